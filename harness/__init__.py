@@ -1,0 +1,41 @@
+"""Record, replay, audit and reuse the rulings of Twenty Questions benchmarks.
+
+Every command is also a function here. Each loads on first use, so that a replay never pays for
+importing the SDK or DuckDB.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from harness.errors import HarnessError as HarnessError
+    from harness.game.records import Ask as Ask
+    from harness.game.records import Guess as Guess
+    from harness.game.view import View as View
+    from harness.importers.importing import import_rounds as import_rounds
+    from harness.runs.replaying import replay as replay
+    from harness.runs.scoring import score as score
+    from harness.runs.transcript import show as show
+    from harness.workspace.starter import init as init
+    from harness.workspace.workspace import Workspace as Workspace
+
+_MODULES = {
+    "Ask": "game.records",
+    "Guess": "game.records",
+    "HarnessError": "errors",
+    "View": "game.view",
+    "Workspace": "workspace.workspace",
+    "import_rounds": "importers.importing",
+    "init": "workspace.starter",
+    "replay": "runs.replaying",
+    "score": "runs.scoring",
+    "show": "runs.transcript",
+}
+__all__ = list(_MODULES)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'harness' has no attribute {name!r}")
+        return getattr(import_module(f"harness.{_MODULES[name]}"), name)

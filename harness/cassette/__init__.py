@@ -1,0 +1,1 @@
+"""The stored form of a round: an append-only JSON Lines file."""

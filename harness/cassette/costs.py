@@ -1,0 +1,32 @@
+"""What a round cost, by role. An unknown part makes every sum over it unknown."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from harness.cassette.lines import Costs
+from harness.cassette.round import Round
+from harness.game.records import Role, total
+
+
+def round_costs(played: Round) -> Costs:
+    if played.header.origin:
+        last = played.end or played.pause
+        return (last and last.costs) or Costs()
+    paid: dict[Role, list[float | None]] = defaultdict(list)
+    paid["guesser"] = [reply.cost for reply in played.replies]
+    for _, _, ruling in played.ruled():
+        for vote in ruling.votes:
+            paid[vote.role].append(vote.cost)
+    for role, cost in played.pause.spent.items() if played.pause else ():
+        paid[role].append(cost)
+    return Costs(
+        **{role: total(paid[role]) for role in ("guesser", "oracle", "reviewer", "judge")},
+        questions=total(paid["oracle"] + paid["reviewer"] + paid["judge"]),
+        validator=total(paid["validator"]),
+        total=total(cost for costs in paid.values() for cost in costs),
+    )
+
+
+def add_costs(parts: Iterable[Costs]) -> Costs:
+    rows = list(parts)
+    return Costs(**{role: total(getattr(row, role) for row in rows) for role in Costs.model_fields})

@@ -1,0 +1,76 @@
+"""A cassette's content in memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from harness.cassette.lines import End, Header, Line, Panel, Pause
+from harness.game import briefing, replies
+from harness.game.records import Action, Reply, Ruling, Turn
+from harness.game.variation import variation_token
+from harness.game.view import Opening
+
+
+@dataclass
+class Round:
+    header: Header
+    panels: list[Panel] = field(default_factory=list)
+    replies: list[Reply] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
+    pause: Pause | None = None
+    """Set only while the pause is the last thing that happened."""
+    end: End | None = None
+
+    @property
+    def name(self) -> str:
+        return self.header.round
+
+    @property
+    def count(self) -> int:
+        return self.turns[-1].count if self.turns else 0
+
+    @property
+    def opening(self) -> Opening:
+        header = self.header
+        base_seed = header.base_seed or 0
+        return Opening(
+            category=header.subject.category or "",
+            limit=header.edition.limit,
+            token=variation_token(base_seed, header.token_number or header.number),
+            prompt=header.guesser.prompt or "",
+            format_error=header.guesser.format_error or briefing.FORMAT_ERROR,
+            base_seed=base_seed,
+            number=header.number,
+        )
+
+    @property
+    def unanswered(self) -> Action | None:
+        """The question or guess of a reply that has no turn."""
+        if len(self.replies) == len(self.turns):
+            return None
+        move = replies.read(self.replies[-1])
+        return None if isinstance(move, str) else move
+
+    def ruled(self) -> Iterator[tuple[int, Action, Ruling]]:
+        for turn in self.turns:
+            if turn.action and turn.ruling:
+                yield turn.turn, turn.action, turn.ruling
+
+    def add(self, line: Line) -> None:
+        self.pause = line if isinstance(line, Pause) else None
+        if type(line) is Reply:
+            self.replies.append(line)
+        elif type(line) is Turn:
+            self.turns.append(line)
+        elif type(line) is Panel:
+            self.panels.append(line)
+        elif type(line) is End:
+            self.end = line
+
+    def lines(self) -> Iterator[Line]:
+        yield self.header
+        yield from self.panels
+        for index, reply in enumerate(self.replies):
+            yield reply
+            yield from self.turns[index : index + 1]
+        if last := self.end or self.pause:
+            yield last

@@ -1,0 +1,138 @@
+"""Cassette bytes: encode, append, read and verify.
+
+Each line ends with a digest of its parsed content and of the digest before it. An edit or a
+removal therefore shows at the line where it happened, and reformatting shows nowhere.
+"""
+
+import os
+from codecs import BOM_UTF8
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from harness import files
+from harness.cassette.lines import FORMAT, LINE_TYPES, Header, Line
+from harness.cassette.round import Round
+from harness.errors import FileError
+from harness.game.canon import canon
+from harness.validation import validate
+
+MAX_CASSETTE_BYTES = 64 * 2**20
+RESTORE = "Restore it from version control, or delete it and import or record the round again."
+_TYPE_NAMES = {model: name for name, model in LINE_TYPES.items()}
+
+
+@dataclass(frozen=True)
+class Edit:
+    """The first line whose digest does not match."""
+
+    line: int
+    turn: int
+
+
+@dataclass
+class Cassette:
+    """A round, and the file that holds it."""
+
+    path: Path
+    round: Round
+    digest: str
+    edit: Edit | None = None
+    whole_bytes: int | None = None
+    """Set if the file does not end in a line break: where its last whole line ends."""
+
+    @classmethod
+    def create(cls, path: Path, played: Round, *, sync: bool = False) -> "Cassette":
+        data, digest = encode(played)
+        files.replace(path, data, sync=sync)
+        return cls(path, played, digest)
+
+    def append(self, line: Line, *, sync: bool = False) -> None:
+        data, digest = _encode_line(line, self.digest)
+        if self.whole_bytes is not None:
+            with files.writing(self.path):
+                os.truncate(self.path, self.whole_bytes)
+            data = b"\n" + data
+        files.append(self.path, data, sync=sync)
+        self.whole_bytes, self.digest = None, digest
+        self.round.add(line)
+
+    def verify(self) -> None:
+        if self.edit:
+            message = f"was edited at turn {self.edit.turn}. Corrections go into goldens. {RESTORE}"
+            raise FileError(self.path, message, self.edit.line)
+
+
+def encode(played: Round) -> tuple[bytes, str]:
+    """A whole cassette, and its last digest."""
+    chunks, digest = [], ""
+    for line in played.lines():
+        data, digest = _encode_line(line, digest)
+        chunks.append(data)
+    return b"".join(chunks), digest
+
+
+def _encode_line(line: Line, previous: str) -> tuple[bytes, str]:
+    fields = {
+        "type": _TYPE_NAMES[type(line)],
+        **line.model_dump(mode="json", exclude_defaults=True),
+    }
+    digest = _chain(previous, fields)
+    return orjson.dumps({**fields, "digest": digest}) + b"\n", digest
+
+
+def _chain(previous: str, fields: dict[str, Any]) -> str:
+    return sha256(previous.encode() + canon(fields)).hexdigest()[:16]
+
+
+def read(path: Path) -> Cassette:
+    """Open a cassette. A last line torn by a crash is left out, so that the round can resume."""
+    data = files.read_bytes(path, MAX_CASSETTE_BYTES)
+    rows = data.removeprefix(BOM_UTF8).split(b"\n")
+    whole_bytes = len(data) if rows[-1] else None
+    cassette: Cassette | None = None
+    for number, row in enumerate(rows, 1):
+        if not row or row.isspace():
+            continue
+        try:
+            fields = orjson.loads(row)
+            if cassette:
+                _add(cassette, fields, number)
+            else:
+                cassette = _begin(path, fields)
+        except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+            if not cassette or number < len(rows):
+                raise FileError(path, f"is not a whole line of JSON. {RESTORE}", number) from None
+            whole_bytes = len(data) - len(row) - 1
+    if not cassette:
+        raise FileError(path, f"is empty. {RESTORE}")
+    cassette.whole_bytes = whole_bytes
+    return cassette
+
+
+def _begin(path: Path, fields: Any) -> Cassette:
+    if not isinstance(fields, dict) or fields.get("type") != "round":
+        raise FileError(path, "is not a cassette. Move it out of the cassettes folder.")
+    if isinstance(version := fields.get("format"), int) and version > FORMAT:
+        message = f"has format {version}, which is newer than {FORMAT}. Upgrade deep20-harness."
+        raise FileError(path, message)
+    digest = str(fields.pop("digest", ""))
+    edit = None if digest == _chain("", fields) else Edit(line=1, turn=0)
+    del fields["type"]
+    return Cassette(path, Round(validate(Header, fields, path, RESTORE, 1)), digest, edit)
+
+
+def _add(cassette: Cassette, fields: Any, number: int) -> None:
+    played = cassette.round
+    model = LINE_TYPES.get(str(fields.get("type"))) if isinstance(fields, dict) else None
+    if model is None or model is Header or played.end:
+        raise FileError(cassette.path, f"does not belong in this cassette. {RESTORE}", number)
+    digest = str(fields.pop("digest", ""))
+    if not cassette.edit and digest != _chain(cassette.digest, fields):
+        cassette.edit = Edit(number, len(played.turns) + 1)
+    cassette.digest = digest
+    del fields["type"]
+    played.add(validate(model, fields, cassette.path, RESTORE, number))

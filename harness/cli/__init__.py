@@ -1,0 +1,16 @@
+"""The `harness` command: parse, call one library function, present the result."""
+
+import io
+import sys
+
+from harness.cli import replay_commands
+from harness.cli.app import app
+
+__all__ = ["app", "main", "replay_commands"]
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    app(prog_name="harness")

@@ -1,0 +1,1 @@
+"""Results as people read them. Each module loads only when its command has run."""

@@ -1,0 +1,58 @@
+"""The leaderboard."""
+
+from collections.abc import Sequence
+
+from harness.cli.tables import table
+from harness.cli.terminal import say
+from harness.phrases import dollars, percent, points, span
+from harness.runs.scoring import Leaderboard, RunScore
+
+
+def present_leaderboard(leaderboard: Leaderboard) -> None:
+    if not leaderboard.runs:
+        say("No runs yet. Add some with `harness import` or `harness record`.")
+        return
+    for title, runs in leaderboard.boards().items():
+        present_scores(f"{title} (lower is better)", runs)
+        present_costs(runs)
+        present_caveats(runs)
+    for credit in leaderboard.credits():
+        say(f"Imported data: {credit}")
+
+
+def present_scores(title: str, runs: Sequence[RunScore]) -> None:
+    columns = [">#", "Run", ">Rounds", ">Score", ">95% interval", ">Solved", ">Format"]
+    rows = (
+        (
+            run.rank or "-",
+            run.run if run.guesser in (None, run.run) else f"{run.run}\n  {run.guesser}",
+            run.rounds if run.rounds == run.planned else f"{run.rounds}/{run.planned}",
+            points(run.score, run.bounds, run.estimate),
+            span(run.ci),
+            percent(run.solve_rate),
+            percent(run.format_compliance),
+        )
+        for run in runs
+    )
+    table(title, columns, rows)
+
+
+def present_costs(runs: Sequence[RunScore]) -> None:
+    split = all(run.cost.oracle is not None for run in runs)
+    panel = ["oracle", "reviewer", "judge"] if split else ["questions"]
+    roles = ["guesser", *panel, "validator", "total"]
+    headings = [">Oracle + review" if role == "questions" else f">{role.title()}" for role in roles]
+    rows = ((run.run, *(dollars(getattr(run.cost, role)) for role in roles)) for run in runs)
+    table("", ["Cost", *headings], rows)
+
+
+def present_caveats(runs: Sequence[RunScore]) -> None:
+    for run in runs:
+        if run.unranked:
+            say(f"{run.run} is unranked: {run.unranked}.")
+        if run.estimate:
+            say(f"  ≈ About {run.expected_wrong:.1f} of its predicted answers should be wrong.")
+    if any(run.score is None for run in runs):
+        say("[Brackets] are bounds: the score lies there however the unfinished rounds end.")
+    if any(run.unranked for run in runs):
+        say()

@@ -1,0 +1,95 @@
+"""A round's transcript."""
+
+from collections.abc import Iterable
+
+from rich.text import Text
+
+from harness.cli.tables import ANSWER_STYLES, indented, text
+from harness.cli.terminal import say
+from harness.game.records import Evidence, Guess, Reply, Reuse, Ruling, Turn
+from harness.phrases import CONFIRMATIONS, dollars, duration, plural
+from harness.runs.transcript import Transcript
+
+_MARGIN = 7
+
+
+def present_transcript(transcript: Transcript, *, raw: bool) -> None:
+    _present_summary(transcript)
+    if raw:
+        say("\nSystem message", bold=True)
+        indented((transcript.header.guesser.prompt or "not kept").rstrip(), 2, "dim")
+        indented(transcript.begin, 2, "dim")
+    for reply, turn in zip(transcript.replies, transcript.turns, strict=False):
+        say()
+        present_turn(turn)
+        if raw or turn.violation:
+            _present_reply(reply)
+        if turn.ruling:
+            present_ruling(turn.ruling)
+    if transcript.last_words:
+        say()
+        state = "not allowed on the final turn" if transcript.outcome else "no ruling yet"
+        indented(f"{len(transcript.replies):>3}  {transcript.last_words}  [{state}]", 0)
+    if origin := transcript.header.origin:
+        say(f"\nImported ({', '.join(origin.forms)}). Data: {origin.credit}")
+
+
+def _present_summary(transcript: Transcript) -> None:
+    header = transcript.header
+    say(f"{header.subject.name}: {transcript.round}", bold=True)
+    say(transcript.summary)
+    facts = {
+        "Edition": f"{header.edition.name}, limit {header.edition.limit}",
+        "Guesser": header.guesser.name or "not kept",
+        "Rulings": header.pool or "none",
+        "Format errors": sum(bool(turn.violation) for turn in transcript.turns),
+        "Cost": dollars(transcript.cost.total),
+        "Time": duration(transcript.ms),
+    }
+    indented("   ".join(f"{name}: {value}" for name, value in facts.items()), 0, "dim")
+
+
+def present_turn(turn: Turn) -> None:
+    said = text(turn.action or f"Malformed reply: {turn.violation}", "bold")
+    answer = turn.answer or "FORMAT_ERROR"
+    line = Text.assemble(
+        f"{turn.turn:>3}  ", said, "  ", (answer, ANSWER_STYLES.get(answer, "cyan"))
+    )
+    if isinstance(turn.action, Guess) and turn.count < turn.turn:
+        line.append("  not counted", "dim")
+    indented(line, 0)
+
+
+def _present_reply(reply: Reply) -> None:
+    for attempt in (*reply.retried, reply.text):
+        indented("(text not kept)" if attempt is None else f"raw: {attempt}", _MARGIN, "dim")
+
+
+def present_ruling(ruling: Ruling) -> None:
+    if ruling.reuse:
+        _present_reuse(ruling.reuse)
+    if len(ruling.votes) > 1:
+        votes = ", ".join(f"{vote.role.title()} {vote.answer}" for vote in ruling.votes)
+        indented(f"Votes: {votes}", _MARGIN, "cyan")
+    if ruling.rationale:
+        indented(f"Why: {ruling.rationale}", _MARGIN)
+    present_evidence(ruling.evidence)
+    if ruling.evidence_omitted:
+        indented(f"({plural(ruling.evidence_omitted, 'source')} not kept)", _MARGIN, "dim")
+
+
+def present_evidence(evidence: Iterable[Evidence]) -> None:
+    for number, item in enumerate(evidence, 1):
+        quoted = f'"{item.excerpt}"' if item.kind == "quotation" else f"Summary: {item.excerpt}"
+        indented(f"[{number}] {quoted}", _MARGIN)
+        where = item.url or item.host or "the subject's notes"
+        indented(f"{where} ({CONFIRMATIONS[item.confirmed]})", _MARGIN + 4, "dim")
+
+
+def _present_reuse(reuse: Reuse) -> None:
+    confidence = "" if reuse.confidence is None else f", confidence {reuse.confidence:.1%}"
+    note = f": {reuse.note}" if reuse.note else ""
+    indented(f"Not a new ruling ({reuse.match}{confidence}){note}", _MARGIN, "magenta")
+    for source in reuse.sources:
+        said = f"{source.question} {source.answer}"
+        indented(f"from {source.round}, turn {source.turn}: {said}", _MARGIN + 2, "dim")

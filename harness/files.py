@@ -1,0 +1,93 @@
+"""Reading within limits, and writing that a crash or a full disk cannot leave half done."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import takewhile
+from pathlib import Path
+
+from harness.errors import FileError
+
+MAX_FILE_BYTES = 16 * 2**20
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    try:
+        if path.stat().st_size > limit:
+            raise too_large(path, limit)
+        if not path.is_file():
+            raise FileError(path, "is not a regular file. Name a saved file.")
+        return path.read_bytes()
+    except OSError as error:
+        raise FileError(path, f"cannot be read ({error.strerror}). Check the path.") from error
+
+
+def too_large(file: object, limit: int) -> FileError:
+    return FileError(file, f"is over the limit of {limit / 2**20:g} MB. Split or remove it.")
+
+
+def decode(data: bytes, file: object) -> str:
+    """UTF-8, or the encoding that a byte order mark names, with every line end as `\\n`."""
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        remedy = 'Save it again as UTF-8 (in a spreadsheet, "CSV UTF-8").'
+        line = data.count(b"\n", 0, error.start) + 1
+        raise FileError(file, f"is not in the UTF-8 encoding. {remedy}", line) from error
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    return decode(read_bytes(path, limit), path)
+
+
+class WriteError(FileError):
+    """The disk refuses, so going on would only lose more work."""
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Make the file's folder, and turn a refusal by the disk into a message."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise WriteError(
+            path,
+            f"cannot be written ({error.strerror}). What was saved before is intact. "
+            "Free some space or allow writing, then repeat the command.",
+        ) from error
+
+
+def replace(path: Path, data: bytes, *, sync: bool = True) -> None:
+    """Give a file new content, or leave it as it was."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    with writing(path):
+        try:
+            _write(partial, "wb", data, sync)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def append(path: Path, data: bytes, *, sync: bool = True) -> None:
+    with writing(path):
+        _write(path, "ab", data, sync)
+
+
+def _write(path: Path, mode: str, data: bytes, sync: bool) -> None:
+    with path.open(mode) as file:
+        file.write(data)
+        if sync:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def remove(path: Path, below: Path) -> None:
+    """Delete a file, and those of its folders under `below` that this leaves empty."""
+    with writing(path):
+        path.unlink()
+        for folder in takewhile(lambda folder: folder != below, path.parents):
+            if not any(folder.iterdir()):
+                folder.rmdir()

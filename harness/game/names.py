@@ -1,0 +1,29 @@
+"""Names as ids. An id is one harmless path component, and different names keep different ids."""
+
+import re
+import unicodedata
+from hashlib import sha256
+
+_PLAIN = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,78}[A-Za-z0-9])?")
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
+_SEPARATORS = re.compile(r"[\s.,:!?()\"“”_–—-]+")
+
+
+def fold(name: str) -> str:
+    """A name without its case, Latin accents and punctuation."""
+    letters = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFKD", name.casefold()))
+    return _SEPARATORS.sub(" ", re.sub("['’]", "", letters)).strip()
+
+
+def slug(name: str) -> str:
+    """A subject's id: `Ada Lovelace` is `ada-lovelace`."""
+    return safe_name(fold(name).replace(" ", "-"))
+
+
+def safe_name(name: str) -> str:
+    """The name itself where every file system accepts it, else a stem with a digest."""
+    if _PLAIN.fullmatch(name) and not _DEVICE.fullmatch(name):
+        return name
+    stem = "-".join(re.findall(r"[A-Za-z0-9]+", name))[:48].rstrip("-") or "id"
+    return f"{stem}-{sha256(name.encode(errors='backslashreplace')).hexdigest()[:12]}"

@@ -1,0 +1,171 @@
+"""What happens in a round, as frozen values. `None` always means unknown or not kept."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from math import fsum
+from typing import Literal, get_args
+
+from pydantic import BaseModel, ConfigDict
+
+Answer = Literal["YES", "NO", "UNKNOWN", "RATHER_YES", "RATHER_NO"]
+ANSWERS: tuple[Answer, ...] = get_args(Answer)
+DIRECTION: dict[Answer, int] = {"YES": 1, "RATHER_YES": 1, "UNKNOWN": 0, "RATHER_NO": -1, "NO": -1}
+
+Violation = Literal[
+    "invalid_json", "invalid_action", "output_limit_exceeded", "empty_output", "incomplete_output"
+]
+Role = Literal["guesser", "oracle", "reviewer", "judge", "validator"]
+Confirmation = Literal["quote_found", "address_found", "model_reported"]
+Match = Literal["exact", "reworded", "implied", "name_only", "golden", "predicted", "altered"]
+Ending = Literal["success", "limit_exhausted", "validator_unknown", "guesser_protocol_failure"]
+
+
+class Record(BaseModel):
+    """A validated value that rejects unknown fields."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    """A yes-or-no question about the subject."""
+
+    question: str
+
+    def __str__(self) -> str:
+        return self.question
+
+
+@dataclass(frozen=True, slots=True)
+class Guess:
+    """A candidate's name, with a short description that identifies it."""
+
+    name: str
+    description: str
+
+    def __str__(self) -> str:
+        return f"Guess: {self.name} ({self.description})"
+
+
+Action = Ask | Guess
+
+
+class Reply(Record):
+    """What the Guesser said, before any parsing."""
+
+    turn: int
+    text: str | None
+    finish: str | None = None
+    """The provider's finish reason."""
+    canonical: bool = False
+    """The source kept a normalised copy of the text, not the model's own."""
+    reported: Action | Violation | Literal["ask"] | None = None
+    """What the source says about a reply whose text it did not keep."""
+    retried: tuple[str, ...] = ()
+    """The texts of earlier attempts at this turn."""
+    code: str | None = None
+    """A digest of the Python Guesser's source."""
+    cost: float | None = None
+    ms: int | None = None
+
+
+class Evidence(Record):
+    excerpt: str
+    url: str | None = None
+    host: str | None = None
+    """Stands in for the address where a source shows no more."""
+    kind: Literal["quotation", "source_summary"] = "quotation"
+    confirmed: Confirmation
+
+
+class Vote(Record):
+    """One role's answer. Its cost and time cover every attempt."""
+
+    role: Role
+    answer: Answer
+    basis: str | None = None
+    cites: tuple[int, ...] = ()
+    """Evidence items, counted from 1."""
+    rationale: str | None = None
+    model: str | None = None
+    cost: float | None = None
+    ms: int | None = None
+
+
+class Source(Record):
+    """A turn that holds a ruling."""
+
+    round: str
+    turn: int
+    question: str
+    answer: Answer
+    panel: str
+
+
+class Reuse(Record):
+    """Where an answer came from, when no panel was asked for it."""
+
+    match: Match
+    sources: tuple[Source, ...] = ()
+    note: str | None = None
+    confidence: float | None = None
+    """The estimated chance that a predicted answer is the panel's."""
+    avoided: float | None = None
+    """What the first source's ruling cost."""
+
+
+class Ruling(Record):
+    """The answer to one question or guess. With `reuse` set it is not a new ruling."""
+
+    answer: Answer
+    panel: str | None = None
+    evidence: tuple[Evidence, ...] = ()
+    evidence_omitted: int = 0
+    """Items that the source counts but does not show."""
+    votes: tuple[Vote, ...] = ()
+    rationale: str | None = None
+    model: str | None = None
+    cost: float | None = None
+    cost_estimated: bool = False
+    """Cost and time are even shares of the round's totals."""
+    ms: int | None = None
+    at: datetime | None = None
+    fills: Literal["miss", "conflict"] | None = None
+    """Why a live ruling was added to a pool of recordings."""
+    reuse: Reuse | None = None
+
+
+class Turn(Record):
+    """What the rules made of a reply: an action with its ruling, or a violation."""
+
+    turn: int
+    action: Action | None = None
+    violation: Violation | None = None
+    count: int
+    """Counted questions after this turn."""
+    ruling: Ruling | None = None
+
+    @property
+    def answer(self) -> Answer | None:
+        return self.ruling.answer if self.ruling else None
+
+    def __str__(self) -> str:
+        return f"{self.action} -> {self.answer}" if self.action else f"violation: {self.violation}"
+
+
+class Outcome(Record):
+    reason: Ending
+    count: int
+    code: str | None = None
+
+    def __str__(self) -> str:
+        code = f" ({self.code})" if self.code else ""
+        return f"{self.reason}{code} at count {self.count}"
+
+
+def total(amounts: Iterable[float | None]) -> float | None:
+    """A sum that is unknown if any part of it is."""
+    parts = list(amounts)
+    known = [part for part in parts if part is not None]
+    return round(fsum(known), 12) if len(known) == len(parts) else None

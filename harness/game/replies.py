@@ -1,0 +1,72 @@
+"""The Guesser's reply format. Parsing is strict: nothing is ever repaired."""
+
+from typing import Literal
+
+from pydantic_core import from_json
+
+from harness.game.canon import canon
+from harness.game.records import Action, Ask, Guess, Reply, Violation
+
+Move = Action | Violation | Literal["ask"]
+"""What a reply amounts to. `ask` is a question whose words were not kept."""
+
+# Unicode's White_Space. `str.strip()` would also take the separators U+001C to U+001F.
+_WHITE_SPACE = (
+    "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+    "\u2028\u2029\u202f\u205f\u3000"
+)
+
+
+def read(reply: Reply) -> Move:
+    """Parse a reply, or take the source's word for it where the text was not kept."""
+    if reply.text is None and reply.reported:
+        return reply.reported
+    return parse(reply.text or "", reply.finish or "stop")
+
+
+def parse(text: str, finish: str = "stop") -> Action | Violation:
+    if finish == "length":
+        return "output_limit_exceeded"
+    if finish != "stop":
+        return "incomplete_output"
+    if not text.strip(_WHITE_SPACE):
+        return "empty_output"
+    try:
+        document = from_json(text.encode(), allow_inf_nan=False)
+    except ValueError:
+        return "invalid_json"
+    return _action(document) or "invalid_action"
+
+
+def _action(document: object) -> Action | None:
+    match document:
+        case {"result": dict(result), **extra} if not extra and len(result) == 4:
+            pass
+        case _:
+            return None
+    match result:
+        case {"action": "ASK", "question": str(question), "name": None, "description": None}:
+            question = _trimmed(question, 1000)
+            return Ask(question) if question else None
+        case {"action": "GUESS", "question": None, "name": str(name), "description": str(about)}:
+            name, about = _trimmed(name, 200), _trimmed(about, 1000)
+            return Guess(name, about) if name and about else None
+    return None
+
+
+def _trimmed(text: str, limit: int) -> str:
+    text = text.strip(_WHITE_SPACE)
+    return text if len(text) <= limit else ""
+
+
+def document(action: Action) -> dict[str, dict[str, str | None]]:
+    """An action as the object that the protocol sends."""
+    blank = {"question": None, "name": None, "description": None}
+    if isinstance(action, Ask):
+        return {"result": {**blank, "action": "ASK", "question": action.question}}
+    named = {"name": action.name, "description": action.description}
+    return {"result": {**blank, "action": "GUESS", **named}}
+
+
+def render(action: Action) -> str:
+    return canon(document(action)).decode()

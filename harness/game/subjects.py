@@ -1,0 +1,24 @@
+"""The hidden subject of a round."""
+
+from harness.game.names import fold, slug
+from harness.game.records import Record
+
+
+class Subject(Record):
+    name: str
+    aliases: tuple[str, ...] = ()
+    category: str | None = None
+    """The only field that a Guesser sees."""
+    description: str | None = None
+    reference_url: str | None = None
+    notes: tuple[str, ...] = ()
+    target_id: str | None = None
+    """Deep20Bench's id, such as `T-0001`."""
+
+    @property
+    def id(self) -> str:
+        return slug(self.name)
+
+    def is_called(self, name: str) -> bool:
+        """Whether this is the subject's whole name or a whole alias."""
+        return fold(name) in {fold(own) for own in (self.name, *self.aliases)}

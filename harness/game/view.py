@@ -1,0 +1,73 @@
+"""What a Guesser may know. No type here has room for the subject or for evidence."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from harness.game.briefing import begin_message
+from harness.game.records import Action, Answer
+from harness.game.replies import render
+from harness.game.variation import turn_seed
+
+_DEMAND = "\n\nStop asking now: your next reply must be a GUESS."
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """An earlier turn. Both fields are None after a malformed reply."""
+
+    action: Action | None
+    answer: Answer | None
+
+
+@dataclass(frozen=True)
+class Opening:
+    """What stays the same for a whole round."""
+
+    category: str
+    limit: int
+    token: str
+    prompt: str
+    format_error: str
+    base_seed: int
+    number: int
+
+
+@dataclass(frozen=True)
+class View:
+    """The Guesser's side of a round, before its next move."""
+
+    opening: Opening
+    history: tuple[Step, ...] = ()
+    demand_guess: bool = False
+
+    @property
+    def category(self) -> str:
+        return self.opening.category
+
+    @property
+    def turn(self) -> int:
+        return len(self.history) + 1
+
+    @property
+    def must_guess(self) -> bool:
+        """True on the final turn, and where a probe demands a guess."""
+        return self.demand_guess or len(self.history) >= self.opening.limit
+
+    @property
+    def seed(self) -> int:
+        """Differs by round number and turn, and is the same in every run."""
+        return turn_seed(self.opening.base_seed, self.opening.number, self.turn)
+
+    @cached_property
+    def messages(self) -> list[dict[str, str]]:
+        """The protocol's chat, ready to send to a model."""
+        opening = self.opening
+        chat = [("system", opening.prompt), ("user", begin_message(self.category, opening.token))]
+        for step in self.history:
+            if step.action and step.answer:
+                chat += [("assistant", render(step.action)), ("user", step.answer)]
+            else:
+                chat.append(("user", opening.format_error))
+        if self.demand_guess:
+            chat[-1] = ("user", chat[-1][1] + _DEMAND)
+        return [{"role": role, "content": content} for role, content in chat]

@@ -1,0 +1,1 @@
+"""Deep20Bench's published episodes, raw trials and saved pages, as cassettes."""

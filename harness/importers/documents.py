@@ -1,0 +1,50 @@
+"""JSON and YAML from strangers, parsed within limits."""
+
+from typing import Any
+
+import yaml
+from pydantic_core import from_json
+
+from harness.errors import FileError
+
+MAX_DEPTH = 64
+MAX_YAML_NODES = 200_000
+FETCH_AGAIN = "Download or save it again."
+
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def parse_json(text: str, file: object) -> Any:
+    try:
+        return from_json(text.encode(), allow_inf_nan=False)
+    except ValueError as error:
+        raise FileError(file, f"is not valid JSON: {error}. {FETCH_AGAIN}") from None
+
+
+def parse_yaml(text: str, file: object) -> Any:
+    try:
+        _measure(text, file)
+        return yaml.load(text, _Loader)
+    except (yaml.YAMLError, ValueError) as error:
+        cause = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
+        raise FileError(file, f"is not valid YAML: {cause}. {FETCH_AGAIN}") from None
+
+
+def _measure(text: str, file: object) -> None:
+    """Refuse deep nesting, which crashes libyaml, and aliases that expand without bound."""
+    nodes = 0
+    sizes: dict[str | None, int] = {}
+    open_nodes: list[tuple[str | None, int]] = []
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_nodes.append((event.anchor, nodes))
+            sizes[event.anchor] = MAX_YAML_NODES  # An alias inside its own anchor never ends.
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = open_nodes.pop()
+            sizes[anchor] = nodes - start
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = len(event.value) // 100
+        nodes += 1 + (sizes.get(event.anchor, 0) if isinstance(event, yaml.AliasEvent) else 0)
+        if len(open_nodes) > MAX_DEPTH or nodes > MAX_YAML_NODES:
+            limits = f"{MAX_DEPTH} levels or {MAX_YAML_NODES:,} values, aliases expanded"
+            raise FileError(file, f"is over the limit of {limits}. No real trial is; remove it.")

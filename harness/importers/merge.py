@@ -1,0 +1,54 @@
+"""Two sources of one round as one cassette. The result does not depend on which came first."""
+
+from typing import TypeVar, cast, get_args
+
+from harness.cassette.lines import Form
+from harness.cassette.round import Round
+from harness.game.records import Record, Reply
+from harness.importers.page import page_run
+
+T = TypeVar("T")
+_RICHEST_FIRST: tuple[Form, ...] = get_args(Form)
+
+
+def is_same_game(first: Round, second: Round) -> bool:
+    return page_run(first) == page_run(second)
+
+
+def merge(stored: Round, new: Round) -> Round:
+    """Add to the richer source what only the other knows."""
+    rich, poor = sorted((stored, new), key=lambda played: _RICHEST_FIRST.index(_forms(played)[0]))
+    forms = tuple(form for form in _RICHEST_FIRST if form in _forms(rich) + _forms(poor))
+    header = _fill(rich.header, poor.header)
+    page = page_run(rich) if "page" in forms and len(forms) > 1 else None
+    origin = header.origin and header.origin.model_copy(update={"forms": forms, "page": page})
+    plan = max(rich.header.plan, poor.header.plan, key=lambda plan: len(plan.rounds))
+    # A page shows less of the same evidence, so it can only add a reply's text.
+    turns = rich.turns if _forms(poor) == ("page",) else poor.turns
+    return Round(
+        header=header.model_copy(update={"origin": origin, "plan": plan}),
+        panels=list(map(_fill, rich.panels, poor.panels)),
+        replies=list(map(_fuller, rich.replies, poor.replies)),
+        turns=list(map(_fill, rich.turns, turns)),
+        pause=rich.pause,
+        end=_fill(rich.end, poor.end),
+    )
+
+
+def _forms(played: Round) -> tuple[Form, ...]:
+    return played.header.origin.forms if played.header.origin else ()
+
+
+def _fuller(rich: Reply, poor: Reply) -> Reply:
+    return max(rich, poor, key=lambda reply: (reply.text is not None, len(reply.retried)))
+
+
+def _fill(rich: T, poor: T) -> T:
+    if rich is None or rich == ():
+        return poor
+    if isinstance(rich, Record) and isinstance(poor, Record):
+        fields = {name: _fill(value, getattr(poor, name)) for name, value in rich}
+        return cast(T, rich.model_copy(update=fields))
+    if isinstance(rich, dict) and isinstance(poor, dict):
+        return cast(T, {key: _fill(rich.get(key), poor.get(key)) for key in sorted(rich | poor)})
+    return rich

@@ -1,0 +1,148 @@
+"""From the files, folders and addresses that a user names, to the rounds in them."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from harness import files
+from harness.cassette.round import Round
+from harness.errors import FileError
+from harness.importers import page, published, raw, web
+from harness.importers.documents import FETCH_AGAIN, parse_json, parse_yaml
+from harness.importers.draft import UPGRADE, Foreign, RunFacts, Skipped
+from harness.validation import describe
+
+_ROUND_FILE = re.compile(r"(^|/)(trial-\d+\.json|trial-\d+/result\.ya?ml)$", re.IGNORECASE)
+_OURS = re.compile(r'"document_type"|"execution_id"|^payload:', re.MULTILINE)
+_SUFFIXES = (".json", ".yml", ".yaml", ".txt")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A file that may hold a round. A run file or manifest holds none, and reads as None."""
+
+    name: str
+    reader: Callable[[], Round | None]
+
+    def read(self) -> Round | None:
+        try:
+            return self.reader()
+        except ValidationError as error:
+            raise FileError(self.name, f"{describe(error)}. {UPGRADE}") from None
+
+
+def candidates(source: str) -> Iterator[Candidate]:
+    if source.lower().startswith(("http://", "https://")):
+        yield from (Candidate(*episode) for episode in web.episodes(source))
+        return
+    path, reader = Path(source), _Reader()
+    if not path.is_dir():
+        yield Candidate(source, partial(reader.read_named, path))
+        # A run file or a manifest stands for the rounds beside it.
+        path = path.parent if path.name == "manifest.json" else path.with_suffix("")
+        if not (path := path / "subjects").is_dir():
+            return
+    for folder, subfolders, names in os.walk(path):
+        subfolders[:] = sorted(n for n in subfolders if n[0] != "." and n != "node_modules")
+        for found in (Path(folder, name) for name in sorted(names) if name[0] != "."):
+            yield Candidate(str(found), partial(reader.read_found, found))
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._beside = lru_cache(maxsize=8)(_read_json)
+
+    def read_named(self, path: Path) -> Round | None:
+        try:
+            return self._read(path)
+        except Foreign as error:
+            remedy = "Give an episode's JSON, a trial's result.yml or a page saved as text."
+            raise FileError(path, f"is {error}. {remedy}") from None
+
+    def read_found(self, path: Path) -> Round | None:
+        """In a folder, a fault counts only in a file that looks like Deep20Bench's."""
+        if _ROUND_FILE.search(path.as_posix()):
+            return self.read_named(path)
+        if path.suffix.lower() not in _SUFFIXES:
+            raise Foreign("not a Deep20Bench file")
+        if _is_aggregate(path):
+            raise Skipped("an aggregate")
+        try:
+            text = files.read_text(path)
+        except FileError:
+            if path.suffix.lower() == ".txt" and _starts_like_a_page(path):
+                raise
+            raise Foreign("too large, unreadable or not text") from None
+        if path.suffix.lower() != ".txt" and not _OURS.search(text):
+            raise Foreign("not a Deep20Bench file")
+        return self._read(path)
+
+    def _read(self, path: Path) -> Round | None:
+        text = files.read_text(path)
+        if not text.strip():
+            if path.suffix.lower() == ".txt":
+                raise Foreign("empty")
+            raise FileError(path, f"is empty. {FETCH_AGAIN}")
+        if path.suffix.lower() == ".json":
+            return self._json(parse_json(text, path), path)
+        if path.suffix.lower() in (".yml", ".yaml"):
+            return self._trial(parse_yaml(text, path), path)
+        if not page.is_page(text):
+            raise Foreign("not a Deep20Bench round page")
+        if len(text) > page.MAX_PAGE_BYTES:
+            raise files.too_large(path, page.MAX_PAGE_BYTES)
+        return page.read_page(text, path)
+
+    def _json(self, document: Any, path: Path) -> Round | None:
+        match document:
+            case {"document_type": "episode"}:
+                return published.read_episode(document, self._run_facts(document, path), path)
+            case {"document_type": "run"}:
+                published.read_run(document, path)
+            case {"document_type": "subject"} | {"request": _, "definition": _}:
+                pass
+            case {"document_type": _} | {"official_runs": _} | {"editions": _}:
+                raise Skipped("an aggregate")
+            case _:
+                raise Foreign("not a Deep20Bench file")
+        return None
+
+    def _run_facts(self, episode: Any, path: Path) -> RunFacts | None:
+        for folder in path.resolve().parents[3:4]:
+            run_file = folder.parent / f"{folder.name}.json"
+            if folder.name == episode.get("execution_id") and run_file.is_file():
+                return published.read_run(self._beside(run_file), run_file)
+        return None
+
+    def _trial(self, document: Any, path: Path) -> Round:
+        raw.screen(document, path)
+        for folder in path.resolve().parents[4:5]:
+            if (file := folder / "manifest.json").is_file():
+                if raw.is_retired(manifest := self._beside(file)):
+                    raise Skipped("a retired protocol")
+                return raw.read_trial(document, raw.read_manifest(manifest, file), path)
+        return raw.read_trial(document, None, path)
+
+
+def _read_json(path: Path) -> Any:
+    return parse_json(files.read_text(path), path)
+
+
+def _is_aggregate(path: Path) -> bool:
+    """Known by name and place, since these can be far larger than any round."""
+    above_trials = any(path.with_name(folder).is_dir() for folder in ("subjects", "trials"))
+    dataset = re.fullmatch(r"deep20bench-v\d+\.json", path.name)
+    return bool(dataset) or (path.name == "result.yml" and above_trials)
+
+
+def _starts_like_a_page(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return b"Benchmark edition" in file.read(1024)

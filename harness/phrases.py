@@ -1,0 +1,59 @@
+"""Figures in words, the same in the terminal and in the report. Unknown never reads as zero."""
+
+from collections.abc import Mapping
+
+CONFIRMATIONS = {
+    "quote_found": "quote found in the retrieved text",
+    "address_found": "address among the retrieved sources",
+    "model_reported": "only reported by the model",
+}
+ENDINGS = {
+    "success": "solved",
+    "limit_exhausted": "final guess wrong",
+    "validator_unknown": "guess too vague to judge",
+    "guesser_protocol_failure": "broke the protocol",
+    "ask_after_question_limit": "asked a question on the final turn",
+    "invalid_guesser_output": "malformed reply on the final turn",
+    "consecutive_contract_violations_exhausted": "too many malformed replies in a row",
+}
+
+
+def plural(count: int, noun: str, many: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    if 0 < amount < 0.00005:
+        return "<$0.0001"
+    return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+def percent(share: float | None) -> str:
+    """Rounding never turns nearly all into all, or a few into none."""
+    if share is None:
+        return "unknown"
+    if 0 < share < 0.0005 or 0.9995 <= share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.1%}"
+
+
+def span(interval: tuple[float, float] | None, style: str = ".2f") -> str:
+    return f"{interval[0]:{style}} to {interval[1]:{style}}" if interval else "unknown"
+
+
+def points(value: float | None, bounds: tuple[float, float], estimate: bool = False) -> str:
+    """A score, or its bounds while it has none."""
+    return ("≈" if estimate else "") + (f"[{span(bounds)}]" if value is None else f"{value:.2f}")
+
+
+def duration(ms: int | None) -> str:
+    if ms is None:
+        return "unknown"
+    minutes, seconds = divmod(round(ms / 1000), 60)
+    return f"{minutes}m {seconds}s" if minutes else f"{ms / 1000:.1f}s"
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "none"

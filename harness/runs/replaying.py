@@ -1,0 +1,78 @@
+"""`replay`: play recordings again under today's rules, and report where they part."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness.cassette.storage import Cassette
+from harness.errors import FileError, Problem
+from harness.runs.playback import Diverged, Divergence, recompute
+from harness.workspace.shelf import Shelf
+from harness.workspace.workspace import Workspace
+
+
+@dataclass
+class Replayed:
+    rounds: int = 0
+    turns: int = 0
+    diverged: list[Divergence] = field(default_factory=list)
+    not_reparsed: int = 0
+    """Replies whose text the source did not keep, so that its word had to be taken."""
+    paused: list[str] = field(default_factory=list)
+    """Unfinished rounds, replayed as far as they go."""
+    cut_off: list[Problem] = field(default_factory=list)
+    """Rounds that stop with neither an end nor a pause: killed, being written, or truncated."""
+    problems: list[Problem] = field(default_factory=list)
+
+
+def replay(workspace: Workspace, names: Sequence[str] = ()) -> Replayed:
+    """Replay the named runs or rounds, or all of them."""
+    shelf = workspace.shelf()
+    result = Replayed(problems=shelf.problems)
+    for path in workspace.select(names):
+        try:
+            cassette = shelf.open(path)
+            found = _divergence(cassette, workspace)
+        except FileError as error:
+            shelf.leave_out(path, error.problem.message)
+            continue
+        if divergence := _earliest(found, cassette):
+            result.diverged.append(divergence)
+        _tally(result, cassette, shelf, path)
+    return result
+
+
+def _divergence(cassette: Cassette, workspace: Workspace) -> Divergence | None:
+    played = cassette.round
+    edition = workspace.editions.get(played.header.edition.name, played.header.edition)
+    try:
+        recompute(played, edition)
+    except Diverged as error:
+        return error.divergence
+    return None
+
+
+def _earliest(found: Divergence | None, cassette: Cassette) -> Divergence | None:
+    """An edit comes first, because what follows it may only be its effect."""
+    edit = cassette.edit
+    if not edit or (found and found.turn < edit.turn and found.got != "the round goes on"):
+        return found
+    got = f"a digest mismatch on line {edit.line}: this line was edited, or one before it removed"
+    return Divergence(cassette.round.name, edit.turn, "the cassette as it was recorded", got)
+
+
+def _tally(result: Replayed, cassette: Cassette, shelf: Shelf, path: Path) -> None:
+    played = cassette.round
+    if played.header.kind == "ask":
+        return
+    result.rounds += 1
+    result.turns += len(played.turns)
+    result.not_reparsed += sum(reply.text is None for reply in played.replies)
+    if played.pause:
+        result.paused.append(played.name)
+    elif not played.end:
+        message = (
+            f"stops after turn {len(played.turns)} without an end. If the run was interrupted, "
+            "repeat its command to resume; if not, restore the file."
+        )
+        result.cut_off.append(Problem(path.relative_to(shelf.root).as_posix(), message))

@@ -1,0 +1,140 @@
+"""`score`: the leaderboard. A run has a score only when every planned round has one."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from harness.cassette.costs import add_costs
+from harness.cassette.lines import AnswerSettings, Costs
+from harness.errors import Problem
+from harness.game.editions import Edition
+from harness.game.statistics import Interval, stratified_mean
+from harness.runs.results import RunResult, by_subject, mean_bounds, read_runs
+from harness.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class RunScore:
+    run: str
+    kind: str
+    guesser: str | None
+    edition: str
+    pools: list[str]
+    panels: list[str]
+    """Every panel whose rulings were used."""
+    rounds: int
+    """Finished rounds."""
+    planned: int
+    score: float | None
+    ci: Interval | None
+    bounds: Interval
+    """Where the score must lie, however the unfinished rounds end."""
+    subjects: dict[str, float | None]
+    solve_rate: float | None
+    format_compliance: float | None
+    cost: Costs
+    answers: dict[str, int]
+    settings: AnswerSettings | None
+    estimate: bool
+    """The score rests on predicted answers."""
+    expected_wrong: float
+    unranked: str | None
+    """Why the run has no rank."""
+    credit: str | None
+    rank: int | None = None
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    runs: list[RunScore]
+    problems: list[Problem]
+
+    def boards(self) -> dict[str, list[RunScore]]:
+        """Runs that may be set side by side, under a title: one edition, one pool of rulings."""
+        return _boards(self.runs)
+
+    def credits(self) -> list[str]:
+        return sorted({run.credit for run in self.runs if run.credit})
+
+
+def score(workspace: Workspace, runs: Sequence[str] = ()) -> Leaderboard:
+    """Score the named runs, or all. Forks are scored only by name, and never ranked."""
+    shelf = workspace.shelf()
+    names = list(dict.fromkeys(map(workspace.run, runs))) or shelf.runs()
+    results = (run for run in read_runs(shelf, names) if runs or run.header.kind != "fork")
+    return Leaderboard(rank(score_run(run, workspace) for run in results), shelf.problems)
+
+
+def score_run(run: RunResult, workspace: Workspace) -> RunScore:
+    header, planned, rounds = run.header, run.planned, run.rounds.values()
+    finished = [result.outcome for result in rounds if result.outcome]
+    complete = len(finished) == len(planned)
+    strata = by_subject(planned, lambda slot: run.bounds(slot)[0])
+    open_subjects = {subject for subject, n in planned if run.points((subject, n)) is None}
+    estimate = stratified_mean(strata.values()) if complete else None
+    replies = sum(result.replies for result in rounds)
+    solved = sum(outcome.reason == "success" for outcome in finished)
+    return RunScore(
+        run=header.run,
+        kind=header.kind,
+        guesser=header.guesser.name
+        or (header.guesser.model.model if header.guesser.model else None),
+        edition=header.edition.name,
+        pools=sorted(run.pools),
+        panels=sorted(run.panels),
+        rounds=len(finished),
+        planned=len(planned),
+        score=estimate.value if estimate else None,
+        ci=estimate.ci if estimate else None,
+        bounds=mean_bounds(planned, run.bounds),
+        subjects={
+            subject: None if subject in open_subjects else fmean(scores)
+            for subject, scores in strata.items()
+        },
+        solve_rate=solved / len(planned) if complete else None,
+        format_compliance=1 - sum(r.violations for r in rounds) / replies if replies else None,
+        cost=add_costs(result.costs for result in rounds) if rounds else Costs(),
+        answers=dict(sorted(run.matches.items())),
+        settings=header.answers,
+        estimate="predicted" in run.matches,
+        expected_wrong=round(run.expected_wrong, 6),
+        unranked=_unranked(run, complete, workspace.editions.get(header.edition.name)),
+        credit=header.origin.credit if header.origin else None,
+    )
+
+
+def _unranked(run: RunResult, complete: bool, today: Edition | None) -> str | None:
+    edition = run.header.edition
+    full = {(subject, n) for subject in edition.subjects for n in range(1, edition.rounds + 1)}
+    reasons = {
+        "a fork": run.header.kind == "fork",
+        "unfinished": not complete,
+        "not the edition's full set of rounds": set(run.planned) != full,
+        "its edition has since been redefined": today not in (None, edition),
+        "the Guesser's code changed during the run": len(run.codes) > 1,
+        "an estimate, resting on predicted answers": "predicted" in run.matches,
+        "goldens replaced some answers": "golden" in run.matches,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)
+
+
+def rank(scores: Iterable[RunScore]) -> list[RunScore]:
+    ordered = sorted(scores, key=lambda run: (bool(run.unranked), run.bounds[::-1], run.run))
+    ranked = []
+    for board in _boards(ordered).values():
+        places: dict[float, int] = {}
+        for place, run in enumerate(board, 1):
+            if not run.unranked:
+                run = replace(run, rank=places.setdefault(round(run.bounds[0], 9), place))
+            ranked.append(run)
+    return ranked
+
+
+def _boards(runs: Iterable[RunScore]) -> dict[str, list[RunScore]]:
+    boards = defaultdict(list)
+    for run in runs:
+        boards[f"Edition {run.edition}, rulings by {', '.join(run.pools) or 'no panel'}"].append(
+            run
+        )
+    return dict(sorted(boards.items()))

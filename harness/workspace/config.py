@@ -1,0 +1,162 @@
+"""The settings in `harness.toml`."""
+
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+
+from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
+
+from harness.cassette.lines import Api, Research
+from harness.game.editions import EDITIONS, FIRM_ANSWERS, MAX_ROUNDS, Edition
+from harness.game.records import Answer, Role
+from harness.workspace.settings import Settings
+
+_HOSTS: dict[str | None, Api] = {"openrouter.ai": "openrouter", "api.openai.com": "openai"}
+
+AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+
+
+def answer_token(text: str) -> str:
+    """`Rather yes` as `RATHER_YES`."""
+    return "_".join(text.upper().replace("-", " ").replace("_", " ").split())
+
+
+class Prices(Settings):
+    """US dollars for a million tokens, and for one web search."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cached_input: float | None = Field(default=None, ge=0)
+    search: float | None = Field(default=None, ge=0)
+
+
+class ModelConfig(Settings):
+    base_url: str
+    model: str = Field(min_length=1)
+    api_key_env: str | None = None
+    api: Annotated[Api, AnyCase] | None = None
+    effort: Annotated[str, AnyCase] | None = None
+    max_tokens: int = Field(default=4096, ge=1)
+    extra: dict[str, JsonValue] = Field(default_factory=dict)
+    prompt: str | None = None
+    prices: Prices | None = None
+    timeout: float = Field(default=180, gt=0)
+    attempts: int = Field(default=4, ge=1, le=20)
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_a_plain_address(cls, url: str) -> str:
+        parts = urlsplit(url.strip())
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("must be an address such as https://openrouter.ai/api/v1")
+        if parts.username or parts.password or parts.query:
+            raise ValueError("is recorded, so it cannot hold a login or a query; use api_key_env")
+        return url.strip()
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_a_name_and_not_a_key(cls, name: str | None) -> str | None:
+        if name and not (name.isidentifier() and (name.isupper() or len(name) < 24)):
+            raise ValueError("must name an environment variable, not hold the key itself")
+        return name
+
+    @field_validator("extra")
+    @classmethod
+    def _leaves_the_game_alone(cls, extra: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        if taken := sorted({"model", "messages", "input", "instructions", "stream"} & extra.keys()):
+            raise ValueError(f"cannot set {taken[0]}, which the harness sets")
+        return extra
+
+    @property
+    def dialect(self) -> Api:
+        return self.api or _HOSTS.get(urlsplit(self.base_url).hostname, "compatible")
+
+
+class OracleConfig(ModelConfig):
+    research: Annotated[Research, AnyCase] | None = None
+    recorded_evidence: bool = False
+
+    @model_validator(mode="after")
+    def _can_research(self) -> Self:
+        if self.recorded_evidence and self.method != "notes":
+            raise ValueError('recorded_evidence needs research = "notes"')
+        return self
+
+    @property
+    def dialect(self) -> Api:
+        if not self.api and self.research and self.research != "notes":
+            return self.research
+        return super().dialect
+
+    @property
+    def method(self) -> Research:
+        dialect = self.dialect
+        return self.research or ("notes" if dialect == "compatible" else dialect)
+
+
+class GuesserConfig(ModelConfig):
+    max_tokens: int = Field(default=32768, ge=1)
+    timeout: float = Field(default=600, gt=0)
+    seed: bool = False
+    prompt_from: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_prompt(self) -> Self:
+        if self.prompt and self.prompt_from:
+            raise ValueError("set prompt or prompt_from, not both")
+        return self
+
+
+class EditionConfig(Settings):
+    limit: int
+    answers: tuple[
+        Annotated[Answer, BeforeValidator(lambda text: answer_token(str(text)))], ...
+    ] = FIRM_ANSWERS
+    subjects: tuple[str, ...]
+    rounds: int = Field(ge=1, le=MAX_ROUNDS)
+    streak_limit: int = 5
+
+
+class AuditConfig(Settings):
+    max_wrong: int | None = Field(default=None, ge=0)
+    max_error_rate: float | None = Field(default=None, ge=0, le=1)
+
+
+class Config(Settings):
+    edition: str | None = None
+    answers_from: str | None = None
+    jobs: int = Field(default=10, ge=1, le=256)
+    base_seed: int = Field(default=0, ge=0, lt=2**63)
+    editions: dict[str, EditionConfig] = Field(default_factory=dict)
+    oracle: OracleConfig | None = None
+    reviewer: ModelConfig | None = None
+    judge: ModelConfig | None = None
+    validator: ModelConfig | None = None
+    guessers: dict[str, GuesserConfig] = Field(default_factory=dict)
+    audit: AuditConfig = Field(default_factory=AuditConfig)
+
+    @field_validator("edition", mode="before")
+    @classmethod
+    def _may_lack_quotes(cls, edition: Any) -> Any:
+        return str(edition) if isinstance(edition, float) else edition
+
+    @field_validator("editions")
+    @classmethod
+    def _are_new_and_sound(cls, editions: dict[str, EditionConfig]) -> dict[str, EditionConfig]:
+        for name, edition in editions.items():
+            if name in EDITIONS:
+                raise ValueError(f"edition {name} is fixed; give yours another name")
+            Edition(name=name, **edition.model_dump())
+        return editions
+
+    def panel(self) -> dict[Role, ModelConfig]:
+        """The adjudicators. One without a table of its own uses the Oracle's server and model."""
+        if not self.oracle:
+            return {}
+        shared = self.oracle.model_dump(include=set(ModelConfig.model_fields) - {"prompt", "extra"})
+        default = ModelConfig(**{**shared, "api": self.oracle.dialect})
+        return {
+            "oracle": self.oracle,
+            "reviewer": self.reviewer or default,
+            "judge": self.judge or default,
+            "validator": self.validator or default,
+        }

@@ -1,0 +1,142 @@
+"""The folder that a command works in, and the names that users give to things in it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+from harness import files
+from harness.cassette.round import Round
+from harness.errors import FileError, HarnessError, suggest
+from harness.game.editions import EDITIONS, Edition
+from harness.game.names import safe_name
+from harness.workspace.config import Config
+from harness.workspace.settings import read_toml
+from harness.workspace.shelf import Shelf
+from harness.workspace.subjects import Subjects
+
+CONFIG_FILE = "harness.toml"
+
+
+class Workspace:
+    """The nearest folder, at or above `start`, that holds a `harness.toml`."""
+
+    def __init__(self, start: str | PathLike[str] = ".") -> None:
+        here = Path(start).resolve()
+        folders = (here, *here.parents) if here.is_dir() else ()
+        root = next((folder for folder in folders if (folder / CONFIG_FILE).is_file()), None)
+        if root is None:
+            raise HarnessError(
+                f"{here} is not in a workspace: there is no {CONFIG_FILE}. "
+                "Make one with `harness init DIR`, or name one with `harness -C DIR`."
+            )
+        self.root = root
+        self.config = read_toml(root / CONFIG_FILE, Config)
+
+    @cached_property
+    def subjects(self) -> Subjects:
+        return Subjects(self.root / "subjects")
+
+    def shelf(self) -> Shelf:
+        return Shelf(self.root)
+
+    @cached_property
+    def editions(self) -> dict[str, Edition]:
+        """The built-in editions and the user's."""
+        editions = dict(EDITIONS)
+        for name, table in self.config.editions.items():
+            try:
+                subjects = dict.fromkeys(self.subjects[subject].id for subject in table.subjects)
+            except FileError:
+                raise
+            except HarnessError as error:
+                raise FileError(self.root / CONFIG_FILE, f"editions.{name}: {error}") from None
+            editions[name] = Edition(name=name, **{**dict(table), "subjects": tuple(subjects)})
+        return editions
+
+    def edition(self, name: str | None = None) -> Edition:
+        """The named edition, else the configured one, else the only one recorded."""
+        name = name or self.config.edition
+        if name in self.editions:
+            return self.editions[name]
+        recorded = self._recorded_editions()
+        if name in recorded:
+            return recorded[name]
+        if name:
+            raise HarnessError(f'Unknown edition "{name}". {suggest(name, self.editions)}')
+        if len(recorded) != 1:
+            found = f"editions {' and '.join(recorded)} are" if recorded else "nothing is"
+            raise HarnessError(
+                f"Which edition? None is set and {found} recorded. "
+                f"Pass --edition ({', '.join(self.editions | recorded)}), "
+                f"or set edition in {CONFIG_FILE}."
+            )
+        return self.edition(*recorded)
+
+    def _recorded_editions(self) -> dict[str, Edition]:
+        shelf = self.shelf()
+        firsts = (next(shelf.rounds(shelf.paths(run)), None) for run in shelf.runs())
+        return {first.header.edition.name: first.header.edition for first in firsts if first}
+
+    def run(self, name: str) -> str:
+        """The id of a recorded run."""
+        runs = self.shelf().runs()
+        if (run := safe_name(name.rstrip("/"))) not in runs:
+            raise HarnessError(f'Unknown run "{name}". {suggest(name, runs)}')
+        return run
+
+    def select(self, names: Sequence[str] = ()) -> list[Path]:
+        """The cassettes of `RUN`, `RUN/SUBJECT` and `RUN/SUBJECT/N` names; all for no names."""
+        if not names:
+            return self.shelf().paths()
+        return list(dict.fromkeys(path for name in names for path in self._select(name)))
+
+    def _select(self, name: str) -> list[Path]:
+        shelf = self.shelf()
+        run, _, rest = name.removesuffix(".jsonl").partition("/")
+        if run == "cassettes" and run not in shelf.runs():
+            run, _, rest = rest.partition("/")
+        run = self.run(run)
+        subject, _, number = rest.partition("/")
+        if not subject:
+            return shelf.paths(run)
+        played = sorted({path.parent.name for path in shelf.paths(run)})
+        if subject not in played:
+            with suppress(HarnessError):
+                subject = self.subjects[subject].id
+        if subject not in played:
+            raise HarnessError(f'Run {run} has no subject "{subject}". {suggest(subject, played)}')
+        paths = shelf.paths(f"{run}/{subject}")
+        if number and not (paths := [path for path in paths if path.stem == number.lstrip("0")]):
+            numbers = ", ".join(path.stem for path in shelf.paths(f"{run}/{subject}"))
+            raise HarnessError(f"{run}/{subject} has no round {number}. It has: {numbers}.")
+        return paths
+
+    def round(self, name: str) -> Round:
+        """One round, by its name or by any start of it that leaves no choice."""
+        paths = self.select([name])
+        if len(paths) != 1:
+            example = f", such as {'/'.join(paths[0].with_suffix('').parts[-3:])}" if paths else ""
+            raise HarnessError(f'"{name}" is {len(paths)} rounds. Name one{example}.')
+        return self.shelf().load(paths[0]).round
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Keep other processes from writing the same run. The lock dies with its process."""
+        from filelock import FileLock, Timeout
+
+        path = self.root / ".harness" / f"{name}.lock"
+        lock = FileLock(path, blocking=False)
+        with files.writing(path):
+            (path.parent / ".gitignore").write_text("*\n", encoding="utf-8")
+            try:
+                lock.acquire()
+            except Timeout:
+                raise HarnessError(
+                    f"Another process is writing {name}. Wait for it to finish, or stop it."
+                ) from None
+        try:
+            yield
+        finally:
+            lock.release()
