@@ -13,8 +13,10 @@ if TYPE_CHECKING:
     from harness.game.records import Guess as Guess
     from harness.game.view import View as View
     from harness.importers.importing import import_rounds as import_rounds
+    from harness.runs.recording import record as record
     from harness.runs.replaying import replay as replay
     from harness.runs.scoring import score as score
+    from harness.runs.sitting import Limits as Limits
     from harness.runs.transcript import show as show
     from harness.workspace.starter import init as init
     from harness.workspace.workspace import Workspace as Workspace
@@ -27,6 +29,8 @@ _MODULES = {
     "Workspace": "workspace.workspace",
     "import_rounds": "importers.importing",
     "init": "workspace.starter",
+    "Limits": "runs.sitting",
+    "record": "runs.recording",
     "replay": "runs.replaying",
     "score": "runs.scoring",
     "show": "runs.transcript",

@@ -1,7 +1,7 @@
 """A cassette's content in memory."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from harness.cassette.lines import End, Header, Line, Panel, Pause
 from harness.game import briefing, replies
@@ -65,6 +65,9 @@ class Round:
             self.panels.append(line)
         elif type(line) is End:
             self.end = line
+
+    def copy(self) -> "Round":
+        return replace(self, panels=[*self.panels], replies=[*self.replies], turns=[*self.turns])
 
     def lines(self) -> Iterator[Line]:
         yield self.header

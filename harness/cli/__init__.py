@@ -3,10 +3,10 @@
 import io
 import sys
 
-from harness.cli import replay_commands
+from harness.cli import play_commands, replay_commands
 from harness.cli.app import app
 
-__all__ = ["app", "main", "replay_commands"]
+__all__ = ["app", "main", "play_commands", "replay_commands"]
 
 
 def main() -> None:

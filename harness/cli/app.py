@@ -88,6 +88,8 @@ def finish(
         typer.echo(to_json(result, indent=2, ensure_ascii=True, inf_nan_mode="null"))
     else:
         present(result)
+    for traceback in getattr(result, "tracebacks", ()):
+        warn(traceback)
     problems: Iterable[object] = getattr(result, "problems", ())
     for problem in problems:
         warn(f"Error: {problem}")

@@ -1,17 +1,51 @@
 """Progress on standard error, shown only on a terminal."""
 
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 
-from rich.progress import Progress, SpinnerColumn, TextColumn
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    ProgressColumn,
+    SpinnerColumn,
+    TextColumn,
+    TimeElapsedColumn,
+)
 
+import harness
 from harness.cli.tables import console
+from harness.phrases import dollars
+
+
+def _progress(*columns: ProgressColumn) -> Progress:
+    out = console(stderr=True)
+    return Progress(*columns, console=out, transient=True, disable=not out.is_terminal)
 
 
 @contextmanager
 def counting(what: str) -> Iterator[Callable[[], None]]:
-    out = console(stderr=True)
-    columns = (SpinnerColumn(), TextColumn(f"{{task.completed:,.0f}} {what}"))
-    with Progress(*columns, console=out, transient=True, disable=not out.is_terminal) as progress:
+    with _progress(SpinnerColumn(), TextColumn(f"{{task.completed:,.0f}} {what}")) as progress:
         task = progress.add_task("")
         yield lambda: progress.advance(task)
+
+
+@contextmanager
+def playing(max_cost: float | None, jobs: int | None) -> Iterator["harness.Limits"]:
+    """A bar with the spend. A Guesser's prints go beside it, and leave `--json` clean."""
+    columns = (
+        BarColumn(),
+        MofNCompleteColumn(),
+        TextColumn("{task.description}"),
+        TimeElapsedColumn(),
+    )
+    with redirect_stdout(sys.stderr), _progress(*columns) as progress:
+        task = progress.add_task("", total=None)
+
+        def update(done: int, planned: int, spent: float | None) -> None:
+            if not progress.disable:
+                spend = f"spent: {dollars(spent)}"
+                progress.update(task, completed=done, total=planned, description=spend)
+
+        yield harness.Limits(max_cost, jobs, update)

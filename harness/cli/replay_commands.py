@@ -43,12 +43,15 @@ def import_(
 def replay(
     ctx: typer.Context,
     names: Annotated[list[str] | None, typer.Argument(metavar="[RUN or ROUND]...")] = None,
+    http: Annotated[
+        bool, typer.Option("--http", help="Also run today's prompts against the saved calls.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Play recordings again, and report where they diverge."""
     from harness.cli.present.replays import present_replay
 
-    result = harness.replay(harness.Workspace(ctx.obj), names or ())
+    result = harness.replay(harness.Workspace(ctx.obj), names or (), http=http)
     status = (
         Status.FAILED if result.diverged else Status.UNFINISHED if result.cut_off else Status.DONE
     )

@@ -102,9 +102,12 @@ class Playback:
         turns, end = self.played.turns, self.played.end
         return turns[number - 1] if number <= len(turns) else end and end.outcome
 
-    def diverged(self, turn: int, expected: object, got: object) -> Diverged:
-        return Diverged(Divergence(self.played.name, turn, str(expected), str(got)))
+    def diverged(
+        self, turn: int, expected: object, got: object, role: str | None = None
+    ) -> Diverged:
+        return Diverged(Divergence(self.played.name, turn, str(expected), str(got), role))
 
 
 def recompute(played: Round, edition: Edition) -> Outcome | None:
-    return loop.at_once(Playback(played, edition).run())
+    """The outcome that the rules give today. Rulings made outside a game have none."""
+    return None if played.header.kind == "ask" else loop.at_once(Playback(played, edition).run())

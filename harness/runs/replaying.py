@@ -6,6 +6,7 @@ from pathlib import Path
 
 from harness.cassette.storage import Cassette
 from harness.errors import FileError, Problem
+from harness.game.editions import Edition
 from harness.runs.playback import Diverged, Divergence, recompute
 from harness.workspace.shelf import Shelf
 from harness.workspace.workspace import Workspace
@@ -16,6 +17,8 @@ class Replayed:
     rounds: int = 0
     turns: int = 0
     diverged: list[Divergence] = field(default_factory=list)
+    calls: int = 0
+    """Saved HTTP calls that were played through the SDK."""
     not_reparsed: int = 0
     """Replies whose text the source did not keep, so that its word had to be taken."""
     paused: list[str] = field(default_factory=list)
@@ -25,16 +28,19 @@ class Replayed:
     problems: list[Problem] = field(default_factory=list)
 
 
-def replay(workspace: Workspace, names: Sequence[str] = ()) -> Replayed:
-    """Replay the named runs or rounds, or all of them."""
+def replay(workspace: Workspace, names: Sequence[str] = (), *, http: bool = False) -> Replayed:
+    """Replay the named runs or rounds, or all. With `http`, their model calls are replayed too."""
     shelf = workspace.shelf()
     result = Replayed(problems=shelf.problems)
     for path in workspace.select(names):
         try:
             cassette = shelf.open(path)
             found = _divergence(cassette, workspace)
+            if http and not (found or cassette.edit):
+                found = _http_divergence(cassette, workspace, result)
         except FileError as error:
-            shelf.leave_out(path, error.problem.message)
+            own = error.problem.file == str(path)
+            shelf.leave_out(path, error.problem.message if own else str(error))
             continue
         if divergence := _earliest(found, cassette):
             result.diverged.append(divergence)
@@ -43,13 +49,32 @@ def replay(workspace: Workspace, names: Sequence[str] = ()) -> Replayed:
 
 
 def _divergence(cassette: Cassette, workspace: Workspace) -> Divergence | None:
-    played = cassette.round
-    edition = workspace.editions.get(played.header.edition.name, played.header.edition)
     try:
-        recompute(played, edition)
+        recompute(cassette.round, _edition(cassette, workspace))
     except Diverged as error:
         return error.divergence
     return None
+
+
+def _http_divergence(
+    cassette: Cassette, workspace: Workspace, result: Replayed
+) -> Divergence | None:
+    played = cassette.round
+    if played.header.origin or not (played.panels or played.header.guesser.model):
+        return None
+    from harness.runs.concurrency import run
+    from harness.runs.http_replay import HttpPlayback
+
+    playback = HttpPlayback(played, _edition(cassette, workspace), cassette.path, workspace)
+    found = run(playback.check())
+    result.calls += playback.calls
+    return found
+
+
+def _edition(cassette: Cassette, workspace: Workspace) -> Edition:
+    """Today's rules of that name, so that a changed rule shows."""
+    recorded = cassette.round.header.edition
+    return workspace.editions.get(recorded.name, recorded)
 
 
 def _earliest(found: Divergence | None, cassette: Cassette) -> Divergence | None:

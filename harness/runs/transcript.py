@@ -35,7 +35,7 @@ class Transcript:
     @classmethod
     def of(cls, played: Round) -> "Transcript":
         header, opening = played.header, played.opening
-        outcome = None if header.kind == "ask" else recompute(played, header.edition)
+        outcome = recompute(played, header.edition)
         last_words = None
         if len(played.replies) > len(played.turns):
             move = replies.read(played.replies[-1])

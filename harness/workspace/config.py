@@ -40,7 +40,7 @@ class ModelConfig(Settings):
     prompt: str | None = None
     prices: Prices | None = None
     timeout: float = Field(default=180, gt=0)
-    attempts: int = Field(default=4, ge=1, le=20)
+    attempts: int = Field(default=5, ge=1, le=20)
 
     @field_validator("base_url")
     @classmethod

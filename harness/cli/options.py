@@ -1,0 +1,33 @@
+"""Options that mean the same in several commands."""
+
+from typing import Annotated
+
+from typer import Option
+
+Guesser = Annotated[
+    str,
+    Option("--guesser", metavar="G", help="A name in harness.toml, baseline, or file.py:function."),
+]
+Run = Annotated[
+    str, Option("--run", metavar="RUN", help="The run's name. The same call resumes it.")
+]
+Subjects = Annotated[
+    list[str] | None,
+    Option("--subject", metavar="SUBJECT", help="Only this subject. Repeat it for more."),
+]
+Rounds = Annotated[int | None, Option("--rounds", metavar="N", help="Rounds for each subject.")]
+Edition = Annotated[
+    str | None,
+    Option(
+        "--edition", metavar="NAME", help="Default: harness.toml's, else the only one recorded."
+    ),
+]
+PromptFrom = Annotated[
+    str | None, Option("--prompt-from", metavar="RUN", help="Give the Guesser that run's prompt.")
+]
+MaxCost = Annotated[
+    float | None, Option("--max-cost", metavar="USD", help="Stop before spending more, in all.")
+]
+Jobs = Annotated[
+    int | None, Option("--jobs", metavar="N", min=1, max=256, help="Rounds to play at once.")
+]

@@ -1,0 +1,100 @@
+"""The gate that every paid call of a run passes: the spending cap, and the order to stop."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from harness.game.loop import Paused
+from harness.game.records import Role
+from harness.phrases import dollars
+
+_ROUNDING = 1e-9
+
+
+class Budget:
+    """Under a cap, each call in flight holds back as much as its role's dearest call so far.
+
+    A role with no call yet goes one at a time. The cap is thus passed only by a call that costs
+    more than any before it.
+    """
+
+    def __init__(self, cap: float | None = None) -> None:
+        self.cap = cap
+        self.earlier = 0.0
+        """What the run had spent before this start."""
+        self.spent = 0.0
+        self.calls = 0
+        self.unpriced: Role | None = None
+        """A role with a call of unknown cost."""
+        self.halt: Paused | None = None
+        self._dearest: dict[Role, float] = {}
+        self._in_flight: list[float | None] = []
+        self._changed = asyncio.Event()
+        self._halted = asyncio.Event()
+
+    @property
+    def known_spend(self) -> float | None:
+        return None if self.unpriced else round(self.spent, 12)
+
+    def stop(self, why: Paused) -> None:
+        """Admit no further call. Those in flight are paid for, so they finish and are saved."""
+        self.halt = self.halt or why
+        self._halted.set()
+        self._changed.set()
+
+    def check(self) -> None:
+        if self.halt:
+            raise Paused(self.halt.reason, self.halt.message)
+
+    def recall(self, role: Role, cost: float) -> None:
+        self.earlier += cost
+        self._dearest[role] = max(cost, self._dearest.get(role, 0))
+
+    def charge(self, role: Role, cost: float | None) -> None:
+        self.calls += 1
+        if cost is not None:
+            self.spent += cost
+            self._dearest[role] = max(cost, self._dearest.get(role, 0))
+            return
+        self.unpriced = role
+        if self.cap is not None:
+            self.stop(Paused("budget", unenforceable(role)))
+
+    @asynccontextmanager
+    async def admit(self, role: Role) -> AsyncIterator[None]:
+        while not self._has_room(role):
+            self._changed.clear()
+            await self._changed.wait()
+        held = self._dearest.get(role)
+        self._in_flight.append(held)
+        try:
+            yield
+        finally:
+            self._in_flight.remove(held)
+            self._changed.set()
+
+    def _has_room(self, role: Role) -> bool:
+        self.check()
+        if self.cap is None:
+            return True
+        need = self._dearest.get(role)
+        left = self.cap - self.earlier - self.spent - sum(held or 0 for held in self._in_flight)
+        if left > _ROUNDING and left + _ROUNDING >= (need or 0):
+            return need is not None or None not in self._in_flight
+        if not self._in_flight:
+            message = f"the cap of {dollars(self.cap)} leaves no room for another call"
+            self.stop(Paused("budget", f"{message}. Raise --max-cost to go on."))
+            self.check()
+        return False
+
+    async def sleep(self, seconds: float) -> None:
+        """Wait before a retry, but not past an order to stop."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._halted.wait(), seconds)
+
+
+def unenforceable(role: Role) -> str:
+    return (
+        f"--max-cost cannot be enforced, because the cost of the {role.title()}'s calls is "
+        "unknown. Give it `prices` in harness.toml, or drop the cap."
+    )

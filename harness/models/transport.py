@@ -1,0 +1,108 @@
+"""The layer under the SDK: serve a saved call, or send one and save it before anyone sees it."""
+
+import json
+import ssl
+import time
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import httpx2
+from pydantic_core import to_json
+
+from harness.models import completions
+from harness.models.failures import Failure
+from harness.models.tapes import Call, Slot, Tape
+from harness.redaction import redact
+
+MAX_REPLY_BYTES = 4 * 2**20
+MAX_REPLY_DEPTH = 64
+_ACCOUNT_FIELDS = {"user", "user_id", "account_id", "organization", "organization_id", "org_id"}
+_ACCOUNT_FIELDS |= {"project", "project_id", "safety_identifier", "workspace_id"}
+# The SDK adds account headers from OPENAI_* variables, whichever server it is talking to.
+_SENT_HEADERS = {"host", "authorization", "user-agent", "content-type", "content-length"}
+_SENT_HEADERS |= {"accept", "accept-encoding"}
+_ACCOUNT_HEADERS = ("openai-organization", "openai-project", "anthropic-organization-id")
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    """Shared, because loading the trust store takes longer than a replayed round."""
+    return httpx2.create_ssl_context()
+
+
+class TapeTransport(httpx2.AsyncBaseTransport):
+    """Carries one round's calls, which come one at a time."""
+
+    def __init__(self, tape: Tape, secrets: set[str]) -> None:
+        self.tape = tape
+        self.secrets = secrets
+        self.slot: Slot = (0, "guesser")
+        self.saved: Call | None = None
+        """The call to serve next. If None, the next request goes to the server."""
+        self._network: httpx2.AsyncClient | None = None
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        if self.saved:
+            self.saved.served = True
+            return httpx2.Response(200, content=self.saved.response)
+        started = time.monotonic()
+        response, data = await self._send(request)
+        body = self._cleaned(data, response.headers)
+        content = to_json(body, inf_nan_mode="null")
+        if response.status_code == 200 and completions.is_billable(body):
+            ms = round((time.monotonic() - started) * 1000)
+            self.tape.save(self.slot, Call(str(request.url), request.content, content, ms, True))
+        headers = {name: value for name, value in response.headers.items() if name == "retry-after"}
+        return httpx2.Response(response.status_code, headers=headers, content=content)
+
+    async def _send(self, request: httpx2.Request) -> tuple[httpx2.Response, bytes]:
+        self._network = self._network or httpx2.AsyncClient(verify=_tls())
+        for name in set(request.headers) - _SENT_HEADERS:
+            del request.headers[name]
+        response = await self._network.send(request, stream=True)
+        data = bytearray()
+        try:
+            async for chunk in response.aiter_bytes():
+                data += chunk
+                if len(data) > MAX_REPLY_BYTES:
+                    limit = f"{MAX_REPLY_BYTES // 2**20} MB"
+                    raise Failure(f"the reply is over the limit of {limit}", "pause")
+        finally:
+            await response.aclose()
+        return response, bytes(data)
+
+    def _cleaned(self, data: bytes, headers: httpx2.Headers) -> Any:
+        """The body as JSON without secrets, or None if it is not JSON."""
+        try:
+            body = json.loads(data)
+            self.secrets.update(_identifiers(body, headers))
+            return _without(body, self.secrets)
+        except (ValueError, RecursionError):
+            return None
+
+    async def aclose(self) -> None:
+        if self._network:
+            await self._network.aclose()
+
+
+def _identifiers(body: Any, headers: httpx2.Headers) -> Iterator[str]:
+    found = [headers.get(name) for name in _ACCOUNT_HEADERS]
+    found += [completions.dig(body, name) for name in _ACCOUNT_FIELDS]
+    found += [line.partition(";")[0].partition("=")[2] for line in headers.get_list("set-cookie")]
+    # A plain word, such as an organisation called "personal", may also be a word of the game.
+    return (value for value in found if isinstance(value, str) and not value.isalpha())
+
+
+def _without(value: Any, secrets: set[str], depth: int = 0) -> Any:
+    if depth > MAX_REPLY_DEPTH:
+        raise RecursionError
+    if isinstance(value, str):
+        # A model cut off in the middle of an emoji leaves half a surrogate pair.
+        return redact(value.encode(errors="replace").decode(), secrets)
+    if isinstance(value, list):
+        return [_without(item, secrets, depth + 1) for item in value]
+    if isinstance(value, dict):
+        kept = ((name, item) for name, item in value.items() if name not in _ACCOUNT_FIELDS)
+        return {_without(name, secrets): _without(item, secrets, depth + 1) for name, item in kept}
+    return value

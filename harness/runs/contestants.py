@@ -1,0 +1,91 @@
+"""From `--guesser` to something that can play, and to the set-up that its cassettes record."""
+
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from harness import baseline
+from harness.cassette.lines import GuesserSetup
+from harness.errors import HarnessError, suggest
+from harness.game import briefing
+from harness.game.editions import Edition
+from harness.models.players import Player, configured, prompt_file
+from harness.runs.functions import GuesserFunction, PythonGuesser, load_function
+from harness.workspace.workspace import Workspace
+
+GuesserSpec = str | GuesserFunction
+"""A name from `harness.toml`, `baseline`, `file.py:function`, `module:function`, or a function."""
+
+
+@dataclass(frozen=True)
+class Contestant:
+    setup: GuesserSetup
+    mind: Player | PythonGuesser
+    notes: tuple[str, ...] = ()
+
+
+def contestant(
+    workspace: Workspace, spec: GuesserSpec, edition: Edition, prompt_from: str | None = None
+) -> Contestant:
+    config = workspace.config.guessers.get(spec) if isinstance(spec, str) else None
+    prompt, format_error = briefing.system_prompt(edition), briefing.FORMAT_ERROR
+    notes = []
+    if prompt_from := prompt_from or (config.prompt_from if config else None):
+        prompt_from = workspace.run(prompt_from)
+        prompt, borrowed = _borrow(workspace, prompt_from, edition)
+        format_error = borrowed or format_error
+        if not borrowed:
+            notes.append(
+                f"{prompt_from} does not hold its FORMAT_ERROR text, so ours stands in. "
+                "Only raw trials with a format error have it."
+            )
+    elif config and config.prompt:
+        prompt = prompt_file(workspace.root, config.prompt)
+    mind = configured("guesser", config, prompt) if config else _python(workspace, spec)
+    setup = GuesserSetup(
+        name=_name(spec),
+        model=mind.setup if isinstance(mind, Player) else None,
+        code=mind.code if isinstance(mind, PythonGuesser) else None,
+        prompt=prompt,
+        prompt_from=prompt_from,
+        format_error=format_error,
+    )
+    return Contestant(setup, mind, tuple(notes))
+
+
+def _python(workspace: Workspace, spec: GuesserSpec) -> PythonGuesser:
+    if not isinstance(spec, str):
+        return PythonGuesser.of(spec)
+    if spec == "baseline":
+        return PythonGuesser.of(baseline.guess)
+    if ":" not in spec:
+        hint = suggest(spec, ["baseline", *workspace.config.guessers])
+        raise HarnessError(
+            f'Unknown Guesser "{spec}". {hint} A function is named file.py:function.'
+        )
+    return PythonGuesser.of(load_function(spec, workspace.root))
+
+
+def _name(spec: GuesserSpec) -> str:
+    """Without its folder, which would tie a cassette to one machine."""
+    if isinstance(spec, str):
+        return PurePath(spec).name if ".py:" in spec else spec
+    return f"{spec.__module__}:{getattr(spec, '__qualname__', type(spec).__name__)}"
+
+
+def _borrow(workspace: Workspace, run: str, edition: Edition) -> tuple[str, str | None]:
+    """A run's system prompt, and its FORMAT_ERROR text if any run with that prompt kept it."""
+    shelf = workspace.shelf()
+    own = [p.header for p in shelf.rounds(shelf.paths(run)) if p.header.guesser.prompt]
+    if not own or not (prompt := own[0].guesser.prompt):
+        raise HarnessError(f"Run {run} did not keep its prompt. Name another.")
+    if (theirs := own[0].edition.name) != edition.name:
+        raise HarnessError(
+            f"{run}'s prompt states edition {theirs}'s rules. Pass --edition {theirs}."
+        )
+    kept = [header.guesser.format_error for header in own]
+    if not any(kept):
+        imported = (played.header for played in shelf.rounds() if played.header.origin)
+        kept = [other.guesser.format_error for other in imported if other.guesser.prompt == prompt]
+    if own[0].guesser.prompt_from:
+        kept = [text for text in kept if text != briefing.FORMAT_ERROR]
+    return prompt, next(filter(None, kept), None)

@@ -1,0 +1,120 @@
+"""A Python function as the Guesser."""
+
+import asyncio
+import inspect
+import os
+import re
+import sys
+import time
+import traceback
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from harness import baseline
+from harness.errors import HarnessError, suggest
+from harness.game.canon import digest
+from harness.game.loop import Paused
+from harness.game.records import Ask, Guess, Reply
+from harness.game.replies import render
+from harness.game.view import View
+from harness.redaction import redact
+
+Said = Ask | Guess | str
+GuesserFunction = Callable[[View], Said | Awaitable[Said]]
+MAX_REPLY_CHARACTERS = 1_000_000
+
+
+class GuesserCrashed(Paused):
+    def __init__(self, error: BaseException) -> None:
+        summary = _without_keys(f"{type(error).__name__}: {error}")[:400]
+        super().__init__("guesser_error", f"the Guesser raised {summary}")
+        self.traceback = user_traceback(error)
+
+
+@dataclass(frozen=True)
+class PythonGuesser:
+    function: GuesserFunction
+    code: str | None
+    """A digest of the file that defines it."""
+
+    @classmethod
+    def of(cls, function: GuesserFunction) -> "PythonGuesser":
+        defined = inspect.unwrap(getattr(function, "func", function))
+        try:
+            file = inspect.getsourcefile(defined if inspect.isroutine(defined) else type(defined))
+            return cls(
+                function, digest(Path(file or "").read_bytes().decode("latin-1").splitlines())
+            )
+        except (OSError, TypeError):
+            return cls(function, None)
+
+    async def __call__(self, view: View) -> Reply:
+        # The harness cannot see what a user's function spends, so that is unknown.
+        built_in, started = self.function is baseline.guess, time.monotonic()
+        try:
+            # A thread keeps a function that blocks on a model from holding up other rounds.
+            inline = built_in or inspect.iscoroutinefunction(self.function)
+            said = self.function(view) if inline else await asyncio.to_thread(self.function, view)
+            text = _text(await said if inspect.isawaitable(said) else said)
+        except (Exception, SystemExit) as error:
+            raise GuesserCrashed(error) from None
+        ms = round((time.monotonic() - started) * 1000)
+        return Reply(turn=view.turn, text=text, code=self.code, cost=0 if built_in else None, ms=ms)
+
+
+def _text(said: object) -> str:
+    text = render(said) if isinstance(said, Ask | Guess) else said
+    if not isinstance(text, str):
+        raise TypeError(f"a Guesser returns Ask, Guess or text, not {type(said).__name__}")
+    if len(text) > MAX_REPLY_CHARACTERS:
+        raise ValueError(f"the reply is over the limit of {MAX_REPLY_CHARACTERS:,} characters")
+    return text.encode(errors="replace").decode()
+
+
+def load_function(spec: str, root: Path) -> GuesserFunction:
+    """`file.py:function` or `module:function`, sought in the current folder, then the workspace."""
+    source, _, name = spec.rpartition(":")
+    file = next(
+        (folder / source for folder in (Path.cwd(), root) if (folder / source).is_file()), None
+    )
+    if source.endswith(".py") and not file:
+        raise HarnessError(f"There is no file {source}, here or in {root}.")
+    for folder in [file.parent] if file else [root, Path.cwd()]:
+        if str(folder) not in sys.path:
+            sys.path.insert(0, str(folder))
+    try:
+        module = _run_file(file) if file else import_module(source)
+    except (Exception, SystemExit) as error:
+        raise HarnessError(f"{source} cannot be imported:\n{user_traceback(error)}") from None
+    function: GuesserFunction | None = getattr(module, name, None)
+    if not callable(function):
+        own = (n for n, item in vars(module).items() if inspect.isfunction(item))
+        raise HarnessError(f'{source} has no function "{name}". {suggest(name, own)}')
+    return function
+
+
+def _run_file(file: Path) -> ModuleType:
+    name = f"harness_guesser_{digest(str(file))}"
+    module = ModuleType(name)
+    module.__file__ = str(file)
+    sys.modules[name] = module
+    # Compiled afresh: cached bytecode misses an edit made within the same second.
+    exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def user_traceback(error: BaseException) -> str:
+    """A traceback that starts at the user's own code."""
+    frames = error.__traceback__
+    plumbing = ("harness.", "asyncio.", "concurrent.", "importlib")
+    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(plumbing):
+        frames = frames.tb_next
+    return _without_keys("".join(traceback.format_exception(type(error), error, frames)).rstrip())
+
+
+def _without_keys(text: str) -> str:
+    keys = (value for name, value in os.environ.items() if re.search("KEY|TOKEN|SECRET", name))
+    return redact(text.encode(errors="replace").decode(), keys)

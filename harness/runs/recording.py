@@ -1,0 +1,39 @@
+"""`record`: play a run with a new ruling for every question and guess."""
+
+from collections.abc import Sequence
+
+from harness.cassette.round import Round
+from harness.runs import planning
+from harness.runs.contestants import GuesserSpec, contestant
+from harness.runs.live import LivePanel
+from harness.runs.results import read_runs
+from harness.runs.sitting import Limits, Played, Sitting
+from harness.workspace.workspace import Workspace
+
+
+def record(
+    workspace: Workspace,
+    guesser: GuesserSpec,
+    run: str,
+    *,
+    subjects: Sequence[str] = (),
+    rounds: int | None = None,
+    edition: str | None = None,
+    prompt_from: str | None = None,
+    limits: Limits | None = None,
+) -> Played:
+    """Play and save a run. The same call resumes it, and never repeats a saved call."""
+    run, rules = planning.run_id(run), workspace.edition(edition)
+    plan = planning.plan(workspace, rules, subjects, rounds)
+    player = contestant(workspace, guesser, rules, prompt_from)
+    panel = LivePanel(workspace, rules)
+    seed = workspace.config.base_seed
+    shared = {"edition": rules, "plan": plan, "pool": panel.id}
+    fresh = [
+        Round(planning.new_header("record", run, workspace.subjects[s], n, player, seed, **shared))
+        for s, n in plan.rounds
+    ]
+    sitting, shelf = Sitting(workspace, player, panel, limits or Limits()), workspace.shelf()
+    with workspace.lock(f"run-{run}"):
+        sitting.play(sitting.unfinished(fresh), panel)
+        return sitting.summary(list(read_runs(shelf, [run])), shelf.problems)

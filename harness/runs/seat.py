@@ -1,0 +1,120 @@
+"""One round in play. It goes through its recorded turns again, then carries on from there."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.cassette.lines import End, Line, Pause
+from harness.cassette.round import Round
+from harness.game import loop
+from harness.game.loop import Paused
+from harness.game.records import Action, Reply, Role, Ruling, Turn
+from harness.game.view import View
+from harness.models.budget import Budget
+from harness.models.players import Player
+from harness.runs.functions import PythonGuesser
+from harness.runs.playback import Playback
+
+if TYPE_CHECKING:
+    from harness.models.caller import Caller
+
+Desk = Callable[["Seat", int, Action], Awaitable[Ruling]]
+"""Where a run's rulings come from."""
+
+
+@dataclass
+class Venue:
+    """What the rounds of one start share."""
+
+    budget: Budget = field(default_factory=Budget)
+    players: dict[Role, Player] = field(default_factory=dict)
+    secrets: set[str] = field(default_factory=set)
+
+
+class Seat:
+    def __init__(
+        self, played: Round, write: Callable[[Line], None], venue: Venue, tape: Path | None = None
+    ) -> None:
+        self.round = played
+        self.write = write
+        self.venue = venue
+        self.tape = tape
+        self._caller: Caller | None = None
+
+    @property
+    def caller(self) -> Caller:
+        """Made on first use, because offline rounds should not pay for importing the SDK."""
+        if not self._caller:
+            from harness.models.caller import Caller
+            from harness.models.tapes import Tape
+
+            self._caller = Caller(Tape(self.tape), self.venue.budget, self.venue.secrets)
+        return self._caller
+
+    async def reply(self, mind: Player | PythonGuesser, view: View) -> Reply:
+        self.venue.budget.check()
+        if isinstance(mind, PythonGuesser):
+            return await mind(view)
+        from harness.models.guesser import model_reply
+
+        return await model_reply(self.caller, mind, view)
+
+    async def play(self, mind: Player | PythonGuesser, desk: Desk) -> Paused | None:
+        """Play to the end, or write down why not."""
+        return await self.attempt(lambda: self._play(mind, desk))
+
+    async def attempt(self, work: Callable[[], Awaitable[None]]) -> Paused | None:
+        try:
+            await work()
+        except Paused as pause:
+            self._pause(pause)
+            return pause
+        except asyncio.CancelledError:
+            self._pause(Paused("interrupted", "interrupted"))
+            raise
+        finally:
+            if self._caller:
+                await self._caller.close()
+        return None
+
+    async def _play(self, mind: Player | PythonGuesser, desk: Desk) -> None:
+        played = self.round
+        recorded = Playback(played, played.header.edition)
+
+        async def guesser(view: View) -> Reply:
+            if view.turn <= len(played.replies):
+                return await recorded.reply(view)
+            return await self.reply(mind, view)
+
+        async def rulings(turn: int, action: Action) -> Ruling:
+            if turn <= len(played.turns):
+                return await recorded.ruling(turn, action)
+            return await desk(self, turn, action)
+
+        def journal(event: Reply | Turn) -> None:
+            if event.turn > len(played.turns if isinstance(event, Turn) else played.replies):
+                self.write(event)
+
+        outcome = await loop.play(recorded.edition, played.opening, guesser, rulings, journal)
+        times = [reply.ms for reply in played.replies] + [r.ms for _, _, r in played.ruled()]
+        self.write(End(outcome=outcome, ms=sum(ms or 0 for ms in times)))
+
+    def _pause(self, why: Paused) -> None:
+        turn = len(self.round.turns) + 1
+        pause = Pause(turn=turn, reason=why.reason, message=why.message, spent=self._unbooked(turn))
+        if pause != self.round.pause:
+            self.write(pause)
+
+    def _unbooked(self, turn: int) -> dict[Role, float | None]:
+        """Saved calls of this turn whose cost no line holds yet."""
+        spent = dict(self.round.pause.spent) if self.round.pause else {}
+        for role, player in self.venue.players.items():
+            if self.tape and self.tape.exists() and self.caller.tape.calls[turn, role]:
+                spent[role] = self.caller.spent(player, turn)
+        if len(self.round.replies) == turn:
+            spent.pop("guesser", None)
+        return spent

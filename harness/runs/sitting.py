@@ -1,0 +1,167 @@
+"""One start of a run: check that it is the same run, play what is unfinished, and sum up."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness.cassette.lines import Header, Line
+from harness.cassette.round import Round
+from harness.cassette.storage import Cassette
+from harness.errors import FileError, HarnessError, Problem
+from harness.game.loop import Paused
+from harness.models.players import Player
+from harness.runs import planning, spending
+from harness.runs.concurrency import run_all
+from harness.runs.contestants import Contestant
+from harness.runs.functions import GuesserCrashed
+from harness.runs.live import LivePanel
+from harness.runs.playback import Diverged
+from harness.runs.results import RunResult
+from harness.runs.scoring import RunScore, rank, score_run
+from harness.runs.seat import Desk, Seat, Venue
+from harness.workspace.workspace import Workspace
+
+Progress = Callable[[int, int, float | None], None]
+"""Is told the rounds done, the rounds to do, and this start's spend if it is known."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_cost: float | None = None
+    """In US dollars, over all starts of the run."""
+    jobs: int | None = None
+    progress: Progress = lambda done, planned, spent: None
+
+
+@dataclass
+class Played:
+    runs: list[RunScore]
+    spent: float | None
+    """By this start, on the calls that the harness made."""
+    calls: int
+    paused: dict[str, int]
+    """Why rounds are unfinished, and how many for each reason."""
+    notes: list[str]
+    tracebacks: list[str]
+    problems: list[Problem]
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.runs) and all(run.score is not None for run in self.runs)
+
+
+@dataclass
+class Sitting:
+    """Hold the run's lock for as long as this is in use."""
+
+    workspace: Workspace
+    player: Contestant
+    panel: LivePanel | None
+    limits: Limits
+    venue: Venue = field(default_factory=Venue)
+    tracebacks: dict[str, None] = field(default_factory=dict)
+
+    def unfinished(self, fresh: Sequence[Round]) -> list[Round]:
+        """The planned rounds still to play. Refuses to mix two set-ups under one run's name."""
+        shelf = self.workspace.shelf()
+        wanted = {played.name: played for played in fresh}
+        samples = {played.header.run: played.header for played in fresh}
+        paths = [path for run in samples for path in shelf.paths(run)]
+        begun: list[Round] = []
+        codes: set[str | None] = set()
+        crashed = False
+        for path in paths:
+            stored = shelf.load(path).round
+            header = stored.header
+            self._refuse(header, list(planning.changes(stored, samples[header.run], self.panel)))
+            codes.update({header.guesser.code}, (reply.code for reply in stored.replies))
+            crashed |= bool(stored.pause and stored.pause.reason == "guesser_error")
+            if wanted.pop(stored.name, None) and not stored.end:
+                begun.append(stored)
+        # Mending a crash has to change the code. The score then says that it did.
+        if codes and self.player.setup.code not in codes and not crashed:
+            self._refuse(fresh[0].header, ["the Guesser's code"])
+        minds = [self.player.mind] if isinstance(self.player.mind, Player) else []
+        players = [*minds, *(self.panel.players.values() if self.panel else ())]
+        self.venue = spending.open_venue(players, self.limits.max_cost, paths)
+        # A half-made ruling goes first, so that no other round pays to make it again.
+        return sorted(begun, key=lambda p: not self._is_mid_ruling(p)) + list(wanted.values())
+
+    def _refuse(self, header: Header, changed: list[str]) -> None:
+        if changed:
+            raise HarnessError(
+                f"Run {header.run} cannot be resumed, because this changed: {'; '.join(changed)}. "
+                "Undo the change, or choose another --run."
+            )
+
+    def _is_mid_ruling(self, played: Round) -> bool:
+        if not (played.panels and played.unanswered):
+            return False
+        from harness.models.tapes import Tape
+
+        calls = Tape(spending.tape_path(self._path(played))).calls
+        return any(turn == len(played.replies) and role != "guesser" for turn, role in calls)
+
+    def _path(self, played: Round) -> Path:
+        return self.workspace.shelf().path(played.name)
+
+    def cassette(self, played: Round) -> Cassette:
+        path = self._path(played)
+        if path.exists():
+            return self.workspace.shelf().load(path)
+        cassette = Cassette.create(path, played)
+        # A copy, so that the list of planned rounds does not grow to hold every turn played.
+        cassette.round = played.copy()
+        return cassette
+
+    def play(self, rounds: Sequence[Round], desk: Desk) -> None:
+        done = 0
+
+        async def play_one(played: Round) -> None:
+            nonlocal done
+            cassette = self.cassette(played)
+
+            def write(line: Line) -> None:
+                cassette.append(line)
+                self.report(done, len(rounds))
+
+            seat = Seat(cassette.round, write, self.venue, spending.tape_path(cassette.path))
+            try:
+                self.note(await seat.play(self.player.mind, desk))
+            except Diverged as error:
+                message = f"diverges at turn {error.divergence.turn}, so it cannot be resumed."
+                raise FileError(cassette.path, f"{message} Choose another --run.") from None
+            done += 1
+            self.report(done, len(rounds))
+
+        jobs = self.limits.jobs or self.workspace.config.jobs
+        run_all(rounds, play_one, jobs, self.venue.budget)
+        spending.refuse_if_unenforceable(self.venue.budget)
+
+    def note(self, pause: Paused | None) -> None:
+        if isinstance(pause, GuesserCrashed):
+            self.tracebacks[pause.traceback] = None
+
+    def report(self, done: int, planned: int) -> None:
+        self.limits.progress(done, planned, self.venue.budget.known_spend)
+
+    def summary(self, runs: Sequence[RunResult], problems: list[Problem]) -> Played:
+        return Played(
+            runs=rank(score_run(run, self.workspace) for run in runs),
+            spent=self.venue.budget.known_spend,
+            calls=self.venue.budget.calls,
+            paused=dict(Counter(why for run in runs for why in _reasons(run)).most_common()),
+            notes=list(self.player.notes),
+            tracebacks=list(self.tracebacks)[:3],
+            problems=problems,
+        )
+
+
+def _reasons(run: RunResult) -> Iterator[str]:
+    for slot in run.planned:
+        if not (result := run.rounds.get(slot)):
+            yield "not started"
+        elif not result.outcome:
+            pause = result.pause
+            yield "cut off" if not pause else "a miss" if pause.reason == "miss" else pause.message
