@@ -8,11 +8,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from harness.answers.answerer import Sourcing as Sourcing
+    from harness.answers.reach import coverage as coverage
     from harness.errors import HarnessError as HarnessError
     from harness.game.records import Ask as Ask
     from harness.game.records import Guess as Guess
     from harness.game.view import View as View
     from harness.importers.importing import import_rounds as import_rounds
+    from harness.runs.asking import ask as ask
+    from harness.runs.asking import read_questions as read_questions
+    from harness.runs.comparing import compare as compare
+    from harness.runs.evaluating import evaluate as evaluate
+    from harness.runs.forking import fork as fork
+    from harness.runs.probing import Sampling as Sampling
+    from harness.runs.probing import probe as probe
     from harness.runs.recording import record as record
     from harness.runs.replaying import replay as replay
     from harness.runs.scoring import score as score
@@ -25,11 +34,20 @@ _MODULES = {
     "Ask": "game.records",
     "Guess": "game.records",
     "HarnessError": "errors",
+    "Limits": "runs.sitting",
+    "Sampling": "runs.probing",
+    "Sourcing": "answers.answerer",
     "View": "game.view",
     "Workspace": "workspace.workspace",
+    "ask": "runs.asking",
+    "compare": "runs.comparing",
+    "coverage": "answers.reach",
+    "evaluate": "runs.evaluating",
+    "fork": "runs.forking",
     "import_rounds": "importers.importing",
     "init": "workspace.starter",
-    "Limits": "runs.sitting",
+    "probe": "runs.probing",
+    "read_questions": "runs.asking",
     "record": "runs.recording",
     "replay": "runs.replaying",
     "score": "runs.scoring",

@@ -2,11 +2,13 @@
 
 import io
 import sys
+from importlib import import_module
 
-from harness.cli import play_commands, replay_commands
 from harness.cli.app import app
 
-__all__ = ["app", "main", "play_commands", "replay_commands"]
+# Importing a module registers its commands, and help lists them in this order.
+for _job in ("replay", "play", "answer"):
+    import_module(f"harness.cli.{_job}_commands")
 
 
 def main() -> None:

@@ -27,6 +27,10 @@ class Status(IntEnum):
     UNFINISHED = 3
 
 
+def unless_unfinished(finished: bool) -> Status:
+    return Status.DONE if finished else Status.UNFINISHED
+
+
 class _ByJob(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for job, examples in _examples.items():

@@ -31,3 +31,19 @@ MaxCost = Annotated[
 Jobs = Annotated[
     int | None, Option("--jobs", metavar="N", min=1, max=256, help="Rounds to play at once.")
 ]
+AnswersFrom = Annotated[
+    str | None,
+    Option(
+        "--answers-from", metavar="POOL", help="The pool to answer from, or a run that used it."
+    ),
+]
+Goldens = Annotated[bool, Option("--goldens", help="Let goldens override, fill in and veto.")]
+Predict = Annotated[bool, Option("--predict", help="Estimate answers that logic cannot give.")]
+Agreement = Annotated[
+    float | None,
+    Option("--agreement", metavar="SHARE", help="Target for --predict. Default: 0.975."),
+]
+Live = Annotated[bool, Option("--live", help="Send misses to the panel, and record its rulings.")]
+Cluster = Annotated[
+    str | None, Option("--cluster", metavar="ADDRESS", help="Play on this Dask scheduler.")
+]

@@ -32,7 +32,9 @@ def counting(what: str) -> Iterator[Callable[[], None]]:
 
 
 @contextmanager
-def playing(max_cost: float | None, jobs: int | None) -> Iterator["harness.Limits"]:
+def playing(
+    max_cost: float | None, jobs: int | None, cluster: str | None = None
+) -> Iterator["harness.Limits"]:
     """A bar with the spend. A Guesser's prints go beside it, and leave `--json` clean."""
     columns = (
         BarColumn(),
@@ -48,4 +50,4 @@ def playing(max_cost: float | None, jobs: int | None) -> Iterator["harness.Limit
                 spend = f"spent: {dollars(spent)}"
                 progress.update(task, completed=done, total=planned, description=spend)
 
-        yield harness.Limits(max_cost, jobs, update)
+        yield harness.Limits(max_cost, jobs, update, cluster)

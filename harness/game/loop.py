@@ -23,8 +23,9 @@ class Journal(Protocol):
 class Paused(Exception):
     """The round cannot go on now. It has no score, and can be resumed."""
 
-    def __init__(self, reason: PauseReason, message: str) -> None:
-        super().__init__(reason, message)
+    def __init__(self, reason: PauseReason, message: str, traceback: str | None = None) -> None:
+        super().__init__(reason, message, traceback)
+        self.traceback = traceback
         self.reason = reason
         self.message = message
 

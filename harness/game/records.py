@@ -45,10 +45,19 @@ class Guess:
     description: str
 
     def __str__(self) -> str:
-        return f"Guess: {self.name} ({self.description})"
+        return f"Guess: {self.name} | {self.description}".removesuffix(" | ")
 
 
 Action = Ask | Guess
+
+
+def action_from(text: str) -> Action:
+    """The reverse of `str`: `Guess: NAME | DESCRIPTION` is a guess, and all else a question."""
+    label, colon, guess = text.partition(":")
+    if not colon or label.strip().casefold() != "guess":
+        return Ask(text.strip())
+    name, _, description = guess.partition("|")
+    return Guess(name.strip(), description.strip())
 
 
 class Reply(Record):
@@ -133,6 +142,8 @@ class Ruling(Record):
     at: datetime | None = None
     fills: Literal["miss", "conflict"] | None = None
     """Why a live ruling was added to a pool of recordings."""
+    pool: str | None = None
+    """The pool that it was added to."""
     reuse: Reuse | None = None
 
 

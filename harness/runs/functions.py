@@ -27,13 +27,6 @@ GuesserFunction = Callable[[View], Said | Awaitable[Said]]
 MAX_REPLY_CHARACTERS = 1_000_000
 
 
-class GuesserCrashed(Paused):
-    def __init__(self, error: BaseException) -> None:
-        summary = _without_keys(f"{type(error).__name__}: {error}")[:400]
-        super().__init__("guesser_error", f"the Guesser raised {summary}")
-        self.traceback = user_traceback(error)
-
-
 @dataclass(frozen=True)
 class PythonGuesser:
     function: GuesserFunction
@@ -60,7 +53,8 @@ class PythonGuesser:
             said = self.function(view) if inline else await asyncio.to_thread(self.function, view)
             text = _text(await said if inspect.isawaitable(said) else said)
         except (Exception, SystemExit) as error:
-            raise GuesserCrashed(error) from None
+            message = _without_keys(f"the Guesser raised {type(error).__name__}: {error}")
+            raise Paused("guesser_error", message[:400], user_traceback(error)) from None
         ms = round((time.monotonic() - started) * 1000)
         return Reply(turn=view.turn, text=text, code=self.code, cost=0 if built_in else None, ms=ms)
 

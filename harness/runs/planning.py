@@ -80,6 +80,9 @@ def changes(stored: Round, wanted: Header, panel: LivePanel | None) -> Iterator[
         )
     elif panel and old.kind == "record" and old.pool != panel.id:
         yield f"the panel ({old.pool} -> {panel.id})"
+    same_subject = old.kind != "record" and old.subject_id == wanted.subject_id
+    if same_subject and old.pool and wanted.pool and old.pool != wanted.pool:
+        yield f"the pool of answers ({old.pool} -> {wanted.pool})"
 
 
 def _differences(old: Any, new: Any, place: str = "") -> Iterator[str]:

@@ -71,6 +71,7 @@ class RunResult:
             reuse = ruling.reuse
             self.matches[reuse.match if reuse else "new"] += 1
             self.panels.update(filter(None, [ruling.panel]))
+            self.pools.update(filter(None, [ruling.pool]))
             if reuse:
                 self.panels.update(source.panel for source in reuse.sources)
                 self.expected_wrong += 0 if reuse.confidence is None else 1 - reuse.confidence
@@ -115,6 +116,7 @@ def read_runs(
         result: RunResult | None = None
         for played in shelf.rounds(shelf.paths(run)):
             if played.header.kind == "ask":
+                watch(played)
                 continue
             result = result or RunResult(played.header)
             try:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from harness.cassette.lines import End, Line, Pause
 from harness.cassette.round import Round
+from harness.errors import HarnessError
 from harness.game import loop
 from harness.game.loop import Paused
 from harness.game.records import Action, Reply, Role, Ruling, Turn
@@ -17,7 +18,7 @@ from harness.game.view import View
 from harness.models.budget import Budget
 from harness.models.players import Player
 from harness.runs.functions import PythonGuesser
-from harness.runs.playback import Playback
+from harness.runs.playback import Diverged, Playback
 
 if TYPE_CHECKING:
     from harness.models.caller import Caller
@@ -65,7 +66,13 @@ class Seat:
 
     async def play(self, mind: Player | PythonGuesser, desk: Desk) -> Paused | None:
         """Play to the end, or write down why not."""
-        return await self.attempt(lambda: self._play(mind, desk))
+        try:
+            return await self.attempt(lambda: self._play(mind, desk))
+        except Diverged as error:
+            raise HarnessError(
+                f"{self.round.name} diverges at turn {error.divergence.turn}, so it cannot be "
+                "resumed. Choose another --run."
+            ) from None
 
     async def attempt(self, work: Callable[[], Awaitable[None]]) -> Paused | None:
         try:

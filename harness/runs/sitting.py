@@ -3,20 +3,20 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from harness.cassette.lines import Header, Line
 from harness.cassette.round import Round
 from harness.cassette.storage import Cassette
-from harness.errors import FileError, HarnessError, Problem
+from harness.errors import HarnessError, Problem
 from harness.game.loop import Paused
 from harness.models.players import Player
-from harness.runs import planning, spending
+from harness.runs import cluster, planning, spending
 from harness.runs.concurrency import run_all
 from harness.runs.contestants import Contestant
-from harness.runs.functions import GuesserCrashed
+from harness.runs.functions import PythonGuesser
 from harness.runs.live import LivePanel
-from harness.runs.playback import Diverged
 from harness.runs.results import RunResult
 from harness.runs.scoring import RunScore, rank, score_run
 from harness.runs.seat import Desk, Seat, Venue
@@ -32,6 +32,8 @@ class Limits:
     """In US dollars, over all starts of the run."""
     jobs: int | None = None
     progress: Progress = lambda done, planned, spent: None
+    cluster: str | None = None
+    """The address of a Dask scheduler, for offline work."""
 
 
 @dataclass
@@ -61,6 +63,7 @@ class Sitting:
     limits: Limits
     venue: Venue = field(default_factory=Venue)
     tracebacks: dict[str, None] = field(default_factory=dict)
+    done: int = 0
 
     def unfinished(self, fresh: Sequence[Round]) -> list[Round]:
         """The planned rounds still to play. Refuses to mix two set-ups under one run's name."""
@@ -74,7 +77,8 @@ class Sitting:
         for path in paths:
             stored = shelf.load(path).round
             header = stored.header
-            self._refuse(header, list(planning.changes(stored, samples[header.run], self.panel)))
+            sample = wanted.get(stored.name, Round(samples[header.run])).header
+            self._refuse(header, list(planning.changes(stored, sample, self.panel)))
             codes.update({header.guesser.code}, (reply.code for reply in stored.replies))
             crashed |= bool(stored.pause and stored.pause.reason == "guesser_error")
             if wanted.pop(stored.name, None) and not stored.end:
@@ -106,45 +110,52 @@ class Sitting:
     def _path(self, played: Round) -> Path:
         return self.workspace.shelf().path(played.name)
 
-    def cassette(self, played: Round) -> Cassette:
+    def _cassette(self, played: Round) -> Cassette:
         path = self._path(played)
-        if path.exists():
-            return self.workspace.shelf().load(path)
-        cassette = Cassette.create(path, played)
         # A copy, so that the list of planned rounds does not grow to hold every turn played.
-        cassette.round = played.copy()
-        return cassette
+        return (
+            self.workspace.shelf().load(path)
+            if path.exists()
+            else Cassette.create(path, played.copy())
+        )
 
     def play(self, rounds: Sequence[Round], desk: Desk) -> None:
-        done = 0
+        if self.limits.cluster:
+            self._play_on_cluster(rounds, desk, self.limits.cluster)
+            return
 
         async def play_one(played: Round) -> None:
-            nonlocal done
-            cassette = self.cassette(played)
+            cassette = self._cassette(played)
 
             def write(line: Line) -> None:
                 cassette.append(line)
-                self.report(done, len(rounds))
+                self._report(len(rounds))
 
             seat = Seat(cassette.round, write, self.venue, spending.tape_path(cassette.path))
-            try:
-                self.note(await seat.play(self.player.mind, desk))
-            except Diverged as error:
-                message = f"diverges at turn {error.divergence.turn}, so it cannot be resumed."
-                raise FileError(cassette.path, f"{message} Choose another --run.") from None
-            done += 1
-            self.report(done, len(rounds))
+            self._finished(await seat.play(self.player.mind, desk), len(rounds))
 
         jobs = self.limits.jobs or self.workspace.config.jobs
         run_all(rounds, play_one, jobs, self.venue.budget)
         spending.refuse_if_unenforceable(self.venue.budget)
 
-    def note(self, pause: Paused | None) -> None:
-        if isinstance(pause, GuesserCrashed):
-            self.tracebacks[pause.traceback] = None
+    def _play_on_cluster(self, rounds: Sequence[Round], desk: Desk, address: str) -> None:
+        if self.panel:
+            raise HarnessError("--cluster serves offline work. Drop it, or drop --live.")
+        work = partial(_play_in_memory, self.player.mind, desk)
+        for played, (lines, pause) in cluster.spread(address, self.player, work, rounds):
+            cassette = self._cassette(played)
+            for line in lines:
+                cassette.append(line)
+            self._finished(pause, len(rounds))
 
-    def report(self, done: int, planned: int) -> None:
-        self.limits.progress(done, planned, self.venue.budget.known_spend)
+    def _finished(self, pause: Paused | None, planned: int) -> None:
+        if pause and pause.traceback:
+            self.tracebacks[pause.traceback] = None
+        self.done += 1
+        self._report(planned)
+
+    def _report(self, planned: int) -> None:
+        self.limits.progress(self.done, planned, self.venue.budget.known_spend)
 
     def summary(self, runs: Sequence[RunResult], problems: list[Problem]) -> Played:
         return Played(
@@ -156,6 +167,19 @@ class Sitting:
             tracebacks=list(self.tracebacks)[:3],
             problems=problems,
         )
+
+
+async def _play_in_memory(
+    mind: Player | PythonGuesser, desk: Desk, played: Round
+) -> tuple[list[Line], Paused | None]:
+    """A worker's part. It returns the new lines, because only the caller may write."""
+    played, lines = played.copy(), []
+
+    def write(line: Line) -> None:
+        played.add(line)
+        lines.append(line)
+
+    return lines, await Seat(played, write, Venue()).play(mind, desk)
 
 
 def _reasons(run: RunResult) -> Iterator[str]:

@@ -60,7 +60,7 @@ class Workspace:
         name = name or self.config.edition
         if name in self.editions:
             return self.editions[name]
-        recorded = self._recorded_editions()
+        recorded = self.recorded_editions()
         if name in recorded:
             return recorded[name]
         if name:
@@ -74,10 +74,16 @@ class Workspace:
             )
         return self.edition(*recorded)
 
-    def _recorded_editions(self) -> dict[str, Edition]:
+    def recorded_editions(self) -> dict[str, Edition]:
         shelf = self.shelf()
         firsts = (next(shelf.rounds(shelf.paths(run)), None) for run in shelf.runs())
         return {first.header.edition.name: first.header.edition for first in firsts if first}
+
+    def editions_hint(self, tried: str) -> str:
+        """What to do when an edition lacks the recordings that a command needs."""
+        if others := sorted(self.recorded_editions().keys() - {tried}):
+            return f"There are recordings in edition {' and '.join(others)}; pass --edition."
+        return "Import or record some rounds first."
 
     def run(self, name: str) -> str:
         """The id of a recorded run."""

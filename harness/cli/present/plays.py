@@ -1,28 +1,82 @@
 """How a run went."""
 
+from __future__ import annotations
+
+import shlex
+from typing import TYPE_CHECKING
+
+from harness.cli.present.comparisons import present_difference
 from harness.cli.present.scores import present_caveats, present_costs, present_scores
+from harness.cli.tables import table
 from harness.cli.terminal import say
-from harness.phrases import dollars, plural
-from harness.runs.sitting import Played
+from harness.phrases import dollars, plural, tally
+
+if TYPE_CHECKING:
+    from harness.runs.evaluating import Evaluated
+    from harness.runs.forking import Forked
+    from harness.runs.probing import Probed
+    from harness.runs.sitting import Played
+
+_LISTED_MISSES = 15
 
 
 def present_played(result: Played) -> None:
-    present_runs(result)
+    _present_runs(result)
     present_costs(result.runs)
     present_caveats(result.runs)
     present_spend(result)
 
 
-def present_runs(result: Played) -> None:
+def present_evaluated(result: Evaluated) -> None:
+    _present_runs(result)
+    present_caveats(result.runs)
+    _present_reuse(result)
+
+
+def present_forked(result: Forked) -> None:
+    say(f"{result.round}, turn {result.turn}: {result.question}", bold=True)
+    say(f"Unchanged: {result.recorded}. Changed: {result.answer}.\n")
+    _present_runs(result)
+    if result.comparison:
+        present_difference("Changed - unchanged", result.comparison)
+        say()
+    _present_reuse(result)
+
+
+def _present_runs(result: Played) -> None:
+    if result.runs:
+        present_scores(f"Edition {result.runs[0].edition} (lower is better)", result.runs)
+
+
+def _present_reuse(result: Evaluated) -> None:
+    reuse = result.reuse
     for run in result.runs:
-        present_scores(f"Edition {run.edition} (lower is better)", [run])
+        say(f"Answers in {run.run}: {tally(run.answers)}.")
+    panels = sorted({panel for run in result.runs for panel in run.panels})
+    say(f"Panels: {', '.join(panels) or 'none'}.")
+    if reuse.judged_by_goldens:
+        judged = plural(reuse.judged_by_goldens, "answer")
+        say(f"Goldens call {reuse.wrong_by_goldens} wrong, of the {judged} that they cover.")
+    unpriced = f", and {plural(reuse.avoided_unknown, 'answer')} of unknown cost"
+    say(f"Cost avoided: about {dollars(reuse.avoided)}{unpriced if reuse.avoided_unknown else ''}.")
+    present_spend(result)
+    if reuse.misses_file:
+        say()
+        listed = reuse.misses[:_LISTED_MISSES]
+        title = f"Misses ({len(listed)} of {len(reuse.misses)})"
+        rows = ((missed.subject, missed.question, len(missed.rounds)) for missed in listed)
+        table(title, ["Subject", "Question", ">Rounds"], rows)
+        file, edition = shlex.quote(reuse.misses_file), shlex.quote(result.runs[0].edition)
+        say("To go on, add --live, or rule on them first:")
+        say(f"  harness ask --file {file} --edition {edition} --live")
+        say("Or fill in that file's answers, move it to goldens/, and start a run with --goldens.")
 
 
-def present_spend(result: Played) -> None:
+def present_spend(result: Played | Probed) -> None:
     say(f"New spend: {dollars(result.spent)}, on {plural(result.calls, 'model call')}.")
     for note in result.notes:
         say(note, colour="yellow")
     for why, count in result.paused.items():
         say(f"{plural(count, 'round')} unfinished: {why}", colour="yellow")
     if result.paused:
-        say("Everything so far is saved. The same command resumes.")
+        say("What was paid for is saved. The same command resumes.")

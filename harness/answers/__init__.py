@@ -1,0 +1,1 @@
+"""What the recordings, and the goldens, say about a new question."""

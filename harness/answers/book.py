@@ -1,0 +1,181 @@
+"""One pool's rulings about one subject, and what they say about a new question or guess."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from heapq import nlargest
+
+from harness.answers import wording, years
+from harness.answers.alternatives import Alternatives
+from harness.answers.precedents import Precedent
+from harness.answers.timeline import Fact, Support, Timeline
+from harness.game.names import fold
+from harness.game.records import (
+    ANSWERS,
+    DIRECTION,
+    Action,
+    Answer,
+    Ask,
+    Guess,
+    Match,
+    Reuse,
+    Ruling,
+)
+from harness.game.subjects import Subject
+
+MAX_SOURCES = 5
+
+
+@dataclass(frozen=True)
+class Found:
+    answer: Answer
+    match: Match
+    sources: Sequence[Precedent] = ()
+    note: str | None = None
+    confidence: float | None = None
+
+    def ruling(self) -> Ruling:
+        sources = self.sources[:MAX_SOURCES]
+        reuse = Reuse(
+            match=self.match,
+            sources=tuple(source.source() for source in sources),
+            note=self.note,
+            confidence=self.confidence,
+            avoided=sources[0].cost if sources else None,
+        )
+        return Ruling(answer=self.answer, reuse=reuse)
+
+    @property
+    def is_settled(self) -> bool:
+        return self.match != "implied" and any(source.settles for source in self.sources)
+
+
+@dataclass(frozen=True)
+class Miss:
+    """No answer. With `conflict`, the recordings say both YES and NO."""
+
+    conflict: tuple[Precedent, ...] = ()
+    vetoed: bool = False
+
+    @property
+    def reason(self) -> str:
+        if self.vetoed:
+            return "a golden rules out the recorded answer"
+        return "the recordings say both YES and NO" if self.conflict else "not recorded"
+
+
+def exact_text(action: Action) -> str:
+    if isinstance(action, Ask):
+        return wording.exact(action.question)
+    return f"\n{wording.exact(action.name)}\n{wording.exact(action.description)}"
+
+
+def same_as(action: Action) -> str:
+    """Equal for actions that need only one ruling between them."""
+    return wording.key(action.question) if isinstance(action, Ask) else exact_text(action)
+
+
+class Book:
+    def __init__(self, subject: Subject, rulings: Iterable[Precedent]) -> None:
+        self.subject = subject
+        self.questions: dict[str, list[Precedent]] = defaultdict(list)
+        self.guesses: dict[str, list[Precedent]] = defaultdict(list)
+        for ruling in rulings:
+            if isinstance(ruling.action, Ask):
+                self.questions[wording.key(ruling.action.question)].append(ruling)
+            else:
+                self.guesses[fold(ruling.action.name)].append(ruling)
+        self._looked_up: dict[Action, Found | Miss] = {}
+
+    def look_up(self, action: Action) -> Found | Miss:
+        if action not in self._looked_up:
+            found = self._question(action) if isinstance(action, Ask) else self._guess(action)
+            self._looked_up[action] = found
+        return self._looked_up[action]
+
+    def _question(self, ask: Ask) -> Found | Miss:
+        key = wording.key(ask.question)
+        if not (same := self.questions.get(key)):
+            return self._implied(key)
+        verdict = settle(same)
+        if isinstance(verdict, Miss):
+            return verdict
+        text = exact_text(ask)
+        if exact := [ruling for ruling in _in_force(same) if exact_text(ruling.action) == text]:
+            return _agreed(exact, "exact")
+        return verdict
+
+    def _implied(self, key: str) -> Found | Miss:
+        support = self.support(key)
+        if len(support) != 1:
+            return Miss(tuple(source for sources in support.values() for source in sources[:2]))
+        ((holds, sources),) = support.items()
+        return Found("YES" if holds else "NO", "implied", list(dict.fromkeys(sources)))
+
+    def support(self, key: str) -> Support[Precedent]:
+        """What other questions imply about this one."""
+        if asked := years.when(key):
+            return self.timeline.support(asked)
+        return self._alternatives.support(key)
+
+    def _guess(self, guess: Guess) -> Found | Miss:
+        named, text = self.guesses.get(fold(guess.name), []), exact_text(guess)
+        if exact := [ruling for ruling in named if exact_text(ruling.action) == text]:
+            return settle(exact, "exact")
+        accepted = [ruling for ruling in named if ruling.answer == "YES"]
+        rejected = [ruling for ruling in named if ruling.answer == "NO"]
+        # If the subject's own name was rejected, that was for a description other than this one.
+        if self.subject.is_called(guess.name) or (accepted and not rejected):
+            return Found("YES", "name_only", accepted, "the description was not judged")
+        if rejected and not accepted:
+            return Found("NO", "reworded", rejected, "the same name, described differently")
+        return Miss()
+
+    def nearest(self, action: Action, count: int = 3) -> list[Precedent]:
+        """For people to look at. Likeness is no ground for an answer."""
+        asks = isinstance(action, Ask)
+        words = set((same_as(action) if isinstance(action, Ask) else fold(action.name)).split())
+
+        def likeness(entry: tuple[str, list[Precedent]]) -> float:
+            other = set(entry[0].split())
+            return len(words & other) / (len(words | other) or 1)
+
+        entries = (self.questions if asks else self.guesses).items()
+        return [same[0] for _, same in nlargest(count, entries, key=likeness)]
+
+    def _firm(self) -> Iterator[tuple[str, bool, Precedent]]:
+        for key, same in self.questions.items():
+            verdict = settle(same)
+            if isinstance(verdict, Found) and verdict.answer in ("YES", "NO"):
+                yield key, verdict.answer == "YES", verdict.sources[0]
+
+    @cached_property
+    def timeline(self) -> Timeline[Precedent]:
+        dated = ((years.when(key), holds, source) for key, holds, source in self._firm())
+        facts = (Fact(when, holds, source) for when, holds, source in dated if when)
+        return Timeline(facts, person=self.subject.category == "person")
+
+    @cached_property
+    def _alternatives(self) -> Alternatives[Precedent]:
+        return Alternatives(self._firm())
+
+
+def settle(same: Sequence[Precedent], match: Match = "reworded") -> Found | Miss:
+    """What several rulings on one question come to."""
+    same = _in_force(same)
+    sides = {DIRECTION[ruling.answer]: ruling for ruling in same}
+    return Miss((sides[1], sides[-1])) if 1 in sides and -1 in sides else _agreed(same, match)
+
+
+def _in_force(same: Sequence[Precedent]) -> Sequence[Precedent]:
+    return [ruling for ruling in same if ruling.settles] or same
+
+
+def _agreed(same: Sequence[Precedent], match: Match) -> Found:
+    """The commonest answer. A tie goes to the one that says most."""
+    if len(same) == 1:
+        return Found(same[0].answer, match, same)
+    counts = Counter(ruling.answer for ruling in same)
+    answer = max(counts, key=lambda a: (counts[a], abs(DIRECTION[a]), -ANSWERS.index(a)))
+    return Found(answer, match, [ruling for ruling in same if ruling.answer == answer])

@@ -1,0 +1,180 @@
+"""Goldens: what an answer should be, and the verdict on an answer that differs."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Literal
+
+from harness.answers import wording, years
+from harness.answers.book import exact_text, same_as
+from harness.answers.timeline import Fact, Timeline
+from harness.errors import FileError, HarnessError
+from harness.game.names import fold
+from harness.game.records import ANSWERS, DIRECTION, Action, Answer, Guess, action_from
+from harness.workspace.config import answer_token
+from harness.workspace.sheets import Row, read_sheet
+from harness.workspace.subjects import visible_files
+from harness.workspace.workspace import Workspace
+
+Verdict = Literal["acceptable", "wrong", "needless_unknown", "outside_set"]
+COLUMNS = ("subject", "question", "answer", "sample", "labelled_by", "note")
+
+
+@dataclass(frozen=True)
+class Golden:
+    subject: str
+    action: Action
+    answers: tuple[Answer, ...]
+    random: bool
+    labelled_by: str
+    note: str
+    file: str
+    line: int
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}, line {self.line}"
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What the goldens say about one question or guess."""
+
+    answers: tuple[Answer, ...]
+    match: Literal["exact", "reworded", "implied"]
+    goldens: tuple[Golden, ...]
+
+    def verdict(self, answer: Answer) -> Verdict:
+        """RATHER answers are judged by their direction."""
+        directions = {DIRECTION[right] for right in self.answers}
+        if DIRECTION[answer] in directions:
+            return "acceptable"
+        if directions not in ({1}, {-1}):
+            return "outside_set"
+        return "needless_unknown" if answer == "UNKNOWN" else "wrong"
+
+
+class Goldens:
+    def __init__(self, workspace: Workspace) -> None:
+        self.all: list[Golden] = []
+        self.unlabelled = 0
+        self._same: dict[tuple[str, str], list[Golden]] = defaultdict(list)
+        for path in visible_files(workspace.root / "goldens", ".csv", ".tsv", ".xlsx", ".ods"):
+            if path.suffix.lower() in (".xlsx", ".ods"):
+                if not path.with_suffix(".csv").exists():
+                    raise FileError(path, 'is a workbook. Save it beside itself as "CSV UTF-8".')
+                continue
+            for row in read_sheet(path, COLUMNS[:3]):
+                if row["answer"]:
+                    self._add(_golden(row, workspace))
+                else:
+                    self.unlabelled += 1
+        self._timelines = self._date(workspace)
+
+    def _add(self, golden: Golden) -> None:
+        same = self._same[golden.subject, _key(golden.action)]
+        if not _common([*same, golden]):
+            other = next((other for other in same if not _common([other, golden])), same[-1])
+            raise _conflict(golden, other)
+        same.append(golden)
+        self.all.append(golden)
+
+    def _date(self, workspace: Workspace) -> dict[str, Timeline[Golden]]:
+        facts = defaultdict(list)
+        for golden in self.all:
+            when = years.when(same_as(golden.action))
+            if when and golden.answers in (("YES",), ("NO",)):
+                facts[golden.subject].append(Fact(when, golden.answers == ("YES",), golden))
+        timelines = {
+            subject: Timeline(dated, person=workspace.subjects[subject].category == "person")
+            for subject, dated in facts.items()
+        }
+        for timeline in timelines.values():
+            for one, other in timeline.clashes:
+                raise _conflict(one.source, other.source)
+        return timelines
+
+    def expect(self, subject: str, action: Action) -> Expected | None:
+        """Its own wording comes first, then a rewording, then what a known year settles."""
+        if not self.all:
+            return None
+        key, text = _key(action), exact_text(action)
+        same = self._same.get((subject, key), [])
+        if exact := [golden for golden in same if exact_text(golden.action) == text]:
+            return Expected(_common(exact), "exact", tuple(exact))
+        if isinstance(action, Guess):
+            same = self._same.get((subject, _key(Guess(action.name, ""))), [])
+        if same:
+            return Expected(_common(same), "reworded", tuple(same))
+        if subject in self._timelines and (when := years.when(key)):
+            support = self._timelines[subject].support(when)
+            if len(support) == 1:
+                ((holds, sources),) = support.items()
+                return Expected(("YES",) if holds else ("NO",), "implied", tuple(sources))
+        return None
+
+
+def _key(action: Action) -> str:
+    """A golden for a bare name covers every guess of that name."""
+    if isinstance(action, Guess) and not action.description:
+        return f"\n{fold(action.name)}"
+    return same_as(action)
+
+
+def _common(goldens: list[Golden]) -> tuple[Answer, ...]:
+    """The answers that all of these accept."""
+    directions = set.intersection(*({DIRECTION[a] for a in golden.answers} for golden in goldens))
+    named = {answer for golden in goldens for answer in golden.answers}
+    return tuple(
+        answer for answer in ANSWERS if answer in named and DIRECTION[answer] in directions
+    )
+
+
+def _conflict(one: Golden, other: Golden) -> FileError:
+    def says(golden: Golden) -> str:
+        return f'"{golden.action}" is {"|".join(golden.answers)}'
+
+    message = (
+        f"{says(one)}, which conflicts with {other.place}: {says(other)}. Correct or remove one."
+    )
+    return FileError(one.file, message, one.line)
+
+
+def _golden(row: Row, workspace: Workspace) -> Golden:
+    subject, action = question_of(row, workspace)
+    answers = parse_answers(row["answer"])
+    if not answers:
+        allowed = f"{', '.join(ANSWERS)}, or several joined by |"
+        raise row.error(f'"{row["answer"]}" is not an answer. Use {allowed}.')
+    return Golden(
+        subject=subject,
+        action=action,
+        answers=answers,
+        random=row["sample"].casefold() == "random",
+        labelled_by=row["labelled_by"],
+        note=row["note"],
+        file=row.file.relative_to(workspace.root).as_posix(),
+        line=row.line,
+    )
+
+
+def question_of(row: Row, workspace: Workspace) -> tuple[str, Action]:
+    """A row's subject id, and its question or guess."""
+    subjects = workspace.subjects
+    for column in ("subject", "question"):
+        if not row[column]:
+            raise row.error(f"has no {column}. Fill it in, or remove the row.")
+    if len(row["question"]) > wording.LONGEST_QUESTION:
+        raise row.error(
+            f"is over the limit of {wording.LONGEST_QUESTION:,} characters. Shorten it."
+        )
+    try:
+        return subjects[row["subject"]].id, action_from(row["question"])
+    except HarnessError as error:
+        raise row.error(str(error)) from None
+
+
+def parse_answers(text: str) -> tuple[Answer, ...]:
+    """`yes`, `Rather yes` or `YES|UNKNOWN`; empty if any part is no answer."""
+    tokens = {answer_token(part) for part in re.split(r"[|/,;]", text) if part.strip()}
+    return tuple(a for a in ANSWERS if a in tokens) if tokens <= set(ANSWERS) else ()

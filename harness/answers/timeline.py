@@ -1,0 +1,140 @@
+"""What answers about years imply for other questions about years."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from harness.answers import years
+from harness.answers.years import ALIVE, BORN, DEBUT, DIED, EVER, LIVING, NEVER, When
+
+T = TypeVar("T")
+LONGEST_LIFE = 125
+NOBODY_LIVING_BORN_BEFORE = 1890
+_SINGLE_EVENTS = (BORN, DIED, DEBUT)
+
+
+@dataclass(frozen=True)
+class Fact(Generic[T]):
+    when: When
+    holds: bool
+    source: T
+
+    @cached_property
+    def possible(self) -> int:
+        """The years that this leaves for an event that happens at most once."""
+        return self.when.maybe if self.holds else (EVER | NEVER) & ~self.when.surely
+
+
+Support = dict[bool, list[T]]
+"""The sources that imply YES and those that imply NO. Both at once are a conflict."""
+
+
+class Timeline(Generic[T]):
+    """One subject's facts. Only a real person must have been born, and must die after that."""
+
+    def __init__(self, facts: Iterable[Fact[T]], *, person: bool) -> None:
+        self._person = person
+        self._facts: dict[str, list[Fact[T]]] = defaultdict(list)
+        for fact in {(fact.when, fact.holds): fact for fact in reversed(list(facts))}.values():
+            self._facts[fact.when.event].append(fact)
+        self._dated = [fact for event in _SINGLE_EVENTS for fact in self._facts[event]]
+
+    def support(self, asked: When) -> Support[T]:
+        support: Support[T] = {}
+        for fact in self._facts[asked.event]:
+            if (holds := self._follows_from(fact, asked)) is not None:
+                support.setdefault(holds, []).append(fact.source)
+        if len(support) < 2 and (holds := self._decide(self._binding, asked)) is not None:
+            support.setdefault(holds, [fact.source for fact in self._needed(asked, holds)])
+        return support
+
+    @cached_property
+    def clashes(self) -> list[tuple[Fact[T], Fact[T]]]:
+        """Pairs of facts that cannot both be true."""
+        dated = self._dated
+        if self.is_consistent:
+            return []
+        pairs = ((one, other) for index, one in enumerate(dated) for other in dated[:index])
+        return [pair for pair in pairs if not self._possible(pair)]
+
+    @property
+    def is_consistent(self) -> bool:
+        return bool(self._possible(self._dated))
+
+    @cached_property
+    def _binding(self) -> list[Fact[T]]:
+        """The undisputed facts, without those that add nothing to the ones before them."""
+        disputed = {id(fact) for pair in self.clashes for fact in pair}
+        binding, left = [], dict.fromkeys(_SINGLE_EVENTS, EVER | NEVER)
+        for fact in sorted(self._dated, key=lambda fact: fact.possible.bit_count()):
+            if id(fact) not in disputed and left[fact.when.event] & ~fact.possible:
+                left[fact.when.event] &= fact.possible
+                binding.append(fact)
+        return binding
+
+    def _needed(self, asked: When, holds: bool) -> list[Fact[T]]:
+        needed = self._binding
+        for fact in self._binding:
+            fewer = [other for other in needed if other is not fact]
+            if fewer and self._decide(fewer, asked) == holds:
+                needed = fewer
+        return needed
+
+    def _follows_from(self, fact: Fact[T], asked: When) -> bool | None:
+        if asked.event in _SINGLE_EVENTS:
+            return self._decide([fact], asked)
+        # Whatever happened in a period happened in every wider one.
+        narrow, wide = (fact.when, asked) if fact.holds else (asked, fact.when)
+        return fact.holds if not narrow.maybe & ~wide.surely else None
+
+    def _decide(self, facts: Sequence[Fact[T]], asked: When) -> bool | None:
+        if not facts or not (possible := self._possible(facts)):
+            return None
+        if asked.event in _SINGLE_EVENTS:
+            # Not having died is being alive only for a person.
+            if asked.surely in (EVER, NEVER) and not self._person:
+                return None
+            left = possible[asked.event]
+            return True if not left & ~asked.surely else False if not left & asked.maybe else None
+        if self._person and asked.event in (ALIVE, *LIVING):
+            return _lived(possible[BORN], possible[DIED], asked)
+        return None
+
+    def _possible(self, facts: Iterable[Fact[T]]) -> dict[str, int] | None:
+        possible = dict.fromkeys(_SINGLE_EVENTS, EVER | NEVER)
+        for fact in facts:
+            if self._person or fact.when.surely not in (EVER, NEVER):
+                possible[fact.when.event] &= fact.possible
+        if self._person and possible[BORN] & EVER and possible[DIED]:
+            possible[BORN], possible[DIED] = _one_life(possible[BORN] & EVER, possible[DIED])
+        elif self._person:
+            return None
+        return possible if all(possible.values()) else None
+
+
+def _one_life(born: int, died: int) -> tuple[int, int]:
+    first, last = years.extent(born)
+    living = NEVER if last >= NOBODY_LIVING_BORN_BEFORE else 0
+    died &= years.between(first, last + LONGEST_LIFE) | living
+    lives = years.between(NOBODY_LIVING_BORN_BEFORE, years.LAST) if died & NEVER else 0
+    if died & EVER:
+        first, last = years.extent(died)
+        lives |= years.between(first - LONGEST_LIFE, last)
+    return born & lives, died
+
+
+def _lived(born: int, died: int, asked: When) -> bool | None:
+    earliest_birth, latest_birth = years.extent(born)
+    latest_death = years.LAST if died & NEVER else years.extent(died)[1]
+    life = years.between(earliest_birth, latest_death)
+    if not life & asked.maybe:
+        return False
+    if not life & ~asked.surely:
+        return True
+    if asked.event == ALIVE:
+        earliest_death = years.extent(died)[0] if died & EVER else latest_birth
+        surely_alive = years.between(latest_birth, earliest_death)
+        return True if surely_alive & asked.surely else None
+    return None

@@ -1,0 +1,75 @@
+"""Answers from the recordings, and how far they reach."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from harness.cli.present.transcripts import present_evidence
+from harness.cli.tables import ANSWER_STYLES, indented, table, text
+from harness.cli.terminal import say
+from harness.phrases import dollars, percent, plural
+
+if TYPE_CHECKING:
+    from harness.answers.reach import Coverage, Reach
+    from harness.runs.asking import Asked, Said
+
+
+def present_asked(result: Asked) -> None:
+    for said in result.answers:
+        _present_said(said)
+    missed = sum(said.answer is None for said in result.answers)
+    panels = sorted({panel for said in result.answers for panel in said.panels})
+    say(
+        f"{len(result.answers) - missed} of {len(result.answers)} answered, under edition "
+        f"{result.edition}. Panels: {', '.join(panels) or 'none'}."
+    )
+    if result.calls:
+        say(f"New spend: {dollars(result.spent)}, on {plural(result.calls, 'model call')}.")
+    for note in result.notes:
+        say(note, colour="yellow")
+    if missed and not result.notes:
+        say("Add --live to have the panel rule on a miss.")
+
+
+def _present_said(said: Said) -> None:
+    answer = said.answer or "MISS"
+    sure = "" if said.confidence is None else f", an estimate with confidence {said.confidence:.1%}"
+    tier = f"  ({said.match}{sure})" if said.match else ""
+    asked = text(f"{said.subject}: {said.question}  ", "bold")
+    indented(Text.assemble(asked, (answer, ANSWER_STYLES.get(answer, "bold")), tier), 0)
+    if said.note:
+        indented(said.note, 2)
+    for label, sources in (("from", said.sources), ("nearest", said.nearest)):
+        for source in sources:
+            place = f"{source.round}, turn {source.turn}"
+            indented(f"{label} {place}: {source.question} {source.answer}", 2, "dim")
+    present_evidence(said.evidence)
+    say()
+
+
+def present_coverage(result: Coverage) -> None:
+    title = (
+        f"Leaving out each of {plural(result.runs, 'run')} in turn "
+        f"(edition {result.edition}, rulings by {', '.join(result.pools)})"
+    )
+    rows = [
+        *_rows("questions", result, result.tiers),
+        *_rows("guesses", result.guesses, result.guess_tiers),
+    ]
+    table(title, ["", ">Answered", ">Coverage", ">Agreement", ">Flips"], rows)
+    say(
+        f"Of {plural(result.rounds, 'round')}, {percent(result.rounds_offline)} would finish "
+        f"offline, and {percent(result.rounds_unchanged)} with every answer as recorded."
+    )
+    for note in result.notes:
+        say(note, colour="yellow")
+
+
+def _rows(what: str, whole: Reach, tiers: dict[str, Reach]) -> Iterator[tuple[str, ...]]:
+    named = {f"{whole.asked:,} {what}": whole, **{f"  {t}": reach for t, reach in tiers.items()}}
+    for name, reach in named.items():
+        shares = reach.coverage, reach.agreement, reach.flips
+        yield name, f"{reach.answered:,}", *map(percent, shares)

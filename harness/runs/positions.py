@@ -1,0 +1,54 @@
+"""Positions from recorded rounds, and what a Guesser's move at one of them amounts to."""
+
+import random
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from harness.answers.book import Book, Found, same_as
+from harness.answers.precedents import precedents
+from harness.cassette.lines import GuesserSetup
+from harness.cassette.round import Round
+from harness.game import replies
+from harness.game.records import Ask, Guess, Reply
+from harness.game.view import Step, View
+
+Kind = Literal["named", "wrong_guess", "repeated_question", "question", "violation"]
+
+
+@dataclass(frozen=True)
+class Position:
+    turn: int
+    probed: Kind
+    recorded: Kind
+
+
+def chosen_turns(played: Round, count: int, seed: int) -> list[int]:
+    """The last turn, where the recorded Guesser made its decision, and others at random."""
+    last = len(played.replies)
+    dice = random.Random(f"{seed}/{played.name}")
+    return sorted([*dice.sample(range(1, last), min(count, last) - 1), last])
+
+
+def view_at(played: Round, turn: int, setup: GuesserSetup, demand_guess: bool) -> View:
+    opening = replace(
+        played.opening, prompt=setup.prompt or "", format_error=setup.format_error or ""
+    )
+    history = tuple(Step(earlier.action, earlier.answer) for earlier in played.turns[: turn - 1])
+    return View(opening, history, demand_guess)
+
+
+def position(played: Round, view: View, reply: Reply) -> Position:
+    book = Book(played.header.subject, (ruling for _, ruling in precedents(played)))
+    recorded = played.replies[view.turn - 1]
+    return Position(view.turn, _kind(reply, view, book), _kind(recorded, view, book))
+
+
+def _kind(reply: Reply, view: View, book: Book) -> Kind:
+    move = replies.read(reply)
+    if isinstance(move, Guess):
+        found = book.look_up(move)
+        return "named" if isinstance(found, Found) and found.answer == "YES" else "wrong_guess"
+    if isinstance(move, Ask):
+        asked = {same_as(step.action) for step in view.history if step.action}
+        return "repeated_question" if same_as(move) in asked else "question"
+    return "question" if move == "ask" else "violation"

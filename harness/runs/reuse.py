@@ -1,0 +1,87 @@
+"""What an evaluation took from the recordings, and what it could not find there."""
+
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from harness import files
+from harness.answers.answerer import Answerer
+from harness.answers.book import same_as
+from harness.answers.goldens import COLUMNS
+from harness.cassette.round import Round
+from harness.errors import FileError
+from harness.game.records import Action
+from harness.workspace.sheets import read_sheet, write_sheet
+
+
+@dataclass
+class Missed:
+    subject: str
+    question: str
+    rounds: list[str]
+
+
+@dataclass
+class Reused:
+    """Sums over the rounds that it is shown."""
+
+    avoided: float = 0
+    """What the reused rulings cost when made. An estimate: imported costs are shares."""
+    avoided_unknown: int = 0
+    """Reused answers that are left out of that sum, having no recorded cost."""
+    wrong_by_goldens: int = 0
+    judged_by_goldens: int = 0
+    misses: list[Missed] = field(default_factory=list)
+    misses_file: str | None = None
+
+
+class ReuseCounter:
+    def __init__(self, answerer: Answerer) -> None:
+        self.result = Reused()
+        self._answerer = answerer
+        self._missed: dict[tuple[str, str], Missed] = {}
+
+    def __call__(self, played: Round) -> None:
+        result, subject = self.result, played.header.subject_id
+        for _, action, ruling in played.ruled():
+            if ruling.reuse:
+                result.avoided += ruling.reuse.avoided or 0
+                result.avoided_unknown += ruling.reuse.avoided is None
+            if expected := self._answerer.goldens.expect(subject, action):
+                result.judged_by_goldens += 1
+                result.wrong_by_goldens += expected.verdict(ruling.answer) == "wrong"
+        if played.pause and played.pause.reason == "miss" and (missed := played.unanswered):
+            self._miss(subject, missed).rounds.append(played.name)
+
+    def _miss(self, subject: str, action: Action) -> Missed:
+        if (key := (subject, same_as(action))) not in self._missed:
+            self._missed[key] = Missed(subject, str(action), [])
+            self.result.misses.append(self._missed[key])
+        return self._missed[key]
+
+    def finish(self, root: Path, run: str) -> Reused:
+        """Put the commonest misses first, and write them as a sheet."""
+        result = self.result
+        result.misses.sort(key=lambda missed: -len(missed.rounds))
+        path = _unlabelled_path(root / "misses", run)
+        if result.misses:
+            rows = [(m.subject, m.question, "", "", "", "", len(m.rounds)) for m in result.misses]
+            write_sheet(path, [(*COLUMNS, "rounds"), *rows])
+            result.misses_file = str(path)
+        elif path.exists():
+            files.remove(path, below=root)
+        return result
+
+
+def _unlabelled_path(folder: Path, run: str) -> Path:
+    """A sheet in which someone has begun to fill in answers is never overwritten."""
+    names = (f"{run}.csv" if number == 1 else f"{run}.{number}.csv" for number in count(1))
+    return next(folder / name for name in names if _is_spare(folder / name))
+
+
+def _is_spare(path: Path) -> bool:
+    try:
+        rows = read_sheet(path, COLUMNS[:3]) if path.exists() else []
+    except FileError:
+        return False
+    return not any(row[column] for row in rows for column in COLUMNS[2:])

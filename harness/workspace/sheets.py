@@ -1,0 +1,98 @@
+"""CSV files, as spreadsheets really save them and can safely open them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from harness import files
+from harness.errors import FileError
+
+HEADER_WITHIN_ROWS = 50
+# A leading apostrophe keeps a spreadsheet from running a cell. Reading takes it off again.
+_FORMULA = re.compile(r"'*[\s]*[=+\-@＝＋－＠]")  # noqa: RUF001
+
+
+@dataclass(frozen=True)
+class Row:
+    file: Path
+    line: int
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def error(self, message: str) -> FileError:
+        return FileError(self.file, message, self.line)
+
+
+def read_sheet(path: Path, required: Sequence[str]) -> list[Row]:
+    """The rows under the first one that names the required columns, in any order and case."""
+    text = files.read_text(path)
+    for delimiter in ",;\t|":
+        records = _records(text, delimiter, path, strict=False)
+        for skipped, (line, cells) in enumerate(islice(records, HEADER_WITHIN_ROWS)):
+            header = [_column(cell) for cell in cells]
+            if set(required) <= set(header):
+                if twice := [name for name in required if header.count(name) > 1]:
+                    raise FileError(path, f'has two "{twice[0]}" columns. Remove one.', line)
+                body = islice(_records(text, delimiter, path, strict=True), skipped + 1, None)
+                return list(_rows(body, header, path, delimiter))
+    raise FileError(path, f"has no header row with the columns {', '.join(required)}. Add one.")
+
+
+def _records(
+    text: str, delimiter: str, path: Path, strict: bool
+) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(
+        io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict
+    )
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if strict:
+            raise FileError(path, f"is not valid CSV ({error}). Check its quotes.", line) from None
+
+
+def _rows(
+    records: Iterable[tuple[int, list[str]]], header: list[str], path: Path, delimiter: str
+) -> Iterator[Row]:
+    for line, cells in records:
+        if any(cell.strip() for cell in cells[len(header) :]):
+            message = (
+                f'has more cells than the header. Put quotes around text with a "{delimiter}".'
+            )
+            raise FileError(path, message, line)
+        repeats_header = [_column(cell) for cell in cells] == header
+        if any(cell.strip() for cell in cells) and not repeats_header:
+            yield Row(path, line, dict(zip(header, map(_unescaped, cells), strict=False)))
+
+
+def _column(heading: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", heading.casefold()))
+
+
+def _unescaped(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:].strip() if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def sheet(rows: Iterable[Sequence[object]]) -> str:
+    out = io.StringIO()
+    csv.writer(out).writerows([_escaped(cell) for cell in row] for row in rows)
+    return out.getvalue()
+
+
+def write_sheet(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    """With a byte order mark, without which Excel garbles accents."""
+    files.replace(path, sheet(rows).encode("utf-8-sig"))
+
+
+def _escaped(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
