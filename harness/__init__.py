@@ -10,6 +10,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from harness.answers.answerer import Sourcing as Sourcing
     from harness.answers.reach import coverage as coverage
+    from harness.audit.auditing import audit_rulings as audit_rulings
+    from harness.audit.labelling import label_queue as label_queue
+    from harness.audit.labelling import save_label as save_label
+    from harness.audit.querying import export as export
+    from harness.audit.querying import sql as sql
     from harness.errors import HarnessError as HarnessError
     from harness.game.records import Ask as Ask
     from harness.game.records import Guess as Guess
@@ -40,18 +45,23 @@ _MODULES = {
     "View": "game.view",
     "Workspace": "workspace.workspace",
     "ask": "runs.asking",
+    "audit_rulings": "audit.auditing",
     "compare": "runs.comparing",
     "coverage": "answers.reach",
     "evaluate": "runs.evaluating",
+    "export": "audit.querying",
     "fork": "runs.forking",
     "import_rounds": "importers.importing",
     "init": "workspace.starter",
+    "label_queue": "audit.labelling",
     "probe": "runs.probing",
     "read_questions": "runs.asking",
     "record": "runs.recording",
     "replay": "runs.replaying",
+    "save_label": "audit.labelling",
     "score": "runs.scoring",
     "show": "runs.transcript",
+    "sql": "audit.querying",
 }
 __all__ = list(_MODULES)
 

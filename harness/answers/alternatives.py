@@ -48,6 +48,11 @@ class Choice:
     complete: bool
     """And nothing else is."""
 
+    def alone(self, option: str) -> str:
+        """The key of the question with only this option."""
+        verb, _, relation = self.frame.partition("@ ")
+        return " ".join(f"{verb} @ {'primarily' * self.primarily} {relation} {option}".split())
+
 
 @lru_cache(maxsize=2**14)
 def choice(key: str) -> Choice | None:

@@ -95,16 +95,14 @@ class Book:
         return self._looked_up[action]
 
     def _question(self, ask: Ask) -> Found | Miss:
-        key = wording.key(ask.question)
-        if not (same := self.questions.get(key)):
-            return self._implied(key)
-        verdict = settle(same)
-        if isinstance(verdict, Miss):
-            return verdict
-        text = exact_text(ask)
-        if exact := [ruling for ruling in _in_force(same) if exact_text(ruling.action) == text]:
-            return _agreed(exact, "exact")
-        return verdict
+        key, text = wording.key(ask.question), exact_text(ask)
+        found = self.look_up_key(key)
+        same = _in_force(self.questions.get(key, ()))
+        exact = [ruling for ruling in same if exact_text(ruling.action) == text]
+        return _agreed(exact, "exact") if exact and isinstance(found, Found) else found
+
+    def look_up_key(self, key: str) -> Found | Miss:
+        return settle(self.questions[key]) if key in self.questions else self._implied(key)
 
     def _implied(self, key: str) -> Found | Miss:
         support = self.support(key)

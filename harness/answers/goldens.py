@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from harness.answers import wording, years
@@ -55,20 +57,17 @@ class Expected:
 
 
 class Goldens:
-    def __init__(self, workspace: Workspace) -> None:
+    """The files in `goldens/`, and any rows about to join them. Conflicts are errors."""
+
+    def __init__(self, workspace: Workspace, unsaved: Iterable[Row] = ()) -> None:
         self.all: list[Golden] = []
         self.unlabelled = 0
         self._same: dict[tuple[str, str], list[Golden]] = defaultdict(list)
-        for path in visible_files(workspace.root / "goldens", ".csv", ".tsv", ".xlsx", ".ods"):
-            if path.suffix.lower() in (".xlsx", ".ods"):
-                if not path.with_suffix(".csv").exists():
-                    raise FileError(path, 'is a workbook. Save it beside itself as "CSV UTF-8".')
-                continue
-            for row in read_sheet(path, COLUMNS[:3]):
-                if row["answer"]:
-                    self._add(_golden(row, workspace))
-                else:
-                    self.unlabelled += 1
+        for row in (*_rows(workspace.root / "goldens"), *unsaved):
+            if row["answer"]:
+                self._add(_golden(row, workspace))
+            else:
+                self.unlabelled += 1
         self._timelines = self._date(workspace)
 
     def _add(self, golden: Golden) -> None:
@@ -112,6 +111,14 @@ class Goldens:
                 ((holds, sources),) = support.items()
                 return Expected(("YES",) if holds else ("NO",), "implied", tuple(sources))
         return None
+
+
+def _rows(folder: Path) -> Iterator[Row]:
+    for path in visible_files(folder, ".xlsx", ".xls", ".ods"):
+        if not path.with_suffix(".csv").exists():
+            raise FileError(path, 'is a workbook. Save it beside itself as "CSV UTF-8".')
+    for path in visible_files(folder, ".csv", ".tsv"):
+        yield from read_sheet(path, COLUMNS[:3])
 
 
 def _key(action: Action) -> str:

@@ -1,5 +1,7 @@
 """What one subject's rulings suggest about a question that none of them answers."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,80 +9,109 @@ from scipy.linalg import cho_factor, cho_solve
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from harness.answers import alternatives
-from harness.answers.book import Book
+from harness.answers.book import Book, Found
 from harness.answers.embedding import Matrix, embed
 from harness.answers.precedents import Precedent
-from harness.answers.wording import SUBJECT
+from harness.answers.wording import SUBJECT, topics
 from harness.game.records import DIRECTION
 
 MAX_NEIGHBOURS = 3000
 """The most asked questions are kept. Kernel ridge is cubic in this number."""
-RIDGE = 0.1
+RIDGE = 0.2
 SHARPNESS = 2.0
 DIRECTIONS = (1, -1, 0)
+# In "A rather than B" the claim is A, though B's words would pull it toward B's answers.
+_CONTRAST = re.compile(r" (?:[(,] )?(?:rather than|as opposed to|instead of) .*")
 
 
 class Neighbours:
     def __init__(self, book: Book) -> None:
         self._book = book
-        self._keys = sorted(book.questions, key=lambda key: -len(book.questions[key]))[
-            :MAX_NEIGHBOURS
-        ]
+        by_use = sorted(book.questions, key=lambda key: -len(book.questions[key]))
+        self._keys = by_use[:MAX_NEIGHBOURS]
+        claims = [_claim(key) for key in self._keys]
         answers = [[DIRECTION[r.answer] for r in book.questions[key]] for key in self._keys]
         self._shares = np.array([[a.count(d) / len(a) for d in DIRECTIONS] for a in answers])
         self._words = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\S+", sublinear_tf=True)
-        self._word_vectors = self._words.fit_transform(self._keys)
-        self._vectors = _meanings(self._keys)
-        kernel = self._kernel(*self._similarities(self._keys))
-        self._factor = cho_factor(kernel + RIDGE * np.eye(len(self._keys)))
+        self._word_vectors = self._words.fit_transform(claims)
+        self._vectors = _meanings(claims)
+        self._topics = [topics(claim) for claim in claims]
+        self._topic_counts: list[Counter[str]] = [Counter() for _ in DIRECTIONS]
+        for found, shares in zip(self._topics, self._shares, strict=True):
+            self._topic_counts[shares.argmax()].update(found)
+        kernel = _kernel(*self._similarities(claims))
+        self._factor = cho_factor(kernel + RIDGE * np.eye(len(claims)))
         self._prior = self._shares.mean(axis=0)
         self._weights = cho_solve(self._factor, self._shares - self._prior)
 
     def features(self, keys: Sequence[str]) -> Matrix:
-        meaning, words = self._similarities(keys)
-        kernel = self._kernel(meaning, words)
+        claims = [_claim(key) for key in keys]
+        meaning, words = self._similarities(claims)
+        kernel = _kernel(meaning, words)
         ridge = kernel @ self._weights + self._prior
-        doubt = np.sqrt(np.clip(1 - (kernel * cho_solve(self._factor, kernel.T).T).sum(1), 0.01, 1))
+        explained = (kernel * cho_solve(self._factor, kernel.T).T).sum(1)
+        doubt = np.sqrt(np.clip(1 - explained, 0.01, 1))
         lean = ridge[:, 0] - ridge[:, 1]
-        columns = [ridge[:, 0], ridge[:, 2], doubt, lean / doubt, abs(lean), abs(lean) / doubt]
+        columns = [*ridge.T, doubt, lean / doubt, abs(lean), abs(lean) / doubt]
         for similarity in (meaning, words):
             votes = np.exp(12 * (similarity - similarity.max(1, keepdims=True)))
-            columns += list((votes @ self._shares / votes.sum(1, keepdims=True)).T[[0, 2]])
-            columns += [(similarity * (share > 0)).max(1) for share in self._shares.T]
-        return np.column_stack([*columns, [self._hints(key) for key in keys]])
+            columns += list((votes @ self._shares / votes.sum(1, keepdims=True)).T)
+            nearest = [(similarity * (share > 0)).max(1) for share in self._shares.T]
+            columns += [*nearest, nearest[0] - nearest[1]]
+        topical = [self._topical(claim, row) for claim, row in zip(claims, kernel, strict=True)]
+        return np.column_stack([*columns, topical, [self._logical(key) for key in keys]])
 
     def nearest(self, key: str, direction: int) -> list[Precedent]:
-        order = np.argsort(-self._kernel(*self._similarities([key]))[0], kind="stable")[:20]
+        order = np.argsort(-_kernel(*self._similarities([_claim(key)]))[0], kind="stable")[:20]
         close = (self._book.questions[self._keys[index]][0] for index in order)
         return [ruling for ruling in close if DIRECTION[ruling.answer] == direction][:3]
 
-    def _similarities(self, keys: Sequence[str]) -> tuple[Matrix, Matrix]:
-        words = (self._words.transform(keys) @ self._word_vectors.T).toarray()
-        return _meanings(keys) @ self._vectors.T, words
+    def _similarities(self, claims: Sequence[str]) -> tuple[Matrix, Matrix]:
+        words = (self._words.transform(claims) @ self._word_vectors.T).toarray()
+        return _meanings(claims) @ self._vectors.T, words
 
-    @staticmethod
-    def _kernel(meaning: Matrix, words: Matrix) -> Matrix:
-        return 0.7 * np.exp(SHARPNESS * (meaning - 1)) + 0.3 * words
+    def _topical(self, claim: str, likeness: Matrix) -> list[float]:
+        """One swapped word can turn an answer, and barely moves an embedding."""
+        asked, (yes, no, unknown) = topics(claim), self._topic_counts
+        leans = [(yes[t] + 0.3) / (yes[t] + no[t] + unknown[t] + 1) for t in sorted(asked)] or [0.3]
+        doubts = [unknown[t] / (yes[t] + no[t] + unknown[t] + 1) for t in asked]
+        found = [min(leans), max(leans), float(np.mean(leans)), max(doubts, default=0)]
+        found.append(sum(not yes[t] for t in asked) / max(len(asked), 1))
+        found.append(float(any(not yes[t] for t in asked)))
+        for share in self._shares.T[:2]:
+            other = self._topics[(likeness * (share > 0.5)).argmax()]
+            found += [
+                len(asked - other) / max(len(asked), 1),
+                len(other - asked) / max(len(other), 1),
+            ]
+        return found
 
-    def _hints(self, key: str) -> list[float]:
+    def _logical(self, key: str) -> list[float]:
         """What the rules see in a question, short of settling it."""
-        choice = alternatives.choice(key)
-        options = choice.options if choice else ()
-        supports = [self._book.support(_alone(choice, option)) for option in options if choice]
+        choice = alternatives.choice(_claim(key))
+        parts = (
+            [self._book.support(choice.alone(option)) for option in choice.options]
+            if choice
+            else []
+        )
+        head = self._book.look_up_key(_claim(key).partition(" (")[0])
         return [
-            sum(False in support for support in supports) / max(len(supports), 1),
+            sum(False in support for support in parts) / max(len(parts), 1),
+            DIRECTION[head.answer] if isinstance(head, Found) else 0,
             float("primarily" in key),
             float(" or " in key),
-            float("rather than" in key or "opposed to" in key),
+            float(_claim(key) != key),
+            float(key.startswith((f"is {SUBJECT}", f"was {SUBJECT}"))),
             np.log(len(key)),
         ]
 
 
-def _alone(choice: alternatives.Choice, option: str) -> str:
-    verb, _, relation = choice.frame.partition(f"{SUBJECT} ")
-    return " ".join(
-        f"{verb} {SUBJECT} {'primarily' * choice.primarily} {relation} {option}".split()
-    )
+def _claim(key: str) -> str:
+    return _CONTRAST.sub("", key)
+
+
+def _kernel(meaning: Matrix, words: Matrix) -> Matrix:
+    return 0.7 * np.exp(SHARPNESS * (meaning - 1)) + 0.3 * words
 
 
 def _meanings(keys: Sequence[str]) -> Matrix:

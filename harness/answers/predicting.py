@@ -29,8 +29,10 @@ FEWEST_PREDICTIONS = 50
 FEWEST_NEIGHBOURS = 30
 MAX_EXAMPLES_A_FOLD = 500
 _CLASSES = ("NO", "YES", "other")
-# Embeddings barely see a negation, a number or "before" against "after".
-_BLIND_SPOTS = re.compile(r"\d|n't|\b(not|never|no|neither|without|before|after|century)\b")
+# Embeddings barely see a negation, a number, "before" against "after", or who did what to whom.
+_BLIND_SPOTS = re.compile(
+    r"\d|n't|\b(not|never|no|neither|without|before|after|century)\b|^(is|was) @ \w+ by "
+)
 
 Pool = Sequence[tuple[Subject, list[Precedent]]]
 
@@ -62,7 +64,7 @@ class Predictor:
             )
             return
         features = np.vstack([batch for batch, _, _ in batches])
-        model = make_pipeline(StandardScaler(), LogisticRegression(C=0.5, max_iter=1000))
+        model = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=1000))
         hidden = cross_val_predict(
             model, features, labels, groups=folds, cv=LeaveOneGroupOut(), method="predict_proba"
         )[:, :2]

@@ -80,6 +80,14 @@ _IDIOMS = {
 # What a subject is known for, or where it is from, does not depend on the tense of the question.
 _TIMELESS = re.compile(r"was @ (?:primarily )?(?:known (?:for|as)|associated with|from|born) ")
 
+_GRAMMAR = frozenset(
+    re.findall(
+        r"\w+",
+        "the and for was did does has with from such their than rather that other opposed "
+        "including primarily known associated major significant",
+    )
+)
+
 _SPELLING_RULES = [(re.compile(pattern), to) for pattern, to in _SPELLINGS.items()]
 _PHRASE_RULES = [(re.compile(pattern), to) for pattern, to in _PHRASES.items()]
 _IDIOM_RULES = [(re.compile(pattern), to) for pattern, to in _IDIOMS.items()]
@@ -106,6 +114,12 @@ def key(question: str) -> str:
         if idiom := pattern.fullmatch(text):
             return idiom.expand(to)
     return f"is{text[3:]}" if _TIMELESS.match(text) else text
+
+
+def topics(text: str) -> frozenset[str]:
+    """Crude stems of the words that say what a text is about. For likeness, never for sameness."""
+    words = re.findall(r"[^\W\d_]{3,}", text.casefold())
+    return frozenset(word.removesuffix("s")[:5] for word in words if word not in _GRAMMAR)
 
 
 def is_junk(question: str) -> bool:

@@ -47,3 +47,10 @@ Live = Annotated[bool, Option("--live", help="Send misses to the panel, and reco
 Cluster = Annotated[
     str | None, Option("--cluster", metavar="ADDRESS", help="Play on this Dask scheduler.")
 ]
+MaxWrong = Annotated[
+    int | None, Option("--max-wrong", metavar="N", min=0, help="Fail above N wrong rulings.")
+]
+MaxErrorRate = Annotated[
+    float | None,
+    Option("--max-error-rate", metavar="SHARE", min=0, max=1, help="Fail above this sampled rate."),
+]

@@ -32,15 +32,31 @@ class Row:
 def read_sheet(path: Path, required: Sequence[str]) -> list[Row]:
     """The rows under the first one that names the required columns, in any order and case."""
     text = files.read_text(path)
+    delimiter, above, header = _layout(text, path, required)
+    body = islice(_records(text, delimiter, path, strict=True), above + 1, None)
+    return list(_rows(body, header, path, delimiter))
+
+
+def append_row(path: Path, cells: dict[str, str], required: Sequence[str]) -> None:
+    """Add a row in the layout that the file has now, which a spreadsheet may have changed."""
+    text = files.read_text(path) if path.exists() else sheet([list(cells)]).replace("\r", "")
+    delimiter, _, header = _layout(text, path, required)
+    if lacking := [name for name, cell in cells.items() if cell and name not in header]:
+        raise FileError(path, f'has no "{lacking[0]}" column. Add it.')
+    row = sheet([[cells.get(name, "") for name in header]], delimiter).replace("\r\n", "\n")
+    files.replace(path, (text.rstrip("\n") + "\n" + row).encode("utf-8-sig"))
+
+
+def _layout(text: str, path: Path, required: Sequence[str]) -> tuple[str, int, list[str]]:
+    """The delimiter, the number of rows above the header, and the header."""
     for delimiter in ",;\t|":
         records = _records(text, delimiter, path, strict=False)
-        for skipped, (line, cells) in enumerate(islice(records, HEADER_WITHIN_ROWS)):
+        for above, (line, cells) in enumerate(islice(records, HEADER_WITHIN_ROWS)):
             header = [_column(cell) for cell in cells]
             if set(required) <= set(header):
                 if twice := [name for name in required if header.count(name) > 1]:
                     raise FileError(path, f'has two "{twice[0]}" columns. Remove one.', line)
-                body = islice(_records(text, delimiter, path, strict=True), skipped + 1, None)
-                return list(_rows(body, header, path, delimiter))
+                return delimiter, above, header
     raise FileError(path, f"has no header row with the columns {', '.join(required)}. Add one.")
 
 
@@ -83,9 +99,9 @@ def _unescaped(cell: str) -> str:
     return cell[1:].strip() if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def sheet(rows: Iterable[Sequence[object]]) -> str:
+def sheet(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
     out = io.StringIO()
-    csv.writer(out).writerows([_escaped(cell) for cell in row] for row in rows)
+    csv.writer(out, delimiter=delimiter).writerows([_escaped(cell) for cell in row] for row in rows)
     return out.getvalue()
 
 

@@ -1,0 +1,1 @@
+"""The Oracle under audit: DuckDB views, verdicts against goldens, and suspects."""

@@ -1,0 +1,114 @@
+"""`label`: the queue of questions to label, and the files that labels go into."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from harness.answers.book import exact_text, same_as
+from harness.answers.goldens import COLUMNS, Goldens
+from harness.audit.survey import Survey
+from harness.audit.suspects import Suspects
+from harness.errors import FileError, Problem
+from harness.game.records import Answer, Ask, Evidence, Turn, action_from
+from harness.workspace.sheets import Row, append_row, write_sheet
+from harness.workspace.workspace import Workspace
+
+LABELS_FILE = "goldens/labels.csv"
+FOLLOWING_TURNS = 6
+
+
+@dataclass(frozen=True)
+class Item:
+    """A question to label. In a blind sample, all that could betray the ruling is left out."""
+
+    subject: str
+    question: str
+    sample: str
+    round: str | None = None
+    turn: int | None = None
+    recorded: Answer | None = None
+    reasons: Sequence[str] = ()
+    evidence: Sequence[Evidence] = ()
+    following: Sequence[Turn] = ()
+
+
+@dataclass(frozen=True)
+class Queue:
+    items: list[Item]
+    problems: list[Problem]
+
+    def write_to(self, file: str | PathLike[str]) -> None:
+        """Write the queue as a sheet to fill in and drop into `goldens/`."""
+        if (path := Path(file)).exists():
+            raise FileError(path, "exists already, and may hold labels. Name another file.")
+        rows: list[Sequence[object]] = [
+            (*COLUMNS, "recorded", "round", "turn", "reasons", "evidence")
+        ]
+        for item in self.items:
+            cited = "\n".join(f"{e.excerpt} ({e.url or e.host or 'notes'})" for e in item.evidence)
+            context = item.recorded, item.round, item.turn, "; ".join(item.reasons), cited
+            rows.append((item.subject, item.question, "", item.sample, "", "", *context))
+        blind = any(item.sample == "random" for item in self.items)
+        write_sheet(path, [row[: len(COLUMNS)] for row in rows] if blind else rows)
+
+
+def label_queue(
+    workspace: Workspace, *, suspects: int = 50, sample: int | None = None, seed: int = 0
+) -> Queue:
+    """The top suspects, or with `sample` a seeded blind draw, without those labelled already."""
+    ranking = Suspects(workspace.subjects)
+    survey = Survey(workspace, ranking)
+    items = (
+        _suspects(workspace, ranking, survey, suspects)
+        if sample is None
+        else _sample(ranking, survey.goldens, sample, seed)
+    )
+    return Queue(items, survey.leaderboard.problems)
+
+
+def save_label(
+    workspace: Workspace, item: Item, answers: Sequence[Answer], by: str = "", note: str = ""
+) -> None:
+    """Add one label to the goldens at once. One that conflicts with another golden is refused."""
+    path = workspace.root / LABELS_FILE
+    cells = item.subject, item.question, "|".join(answers), item.sample, by, note
+    row = dict(zip(COLUMNS, cells, strict=True))
+    with workspace.lock("labels"):
+        Goldens(workspace, [Row(path, 0, row)])
+        append_row(path, row, required=COLUMNS[:3])
+
+
+def _suspects(workspace: Workspace, ranking: Suspects, survey: Survey, count: int) -> list[Item]:
+    items: dict[tuple[str, str], Item] = {}
+    for suspect in ranking.ranked(count, survey.expected):
+        if (key := (suspect.subject, same_as(action_from(suspect.question)))) in items:
+            continue
+        turns = workspace.round(suspect.round).turns
+        ruling = turns[suspect.turn - 1].ruling
+        items[key] = Item(
+            subject=suspect.subject,
+            question=suspect.question,
+            sample="targeted",
+            round=suspect.round,
+            turn=suspect.turn,
+            recorded=suspect.answer,
+            reasons=suspect.reasons,
+            evidence=ruling.evidence if ruling else (),
+            following=turns[suspect.turn : suspect.turn + FOLLOWING_TURNS],
+        )
+    return list(items.values())
+
+
+def _sample(ranking: Suspects, goldens: Goldens, count: int, seed: int) -> list[Item]:
+    """Drawn from all distinct questions. Leaving out those with a targeted golden would bias it."""
+    questions = {
+        (subject, exact_text(ruling.action)): ruling.text
+        for subject, ruling in ranking.rulings()
+        if isinstance(ruling.action, Ask)
+    }
+    order = sorted(questions)
+    random.Random(seed).shuffle(order)
+    done = {(golden.subject, exact_text(golden.action)) for golden in goldens.all if golden.random}
+    return [Item(key[0], questions[key], "random") for key in order[:count] if key not in done]

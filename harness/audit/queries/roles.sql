@@ -1,0 +1,32 @@
+-- Each role's own votes. A review fixed a ruling if the Oracle erred, and both that role's vote
+-- and the final answer are acceptable; it broke one if the reverse holds.
+WITH cast_votes AS MATERIALIZED (
+    SELECT ruling, role, own.verdict, judged.verdict AS final
+    FROM internal.judged
+    JOIN (
+        SELECT ruling, role, answer FROM votes WHERE role <> 'validator'
+        UNION ALL
+        SELECT ruling, 'validator', answer FROM rulings WHERE kind = 'guess'
+    ) AS vote USING (ruling)
+    JOIN internal.expected AS own
+        ON (own.subject, own.question, own.answer) = (judged.subject, judged.question, vote.answer)
+),
+first_votes AS (
+    SELECT ruling, verdict = 'acceptable' AS oracle_right FROM cast_votes WHERE role = 'oracle'
+)
+SELECT
+    role AS name,
+    count(*) AS labelled,
+    count(*) FILTER (verdict = 'acceptable') AS acceptable,
+    count(*) FILTER (verdict = 'wrong') AS wrong,
+    count(*) FILTER (verdict = 'needless_unknown') AS needless_unknown,
+    count(*) FILTER (verdict = 'outside_set') AS outside_set,
+    CASE WHEN role IN ('reviewer', 'judge') THEN
+        count(*) FILTER (NOT oracle_right AND verdict = 'acceptable' AND final = 'acceptable')
+    END AS fixed,
+    CASE WHEN role IN ('reviewer', 'judge') THEN
+        count(*) FILTER (oracle_right AND verdict <> 'acceptable' AND final <> 'acceptable')
+    END AS broke
+FROM cast_votes LEFT JOIN first_votes USING (ruling)
+GROUP BY role
+ORDER BY list_position(['oracle', 'reviewer', 'judge', 'validator'], role)

@@ -1,0 +1,105 @@
+"""`sql`: a user's own query, and files for notebooks."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from decimal import Decimal
+from os import PathLike
+from pathlib import Path
+
+import duckdb
+
+from harness import files
+from harness.audit.database import VIEWS, connect
+from harness.audit.survey import Row, Survey
+from harness.errors import FileError, HarnessError, Problem
+from harness.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Queried:
+    columns: list[str]
+    rows: list[Row]
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class Exported:
+    file: str
+    problems: list[Problem]
+
+
+def sql(workspace: Workspace, query: str) -> Queried:
+    """Run a query over the views."""
+    survey = Survey(workspace)
+    with connect(survey) as db, _explained():
+        relation = _relation(db, query)
+        names = relation.columns
+        # A join can return one name twice, and a row's keys must differ.
+        columns = [
+            f"{name}_{n}" if name in names[: n - 1] else name for n, name in enumerate(names, 1)
+        ]
+        rows = [dict(zip(columns, map(_plain, row), strict=True)) for row in relation.fetchall()]
+    return Queried(columns, rows, survey.leaderboard.problems)
+
+
+def export(
+    workspace: Workspace,
+    file: str | PathLike[str],
+    query: str | None = None,
+    *,
+    force: bool = False,
+) -> Exported:
+    """Write a query as Parquet, or every view (and the query, as `result`) as a DuckDB file."""
+    path = Path(file)
+    parquet = path.suffix.lower() == ".parquet"
+    if not parquet and path.suffix.lower() != ".duckdb":
+        raise FileError(path, "must end in .duckdb or .parquet. For CSV, use --csv.")
+    if parquet and not query:
+        raise HarnessError('A Parquet file holds one query. Give one, such as "FROM turns".')
+    if path.exists() and not force:
+        raise FileError(path, "exists already. Name another file, or replace it with --force.")
+    survey = Survey(workspace)
+    partial = path.absolute().with_name(f".{os.getpid()}.partial{path.suffix}")
+    with connect(survey) as db, _explained(), files.writing(path):
+        try:
+            if parquet and query:
+                _relation(db, query).write_parquet(str(partial))
+            else:
+                _write_database(db, partial, query)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    return Exported(str(path), survey.leaderboard.problems)
+
+
+def _write_database(db: duckdb.DuckDBPyConnection, path: Path, query: str | None) -> None:
+    if query:
+        _relation(db, query).create("result")
+    quoted = str(path).replace("'", "''")
+    db.execute(f"ATTACH '{quoted}' AS saved")
+    for view in (*VIEWS, "result") if query else VIEWS:
+        db.execute(f"CREATE TABLE saved.{view} AS FROM memory.main.{view}")
+    db.execute("DETACH saved")
+
+
+def _relation(db: duckdb.DuckDBPyConnection, query: str) -> duckdb.DuckDBPyRelation:
+    """Only statements that read. INSTALL would download, and COPY could overwrite a cassette."""
+    kinds = [statement.type.name for statement in db.extract_statements(query)]
+    # A PIVOT is a CREATE followed by a SELECT.
+    if not kinds or kinds[-1] != "SELECT" or not set(kinds) <= {"SELECT", "CREATE"}:
+        raise HarnessError("Give a query that reads, such as SELECT. To write a file, use --out.")
+    return db.sql(query)
+
+
+def _plain(value: object) -> object:
+    return float(value) if isinstance(value, Decimal) else value
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        raise HarnessError(f"{error}\nThe views are {', '.join(VIEWS)}.") from None

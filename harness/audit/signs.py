@@ -1,0 +1,133 @@
+"""The signs of a wrong ruling, and their weights.
+
+A mistake is usually a YES that few other rounds got, on evidence far from what is usually said of
+the subject, after which the Guesser finds nothing more that is true. Weights are round numbers on
+the scale of log odds, and no sign names a subject, a topic or a site.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+
+from harness.answers import wording, years
+from harness.audit.dossier import WINDOW, Case, Dossier, Sign, asked_about
+from harness.game.names import fold
+from harness.game.records import DIRECTION, Action, Ask, Guess, Ruling
+from harness.game.subjects import Subject
+from harness.phrases import plural
+
+_DATES = {
+    years.BORN: re.compile(r"\b[Bb]orn\b[^.;()]{0,40}?\b(1\d{3}|20\d\d)\b"),
+    years.DIED: re.compile(r"\b[Dd]ied\b[^.;()]{0,40}?\b(1\d{3}|20\d\d)\b"),
+}
+
+
+def own_signs(subject: Subject, action: Action, ruling: Ruling) -> Iterator[Sign]:
+    """What shows in a ruling by itself."""
+    if isinstance(action, Guess):
+        if ruling.answer != "YES" and subject.is_called(action.name):
+            yield 12, "a guess of the subject's own name was not accepted"
+        if ruling.answer == "YES" and not _shares_a_word(subject, action.name):
+            yield 10, "a guess was accepted under a name unlike the subject's"
+        return
+    if len({vote.answer for vote in ruling.votes}) > 1:
+        votes = ", ".join(f"{vote.role.title()} {vote.answer}" for vote in ruling.votes)
+        opposed = {1, -1} <= {DIRECTION[vote.answer] for vote in ruling.votes}
+        yield 0.5 + 0.5 * opposed + 0.5 * (ruling.answer == "YES"), f"roles disagreed: {votes}"
+    if ruling.answer != "UNKNOWN" and not ruling.evidence and not ruling.evidence_omitted:
+        yield 1.5, "no evidence was cited"
+    # Imported evidence was never checked, so there it would mark every ruling alike.
+    checked = ruling.at is not None and ruling.evidence
+    if checked and all(item.confirmed == "model_reported" for item in ruling.evidence):
+        yield 1, "none of the evidence could be confirmed"
+    if year := _contrary_year(action, ruling):
+        yield 10, f"its own evidence gives the year {year}"
+
+
+def _shares_a_word(subject: Subject, name: str) -> bool:
+    own = fold(" ".join((subject.name, *subject.aliases))).split()
+    return not set(own).isdisjoint(fold(name).split())
+
+
+def _contrary_year(ask: Ask, ruling: Ruling) -> int | None:
+    asked = years.when(wording.key(ask.question))
+    if not asked or asked.event not in _DATES or ruling.answer == "UNKNOWN":
+        return None
+    found = {int(y) for item in ruling.evidence for y in _DATES[asked.event].findall(item.excerpt)}
+    # Several years may be of several people, so only a single one counts.
+    if len(found) != 1:
+        return None
+    year = years.between(min(found), min(found))
+    contrary = not year & asked.maybe if DIRECTION[ruling.answer] > 0 else year & asked.surely
+    return min(found) if contrary else None
+
+
+def signs(case: Case, dossier: Dossier) -> list[Sign]:
+    if not isinstance(case.ruling.action, Ask):
+        return list(case.own_signs)
+    key, direction = wording.key(case.ruling.text), DIRECTION[case.ruling.answer]
+    found = [*case.own_signs, *_conflicts(key, direction, dossier)]
+    if direction > 0:
+        found += [*_astray(case), *_unusual(case, key, dossier), *_thin(case, dossier)]
+    return found
+
+
+def _conflicts(key: str, direction: int, dossier: Dossier) -> Iterator[Sign]:
+    tally = dossier.tallies[key]
+    alike, opposite = tally[direction], tally[-direction] if direction else tally[1] + tally[-1]
+    if opposite and direction:
+        # A NO has no other signs to add to this one.
+        weight = 3 + (4 if direction > 0 else 8) * opposite / (alike + opposite)
+        other = "NO" if direction > 0 else "YES"
+        yield weight, f"the same question got {other} {plural(opposite, 'time')}"
+    elif opposite:
+        yield (
+            4 * opposite / (alike + opposite),
+            f"the same question got an answer {plural(opposite, 'time')}",
+        )
+    elif direction > 0 and tally[0]:
+        yield 1, f"the same question got UNKNOWN {plural(tally[0], 'time')}"
+    if not direction:
+        return
+    if clash := dossier.clashes.get(key):
+        yield 9, f'the years contradict "{clash.text}" {clash.answer}'
+    elif not years.when(key) and (against := dossier.book.support(key).get(direction < 0)):
+        yield 2 if direction > 0 else 5, f'it contradicts "{against[0].text}" {against[0].answer}'
+
+
+def _astray(case: Case) -> Iterator[Sign]:
+    reason = None
+    if case.dry >= 5:
+        reason = f"the round went astray: no YES in the next {case.dry} turns"
+    elif case.barren >= 0.7 * WINDOW:
+        reason = f"the round went astray: {case.barren} of the next turns had no YES"
+    yield 3 * case.barren / WINDOW + 0.4 * math.log1p(case.dry), reason
+
+
+def _unusual(case: Case, key: str, dossier: Dossier) -> Iterator[Sign]:
+    """A question about dates has its own logic, and its words say nothing of its answer."""
+    if re.search(r"\d", key):
+        return
+    yield 1 / dossier.tallies[key][1], None
+    own = dossier.round_topics[case.ruling.round]
+    leans = []
+    for topic in asked_about(case.ruling):
+        yes, no = (
+            dossier.topic_rounds[said][topic] - (topic in own[said]) for said in (True, False)
+        )
+        leans.append(((no + 0.5) / (yes + no + 1), no, yes, topic))
+    lean, no, yes, topic = max(leans, default=(0.5, 0, 0, ""))
+    word = next((word for word in re.findall(r"\w+", key) if word.startswith(topic)), topic)
+    reason = f'similar questions ("{word}") got no YES in {no} of {plural(no + yes, "other round")}'
+    yield 5 * lean, reason if lean > 0.6 else None
+
+
+def _thin(case: Case, dossier: Dossier) -> Iterator[Sign]:
+    rarity = math.fsum(dossier.topics_cited[topic] ** -0.5 for topic in case.cited)
+    rarity /= len(case.cited) or 1
+    yield 4 * rarity, "the evidence is unlike the rest on this subject" if rarity > 0.4 else None
+    uses = max((dossier.hosts_cited[host] for host in case.hosts), default=math.inf)
+    yield (
+        1.5 / math.sqrt(uses),
+        "the evidence is only from rarely cited sites" if uses <= 2 else None,
+    )
