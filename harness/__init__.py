@@ -15,11 +15,13 @@ if TYPE_CHECKING:
     from harness.audit.labelling import save_label as save_label
     from harness.audit.querying import export as export
     from harness.audit.querying import sql as sql
+    from harness.checking import check as check
     from harness.errors import HarnessError as HarnessError
     from harness.game.records import Ask as Ask
     from harness.game.records import Guess as Guess
     from harness.game.view import View as View
     from harness.importers.importing import import_rounds as import_rounds
+    from harness.report.site import write_report as write_report
     from harness.runs.asking import ask as ask
     from harness.runs.asking import read_questions as read_questions
     from harness.runs.comparing import compare as compare
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
     from harness.runs.probing import Sampling as Sampling
     from harness.runs.probing import probe as probe
     from harness.runs.recording import record as record
+    from harness.runs.rehearsing import Game as Game
+    from harness.runs.rehearsing import Rehearsal as Rehearsal
     from harness.runs.replaying import replay as replay
     from harness.runs.scoring import score as score
     from harness.runs.sitting import Limits as Limits
@@ -37,15 +41,18 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "Ask": "game.records",
+    "Game": "runs.rehearsing",
     "Guess": "game.records",
     "HarnessError": "errors",
     "Limits": "runs.sitting",
+    "Rehearsal": "runs.rehearsing",
     "Sampling": "runs.probing",
     "Sourcing": "answers.answerer",
     "View": "game.view",
     "Workspace": "workspace.workspace",
     "ask": "runs.asking",
     "audit_rulings": "audit.auditing",
+    "check": "checking",
     "compare": "runs.comparing",
     "coverage": "answers.reach",
     "evaluate": "runs.evaluating",
@@ -62,6 +69,7 @@ _MODULES = {
     "score": "runs.scoring",
     "show": "runs.transcript",
     "sql": "audit.querying",
+    "write_report": "report.site",
 }
 __all__ = list(_MODULES)
 

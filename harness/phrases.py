@@ -1,6 +1,7 @@
-"""Figures in words, the same in the terminal and in the report. Unknown never reads as zero."""
+"""How values are worded, alike in the terminal and in the report. Unknown never reads as zero."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 
 CONFIRMATIONS = {
     "quote_found": "quote found in the retrieved text",
@@ -16,6 +17,18 @@ ENDINGS = {
     "invalid_guesser_output": "malformed reply on the final turn",
     "consecutive_contract_violations_exhausted": "too many malformed replies in a row",
 }
+VERDICTS = {
+    "acceptable": "Acceptable",
+    "wrong": "Wrong",
+    "needless_unknown": "Needless UNKNOWN",
+    "outside_set": "Outside the acceptable set",
+}
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def inert(text: object) -> str:
+    """Text with its control and direction characters spelled out."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
 def plural(count: int, noun: str, many: str | None = None) -> str:
@@ -57,3 +70,10 @@ def duration(ms: int | None) -> str:
 
 def tally(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "none"
+
+
+def cost_columns(oracle_costs: Iterable[float | None]) -> dict[str, str]:
+    """Headings by role. The three that rule on questions are one where a source lumps them."""
+    apart = {role: role.title() for role in ("oracle", "reviewer", "judge")}
+    panel = {"questions": "Oracle + review"} if None in oracle_costs else apart
+    return {"guesser": "Guesser", **panel, "validator": "Validator", "total": "Total"}

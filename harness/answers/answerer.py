@@ -18,7 +18,7 @@ from harness.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from harness.answers.predicting import Predictor
 
-DEFAULT_AGREEMENT = 0.975
+DEFAULT_AGREEMENT = 0.97
 
 
 @dataclass(frozen=True)

@@ -47,13 +47,17 @@ class Expected:
     goldens: tuple[Golden, ...]
 
     def verdict(self, answer: Answer) -> Verdict:
-        """RATHER answers are judged by their direction."""
-        directions = {DIRECTION[right] for right in self.answers}
-        if DIRECTION[answer] in directions:
-            return "acceptable"
-        if directions not in ({1}, {-1}):
-            return "outside_set"
-        return "needless_unknown" if answer == "UNKNOWN" else "wrong"
+        return verdict_on(answer, self.answers)
+
+
+def verdict_on(answer: Answer, acceptable: Iterable[Answer]) -> Verdict:
+    """RATHER answers are judged by their direction."""
+    directions = {DIRECTION[right] for right in acceptable}
+    if DIRECTION[answer] in directions:
+        return "acceptable"
+    if directions not in ({1}, {-1}):
+        return "outside_set"
+    return "needless_unknown" if answer == "UNKNOWN" else "wrong"
 
 
 class Goldens:

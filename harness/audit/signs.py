@@ -16,6 +16,7 @@ from harness.game.records import DIRECTION, Action, Ask, Guess, Ruling
 from harness.game.subjects import Subject
 from harness.phrases import plural
 
+ENOUGH_CITATIONS = 100
 _DATES = {
     years.BORN: re.compile(r"\b[Bb]orn\b[^.;()]{0,40}?\b(1\d{3}|20\d\d)\b"),
     years.DIED: re.compile(r"\b[Dd]ied\b[^.;()]{0,40}?\b(1\d{3}|20\d\d)\b"),
@@ -123,11 +124,14 @@ def _unusual(case: Case, key: str, dossier: Dossier) -> Iterator[Sign]:
 
 
 def _thin(case: Case, dossier: Dossier) -> Iterator[Sign]:
+    """With little evidence on a subject all of it is rare, so these signs then count for less."""
+    trust = min(1, dossier.hosts_cited.total() / ENOUGH_CITATIONS)
     rarity = math.fsum(dossier.topics_cited[topic] ** -0.5 for topic in case.cited)
-    rarity /= len(case.cited) or 1
+    rarity *= trust / (len(case.cited) or 1)
     yield 4 * rarity, "the evidence is unlike the rest on this subject" if rarity > 0.4 else None
     uses = max((dossier.hosts_cited[host] for host in case.hosts), default=math.inf)
+    obscurity = trust / math.sqrt(uses)
     yield (
-        1.5 / math.sqrt(uses),
-        "the evidence is only from rarely cited sites" if uses <= 2 else None,
+        1.5 * obscurity,
+        "the evidence is only from rarely cited sites" if obscurity > 0.7 else None,
     )

@@ -38,8 +38,8 @@ class Survey:
             for watcher in (self._list, self._match, *watchers):
                 watcher(played)
 
-        scores = [score_run(run, workspace) for run in read_runs(shelf, shelf.runs(), watch)]
-        self.scores = rank(scores)
+        self.runs = list(read_runs(shelf, shelf.runs(), watch))
+        self.scores = rank(score_run(run, workspace) for run in self.runs)
         self.leaderboard = Leaderboard([s for s in self.scores if s.kind != "fork"], shelf.problems)
 
     @property

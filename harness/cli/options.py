@@ -41,7 +41,7 @@ Goldens = Annotated[bool, Option("--goldens", help="Let goldens override, fill i
 Predict = Annotated[bool, Option("--predict", help="Estimate answers that logic cannot give.")]
 Agreement = Annotated[
     float | None,
-    Option("--agreement", metavar="SHARE", help="Target for --predict. Default: 0.975."),
+    Option("--agreement", metavar="SHARE", help="Target for --predict. Default: 0.97."),
 ]
 Live = Annotated[bool, Option("--live", help="Send misses to the panel, and record its rulings.")]
 Cluster = Annotated[
@@ -54,3 +54,4 @@ MaxErrorRate = Annotated[
     float | None,
     Option("--max-error-rate", metavar="SHARE", min=0, max=1, help="Fail above this sampled rate."),
 ]
+Http = Annotated[bool, Option("--http", help="Also run today's prompts against the saved calls.")]

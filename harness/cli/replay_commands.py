@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import harness
+from harness.cli import options
 from harness.cli.app import AsJson, Status, command, finish
 
 
@@ -43,9 +44,7 @@ def import_(
 def replay(
     ctx: typer.Context,
     names: Annotated[list[str] | None, typer.Argument(metavar="[RUN or ROUND]...")] = None,
-    http: Annotated[
-        bool, typer.Option("--http", help="Also run today's prompts against the saved calls.")
-    ] = False,
+    http: options.Http = False,
     as_json: AsJson = False,
 ) -> None:
     """Play recordings again, and report where they diverge."""

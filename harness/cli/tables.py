@@ -9,7 +9,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from harness.cli.terminal import inert
+from harness.phrases import inert
 
 ANSWER_STYLES = {
     "YES": "bold green",

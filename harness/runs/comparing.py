@@ -9,6 +9,7 @@ from harness.answers.book import exact_text
 from harness.cassette.round import Round
 from harness.errors import HarnessError, Problem
 from harness.game.statistics import Interval, stratified_mean
+from harness.phrases import span
 from harness.runs.results import RunResult, Slot, by_subject, mean_bounds, read_runs
 from harness.workspace.workspace import Workspace
 
@@ -52,6 +53,13 @@ class Comparison:
     pairs: list[Pair]
     caveats: list[str]
     problems: list[Problem]
+
+    @property
+    def headline(self) -> str:
+        about = "≈" if self.estimate else ""
+        if self.difference is None:
+            return f"lies within {about}[{span(self.bounds, '+.2f')}]"
+        return f"is {about}{self.difference:+.2f} (95% interval {span(self.ci, '+.2f')})"
 
     @property
     def verdict(self) -> str:

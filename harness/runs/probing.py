@@ -85,21 +85,20 @@ def probe(
     rounds = _sample(workspace, shelf, runs, subjects, rules.name, sampling)
     player = contestant(workspace, guesser, rules, prompt_from)
     name = digest([player.setup.model_dump(), sampling.demand_guess])
-    saved = {
-        played.name: workspace.root / "probes" / name / f"{played.name}.jsonl" for played in rounds
+    tapes = {
+        played.name: spending.side_tape(workspace.root, name, played.name) for played in rounds
     }
     models = [player.mind] if isinstance(player.mind, Player) else []
     results: dict[str, list[Position] | Paused] = {}
     with workspace.lock(f"probe-{name}") if models else nullcontext():
-        venue = spending.open_venue(models, limits.max_cost, saved.values())
+        venue = spending.open_venue(models, limits.max_cost, tapes.values())
 
         def keep(played: Round, result: list[Position] | Paused) -> None:
             results[played.name] = result
             limits.progress(len(results), len(rounds), venue.budget.known_spend)
 
         async def probe_here(played: Round) -> None:
-            tape = spending.tape_path(saved[played.name])
-            keep(played, await _probe_round(player, sampling, played, venue, tape))
+            keep(played, await _probe_round(player, sampling, played, venue, tapes[played.name]))
 
         if limits.cluster:
             work = partial(_probe_round, player, sampling)

@@ -44,6 +44,10 @@ class RunScore:
     credit: str | None
     rank: int | None = None
 
+    @property
+    def title(self) -> str:
+        return self.run if self.guesser in (None, self.run) else f"{self.guesser} · {self.run}"
+
 
 @dataclass(frozen=True)
 class Leaderboard:

@@ -88,7 +88,9 @@ class Sitting:
             self._refuse(fresh[0].header, ["the Guesser's code"])
         minds = [self.player.mind] if isinstance(self.player.mind, Player) else []
         players = [*minds, *(self.panel.players.values() if self.panel else ())]
-        self.venue = spending.open_venue(players, self.limits.max_cost, paths)
+        self.venue = spending.open_venue(
+            players, self.limits.max_cost, map(spending.tape_path, paths)
+        )
         # A half-made ruling goes first, so that no other round pays to make it again.
         return sorted(begun, key=lambda p: not self._is_mid_ruling(p)) + list(wanted.values())
 

@@ -14,10 +14,13 @@ def tape_path(cassette: Path) -> Path:
     return cassette.with_suffix(".http.json")
 
 
-def open_venue(
-    players: Iterable[Player], cap: float | None, cassettes: Iterable[Path] = ()
-) -> Venue:
-    """Under a cap, the calls saved beside these cassettes count as spent."""
+def side_tape(root: Path, guesser: str, round_name: str) -> Path:
+    """Where a model's calls are saved when it plays outside any run: in a probe or a test."""
+    return root / "probes" / guesser / f"{round_name}.http.json"
+
+
+def open_venue(players: Iterable[Player], cap: float | None, tapes: Iterable[Path] = ()) -> Venue:
+    """Under a cap, the calls saved on these tapes count as spent."""
     cast = {player.role: player for player in players}
     venue = Venue(Budget(cap), cast, {player.key for player in cast.values() if player.key})
     if cap is None:
@@ -29,7 +32,7 @@ def open_venue(
         unpriced = not prices or (player.setup.research == "openai" and prices.search is None)
         if unpriced and player.setup.api == "openai":
             raise HarnessError(unenforceable(player.role))
-    for tape in filter(Path.exists, map(tape_path, cassettes)):
+    for tape in filter(Path.exists, tapes):
         _recall(tape, venue)
     return venue
 

@@ -32,6 +32,18 @@ class Transcript:
     last_words: str | None
     """A last reply that has no turn: forfeited, or still waiting for its ruling."""
 
+    @property
+    def facts(self) -> dict[str, str]:
+        header = self.header
+        return {
+            "Guesser": header.guesser.name or "not named",
+            "Edition": f"{header.edition.name}, limit {header.edition.limit}",
+            "Rulings by": header.pool or (self.panel.id if self.panel else "no panel"),
+            "Format errors": str(sum(bool(turn.violation) for turn in self.turns)),
+            "Cost": phrases.dollars(self.cost.total),
+            "Time": phrases.duration(self.ms),
+        }
+
     @classmethod
     def of(cls, played: Round) -> "Transcript":
         header, opening = played.header, played.opening
@@ -75,6 +87,8 @@ def _summary(played: Round, outcome: Outcome | None) -> str:
     counted = phrases.plural(played.count, "counted question")
     if not outcome:
         return f"Unfinished after {counted}: {played.pause.message if played.pause else 'cut off'}"
+    predicted = any(r.reuse and r.reuse.match == "predicted" for _, _, r in played.ruled())
+    counted += " (an estimate, resting on predicted answers)" if predicted else ""
     if outcome.reason == "success":
         return f"Solved in {counted}."
     why = phrases.ENDINGS[outcome.code or outcome.reason]

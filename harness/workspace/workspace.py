@@ -119,6 +119,15 @@ class Workspace:
             raise HarnessError(f"{run}/{subject} has no round {number}. It has: {numbers}.")
         return paths
 
+    def games(self, names: Sequence[str] = ()) -> list[str]:
+        """The finished rounds of the named runs. For no names, all imported and recorded ones."""
+        shelf = self.shelf()
+        kinds = ("import", "record", "eval") if names else ("import", "record")
+        rounds = (shelf.load(path).round for path in self.select(names))
+        if not (found := [p.name for p in rounds if p.end and p.header.kind in kinds]):
+            raise HarnessError(f"There is no finished round in {', '.join(names) or self.root}.")
+        return found
+
     def round(self, name: str) -> Round:
         """One round, by its name or by any start of it that leaves no choice."""
         paths = self.select([name])
@@ -128,12 +137,12 @@ class Workspace:
         return self.shelf().load(paths[0]).round
 
     @contextmanager
-    def lock(self, name: str) -> Iterator[None]:
+    def lock(self, name: str, *, wait: bool = False) -> Iterator[None]:
         """Keep other processes from writing the same run. The lock dies with its process."""
         from filelock import FileLock, Timeout
 
         path = self.root / ".harness" / f"{name}.lock"
-        lock = FileLock(path, blocking=False)
+        lock = FileLock(path, blocking=wait)
         with files.writing(path):
             (path.parent / ".gitignore").write_text("*\n", encoding="utf-8")
             try:

@@ -8,9 +8,9 @@ from harness.audit.auditing import Audited, Finding, Tally
 from harness.audit.querying import Queried
 from harness.cli.present.transcripts import present_evidence
 from harness.cli.tables import indented, table
-from harness.cli.terminal import inert, say
+from harness.cli.terminal import say
 from harness.game.records import ANSWERS
-from harness.phrases import plural
+from harness.phrases import inert, plural
 from harness.workspace.sheets import sheet
 
 _VERDICTS = [">Labelled", ">Acceptable", ">Wrong", ">Needless UNKNOWN", ">Outside set"]
@@ -34,10 +34,6 @@ def present_audit(result: Audited, findings: int) -> None:
         for unmatched in result.unmatched[:_LISTED]:
             indented(unmatched, 2, "dim")
         say("  ... and more; --json lists them all\n" if result.unmatched[_LISTED:] else "")
-    present_summary(result)
-
-
-def present_summary(result: Audited) -> None:
     for line in result.summary():
         say(line)
     for failure in result.failures:

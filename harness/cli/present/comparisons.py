@@ -25,12 +25,7 @@ def present_comparison(result: Comparison) -> None:
 
 
 def present_difference(what: str, result: Comparison) -> None:
-    about = "≈" if result.estimate else ""
-    if result.difference is None:
-        say(f"{what} lies within {about}[{span(result.bounds, '+.2f')}].", bold=True)
-    else:
-        interval = f"95% interval {span(result.ci, '+.2f')}"
-        say(f"{what}: {about}{result.difference:+.2f} ({interval})", bold=True)
+    say(f"{what} {result.headline}.", bold=True)
     say(result.verdict)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from harness.cli.tables import table
 from harness.cli.terminal import say
-from harness.phrases import dollars, percent, points, span
+from harness.phrases import cost_columns, dollars, percent, points, span
 from harness.runs.scoring import Leaderboard, RunScore
 
 
@@ -38,12 +38,9 @@ def present_scores(title: str, runs: Sequence[RunScore]) -> None:
 
 
 def present_costs(runs: Sequence[RunScore]) -> None:
-    split = all(run.cost.oracle is not None for run in runs)
-    panel = ["oracle", "reviewer", "judge"] if split else ["questions"]
-    roles = ["guesser", *panel, "validator", "total"]
-    headings = [">Oracle + review" if role == "questions" else f">{role.title()}" for role in roles]
+    roles = cost_columns([run.cost.oracle for run in runs])
     rows = ((run.run, *(dollars(getattr(run.cost, role)) for role in roles)) for run in runs)
-    table("", ["Cost", *headings], rows)
+    table("", ["Cost", *(f">{name}" for name in roles.values())], rows)
 
 
 def present_caveats(runs: Sequence[RunScore]) -> None:

@@ -7,7 +7,7 @@ from rich.text import Text
 from harness.cli.tables import ANSWER_STYLES, indented, text
 from harness.cli.terminal import say
 from harness.game.records import Evidence, Guess, Reply, Reuse, Ruling, Turn
-from harness.phrases import CONFIRMATIONS, dollars, duration, plural
+from harness.phrases import CONFIRMATIONS, plural
 from harness.runs.transcript import Transcript
 
 _MARGIN = 7
@@ -38,14 +38,7 @@ def _present_summary(transcript: Transcript) -> None:
     header = transcript.header
     say(f"{header.subject.name}: {transcript.round}", bold=True)
     say(transcript.summary)
-    facts = {
-        "Edition": f"{header.edition.name}, limit {header.edition.limit}",
-        "Guesser": header.guesser.name or "not kept",
-        "Rulings": header.pool or "none",
-        "Format errors": sum(bool(turn.violation) for turn in transcript.turns),
-        "Cost": dollars(transcript.cost.total),
-        "Time": duration(transcript.ms),
-    }
+    facts = transcript.facts
     indented("   ".join(f"{name}: {value}" for name, value in facts.items()), 0, "dim")
 
 

@@ -1,0 +1,42 @@
+"""`check`: replay, audit and report in one step, as the gate for a user's CI."""
+
+from dataclasses import dataclass
+from os import PathLike
+
+from harness.audit.auditing import Audited, thresholds
+from harness.errors import Problem
+from harness.report.site import audit_and_report
+from harness.runs.replaying import Replayed, replay
+from harness.runs.scoring import RunScore
+from harness.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Checked:
+    failures: list[str]
+    replay: Replayed
+    runs: list[RunScore]
+    audit: Audited
+    report: str
+    problems: list[Problem]
+
+
+def check(
+    workspace: Workspace,
+    *,
+    http: bool = False,
+    max_wrong: int | None = None,
+    max_error_rate: float | None = None,
+    out: str | PathLike[str] | None = None,
+) -> Checked:
+    """Fails on a divergence, on an audit threshold, and where there is nothing to replay."""
+    replayed = replay(workspace, http=http)
+    limits = thresholds(workspace, max_wrong, max_error_rate)
+    audited, reported, survey = audit_and_report(workspace, out, limits)
+    failures = [f"{found.round} diverges at turn {found.turn}." for found in replayed.diverged]
+    if not replayed.rounds and not replayed.problems:
+        failures.append("There are no rounds to check. Import or record some.")
+    runs = survey.leaderboard.runs
+    return Checked(
+        failures + audited.failures, replayed, runs, audited, reported.path, replayed.problems
+    )

@@ -1,0 +1,82 @@
+"""The pytest plugin. Every pytest run loads it, so it imports the harness only on use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+import harness
+
+if TYPE_CHECKING:
+    from syrupy.assertion import SnapshotAssertion
+
+    from harness.runs.contestants import GuesserSpec
+    from harness.runs.rehearsing import Game
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("harness").addoption(
+        "--harness-live",
+        action="store_true",
+        help="Allow model calls, and record missed questions.",
+    )
+    parser.addini("harness_workspace", "The workspace. Default: the nearest above each test file.")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "recorded_rounds(*names): run the test with each as `recorded_round`."
+    )
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if not (marker := metafunc.definition.get_closest_marker("recorded_rounds")):
+        return
+    with _failing_plainly():
+        workspace = _workspace(metafunc.config, metafunc.definition.path)
+        names = workspace.games(marker.args)
+    # A slash cannot be part of a snapshot's file name.
+    metafunc.parametrize("recorded_round", names, ids=[name.replace("/", "--") for name in names])
+
+
+@pytest.fixture(scope="module")
+def play_round(request: pytest.FixtureRequest) -> Callable[[GuesserSpec, str], Game]:
+    """`play_round(guesser, round)` plays a recorded round again, and returns the game."""
+    from harness.runs.rehearsing import Rehearsal
+
+    with _failing_plainly():
+        workspace = _workspace(request.config, request.path)
+    rehearsal = Rehearsal(workspace, live=request.config.getoption("--harness-live"))
+
+    def play(guesser: GuesserSpec, round_name: str) -> Game:
+        with _failing_plainly():
+            return rehearsal(guesser, round_name)
+
+    return play
+
+
+@pytest.fixture
+def transcript_snapshot(snapshot: SnapshotAssertion) -> SnapshotAssertion:
+    """A snapshot to compare a game with."""
+    from harness.snapshots import TranscriptExtension
+
+    return snapshot.use_extension(TranscriptExtension)
+
+
+def _workspace(config: pytest.Config, test_file: Path) -> harness.Workspace:
+    named = config.getini("harness_workspace")
+    return harness.Workspace(config.rootpath / named if named else test_file.parent)
+
+
+@contextmanager
+def _failing_plainly() -> Iterator[None]:
+    try:
+        yield
+    except harness.HarnessError as error:
+        from harness.phrases import inert
+
+        raise pytest.fail.Exception(inert(error), pytrace=False) from None

@@ -1,0 +1,1 @@
+"""The HTML report: static pages that open from disk."""
