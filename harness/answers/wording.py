@@ -50,6 +50,7 @@ _PHRASES = {
     r"\b(for|in|or|,) the (arts|sciences|military)\b": r"\1 \2",
     r"\b(from|in|with) the united\b": r"\1 united",
     r"\bthe year (?=(?:ad )?\d)": "",
+    r"\b(\d{3,4}) (?:ad|ce)\b": r"\1",
     r"\btv\b": "television",
     r"\bmovie(s?)\b": r"film\1",
     r"\bmaths?\b": "mathematics",

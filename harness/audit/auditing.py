@@ -70,6 +70,14 @@ class Exposure:
 
 
 @dataclass(frozen=True)
+class Unmatched:
+    file: str
+    line: int
+    subject: str
+    question: str
+
+
+@dataclass(frozen=True)
 class Audited:
     total: Tally
     by_subject: list[Tally]
@@ -84,7 +92,7 @@ class Audited:
     goldens: int
     labelled_by: list[str]
     unlabelled: int
-    unmatched: list[Problem]
+    unmatched: list[Unmatched]
     findings: list[Finding]
     suspects: list[Suspect]
     failures: list[str]
@@ -164,7 +172,7 @@ def conclude(survey: Survey, suspects: list[Suspect], limits: AuditConfig) -> Au
         goldens=len(goldens),
         labelled_by=sorted({golden.labelled_by or "unknown" for golden in goldens}),
         unlabelled=survey.goldens.unlabelled,
-        unmatched=[Problem(g.place, f"{g.subject}: {g.action}") for g in survey.unmatched],
+        unmatched=[Unmatched(g.file, g.line, g.subject, str(g.action)) for g in survey.unmatched],
         findings=[_finding(row) for row in rows["findings"]],
         suspects=suspects,
         failures=_failures(by["all"][0], rates, limits),

@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import sys
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -67,6 +68,11 @@ def _interruptible(budget: Budget, cancel: Callable[[], object]) -> Iterator[Non
     loop = asyncio.get_running_loop()
 
     def interrupt() -> None:
+        if not budget.halt:
+            print(
+                "Stopping once the calls in flight are saved. Ctrl-C again drops them.",
+                file=sys.stderr,
+            )
         loop.call_later(0 if budget.halt else GRACE_SECONDS, cancel)
         budget.stop(Paused("interrupted", "interrupted"))
 

@@ -31,7 +31,7 @@ def bundled_subjects() -> Subjects:
 def init(folder: str | PathLike[str] = ".", *, empty: bool = False) -> Initialised:
     """Make a workspace. An empty one holds only the subjects of the built-in editions."""
     root = Path(folder).resolve()
-    contents = _empty()
+    contents = _empty() if empty else _whole()
     kept = [name for name in contents if (root / name).exists()]
     for name in contents.keys() - kept:
         files.replace(root / name, contents[name], sync=False)
@@ -43,7 +43,26 @@ def init(folder: str | PathLike[str] = ".", *, empty: bool = False) -> Initialis
 
 def _empty() -> dict[str, bytes]:
     subjects = sorted({subject for edition in EDITIONS.values() for subject in edition.subjects})
-    return {CONFIG_FILE: b"", **_copies(*(f"subjects/{subject}.toml" for subject in subjects))}
+    comments = (line for line in _text(_STARTER / CONFIG_FILE).split("\n") if line[:1] in "#")
+    config = "\n".join(comments).lstrip().encode()
+    return {CONFIG_FILE: config, **_copies(*(f"subjects/{subject}.toml" for subject in subjects))}
+
+
+def _whole() -> dict[str, bytes]:
+    runs = ("cassettes/baseline/*/*", "cassettes/asked/*/*")
+    contents = _copies(CONFIG_FILE, *runs, "goldens/*.csv", "subjects/*.toml")
+    for name, content in _copies("tests/starter/__snapshots__/*/*").items():
+        contents[name.removeprefix("tests/starter/")] = content
+    example = _text(_STARTER / "tests/starter/test_guesser.py")
+    return contents | {
+        "guesser.py": _text(_PACKAGE / "baseline.py").encode(),
+        "test_guesser.py": example.replace('= "baseline"', '= "guesser.py:guess"').encode(),
+        ".gitignore": b"/report/\n/misses/\n__pycache__/\n",
+    }
+
+
+def _text(path: Path) -> str:
+    return path.read_text("utf-8")
 
 
 def _copies(*patterns: str) -> dict[str, bytes]:

@@ -29,15 +29,29 @@ def present_audit(result: Audited, findings: int) -> None:
         for reason in suspect.reasons:
             indented(f"- {reason}", 4, "yellow")
         say()
-    if result.unmatched:
-        say(f"{plural(len(result.unmatched), 'golden')} matched no ruling", bold=True)
-        for unmatched in result.unmatched[:_LISTED]:
-            indented(unmatched, 2, "dim")
-        say("  ... and more; --json lists them all\n" if result.unmatched[_LISTED:] else "")
+    _present_unmatched(result)
     for line in result.summary():
         say(line)
     for failure in result.failures:
         say(f"Failed: {failure}", colour="red", bold=True)
+
+
+def _present_unmatched(result: Audited) -> None:
+    if not result.unmatched:
+        return
+    say(f"{plural(len(result.unmatched), 'golden')} matched no ruling", bold=True)
+    played = {tally.name for tally in result.by_subject}
+    odd = [golden for golden in result.unmatched if golden.subject in played]
+    for golden in odd[:_LISTED]:
+        indented(
+            f"{golden.file}, line {golden.line}: {golden.subject}: {golden.question}", 2, "dim"
+        )
+    if odd[_LISTED:]:
+        indented(f"and {len(odd) - _LISTED} more; --json lists them all", 2, "dim")
+    if waiting := sorted({golden.subject for golden in result.unmatched} - played):
+        count = len(result.unmatched) - len(odd)
+        indented(f"{count} for subjects with no rulings yet: {', '.join(waiting)}", 2, "dim")
+    say()
 
 
 def _present_tables(result: Audited) -> None:

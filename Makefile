@@ -1,0 +1,26 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: run test lint
+
+# Replay, audit and report the starter. Needs no key, and once installed no network.
+run: $(VENV)/.run
+	$(BIN)/harness check
+
+test: $(VENV)/.test
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(VENV)/.run: TARGET = .
+$(VENV)/.test: TARGET = .[test,predict,cluster]
+$(VENV)/.lint: TARGET = .[lint,predict,cluster]
+$(VENV)/.run $(VENV)/.test $(VENV)/.lint: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable '$(TARGET)'
+	touch $@

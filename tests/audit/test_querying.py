@@ -1,0 +1,57 @@
+import duckdb
+import pytest
+
+import harness
+from harness.audit.database import VIEWS
+from tests.support.place import Place
+from tests.support.rounds import WIN, asks, store
+
+
+def test_the_views_hold_the_published_rounds(published_once):
+    counts = published_once.sql(
+        "SELECT (SELECT count(*) FROM runs), (SELECT count(*) FROM rounds), count(*), "
+        "count(*) FILTER (kind = 'question'), count(*) FILTER (kind = 'guess'), "
+        "(SELECT count(*) FROM evidence) FROM turns"
+    )
+    assert counts == [(9, 315, 5531, 4143, 1309, 6304)]
+
+
+@pytest.fixture
+def place(tmp_path):
+    place = Place(harness.init(tmp_path / "it's [a]=b *", empty=True).root)
+    store(place, [*asks(("=cmd|\x1b[31m [red]?", "NO")), WIN])
+    return place
+
+
+def test_text_stays_text_in_a_table_and_in_csv(place):
+    query = "SELECT question, -turn AS n FROM turns WHERE turn = 1"
+    assert "=cmd|\\x1b[31m [red]?" in place.text("sql", query)
+    assert place.text("sql", query, "--csv").split() == [
+        "question,n",
+        "'=cmd|\\x1b[31m",
+        "[red]?,-1",
+    ]
+
+
+def test_files_for_notebooks(place):
+    database, parquet = place.root / "all.duckdb", place.root.parent / "turns.parquet"
+    place.run("sql", "--out", database)
+    place.run("sql", "FROM turns", "--out", parquet)
+    with duckdb.connect(database, read_only=True) as db:
+        assert {name for (name,) in db.sql("SHOW TABLES").fetchall()} == set(VIEWS)
+        assert db.sql("FROM turns").fetchall() == db.read_parquet(str(parquet)).fetchall()
+    assert "exists already" in place.text("sql", "--out", database, status=2)
+
+
+def test_no_extension_is_ever_fetched(place):
+    settings = "SELECT value FROM duckdb_settings() WHERE name LIKE 'auto%known_extensions'"
+    assert place.sql(settings) == [("false",), ("false",)]
+    assert "a query that reads" in place.text("sql", "LOAD json", status=2)
+
+
+def test_a_bad_query_names_the_views(place):
+    assert "The views are runs, rounds" in place.text("sql", "FROM turn", status=2)
+
+
+def test_columns_of_one_name_are_both_kept(place):
+    assert place.sql("SELECT 1 AS a, 2 AS a") == [(1, 2)]

@@ -1,0 +1,124 @@
+import errno
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness.cassette import storage
+from harness.errors import FileError
+from tests.support.place import Place
+from tests.support.rounds import MALFORMED, WIN, asks, made_up, scripted, store
+
+MOVES = [*asks(("Née à Ulm?\u2028", "YES")), MALFORMED, WIN]
+
+
+def test_a_round_comes_back_as_it_was_written(empty):
+    cassette = storage.read(store(empty, MOVES))
+    assert (cassette.round, cassette.edit) == (made_up(MOVES), None)
+
+
+def test_reformatting_is_no_edit(empty):
+    path = store(empty, MOVES)
+    lines = (
+        json.dumps(json.loads(line), sort_keys=True) for line in path.read_bytes().splitlines()
+    )
+    path.write_bytes("\r\n\r\n".join(lines).encode("utf-8-sig"))
+    cassette = storage.read(path)
+    assert (cassette.round, cassette.edit) == (made_up(MOVES), None)
+    assert empty.sql("SELECT count(*) FROM turns") == [(3,)]
+
+
+def test_every_cut_is_a_clear_error_or_resumes_to_the_same_bytes(empty):
+    path = store(empty, MOVES)
+    whole, lines = path.read_bytes(), list(made_up(MOVES).lines())
+    for size in [*range(0, len(whole), 7), *(n for n, byte in enumerate(whole) if byte == 10)]:
+        path.write_bytes(whole[:size])
+        if size < whole.index(b"\n"):
+            with pytest.raises(FileError, match=r"1\.jsonl.*Restore it"):
+                storage.read(path)
+            continue
+        cassette = storage.read(path)
+        for line in lines[len(list(cassette.round.lines())) :]:
+            cassette.append(line)
+        assert path.read_bytes().rstrip() == whole.rstrip()
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        (b"", "is empty"),
+        (b'{"name": "other"}\n', "is not a cassette"),
+        (b"\x89PNG\r\n\x00\xff", "not a whole line of JSON"),
+        (b'{"type": "round", "format": 2}\n', "Upgrade deep20-harness"),
+        (b'{"type": "round", "x": ' + b"[" * 100_000 + b"\n", "not a whole line of JSON"),
+    ],
+    ids=["empty", "foreign", "binary", "newer", "nested"],
+)
+def test_a_bad_file_is_named_and_the_rest_are_replayed(empty, content, complaint):
+    store(empty, MOVES)
+    empty.write("cassettes/a/albert-einstein/2.jsonl", content)
+    result = empty.json("replay", status=2)
+    (problem,) = result["problems"]
+    assert (result["rounds"], problem["file"]) == (1, "cassettes/a/albert-einstein/2.jsonl")
+    assert complaint in problem["message"]
+
+
+def test_a_copied_cassette_does_not_count_twice(empty):
+    path = store(empty, MOVES)
+    shutil.copy(path, path.with_name("1 copy.jsonl"))
+    assert "holds round a/albert-einstein/1" in empty.text("score", status=2)
+
+
+@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS])
+def test_a_disk_that_refuses_loses_nothing_and_says_so(empty, monkeypatch, code):
+    store(empty, [*asks(("Alive?", "NO"), ("Male?", "YES")), WIN])
+    before, room, real_open = empty.files("cassettes/a"), iter(range(3)), Path.open
+
+    def open_until_full(path, mode="r", *args, **options):
+        if mode == "ab" and next(room, None) is None:
+            with real_open(path, mode) as file:
+                file.write(b'{"type":"tu')
+            raise OSError(code, "No room")
+        return real_open(path, mode, *args, **options)
+
+    def evaluate():
+        return harness.evaluate(empty.workspace, scripted("Alive?", "Male?"), "b", against="a")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", open_until_full)
+        with pytest.raises(FileError, match=r"cannot be written \(No room\).*intact"):
+            evaluate()
+    assert evaluate().runs[0].score == 2
+    assert empty.files("cassettes/a") == before
+
+
+def test_reading_commands_write_nothing(starter):
+    before = sorted(starter.root.rglob("*"))
+    for command in (["replay", "--http"], ["score"], ["audit"], ["coverage"]):
+        starter.run(*command)
+    starter.run("ask", "thor", "Is the figure male?")
+    assert sorted(starter.root.rglob("*")) == before
+
+
+def test_the_frozen_format_1_workspace_opens_whole():
+    """Never regenerate these files: every later release must read them as they are."""
+    frozen = Place(Path(__file__).parent / "format-1")
+    replayed = frozen.json("replay")
+    assert (replayed["rounds"], replayed["turns"], replayed["diverged"]) == (6, 18, [])
+    scores = {run["run"]: run["score"] for run in frozen.json("score")["runs"]}
+    assert scores == {"imported": 1, "recorded": 3, "filled": 2, "paused": None}
+    assert frozen.sql("SELECT (SELECT count(*) FROM rulings), (SELECT count(*) FROM votes)") == [
+        (7, 10)
+    ]
+    for path in frozen.workspace.shelf().paths():
+        stored = [json.loads(line) for line in path.read_bytes().splitlines()]
+        again = [
+            json.loads(line) for line in storage.encode(storage.read(path).round)[0].splitlines()
+        ]
+        assert sorted(map(_content, again)) == sorted(map(_content, stored))
+
+
+def _content(line):
+    return json.dumps(line | {"digest": None}, sort_keys=True)

@@ -1,0 +1,67 @@
+import os
+
+import pytest
+
+from tests.support.rounds import guesser_file
+
+distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
+
+KILLER = """
+import os, pathlib
+from harness import baseline
+
+def guess(view):
+    flag = pathlib.Path({flag!r})
+    if os.getpid() != {caller} and view.turn == 2 and view.category == "thing":
+        try:
+            flag.touch(exist_ok=False)
+        except FileExistsError:
+            pass
+        else:
+            os._exit(1)
+    return baseline.guess(view)
+"""
+
+
+@pytest.fixture(scope="module")
+def address():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=2, **options) as cluster:
+        yield cluster.scheduler_address
+
+
+def test_a_cluster_gives_the_local_result_though_a_worker_dies(starter, address, tmp_path):
+    flag = tmp_path / "killed"
+    starter.write("killer.py", KILLER.format(flag=str(flag), caller=os.getpid()))
+    command = ["eval", "--guesser", "killer.py:guess", "--rounds", 4]
+    (local,) = starter.json(*command, "--run", "local")["runs"]
+    assert not flag.exists()
+    (remote,) = starter.json(*command, "--run", "remote", "--cluster", address)["runs"]
+    assert flag.exists()
+    assert starter.transcripts("remote") == starter.transcripts("local")
+    assert (remote["rounds"], remote["score"], remote["ci"]) == (24, local["score"], local["ci"])
+    starter.run("replay")
+
+
+def test_probe_on_a_cluster_gives_the_local_result(starter, address):
+    command = ["probe", "--guesser", "guesser.py:guess"]
+    assert starter.json(*command, "--cluster", address) == starter.json(*command)
+
+
+def test_misses_and_crashes_come_back_from_workers(starter, address):
+    command = ["eval", "--subject", "thor", "--cluster", address]
+    missed = starter.json(
+        *command, "--run", "a", "--guesser", guesser_file(starter, "Odd?"), status=3
+    )
+    assert missed["reuse"]["misses"][0]["question"] == "Odd?"
+    starter.write("bad.py", "def guess(view):\n    raise KeyError('oops')\n")
+    assert "KeyError: 'oops'" in starter.text(
+        *command, "--run", "b", "--guesser", "bad.py:guess", status=3
+    )
+
+
+def test_a_cluster_serves_offline_work_only(live, provider, address):
+    command = ["eval", "--run", "r", "--cluster", address]
+    assert "offline work" in live.text(*command, "--guesser", "baseline", "--live", status=2)
+    assert "Python Guesser" in live.text(*command, "--guesser", "model", status=2)
+    assert provider.connections == 0

@@ -1,0 +1,151 @@
+import pytest
+
+import harness
+from harness import Ask, Guess
+from harness.game.replies import render
+from tests.support.provider import Raw
+from tests.support.rounds import WIN, asks, guesser_file, scripted, store
+
+EINSTEIN = ["--subject", "Einstein", "--edition", "1.0"]
+
+
+def evaluation(place, *questions, run="e"):
+    return ["eval", "--guesser", guesser_file(place, *questions), "--run", run, *EINSTEIN]
+
+
+def test_a_guesser_that_repeats_a_published_run_reproduces_it(published):
+    name, workspace = "BX-20260728-official-M0002-011", published.workspace
+    shelf = workspace.shelf()
+    for subject in workspace.edition().subjects:
+        recorded = {p.header.number: p for p in shelf.rounds(shelf.paths(f"{name}/{subject}"))}
+
+        def repeat(view, recorded=recorded):
+            reply = recorded[view.opening.number].replies[len(view.history)]
+            return reply.text or (render(Ask("Last?")) if reply.reported == "ask" else "cut off")
+
+        result = harness.evaluate(workspace, repeat, "again", against=name, subjects=[subject])
+    (theirs,) = harness.score(workspace, [name]).runs
+    assert (result.runs[0].score, result.runs[0].ci) == (theirs.score, theirs.ci)
+    assert published.sql(
+        "SELECT count(*) FROM (SELECT subject, turn, question, answer, count FROM turns "
+        f"WHERE run = '{name}' EXCEPT ALL "
+        "SELECT subject, turn, question, answer, count FROM turns WHERE run = 'again')"
+    ) == [(0,)]
+    assert published.json("replay", "again")["rounds"] == 35
+
+
+def test_against_gives_a_round_its_own_answers_even_if_they_conflict(empty):
+    store(empty, [*asks(("Tall?", "YES"), ("Tall?", "NO")), WIN])
+    harness.evaluate(empty.workspace, scripted("Tall?", "Tall?"), "b", against="a")
+    assert empty.transcripts("b") == empty.transcripts("a")
+    assert empty.json("compare", "a", "b")["difference"] == 0
+
+
+def test_offline_a_miss_pauses_and_reaches_no_server(live, provider):
+    store(live, [*asks(("Alive?", "NO")), WIN])
+    result = live.json(*evaluation(live, "Alive?", "=Tall?"), status=3)
+    (run,) = result["runs"]
+    assert (run["score"], run["bounds"], provider.connections) == (None, [1, 51], 0)
+    assert [(miss["question"], len(miss["rounds"])) for miss in result["reuse"]["misses"]] == [
+        ("=Tall?", 5)
+    ]
+    assert result["reuse"]["avoided"] == 2.5
+    assert len(live.json("replay")["paused"]) == 5
+
+    (said,) = live.json("ask", "--file", result["reuse"]["misses_file"], "--live")["answers"]
+    assert (said["question"], said["answer"], said["match"]) == ("=Tall?", "YES", "live")
+    (run,) = live.json(*evaluation(live, "Alive?", "=Tall?"))["runs"]
+    assert (run["score"], run["pools"], len(run["panels"]), len(provider.seen)) == (
+        2,
+        ["panel-a"],
+        2,
+        2,
+    )
+    assert not (live.root / "misses").exists()
+    assert live.json("replay", "--http")["calls"] == 2
+
+
+def test_a_half_filled_sheet_of_misses_is_not_overwritten(empty):
+    store(empty, [WIN])
+    command = evaluation(empty, "Tall?")
+    empty.run(*command, status=3)
+    filled = empty.edit("misses/e.csv", "Tall?,", "Tall?,NO").read_bytes()
+    assert empty.json(*command, status=3)["reuse"]["misses_file"].endswith("e.2.csv")
+    assert (empty.root / "misses/e.csv").read_bytes() == filled
+
+
+def test_resuming_does_not_call_the_guesser_again(empty):
+    store(empty, [*asks(("Alive?", "NO")), WIN])
+    calls = []
+
+    def guesser(view):
+        calls.append(view.turn)
+        return scripted("Alive?", "Tall?")(view)
+
+    assert not harness.evaluate(empty.workspace, guesser, "e", against="a").finished
+    store(empty, [*asks(("Tall?", "NO")), WIN], run="b")
+    assert harness.evaluate(empty.workspace, guesser, "e", against="a").finished
+    assert calls == [1, 2, 3]
+
+
+def test_live_asks_each_miss_once_and_the_second_run_asks_nothing(live, provider):
+    store(live, [*asks(("Alive?", "NO")), (Guess("Einstein", "Relativity"), "YES")])
+    questions = ["Alive?", "Is he tall?", "Is this person tall?", "Was he born in 1879?"]
+    provider.answer = lambda seen: "UNKNOWN" if "tall" in str(seen.brief) else "YES"
+    first = live.json(*evaluation(live, *questions), "--live")
+    assert [seen.role for seen in provider.seen] == ["oracle", "oracle", "reviewer", "validator"]
+    assert first["spent"] == pytest.approx(0.04)
+    assert first["runs"][0]["answers"] == {"exact": 17, "new": 3, "reworded": 5}
+    second = live.json(*evaluation(live, *questions, run="f"), "--live")
+    assert (len(provider.seen), second["runs"][0]["score"]) == (4, first["runs"][0]["score"])
+    assert live.transcripts("e") == live.transcripts("f")
+    assert live.sql("SELECT count(*), count(DISTINCT panel) FROM rulings") == [(5, 2)]
+    live.run("replay", "--http")
+
+
+def test_a_half_made_ruling_is_finished_by_the_round_that_began_it(live, provider):
+    store(live, [WIN])
+    provider.script["reviewer"] = [Raw(400)]
+    live.run(*evaluation(live, "Tall?"), "--live", status=3)
+    live.run(*evaluation(live, "Tall?"), "--live")
+    assert [seen.role for seen in provider.seen] == ["oracle", "reviewer", "reviewer"]
+
+
+def test_ask_live_resumes_a_half_made_ruling(live, provider):
+    provider.script["reviewer"] = [Raw(400)]
+    live.run("ask", "moon", "Round?", "--live", status=3)
+    for question in ("Big?", "Round?", "Round?"):
+        live.run("ask", "moon", question, "--live")
+    assert [seen.brief["question"] for seen in provider.calls("oracle")] == ["Round?", "Big?"]
+    assert live.json("score")["runs"] == []
+
+
+def test_a_conflict_is_a_miss_until_a_live_ruling_settles_it(live, provider):
+    store(live, [*asks(("Is he tall?", "NO"), ("Is he tall?", "NO"), ("Is she tall?", "YES")), WIN])
+    assert "both YES and NO" in live.text("ask", "Einstein", "Is he tall?", status=3)
+    live.run("ask", "Einstein", "Is it tall?", "--live")
+    assert live.json("ask", "Einstein", "Is he tall?")["answers"][0]["answer"] == "YES"
+
+
+def test_a_win_by_name_alone_is_marked(empty):
+    store(empty, [(Guess("Einstein", "Relativity"), "YES")])
+    assert empty.json(*evaluation(empty))["runs"][0]["answers"] == {"name_only": 5}
+
+
+def test_goldens_override_fill_in_and_veto_only_when_asked(empty):
+    store(empty, [*asks(("Alive?", "YES"), ("Tall?", "YES")), WIN])
+    rows = ["Alive?,NO", "Rich?,NO", "Tall?,NO|UNKNOWN", "Kind?,RATHER_YES"]
+    empty.write(
+        "goldens/g.csv", "subject,question,answer" + "".join(f"\nEinstein,{r}" for r in rows)
+    )
+    assert empty.json(*evaluation(empty, "Alive?"))["reuse"]["wrong_by_goldens"] == 5
+    said = empty.json("ask", "--file", empty.root / "goldens/g.csv", "--goldens", status=3)
+    assert [(one["answer"], one["match"]) for one in said["answers"]] == [
+        ("NO", "golden"), ("NO", "golden"), (None, None), (None, None),
+    ]  # fmt: skip
+    assert "answers.goldens" in empty.text(*evaluation(empty, "Alive?"), "--goldens", status=2)
+
+
+def test_recordings_in_another_edition_are_pointed_out(empty):
+    store(empty, [WIN])
+    assert "--edition 1.0" in empty.text(*evaluation(empty), "--edition", "1.1", status=2)
