@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint
+.PHONY: run test lint bench
 
 # Replay, audit and report the starter. Needs no key, and once installed no network.
 run: $(VENV)/.run
@@ -16,6 +16,12 @@ lint: $(VENV)/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# In an environment of its own, because cassetter and pytest-recording cannot share one.
+bench:
+	$(PYTHON) -m venv $(VENV)-bench
+	$(VENV)-bench/bin/python -m pip install --quiet --editable '.[bench]'
+	$(VENV)-bench/bin/python -m benchmarks $(DATA) $(ARGS)
 
 $(VENV)/.run: TARGET = .
 $(VENV)/.test: TARGET = .[test,predict,cluster]

@@ -17,6 +17,13 @@ ENDINGS = {
     "invalid_guesser_output": "malformed reply on the final turn",
     "consecutive_contract_violations_exhausted": "too many malformed replies in a row",
 }
+VIOLATIONS = {
+    "invalid_json": "not one whole JSON value",
+    "invalid_action": "JSON, but neither a valid ASK nor a valid GUESS",
+    "output_limit_exceeded": "cut off at the token limit",
+    "empty_output": "empty",
+    "incomplete_output": "stopped before its end",
+}
 VERDICTS = {
     "acceptable": "Acceptable",
     "wrong": "Wrong",

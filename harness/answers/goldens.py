@@ -92,9 +92,13 @@ class Goldens:
             subject: Timeline(dated, person=workspace.subjects[subject].category == "person")
             for subject, dated in facts.items()
         }
-        for timeline in timelines.values():
-            for one, other in timeline.clashes:
+        for subject, timeline in timelines.items():
+            for one, other in timeline.clashes[-1:]:
                 raise _conflict(one.source, other.source)
+            if not timeline.is_consistent:
+                last = facts[subject][-1].source
+                message = f"the goldens about {subject}'s dates leave no possible year. Check them."
+                raise FileError(last.file, message, last.line)
         return timelines
 
     def expect(self, subject: str, action: Action) -> Expected | None:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from heapq import nlargest, nsmallest
+from itertools import product
 from typing import Generic, TypeVar
 
 from harness.answers import years
@@ -15,7 +17,7 @@ NOBODY_LIVING_BORN_BEFORE = 1890
 _SINGLE_EVENTS = (BORN, DIED, DEBUT)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fact(Generic[T]):
     when: When
     holds: bool
@@ -52,12 +54,21 @@ class Timeline(Generic[T]):
 
     @cached_property
     def clashes(self) -> list[tuple[Fact[T], Fact[T]]]:
-        """Pairs of facts that cannot both be true."""
-        dated = self._dated
+        """Pairs that cannot both be true.
+
+        A fact that clashes with any other clashes with the most extreme or the narrowest ones, so
+        trying only those keeps this linear.
+        """
         if self.is_consistent:
             return []
-        pairs = ((one, other) for index, one in enumerate(dated) for other in dated[:index])
-        return [pair for pair in pairs if not self._possible(pair)]
+        witnesses: list[Fact[T]] = []
+        for event in _SINGLE_EVENTS:
+            facts = self._facts[event]
+            witnesses += nsmallest(2, facts, key=lambda fact: fact.possible.bit_length())
+            witnesses += nlargest(2, facts, key=lambda fact: fact.possible & -fact.possible)
+            witnesses += nsmallest(8, facts, key=lambda fact: fact.possible.bit_count())
+        pairs = product(self._dated, dict.fromkeys(witnesses))
+        return [pair for pair in pairs if pair[0] is not pair[1] and not self._possible(pair)]
 
     @property
     def is_consistent(self) -> bool:
@@ -66,10 +77,10 @@ class Timeline(Generic[T]):
     @cached_property
     def _binding(self) -> list[Fact[T]]:
         """The undisputed facts, without those that add nothing to the ones before them."""
-        disputed = {id(fact) for pair in self.clashes for fact in pair}
+        disputed = {fact for pair in self.clashes for fact in pair}
         binding, left = [], dict.fromkeys(_SINGLE_EVENTS, EVER | NEVER)
         for fact in sorted(self._dated, key=lambda fact: fact.possible.bit_count()):
-            if id(fact) not in disputed and left[fact.when.event] & ~fact.possible:
+            if fact not in disputed and left[fact.when.event] & ~fact.possible:
                 left[fact.when.event] &= fact.possible
                 binding.append(fact)
         return binding

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from harness.cassette.costs import round_costs
-from harness.cassette.lines import Costs, Header, Pause
+from harness.cassette.lines import Costs, Header, Pause, Plan
 from harness.cassette.round import Round
 from harness.game.editions import TARGETS
 from harness.game.names import slug
@@ -46,7 +46,7 @@ class RunResult:
     pools: set[str] = field(default_factory=set)
     codes: set[str] = field(default_factory=set)
     expected_wrong: float = 0
-    _plans: set[Slot] = field(default_factory=set)
+    _plans: set[Plan] = field(default_factory=set)
     _targets: dict[str | None, str] = field(default_factory=dict)
 
     def add(self, played: Round) -> None:
@@ -63,7 +63,7 @@ class RunResult:
             pause=played.pause,
             unanswered=played.unanswered if played.pause else None,
         )
-        self._plans.update(header.plan.rounds)
+        self._plans.add(header.plan)
         self._targets[header.subject.target_id] = header.subject_id
         self.pools.update(filter(None, [header.pool]))
         self.codes.update(reply.code for reply in played.replies if reply.code)
@@ -80,7 +80,11 @@ class RunResult:
     def planned(self) -> list[Slot]:
         """Imported plans name subjects by Deep20Bench's ids."""
         ids = {target: slug(name) for target, name in TARGETS.items()} | self._targets
-        slots = {(ids.get(subject, subject), number) for subject, number in self._plans}
+        slots = {
+            (ids.get(subject, subject), number)
+            for plan in self._plans
+            for subject, number in plan.rounds
+        }
         return sorted(slots | self.rounds.keys())
 
     def points(self, slot: Slot) -> int | None:

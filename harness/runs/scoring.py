@@ -10,6 +10,7 @@ from harness.cassette.lines import AnswerSettings, Costs
 from harness.errors import Problem
 from harness.game.editions import Edition
 from harness.game.statistics import Interval, stratified_mean
+from harness.phrases import plural
 from harness.runs.results import RunResult, by_subject, mean_bounds, read_runs
 from harness.workspace.workspace import Workspace
 
@@ -43,6 +44,16 @@ class RunScore:
     """Why the run has no rank."""
     credit: str | None
     rank: int | None = None
+
+    @property
+    def reuse_note(self) -> str | None:
+        """An evaluation should never pass for a run with rulings of its own."""
+        if self.kind != "eval":
+            return None
+        by_name = self.answers.get("name_only", 0)
+        return "played from recordings" + f", with {plural(by_name, 'win')} by name alone" * bool(
+            by_name
+        )
 
     @property
     def title(self) -> str:

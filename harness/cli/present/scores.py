@@ -45,11 +45,13 @@ def present_costs(runs: Sequence[RunScore]) -> None:
 
 def present_caveats(runs: Sequence[RunScore]) -> None:
     for run in runs:
+        if run.reuse_note:
+            say(f"{run.run} was {run.reuse_note}.")
         if run.unranked:
             say(f"{run.run} is unranked: {run.unranked}.")
         if run.estimate:
             say(f"  ≈ About {run.expected_wrong:.1f} of its predicted answers should be wrong.")
     if any(run.score is None for run in runs):
         say("[Brackets] are bounds: the score lies there however the unfinished rounds end.")
-    if any(run.unranked for run in runs):
+    if any(run.unranked or run.reuse_note for run in runs):
         say()

@@ -7,7 +7,7 @@ from rich.text import Text
 from harness.cli.tables import ANSWER_STYLES, indented, text
 from harness.cli.terminal import say
 from harness.game.records import Evidence, Guess, Reply, Reuse, Ruling, Turn
-from harness.phrases import CONFIRMATIONS, plural
+from harness.phrases import CONFIRMATIONS, VIOLATIONS, plural
 from harness.runs.transcript import Transcript
 
 _MARGIN = 7
@@ -43,7 +43,8 @@ def _present_summary(transcript: Transcript) -> None:
 
 
 def present_turn(turn: Turn) -> None:
-    said = text(turn.action or f"Malformed reply: {turn.violation}", "bold")
+    why = turn.violation and f"Malformed reply: {VIOLATIONS[turn.violation]} ({turn.violation})"
+    said = text(turn.action or why, "bold")
     answer = turn.answer or "FORMAT_ERROR"
     line = Text.assemble(
         f"{turn.turn:>3}  ", said, "  ", (answer, ANSWER_STYLES.get(answer, "cyan"))
