@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable
 
 REDACTED = "[redacted]"
-# A shorter value is a placeholder such as "none", and removing it would corrupt replies.
-_SHORTEST_SECRET = 8
+# A key such as "none" or "ollama" is a placeholder, and removing it would corrupt replies.
+_PLACEHOLDER = re.compile(r".{,4}|[A-Za-z]{,7}")
 _ID_SHAPES = re.compile(r"\b(?:sk-|org[-_]|proj_|user[-_]|acct[-_])(?=[\w*.-]*[A-Z\d*])[\w*.-]{4,}")
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:
     for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= _SHORTEST_SECRET:
+        if not _PLACEHOLDER.fullmatch(secret):
             text = text.replace(secret, REDACTED)
     return text
 

@@ -94,6 +94,8 @@ def _relation(db: duckdb.DuckDBPyConnection, query: str) -> duckdb.DuckDBPyRelat
 
 
 def _plain(value: object) -> object:
+    if isinstance(value, bytes):
+        return value.hex()
     return float(value) if isinstance(value, Decimal) else value
 
 

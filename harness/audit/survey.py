@@ -51,7 +51,7 @@ class Survey:
         page = header.origin and header.origin.page
         self.cassettes.append(
             {
-                "file": str(self._shelf.path(played.name)),
+                "file": self._shelf.path(played.name).as_posix(),
                 "turns": len(played.turns),
                 "page": page and f"{page}/{header.subject_id}/{header.number}",
                 "round": played.name,

@@ -17,8 +17,9 @@ def round_costs(played: Round) -> Costs:
     for _, _, ruling in played.ruled():
         for vote in ruling.votes:
             paid[vote.role].append(vote.cost)
-    for role, cost in played.pause.spent.items() if played.pause else ():
-        paid[role].append(cost)
+    for pause in filter(None, (*played.abandoned, played.pause)):
+        for role, cost in pause.spent.items():
+            paid[role].append(cost)
     return Costs(
         **{role: total(paid[role]) for role in ("guesser", "oracle", "reviewer", "judge")},
         questions=total(paid["oracle"] + paid["reviewer"] + paid["judge"]),

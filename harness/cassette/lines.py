@@ -1,6 +1,7 @@
 """The kinds of line in a cassette. Their fields and defaults are the stored format."""
 
 from datetime import datetime
+from itertools import product
 from typing import Any, Literal
 
 from pydantic import Field
@@ -48,10 +49,11 @@ class Plan(Record):
 
     subjects: tuple[str, ...] = Field(min_length=1)
     numbers: tuple[int, ...] = Field(min_length=1, max_length=MAX_ROUNDS)
+    left_out: tuple[tuple[str, int], ...] = ()
 
     @property
     def rounds(self) -> list[tuple[str, int]]:
-        return [(subject, number) for subject in self.subjects for number in self.numbers]
+        return [slot for slot in product(self.subjects, self.numbers) if slot not in self.left_out]
 
 
 class Origin(Record):

@@ -19,6 +19,8 @@ class Round:
     pause: Pause | None = None
     """Set only while the pause is the last thing that happened."""
     end: End | None = None
+    abandoned: tuple[Pause, ...] = ()
+    """Pauses in a paid ruling whose question was then answered from the recordings."""
 
     @property
     def name(self) -> str:
@@ -56,7 +58,9 @@ class Round:
                 yield turn.turn, turn.action, turn.ruling
 
     def add(self, line: Line) -> None:
-        self.pause = line if isinstance(line, Pause) else None
+        if self.pause and type(line) is Turn and line.ruling and line.ruling.reuse:
+            self.abandoned += (self.pause,)
+        self.pause = line if type(line) is Pause else None
         if type(line) is Reply:
             self.replies.append(line)
         elif type(line) is Turn:

@@ -1,9 +1,9 @@
 """What all three forms of a Deep20Bench round have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -75,21 +75,27 @@ class Cached(Document):
     execution_id: str | None = None
     trial_id: TrialId | None = None
     turn_number: Count
-    question: str
+    question: str = ""
 
 
 class SourceModel(Document):
-    role: Role
-    requested_model: str
+    role: str
+    requested_model: str | None
     reasoning_effort: str | None = None
     prompt_version: str | None = None
 
-    def setup(self) -> ModelSetup:
-        return ModelSetup(
-            model=self.requested_model,
-            effort=self.reasoning_effort,
-            prompt_version=self.prompt_version,
+
+def setups(models: Iterable[SourceModel]) -> dict[Role, ModelSetup]:
+    by_role = {model.role: model for model in models}
+    return {
+        role: ModelSetup(
+            model=found.requested_model,
+            effort=found.reasoning_effort,
+            prompt_version=found.prompt_version,
         )
+        for role in get_args(Role)
+        if (found := by_role.get(role)) and found.requested_model
+    }
 
 
 class Usage(Document):

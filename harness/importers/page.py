@@ -151,9 +151,9 @@ def _action(block: _Text, number: int, count: int, asks: bool, panel: str) -> tu
     reply = Reply(turn=number, text=None, reported=action)
     if output := block.find(r"Required JSON format\s*(\{.*\})$"):
         reply = Reply(turn=number, text=output, canonical=True)
-        # The recorded output keeps white space that the browser collapsed in the heading.
+        # The recorded output keeps white space that the browser collapsed, and lacks its notes.
         parsed = replies.parse(output)
-        if not isinstance(parsed, str) and str(parsed).split() == str(action).split():
+        if not isinstance(parsed, str) and _dense(action).startswith(_dense(parsed)):
             action = parsed
     evidence = _evidence(block)
     counted = int(block.find(r"^Oracle evidence\s*(\d{1,3})") or 0)
@@ -167,6 +167,10 @@ def _action(block: _Text, number: int, count: int, asks: bool, panel: str) -> tu
         }
     )
     return reply, Turn(turn=number, action=action, count=count, ruling=ruling)
+
+
+def _dense(action: Action) -> str:
+    return "".join(str(action).split())
 
 
 def _evidence(block: _Text) -> list[Evidence]:

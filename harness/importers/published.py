@@ -107,7 +107,7 @@ def read_run(document: Any, file: object) -> RunFacts:
         plan=Plan(subjects=tuple(run.target_ids), numbers=tuple(range(1, run.iterations + 1))),
         base_seed=run.base_seed,
         guesser=run.model_name,
-        models={model.role: model.setup() for model in run.models},
+        models=draft.setups(run.models),
     )
 
 

@@ -116,7 +116,7 @@ def _draft(trial: schema.Trial, facts: RunFacts | None, file: object) -> Draft:
         edition = "1.1" if "RATHER_YES" in guesser.prompt else "1.0"
     if not edition:
         raise FileError(file, "does not say its edition. Import it beside its manifest.json.")
-    played = {model.role: model.setup() for model in result.models.values()} if result else {}
+    played = draft.setups(result.models.values() if result else ())
     return Draft(
         form="raw",
         run=identity.execution_id,

@@ -48,7 +48,9 @@ class Hearing:
     async def rule(self, action: Action) -> Ruling:
         if isinstance(action, Guess):
             guess = {"name": action.name, "description": action.description}
-            message = _message(self.subject, guess=guess)
+            # Without a question to answer, small models say YES to any well-formed guess.
+            question = "Is the guess the same as the subject?"
+            message = _message(self.subject, guess=guess, question=question)
             vote, _ = await self._vote("validator", message, schemas.GuessVerdict, lambda *_: [])
             return self._ruling([vote], [])
         oracle, cited = await self._research(action.question)

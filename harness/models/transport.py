@@ -90,8 +90,8 @@ def _identifiers(body: Any, headers: httpx2.Headers) -> Iterator[str]:
     found = [headers.get(name) for name in _ACCOUNT_HEADERS]
     found += [completions.dig(body, name) for name in _ACCOUNT_FIELDS]
     found += [line.partition(";")[0].partition("=")[2] for line in headers.get_list("set-cookie")]
-    # A plain word, such as an organisation called "personal", may also be a word of the game.
-    return (value for value in found if isinstance(value, str) and not value.isalpha())
+    # A short value, or a word such as "personal", may also be a word of the game.
+    return (text for text in found if isinstance(text, str) and text[7:] and not text.isalpha())
 
 
 def _without(value: Any, secrets: set[str], depth: int = 0) -> Any:

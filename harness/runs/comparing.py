@@ -9,9 +9,11 @@ from harness.answers.book import exact_text
 from harness.cassette.round import Round
 from harness.errors import HarnessError, Problem
 from harness.game.statistics import Interval, stratified_mean
-from harness.phrases import span
+from harness.phrases import plural, span
 from harness.runs.results import RunResult, Slot, by_subject, mean_bounds, read_runs
 from harness.workspace.workspace import Workspace
+
+_SIZE = {"subjects", "rounds"}
 
 Moves = list[tuple[str, str]]
 """For each reply, what was said and how it was answered."""
@@ -146,9 +148,6 @@ def paired(
     )
 
 
-_SIZE = {"subjects", "rounds"}
-
-
 def _mean(run: RunResult, slots: list[Slot]) -> float | None:
     scores = [points for slot in slots if (points := run.points(slot)) is not None]
     return fmean(scores) if len(scores) == len(slots) else None
@@ -181,17 +180,20 @@ def _caveats(a: RunResult, b: RunResult, shared: int) -> Iterator[str]:
         yield f"Only the {shared} rounds that both runs planned are compared."
     for run in (a, b):
         if run.matches["name_only"]:
-            yield f"{run.header.run} has {run.matches['name_only']} wins decided by name alone."
+            yield f"{run.header.run} has {plural(run.matches['name_only'], 'win')} decided by name alone."
+        if len(run.codes) > 1:
+            yield f"The code of {run.header.run}'s Guesser changed during the run."
         if run.matches["predicted"]:
             yield f"{run.header.run} is an estimate: it rests on predicted answers."
 
 
 def _settings(run: RunResult) -> str:
-    if not (settings := run.header.answers):
+    if not (settings := run.settings):
         return "new rulings"
     options = {
         f" --against {settings.against}": settings.against,
         " --goldens": settings.goldens,
-        f" --predict at {settings.predict}": settings.predict,
+        f" --predict {settings.predict or ''}".rstrip(): settings.predict
+        or run.matches["predicted"],
     }
     return "recordings" + "".join(option for option, used in options.items() if used)

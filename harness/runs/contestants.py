@@ -22,6 +22,11 @@ class Contestant:
     mind: Player | PythonGuesser
     notes: tuple[str, ...] = ()
 
+    @property
+    def models(self) -> list[Player]:
+        """The Guesser, if the harness pays for its calls."""
+        return [self.mind] if isinstance(self.mind, Player) else []
+
 
 def contestant(
     workspace: Workspace, spec: GuesserSpec, edition: Edition, prompt_from: str | None = None

@@ -44,7 +44,7 @@ def evaluate(
     own: dict[Slot, OwnAnswers] = {}
     rival = _read_rival(workspace, against, own) if against else None
     if rival:
-        sourcing = like(rival, sourcing)
+        sourcing = _like(rival, sourcing)
     edition = workspace.edition(sourcing.edition)
     plan = _plan(workspace, edition, subjects, rounds, rival)
     player = contestant(workspace, guesser, edition, prompt_from)
@@ -56,30 +56,18 @@ def evaluate(
             raise HarnessError(answerer.elsewhere[0])
         settings = answer_settings(sourcing, rival.header.run if rival else None)
         seed = (rival.header.base_seed or 0) if rival else workspace.config.base_seed
-        slots = rival.planned if rival and not (subjects or rounds) else plan.rounds
-        whole = len(slots) == len(plan.rounds)
+        shared = {"edition": edition, "plan": plan, "answers": settings, "base_seed": seed}
         fresh = [
-            Round(
-                planning.new_header(
-                    "eval",
-                    run,
-                    workspace.subjects[subject],
-                    number,
-                    player,
-                    seed,
-                    edition=edition,
-                    plan=plan if whole else Plan(subjects=(subject,), numbers=(number,)),
-                    pool=answerer.pools[subject],
-                    answers=settings,
-                )
+            planning.new_round(
+                "eval", run, workspace.subjects[s], n, player, pool=answerer.pools[s], **shared
             )
-            for subject, number in slots
+            for s, n in plan.rounds
         ]
-        sitting.play(sitting.unfinished(fresh), RecordedDesk(answerer, own, panel))
+        sitting.play(fresh, RecordedDesk(answerer, own, panel))
         return summarise(sitting, answerer, [run])[0]
 
 
-def like(rival: RunResult, sourcing: Sourcing) -> Sourcing:
+def _like(rival: RunResult, sourcing: Sourcing) -> Sourcing:
     """A run to be matched settles the edition, and the pool unless one is named."""
     name, edition = rival.header.run, rival.header.edition.name
     if sourcing.edition not in (None, edition):
@@ -130,4 +118,9 @@ def _plan(
     subjects = subjects or [subject for subject, _ in rival.planned]
     plan = planning.plan(workspace, edition, subjects, rounds)
     numbers = tuple(sorted({number for _, number in rival.planned}))
-    return plan if rounds else Plan(subjects=plan.subjects, numbers=numbers)
+    if rounds:
+        return plan
+    theirs, plan = set(rival.planned), Plan(subjects=plan.subjects, numbers=numbers)
+    played = {subject for subject, _ in theirs}
+    extra = tuple(slot for slot in plan.rounds if slot[0] in played and slot not in theirs)
+    return plan.model_copy(update={"left_out": extra})

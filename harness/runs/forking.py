@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from harness.answers.answerer import Answerer, Sourcing
 from harness.answers.book import Found, same_as
 from harness.answers.own import OwnAnswers, as_reused
-from harness.cassette.lines import Header
 from harness.cassette.round import Round
 from harness.errors import HarnessError
 from harness.game.canon import digest
@@ -81,18 +80,16 @@ def fork(
             "token_number": header.token_number or header.number,
             "pool": answerer.pools[header.subject_id],
             "answers": settings,
+            "base_seed": header.base_seed or 0,
         }
-        seed = header.base_seed or 0
         fresh = [
-            _inherit(
-                planning.new_header("fork", run, header.subject, n, player, seed, **fields),
-                original,
-                turn,
-            )
-            for n in plan.numbers
+            planning.new_round("fork", run, header.subject, number, player, **fields)
+            for number in plan.numbers
             for run in pinned
         ]
-        sitting.play(sitting.unfinished(fresh), rulings)
+        for played in fresh:
+            _inherit(played, original, turn)
+        sitting.play(fresh, rulings)
         result, runs = summarise(sitting, answerer, list(pinned))
     shelf = workspace.shelf()
     moves = {p.name: moves_of(p) for run in pinned for p in shelf.rounds(shelf.paths(run))}
@@ -122,16 +119,12 @@ def _answers(original: Round, turn: int, answer: str) -> tuple[Action, Ruling, R
     return action, recorded, Found(new, "altered", note=note).ruling()
 
 
-def _inherit(header: Header, original: Round, turn: int) -> Round:
-    """The original up to that turn's reply. What is inherited is free, and no new ruling."""
-    free = {"cost": 0, "ms": None, "code": None}
-    replies = [reply.model_copy(update=free) for reply in original.replies[:turn]]
-    turns = [
-        kept.model_copy(
-            update={"ruling": as_reused(original.name, kept.turn, kept.action, kept.ruling)}
-        )
-        if kept.action and kept.ruling
-        else kept
-        for kept in original.turns[: turn - 1]
-    ]
-    return Round(header, replies=replies, turns=turns)
+def _inherit(played: Round, original: Round, last: int) -> None:
+    """Take over the original up to a turn's reply. What is inherited is free, and no new ruling."""
+    for reply in original.replies[:last]:
+        played.add(reply.model_copy(update={"cost": 0, "ms": None, "code": None}))
+    for turn in original.turns[: last - 1]:
+        if turn.action and turn.ruling:
+            ruling = as_reused(original.name, turn.turn, turn.action, turn.ruling)
+            turn = turn.model_copy(update={"ruling": ruling})
+        played.add(turn)

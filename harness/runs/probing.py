@@ -15,7 +15,6 @@ from harness.errors import HarnessError, Problem
 from harness.game.canon import digest
 from harness.game.loop import Paused
 from harness.game.statistics import Estimate, proportion, stratified_mean
-from harness.models.players import Player
 from harness.runs import cluster, positions, spending
 from harness.runs.concurrency import run_all
 from harness.runs.contestants import Contestant, GuesserSpec, contestant
@@ -88,10 +87,9 @@ def probe(
     tapes = {
         played.name: spending.side_tape(workspace.root, name, played.name) for played in rounds
     }
-    models = [player.mind] if isinstance(player.mind, Player) else []
     results: dict[str, list[Position] | Paused] = {}
-    with workspace.lock(f"probe-{name}") if models else nullcontext():
-        venue = spending.open_venue(models, limits.max_cost, tapes.values())
+    with workspace.lock(f"probe-{name}") if player.models else nullcontext():
+        venue = spending.open_venue(player.models, limits.max_cost, tapes.values())
 
         def keep(played: Round, result: list[Position] | Paused) -> None:
             results[played.name] = result

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from harness.cassette.round import Round
 from harness.runs import planning
 from harness.runs.contestants import GuesserSpec, contestant
 from harness.runs.live import LivePanel
@@ -27,13 +26,17 @@ def record(
     plan = planning.plan(workspace, rules, subjects, rounds)
     player = contestant(workspace, guesser, rules, prompt_from)
     panel = LivePanel(workspace, rules)
-    seed = workspace.config.base_seed
-    shared = {"edition": rules, "plan": plan, "pool": panel.id}
+    shared = {
+        "edition": rules,
+        "plan": plan,
+        "pool": panel.id,
+        "base_seed": workspace.config.base_seed,
+    }
     fresh = [
-        Round(planning.new_header("record", run, workspace.subjects[s], n, player, seed, **shared))
-        for s, n in plan.rounds
+        planning.new_round("record", run, workspace.subjects[subject], number, player, **shared)
+        for subject, number in plan.rounds
     ]
     sitting, shelf = Sitting(workspace, player, panel, limits or Limits()), workspace.shelf()
     with workspace.lock(f"run-{run}"):
-        sitting.play(sitting.unfinished(fresh), panel)
+        sitting.play(fresh, panel)
         return sitting.summary(list(read_runs(shelf, [run])), shelf.problems)

@@ -14,7 +14,6 @@ from harness.game.canon import digest
 from harness.game.loop import Paused
 from harness.game.records import Action, Ruling, Turn
 from harness.game.rules import points
-from harness.models.players import Player
 from harness.runs import spending
 from harness.runs.asking import ask
 from harness.runs.concurrency import run
@@ -98,11 +97,10 @@ class Rehearsal:
         async def rulings(seat: Seat, turn: int, action: Action) -> Ruling:
             return own.look_up(turn, action) or self._from_pool(recorded, turn, action, played)
 
-        models = [player.mind] if isinstance(player.mind, Player) else []
         tape = spending.side_tape(
             self.workspace.root, digest(player.setup.model_dump()), recorded.name
         )
-        seat = Seat(played, played.add, spending.open_venue(models, None), tape)
+        seat = Seat(played, played.add, spending.open_venue(player.models, None), tape)
         if pause := run(seat.play(player.mind, rulings)):
             raise Unfinished(f"{recorded.name}: {pause.traceback or pause.message}")
         return Game(played, recorded)

@@ -30,14 +30,17 @@ class Replayed:
 
 def replay(workspace: Workspace, names: Sequence[str] = (), *, http: bool = False) -> Replayed:
     """Replay the named runs or rounds, or all. With `http`, their model calls are replayed too."""
-    shelf = workspace.shelf()
+    shelf, editions = workspace.shelf(), workspace.editions
     result = Replayed(problems=shelf.problems)
     for path in workspace.select(names):
         try:
             cassette = shelf.open(path)
-            found = _divergence(cassette, workspace)
+            # Today's rules of that name, so that a changed rule shows.
+            recorded = cassette.round.header.edition
+            edition = editions.get(recorded.name, recorded)
+            found = _divergence(cassette, edition)
             if http and not (found or cassette.edit):
-                found = _http_divergence(cassette, workspace, result)
+                found = _http_divergence(cassette, edition, workspace, result)
         except FileError as error:
             own = error.problem.file == str(path)
             shelf.leave_out(path, error.problem.message if own else str(error))
@@ -48,16 +51,16 @@ def replay(workspace: Workspace, names: Sequence[str] = (), *, http: bool = Fals
     return result
 
 
-def _divergence(cassette: Cassette, workspace: Workspace) -> Divergence | None:
+def _divergence(cassette: Cassette, edition: Edition) -> Divergence | None:
     try:
-        recompute(cassette.round, _edition(cassette, workspace))
+        recompute(cassette.round, edition)
     except Diverged as error:
         return error.divergence
     return None
 
 
 def _http_divergence(
-    cassette: Cassette, workspace: Workspace, result: Replayed
+    cassette: Cassette, edition: Edition, workspace: Workspace, result: Replayed
 ) -> Divergence | None:
     played = cassette.round
     if played.header.origin or not (played.panels or played.header.guesser.model):
@@ -65,16 +68,10 @@ def _http_divergence(
     from harness.runs.concurrency import run
     from harness.runs.http_replay import HttpPlayback
 
-    playback = HttpPlayback(played, _edition(cassette, workspace), cassette.path, workspace)
+    playback = HttpPlayback(played, edition, cassette.path, workspace)
     found = run(playback.check())
     result.calls += playback.calls
     return found
-
-
-def _edition(cassette: Cassette, workspace: Workspace) -> Edition:
-    """Today's rules of that name, so that a changed rule shows."""
-    recorded = cassette.round.header.edition
-    return workspace.editions.get(recorded.name, recorded)
 
 
 def _earliest(found: Divergence | None, cassette: Cassette) -> Divergence | None:

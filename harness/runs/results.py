@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from harness.cassette.costs import round_costs
-from harness.cassette.lines import Costs, Header, Pause, Plan
+from harness.cassette.lines import AnswerSettings, Costs, Header, Pause, Plan
 from harness.cassette.round import Round
 from harness.game.editions import TARGETS
 from harness.game.names import slug
@@ -86,6 +86,16 @@ class RunResult:
             for subject, number in plan.rounds
         }
         return sorted(slots | self.rounds.keys())
+
+    @property
+    def settings(self) -> AnswerSettings | None:
+        """As the run began, and with --goldens if a resume brought that in."""
+        began = self.header.answers
+        return (
+            began.model_copy(update={"goldens": True})
+            if began and self.matches["golden"]
+            else began
+        )
 
     def points(self, slot: Slot) -> int | None:
         return self.rounds[slot].points if slot in self.rounds else None

@@ -111,7 +111,7 @@ def score_run(run: RunResult, workspace: Workspace) -> RunScore:
         format_compliance=1 - sum(r.violations for r in rounds) / replies if replies else None,
         cost=add_costs(result.costs for result in rounds) if rounds else Costs(),
         answers=dict(sorted(run.matches.items())),
-        settings=header.answers,
+        settings=run.settings,
         estimate="predicted" in run.matches,
         expected_wrong=round(run.expected_wrong, 6),
         unranked=_unranked(run, complete, workspace.editions.get(header.edition.name)),

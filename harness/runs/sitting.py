@@ -1,18 +1,17 @@
-"""One start of a run: check that it is the same run, play what is unfinished, and sum up."""
+"""One start of a run: play what is unfinished, and sum up."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 
-from harness.cassette.lines import Header, Line
+from harness.cassette.lines import Line
 from harness.cassette.round import Round
 from harness.cassette.storage import Cassette
 from harness.errors import HarnessError, Problem
 from harness.game.loop import Paused
 from harness.models.players import Player
-from harness.runs import cluster, planning, spending
+from harness.runs import cluster, resuming, spending
 from harness.runs.concurrency import run_all
 from harness.runs.contestants import Contestant
 from harness.runs.functions import PythonGuesser
@@ -65,63 +64,20 @@ class Sitting:
     tracebacks: dict[str, None] = field(default_factory=dict)
     done: int = 0
 
-    def unfinished(self, fresh: Sequence[Round]) -> list[Round]:
-        """The planned rounds still to play. Refuses to mix two set-ups under one run's name."""
-        shelf = self.workspace.shelf()
-        wanted = {played.name: played for played in fresh}
-        samples = {played.header.run: played.header for played in fresh}
-        paths = [path for run in samples for path in shelf.paths(run)]
-        begun: list[Round] = []
-        codes: set[str | None] = set()
-        crashed = False
-        for path in paths:
-            stored = shelf.load(path).round
-            header = stored.header
-            sample = wanted.get(stored.name, Round(samples[header.run])).header
-            self._refuse(header, list(planning.changes(stored, sample, self.panel)))
-            codes.update({header.guesser.code}, (reply.code for reply in stored.replies))
-            crashed |= bool(stored.pause and stored.pause.reason == "guesser_error")
-            if wanted.pop(stored.name, None) and not stored.end:
-                begun.append(stored)
-        # Mending a crash has to change the code. The score then says that it did.
-        if codes and self.player.setup.code not in codes and not crashed:
-            self._refuse(fresh[0].header, ["the Guesser's code"])
-        minds = [self.player.mind] if isinstance(self.player.mind, Player) else []
-        players = [*minds, *(self.panel.players.values() if self.panel else ())]
-        self.venue = spending.open_venue(
-            players, self.limits.max_cost, map(spending.tape_path, paths)
-        )
-        # A half-made ruling goes first, so that no other round pays to make it again.
-        return sorted(begun, key=lambda p: not self._is_mid_ruling(p)) + list(wanted.values())
-
-    def _refuse(self, header: Header, changed: list[str]) -> None:
-        if changed:
-            raise HarnessError(
-                f"Run {header.run} cannot be resumed, because this changed: {'; '.join(changed)}. "
-                "Undo the change, or choose another --run."
-            )
-
-    def _is_mid_ruling(self, played: Round) -> bool:
-        if not (played.panels and played.unanswered):
-            return False
-        from harness.models.tapes import Tape
-
-        calls = Tape(spending.tape_path(self._path(played))).calls
-        return any(turn == len(played.replies) and role != "guesser" for turn, role in calls)
-
-    def _path(self, played: Round) -> Path:
-        return self.workspace.shelf().path(played.name)
-
     def _cassette(self, played: Round) -> Cassette:
-        path = self._path(played)
+        shelf = self.workspace.shelf()
+        path = shelf.path(played.name)
         # A copy, so that the list of planned rounds does not grow to hold every turn played.
-        return (
-            self.workspace.shelf().load(path)
-            if path.exists()
-            else Cassette.create(path, played.copy())
-        )
+        return shelf.load(path) if path.exists() else Cassette.create(path, played.copy())
 
-    def play(self, rounds: Sequence[Round], desk: Desk) -> None:
+    def play(self, planned: Sequence[Round], desk: Desk) -> None:
+        shelf = self.workspace.shelf()
+        rounds = resuming.unfinished(shelf, planned, self.panel)
+        saved = (path for run in {p.header.run for p in planned} for path in shelf.paths(run))
+        players = [*self.player.models, *(self.panel.players.values() if self.panel else ())]
+        self.venue = spending.open_venue(
+            players, self.limits.max_cost, map(spending.tape_path, saved)
+        )
         if self.limits.cluster:
             self._play_on_cluster(rounds, desk, self.limits.cluster)
             return

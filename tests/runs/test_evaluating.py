@@ -143,7 +143,27 @@ def test_goldens_override_fill_in_and_veto_only_when_asked(empty):
     assert [(one["answer"], one["match"]) for one in said["answers"]] == [
         ("NO", "golden"), ("NO", "golden"), (None, None), (None, None),
     ]  # fmt: skip
-    assert "answers.goldens" in empty.text(*evaluation(empty, "Alive?"), "--goldens", status=2)
+    command = evaluation(empty, "Rich?", run="paused")
+    empty.run(*command, status=3)
+    (run,) = empty.json(*command, "--goldens")["runs"]
+    assert (run["answers"]["golden"], run["settings"]["goldens"]) == (5, True)
+
+
+def test_against_plans_exactly_the_rivals_rounds(empty):
+    store(empty, [WIN], number=2)
+    store(empty, [WIN], subject=empty.workspace.subjects["moon"])
+    harness.evaluate(empty.workspace, scripted(), "b", against="a")
+    assert empty.transcripts("b") == empty.transcripts("a")
+    empty.workspace.shelf().path("b/moon/1").unlink()
+    assert empty.json("score", "b")["runs"][0]["score"] is None
+
+
+def test_a_ruling_abandoned_for_a_recorded_one_still_counts_as_spent(live, provider):
+    store(live, [WIN])
+    provider.script["reviewer"] = [Raw(400)]
+    live.run(*evaluation(live, "Tall?"), "--live", status=3)
+    store(live, [*asks(("Tall?", "NO")), WIN], run="b")
+    assert live.json(*evaluation(live, "Tall?"))["runs"][0]["cost"]["oracle"] == 0.01
 
 
 def test_recordings_in_another_edition_are_pointed_out(empty):

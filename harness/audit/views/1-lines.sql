@@ -29,7 +29,7 @@ FROM read_json(
         )'
     }
 ) AS line
-JOIN internal.cassettes ON line.filename = cassettes.file;
+JOIN internal.cassettes ON replace(line.filename, '\', '/') = cassettes.file;
 
 -- A recording in progress may have added turns since its file was verified.
 CREATE VIEW internal.turn_lines AS

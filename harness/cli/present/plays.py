@@ -69,7 +69,7 @@ def _present_reuse(result: Evaluated) -> None:
         file, edition = shlex.quote(reuse.misses_file), shlex.quote(result.runs[0].edition)
         say("To go on, add --live, or rule on them first:")
         say(f"  harness ask --file {file} --edition {edition} --live")
-        say("Or fill in that file's answers, move it to goldens/, and start a run with --goldens.")
+        say("Or fill in that file's answers, move it to goldens/, and add --goldens.")
 
 
 def present_spend(result: Played | Probed) -> None:
