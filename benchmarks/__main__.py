@@ -1,5 +1,6 @@
 """Run the benchmarks: `python -m benchmarks DATA [NAME...]`. DATA is Deep20Bench's `docs/data`."""
 
+import compileall
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,6 +22,8 @@ BENCHMARKS = {
 def main() -> None:
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= BENCHMARKS.keys():
         sys.exit(f"{__doc__}\nNames: {', '.join(BENCHMARKS)}")
+    # As an install would, so that no timing includes compiling our source.
+    compileall.compile_dir(Path(harness.__file__).parent, quiet=1)
     with TemporaryDirectory() as scratch:
         published = harness.Workspace(harness.init(Path(scratch, "1x"), empty=True).root)
         if not harness.import_rounds(published, [sys.argv[1]]).imported:

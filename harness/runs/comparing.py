@@ -179,8 +179,8 @@ def _caveats(a: RunResult, b: RunResult, shared: int) -> Iterator[str]:
     if max(len(a.planned), len(b.planned)) > shared:
         yield f"Only the {shared} rounds that both runs planned are compared."
     for run in (a, b):
-        if run.matches["name_only"]:
-            yield f"{run.header.run} has {plural(run.matches['name_only'], 'win')} decided by name alone."
+        if by_name := run.matches["name_only"]:
+            yield f"{run.header.run} has {plural(by_name, 'win')} decided by name alone."
         if len(run.codes) > 1:
             yield f"The code of {run.header.run}'s Guesser changed during the run."
         if run.matches["predicted"]:

@@ -34,7 +34,8 @@ def unfinished(shelf: Shelf, fresh: Sequence[Round], panel: LivePanel | None) ->
     if codes and fresh[0].header.guesser.code not in codes and not crashed:
         _refuse(fresh[0].header, ["the Guesser's code"])
     # A half-made ruling goes first, so that no other round pays to make it again.
-    return sorted(begun, key=lambda played: not _is_mid_ruling(played, shelf)) + [*wanted.values()]
+    begun.sort(key=lambda played: not _is_mid_ruling(played, shelf))
+    return [*begun, *wanted.values()]
 
 
 def _refuse(header: Header, changed: list[str]) -> None:
