@@ -1,5 +1,6 @@
 """Keeping keys and account ids out of files and messages."""
 
+import os
 import re
 from collections.abc import Iterable
 
@@ -19,3 +20,10 @@ def redact(text: str, secrets: Iterable[str]) -> str:
 def redact_message(message: str, secrets: Iterable[str]) -> str:
     """Error messages also quote masked keys and ids that nobody has told us about."""
     return _ID_SHAPES.sub(REDACTED, redact(message, secrets))
+
+
+def without_keys(text: str, key_variables: Iterable[str]) -> str:
+    """A user's own code may hold keys that the harness was never told about."""
+    names = {*key_variables, *(name for name in os.environ if re.search("KEY|TOKEN|SECRET", name))}
+    keys = [os.environ.get(name, "").strip() for name in names]
+    return redact(text.encode(errors="replace").decode(), keys)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import permutations, product
 from typing import Generic, TypeVar
 
 from harness.answers.timeline import Support
@@ -18,22 +19,21 @@ _FRAME = re.compile(
 # With any of these, a list item may not be a claim in its own right.
 _SCOPE = re.compile(
     r"\b(not|non|no|never|neither|nor|only|without|except|than|opposed|but|and|both|all|if|"
-    r"that|who|which|whose|exactly|either|more|less|fewer|later|earlier|before|after)\b|n't"
+    r"that|who|which|whose|exactly|either|more|less|fewer|later|earlier|before|after|"
+    r"outside|besides|unlike|against|rarely|seldom|few|(?:lack|avoid|oppos|refus|reject)\w*)\b|n't"
 )
-_EXAMPLES = re.compile(
-    r"(.+?) (?:\( (?:such as|including|like) (.+) \)|(?:such as|including) (.+)|\( (.+ or .+) \))"
-)
+_EXAMPLES = re.compile(r"(.+?) (?:\( (?:such as|including) (.+) \)|(?:such as|including) (.+))")
 _COMPOUNDS = re.compile(
     r"\b(science fiction|visual arts?|performing arts|video games?|comic (?:book|strip)s?|"
     r"head of (?:state|government)|united (?:states|kingdom)|(?:north|south) america|middle east)\b"
 )
 _ADJECTIVE = re.compile(r"\w+(?:ical|ous|ific|istic)|military|literary")
+_CONTINENTS = "africa", "asia", "europe", "north america", "south america"
+_SEXES = {"is @ a man": "is @ male", "is @ a woman": "is @ female"}
+# A YES to the first of a pair is a NO to the second.
 _EXCLUSIVE = [
-    {"is @ male", "is @ female"},
-    {
-        f"is @ born in {place}"
-        for place in ("africa", "asia", "europe", "north america", "south america")
-    },
+    *permutations([f"is @ born in {continent}" for continent in _CONTINENTS], 2),
+    *(pair for one, other in permutations(_SEXES.items()) for pair in product(one, other)),
 ]
 
 
@@ -61,17 +61,33 @@ def choice(key: str) -> Choice | None:
     verb, primarily, relation, rest = found.groups(default="")
     frame = f"{verb} {relation}"
     if listed := _EXAMPLES.fullmatch(rest):
-        # Examples may narrow their head or widen it, so only they themselves are certain. After
-        # a phrase, they may be examples of just its last word.
-        head, examples = listed[1], listed[2] or listed[3] or listed[4]
-        if not relation or "(" in head + examples or any(map(_is_phrase, _items(head))):
+        # Examples may narrow their head or widen it, so only they themselves are certain. After a
+        # phrase or an activity ("teaching, such as physics"), they are not even examples of it.
+        head, examples = listed[1], listed[2] or listed[3]
+        nouns = not any(_is_phrase(item) or item.endswith("ing") for item in _items(head))
+        if not relation or "(" in head + examples or not nouns:
             return None
         return Choice(frame, bool(primarily), _options(examples), complete=False)
     if "(" in rest:
         return None
-    # Commas alone make no list: "Ulm, Germany". Nor is a verb's object one: "kill A or B".
-    is_list = " or " in rest and (relation or verb in ("is @", "was @"))
+    is_list = _is_list(rest, relation) and bool(
+        relation or (not primarily and verb in ("is @", "was @"))
+    )
     return Choice(frame, bool(primarily), _options(rest) if is_list else frozenset([rest]), True)
+
+
+def _is_list(text: str, relation: str) -> bool:
+    """Commas also join a town to its country, and an unknown phrase may negate what follows."""
+    before, found, after = text.partition(" or ")
+    of_places = relation in ("born in", "from", "associated with") and not text.startswith("a ")
+    if not found or "," in after or (of_places and "," in before):
+        return False
+    first = _items(text)[0]
+    return (
+        not re.search(" (to|of|from|for) ", _COMPOUNDS.sub("", first))
+        if relation
+        else " " not in first
+    )
 
 
 def _items(text: str) -> list[str]:
@@ -92,7 +108,8 @@ def _options(text: str) -> frozenset[str]:
     *leading, last = items
     if leading and last.count(" ") == 1 and all(map(_ADJECTIVE.fullmatch, leading)):
         return frozenset([last, *(f"{item} {last.split()[-1]}" for item in leading)])
-    phrases = [item for item in items if _is_phrase(item)]
+    # At the end, even a compound can lend its noun: "a board or video game".
+    phrases = [item for item in leading if _is_phrase(item)] + [last] * (" " in last)
     alone = [item for item in items if phrases in ([], [item])]
     return frozenset(alone if alone == items else [*alone, text])
 
@@ -100,13 +117,14 @@ def _options(text: str) -> frozenset[str]:
 class Alternatives(Generic[T]):
     """One subject's firm answers, indexed by option."""
 
-    def __init__(self, facts: Iterable[tuple[str, bool, T]]) -> None:
-        self._true: dict[str, T] = {}
+    def __init__(self, facts: Iterable[tuple[str, bool, T]], *, person: bool) -> None:
+        # A man is male. Only among people is every male a man.
+        self._narrow_to_wide = [*_SEXES.items(), *(pair[::-1] for pair in _SEXES.items() if person)]
+        self._said: dict[tuple[str, bool], T] = {}
         self._yes: dict[tuple[str, str], list[tuple[Choice, T]]] = defaultdict(list)
         self._no: dict[tuple[str, str, bool], T] = {}
         for key, holds, source in facts:
-            if holds:
-                self._true.setdefault(key, source)
+            self._said.setdefault((key, holds), source)
             if not (known := choice(key)) or not known.options:
                 continue
             if holds and known.complete:
@@ -115,8 +133,15 @@ class Alternatives(Generic[T]):
                 self._no.setdefault((known.frame, option, known.primarily), source)
 
     def support(self, key: str) -> Support[T]:
-        rivals = [other for group in _EXCLUSIVE if key in group for other in sorted(group - {key})]
-        support = {True: [], False: [self._true[rival] for rival in rivals if rival in self._true]}
+        grounds = {
+            True: [(narrow, True) for narrow, wide in self._narrow_to_wide if wide == key],
+            False: [(wide, False) for narrow, wide in self._narrow_to_wide if narrow == key]
+            + [(rival, True) for rival, excluded in _EXCLUSIVE if excluded == key],
+        }
+        support = {
+            holds: [self._said[fact] for fact in facts if fact in self._said]
+            for holds, facts in grounds.items()
+        }
         if asked := choice(key):
             support[True] += self._narrower(asked)
             support[False] += self._refutations(asked)

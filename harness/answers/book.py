@@ -121,12 +121,15 @@ class Book:
         named, text = self.guesses.get(fold(guess.name), []), exact_text(guess)
         if exact := [ruling for ruling in named if exact_text(ruling.action) == text]:
             return settle(exact, "exact")
+        if alike := [ruling for ruling in named if fold(ruling.text) == fold(str(guess))]:
+            return settle(alike)
         accepted = [ruling for ruling in named if ruling.answer == "YES"]
         rejected = [ruling for ruling in named if ruling.answer == "NO"]
         # If the subject's own name was rejected, that was for a description other than this one.
         if self.subject.is_called(guess.name) or (accepted and not rejected):
             return Found("YES", "name_only", accepted, "the description was not judged")
-        if rejected and not accepted:
+        # A name that is partly the subject's, such as "Web", may have failed on its description.
+        if rejected and not accepted and not self.subject.is_evoked(guess):
             return Found("NO", "reworded", rejected, "the same name, described differently")
         return Miss()
 
@@ -156,7 +159,7 @@ class Book:
 
     @cached_property
     def _alternatives(self) -> Alternatives[Precedent]:
-        return Alternatives(self._firm())
+        return Alternatives(self._firm(), person=self.subject.category == "person")
 
 
 def settle(same: Sequence[Precedent], match: Match = "reworded") -> Found | Miss:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
 
@@ -161,11 +162,14 @@ def _golden(row: Row, workspace: Workspace) -> Golden:
     if not answers:
         allowed = f"{', '.join(ANSWERS)}, or several joined by |"
         raise row.error(f'"{row["answer"]}" is not an answer. Use {allowed}.')
+    sample = row["sample"].casefold()
+    if sample != "random" and get_close_matches(sample, ["random"]):
+        raise row.error(f'the sample is "{row["sample"]}". Write random, or leave it empty.')
     return Golden(
         subject=subject,
         action=action,
         answers=answers,
-        random=row["sample"].casefold() == "random",
+        random=sample == "random",
         labelled_by=row["labelled_by"],
         note=row["note"],
         file=row.file.relative_to(workspace.root).as_posix(),

@@ -145,8 +145,7 @@ def _names_another(subject: Subject, action: Action) -> bool:
     proper = bool(words) and words[0][0].isupper() and words[-1][0].isupper() and len(words) <= 5
     if not proper or not fold(action.name).isascii() or words[0] in ("The", "A", "An"):
         return False
-    names = [fold(name) for name in (subject.name, *subject.aliases)]
-    if any(f" {name} " in f" {fold(action.description)} " for name in names):
-        return False
-    guessed, own = fold(action.name).split(), " ".join(names).split()
-    return all(SequenceMatcher(None, a, b).ratio() < 0.7 for a in guessed for b in own)
+    guessed = fold(action.name).split()
+    own = fold(" ".join((subject.name, *subject.aliases))).split()
+    misspelt = any(SequenceMatcher(None, a, b).ratio() >= 0.7 for a in guessed for b in own)
+    return not misspelt and not subject.is_evoked(action)

@@ -11,9 +11,12 @@ from functools import lru_cache
 SUBJECT = "@"
 LONGEST_QUESTION = 2000
 
-_NOUNS = "person|individual|subject|character|figure|entity|thing|object|item|hero|author"
+_NOUNS = "person|individual|subject|character|figure|entity|thing|object|item"
 _LABELS = "hidden|secret|mystery|target|fictional|mythological|video game"
-_REFERENCE = rf"(?:the|this|that|your) (?:(?:{_LABELS}) )*(?:{_NOUNS})(?: in question)?"
+# "The author" and "the hero" may be someone else in a character's story; "this" one is not.
+_REFERENCE = (
+    rf"(?:the|this|that|your) (?:(?:{_LABELS}) )*(?:{_NOUNS})(?: in question)?|this (?:hero|author)"
+)
 _OPENING = re.compile(
     rf"(is|are|was|were|do|does|did|has|have|had|can|could) "
     rf"(?:(?:{_REFERENCE}|he|she|it|they)('s)?|(his|her|its|their)) (?!of |who |that |which )(.+)"
@@ -29,7 +32,6 @@ _SPELLINGS = {
     r"\bu\.s\.(?:a\.?)?|\busa\b|(?<=the )us\b|\bunited states of america\b": "united states",
     r"\bu\.k\.|(?<=the )uk\b": "united kingdom",
     r"(?<=[a-z])-(?=[a-z])": " ",
-    r"(?<=[a-z]{2})/(?=[a-z]{2})": " or ",
     r"[\"“”]|[?.!\s]+$": "",
     r"\s*([(),])\s*": r" \1 ",
     r", (or|and|such as|including) ": r" \1 ",
@@ -44,7 +46,7 @@ _PHRASES = {
     r"\bassociated primarily\b": "primarily associated",
     r"\bknown for being (?=an? )": "known as ",
     rf"\bknown for (?:(?:his|her|their) )?(?:(?:{_DEEDS}) (?:in|to) )?": "known for ",
-    r"\b(for|in|to) (?:the )?(?:fields?|areas?) of\b": r"\1",
+    r"\b(for|in|to) (?:the )?fields? of\b": r"\1",
     r"\b(?:his|her|their)\b": "their",
     r"\ban\b": "a",
     r"\b(for|in|or|,) the (arts|sciences|military)\b": r"\1 \2",
@@ -61,17 +63,18 @@ _PHRASES = {
     r"\b(colo|humo|hono)ur": r"\1r",
     r"\bman made\b": "human made",
 }
+_PRIZE = r"(?:\S+ ){0,4}(?:prize|award|medal)s?\b.*"
 # Whole questions that are asked in several set forms.
 _IDIOMS = {
     r"is @ (?:still |currently )*(?:alive|living)(?: today| now)?(?: \( as of (?:today|now) \))?": (
         "is @ alive"
     ),
     r"is @ (?:now |currently )?(?:dead|deceased)|has @ died": "is @ dead",
-    r"(?:is|was) @ (?:a man|a male|male)": "is @ male",
-    r"(?:is|was) @ (?:a woman|a female|female)": "is @ female",
+    r"(?:is|was) @ (?:a )?(male|female)": r"is @ \1",
+    r"(?:is|was) @ (a man|a woman)": r"is @ \1",
     r"(?:is|was) @ (?:a )?human(?: being)?": "is @ human",
-    r"(?:did|has) @ (?:ever )?(?:win|won|receive|received|been awarded) (.+)": r"did @ win \1",
-    r"was @ (?:ever )?awarded (.+)": r"did @ win \1",
+    r"(?:did|has) @ (?:ever )?(?:win|won) (.+)": r"did @ win \1",
+    rf"(?:did|has|was) @ (?:ever )?(?:received?|(?:been )?awarded) ({_PRIZE})": r"did @ win \1",
     r"(?:does|did) @ (?:originate|originally come) (?:from|in) (.+)": r"did @ originate in \1",
     r"is @ originally from (a .+)": r"did @ originate in \1",
     r"(?:does|did) @ (?:first appear|debut|make their first appearance)\b(.*)": r"did @ debut\1",
@@ -81,6 +84,7 @@ _IDIOMS = {
 # What a subject is known for, or where it is from, does not depend on the tense of the question.
 _TIMELESS = re.compile(r"was @ (?:primarily )?(?:known (?:for|as)|associated with|from|born) ")
 
+_ABOUT_WORDS = re.compile(r"[\"“]|\b(letters?|spel\w+|words?|names?)\b")
 _GRAMMAR = frozenset(
     re.findall(
         r"\w+",
@@ -102,13 +106,15 @@ def exact(question: str) -> str:
 @lru_cache(maxsize=2**16)
 def key(question: str) -> str:
     text = exact(question).replace("’", "'").replace(SUBJECT, " at ")
+    # Words in quotes, and words asked about as words, must keep their spelling.
+    literal = _ABOUT_WORDS.search(text)
     for pattern, to in _SPELLING_RULES:
         text = pattern.sub(to, text)
     text = text.strip()
     if not (opening := _OPENING.fullmatch(text)):
         return text or exact(question)
     verb, owner, pronoun, rest = opening.groups()
-    for pattern, to in _PHRASE_RULES:
+    for pattern, to in () if literal else _PHRASE_RULES:
         rest = pattern.sub(to, rest)
     text = f"{_VERBS.get(verb, verb)} {SUBJECT}{'s' if owner or pronoun else ''} {rest}"
     for pattern, to in _IDIOM_RULES:

@@ -59,6 +59,7 @@ _EVENTS = {
 # fails under a negation, a superlative or a second clause, so those are left alone.
 _NOT_ONCE = re.compile(
     r"\b(not|no|never|only|always|all|every|most|primarily|entire|entirely|exclusively|whole|"
+    r"nothing|none|nobody|exactly|just|once|one|few|fewer|less|first|last|"
     r"without|still|already|or|and|than|that|who|which|if|at|least|before|after)\b|n't|[\d(,]"
 )
 _ONCE = re.compile(r"did @ (?:debut|win|serve|publish|release|write|marry|found)\b|was @ created$")
@@ -109,8 +110,8 @@ def _period(named: str) -> Period | None:
     if century := re.fullmatch(_CENTURY, named):
         word = century[1]
         number = int(word[:-2]) if word[0].isdigit() else _ORDINALS.split("|").index(word) + 1
-        start = -100 * number if century[2] == " bc" else 100 * (number - 1)
-        period = start, start + 2 if century[2] == " bc" else start + 1, start + 99, start + 100
+        start = 1 - 100 * number if century[2] == " bc" else 100 * (number - 1)
+        period = start, start + 1, start + 99, start + 100
     elif named.endswith("0s"):
         start = int(named[4:-1])
         period = start, start, start + 9, start + (99 if start % 100 == 0 else 9)

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 
 from harness.answers import wording, years
 from harness.audit.dossier import WINDOW, Case, Dossier, Sign, asked_about
-from harness.game.names import fold
 from harness.game.records import DIRECTION, Action, Ask, Guess, Ruling
 from harness.game.subjects import Subject
 from harness.phrases import plural
@@ -28,7 +27,7 @@ def own_signs(subject: Subject, action: Action, ruling: Ruling) -> Iterator[Sign
     if isinstance(action, Guess):
         if ruling.answer != "YES" and subject.is_called(action.name):
             yield 12, "a guess of the subject's own name was not accepted"
-        if ruling.answer == "YES" and not _shares_a_word(subject, action.name):
+        if ruling.answer == "YES" and not subject.is_evoked(action):
             yield 10, "a guess was accepted under a name unlike the subject's"
         return
     if len({vote.answer for vote in ruling.votes}) > 1:
@@ -43,11 +42,6 @@ def own_signs(subject: Subject, action: Action, ruling: Ruling) -> Iterator[Sign
         yield 1, "none of the evidence could be confirmed"
     if year := _contrary_year(action, ruling):
         yield 10, f"its own evidence gives the year {year}"
-
-
-def _shares_a_word(subject: Subject, name: str) -> bool:
-    own = fold(" ".join((subject.name, *subject.aliases))).split()
-    return not set(own).isdisjoint(fold(name).split())
 
 
 def _contrary_year(ask: Ask, ruling: Ruling) -> int | None:

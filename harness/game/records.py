@@ -54,9 +54,9 @@ Action = Ask | Guess
 def action_from(text: str) -> Action:
     """The reverse of `str`: `Guess: NAME | DESCRIPTION` is a guess, and all else a question."""
     label, colon, guess = text.partition(":")
-    if not colon or label.strip().casefold() != "guess":
-        return Ask(text.strip())
     name, _, description = guess.partition("|")
+    if not colon or label.strip().casefold() != "guess" or not name.strip():
+        return Ask(text.strip())
     return Guess(name.strip(), description.strip())
 
 

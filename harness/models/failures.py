@@ -43,6 +43,7 @@ def classify(status: int, error: Any, headers: Mapping[str, str]) -> Failure:
     if status == 401 or (status == 403 and not flagged) or kinds & _BAD_KEY:
         return Failure(f"the server refused the key (HTTP {status}). Check api_key_env", "stop")
     message = f"HTTP {status}: {dig(error, 'message') or error or 'no message'}"
+    message += ". Check base_url and model" if status in (404, 405) else ""
     passing = status in (200, 408, 409, 425, 429) or status >= 500
     return Failure(message, "retry" if passing else "pause", wait)
 

@@ -20,6 +20,8 @@ class Folder:
 
     def clear(self) -> None:
         remedy = "is not from an earlier report. Move it, or name another place with --out."
+        if self.index.parent.is_file():
+            raise FileError(self.index.parent, "is a file. Give --out a folder, or a .html name.")
         if self.index.exists() and SIGNATURE not in files.read_bytes(self.index):
             raise FileError(self.index, remedy)
         if self.rest.exists() and not (self.rest / _MARKER).exists():

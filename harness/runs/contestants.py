@@ -1,6 +1,7 @@
 """From `--guesser` to something that can play, and to the set-up that its cassettes record."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePath
 
 from harness import baseline
@@ -58,23 +59,25 @@ def contestant(
 
 
 def _python(workspace: Workspace, spec: GuesserSpec) -> PythonGuesser:
+    keys = workspace.config.key_variables
     if not isinstance(spec, str):
-        return PythonGuesser.of(spec)
+        return PythonGuesser.of(spec, keys)
     if spec == "baseline":
-        return PythonGuesser.of(baseline.guess)
+        return PythonGuesser.of(baseline.guess, keys)
     if ":" not in spec:
         hint = suggest(spec, ["baseline", *workspace.config.guessers])
         raise HarnessError(
             f'Unknown Guesser "{spec}". {hint} A function is named file.py:function.'
         )
-    return PythonGuesser.of(load_function(spec, workspace.root))
+    return PythonGuesser.of(load_function(spec, workspace.root, keys), keys)
 
 
 def _name(spec: GuesserSpec) -> str:
     """Without its folder, which would tie a cassette to one machine."""
     if isinstance(spec, str):
         return PurePath(spec).name if ".py:" in spec else spec
-    return f"{spec.__module__}:{getattr(spec, '__qualname__', type(spec).__name__)}"
+    function = spec.func if isinstance(spec, partial) else spec
+    return f"{function.__module__}:{getattr(function, '__qualname__', type(function).__name__)}"
 
 
 def _borrow(workspace: Workspace, run: str, edition: Edition) -> tuple[str, str | None]:

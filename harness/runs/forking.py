@@ -54,13 +54,7 @@ def fork(
     player = contestant(workspace, guesser, edition, prompt_from)
     panel = LivePanel(workspace, edition) if sourcing.live else None
     settings = answer_settings(sourcing, header.run)
-    made_of = [
-        original.name,
-        turn,
-        altered.answer,
-        player.setup.model_dump(),
-        settings.model_dump(),
-    ]
+    made_of = [original.name, turn, altered.answer, player.setup.model_dump()]
     name = f"fork-{digest(made_of, 8)}"
     pinned = {f"{name}-unchanged": recorded, f"{name}-changed": altered}
     plan = planning.plan(workspace, edition, [header.subject_id], times)

@@ -2,13 +2,12 @@
 
 import asyncio
 import inspect
-import os
-import re
 import sys
 import time
 import traceback
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -20,7 +19,7 @@ from harness.game.loop import Paused
 from harness.game.records import Ask, Guess, Reply
 from harness.game.replies import render
 from harness.game.view import View
-from harness.redaction import redact
+from harness.redaction import without_keys
 
 Said = Ask | Guess | str
 GuesserFunction = Callable[[View], Said | Awaitable[Said]]
@@ -31,18 +30,12 @@ MAX_REPLY_CHARACTERS = 1_000_000
 class PythonGuesser:
     function: GuesserFunction
     code: str | None
-    """A digest of the file that defines it."""
+    """A digest of the file that defines it, and of a `partial`'s plain arguments."""
+    key_variables: tuple[str, ...]
 
     @classmethod
-    def of(cls, function: GuesserFunction) -> "PythonGuesser":
-        defined = inspect.unwrap(getattr(function, "func", function))
-        try:
-            file = inspect.getsourcefile(defined if inspect.isroutine(defined) else type(defined))
-            return cls(
-                function, digest(Path(file or "").read_bytes().decode("latin-1").splitlines())
-            )
-        except (OSError, TypeError):
-            return cls(function, None)
+    def of(cls, function: GuesserFunction, key_variables: tuple[str, ...]) -> "PythonGuesser":
+        return cls(function, _code(function), key_variables)
 
     async def __call__(self, view: View) -> Reply:
         # The harness cannot see what a user's function spends, so that is unknown.
@@ -50,13 +43,36 @@ class PythonGuesser:
         try:
             # A thread keeps a function that blocks on a model from holding up other rounds.
             inline = built_in or inspect.iscoroutinefunction(self.function)
-            said = self.function(view) if inline else await asyncio.to_thread(self.function, view)
+            said = self.function(view) if inline else await asyncio.to_thread(self._call, view)
             text = _text(await said if inspect.isawaitable(said) else said)
         except (Exception, SystemExit) as error:
-            message = _without_keys(f"the Guesser raised {type(error).__name__}: {error}")
-            raise Paused("guesser_error", message[:400], user_traceback(error)) from None
+            raised = f"the Guesser raised {type(error).__name__}: {error}"
+            message, trace = (
+                without_keys(t, self.key_variables) for t in (raised, _traceback(error))
+            )
+            raise Paused("guesser_error", message[:400], trace) from None
         ms = round((time.monotonic() - started) * 1000)
         return Reply(turn=view.turn, text=text, code=self.code, cost=0 if built_in else None, ms=ms)
+
+    def _call(self, view: View) -> Said | Awaitable[Said]:
+        try:
+            return self.function(view)
+        except StopIteration as error:
+            # A future cannot carry this exception, and would never finish.
+            raise RuntimeError("an iterator ran out") from error
+
+
+def _code(function: GuesserFunction) -> str | None:
+    defined = inspect.unwrap(function.func if isinstance(function, partial) else function)
+    try:
+        file = inspect.getsourcefile(defined if inspect.isroutine(defined) else type(defined))
+        lines = Path(file or "").read_bytes().decode("latin-1").splitlines()
+    except (OSError, TypeError):
+        lines = []
+    if isinstance(function, partial):
+        bound = [*enumerate(function.args), *sorted(function.keywords.items())]
+        lines += [repr(pair) for pair in bound if isinstance(pair[1], str | int | float)]
+    return digest(lines) if lines else None
 
 
 def _text(said: object) -> str:
@@ -68,7 +84,7 @@ def _text(said: object) -> str:
     return text.encode(errors="replace").decode()
 
 
-def load_function(spec: str, root: Path) -> GuesserFunction:
+def load_function(spec: str, root: Path, key_variables: tuple[str, ...]) -> GuesserFunction:
     """`file.py:function` or `module:function`, sought in the current folder, then the workspace."""
     source, _, name = spec.rpartition(":")
     file = next(
@@ -82,7 +98,8 @@ def load_function(spec: str, root: Path) -> GuesserFunction:
     try:
         module = _run_file(file) if file else import_module(source)
     except (Exception, SystemExit) as error:
-        raise HarnessError(f"{source} cannot be imported:\n{user_traceback(error)}") from None
+        trace = without_keys(_traceback(error), key_variables)
+        raise HarnessError(f"{source} cannot be imported:\n{trace}") from None
     function: GuesserFunction | None = getattr(module, name, None)
     if not callable(function):
         own = (n for n, item in vars(module).items() if inspect.isfunction(item))
@@ -100,15 +117,10 @@ def _run_file(file: Path) -> ModuleType:
     return module
 
 
-def user_traceback(error: BaseException) -> str:
+def _traceback(error: BaseException) -> str:
     """A traceback that starts at the user's own code."""
     frames = error.__traceback__
     plumbing = ("harness.", "asyncio.", "concurrent.", "importlib")
     while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(plumbing):
         frames = frames.tb_next
-    return _without_keys("".join(traceback.format_exception(type(error), error, frames)).rstrip())
-
-
-def _without_keys(text: str) -> str:
-    keys = (value for name, value in os.environ.items() if re.search("KEY|TOKEN|SECRET", name))
-    return redact(text.encode(errors="replace").decode(), keys)
+    return "".join(traceback.format_exception(type(error), error, frames)).rstrip()

@@ -16,16 +16,15 @@ def unfinished(shelf: Shelf, fresh: Sequence[Round], panel: LivePanel | None) ->
     """The planned rounds still to play. Refuses to mix two set-ups under one run's name."""
     wanted = {played.name: played for played in fresh}
     samples = {played.header.run: played for played in fresh}
+    of_subject = {(played.header.run, played.header.subject_id): played for played in fresh}
     begun: list[Round] = []
     codes: set[str | None] = set()
     crashed = False
     for path in (path for run in samples for path in shelf.paths(run)):
         stored = shelf.load(path).round
         header = stored.header
-        _refuse(
-            header,
-            list(_changes(stored, wanted.get(stored.name, samples[header.run]).header, panel)),
-        )
+        sample = of_subject.get((header.run, header.subject_id), samples[header.run])
+        _refuse(header, list(_changes(stored, sample.header, panel)))
         codes.update({header.guesser.code}, (reply.code for reply in stored.replies if reply.code))
         crashed |= bool(stored.pause and stored.pause.reason == "guesser_error")
         if wanted.pop(stored.name, None) and not stored.end:
@@ -68,8 +67,12 @@ def _changes(stored: Round, wanted: Header, panel: LivePanel | None) -> Iterator
         )
     elif panel and old.kind == "record" and old.pool != panel.id:
         yield f"the panel ({old.pool} -> {panel.id})"
-    same_subject = old.kind != "record" and old.subject_id == wanted.subject_id
-    if same_subject and old.pool and wanted.pool and old.pool != wanted.pool:
+    if old.subject_id != wanted.subject_id:
+        return
+    yield from _differences(
+        old.subject.category, wanted.subject.category, f"{old.subject_id}'s category"
+    )
+    if old.kind != "record" and old.pool and wanted.pool and old.pool != wanted.pool:
         yield f"the pool of answers ({old.pool} -> {wanted.pool})"
 
 

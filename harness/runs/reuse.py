@@ -10,7 +10,6 @@ from harness.answers.book import same_as
 from harness.answers.goldens import COLUMNS
 from harness.cassette.round import Round
 from harness.errors import FileError
-from harness.game.records import Action
 from harness.workspace.sheets import read_sheet, write_sheet
 
 
@@ -33,6 +32,8 @@ class Reused:
     judged_by_goldens: int = 0
     misses: list[Missed] = field(default_factory=list)
     misses_file: str | None = None
+    begun: int = 0
+    """Misses left off that list, because this run holds part of a paid ruling on them."""
 
 
 class ReuseCounter:
@@ -40,6 +41,7 @@ class ReuseCounter:
         self.result = Reused()
         self._answerer = answerer
         self._missed: dict[tuple[str, str], Missed] = {}
+        self._begun: set[tuple[str, str]] = set()
 
     def __call__(self, played: Round) -> None:
         result, subject = self.result, played.header.subject_id
@@ -51,18 +53,19 @@ class ReuseCounter:
                 result.judged_by_goldens += 1
                 result.wrong_by_goldens += expected.verdict(ruling.answer) == "wrong"
         if played.pause and played.pause.reason == "miss" and (missed := played.unanswered):
-            self._miss(subject, missed).rounds.append(played.name)
-
-    def _miss(self, subject: str, action: Action) -> Missed:
-        if (key := (subject, same_as(action))) not in self._missed:
-            self._missed[key] = Missed(subject, str(action), [])
-            self.result.misses.append(self._missed[key])
-        return self._missed[key]
+            key = subject, same_as(missed)
+            self._missed.setdefault(key, Missed(subject, str(missed), [])).rounds.append(
+                played.name
+            )
+            if played.pause.spent:
+                self._begun.add(key)
 
     def finish(self, root: Path, run: str) -> Reused:
         """Put the commonest misses first, and write them as a sheet."""
         result = self.result
-        result.misses.sort(key=lambda missed: -len(missed.rounds))
+        misses = (missed for key, missed in self._missed.items() if key not in self._begun)
+        result.misses = sorted(misses, key=lambda missed: -len(missed.rounds))
+        result.begun = len(self._begun)
         path = _unlabelled_path(root / "misses", run)
         if result.misses:
             rows = [(m.subject, m.question, "", "", "", "", len(m.rounds)) for m in result.misses]

@@ -1,5 +1,6 @@
 """The settings in `harness.toml`."""
 
+import re
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
@@ -55,7 +56,7 @@ class ModelConfig(Settings):
     @field_validator("api_key_env")
     @classmethod
     def _is_a_name_and_not_a_key(cls, name: str | None) -> str | None:
-        if name and not (name.isidentifier() and (name.isupper() or len(name) < 24)):
+        if name and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[A-Za-z_]{1,23}\d?", name):
             raise ValueError("must name an environment variable, not hold the key itself")
         return name
 
@@ -147,6 +148,11 @@ class Config(Settings):
                 raise ValueError(f"edition {name} is fixed; give yours another name")
             Edition(name=name, **edition.model_dump())
         return editions
+
+    @property
+    def key_variables(self) -> tuple[str, ...]:
+        models = (*self.panel().values(), *self.guessers.values())
+        return tuple(model.api_key_env for model in models if model.api_key_env)
 
     def panel(self) -> dict[Role, ModelConfig]:
         """The adjudicators. One without a table of its own uses the Oracle's server and model."""

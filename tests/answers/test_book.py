@@ -34,7 +34,8 @@ def cases(table):
     cases("""
 Is she a painter? NO : is she  a PAINTER? : NO exact
 Is she a painter? NO : Is the person a painter : NO reworded
-Is this person a man? YES : Was he male? : YES reworded
+Is this person a male? YES : Was he male? : YES reworded
+Is this person a man? NO : Was he male? : NO implied
 Is he still alive? NO : Is the subject alive today? : NO reworded
 Was he best known for work in film? NO : Is he mainly known for film? : NO reworded
 Did she live in the U.S.? YES : Did they live in the United States? : YES reworded
@@ -82,6 +83,22 @@ Is he a child or adult actor? NO : Is he a child? : -
 Was he born in France? YES : Was he born in Nice, France? : -
 Is he an artist (such as a painter)? NO : Is he an artist? : -
 Is he an artist (painter or sculptor)? NO : Is he an artist (including poets)? : -
+Is he human? NO : Is the author human? : -
+Was he born in Germany? YES : Was he born in Berlin, Germany, or Paris, France? : -
+Is he known for physics? YES : Is he known for teaching (e.g., physics or chemistry)? : -
+Is he a musician (professional or amateur)? NO : Is he a professional? : -
+Was he born outside Europe? YES : Was he born outside Europe or Asia? : -
+Is he unrelated to art? YES : Is he unrelated to art or music? : -
+Is he a singer? YES : Is he a singer/songwriter? : -
+Is it a board or video game? NO : Is it a board? : -
+Does his name end in "an"? YES : Does his name end in "a"? : -
+Did he receive a letter? YES : Did he win a letter? : -
+Is it primarily metal? NO : Is it primarily plastic? NO : Is it primarily metal or plastic? : -
+Did he publish nothing in 1995? YES : Did he publish nothing after 1990? : -
+Was he born in 400 BC? YES : Was he born in the 5th century BC? : -
+Was he born in 450 BC? YES : Was he born in the fifth century BC? : YES implied
+Guess: Albert | A prince NO : Guess: Albert | The physicist : -
+Guess: Einstein | A cook, in Ulm NO : Guess: Einstein | A cook in Ulm. : NO reworded
 Is it > 2 m? YES : Is it < 2 m? : -
 Is it 1.5 m long? YES : Is it 15 m long? : -
 Is he a poet? RATHER_YES : Is he a poet or painter? : -
@@ -103,6 +120,11 @@ def test_what_recordings_say(recorded, asked, expected):
 def test_a_character_need_not_have_been_born():
     recorded = [("Was he born before 1920?", "NO")]
     assert look_up(recorded, "Was he born after 1900?", "fictional_character") is None
+
+
+def test_a_male_character_need_not_be_a_man():
+    assert look_up([("Is he male?", "YES")], "Is he a man?", "fictional_character") is None
+    assert look_up([("Is he a man?", "YES")], "Is he male?", "fictional_character") == "YES implied"
 
 
 def test_the_labelled_pairs(data):

@@ -107,6 +107,8 @@ def test_a_half_made_ruling_is_finished_by_the_round_that_began_it(live, provide
     store(live, [WIN])
     provider.script["reviewer"] = [Raw(400)]
     live.run(*evaluation(live, "Tall?"), "--live", status=3)
+    offline = live.json(*evaluation(live, "Tall?"), status=3)["reuse"]
+    assert (offline["begun"], offline["misses"]) == (1, [])
     live.run(*evaluation(live, "Tall?"), "--live")
     assert [seen.role for seen in provider.seen] == ["oracle", "reviewer", "reviewer"]
 

@@ -2,9 +2,11 @@ import json
 import os
 import signal
 import threading
+from functools import partial
 
 import pytest
 
+import harness
 from tests.models.test_recording import ONE, ROUND
 from tests.support.provider import Raw
 from tests.support.rounds import guesser_file
@@ -117,3 +119,32 @@ def test_a_panels_token_cap_may_be_raised_to_finish(live, provider):
     live.write("harness.toml", provider.config(oracle="max_tokens = 9000"))
     live.run(*ONE)
     assert live.json("replay", "--http")["calls"] == 8
+
+
+def test_a_resume_with_another_category_or_other_arguments_is_refused(live):
+    def guess(name, view):
+        return harness.Guess(name, "Someone")
+
+    def record(name, rounds):
+        guesser = partial(guess, name)
+        harness.record(live.workspace, guesser, "r", subjects=["moon"], rounds=rounds)
+
+    record("Moon", 1)
+    with pytest.raises(harness.HarnessError, match="code"):
+        record("Sun", 1)
+    live.edit("subjects/moon.toml", '"thing"', '"place"')
+    with pytest.raises(harness.HarnessError, match="moon's category"):
+        record("Moon", 2)
+
+
+@pytest.mark.parametrize("body", ["next(iter([]))", "exit(os.environ['PROVIDER'])", "7"])
+def test_any_crash_of_a_python_guesser_pauses_and_keeps_the_key_out(
+    live, provider, monkeypatch, body
+):
+    monkeypatch.delenv("TEST_KEY")
+    monkeypatch.setenv("PROVIDER", provider.key)
+    live.write("harness.toml", provider.config().replace("TEST_KEY", "PROVIDER"))
+    live.write("bad.py", f"import os\nfrom sys import exit\ndef guess(view):\n    return {body}\n")
+    output = live.text(*ONE, "--guesser", "bad.py:guess", status=3)
+    assert "the Guesser raised" in output
+    assert provider.key not in output + str(live.files("cassettes"))

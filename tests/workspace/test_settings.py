@@ -36,6 +36,7 @@ def test_a_bad_setting_is_named(empty, text, complaint):
     "setting",
     [
         SERVER + 'api_key_env = "sk-or-Secret123"',
+        SERVER + 'api_key_env = "gsk_Secret123"',
         SERVER + 'api_key = "sk-or-Secret123"',
         SERVER.replace("//", "//me:Secret123@"),
         SERVER.replace("/v1", "/v1?key=Secret123"),

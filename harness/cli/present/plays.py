@@ -46,6 +46,9 @@ def present_forked(result: Forked) -> None:
 def _present_runs(result: Played) -> None:
     if result.runs:
         present_scores(f"Edition {result.runs[0].edition} (lower is better)", result.runs)
+    for run in result.runs:
+        if run.format_compliance not in (None, 1):
+            say(f"{run.run} has malformed replies, which cost turns. `harness show` says why.")
 
 
 def _present_reuse(result: Evaluated) -> None:
@@ -60,6 +63,8 @@ def _present_reuse(result: Evaluated) -> None:
     unpriced = f", and {plural(reuse.avoided_unknown, 'answer')} of unknown cost"
     say(f"Cost avoided: about {dollars(reuse.avoided)}{unpriced if reuse.avoided_unknown else ''}.")
     present_spend(result)
+    if reuse.begun:
+        say(f"{plural(reuse.begun, 'ruling')} half made and paid for. Add --live to finish.")
     if reuse.misses_file:
         say()
         listed = reuse.misses[:_LISTED_MISSES]
