@@ -70,7 +70,8 @@ def choice(key: str) -> Choice | None:
         return Choice(frame, bool(primarily), _options(examples), complete=False)
     if "(" in rest:
         return None
-    is_list = _is_list(rest, relation) and bool(
+    # Without a known relation, only plain states make a list: not "kill A or B".
+    is_list = _is_list(rest, relation) and (
         relation or (not primarily and verb in ("is @", "was @"))
     )
     return Choice(frame, bool(primarily), _options(rest) if is_list else frozenset([rest]), True)
@@ -83,11 +84,9 @@ def _is_list(text: str, relation: str) -> bool:
     if not found or "," in after or (of_places and "," in before):
         return False
     first = _items(text)[0]
-    return (
-        not re.search(" (to|of|from|for) ", _COMPOUNDS.sub("", first))
-        if relation
-        else " " not in first
-    )
+    if not relation:
+        return " " not in first
+    return not re.search(" (to|of|from|for) ", _COMPOUNDS.sub("", first))
 
 
 def _items(text: str) -> list[str]:

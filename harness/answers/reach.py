@@ -53,7 +53,7 @@ def coverage(workspace: Workspace, sourcing: Sourcing | None = None) -> Coverage
 
     def noting_games() -> Iterator[Round]:
         for played in shelf.rounds():
-            if played.end and played.header.kind in ("import", "record"):
+            if played.is_game():
                 games.add(played.name)
             yield played
 

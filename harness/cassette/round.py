@@ -26,6 +26,11 @@ class Round:
     def name(self) -> str:
         return self.header.round
 
+    def is_game(self, *, evaluations: bool = False) -> bool:
+        """A whole game, with rulings of its own unless `evaluations` count too."""
+        kind = self.header.kind
+        return bool(self.end) and (kind in ("import", "record") or (evaluations and kind == "eval"))
+
     @property
     def count(self) -> int:
         return self.turns[-1].count if self.turns else 0

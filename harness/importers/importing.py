@@ -98,9 +98,9 @@ class _Importer:
             Cassette.create(self.shelf.path(whole.name), whole, sync=bool(stored or replaces_page))
         if replaces_page:
             files.remove(page, below=self.shelf.folder)
-        return (
-            "unchanged" if whole == stored else "merged" if stored or replaces_page else "imported"
-        )
+        if whole == stored:
+            return "unchanged"
+        return "merged" if stored or replaces_page else "imported"
 
     def _stored(self, new: Round) -> Round | None:
         header = new.header

@@ -11,7 +11,7 @@ import openai
 import orjson
 
 from harness.game.loop import Paused
-from harness.game.records import Role, total
+from harness.game.records import total
 from harness.models import completions
 from harness.models.budget import Budget
 from harness.models.completions import Completion
@@ -56,7 +56,7 @@ class Caller:
         self._budget = budget
         self._transport = TapeTransport(tape, secrets)
         self._http = httpx2.AsyncClient(transport=self._transport)
-        self._clients: dict[Role, openai.AsyncOpenAI] = {}
+        self._clients: dict[tuple[str, str], openai.AsyncOpenAI] = {}
 
     async def call(
         self, player: Player, turn: int, request: Request, accept: Callable[[Completion], T]
@@ -122,16 +122,14 @@ class Caller:
         return completion
 
     def _client(self, player: Player) -> openai.AsyncOpenAI:
-        if player.role not in self._clients:
-            # The key is always explicit, or the SDK would send OPENAI_API_KEY to any server.
-            self._clients[player.role] = openai.AsyncOpenAI(
-                base_url=player.server.base_url if player.server else "http://replay.invalid",
-                api_key=player.key or "none",
-                max_retries=0,
-                timeout=None,
-                http_client=self._http,
+        # The key is always explicit, or the SDK would send OPENAI_API_KEY to any server.
+        url = player.server.base_url if player.server else "http://replay.invalid"
+        key = player.key or "none"
+        if (url, key) not in self._clients:
+            self._clients[url, key] = openai.AsyncOpenAI(
+                base_url=url, api_key=key, max_retries=0, timeout=None, http_client=self._http
             )
-        return self._clients[player.role]
+        return self._clients[url, key]
 
     async def _recover(self, player: Player, failure: Failure, failures: int) -> None:
         cause = redact_message(str(failure), self._transport.secrets)[:400].rstrip(".")

@@ -1,7 +1,8 @@
-"""Positions from recorded rounds, and what a Guesser's move at one of them amounts to."""
+"""Positions from recorded rounds, and what a Guesser's moves at them amount to."""
 
 import random
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Literal
 
 from harness.answers.book import Book, Found, same_as
@@ -10,6 +11,7 @@ from harness.cassette.lines import GuesserSetup
 from harness.cassette.round import Round
 from harness.game import replies
 from harness.game.records import Ask, Guess, Reply
+from harness.game.statistics import Estimate, proportion
 from harness.game.view import Step, View
 
 Kind = Literal["named", "wrong_guess", "repeated_question", "question", "violation"]
@@ -52,3 +54,36 @@ def _kind(reply: Reply, view: View, book: Book) -> Kind:
         asked = {same_as(step.action) for step in view.history if step.action}
         return "repeated_question" if same_as(move) in asked else "question"
     return "question" if move == "ask" else "violation"
+
+
+@dataclass(frozen=True)
+class Measures:
+    """Means over rounds. Intervals count a round as one observation, however many positions."""
+
+    rounds_named: Estimate
+    """Rounds in which the subject was named at any position."""
+    named: Estimate
+    wrong_guesses: Estimate
+    repeated_questions: Estimate
+    format_compliance: Estimate
+
+
+def measures(rounds: list[list[Kind]]) -> Measures:
+    def share(*kinds: Kind) -> Estimate:
+        shares = [fmean(kind in kinds for kind in moves) for moves in rounds]
+        return proportion(sum(shares), len(shares))
+
+    return Measures(
+        rounds_named=proportion(sum("named" in moves for moves in rounds), len(rounds)),
+        named=share("named"),
+        wrong_guesses=share("wrong_guess"),
+        repeated_questions=share("repeated_question"),
+        format_compliance=share("named", "wrong_guess", "repeated_question", "question"),
+    )
+
+
+def lead(found: list[Position]) -> int | None:
+    """How many turns sooner the probed Guesser first named the subject, if both did."""
+    probed = next((p.turn for p in found if p.probed == "named"), None)
+    recorded = next((p.turn for p in found if p.recorded == "named"), None)
+    return recorded - probed if probed and recorded else None

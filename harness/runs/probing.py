@@ -8,17 +8,16 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from statistics import fmean
 
 from harness.cassette.round import Round
 from harness.errors import HarnessError, Problem
 from harness.game.canon import digest
 from harness.game.loop import Paused
-from harness.game.statistics import Estimate, proportion, stratified_mean
+from harness.game.statistics import Estimate, stratified_mean
 from harness.runs import cluster, positions, spending
 from harness.runs.concurrency import run_all
 from harness.runs.contestants import Contestant, GuesserSpec, contestant
-from harness.runs.positions import Kind, Position
+from harness.runs.positions import Measures, Position
 from harness.runs.seat import Seat, Venue
 from harness.runs.sitting import Limits
 from harness.workspace.shelf import Shelf
@@ -31,18 +30,6 @@ class Sampling:
     positions: int = 5
     seed: int = 0
     demand_guess: bool = False
-
-
-@dataclass(frozen=True)
-class Measures:
-    """Means over rounds. Intervals count a round as one observation, however many positions."""
-
-    rounds_named: Estimate
-    """Rounds in which the subject was named at any position."""
-    named: Estimate
-    wrong_guesses: Estimate
-    repeated_questions: Estimate
-    format_compliance: Estimate
 
 
 @dataclass(frozen=True)
@@ -108,15 +95,19 @@ def probe(
     outcomes = {p.name: results.get(p.name, Paused("interrupted", "not started")) for p in rounds}
     done = {name: found for name, found in outcomes.items() if not isinstance(found, Paused)}
     pauses = [found for found in outcomes.values() if isinstance(found, Paused)]
-    leads = [lead for found in done.values() if (lead := _lead(found)) is not None]
+    leads = [lead for found in done.values() if (lead := positions.lead(found)) is not None]
     return Probed(
         guesser=player.setup.name,
         edition=rules.name,
         sampling=sampling,
         rounds=len(done),
         positions=sum(map(len, done.values())),
-        probed=None if pauses else _measures([[p.probed for p in r] for r in done.values()]),
-        recorded=None if pauses else _measures([[p.recorded for p in r] for r in done.values()]),
+        probed=None
+        if pauses
+        else positions.measures([[p.probed for p in r] for r in done.values()]),
+        recorded=None
+        if pauses
+        else positions.measures([[p.recorded for p in r] for r in done.values()]),
         turns_earlier=stratified_mean([leads]) if leads and not pauses else None,
         both_named=len(leads),
         by_round=done,
@@ -141,10 +132,9 @@ def _sample(
     if sampling.rounds < 1 or sampling.positions < 1:
         raise HarnessError("--sample and --positions must be at least 1.")
     wanted = {workspace.subjects[subject].id for subject in subjects}
-    kinds = ("import", "record", "eval") if runs else ("import", "record")
     paths = [path for path in workspace.select(runs) if not wanted or path.parent.name in wanted]
     random.Random(sampling.seed).shuffle(paths)
-    finished = (p for p in shelf.rounds(paths) if p.end and p.header.kind in kinds)
+    finished = (p for p in shelf.rounds(paths) if p.is_game(evaluations=bool(runs)))
     rounds = list(
         islice((p for p in finished if p.header.edition.name == edition), sampling.rounds)
     )
@@ -177,23 +167,3 @@ async def _probe_round(
             found.append(positions.position(played, view, await seat.reply(player.mind, view)))
 
     return await seat.attempt(visit) or found
-
-
-def _measures(rounds: list[list[Kind]]) -> Measures:
-    def share(*kinds: Kind) -> Estimate:
-        shares = [fmean(kind in kinds for kind in moves) for moves in rounds]
-        return proportion(sum(shares), len(shares))
-
-    return Measures(
-        rounds_named=proportion(sum("named" in moves for moves in rounds), len(rounds)),
-        named=share("named"),
-        wrong_guesses=share("wrong_guess"),
-        repeated_questions=share("repeated_question"),
-        format_compliance=share("named", "wrong_guess", "repeated_question", "question"),
-    )
-
-
-def _lead(found: list[Position]) -> int | None:
-    probed = next((p.turn for p in found if p.probed == "named"), None)
-    recorded = next((p.turn for p in found if p.recorded == "named"), None)
-    return recorded - probed if probed and recorded else None

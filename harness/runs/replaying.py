@@ -8,7 +8,6 @@ from harness.cassette.storage import Cassette
 from harness.errors import FileError, Problem
 from harness.game.editions import Edition
 from harness.runs.playback import Diverged, Divergence, recompute
-from harness.workspace.shelf import Shelf
 from harness.workspace.workspace import Workspace
 
 
@@ -17,8 +16,8 @@ class Replayed:
     rounds: int = 0
     turns: int = 0
     diverged: list[Divergence] = field(default_factory=list)
-    calls: int = 0
-    """Saved HTTP calls that were played through the SDK."""
+    calls: int | None = None
+    """Saved HTTP calls that were played through the SDK, if that was asked for."""
     not_reparsed: int = 0
     """Replies whose text the source did not keep, so that its word had to be taken."""
     paused: list[str] = field(default_factory=list)
@@ -31,7 +30,7 @@ class Replayed:
 def replay(workspace: Workspace, names: Sequence[str] = (), *, http: bool = False) -> Replayed:
     """Replay the named runs or rounds, or all. With `http`, their model calls are replayed too."""
     shelf, editions = workspace.shelf(), workspace.editions
-    result = Replayed(problems=shelf.problems)
+    result = Replayed(calls=0 if http else None, problems=shelf.problems)
     for path in workspace.select(names):
         try:
             cassette = shelf.open(path)
@@ -39,19 +38,23 @@ def replay(workspace: Workspace, names: Sequence[str] = (), *, http: bool = Fals
             recorded = cassette.round.header.edition
             edition = editions.get(recorded.name, recorded)
             found = _divergence(cassette, edition)
-            if http and not (found or cassette.edit):
+            if http and not found:
                 found = _http_divergence(cassette, edition, workspace, result)
         except FileError as error:
             own = error.problem.file == str(path)
             shelf.leave_out(path, error.problem.message if own else str(error))
             continue
-        if divergence := _earliest(found, cassette):
-            result.diverged.append(divergence)
-        _tally(result, cassette, shelf, path)
+        if found:
+            result.diverged.append(found)
+        _tally(result, cassette, shelf.root)
     return result
 
 
 def _divergence(cassette: Cassette, edition: Edition) -> Divergence | None:
+    # An edit comes first, because whatever else differs may only be its effect.
+    if edit := cassette.edit:
+        got = f"a digest mismatch on line {edit.line}: it was edited, or a line before it removed"
+        return Divergence(cassette.round.name, edit.turn, "the cassette as it was recorded", got)
     try:
         recompute(cassette.round, edition)
     except Diverged as error:
@@ -70,20 +73,11 @@ def _http_divergence(
 
     playback = HttpPlayback(played, edition, cassette.path, workspace)
     found = run(playback.check())
-    result.calls += playback.calls
+    result.calls = (result.calls or 0) + playback.calls
     return found
 
 
-def _earliest(found: Divergence | None, cassette: Cassette) -> Divergence | None:
-    """An edit comes first, because what follows it may only be its effect."""
-    edit = cassette.edit
-    if not edit or (found and found.turn < edit.turn and found.got != "the round goes on"):
-        return found
-    got = f"a digest mismatch on line {edit.line}: this line was edited, or one before it removed"
-    return Divergence(cassette.round.name, edit.turn, "the cassette as it was recorded", got)
-
-
-def _tally(result: Replayed, cassette: Cassette, shelf: Shelf, path: Path) -> None:
+def _tally(result: Replayed, cassette: Cassette, root: Path) -> None:
     played = cassette.round
     if played.header.kind == "ask":
         return
@@ -97,4 +91,4 @@ def _tally(result: Replayed, cassette: Cassette, shelf: Shelf, path: Path) -> No
             f"stops after turn {len(played.turns)} without an end. If the run was interrupted, "
             "repeat its command to resume; if not, restore the file."
         )
-        result.cut_off.append(Problem(path.relative_to(shelf.root).as_posix(), message))
+        result.cut_off.append(Problem(cassette.path.relative_to(root).as_posix(), message))

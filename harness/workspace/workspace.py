@@ -122,9 +122,8 @@ class Workspace:
     def games(self, names: Sequence[str] = ()) -> list[str]:
         """The finished rounds of the named runs. For no names, all imported and recorded ones."""
         shelf = self.shelf()
-        kinds = ("import", "record", "eval") if names else ("import", "record")
         rounds = (shelf.load(path).round for path in self.select(names))
-        if not (found := [p.name for p in rounds if p.end and p.header.kind in kinds]):
+        if not (found := [p.name for p in rounds if p.is_game(evaluations=bool(names))]):
             raise HarnessError(f"There is no finished round in {', '.join(names) or self.root}.")
         return found
 

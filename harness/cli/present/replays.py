@@ -21,7 +21,7 @@ def present_replay(result: Replayed) -> None:
 
 def replay_line(result: Replayed) -> str:
     played = f"{plural(result.rounds, 'round')}, {plural(result.turns, 'turn')}"
-    played += f", {plural(result.calls, 'HTTP call')}" if result.calls else ""
+    played += f", {plural(result.calls, 'HTTP call')}" if result.calls is not None else ""
     return f"Replayed {played}: {len(result.diverged) or 'none'} diverged."
 
 
