@@ -26,9 +26,7 @@ def replay_beside_peers(published: Workspace) -> None:
         listing = _list_calls(folder, url, cassettes)
         for peer in PEERS:
             once(_peer(peer, "all", listing))
-    ours, *theirs = race(
-        3, command(published, "replay"), *(_peer(p, "none", listing) for p in PEERS)
-    )
+    ours, *theirs = _against_peers(command(published, "replay"), listing)
     for peer, seconds in zip(PEERS, theirs, strict=True):
         print(f"  {ours:.2f} s against {seconds:.2f} s for {peer}: {seconds / ours:.1f}x faster")
 
@@ -37,13 +35,13 @@ def http_beside_peers(published: Workspace) -> None:
     """replay --http for each call, beside stock vcrpy on the same files, and cassetter"""
     with serving(published) as url:
         workspace = _live(published, "http", url)
-        once(command(workspace, "record", "--guesser", "model", "--run", "r"))
+        once(command(workspace, "record", "--guesser", "model", "--run", "r", "--rounds", 2))
         cassettes = _saved_calls(workspace)
         listing = _list_calls(workspace.root, url, cassettes)
         once(_peer("cassetter", "all", listing))
     count = sum(map(len, cassettes.values()))
-    contenders = command(workspace, "replay", "--http"), *(_peer(p, "none", listing) for p in PEERS)
-    ours, *theirs = (1000 * seconds / count for seconds in race(3, *contenders))
+    timings = _against_peers(command(workspace, "replay", "--http"), listing)
+    ours, *theirs = (1000 * seconds / count for seconds in timings)
     for peer, ms in zip(PEERS, theirs, strict=True):
         print(f"  {count} calls: {ours:.2f} ms, {peer} {ms:.2f} ms: {ms / ours:.2f}x faster")
 
@@ -57,6 +55,12 @@ def concurrent_recording(published: Workspace) -> None:
         seconds = once(command(workspace, "record", *options, *subjects)).seconds
     floor = DELAY * max(map(len, _saved_calls(workspace).values()))
     print(f"  {seconds:.1f} s against {floor:.1f} s: {seconds / floor:.2f}x its time")
+
+
+def _against_peers(ours: list[str], listing: Path) -> tuple[float, float, float]:
+    """vcrpy is slow enough to time once."""
+    mine, cassetter = race(3, ours, _peer("cassetter", "none", listing))
+    return mine, once(_peer("vcrpy", "none", listing)).seconds, cassetter
 
 
 def _request(subject: str, question: str) -> dict[str, Any]:

@@ -9,6 +9,16 @@ from statistics import median
 
 from harness import Workspace
 
+# A child's peak memory starts at its parent's, so a small process stands in between.
+_WATCH = """
+import os, sys, time
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+started = time.perf_counter()
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(child, 0)
+print(time.perf_counter() - started, usage.ru_maxrss, status)
+"""
+
 
 @dataclass(frozen=True)
 class Timed:
@@ -25,14 +35,10 @@ def command(workspace: Workspace, *arguments: object) -> list[str]:
 
 
 def once(argv: list[str]) -> Timed:
-    started = time.perf_counter()
-    process = subprocess.Popen(argv, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"{' '.join(argv)} exited with {process.returncode}")
-    per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
-    return Timed(time.perf_counter() - started, usage.ru_maxrss / per_megabyte)
+    seconds, peak, status = subprocess.check_output(python("-S", "-c", _WATCH, *argv)).split()
+    if int(status):
+        sys.exit(f"{' '.join(argv)} failed")
+    return Timed(float(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 def race(times: int, *contenders: list[str]) -> list[float]:

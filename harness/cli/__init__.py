@@ -1,5 +1,6 @@
 """The `harness` command: parse, call one library function, present the result."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -12,6 +13,8 @@ for _job in ("replay", "play", "answer", "audit", "publish"):
 
 
 def main() -> None:
+    # Records hold no cycles, so the collector's default pace only rescans a growing heap.
+    gc.set_threshold(100_000, 20, 100)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -28,7 +28,7 @@ from harness.workspace.config import AuditConfig
 from harness.workspace.workspace import Workspace
 
 SUSPECTS = 50
-FIRST_PAGE_RUNS = 12
+FIRST_PAGE_RUNS = 10
 """The first page shows no more of a board, so it opens as fast however many runs there are."""
 PAIRED_RUNS = 24
 """Pairs grow with the square of this. `harness compare` takes any two runs."""

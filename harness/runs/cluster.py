@@ -41,7 +41,7 @@ def spread(
             client.submit(_work_on, name, pickle.dumps(item), key=f"{name}-{index}"): item
             for index, item in enumerate(items)
         }
-        for future in distributed.as_completed(list(futures)):  # type: ignore[no-untyped-call]
+        for future in distributed.as_completed(list(futures), loop=client.loop):  # type: ignore[no-untyped-call]
             try:
                 result = pickle.loads(future.result())
             except Exception as error:

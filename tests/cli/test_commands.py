@@ -49,7 +49,7 @@ def test_model_text_prints_as_text(empty):
 
 
 def test_show_has_evidence_votes_and_the_ending(starter, snapshot):
-    lines = starter.text("show", "baseline/thor/1").splitlines()
+    lines = starter.text("show", "baseline/ada-lovelace/2").splitlines()
     assert "\n".join(line.rstrip() for line in lines) == snapshot
 
 
