@@ -80,7 +80,9 @@ def _varied(played: Round, copy: int) -> Round:
         if isinstance(action, Ask):
             # A moved year stays a year, so that the logic of dates is loaded too, and contradicts.
             moved = re.sub(r"\b1\d{3}\b", lambda year: str(int(year[0]) - copy), action.question)
-            ask = Ask(moved if moved != action.question else f"{moved[:900].rstrip('?')} {word}?".strip())
+            ask = Ask(
+                moved if moved != action.question else f"{moved[:900].rstrip('?')} {word}?".strip()
+            )
             reply, turn = played.replies[number - 1], played.turns[number - 1]
             varied.replies[number - 1] = reply.model_copy(update={"text": render(ask)})
             varied.turns[number - 1] = turn.model_copy(update={"action": ask})

@@ -1,9 +1,7 @@
 """Whole processes, timed from outside."""
 
-import os
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from statistics import median
 

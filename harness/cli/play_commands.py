@@ -122,7 +122,9 @@ def probe(
     finish(result, present_probed, as_json, unless_unfinished(not result.paused))
 
 
-@command("fork", "Iterate on a Guesser", "baseline/pac-man/1 --turn 2 --answer YES --guesser baseline")
+@command(
+    "fork", "Iterate on a Guesser", "baseline/pac-man/1 --turn 2 --answer YES --guesser baseline"
+)
 def fork(
     ctx: typer.Context,
     name: Annotated[str, typer.Argument(metavar="ROUND")],

@@ -8,13 +8,16 @@ from pydantic_core import from_json
 from harness.errors import FileError
 
 MAX_DEPTH = 64
-MAX_YAML_NODES = 200_000
+MAX_VALUES = 200_000
 FETCH_AGAIN = "Download or save it again."
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def parse_json(text: str, file: object) -> Any:
+    # Counted before parsing, since millions of tiny values take far more memory than their text.
+    if text.count(",") > MAX_VALUES:
+        raise FileError(file, f"is over the limit of {MAX_VALUES:,} values. No real round is.")
     try:
         return from_json(text.encode(), allow_inf_nan=False)
     except ValueError as error:
@@ -38,13 +41,13 @@ def _measure(text: str, file: object) -> None:
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.CollectionStartEvent):
             open_nodes.append((event.anchor, nodes))
-            sizes[event.anchor] = MAX_YAML_NODES  # An alias inside its own anchor never ends.
+            sizes[event.anchor] = MAX_VALUES  # An alias inside its own anchor never ends.
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, start = open_nodes.pop()
             sizes[anchor] = nodes - start
         elif isinstance(event, yaml.ScalarEvent):
             sizes[event.anchor] = len(event.value) // 100
         nodes += 1 + (sizes.get(event.anchor, 0) if isinstance(event, yaml.AliasEvent) else 0)
-        if len(open_nodes) > MAX_DEPTH or nodes > MAX_YAML_NODES:
-            limits = f"{MAX_DEPTH} levels or {MAX_YAML_NODES:,} values, aliases expanded"
+        if len(open_nodes) > MAX_DEPTH or nodes > MAX_VALUES:
+            limits = f"{MAX_DEPTH} levels or {MAX_VALUES:,} values, aliases expanded"
             raise FileError(file, f"is over the limit of {limits}. No real trial is; remove it.")

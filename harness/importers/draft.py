@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, FailFast, Field, ValidationError
 
 from harness.cassette.lines import (
     FORMAT,
@@ -41,6 +41,9 @@ Count = Annotated[int, Field(ge=0, lt=2**53)]
 Dollars = Annotated[float, Field(ge=0, lt=1e9)]
 Number = Annotated[int, Field(ge=1, le=MAX_ROUNDS)]
 TrialId = Annotated[str, Field(pattern=r"^trial-0*[1-9][0-9]{0,2}$")]
+T = TypeVar("T")
+# Without this, a file of many faulty items takes gigabytes to complain about.
+Items = Annotated[list[T], FailFast()]
 Name = Annotated[str, Field(pattern=r"\S", max_length=2000)]
 
 

@@ -20,13 +20,13 @@ _NEWEST = {"episode": 3, "run": 4}
 class _Run(Document):
     model_name: str
     benchmark_id: str
-    target_ids: list[Annotated[str, Field(pattern=r"^[\w-]+$")]] = Field(
+    target_ids: draft.Items[Annotated[str, Field(pattern=r"^[\w-]+$")]] = Field(
         min_length=1, max_length=1000
     )
     iterations: draft.Number
     base_seed: Count
     max_questions: Count
-    models: list[draft.SourceModel] = Field(default_factory=list)
+    models: draft.Items[draft.SourceModel] = Field(default_factory=list)
 
 
 class _RunFile(Document):
@@ -48,7 +48,7 @@ class _Action(_Turn):
     answer: Answer
     validator_explanation: str | None = None
     recorded_output: str | None = None
-    evidence: list[draft.SourceEvidence]
+    evidence: draft.Items[draft.SourceEvidence]
     oracle_cache: draft.Cached | None = None
 
 
@@ -60,7 +60,7 @@ class _Rejected(Document):
 class _Violation(_Turn):
     turn_type: Literal["contract_violation"]
     violation_kind: Violation
-    rejected_outputs: list[_Rejected] = Field(default_factory=list)
+    rejected_outputs: draft.Items[_Rejected] = Field(default_factory=list)
 
 
 class _Disclosure(Document):
@@ -86,7 +86,7 @@ class _Episode(Document):
     total_cost_usd: Dollars | None = None
     guesser_disclosure: _Disclosure | None = None
     telemetry: _Telemetry
-    turns: list[Annotated[_Action | _Violation, Field(discriminator="turn_type")]]
+    turns: draft.Items[Annotated[_Action | _Violation, Field(discriminator="turn_type")]]
 
 
 class _EpisodeFile(Document):

@@ -83,7 +83,7 @@ class Quality(Document):
 
 class Adjudication(Document):
     answer: Answer
-    evidence: list[draft.SourceEvidence] = Field(default_factory=list)
+    evidence: draft.Items[draft.SourceEvidence] = Field(default_factory=list)
     explanation: str | None = None
     oracle_quality: Quality | None = None
     cache_source: draft.Cached | None = None
@@ -150,8 +150,8 @@ class Result(Document):
     outcome: RawOutcome
     summary: Summary
     models: dict[str, draft.SourceModel]
-    turns: list[Annotated[ActionTurn | ViolationTurn, Field(discriminator="turn_type")]]
-    guesser_conversation: list[Message] = Field(default_factory=list)
+    turns: draft.Items[Annotated[ActionTurn | ViolationTurn, Field(discriminator="turn_type")]]
+    guesser_conversation: draft.Items[Message] = Field(default_factory=list)
     llm_details: dict[str, Details] = Field(default_factory=dict)
 
 

@@ -40,7 +40,7 @@ def read_toml(path: Path, model: type[Model]) -> Model:
             raise RecursionError
         table = tomllib.loads(text)
     except ValueError as error:
-        remedy = 'Correct that place; text goes in "straight quotes".'
+        remedy = "Correct that place. Pasted text may hold curly quotes or no-break spaces."
         raise FileError(path, f"is not valid TOML: {error}. {remedy}") from None
     except RecursionError:
         raise FileError(path, "is nested too deeply. Flatten it.") from None

@@ -58,6 +58,10 @@ class Workspace:
     def edition(self, name: str | None = None) -> Edition:
         """The named edition, else the configured one, else the only one recorded."""
         name = name or self.config.edition
+        if name and name not in self.editions:
+            name = next(
+                (known for known in self.editions if known.casefold() == name.casefold()), name
+            )
         if name in self.editions:
             return self.editions[name]
         recorded = self.recorded_editions()

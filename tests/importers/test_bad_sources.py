@@ -40,6 +40,7 @@ def test_an_unknown_subject_is_added(empty):
         ("trial-002.json", json.dumps(episode() | {"edition_id": "2.0"}), "edition"),
         ("trial-002.json", json.dumps(episode(question="Male?")), "a different game"),
         ("trial-002.json", " " * (files.MAX_FILE_BYTES + 1), "limit of 16 MB"),
+        ("trial-002.json", "[" + "{}," * 300_000 + "{}]", "200,000 values"),
         ("trial-002/result.yml", BOMB, "aliases expanded"),
         ("trial-002/result.yml", "payload: " + "[" * 100 + "]" * 100, "64 levels"),
         ("trial-002/result.yml", "payload: !!python/name:os.getcwd", "not valid YAML"),
