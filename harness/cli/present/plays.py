@@ -60,8 +60,11 @@ def _present_reuse(result: Evaluated) -> None:
     if reuse.judged_by_goldens:
         judged = plural(reuse.judged_by_goldens, "answer")
         say(f"Goldens call {reuse.wrong_by_goldens} wrong, of the {judged} that they cover.")
-    unpriced = f", and {plural(reuse.avoided_unknown, 'answer')} of unknown cost"
-    say(f"Cost avoided: about {dollars(reuse.avoided)}{unpriced if reuse.avoided_unknown else ''}.")
+    avoided = f"about {dollars(reuse.avoided)}"
+    if reuse.avoided_unknown:
+        unpriced = plural(reuse.avoided_unknown, "answer")
+        avoided = f"{avoided}, and {unpriced} of unknown cost" if reuse.avoided else "unknown"
+    say(f"Cost avoided: {avoided}.")
     present_spend(result)
     if reuse.begun:
         say(f"{plural(reuse.begun, 'ruling')} half made and paid for. Add --live to finish.")
