@@ -60,15 +60,22 @@ def writing(path: Path) -> Iterator[None]:
         ) from error
 
 
-def replace(path: Path, data: bytes, *, sync: bool = True) -> None:
-    """Give a file new content, or leave it as it was."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` only if all goes well."""
+    partial = path.absolute().with_name(f".{path.name}.{os.getpid()}.partial")
     with writing(path):
         try:
-            _write(partial, "wb", data, sync)
+            yield partial
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def replace(path: Path, data: bytes, *, sync: bool = True) -> None:
+    """Give a file new content, or leave it as it was."""
+    with replacing(path) as partial:
+        _write(partial, "wb", data, sync)
 
 
 def append(path: Path, data: bytes, *, sync: bool = True) -> None:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from harness.answers.book import Book, Found, Miss
 from harness.answers.goldens import Goldens
 from harness.answers.own import OwnAnswers
-from harness.answers.precedents import Recordings
+from harness.answers.precedents import Precedent, Recordings
 from harness.errors import HarnessError
-from harness.game.editions import FIRM_ANSWERS, Edition
-from harness.game.records import Action, Answer, Ask, Ruling
+from harness.game.editions import Edition
+from harness.game.records import Action, Answer, Ruling
 from harness.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ class Answerer:
         self, subject: str, action: Action, own: OwnAnswers | None = None, turn: int = 0
     ) -> Ruling | Miss:
         expected = self.goldens.expect(subject, action) if self.sourcing.goldens else None
-        allowed = self.edition.answers if isinstance(action, Ask) else FIRM_ANSWERS
+        allowed = self.edition.answers_to(action)
         ruling = own.look_up(turn, action) if own else None
         found = self._from_pool(subject, action) if not ruling else None
         if isinstance(found, Found):
@@ -94,6 +94,10 @@ class Answerer:
         if predictor and isinstance(found, Miss) and not found.conflict:
             return predictor.predict(subject, action) or found
         return found
+
+    def nearest(self, subject: str, action: Action, miss: Miss) -> Sequence[Precedent]:
+        """What to show beside a miss: the rulings in conflict, or else the likest ones."""
+        return miss.conflict or self.books[subject].nearest(action)
 
     def is_disputed(self, subject: str, action: Action, miss: Miss) -> bool:
         """Whether a live ruling on this miss has the last word, over recordings and golden sets."""

@@ -155,11 +155,11 @@ class Book:
     def timeline(self) -> Timeline[Precedent]:
         dated = ((years.when(key), holds, source) for key, holds, source in self._firm())
         facts = (Fact(when, holds, source) for when, holds, source in dated if when)
-        return Timeline(facts, person=self.subject.category == "person")
+        return Timeline(facts, person=self.subject.is_person)
 
     @cached_property
     def _alternatives(self) -> Alternatives[Precedent]:
-        return Alternatives(self._firm(), person=self.subject.category == "person")
+        return Alternatives(self._firm(), person=self.subject.is_person)
 
 
 def settle(same: Sequence[Precedent], match: Match = "reworded") -> Found | Miss:

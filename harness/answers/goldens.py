@@ -90,7 +90,7 @@ class Goldens:
             if when and golden.answers in (("YES",), ("NO",)):
                 facts[golden.subject].append(Fact(when, golden.answers == ("YES",), golden))
         timelines = {
-            subject: Timeline(dated, person=workspace.subjects[subject].category == "person")
+            subject: Timeline(dated, person=workspace.subjects[subject].is_person)
             for subject, dated in facts.items()
         }
         for subject, timeline in timelines.items():

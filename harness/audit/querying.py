@@ -1,6 +1,5 @@
 """`sql`: a user's own query, and files for notebooks."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -61,16 +60,11 @@ def export(
     if path.exists() and not force:
         raise FileError(path, "exists already. Name another file, or replace it with --force.")
     survey = Survey(workspace)
-    partial = path.absolute().with_name(f".{os.getpid()}.partial{path.suffix}")
-    with connect(survey) as db, _explained(), files.writing(path):
-        try:
-            if parquet and query:
-                _relation(db, query).write_parquet(str(partial))
-            else:
-                _write_database(db, partial, query)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+    with connect(survey) as db, _explained(), files.replacing(path) as partial:
+        if parquet and query:
+            _relation(db, query).write_parquet(str(partial))
+        else:
+            _write_database(db, partial, query)
     return Exported(str(path), survey.leaderboard.problems)
 
 

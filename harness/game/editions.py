@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from harness.game.names import slug
-from harness.game.records import ANSWERS, Answer, Record
+from harness.game.records import ANSWERS, Action, Answer, Ask, Record
 
 FIRM_ANSWERS: tuple[Answer, ...] = ("YES", "NO", "UNKNOWN")
 MAX_ROUNDS = 1000
@@ -52,6 +52,10 @@ class Edition(Record):
     @property
     def failure_score(self) -> int:
         return self.limit + 1
+
+    def answers_to(self, action: Action) -> tuple[Answer, ...]:
+        """A guess never gets a RATHER answer."""
+        return self.answers if isinstance(action, Ask) else FIRM_ANSWERS
 
 
 def _targets(*numbers: int) -> tuple[str, ...]:

@@ -19,6 +19,10 @@ class Subject(Record):
     def id(self) -> str:
         return slug(self.name)
 
+    @property
+    def is_person(self) -> bool:
+        return self.category == "person"
+
     def is_called(self, name: str) -> bool:
         """Whether this is the subject's whole name or a whole alias."""
         return fold(name) in {fold(own) for own in (self.name, *self.aliases)}

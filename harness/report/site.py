@@ -18,7 +18,7 @@ from harness.audit.survey import Survey
 from harness.audit.suspects import Suspect, Suspects
 from harness.cassette.round import Round
 from harness.errors import HarnessError, Problem
-from harness.game.records import ANSWERS, Guess
+from harness.game.records import ANSWERS, Guess, Outcome
 from harness.report import charts
 from harness.report.folder import Folder
 from harness.report.marks import mark
@@ -60,6 +60,12 @@ def audit_and_report(
 def _web_address(url: str | None) -> str | None:
     """Only these become links: a model can cite `javascript:` too."""
     return url if url and re.fullmatch(r"https?://[^\s\x00-\x1f]+", url, re.IGNORECASE) else None
+
+
+def _outcome_word(outcome: Outcome | None) -> str:
+    if not outcome:
+        return "unfinished"
+    return "solved" if outcome.reason == "success" else "lost"
 
 
 class _Site:
@@ -143,18 +149,13 @@ class _Site:
         if header.run in self._paired:
             self._moves[played.name] = moves_of(played)
         if header.kind != "ask":
-            solved = transcript.outcome and transcript.outcome.reason == "success"
             self.listed.append(
                 {
                     "run": header.run,
                     "subject": header.subject_id,
                     "number": header.number,
                     "score": transcript.score,
-                    "outcome": "solved"
-                    if solved
-                    else "lost"
-                    if transcript.outcome
-                    else "unfinished",
+                    "outcome": _outcome_word(transcript.outcome),
                     "marks": marks,
                 }
             )

@@ -96,7 +96,7 @@ def ask(
 def _said(question: Question, found: Ruling | Miss, answerer: Answerer) -> Said:
     subject, action = question
     if isinstance(found, Miss):
-        near = [p.source() for p in found.conflict or answerer.books[subject].nearest(action)]
+        near = [p.source() for p in answerer.nearest(subject, action, found)]
         return Said(subject, str(action), None, None, (), [], note=found.reason, nearest=near)
     assert found.reuse
     reuse = found.reuse

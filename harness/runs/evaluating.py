@@ -64,7 +64,7 @@ def evaluate(
             for s, n in plan.rounds
         ]
         sitting.play(fresh, RecordedDesk(answerer, own, panel))
-        return summarise(sitting, answerer, [run])[0]
+        return summarise(sitting, answerer, [run])
 
 
 def _like(rival: RunResult, sourcing: Sourcing) -> Sourcing:
@@ -81,16 +81,14 @@ def answer_settings(sourcing: Sourcing, against: str | None) -> AnswerSettings:
     return AnswerSettings(against=against, goldens=sourcing.goldens, predict=predict)
 
 
-def summarise(
-    sitting: Sitting, answerer: Answerer, runs: Sequence[str]
-) -> tuple[Evaluated, list[RunResult]]:
+def summarise(sitting: Sitting, answerer: Answerer, runs: Sequence[str]) -> Evaluated:
     workspace = sitting.workspace
     shelf, counter = workspace.shelf(), ReuseCounter(answerer)
     shelf.problems += answerer.problems
     results = list(read_runs(shelf, runs, counter))
     played = sitting.summary(results, shelf.problems)
     played.notes += answerer.elsewhere + answerer.notes
-    return Evaluated(**vars(played), reuse=counter.finish(workspace.root, runs[0])), results
+    return Evaluated(**vars(played), reuse=counter.finish(workspace.root, runs[0]))
 
 
 def _read_rival(workspace: Workspace, name: str, own: dict[Slot, OwnAnswers]) -> RunResult:

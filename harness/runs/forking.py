@@ -8,10 +8,9 @@ from harness.answers.own import OwnAnswers, as_reused
 from harness.cassette.round import Round
 from harness.errors import HarnessError
 from harness.game.canon import digest
-from harness.game.editions import FIRM_ANSWERS
-from harness.game.records import Action, Guess, Ruling
+from harness.game.records import Action, Ruling
 from harness.runs import planning
-from harness.runs.comparing import Comparison, moves_of, paired
+from harness.runs.comparing import Comparison, compare
 from harness.runs.contestants import GuesserSpec, contestant
 from harness.runs.desk import RecordedDesk
 from harness.runs.evaluating import Evaluated, answer_settings, summarise
@@ -84,9 +83,7 @@ def fork(
         for played in fresh:
             _inherit(played, original, turn)
         sitting.play(fresh, rulings)
-        result, runs = summarise(sitting, answerer, list(pinned))
-    shelf = workspace.shelf()
-    moves = {p.name: moves_of(p) for run in pinned for p in shelf.rounds(shelf.paths(run))}
+        result = summarise(sitting, answerer, list(pinned))
     return Forked(
         **vars(result),
         round=original.name,
@@ -94,7 +91,7 @@ def fork(
         question=str(action),
         recorded=recorded.answer,
         answer=altered.answer,
-        comparison=paired(runs[0], runs[1], moves, []) if len(runs) == 2 else None,
+        comparison=compare(workspace, *pinned) if len(result.runs) == 2 else None,
     )
 
 
@@ -104,7 +101,7 @@ def _answers(original: Round, turn: int, answer: str) -> tuple[Action, Ruling, R
     if turn not in ruled or original.header.kind == "ask":
         raise HarnessError(f"{original.name} has no answer at turn {turn} to play on from.")
     action, ruling = ruled[turn]
-    answers = FIRM_ANSWERS if isinstance(action, Guess) else original.header.edition.answers
+    answers = original.header.edition.answers_to(action)
     others = [other for other in answers if other != ruling.answer]
     if not (new := next((other for other in others if other == answer_token(answer)), None)):
         raise HarnessError(f"Turn {turn} was {ruling.answer}. Give --answer {' or '.join(others)}.")

@@ -22,10 +22,6 @@ from harness.runs.seat import Seat
 from harness.workspace.workspace import Workspace
 
 
-class Unfinished(HarnessError):
-    """The round could not be played to its end. The message says what to do."""
-
-
 @dataclass(frozen=True)
 class Game:
     """A finished round, beside the recording that it was played against."""
@@ -102,7 +98,7 @@ class Rehearsal:
         )
         seat = Seat(played, played.add, spending.open_venue(player.models, None), tape)
         if pause := run(seat.play(player.mind, rulings)):
-            raise Unfinished(f"{recorded.name}: {pause.traceback or pause.message}")
+            raise HarnessError(f"{recorded.name}: {pause.traceback or pause.message}")
         return Game(played, recorded)
 
     def _from_pool(self, recorded: Round, turn: int, action: Action, played: Round) -> Ruling:
@@ -120,7 +116,7 @@ class Rehearsal:
             found = self._answerer(sourcing).answer(subject, action)
         if isinstance(found, Ruling):
             return found
-        nearest = found.conflict or self._answerer(sourcing).books[subject].nearest(action)
+        nearest = self._answerer(sourcing).nearest(subject, action, found)
         command = ["harness", "-C", str(self.workspace.root), "ask", "--live", "--edition"]
         command += [header.edition.name, *(["--answers-from", header.pool] if header.pool else [])]
         lines = [
