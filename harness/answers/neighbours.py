@@ -21,7 +21,7 @@ RIDGE = 0.2
 SHARPNESS = 2.0
 DIRECTIONS = (1, -1, 0)
 # In "A rather than B" the claim is A, though B's words would pull it toward B's answers.
-_CONTRAST = re.compile(r" (?:[(,] )?(?:rather than|as opposed to|instead of) .*")
+_CONTRAST = re.compile(r" (?:[(,] )?(?:rather than|as opposed to|instead of) (.*)")
 
 
 class Neighbours:
@@ -48,7 +48,7 @@ class Neighbours:
         claims = [_claim(key) for key in keys]
         meaning, words = self._similarities(claims)
         kernel = _kernel(meaning, words)
-        ridge = kernel @ self._weights + self._prior
+        ridge = self._ridge(kernel)
         explained = (kernel * cho_solve(self._factor, kernel.T).T).sum(1)
         doubt = np.sqrt(np.clip(1 - explained, 0.01, 1))
         lean = ridge[:, 0] - ridge[:, 1]
@@ -59,7 +59,10 @@ class Neighbours:
             nearest = [(similarity * (share > 0)).max(1) for share in self._shares.T]
             columns += [*nearest, nearest[0] - nearest[1]]
         topical = [self._topical(claim, row) for claim, row in zip(claims, kernel, strict=True)]
-        return np.column_stack([*columns, topical, [self._logical(key) for key in keys]])
+        # Panels say UNKNOWN far more often about some subjects than about others.
+        habits = np.tile(self._prior, (len(keys), 1))
+        logical = [[*self._logical(key), self._rival_lean(key)] for key in keys]
+        return np.column_stack([*columns, topical, habits, logical])
 
     def nearest(self, key: str, direction: int) -> list[Precedent]:
         order = np.argsort(-_kernel(*self._similarities([_claim(key)]))[0], kind="stable")[:20]
@@ -69,6 +72,18 @@ class Neighbours:
     def _similarities(self, claims: Sequence[str]) -> tuple[Matrix, Matrix]:
         words = (self._words.transform(claims) @ self._word_vectors.T).toarray()
         return _meanings(claims) @ self._vectors.T, words
+
+    def _ridge(self, kernel: Matrix) -> Matrix:
+        shares: Matrix = kernel @ self._weights + self._prior
+        return shares
+
+    def _rival_lean(self, key: str) -> float:
+        """In "A rather than B", how far the rulings lean toward B."""
+        contrast, choice = _CONTRAST.search(key), alternatives.choice(_claim(key))
+        if not contrast or not choice:
+            return 0
+        yes, no, _ = self._ridge(_kernel(*self._similarities([choice.alone(contrast[1])])))[0]
+        return float(yes - no)
 
     def _topical(self, claim: str, likeness: Matrix) -> list[float]:
         """One swapped word can turn an answer, and barely moves an embedding."""
