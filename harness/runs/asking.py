@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
 
@@ -12,25 +11,15 @@ from harness.answers.book import Miss
 from harness.answers.goldens import question_of
 from harness.answers.own import as_reused
 from harness.answers.wording import LONGEST_QUESTION
-from harness.cassette.lines import FORMAT, Header, Plan
-from harness.cassette.round import Round
-from harness.cassette.storage import Cassette
 from harness.errors import HarnessError, Problem
-from harness.game.records import Action, Answer, Evidence, Reply, Ruling, Source, Turn, action_from
+from harness.game.records import Answer, Evidence, Ruling, Source, action_from
 from harness.runs import spending
-from harness.runs.concurrency import run_all
-from harness.runs.desk import RecordedDesk
+from harness.runs.filling import Filled, Filler, Question
 from harness.runs.live import LivePanel
 from harness.runs.planning import ASKED_RUN
-from harness.runs.seat import Seat, Venue
 from harness.runs.sitting import Limits
 from harness.workspace.sheets import read_sheet
 from harness.workspace.workspace import Workspace
-
-RULINGS_A_CASSETTE = 50
-
-Question = tuple[str, Action]
-"""A subject's id, and what is asked or guessed."""
 
 
 @dataclass(frozen=True)
@@ -85,9 +74,9 @@ def ask(
         notes = answerer.elsewhere + answerer.notes
         if panel:
             misses = {question: miss for question, miss in found.items() if isinstance(miss, Miss)}
-            filler = _Filler(workspace, answerer, panel, venue)
+            filler = Filler(workspace, answerer, panel, venue)
             filler.fill(misses, limits)
-            said |= filler.said
+            said |= {q: _said_live(q, filled, answerer) for q, filled in filler.filled.items()}
             notes += list(filler.pauses)
     answers, budget = [said[question] for question in asked], venue.budget
     return Asked(edition.name, answers, budget.known_spend, budget.calls, notes, answerer.problems)
@@ -105,75 +94,9 @@ def _said(question: Question, found: Ruling | Miss, answerer: Answerer) -> Said:
     return Said(subject, str(action), found.answer, reuse.match, *details)
 
 
-class _Filler:
-    """Sends misses to the panel, and keeps each subject's rulings on an open-ended cassette."""
-
-    def __init__(
-        self, workspace: Workspace, answerer: Answerer, panel: LivePanel, venue: Venue
-    ) -> None:
-        self.workspace, self.answerer, self.panel, self.venue = workspace, answerer, panel, venue
-        self.desk = RecordedDesk(answerer, {}, panel)
-        self.said: dict[Question, Said] = {}
-        self.pauses: dict[str, None] = {}
-
-    def fill(self, misses: dict[Question, Miss], limits: Limits) -> None:
-        budget = self.venue.budget
-
-        async def fill_subject(subject: str) -> None:
-            shelf = self.workspace.shelf()
-            cassettes = [shelf.load(path) for path in shelf.paths(f"{ASKED_RUN}/{subject}")]
-            for (about, action), miss in misses.items():
-                if about == subject and not budget.halt:
-                    await self._fill(self._cassette(subject, action, cassettes), action, miss)
-                    limits.progress(len(self.said), len(misses), budget.known_spend)
-
-        subjects = dict.fromkeys(subject for subject, _ in misses)
-        run_all(subjects, fill_subject, limits.jobs or self.workspace.config.jobs, budget)
-        spending.refuse_if_unenforceable(budget)
-        if budget.halt:
-            self.pauses[budget.halt.message] = None
-
-    def _cassette(self, subject_id: str, action: Action, cassettes: list[Cassette]) -> Cassette:
-        """The one on which this ruling was begun, else one that has room, else a new one."""
-        subject, edition = self.workspace.subjects[subject_id], self.answerer.edition
-        ours = [
-            cassette
-            for cassette in cassettes
-            if (cassette.round.header.subject, cassette.round.header.edition) == (subject, edition)
-            and all(panel.id == self.panel.id for panel in cassette.round.panels)
-        ]
-        begun = [cassette for cassette in ours if cassette.round.unanswered == action]
-        idle = [c for c in ours if len(c.round.replies) == len(c.round.turns) < RULINGS_A_CASSETTE]
-        if begun or idle:
-            return (begun or idle)[0]
-        number = max((cassette.round.header.number for cassette in cassettes), default=0) + 1
-        header = Header(
-            format=FORMAT,
-            kind="ask",
-            run=ASKED_RUN,
-            subject_id=subject_id,
-            number=number,
-            subject=subject,
-            edition=edition,
-            plan=Plan(subjects=(subject_id,), numbers=(number,)),
-            at=datetime.now(UTC).replace(microsecond=0),
-        )
-        cassettes.append(Cassette.create(self.workspace.shelf().path(header.round), Round(header)))
-        return cassettes[-1]
-
-    async def _fill(self, cassette: Cassette, action: Action, miss: Miss) -> None:
-        played = cassette.round
-        seat = Seat(played, cassette.append, self.venue, spending.tape_path(cassette.path))
-        question, turn = (played.header.subject_id, action), len(played.turns) + 1
-
-        async def rule() -> None:
-            if not played.unanswered:
-                cassette.append(Reply(turn=turn, text=None, reported=action, cost=0))
-            ruling = await self.desk.fill(seat, turn, action, miss)
-            cassette.append(Turn(turn=turn, action=action, count=0, ruling=ruling))
-            said = _said(question, as_reused(played.name, turn, action, ruling), self.answerer)
-            fresh = replace(said, match="live", note=ruling.rationale, evidence=ruling.evidence)
-            self.said[question] = said if ruling.reuse else fresh
-
-        if pause := await seat.attempt(rule):
-            self.pauses[pause.message] = None
+def _said_live(question: Question, filled: Filled, answerer: Answerer) -> Said:
+    ruling = filled.ruling
+    said = _said(question, as_reused(filled.round, filled.turn, question[1], ruling), answerer)
+    if ruling.reuse:
+        return said
+    return replace(said, match="live", note=ruling.rationale, evidence=ruling.evidence)
