@@ -29,6 +29,7 @@ _COMPOUNDS = re.compile(
 )
 _ADJECTIVE = re.compile(r"\w+(?:ical|ous|ific|istic)|military|literary")
 _CONTINENTS = "africa", "asia", "europe", "north america", "south america"
+# Each implies the other of its pair, but not the reverse: a girl is no woman.
 _SEXES = {"is @ a man": "is @ male", "is @ a woman": "is @ female"}
 # A YES to the first of a pair is a NO to the second.
 _EXCLUSIVE = [
@@ -59,21 +60,23 @@ def choice(key: str) -> Choice | None:
     if not (found := _FRAME.fullmatch(key)) or _SCOPE.search(key):
         return None
     verb, primarily, relation, rest = found.groups(default="")
+    if primarily and not relation:
+        # What is mostly water need not be water.
+        primarily, rest = "", f"primarily {rest}"
     frame = f"{verb} {relation}"
     if listed := _EXAMPLES.fullmatch(rest):
         # Examples may narrow their head or widen it, so only they themselves are certain. After a
         # phrase or an activity ("teaching, such as physics"), they are not even examples of it.
         head, examples = listed[1], listed[2] or listed[3]
         nouns = not any(_is_phrase(item) or item.endswith("ing") for item in _items(head))
-        if not relation or "(" in head + examples or not nouns:
+        # "An animal, such as a mouse" also picks one sense of its example.
+        if relation in ("", "a") or "(" in head + examples or not nouns:
             return None
         return Choice(frame, bool(primarily), _options(examples), complete=False)
     if "(" in rest:
         return None
     # Without a known relation, only plain states make a list: not "kill A or B".
-    is_list = _is_list(rest, relation) and (
-        relation or (not primarily and verb in ("is @", "was @"))
-    )
+    is_list = _is_list(rest, relation) and (relation or verb in ("is @", "was @"))
     return Choice(frame, bool(primarily), _options(rest) if is_list else frozenset([rest]), True)
 
 
@@ -116,9 +119,7 @@ def _options(text: str) -> frozenset[str]:
 class Alternatives(Generic[T]):
     """One subject's firm answers, indexed by option."""
 
-    def __init__(self, facts: Iterable[tuple[str, bool, T]], *, person: bool) -> None:
-        # A man is male. Only among people is every male a man.
-        self._narrow_to_wide = [*_SEXES.items(), *(pair[::-1] for pair in _SEXES.items() if person)]
+    def __init__(self, facts: Iterable[tuple[str, bool, T]]) -> None:
         self._said: dict[tuple[str, bool], T] = {}
         self._yes: dict[tuple[str, str], list[tuple[Choice, T]]] = defaultdict(list)
         self._no: dict[tuple[str, str, bool], T] = {}
@@ -133,8 +134,8 @@ class Alternatives(Generic[T]):
 
     def support(self, key: str) -> Support[T]:
         grounds = {
-            True: [(narrow, True) for narrow, wide in self._narrow_to_wide if wide == key],
-            False: [(wide, False) for narrow, wide in self._narrow_to_wide if narrow == key]
+            True: [(narrow, True) for narrow, wide in _SEXES.items() if wide == key],
+            False: [(wide, False) for narrow, wide in _SEXES.items() if narrow == key]
             + [(rival, True) for rival, excluded in _EXCLUSIVE if excluded == key],
         }
         support = {

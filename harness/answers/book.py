@@ -159,7 +159,7 @@ class Book:
 
     @cached_property
     def _alternatives(self) -> Alternatives[Precedent]:
-        return Alternatives(self._firm(), person=self.subject.is_person)
+        return Alternatives(self._firm())
 
 
 def settle(same: Sequence[Precedent], match: Match = "reworded") -> Found | Miss:

@@ -21,6 +21,8 @@ _OPENING = re.compile(
     rf"(is|are|was|were|do|does|did|has|have|had|can|could) "
     rf"(?:(?:{_REFERENCE}|he|she|it|they)('s)?|(his|her|its|their)) (?!of |who |that |which )(.+)"
 )
+# Of someone, "human" means a human being. Of something, it may mean part of one.
+_SOMEONE_HUMAN = re.compile(r"\b(he|she|they|person|individual|character|figure|hero) human$")
 _VERBS = {"are": "is", "were": "was", "do": "does", "have": "has"}
 
 _SPELLINGS = {
@@ -32,13 +34,15 @@ _SPELLINGS = {
     r"\bu\.s\.(?:a\.?)?|\busa\b|(?<=the )us\b|\bunited states of america\b": "united states",
     r"\bu\.k\.|(?<=the )uk\b": "united kingdom",
     r"(?<=[a-z])-(?=[a-z])": " ",
+}
+_PUNCTUATION = {
     r"[\"“”]|[?.!\s]+$": "",
     r"\s*([(),])\s*": r" \1 ",
     r", (or|and|such as|including) ": r" \1 ",
     r"\s+": " ",
 }
 _MAINLY = "primarily|mainly|chiefly|principally|predominantly|mostly"
-_DEEDS = "work|works|contributions?|achievements|accomplishments|career|activities|role"
+_DEEDS = "work|works|contributions?|achievements|accomplishments|career|activities"
 _PHRASES = {
     rf"\b(?:{_MAINLY})\b": "primarily",
     r"\b(?:primarily|best|most) (?:known|famous)\b": "primarily known",
@@ -69,20 +73,21 @@ _IDIOMS = {
     r"is @ (?:still |currently )*(?:alive|living)(?: today| now)?(?: \( as of (?:today|now) \))?": (
         "is @ alive"
     ),
-    r"is @ (?:now |currently )?(?:dead|deceased)|has @ died": "is @ dead",
+    r"is @ (?:now |currently )?(?:dead|deceased)": "is @ dead",
     r"(?:is|was) @ (?:a )?(male|female)": r"is @ \1",
     r"(?:is|was) @ (a man|a woman)": r"is @ \1",
-    r"(?:is|was) @ (?:a )?human(?: being)?": "is @ human",
+    r"(is|was) @ a human being": r"\1 @ a human",
     r"(?:did|has) @ (?:ever )?(?:win|won) (.+)": r"did @ win \1",
-    rf"(?:did|has|was) @ (?:ever )?(?:received?|(?:been )?awarded) ({_PRIZE})": r"did @ win \1",
+    rf"(?:did|has) @ (?:ever )?(?:received?|been awarded) ({_PRIZE})": r"did @ win \1",
+    rf"was @ (?:ever )?awarded ({_PRIZE})": r"did @ win \1",
     r"(?:does|did) @ (?:originate|originally come) (?:from|in) (.+)": r"did @ originate in \1",
     r"is @ originally from (a .+)": r"did @ originate in \1",
     r"(?:does|did) @ (?:first appear|debut|make their first appearance)\b(.*)": r"did @ debut\1",
     r"(?:is|was) @ first introduced\b(.*)": r"did @ debut\1",
     r"does @ come from (.+)": r"is @ from \1",
 }
-# What a subject is known for, or where it is from, does not depend on the tense of the question.
-_TIMELESS = re.compile(r"was @ (?:primarily )?(?:known (?:for|as)|associated with|from|born) ")
+# A subject's fame and origin do not depend on the question's tense. Its ties and names may.
+_TIMELESS = re.compile(r"was @ (?:primarily (?:known|associated)|known (?:for|as a)|from|born) ")
 
 _ABOUT_WORDS = re.compile(r"[\"“]|\b(letters?|spel\w+|words?|names?)\b")
 _GRAMMAR = frozenset(
@@ -94,6 +99,7 @@ _GRAMMAR = frozenset(
 )
 
 _SPELLING_RULES = [(re.compile(pattern), to) for pattern, to in _SPELLINGS.items()]
+_PUNCTUATION_RULES = [(re.compile(pattern), to) for pattern, to in _PUNCTUATION.items()]
 _PHRASE_RULES = [(re.compile(pattern), to) for pattern, to in _PHRASES.items()]
 _IDIOM_RULES = [(re.compile(pattern), to) for pattern, to in _IDIOMS.items()]
 
@@ -108,9 +114,9 @@ def key(question: str) -> str:
     text = exact(question).replace("’", "'").replace(SUBJECT, " at ")
     # Words in quotes, and words asked about as words, must keep their spelling.
     literal = _ABOUT_WORDS.search(text)
-    for pattern, to in _SPELLING_RULES:
+    for pattern, to in _PUNCTUATION_RULES if literal else _SPELLING_RULES + _PUNCTUATION_RULES:
         text = pattern.sub(to, text)
-    text = text.strip()
+    text = _SOMEONE_HUMAN.sub(r"\1 a human", text.strip())
     if not (opening := _OPENING.fullmatch(text)):
         return text or exact(question)
     verb, owner, pronoun, rest = opening.groups()

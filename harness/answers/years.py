@@ -56,10 +56,10 @@ _EVENTS = {
     **{stem: stem for stem in LIVING},
 }
 # Any other event is only known to have happened at least once in the period. That reading
-# fails under a negation, a superlative or a second clause, so those are left alone.
+# fails under a negation, a superlative, an adverb or a second clause, so those are left alone.
 _NOT_ONCE = re.compile(
-    r"\b(not|no|never|only|always|all|every|most|primarily|entire|entirely|exclusively|whole|"
-    r"nothing|none|nobody|exactly|just|once|one|few|fewer|less|first|last|"
+    r"\b(not|no|never|always|all|every|most|entire|whole|throughout|"
+    r"nothing|none|nobody|just|once|one|few|fewer|less|first|last|\w+ly|"
     r"without|still|already|or|and|than|that|who|which|if|at|least|before|after)\b|n't|[\d(,]"
 )
 _ONCE = re.compile(r"did @ (?:debut|win|serve|publish|release|write|marry|found)\b|was @ created$")
@@ -84,7 +84,7 @@ Period = tuple[int, int, int, int]
 
 @lru_cache(maxsize=2**14)
 def when(key: str) -> When | None:
-    if key in ("is @ alive", "is @ dead"):
+    if key in ("is @ alive", "is @ dead", "has @ died"):
         years = NEVER if key == "is @ alive" else EVER
         return When(DIED, years, years)
     if not (found := _QUESTION.fullmatch(key)):

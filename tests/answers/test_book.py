@@ -35,7 +35,23 @@ def cases(table):
 Is she a painter? NO : is she  a PAINTER? : NO exact
 Is she a painter? NO : Is the person a painter : NO reworded
 Is this person a male? YES : Was he male? : YES reworded
-Is this person a man? NO : Was he male? : NO implied
+Is this person male? NO : Was he a man? : NO implied
+Is she a woman? NO : Is she female? : -
+Is the character human? NO : Is he a human being? : NO reworded
+Is it a human being? NO : Is it human? : -
+Was he a human? YES : Is he a human? : -
+Has he died? YES : Is he alive? : NO implied
+Is it sand? NO : Is it mostly sand? : -
+Is it mostly sand? YES : Is it sand? : -
+Is he associated with Labour? NO : Was he associated with Labour? : -
+Is he known as Clay? NO : Was he known as Clay? : -
+Is he known for a play? YES : Is he known for his role in a play? : -
+Has he awarded a prize? YES : Did he win a prize? : -
+Has he been awarded a prize? YES : Did he win a prize? : YES reworded
+Is it an animal, such as a bat? NO : Is it a bat? : -
+Is he known for science, such as physics? NO : Is he known for physics? : NO implied
+Did he serve continuously in the 1940s? YES : Did he serve continuously in the 20th century? : -
+Is its name spelled "X-ray"? YES : Is its name spelled "X ray"? : -
 Is he still alive? NO : Is the subject alive today? : NO reworded
 Was he best known for work in film? NO : Is he mainly known for film? : NO reworded
 Did she live in the U.S.? YES : Did they live in the United States? : YES reworded
@@ -122,9 +138,8 @@ def test_a_character_need_not_have_been_born():
     assert look_up(recorded, "Was he born after 1900?", "fictional_character") is None
 
 
-def test_a_male_character_need_not_be_a_man():
-    assert look_up([("Is he male?", "YES")], "Is he a man?", "fictional_character") is None
-    assert look_up([("Is he a man?", "YES")], "Is he male?", "fictional_character") == "YES implied"
+def test_a_character_who_has_died_need_not_be_dead():
+    assert look_up([("Has he died?", "YES")], "Is he dead?", "fictional_character") is None
 
 
 def test_the_labelled_pairs(data):
