@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 REDACTED = "[redacted]"
 # A key such as "none" or "ollama" is a placeholder, and removing it would corrupt replies.
-_PLACEHOLDER = re.compile(r".{,4}|[A-Za-z]{,7}")
+_PLACEHOLDER = re.compile(r".{,4}|[A-Za-z]{,7}|(?i:anything|something|whatever|placeholder)")
 _ID_SHAPES = re.compile(r"\b(?:sk-|org[-_]|proj_|user[-_]|acct[-_])(?=[\w*.-]*[A-Z\d*])[\w*.-]{4,}")
 
 
@@ -23,7 +23,10 @@ def redact_message(message: str, secrets: Iterable[str]) -> str:
 
 
 def without_keys(text: str, key_variables: Iterable[str]) -> str:
-    """A user's own code may hold keys that the harness was never told about."""
-    names = {*key_variables, *(name for name in os.environ if re.search("KEY|TOKEN|SECRET", name))}
-    keys = [os.environ.get(name, "").strip() for name in names]
+    keys = [os.environ.get(name, "").strip() for name in key_variables]
     return redact(text.encode(errors="replace").decode(), keys)
+
+
+def likely_key_variables() -> list[str]:
+    """A user's own code may hold keys that the harness was never told about."""
+    return [name for name in os.environ if re.search(r"(KEY|TOKEN|SECRET)S?(_?\d+)?$", name)]

@@ -1,10 +1,12 @@
 """Offline work on a Dask cluster. Workers get the Guesser and the recordings once."""
 
 import asyncio
+import io
 import pickle
 import sys
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any, TypeVar
 from uuid import uuid4
 
@@ -60,12 +62,21 @@ def _packed(work: object, mind: PythonGuesser) -> bytes:
     module = sys.modules.get(getattr(mind.function, "__module__", ""))
     if module and not module.__name__.startswith("harness."):
         cloudpickle.register_pickle_by_value(module)
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, item: Any) -> Any:
+            # A cached function pickles as a name, which would need that module again.
+            if hasattr(type(item), "cache_info") and sys.modules.get(item.__module__) is module:
+                return lru_cache(**item.cache_parameters()), (item.__wrapped__,)
+            return super().reducer_override(item)
+
     try:
-        return bytes(cloudpickle.dumps(work))
+        Pickler(packed := io.BytesIO()).dump(work)
     except (pickle.PicklingError, TypeError) as error:
         raise HarnessError(
             f"The Guesser cannot be sent to workers ({error}). Make such objects inside it."
         ) from None
+    return packed.getvalue()
 
 
 @contextmanager

@@ -6,10 +6,13 @@ import sys
 import time
 import traceback
 from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from types import ModuleType
 
 from harness import baseline
@@ -19,7 +22,7 @@ from harness.game.loop import Paused
 from harness.game.records import Ask, Guess, Reply
 from harness.game.replies import render
 from harness.game.view import View
-from harness.redaction import without_keys
+from harness.redaction import likely_key_variables, without_keys
 
 Said = Ask | Guess | str
 GuesserFunction = Callable[[View], Said | Awaitable[Said]]
@@ -35,7 +38,7 @@ class PythonGuesser:
 
     @classmethod
     def of(cls, function: GuesserFunction, key_variables: tuple[str, ...]) -> "PythonGuesser":
-        return cls(function, _code(function), key_variables)
+        return cls(function, _code(function), (*key_variables, *likely_key_variables()))
 
     async def __call__(self, view: View) -> Reply:
         # The harness cannot see what a user's function spends, so that is unknown.
@@ -43,23 +46,36 @@ class PythonGuesser:
         try:
             # A thread keeps a function that blocks on a model from holding up other rounds.
             inline = built_in or inspect.iscoroutinefunction(self.function)
-            said = self.function(view) if inline else await asyncio.to_thread(self._call, view)
+            said = self.function(view) if inline else await self._in_thread(view)
             text = _text(await said if inspect.isawaitable(said) else said)
         except (Exception, SystemExit) as error:
             raised = f"the Guesser raised {type(error).__name__}: {error}"
-            message, trace = (
-                without_keys(t, self.key_variables) for t in (raised, _traceback(error))
-            )
+            # The function may have loaded more keys since it was imported.
+            names = (*self.key_variables, *likely_key_variables())
+            message, trace = (without_keys(t, names) for t in (raised, _traceback(error)))
             raise Paused("guesser_error", message[:400], trace) from None
+        text = without_keys(text, self.key_variables)
         ms = round((time.monotonic() - started) * 1000)
         return Reply(turn=view.turn, text=text, code=self.code, cost=0 if built_in else None, ms=ms)
 
-    def _call(self, view: View) -> Said | Awaitable[Said]:
-        try:
-            return self.function(view)
-        except StopIteration as error:
-            # A future cannot carry this exception, and would never finish.
-            raise RuntimeError("an iterator ran out") from error
+    def _in_thread(self, view: View) -> Awaitable[Said | Awaitable[Said]]:
+        """A daemon thread, unlike a pool's, does not keep the process alive after Ctrl-C."""
+        future: Future[Said | Awaitable[Said]] = Future()
+        future.set_running_or_notify_cancel()
+
+        def call() -> None:
+            try:
+                future.set_result(self.function(view))
+            except StopIteration as error:
+                # An asyncio future cannot carry this exception, and would never finish.
+                failure = RuntimeError("an iterator ran out")
+                failure.__cause__ = error
+                future.set_exception(failure)
+            except BaseException as error:
+                future.set_exception(error)
+
+        Thread(target=copy_context().run, args=(call,), daemon=True).start()
+        return asyncio.wrap_future(future)
 
 
 def _code(function: GuesserFunction) -> str | None:
@@ -81,7 +97,7 @@ def _text(said: object) -> str:
         raise TypeError(f"a Guesser returns Ask, Guess or text, not {type(said).__name__}")
     if len(text) > MAX_REPLY_CHARACTERS:
         raise ValueError(f"the reply is over the limit of {MAX_REPLY_CHARACTERS:,} characters")
-    return text.encode(errors="replace").decode()
+    return text
 
 
 def load_function(spec: str, root: Path, key_variables: tuple[str, ...]) -> GuesserFunction:
@@ -98,7 +114,7 @@ def load_function(spec: str, root: Path, key_variables: tuple[str, ...]) -> Gues
     try:
         module = _run_file(file) if file else import_module(source)
     except (Exception, SystemExit) as error:
-        trace = without_keys(_traceback(error), key_variables)
+        trace = without_keys(_traceback(error), (*key_variables, *likely_key_variables()))
         raise HarnessError(f"{source} cannot be imported:\n{trace}") from None
     function: GuesserFunction | None = getattr(module, name, None)
     if not callable(function):

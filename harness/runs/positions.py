@@ -49,7 +49,9 @@ def _kind(reply: Reply, view: View, book: Book) -> Kind:
     move = replies.read(reply)
     if isinstance(move, Guess):
         found = book.look_up(move)
-        return "named" if isinstance(found, Found) and found.answer == "YES" else "wrong_guess"
+        accepted = isinstance(found, Found) and found.answer == "YES"
+        # The name alone counts for both Guessers, since only one had its description judged.
+        return "named" if accepted or book.subject.is_called(move.name) else "wrong_guess"
     if isinstance(move, Ask):
         asked = {same_as(step.action) for step in view.history if step.action}
         return "repeated_question" if same_as(move) in asked else "question"

@@ -7,11 +7,15 @@ from tests.support.rounds import guesser_file
 distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
 
 KILLER = """
-import os, pathlib
+import functools, os, pathlib
 from harness import baseline
 
+@functools.cache
+def path(depth):
+    return path(depth - 1) if depth else pathlib.Path({flag!r})
+
 def guess(view):
-    flag = pathlib.Path({flag!r})
+    flag = path(2)
     if os.getpid() != {caller} and view.turn == 2 and view.category == "thing":
         try:
             flag.touch(exist_ok=False)

@@ -29,7 +29,8 @@ def present_probed(result: Probed) -> None:
     if lead := result.turns_earlier:
         say(
             f"Where both name it ({plural(result.both_named, 'round')}), it does so "
-            f"{lead.value:.1f} turns earlier (95% interval {span(lead.ci, '.1f')})."
+            f"{lead.value:.1f} turns earlier (95% interval {span(lead.ci, '.1f')}). "
+            "Positions end where the recorded round did, so a slower Guesser shows only above."
         )
     if result.sampling.demand_guess:
         say("Only the probed Guesser was told to guess.")
