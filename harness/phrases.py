@@ -42,12 +42,19 @@ def plural(count: int, noun: str, many: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
 
 
-def dollars(amount: float | None) -> str:
+def dollars(amount: float | None, at_least: bool = False) -> str:
     if amount is None:
         return "unknown"
+    if at_least:
+        return f"≥{dollars(amount if amount >= 0.00005 else 0)}"
     if 0 < amount < 0.00005:
         return "<$0.0001"
     return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+def new_spend(amount: float | None, calls: int, lost: int) -> str:
+    spend = f"New spend: {dollars(amount, lost > 0)}, on {plural(calls + lost, 'model call')}."
+    return f"{spend} {lost:,} got no whole reply, at a cost that is unknown." if lost else spend
 
 
 def percent(share: float | None) -> str:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.answers.book import Book, Found, Miss
-from harness.answers.goldens import Goldens
+from harness.answers.book import Book, Found, Miss, same_as
+from harness.answers.goldens import Expected, Goldens
 from harness.answers.own import OwnAnswers
 from harness.answers.precedents import Precedent, Recordings
 from harness.errors import HarnessError
 from harness.game.editions import Edition
-from harness.game.records import Action, Answer, Ruling
+from harness.game.records import Action, Answer, Ask, Ruling
 from harness.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -44,23 +47,37 @@ class Sourcing:
 
 
 class Answerer:
-    """Goldens if asked for, a round's own rulings, the pool, and last predictions if asked for."""
+    """Goldens if asked for, a round's own rulings, the pool, and last predictions if asked for.
+
+    Nothing is inferred from a ruling that the goldens in use reject, or from one `under_test`.
+    """
 
     def __init__(
-        self, workspace: Workspace, edition: Edition, subjects: Iterable[str], sourcing: Sourcing
+        self,
+        workspace: Workspace,
+        edition: Edition,
+        subjects: Iterable[str],
+        sourcing: Sourcing,
+        under_test: Action | None = None,
     ) -> None:
         shelf = workspace.shelf()
         recordings = Recordings(shelf.rounds(), edition.name, workspace.subjects)
         wanted = sourcing.answers_from or workspace.config.answers_from
         self.edition, self.sourcing, self.problems = edition, sourcing, shelf.problems
         self.goldens = Goldens(workspace)
+        self._under_test = same_as(under_test) if under_test else None
+        self.known_pools, self.unanswered = recordings.pools, recordings.unanswered
         self.pools = {subject: recordings.pool(subject, wanted) for subject in subjects}
         self.books = {
-            subject: Book(workspace.subjects[subject], recordings.rulings(subject, pool))
+            subject: Book(
+                workspace.subjects[subject],
+                recordings.rulings(subject, pool),
+                partial(self._is_doubted, subject),
+            )
             for subject, pool in self.pools.items()
         }
         self.elsewhere = list(filter(None, map(recordings.elsewhere, self.pools)))
-        self.notes: list[str] = []
+        self.notes = list(filter(None, map(recordings.redefined, self.pools)))
         self._predictors: dict[str | None, Predictor] = {}
         if sourcing.predict:
             for pool in dict.fromkeys(self.pools.values()):
@@ -70,9 +87,11 @@ class Answerer:
     def answer(
         self, subject: str, action: Action, own: OwnAnswers | None = None, turn: int = 0
     ) -> Ruling | Miss:
-        expected = self.goldens.expect(subject, action) if self.sourcing.goldens else None
+        expected = self._expected(subject, action)
         allowed = self.edition.answers_to(action)
         ruling = own.look_up(turn, action) if own else None
+        if ruling and not self._stands(subject, action, ruling):
+            ruling = None
         found = self._from_pool(subject, action) if not ruling else None
         if isinstance(found, Found):
             ruling = found.ruling()
@@ -83,10 +102,31 @@ class Answerer:
         if not ruling:
             return found if isinstance(found, Miss) else Miss()
         settled = isinstance(found, Found) and found.is_settled
-        if expected and expected.verdict(ruling.answer) != "acceptable" and not settled:
+        if self._is_rejected(subject, action, ruling.answer) and not settled:
             return Miss(vetoed=True)
-        unjudged = self.sourcing.live and ruling.reuse and ruling.reuse.match == "name_only"
-        return Miss() if unjudged or ruling.answer not in allowed else ruling
+        return Miss() if self._is_unjudged(ruling) or ruling.answer not in allowed else ruling
+
+    def _stands(self, subject: str, action: Action, own: Ruling) -> bool:
+        """If a round's own answer will not do, the pool may have a later ruling that will."""
+        premises = own.reuse.sources if own.reuse and own.reuse.match == "implied" else ()
+        return not (
+            self._is_rejected(subject, action, own.answer)
+            or self._is_unjudged(own)
+            or any(self._is_doubted(subject, Ask(p.question), p.answer) for p in premises)
+        )
+
+    def _expected(self, subject: str, action: Action) -> Expected | None:
+        return self.goldens.expect(subject, action) if self.sourcing.goldens else None
+
+    def _is_rejected(self, subject: str, action: Action, answer: Answer) -> bool:
+        expected = self._expected(subject, action)
+        return bool(expected and expected.verdict(answer) != "acceptable")
+
+    def _is_doubted(self, subject: str, action: Action, answer: Answer) -> bool:
+        return same_as(action) == self._under_test or self._is_rejected(subject, action, answer)
+
+    def _is_unjudged(self, ruling: Ruling) -> bool:
+        return bool(self.sourcing.live and ruling.reuse and ruling.reuse.match == "name_only")
 
     def _from_pool(self, subject: str, action: Action) -> Found | Miss:
         found = self.books[subject].look_up(action)
@@ -99,11 +139,17 @@ class Answerer:
         """What to show beside a miss: the rulings in conflict, or else the likest ones."""
         return miss.conflict or self.books[subject].nearest(action)
 
+    def live_command(self, root: Path, *what: str) -> str:
+        """A command that sends misses to the panel, and sees the same misses as this does."""
+        words = ["harness", "-C", str(root), "ask", "--live"]
+        words += ["--edition", self.edition.name, *["--goldens"] * self.sourcing.goldens]
+        if pool := self.sourcing.answers_from:
+            words += ["--answers-from", pool]
+        return shlex.join([*words, *what])
+
     def is_disputed(self, subject: str, action: Action, miss: Miss) -> bool:
         """Whether a live ruling on this miss has the last word, over recordings and golden sets."""
-        return bool(
-            miss.conflict or (self.sourcing.goldens and self.goldens.expect(subject, action))
-        )
+        return bool(miss.conflict or self._expected(subject, action))
 
 
 def _is_recorded(ruling: Ruling | None, answer: Answer) -> bool:

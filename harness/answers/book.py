@@ -1,7 +1,7 @@
 """One pool's rulings about one subject, and what they say about a new question or guess."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
@@ -77,8 +77,16 @@ def same_as(action: Action) -> str:
 
 
 class Book:
-    def __init__(self, subject: Subject, rulings: Iterable[Precedent]) -> None:
+    """A ruling that `is_doubted` still answers its own question, but implies nothing."""
+
+    def __init__(
+        self,
+        subject: Subject,
+        rulings: Iterable[Precedent],
+        is_doubted: Callable[[Action, Answer], bool] = lambda action, answer: False,
+    ) -> None:
         self.subject = subject
+        self._is_doubted = is_doubted
         self.questions: dict[str, list[Precedent]] = defaultdict(list)
         self.guesses: dict[str, list[Precedent]] = defaultdict(list)
         for ruling in rulings:
@@ -148,7 +156,9 @@ class Book:
     def _firm(self) -> Iterator[tuple[str, bool, Precedent]]:
         for key, same in self.questions.items():
             verdict = settle(same)
-            if isinstance(verdict, Found) and verdict.answer in ("YES", "NO"):
+            if not isinstance(verdict, Found) or verdict.answer not in ("YES", "NO"):
+                continue
+            if not self._is_doubted(verdict.sources[0].action, verdict.answer):
                 yield key, verdict.answer == "YES", verdict.sources[0]
 
     @cached_property

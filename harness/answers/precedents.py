@@ -62,6 +62,10 @@ class Recordings:
     ) -> None:
         self.edition = edition
         self.subjects: dict[str, Subject] = {}
+        self.pools: set[str] = set()
+        self.unanswered: dict[tuple[str, Action], list[tuple[str, int]]] = defaultdict(list)
+        """The rounds and turns at which a panel was sent a miss, and has not ruled on it yet."""
+        self._descriptions: dict[str, set[str | None]] = defaultdict(set)
         self._rulings: dict[str, dict[str, dict[tuple[str, int], Precedent]]] = defaultdict(dict)
         self._pools_of_runs: dict[str, set[str]] = defaultdict(set)
         self._other_editions: dict[str, set[str]] = defaultdict(set)
@@ -77,7 +81,12 @@ class Recordings:
                 self._other_editions[header.subject_id].add(header.edition.name)
             return
         self._pools_of_runs[header.run].update(filter(None, [header.pool]))
+        if header.kind != "record" and played.panels and (action := played.unanswered):
+            self.unanswered[header.subject_id, action].append((name, len(played.replies)))
         for pool, found in precedents(played):
+            self.pools.add(pool)
+            if not header.origin:
+                self._descriptions[header.subject_id].add(header.subject.description)
             self.subjects.setdefault(header.subject_id, header.subject)
             self._pools_of_runs[header.run].add(pool)
             rulings = self._rulings[header.subject_id].setdefault(pool, {})
@@ -87,7 +96,7 @@ class Recordings:
     def pool(self, subject: str, wanted: str | None) -> str | None:
         """The pool to answer from. `wanted` names a pool, or a run that drew on one."""
         own = self._rulings.get(subject, {}).keys()
-        known = {pool for pools in self._rulings.values() for pool in pools}
+        known = self.pools
         named = known & {wanted} or self._pools_of_runs.get(wanted or "", set())
         if wanted and not named:
             hint = suggest(wanted, known | self._pools_of_runs.keys())
@@ -103,6 +112,16 @@ class Recordings:
 
     def rulings(self, subject: str, pool: str | None) -> list[Precedent]:
         return list(self._rulings.get(subject, {}).get(pool or "", {}).values())
+
+    def redefined(self, subject: str) -> str | None:
+        """A warning, if a panel was told otherwise about the subject. Imports always were."""
+        told = self._descriptions.get(subject)
+        if not told or told == {self.subjects[subject].description}:
+            return None
+        return (
+            f"Some rulings on {subject} were made under another description. "
+            "If it is now a different subject, give it a different name."
+        )
 
     def elsewhere(self, subject: str) -> str | None:
         """A hint, if the subject's rulings are all in other editions."""

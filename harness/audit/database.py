@@ -23,7 +23,7 @@ _TABLES = {
     "outcome, count INT, score INT, cost DOUBLE, ms BIGINT",
     "scores": "run, kind, guesser, edition, rounds INT, planned INT, score DOUBLE, ci_low DOUBLE, "
     "ci_high DOUBLE, estimate BOOL, rank INT, solve_rate DOUBLE, format_compliance DOUBLE, "
-    "cost DOUBLE, credit",
+    "cost DOUBLE, lost_calls INT, credit",
     "goldens": "subject, question, answer, random BOOL, labelled_by, note, file, line INT, "
     "turns INT",
     "expected": "subject, question, answer, expected, verdict, golden, golden_match, note, drawn",

@@ -128,6 +128,13 @@ class Pause(Record):
     costs: Costs | None = None
 
 
+class Lost(Record):
+    """A call that went out and got no whole reply. It may have been billed."""
+
+    turn: int
+    role: Role
+
+
 class End(Record):
     outcome: Outcome
     costs: Costs | None = None
@@ -135,12 +142,13 @@ class End(Record):
     ms: int | None = None
 
 
-Line = Header | Panel | Reply | Turn | Pause | End
+Line = Header | Panel | Reply | Turn | Lost | Pause | End
 LINE_TYPES: dict[str, type[Line]] = {
     "round": Header,
     "panel": Panel,
     "reply": Reply,
     "turn": Turn,
+    "lost": Lost,
     "pause": Pause,
     "end": End,
 }

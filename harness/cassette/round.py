@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from harness.cassette.lines import End, Header, Line, Panel, Pause
+from harness.cassette.lines import End, Header, Line, Lost, Panel, Pause
 from harness.game import briefing, replies
 from harness.game.records import Action, Reply, Ruling, Turn
 from harness.game.variation import variation_token
@@ -21,6 +21,7 @@ class Round:
     end: End | None = None
     abandoned: tuple[Pause, ...] = ()
     """Pauses in a paid ruling whose question was then answered from the recordings."""
+    lost: tuple[Lost, ...] = ()
 
     @property
     def name(self) -> str:
@@ -72,6 +73,8 @@ class Round:
             self.turns.append(line)
         elif type(line) is Panel:
             self.panels.append(line)
+        elif type(line) is Lost:
+            self.lost += (line,)
         elif type(line) is End:
             self.end = line
 
@@ -84,5 +87,6 @@ class Round:
         for index, reply in enumerate(self.replies):
             yield reply
             yield from self.turns[index : index + 1]
+        yield from self.lost
         if last := self.end or self.pause:
             yield last

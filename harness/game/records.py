@@ -1,5 +1,6 @@
 """What happens in a round, as frozen values. `None` always means unknown or not kept."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -51,13 +52,26 @@ class Guess:
 Action = Ask | Guess
 
 
+_LABELLED = re.compile(r"\s*(ask|guess)\s*:\s*(\S.*)", re.IGNORECASE | re.DOTALL)
+
+
 def action_from(text: str) -> Action:
-    """The reverse of `str`: `Guess: NAME | DESCRIPTION` is a guess, and all else a question."""
-    label, colon, guess = text.partition(":")
-    name, _, description = guess.partition("|")
-    if not colon or label.strip().casefold() != "guess" or not name.strip():
+    """`Guess: NAME | DESCRIPTION` is a guess. All else is a question, with or without `Ask:`."""
+    if not (found := _LABELLED.fullmatch(text)):
         return Ask(text.strip())
-    return Guess(name.strip(), description.strip())
+    if found[1].casefold() == "ask":
+        return Ask(found[2].strip())
+    name, description, *_ = [*re.split(r"(?<!\\)\|", found[2], maxsplit=1), ""]
+    if not name.strip():
+        return Ask(text.strip())
+    return Guess(name.strip().replace("\\|", "|"), description.strip())
+
+
+def spelled(action: Action) -> str:
+    """Text that `action_from` reads back as this action, whatever a Guesser put in it."""
+    if isinstance(action, Guess):
+        return str(Guess(action.name.replace("|", "\\|"), action.description))
+    return f"Ask: {action}" if _LABELLED.fullmatch(action.question) else action.question
 
 
 class Reply(Record):

@@ -1,6 +1,7 @@
 """The gate that every paid call of a run passes: the spending cap, and the order to stop."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
@@ -9,13 +10,14 @@ from harness.game.records import Role
 from harness.phrases import dollars
 
 _ROUNDING = 1e-9
+MAX_BLIND_LOSSES = 4
 
 
 class Budget:
     """Under a cap, each call in flight holds back as much as its role's dearest call so far.
 
     A role with no call yet goes one at a time. The cap is thus passed only by a call that costs
-    more than any before it.
+    more than any before it. A lost call may have been billed, so it holds its share back for good.
     """
 
     def __init__(self, cap: float | None = None) -> None:
@@ -24,10 +26,13 @@ class Budget:
         """What the run had spent before this start."""
         self.spent = 0.0
         self.calls = 0
+        self.lost = 0
+        """Calls of this start that got no whole reply. `spent` and `calls` leave them out."""
         self.unpriced: Role | None = None
         """A role with a call of unknown cost."""
         self.halt: Paused | None = None
         self._dearest: dict[Role, float] = {}
+        self._all_lost: Counter[Role] = Counter()
         self._in_flight: list[float | None] = []
         self._changed = asyncio.Event()
         self._halted = asyncio.Event()
@@ -49,6 +54,16 @@ class Budget:
     def recall(self, role: Role, cost: float) -> None:
         self.earlier += cost
         self._dearest[role] = max(cost, self._dearest.get(role, 0))
+
+    def recall_lost(self, role: Role) -> None:
+        self._all_lost[role] += 1
+
+    def lose(self, role: Role) -> None:
+        self.lost += 1
+        self.recall_lost(role)
+        if self.cap is not None and role not in self._dearest and self.lost >= MAX_BLIND_LOSSES:
+            why = f"the {role.title()}'s calls get no reply, so --max-cost cannot count them"
+            self.stop(Paused("budget", f"{why}. Raise its timeout."))
 
     def charge(self, role: Role, cost: float | None) -> None:
         self.calls += 1
@@ -79,6 +94,7 @@ class Budget:
             return True
         need = self._dearest.get(role)
         left = self.cap - self.earlier - self.spent - sum(held or 0 for held in self._in_flight)
+        left -= sum(count * self._dearest.get(who, 0) for who, count in self._all_lost.items())
         if left > _ROUNDING and left + _ROUNDING >= (need or 0):
             return need is not None or None not in self._in_flight
         if not self._in_flight:

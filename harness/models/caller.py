@@ -46,13 +46,22 @@ class NotRecorded(Exception):
 
 
 def price(call: Call, player: Player | None) -> float | None:
+    if call.borrowed:
+        return 0
     server = player.server if player else None
     return completions.cost(call.answered, server.prices if server else None)
 
 
 class Caller:
-    def __init__(self, tape: Tape, budget: Budget, secrets: set[str]) -> None:
+    def __init__(
+        self,
+        tape: Tape,
+        budget: Budget,
+        secrets: set[str],
+        note_lost: Callable[[Slot], None] = lambda slot: None,
+    ) -> None:
         self.tape = tape
+        self._note_lost = note_lost
         self._budget = budget
         self._transport = TapeTransport(tape, secrets)
         self._http = httpx2.AsyncClient(transport=self._transport)
@@ -80,10 +89,10 @@ class Caller:
                     await self._recover(player, error, failures)
             else:
                 ms = sum(call.ms for call in self.tape.calls[slot])
-                return Answered(value, self.spent(player, turn), ms)
+                return Answered(value, self.spent(player, slot), ms)
 
-    def spent(self, player: Player, turn: int) -> float | None:
-        return total(price(call, player) for call in self.tape.calls[turn, player.role])
+    def spent(self, player: Player | None, slot: Slot) -> float | None:
+        return total(price(call, player) for call in self.tape.calls[slot])
 
     async def _attempt(
         self, player: Player, slot: Slot, request: Request, saved: Call | None
@@ -103,6 +112,9 @@ class Caller:
             finally:
                 for call in calls[before:]:
                     self._budget.charge(player.role, price(call, player))
+                if self._transport.is_waiting:
+                    self._budget.lose(player.role)
+                    self._note_lost(slot)
 
     async def _post(self, player: Player, request: Request) -> Completion:
         try:

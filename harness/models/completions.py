@@ -42,7 +42,10 @@ def _number(value: Any, *path: str | int) -> float | None:
 
 def is_billable(body: Any) -> bool:
     """Whether a model ran. A bare error, or a blank, costs nothing and is not worth keeping."""
-    return bool(dig(body, "usage") or (read(body) and not error_in(body)))
+    usage = dig(body, "usage")
+    if error_in(body):
+        return isinstance(usage, dict) and any(_number(usage, field) for field in usage)
+    return bool(usage or read(body))
 
 
 def error_in(body: Any) -> Any:

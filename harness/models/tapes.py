@@ -5,8 +5,9 @@ calls and a crash loses them. A tape belongs to one round, and is on disk after 
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import unified_diff
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from harness.errors import FileError
 from harness.game.records import Role
 
 MAX_TAPE_BYTES = 256 * 2**20
+_TOKEN_CAPS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
 Slot = tuple[int, Role]
 """The turn and the role that a call belongs to."""
 
@@ -34,17 +36,24 @@ class _Json:
         return to_json(cassette, indent=2, ensure_ascii=True) + b"\n"
 
 
-@dataclass
+@dataclass(eq=False)
 class Call:
     url: str
     request: bytes
     response: bytes
     ms: int
     served: bool = False
+    borrowed: bool = False
+    """Another round paid for it."""
 
     def __post_init__(self) -> None:
-        self.asked = orjson.loads(self.request)
+        self.asked = _uncapped(orjson.loads(self.request))
         self.answered = orjson.loads(self.response)
+
+
+def _uncapped(body: dict[str, Any]) -> dict[str, Any]:
+    """Raising a token cap does not make a saved verdict worth paying for again."""
+    return body | dict.fromkeys(body.keys() & _TOKEN_CAPS)
 
 
 class Tape:
@@ -53,6 +62,7 @@ class Tape:
     def __init__(self, path: Path | None) -> None:
         self.path = path
         self.calls: dict[Slot, list[Call]] = defaultdict(list)
+        self._spare: dict[Slot, list[Call]] = defaultdict(list)
         self._requests: list[Request] = []
         self._responses: list[dict[str, Any]] = []
         if path and path.exists():
@@ -65,27 +75,43 @@ class Tape:
             for request, response in zip(self._requests, self._responses, strict=True):
                 slot = int(request.headers["x-harness-turn"]), request.headers["x-harness-role"]
                 ms = int(response["headers"]["x-harness-ms"][0])
+                borrowed = "x-harness-borrowed" in response["headers"]
+                body = response["body"]["string"]
                 self.calls[slot].append(
-                    Call(request.uri, request.body, response["body"]["string"], ms)
+                    Call(request.uri, request.body, body, ms, borrowed=borrowed)
                 )
         except (ValueError, LookupError, TypeError, AttributeError):
             message = "is not a whole HTTP cassette. Restore it from version control."
             raise FileError(path, message) from None
 
+    def borrow(self, path: Path, their_turn: int, turn: int) -> None:
+        """Let `find` draw on the calls of a ruling that another round left half made."""
+        for (number, role), calls in Tape(path).calls.items():
+            if number == their_turn:
+                self._spare[turn, role] += (replace(call, borrowed=True) for call in calls)
+
     def find(self, slot: Slot, body: Any) -> Call | None:
         """The first saved call with this request that has not been served yet."""
-        return next((c for c in self.calls[slot] if not c.served and c.asked == body), None)
+        asked = _uncapped(body)
+        waiting = chain(self.calls[slot], self._spare[slot])
+        found = next((call for call in waiting if not call.served and call.asked == asked), None)
+        if found and found not in self.calls[slot]:
+            self.save(slot, found)
+        return found
 
     def save(self, slot: Slot, call: Call) -> None:
         """Keep a call. Its headers are ours alone, so no key, cookie or account id can be."""
         json = {"content-type": ["application/json"]}
         tags = {"x-harness-turn": str(slot[0]), "x-harness-role": slot[1]}
+        marks = {"x-harness-ms": [str(call.ms)]}
+        if call.borrowed:
+            marks["x-harness-borrowed"] = ["1"]
         self.calls[slot].append(call)
         self._requests.append(Request("POST", call.url, call.request, json | tags))
         self._responses.append(
             {
                 "status": {"code": 200, "message": "OK"},
-                "headers": json | {"x-harness-ms": [str(call.ms)]},
+                "headers": json | marks,
                 "body": {"string": call.response},
             }
         )
@@ -97,7 +123,7 @@ class Tape:
         """How a request differs from the one recorded in its place, if one was."""
         if not (waiting := [call for call in self.calls[slot] if not call.served]):
             return None
-        recorded, today = _lines(waiting[-1].asked), _lines(body)
+        recorded, today = _lines(waiting[-1].asked), _lines(_uncapped(body))
         return "\n".join(unified_diff(recorded, today, "recorded", "today", n=2, lineterm=""))
 
 

@@ -40,6 +40,8 @@ class TapeTransport(httpx2.AsyncBaseTransport):
         self.slot: Slot = (0, "guesser")
         self.saved: Call | None = None
         """The call to serve next. If None, the next request goes to the server."""
+        self.is_waiting = False
+        """The last request went out, and its whole reply has not come back."""
         self._network: httpx2.AsyncClient | None = None
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
@@ -60,7 +62,13 @@ class TapeTransport(httpx2.AsyncBaseTransport):
         self._network = self._network or httpx2.AsyncClient(verify=_tls())
         for name in set(request.headers) - _SENT_HEADERS:
             del request.headers[name]
-        response = await self._network.send(request, stream=True)
+        self.is_waiting = True
+        try:
+            response = await self._network.send(request, stream=True)
+        except httpx2.ConnectError:
+            self.is_waiting = False
+            raise
+        self.is_waiting = response.status_code == 200
         data = bytearray()
         try:
             async for chunk in response.aiter_bytes():
@@ -70,6 +78,7 @@ class TapeTransport(httpx2.AsyncBaseTransport):
                     raise Failure(f"the reply is over the limit of {limit}", "pause")
         finally:
             await response.aclose()
+        self.is_waiting = False
         return response, bytes(data)
 
     def _cleaned(self, data: bytes, headers: httpx2.Headers) -> Any:

@@ -12,7 +12,7 @@ from harness.answers.goldens import question_of
 from harness.answers.own import as_reused
 from harness.answers.wording import LONGEST_QUESTION
 from harness.errors import HarnessError, Problem
-from harness.game.records import Answer, Evidence, Ruling, Source, action_from
+from harness.game.records import Answer, Evidence, Ruling, Source, action_from, spelled
 from harness.runs import spending
 from harness.runs.filling import Filled, Filler, Question
 from harness.runs.live import LivePanel
@@ -43,6 +43,7 @@ class Asked:
     answers: list[Said]
     spent: float | None
     calls: int
+    lost_calls: int
     notes: list[str]
     problems: list[Problem]
 
@@ -50,7 +51,7 @@ class Asked:
 def read_questions(workspace: Workspace, file: str | PathLike[str]) -> list[tuple[str, str]]:
     """The `subject` and `question` columns of a CSV file."""
     rows = (question_of(row, workspace) for row in read_sheet(Path(file), ("subject", "question")))
-    return [(subject, str(action)) for subject, action in rows]
+    return [(subject, spelled(action)) for subject, action in rows]
 
 
 def ask(
@@ -79,7 +80,8 @@ def ask(
             said |= {q: _said_live(q, filled, answerer) for q, filled in filler.filled.items()}
             notes += list(filler.pauses)
     answers, budget = [said[question] for question in asked], venue.budget
-    return Asked(edition.name, answers, budget.known_spend, budget.calls, notes, answerer.problems)
+    spend = budget.known_spend, budget.calls, budget.lost
+    return Asked(edition.name, answers, *spend, notes, answerer.problems)
 
 
 def _said(question: Question, found: Ruling | Miss, answerer: Answerer) -> Said:

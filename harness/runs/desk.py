@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from harness.answers.answerer import Answerer
 from harness.answers.book import Miss, exact_text, same_as
 from harness.answers.own import OwnAnswers, as_reused, reworded
+from harness.errors import HarnessError
 from harness.game.loop import Paused
 from harness.game.records import Action, Ruling
 from harness.runs.live import LivePanel
@@ -23,6 +24,13 @@ class RecordedDesk:
     def __init__(
         self, answerer: Answerer, own: Mapping[Slot, OwnAnswers], panel: LivePanel | None
     ) -> None:
+        known = answerer.known_pools
+        homeless = [subject for subject, pool in answerer.pools.items() if not pool]
+        if panel and homeless and known and panel.id not in known:
+            raise HarnessError(
+                f"New rulings on {homeless[0]} could join any of these pools: "
+                f"{', '.join(sorted(known))}. Choose one with --answers-from."
+            )
         self.answerer = answerer
         self._own = own
         self._panel = panel
@@ -44,7 +52,8 @@ class RecordedDesk:
             return await self._await_fill(key, action)
         filled = self._filling[key] = asyncio.get_running_loop().create_future()
         try:
-            ruling = await self._panel(seat, turn, action)
+            begun = self.answerer.unanswered.get((subject, action), [])
+            ruling = await self._panel(seat, turn, action, begun)
         except BaseException as error:
             # The others pause too. Asking again could pay twice for the ruling's first calls.
             stopped = Paused("interrupted", "interrupted")

@@ -59,7 +59,7 @@ def fork(
     plan = planning.plan(workspace, edition, [header.subject_id], times)
     sitting = Sitting(workspace, player, panel, limits or Limits())
     with workspace.lock(f"run-{name}"):
-        answerer = Answerer(workspace, edition, plan.subjects, sourcing)
+        answerer = Answerer(workspace, edition, plan.subjects, sourcing, under_test=action)
         desk = RecordedDesk(answerer, dict.fromkeys(plan.rounds, OwnAnswers(original)), panel)
 
         async def rulings(seat: Seat, number: int, asked: Action) -> Ruling:

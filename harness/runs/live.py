@@ -1,12 +1,14 @@
 """The configured panel as a source of new rulings."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from harness.cassette.lines import Panel
 from harness.game.editions import Edition
 from harness.game.records import Action, Evidence, Ruling
 from harness.models.players import panel_id, panel_players
 from harness.runs.seat import Seat
+from harness.runs.spending import tape_path
 from harness.workspace.workspace import Workspace
 
 KEPT_PASSAGES = 200
@@ -17,12 +19,16 @@ class LivePanel:
         self.players = panel_players(workspace, edition)
         self.roles = {role: player.setup for role, player in self.players.items()}
         self.id = panel_id(edition, self.roles)
+        self._shelf = workspace.shelf()
         oracle = workspace.config.oracle
         self._passages = (
             _recorded_evidence(workspace) if oracle and oracle.recorded_evidence else {}
         )
 
-    async def __call__(self, seat: Seat, turn: int, action: Action) -> Ruling:
+    async def __call__(
+        self, seat: Seat, turn: int, action: Action, begun: Sequence[tuple[str, int]] = ()
+    ) -> Ruling:
+        """`begun` names rounds and turns that may have paid for part of this ruling."""
         from harness.models.panel import Hearing
 
         header, panels = seat.round.header, seat.round.panels
@@ -30,6 +36,9 @@ class LivePanel:
             # A round keeps its first passages, so that a resume sends the same requests.
             passages = panels[0].passages if panels else self._passages.get(header.subject_id, ())
             seat.write(Panel(turn=turn, id=self.id, roles=self.roles, passages=passages))
+        for name, their_turn in begun:
+            if name != seat.round.name:
+                seat.caller.tape.borrow(tape_path(self._shelf.path(name)), their_turn, turn)
         qualified = header.edition.qualified
         hearing = Hearing(seat.caller, self.players, panels[-1], header.subject, qualified, turn)
         return await hearing.rule(action)

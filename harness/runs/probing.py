@@ -48,6 +48,7 @@ class Probed:
     by_round: dict[str, list[Position]]
     spent: float | None
     calls: int
+    lost_calls: int
     paused: dict[str, int]
     notes: list[str]
     tracebacks: list[str]
@@ -113,6 +114,7 @@ def probe(
         by_round=done,
         spent=venue.budget.known_spend,
         calls=venue.budget.calls,
+        lost_calls=venue.budget.lost,
         paused=dict(Counter(pause.message for pause in pauses)),
         notes=list(player.notes),
         tracebacks=list(dict.fromkeys(p.traceback for p in pauses if p.traceback))[:3],

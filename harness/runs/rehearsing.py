@@ -1,6 +1,5 @@
 """One recorded round played again by a Guesser under test. No run is written."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
@@ -12,7 +11,7 @@ from harness.cassette.round import Round
 from harness.errors import HarnessError
 from harness.game.canon import digest
 from harness.game.loop import Paused
-from harness.game.records import Action, Ruling, Turn
+from harness.game.records import Action, Ruling, Turn, spelled
 from harness.game.rules import points
 from harness.runs import spending
 from harness.runs.asking import ask
@@ -110,15 +109,14 @@ class Rehearsal:
             # Under xdist, workers take turns, and each sees what the others have recorded.
             with self.workspace.lock("pytest", wait=True):
                 notes = ask(
-                    self.workspace, [(subject, str(action))], replace(sourcing, live=True)
+                    self.workspace, [(subject, spelled(action))], replace(sourcing, live=True)
                 ).notes
             del self._answerers[sourcing]
             found = self._answerer(sourcing).answer(subject, action)
         if isinstance(found, Ruling):
             return found
-        nearest = self._answerer(sourcing).nearest(subject, action, found)
-        command = ["harness", "-C", str(self.workspace.root), "ask", "--live", "--edition"]
-        command += [header.edition.name, *(["--answers-from", header.pool] if header.pool else [])]
+        answerer = self._answerer(sourcing)
+        nearest = answerer.nearest(subject, action, found)
         lines = [
             f'no answer at turn {turn} for "{action}" ({found.reason}).',
             *notes,
@@ -126,7 +124,7 @@ class Rehearsal:
             "Nearest recordings:",
             *(f"  {near.text} {near.answer} ({near.round}, turn {near.turn})" for near in nearest),
             "Record it with --harness-live, or with:",
-            f"  {shlex.join([*command, '--', subject, str(action)])}",
+            f"  {answerer.live_command(self.workspace.root, '--', subject, spelled(action))}",
         ]
         raise Paused("miss", "\n".join(lines))
 

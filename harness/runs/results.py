@@ -46,6 +46,7 @@ class RunResult:
     pools: set[str] = field(default_factory=set)
     codes: set[str] = field(default_factory=set)
     expected_wrong: float = 0
+    lost_calls: int = 0
     _plans: set[Plan] = field(default_factory=set)
     _targets: dict[str | None, str] = field(default_factory=dict)
 
@@ -63,6 +64,7 @@ class RunResult:
             pause=played.pause,
             unanswered=played.unanswered if played.pause else None,
         )
+        self.lost_calls += len(played.lost)
         self._plans.add(header.plan)
         self._targets[header.subject.target_id] = header.subject_id
         self.pools.update(filter(None, [header.pool]))

@@ -6,25 +6,37 @@ from typing import Any
 from harness.cassette.lines import Header
 from harness.cassette.round import Round
 from harness.errors import HarnessError
+from harness.game.subjects import Subject
 from harness.models.players import panel_identity
 from harness.runs.live import LivePanel
 from harness.runs.spending import tape_path
 from harness.workspace.shelf import Shelf
 
 
-def unfinished(shelf: Shelf, fresh: Sequence[Round], panel: LivePanel | None) -> list[Round]:
-    """The planned rounds still to play. Refuses to mix two set-ups under one run's name."""
+def unfinished(
+    shelf: Shelf, fresh: Sequence[Round], panel: LivePanel | None
+) -> tuple[list[Round], list[str]]:
+    """The planned rounds still to play, and the subjects that were edited since the run began.
+
+    A run never mixes two set-ups: it keeps its subjects as they were, and refuses other changes.
+    """
     wanted = {played.name: played for played in fresh}
     samples = {played.header.run: played for played in fresh}
     of_subject = {(played.header.run, played.header.subject_id): played for played in fresh}
     begun: list[Round] = []
     codes: set[str | None] = set()
     crashed = False
+    kept: dict[str, Subject] = {}
     for path in (path for run in samples for path in shelf.paths(run)):
         stored = shelf.load(path).round
         header = stored.header
         sample = of_subject.get((header.run, header.subject_id), samples[header.run])
         _refuse(header, list(_changes(stored, sample.header, panel)))
+        if (
+            sample.header.subject_id == header.subject_id
+            and sample.header.subject != header.subject
+        ):
+            kept[header.subject_id] = header.subject
         codes.update({header.guesser.code}, (reply.code for reply in stored.replies if reply.code))
         crashed |= bool(stored.pause and stored.pause.reason == "guesser_error")
         if wanted.pop(stored.name, None) and not stored.end:
@@ -32,9 +44,12 @@ def unfinished(shelf: Shelf, fresh: Sequence[Round], panel: LivePanel | None) ->
     # Mending a crash has to change the code. The score then says that it did.
     if codes and fresh[0].header.guesser.code not in codes and not crashed:
         _refuse(fresh[0].header, ["the Guesser's code"])
-    # A half-made ruling goes first, so that no other round pays to make it again.
+    # A half-made ruling goes first, so that a rewording in another round waits for it.
     begun.sort(key=lambda played: not _is_mid_ruling(played, shelf))
-    return [*begun, *wanted.values()]
+    for played in wanted.values():
+        if subject := kept.get(played.header.subject_id):
+            played.header = played.header.model_copy(update={"subject": subject})
+    return [*begun, *wanted.values()], list(kept)
 
 
 def _refuse(header: Header, changed: list[str]) -> None:
@@ -69,9 +84,6 @@ def _changes(stored: Round, wanted: Header, panel: LivePanel | None) -> Iterator
         yield f"the panel ({old.pool} -> {panel.id})"
     if old.subject_id != wanted.subject_id:
         return
-    yield from _differences(
-        old.subject.category, wanted.subject.category, f"{old.subject_id}'s category"
-    )
     if old.kind != "record" and old.pool and wanted.pool and old.pool != wanted.pool:
         yield f"the pool of answers ({old.pool} -> {wanted.pool})"
 

@@ -10,6 +10,7 @@ from harness.answers.book import same_as
 from harness.answers.goldens import COLUMNS
 from harness.cassette.round import Round
 from harness.errors import FileError
+from harness.game.records import spelled
 from harness.workspace.sheets import read_sheet, write_sheet
 
 
@@ -32,8 +33,8 @@ class Reused:
     judged_by_goldens: int = 0
     misses: list[Missed] = field(default_factory=list)
     misses_file: str | None = None
-    begun: int = 0
-    """Misses left off that list, because this run holds part of a paid ruling on them."""
+    misses_command: str | None = None
+    """What sends that file to the panel."""
 
 
 class ReuseCounter:
@@ -41,7 +42,6 @@ class ReuseCounter:
         self.result = Reused()
         self._answerer = answerer
         self._missed: dict[tuple[str, str], Missed] = {}
-        self._begun: set[tuple[str, str]] = set()
 
     def __call__(self, played: Round) -> None:
         result, subject = self.result, played.header.subject_id
@@ -54,23 +54,20 @@ class ReuseCounter:
                 result.wrong_by_goldens += expected.verdict(ruling.answer) == "wrong"
         if played.pause and played.pause.reason == "miss" and (missed := played.unanswered):
             key = subject, same_as(missed)
-            self._missed.setdefault(key, Missed(subject, str(missed), [])).rounds.append(
+            self._missed.setdefault(key, Missed(subject, spelled(missed), [])).rounds.append(
                 played.name
             )
-            if played.pause.spent:
-                self._begun.add(key)
 
     def finish(self, root: Path, run: str) -> Reused:
         """Put the commonest misses first, and write them as a sheet."""
         result = self.result
-        misses = (missed for key, missed in self._missed.items() if key not in self._begun)
-        result.misses = sorted(misses, key=lambda missed: -len(missed.rounds))
-        result.begun = len(self._begun)
+        result.misses = sorted(self._missed.values(), key=lambda missed: -len(missed.rounds))
         path = _unlabelled_path(root / "misses", run)
         if result.misses:
             rows = [(m.subject, m.question, "", "", "", "", len(m.rounds)) for m in result.misses]
             write_sheet(path, [(*COLUMNS, "rounds"), *rows])
             result.misses_file = str(path)
+            result.misses_command = self._answerer.live_command(root, "--file", str(path))
         elif path.exists():
             files.remove(path, below=root)
         return result

@@ -35,6 +35,8 @@ class RunScore:
     solve_rate: float | None
     format_compliance: float | None
     cost: Costs
+    lost_calls: int
+    """Calls that got no whole reply. They may have been billed, so `cost` is a lower bound."""
     answers: dict[str, int]
     settings: AnswerSettings | None
     estimate: bool
@@ -54,6 +56,12 @@ class RunScore:
         return "played from recordings" + f", with {plural(by_name, 'win')} by name alone" * bool(
             by_name
         )
+
+    @property
+    def cost_note(self) -> str | None:
+        if not self.lost_calls:
+            return None
+        return f"{plural(self.lost_calls, 'call')} got no whole reply, and may have been billed"
 
     @property
     def title(self) -> str:
@@ -110,6 +118,7 @@ def score_run(run: RunResult, workspace: Workspace) -> RunScore:
         solve_rate=solved / len(planned) if complete else None,
         format_compliance=1 - sum(r.violations for r in rounds) / replies if replies else None,
         cost=add_costs(result.costs for result in rounds) if rounds else Costs(),
+        lost_calls=run.lost_calls,
         answers=dict(sorted(run.matches.items())),
         settings=run.settings,
         estimate="predicted" in run.matches,

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.cassette.lines import End, Line, Pause
+from harness.cassette.lines import End, Line, Lost, Pause
 from harness.cassette.round import Round
 from harness.errors import HarnessError
 from harness.game import loop
@@ -53,8 +53,12 @@ class Seat:
             from harness.models.caller import Caller
             from harness.models.tapes import Tape
 
-            self._caller = Caller(Tape(self.tape), self.venue.budget, self.venue.secrets)
+            venue = self.venue
+            self._caller = Caller(Tape(self.tape), venue.budget, venue.secrets, self._note_lost)
         return self._caller
+
+    def _note_lost(self, slot: tuple[int, Role]) -> None:
+        self.write(Lost(turn=slot[0], role=slot[1]))
 
     async def reply(self, mind: Player | PythonGuesser, view: View) -> Reply:
         self.venue.budget.check()
@@ -91,6 +95,9 @@ class Seat:
     async def _play(self, mind: Player | PythonGuesser, desk: Desk) -> None:
         played = self.round
         recorded = Playback(played, played.header.edition)
+        if played.unanswered and not played.pause and self._unbooked(len(played.replies)):
+            # A kill left no pause to hold these costs, and the ruling may never be finished.
+            self._pause(Paused("interrupted", "cut off"))
 
         async def guesser(view: View) -> Reply:
             if view.turn <= len(played.replies):
@@ -119,9 +126,11 @@ class Seat:
     def _unbooked(self, turn: int) -> dict[Role, float | None]:
         """Saved calls of this turn whose cost no line holds yet."""
         spent = dict(self.round.pause.spent) if self.round.pause else {}
-        for role, player in self.venue.players.items():
-            if self.tape and self.tape.exists() and self.caller.tape.calls[turn, role]:
-                spent[role] = self.caller.spent(player, turn)
+        saved = self.caller.tape.calls if self.tape and self.tape.exists() else {}
+        for role in [role for (number, role), calls in saved.items() if number == turn and calls]:
+            # Without its player there are no prices, so an earlier figure is the better one.
+            if role in self.venue.players or role not in spent:
+                spent[role] = self.caller.spent(self.venue.players.get(role), (turn, role))
         if len(self.round.replies) == turn:
             spent.pop("guesser", None)
         return spent

@@ -41,6 +41,8 @@ class Played:
     spent: float | None
     """By this start, on the calls that the harness made."""
     calls: int
+    lost_calls: int
+    """Further calls, which got no whole reply and may have been billed."""
     paused: dict[str, int]
     """Why rounds are unfinished, and how many for each reason."""
     notes: list[str]
@@ -62,6 +64,7 @@ class Sitting:
     limits: Limits
     venue: Venue = field(default_factory=Venue)
     tracebacks: dict[str, None] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
     done: int = 0
 
     def _cassette(self, played: Round) -> Cassette:
@@ -72,12 +75,19 @@ class Sitting:
 
     def play(self, planned: Sequence[Round], desk: Desk) -> None:
         shelf = self.workspace.shelf()
-        rounds = resuming.unfinished(shelf, planned, self.panel)
-        saved = (path for run in {p.header.run for p in planned} for path in shelf.paths(run))
+        rounds, redefined = resuming.unfinished(shelf, planned, self.panel)
+        self.notes += (
+            f"{subject} has been edited since this run began, and is played as it was then."
+            for subject in redefined
+        )
+        saved = [path for run in {p.header.run for p in planned} for path in shelf.paths(run)]
         players = [*self.player.models, *(self.panel.players.values() if self.panel else ())]
         self.venue = spending.open_venue(
             players, self.limits.max_cost, map(spending.tape_path, saved)
         )
+        for played in shelf.rounds(saved) if self.limits.max_cost else ():
+            for lost in played.lost:
+                self.venue.budget.recall_lost(lost.role)
         if self.limits.cluster:
             self._play_on_cluster(rounds, desk, self.limits.cluster)
             return
@@ -120,8 +130,9 @@ class Sitting:
             runs=rank(score_run(run, self.workspace) for run in runs),
             spent=self.venue.budget.known_spend,
             calls=self.venue.budget.calls,
+            lost_calls=self.venue.budget.lost,
             paused=dict(Counter(why for run in runs for why in _reasons(run)).most_common()),
-            notes=list(self.player.notes),
+            notes=[*self.player.notes, *self.notes],
             tracebacks=list(self.tracebacks)[:3],
             problems=problems,
         )

@@ -4,6 +4,7 @@ from harness.models.completions import cost
 from harness.models.evidence import confirmation, unmarked
 from harness.workspace.config import Prices
 from tests.models.test_recording import ONE
+from tests.support.provider import Raw
 
 PRICES = Prices(input=2, output=10, cached_input=1, search=0.01)
 TOKENS = {"prompt_tokens": 1000, "completion_tokens": 100}
@@ -40,6 +41,33 @@ def test_a_cap_stops_concurrent_rounds_cleanly_and_counts_every_start(live, prov
         assert (len(provider.seen), run["cost"]["total"]) == (25, pytest.approx(0.25))
     (run,) = live.json(*many, "--max-cost", 0.8)["runs"]
     assert (len(provider.seen), run["cost"]["total"]) == (80, pytest.approx(0.8))
+
+
+def broken_off(seen):
+    return Raw(body=[b"{"], headers=[("content-length", "99")])
+
+
+def test_a_lost_call_makes_the_cost_a_lower_bound_and_counts_toward_the_cap(live, provider):
+    provider.script["oracle"] = [None, broken_off, broken_off]
+    for _ in range(2):
+        (run,) = live.json(*ONE, "--max-cost", 0.08, status=3)["runs"]
+        assert (len(provider.seen), run["lost_calls"], run["cost"]["total"]) == (8, 2, 0.06)
+    live.run(*ONE)
+    assert "≥$0.08" in live.text("score")
+    assert live.sql("SELECT cost, lost_calls FROM runs") == [(0.08, 2)]
+    live.run("replay", "--http")
+
+
+def test_a_cap_stops_a_run_whose_calls_are_all_lost(live, provider):
+    provider.script["guesser"] = [broken_off] * 15
+    output = live.text(*ONE, "--rounds", 5, "--max-cost", 1, status=3)
+    assert ("4 got no whole reply" in output, len(provider.seen)) == (True, 4)
+
+
+def test_an_error_that_used_nothing_costs_nothing(live, provider):
+    usage = {"prompt_tokens": 0, "completion_tokens": 0}
+    provider.script["oracle"] = [{"error": {"code": 502}, "usage": usage}]
+    assert live.json(*ONE, "--max-cost", 1)["spent"] == 0.08
 
 
 def test_a_cap_that_cannot_be_enforced_is_refused(live, provider):

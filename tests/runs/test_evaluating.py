@@ -1,3 +1,5 @@
+import shlex
+
 import pytest
 
 import harness
@@ -107,10 +109,97 @@ def test_a_half_made_ruling_is_finished_by_the_round_that_began_it(live, provide
     store(live, [WIN])
     provider.script["reviewer"] = [Raw(400)]
     live.run(*evaluation(live, "Tall?"), "--live", status=3)
-    offline = live.json(*evaluation(live, "Tall?"), status=3)["reuse"]
-    assert (offline["begun"], offline["misses"]) == (1, [])
     live.run(*evaluation(live, "Tall?"), "--live")
     assert [seen.role for seen in provider.seen] == ["oracle", "reviewer", "reviewer"]
+
+
+def test_a_half_made_ruling_is_finished_elsewhere_without_paying_again(live, provider):
+    store(live, [WIN])
+    provider.script["reviewer"] = [Raw(400)]
+    live.run(*evaluation(live, "Tall?"), "--live", status=3)
+    assert live.json("ask", "Einstein", "Tall?", "--live")["spent"] == 0.01
+    assert [seen.role for seen in provider.seen] == ["oracle", "reviewer", "reviewer"]
+    assert live.json(*evaluation(live, "Tall?"))["runs"][0]["cost"]["questions"] == 0.01
+    assert live.sql("SELECT cost FROM rulings WHERE run = 'asked'") == [(0.01,)]
+    live.run("replay", "--http")
+
+
+def test_rounds_that_cross_on_half_made_rulings_pay_once(live, provider):
+    def guesser(view):
+        return scripted(*["Red?", "Big?"][:: 1 if view.opening.number == 1 else -1])(view)
+
+    def evaluate(jobs):
+        options = {"sourcing": harness.Sourcing(live=True), "limits": harness.Limits(jobs=jobs)}
+        return harness.evaluate(
+            live.workspace, guesser, "e", subjects=["Einstein"], rounds=2, **options
+        )
+
+    store(live, [WIN])
+    provider.script["reviewer"] = [Raw(400)] * 2
+    assert not evaluate(jobs=2).finished
+    assert (evaluate(jobs=1).runs[0].cost.questions, len(provider.calls("oracle"))) == (0.04, 2)
+
+
+def test_a_call_saved_before_a_kill_counts_though_its_ruling_is_never_finished(live, provider):
+    store(live, [WIN])
+    provider.script["reviewer"] = [Raw(400)]
+    command = [*evaluation(live, "Tall?"), "--rounds", 1]
+    live.run(*command, "--live", status=3)
+    path = live.workspace.shelf().path("e/albert-einstein/1")
+    path.write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[:-1]))
+    store(live, [*asks(("Tall?", "NO")), WIN], run="b")
+    assert live.json(*command)["runs"][0]["cost"]["oracle"] == 0.01
+
+
+def test_a_rejected_ruling_implies_nothing(empty):
+    store(empty, [*asks(("Is he a poet or painter?", "NO")), WIN])
+    harness.evaluate(empty.workspace, scripted("Is he a poet?"), "e", against="a")
+    empty.write("goldens/g.csv", "subject,question,answer\nEinstein,Is he a poet or painter?,YES")
+    empty.run("ask", "Einstein", "Is he a poet?")
+    empty.run("ask", "Einstein", "Is he a poet?", "--goldens", status=3)
+    empty.run(*evaluation(empty, "Is he a poet?", run="f"), "--against", "e", "--goldens", status=3)
+
+
+def test_a_rivals_vetoed_answer_is_ruled_on_once(live, provider):
+    store(live, [*asks(("Tall?", "NO")), WIN])
+    live.write("goldens/g.csv", "subject,question,answer\nEinstein,Tall?,YES|UNKNOWN")
+    options = ["--against", "a", "--goldens"]
+    missed = live.json(*evaluation(live, "Tall?"), *options, status=3)["reuse"]
+    live.run(*shlex.split(missed["misses_command"])[1:])
+    live.run(*evaluation(live, "Tall?"), *options)
+    live.run(*evaluation(live, "Tall?", run="f"), *options, "--live")
+    assert [seen.role for seen in provider.seen] == ["oracle", "reviewer"]
+
+
+def test_a_rivals_win_by_name_goes_to_the_validator_once(live, provider):
+    store(live, [(Guess("Einstein", "Relativity"), "YES")])
+    live.run(*evaluation(live))
+    for run in ("f", "g"):
+        live.run(*evaluation(live, run=run), "--against", "e", "--live")
+    assert len(provider.seen) == 1
+
+
+@pytest.mark.parametrize("move", [Ask("Guess: is it big?"), Guess("A | B", "c | d")])
+def test_any_miss_survives_its_sheet(live, provider, move):
+    store(live, [WIN])
+    missed = harness.evaluate(live.workspace, scripted(move), "e", against="a").reuse
+    live.run("ask", "--file", missed.misses_file, "--live")
+    assert harness.evaluate(live.workspace, scripted(move), "e", against="a").finished
+
+
+def test_a_miss_on_a_new_subject_starts_no_pool(live, provider):
+    store(live, [WIN])
+    store(live, [WIN], run="b", pool="panel-b")
+    assert "--answers-from" in live.text("ask", "moon", "Big?", "--live", status=2)
+    assert provider.connections == 0
+    live.run("ask", "moon", "Big?", "--live", "--answers-from", "b")
+    live.run("ask", "moon", "Big?", "--answers-from", "panel-b")
+
+
+def test_rulings_made_under_another_description_are_pointed_out(live):
+    assert live.json("ask", "moon", "Big?", "--live")["notes"] == []
+    live.write("subjects/moon.toml", 'name = "Moon"\ncategory = "thing"\ndescription = "A film"')
+    assert "under another description" in live.text("ask", "moon", "Big?")
 
 
 def test_ask_live_resumes_a_half_made_ruling(live, provider):

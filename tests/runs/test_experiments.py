@@ -8,7 +8,7 @@ import harness
 from harness import Ask, Guess
 from harness.cassette.lines import Plan
 from harness.game.editions import EDITIONS
-from tests.support.rounds import MALFORMED, WIN, asks, store
+from tests.support.rounds import MALFORMED, WIN, asks, scripted, store
 
 LUNA, OPUS = "BX-20260728-official-M0001-010", "BX-20260728-official-M0006-010"
 
@@ -71,6 +71,19 @@ def test_a_fork_measures_a_mistake_and_stays_out_of_scores_and_pools(empty):
     assert empty.sql("SELECT count(*) FROM rulings") == [(6,)]
     assert empty.json("replay")["rounds"] == 7
     assert {p.opening.token for p in empty.workspace.shelf().rounds()} == {"BKXG3AZI"}
+
+
+def test_a_fork_infers_nothing_from_the_answer_under_test(empty):
+    store(empty, [*asks(("Was he born before 1900?", "NO")), WIN])
+    guesser = scripted("Was he born before 1900?", "Was he born in or after 1900?")
+    result = harness.fork(empty.workspace, "a/Einstein/1", 1, "yes", guesser, times=1)
+    assert [len(miss.rounds) for miss in result.reuse.misses] == [2]
+
+
+def test_probe_counts_a_name_alike_for_both_guessers(empty):
+    store(empty, [(Guess("Einstein", "Someone"), "UNKNOWN")])
+    result = harness.probe(empty.workspace, scripted())
+    assert (result.probed.named.value, result.recorded.named.value) == (1, 1)
 
 
 def test_a_fork_with_a_model_records_its_calls(live, provider):

@@ -114,27 +114,48 @@ def test_a_resume_with_other_code_is_refused(live, provider):
 
 
 def test_a_panels_token_cap_may_be_raised_to_finish(live, provider):
-    provider.script["oracle"] = [None, Raw(400)]
+    provider.script["reviewer"] = [None, Raw(400)]
     live.run(*ONE, status=3)
     live.write("harness.toml", provider.config(oracle="max_tokens = 9000"))
     live.run(*ONE)
-    assert live.json("replay", "--http")["calls"] == 8
+    assert (live.json("replay", "--http")["calls"], len(provider.calls("oracle"))) == (8, 2)
 
 
-def test_a_resume_with_another_category_or_other_arguments_is_refused(live):
+def test_a_resume_refuses_other_arguments_and_keeps_its_subject(live):
     def guess(name, view):
         return harness.Guess(name, "Someone")
 
     def record(name, rounds):
         guesser = partial(guess, name)
-        harness.record(live.workspace, guesser, "r", subjects=["moon"], rounds=rounds)
+        return harness.record(live.workspace, guesser, "r", subjects=["moon"], rounds=rounds)
 
     record("Moon", 1)
     with pytest.raises(harness.HarnessError, match="code"):
         record("Sun", 1)
     live.edit("subjects/moon.toml", '"thing"', '"place"')
-    with pytest.raises(harness.HarnessError, match="moon's category"):
-        record("Moon", 2)
+    assert "moon has been edited" in record("Moon", 2).notes[0]
+    assert live.workspace.round("r/moon/2").header.subject.category == "thing"
+
+
+def test_a_key_in_a_python_guessers_reply_is_not_kept(live, provider):
+    live.run(*ONE, "--guesser", guesser_file(live, f"Is {provider.key} refused?"))
+    assert provider.key not in str(live.files("cassettes"))
+
+
+@posix_only
+def test_a_second_ctrl_c_leaves_a_blocked_python_guesser_behind(live):
+    body = "print('in', flush=True); threading.Event().wait()"
+    live.write("stuck.py", f"import threading\ndef guess(view):\n    {body}\n")
+    process = live.spawn(*ONE, "--guesser", "stuck.py:guess")
+    try:
+        assert process.stderr.readline() == b"in\n"
+        process.send_signal(signal.SIGINT)
+        assert b"Stopping" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 3
+    finally:
+        process.kill()
+        process.communicate()
 
 
 @pytest.mark.parametrize("body", ["next(iter([]))", "exit(os.environ['PROVIDER'])", "7"])

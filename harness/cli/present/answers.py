@@ -10,7 +10,7 @@ from rich.text import Text
 from harness.cli.present.transcripts import present_evidence
 from harness.cli.tables import ANSWER_STYLES, indented, table, text
 from harness.cli.terminal import say
-from harness.phrases import dollars, percent, plural
+from harness.phrases import new_spend, percent, plural
 
 if TYPE_CHECKING:
     from harness.answers.reach import Coverage, Reach
@@ -26,8 +26,8 @@ def present_asked(result: Asked) -> None:
         f"{len(result.answers) - missed} of {len(result.answers)} answered, under edition "
         f"{result.edition}. Panels: {', '.join(panels) or 'none'}."
     )
-    if result.calls:
-        say(f"New spend: {dollars(result.spent)}, on {plural(result.calls, 'model call')}.")
+    if result.calls or result.lost_calls:
+        say(new_spend(result.spent, result.calls, result.lost_calls))
     for note in result.notes:
         say(note, colour="yellow")
     if missed and not result.notes:

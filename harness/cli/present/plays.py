@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import shlex
 from typing import TYPE_CHECKING
 
 from harness.cli.present.comparisons import present_difference
 from harness.cli.present.scores import present_caveats, present_costs, present_scores
 from harness.cli.tables import table
 from harness.cli.terminal import say
-from harness.phrases import dollars, plural, tally
+from harness.phrases import dollars, new_spend, plural, tally
 
 if TYPE_CHECKING:
     from harness.runs.evaluating import Evaluated
@@ -66,22 +65,19 @@ def _present_reuse(result: Evaluated) -> None:
         avoided = f"{avoided}, and {unpriced} of unknown cost" if reuse.avoided else "unknown"
     say(f"Cost avoided: {avoided}.")
     present_spend(result)
-    if reuse.begun:
-        say(f"{plural(reuse.begun, 'ruling')} half made and paid for. Add --live to finish.")
     if reuse.misses_file:
         say()
         listed = reuse.misses[:_LISTED_MISSES]
         title = f"Misses ({len(listed)} of {len(reuse.misses)})"
         rows = ((missed.subject, missed.question, len(missed.rounds)) for missed in listed)
         table(title, ["Subject", "Question", ">Rounds"], rows)
-        file, edition = shlex.quote(reuse.misses_file), shlex.quote(result.runs[0].edition)
         say("To go on, add --live, or rule on them first:")
-        say(f"  harness ask --file {file} --edition {edition} --live")
+        say(f"  {reuse.misses_command}")
         say("Or fill in that file's answers, move it to goldens/, and add --goldens.")
 
 
 def present_spend(result: Played | Probed) -> None:
-    say(f"New spend: {dollars(result.spent)}, on {plural(result.calls, 'model call')}.")
+    say(new_spend(result.spent, result.calls, result.lost_calls))
     for note in result.notes:
         say(note, colour="yellow")
     for why, count in result.paused.items():

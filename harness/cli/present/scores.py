@@ -39,7 +39,10 @@ def present_scores(title: str, runs: Sequence[RunScore]) -> None:
 
 def present_costs(runs: Sequence[RunScore]) -> None:
     roles = cost_columns([run.cost.oracle for run in runs])
-    rows = ((run.run, *(dollars(getattr(run.cost, role)) for role in roles)) for run in runs)
+    rows = (
+        (run.run, *(dollars(getattr(run.cost, role), run.lost_calls > 0) for role in roles))
+        for run in runs
+    )
     table("", ["Cost", *(f">{name}" for name in roles.values())], rows)
 
 
@@ -47,11 +50,13 @@ def present_caveats(runs: Sequence[RunScore]) -> None:
     for run in runs:
         if run.reuse_note:
             say(f"{run.run} was {run.reuse_note}.")
+        if run.cost_note:
+            say(f"{run.run} may have cost more: {run.cost_note}.")
         if run.unranked:
             say(f"{run.run} is unranked: {run.unranked}.")
         if run.estimate:
             say(f"  ≈ About {run.expected_wrong:.1f} of its predicted answers should be wrong.")
     if any(run.score is None for run in runs):
         say("[Brackets] are bounds: the score lies there however the unfinished rounds end.")
-    if any(run.unranked or run.reuse_note for run in runs):
+    if any(run.unranked or run.reuse_note or run.cost_note for run in runs):
         say()
