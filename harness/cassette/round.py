@@ -37,6 +37,11 @@ class Round:
         return self.turns[-1].count if self.turns else 0
 
     @property
+    def kept_its_turns(self) -> bool:
+        """A source keeps none for a trial that its infrastructure failed."""
+        return bool(self.turns or self.end or not self.header.origin)
+
+    @property
     def opening(self) -> Opening:
         header = self.header
         base_seed = header.base_seed or 0

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Literal
 
 from harness import files
@@ -59,6 +60,7 @@ class _Importer:
         self.subjects = workspace.subjects
         self.shelf = workspace.shelf()
         self.result = Imported()
+        self._faulty: set[Path] = set()
 
     def take(self, candidate: Candidate) -> None:
         result = self.result
@@ -76,7 +78,9 @@ class _Importer:
         except files.WriteError:
             raise
         except FileError as error:
-            if error.problem not in result.problems:
+            # A bad run file is met once for itself, and again for each of its episodes.
+            if Path(error.problem.file).resolve() not in self._faulty:
+                self._faulty.add(Path(error.problem.file).resolve())
                 result.problems.append(error.problem)
 
     def _store(self, new: Round, file: str) -> Literal["imported", "merged", "unchanged"]:

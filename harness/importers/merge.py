@@ -4,7 +4,7 @@ from typing import TypeVar, cast, get_args
 
 from harness.cassette.lines import Form
 from harness.cassette.round import Round
-from harness.game.records import Record, Reply
+from harness.game.records import Record, Reply, Turn
 from harness.importers.page import page_run
 
 T = TypeVar("T")
@@ -23,13 +23,17 @@ def merge(stored: Round, new: Round) -> Round:
     page = page_run(rich) if "page" in forms and len(forms) > 1 else None
     origin = header.origin and header.origin.model_copy(update={"forms": forms, "page": page})
     plan = max(rich.header.plan, poor.header.plan, key=lambda plan: len(plan.rounds))
-    # A page shows less of the same evidence, so it can only add a reply's text.
-    turns = rich.turns if _forms(poor) == ("page",) else poor.turns
+    said, turns = list(map(_fuller, rich.replies, poor.replies)), rich.turns
+    if forms == ("page",):
+        turns = list(map(_saved_twice, said, rich.replies, rich.turns, poor.turns))
+    elif _forms(poor) != ("page",):
+        # A page shows less of the same evidence, so it can only add a reply's text.
+        turns = list(map(_fill, rich.turns, poor.turns))
     return Round(
         header=header.model_copy(update={"origin": origin, "plan": plan}),
         panels=list(map(_fill, rich.panels, poor.panels)),
-        replies=list(map(_fuller, rich.replies, poor.replies)),
-        turns=list(map(_fill, rich.turns, turns)),
+        replies=said,
+        turns=turns,
         pause=rich.pause,
         end=_fill(rich.end, poor.end),
     )
@@ -41,6 +45,13 @@ def _forms(played: Round) -> tuple[Form, ...]:
 
 def _fuller(rich: Reply, poor: Reply) -> Reply:
     return max(rich, poor, key=lambda reply: (reply.text is not None, len(reply.retried)))
+
+
+def _saved_twice(kept: Reply, first_reply: Reply, first: Turn, second: Turn) -> Turn:
+    """Two saves differ in their line breaks, and in which evidence was open."""
+    fewer, more = sorted((second.ruling, first.ruling), key=lambda r: len(r.evidence) if r else 0)
+    turn = first if kept is first_reply else second
+    return turn.model_copy(update={"ruling": _fill(more, fewer)})
 
 
 def _fill(rich: T, poor: T) -> T:

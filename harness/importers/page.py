@@ -11,7 +11,7 @@ from harness.cassette.round import Round
 from harness.errors import FileError
 from harness.game import replies
 from harness.game.canon import digest
-from harness.game.records import Action, Ask, Evidence, Guess, Reply, Ruling, Turn
+from harness.game.records import ANSWERS, Action, Ask, Evidence, Guess, Reply, Ruling, Turn
 from harness.game.subjects import Subject
 from harness.importers import draft
 from harness.importers.draft import Draft
@@ -145,15 +145,18 @@ def _violation(block: _Text, number: int, count: int) -> tuple[Reply, Turn]:
 
 def _action(block: _Text, number: int, count: int, asks: bool, panel: str) -> tuple[Reply, Turn]:
     answer = block.need(r"^2 · (?:Answer check|Validator) returns\s*(.+)", "its answer")
+    if answer_token(answer) not in ANSWERS:
+        raise block.lacks("its answer")
     shown = block.between(r"\A", _SECTION) or ""
     name, _, description = shown.partition("\n")
     action: Action = Ask(shown) if asks else Guess(name, description.strip())
     reply = Reply(turn=number, text=None, reported=action)
-    if output := block.find(r"Required JSON format\s*(\{.*\})$"):
+    output = block.find(r"Required JSON format\s*(\{.*\})$") or ""
+    # An editor that curls the quotes leaves only the page's account of the reply.
+    if not isinstance(parsed := replies.parse(output), str):
         reply = Reply(turn=number, text=output, canonical=True)
         # The recorded output keeps white space that the browser collapsed, and lacks its notes.
-        parsed = replies.parse(output)
-        if not isinstance(parsed, str) and _dense(action).startswith(_dense(parsed)):
+        if _dense(action).startswith(_dense(parsed)):
             action = parsed
     evidence = _evidence(block)
     counted = int(block.find(r"^Oracle evidence\s*(\d{1,3})") or 0)

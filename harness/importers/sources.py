@@ -43,11 +43,13 @@ def candidates(source: str) -> Iterator[Candidate]:
         return
     path, reader = Path(source), _Reader()
     if not path.is_dir():
-        yield Candidate(source, partial(reader.read_named, path))
         # A run file or a manifest stands for the rounds beside it.
-        path = path.parent if path.name == "manifest.json" else path.with_suffix("")
-        if not (path := path / "subjects").is_dir():
-            return
+        beside = (
+            path.parent if path.name == "manifest.json" else path.with_suffix("")
+        ) / "subjects"
+        read = reader.read_named if beside.is_dir() else reader.read_alone
+        yield Candidate(source, partial(read, path))
+        path = beside
     for folder, subfolders, names in os.walk(path):
         subfolders[:] = sorted(n for n in subfolders if n[0] != "." and n != "node_modules")
         for found in (Path(folder, name) for name in sorted(names) if name[0] != "."):
@@ -64,6 +66,11 @@ class _Reader:
         except Foreign as error:
             remedy = "Give an episode's JSON, a trial's result.yml or a page saved as text."
             raise FileError(path, f"is {error}. {remedy}") from None
+
+    def read_alone(self, path: Path) -> Round:
+        if not (played := self.read_named(path)):
+            raise Skipped("a summary without its rounds (give the run's address, or its folder)")
+        return played
 
     def read_found(self, path: Path) -> Round | None:
         """In a folder, a fault counts only in a file that looks like Deep20Bench's."""

@@ -57,6 +57,7 @@ def _failed(trial: object) -> int | None:
 
 def _fetch(address: str) -> Any:
     try:
+        _ = urlsplit(address).port  # Raises for a port out of range, which would wrap around.
         request = Request(address, headers={"User-Agent": "deep20-harness"})
         with urlopen(request, timeout=TIMEOUT_SECONDS) as response:
             data = response.read(files.MAX_FILE_BYTES + 1)

@@ -134,13 +134,16 @@ def read_runs(
             if played.header.kind == "ask":
                 watch(played)
                 continue
-            result = result or RunResult(played.header)
+            begun = result or RunResult(played.header)
             try:
-                result.add(played)
+                begun.add(played)
             except Diverged as error:
                 message = f"diverges at turn {error.divergence.turn}. See `harness replay {run}`."
+                if played.header.origin:
+                    message += " If its source was damaged, delete it and import a good copy."
                 shelf.leave_out(shelf.path(played.name), message)
             else:
+                result = begun
                 watch(played)
         if result:
             yield result

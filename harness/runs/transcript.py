@@ -29,6 +29,7 @@ class Transcript:
     ms: int | None
     replies: list[Reply]
     turns: list[Turn]
+    violations: int | None
     last_words: str | None
     """A last reply that has no turn: forfeited, or still waiting for its ruling."""
 
@@ -39,7 +40,7 @@ class Transcript:
             "Guesser": header.guesser.name or "not named",
             "Edition": f"{header.edition.name}, limit {header.edition.limit}",
             "Rulings by": header.pool or (self.panel.id if self.panel else "no panel"),
-            "Format errors": str(sum(bool(turn.violation) for turn in self.turns)),
+            "Format errors": "not kept" if self.violations is None else str(self.violations),
             "Cost": phrases.dollars(self.cost.total),
             "Time": phrases.duration(self.ms),
         }
@@ -48,6 +49,7 @@ class Transcript:
     def of(cls, played: Round) -> "Transcript":
         header, opening = played.header, played.opening
         outcome = recompute(played, header.edition)
+        violations = sum(bool(turn.violation) for turn in played.turns)
         last_words = None
         if len(played.replies) > len(played.turns):
             move = replies.read(played.replies[-1])
@@ -65,6 +67,7 @@ class Transcript:
             ms=played.end.ms if played.end else None,
             replies=played.replies,
             turns=played.turns,
+            violations=violations if played.kept_its_turns else None,
             last_words=last_words,
         )
 
@@ -86,7 +89,8 @@ def _summary(played: Round, outcome: Outcome | None) -> str:
         return f"{phrases.plural(len(played.turns), 'ruling')} made outside any game."
     counted = phrases.plural(played.count, "counted question")
     if not outcome:
-        return f"Unfinished after {counted}: {played.pause.message if played.pause else 'cut off'}"
+        when = f"after {counted}" if played.kept_its_turns else "(its turns were not kept)"
+        return f"Unfinished {when}: {played.pause.message if played.pause else 'cut off'}"
     predicted = any(r.reuse and r.reuse.match == "predicted" for _, _, r in played.ruled())
     counted += " (an estimate, resting on predicted answers)" if predicted else ""
     if outcome.reason == "success":

@@ -130,3 +130,12 @@ def test_no_value_in_a_trial_crashes_the_importer(trial, where, value):
         return raw.read_trial(document, None, "file")
 
     assert outcome(read) in ("import", "file", "skipped")
+
+
+def test_a_run_whose_only_round_diverges_is_named_and_left_out(empty):
+    document = episode()
+    document["episode"]["counted_questions"] = 7
+    empty.run("import", put(empty, "one.json", document))
+    for command in ("score", "audit", "report"):
+        assert "1.jsonl: diverges at turn 2" in empty.text(command, status=2)
+    empty.run("check", status=1)

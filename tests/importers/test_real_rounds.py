@@ -1,5 +1,7 @@
 import json
+import re
 import shutil
+import textwrap
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -151,3 +153,37 @@ def test_a_run_is_imported_from_its_address(empty, published_once, data):
         server.shutdown()
     assert empty.files("cassettes") == published_once.files(f"cassettes/{LUNA}")
     assert "none.json: cannot be fetched" in missing
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: "\n".join(textwrap.fill(line, 72) for line in text.split("\n")),
+        lambda text: re.sub(
+            r"^\s*Source 1$.*?^(?=\s*2\s*·)", "", text, flags=re.MULTILINE | re.DOTALL
+        ),
+        lambda text: re.sub(r'(Required JSON format\s*\{)"result"', r"\1“result”", text),
+    ],
+    ids=["wrapped", "evidence closed", "curly quotes"],
+)
+def test_two_saves_of_a_page_lose_nothing(empty, data, resave, step):
+    good = data / "deep20bench/pages/eyebrow.txt"
+    other = empty.write("other.txt", resave(good.read_text("utf-8")))
+    assert other.read_bytes() != good.read_bytes()
+    for file in (other, good)[::step]:
+        empty.run("import", file)
+        empty.run("replay")
+    assert empty.sql("SELECT count(*) FROM evidence") == [(7,)]
+    assert empty.json("replay")["not_reparsed"] == 0
+
+
+def test_a_run_file_without_its_episodes_says_so(empty, data):
+    run = next((data / "deep20bench/published/runs").glob("*.json"))
+    assert "without its rounds" in empty.text("import", empty.write("r.json", run.read_bytes()))
+
+
+def test_a_failed_trial_has_no_invented_count(empty, data):
+    name = empty.json("import", data / "deep20bench/raw")["unscored"][0]
+    assert "its turns were not kept" in empty.text("show", name)
+    assert empty.sql("SELECT DISTINCT count FROM rounds WHERE outcome IS NULL") == [(None,)]
