@@ -31,6 +31,18 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "recorded_rounds(*names): run the test with each as `recorded_round`."
     )
+    config.pluginmanager.register(_SnapshotKeeper(config))
+
+
+class _SnapshotKeeper:
+    """A game that fails never reaches its snapshot, which syrupy would then delete as unused."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed and "transcript_snapshot" in report.keywords:
+            self._config.option.no_cleanup = True
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -38,6 +50,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         return
     with _failing_plainly():
         workspace = _workspace(metafunc.config, metafunc.definition.path)
+        if marker.kwargs or not all(isinstance(name, str) for name in marker.args):
+            raise harness.HarnessError('recorded_rounds takes only names, such as ("a", "b/thor").')
         names = workspace.games(marker.args)
     # A slash cannot be part of a snapshot's file name.
     metafunc.parametrize("recorded_round", names, ids=[name.replace("/", "--") for name in names])
@@ -60,10 +74,13 @@ def play_round(request: pytest.FixtureRequest) -> Callable[[GuesserSpec, str], G
 
 
 @pytest.fixture
-def transcript_snapshot(snapshot: SnapshotAssertion) -> SnapshotAssertion:
+def transcript_snapshot(
+    request: pytest.FixtureRequest, snapshot: SnapshotAssertion
+) -> SnapshotAssertion:
     """A snapshot to compare a game with."""
     from harness.snapshots import TranscriptExtension
 
+    request.node.keywords["transcript_snapshot"] = True
     return snapshot.use_extension(TranscriptExtension)
 
 

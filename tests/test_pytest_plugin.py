@@ -35,6 +35,20 @@ def project(pytester, provider, monkeypatch):
     return place
 
 
+@pytest.mark.parametrize("options", [(), ("-n", "2")])
+def test_an_update_keeps_the_snapshots_of_rounds_that_miss(pytester, project, options):
+    before = project.files("__snapshots__")
+    guesser_file(project, "Left-handed?")
+    pytester.runpytest_subprocess("--snapshot-update", *options).assert_outcomes(failed=4)
+    assert (project.files("__snapshots__"), len(before)) == (before, 2)
+
+
+@pytest.mark.parametrize("given", ['["a"]', 'run="a"'])
+def test_the_marker_takes_only_names(pytester, project, given):
+    project.edit("test_it.py", '"a"', given)
+    pytester.runpytest_subprocess().stdout.fnmatch_lines(["*takes only names*"])
+
+
 def test_a_change_fails_at_its_turn_until_it_is_accepted(pytester, project):
     pytester.runpytest_subprocess().assert_outcomes(passed=4)
     guesser_file(project, "Alive?", "Male?")
