@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -15,7 +16,7 @@ from harness.errors import FileError, HarnessError
 from harness.game.names import fold
 from harness.game.records import ANSWERS, DIRECTION, Action, Answer, Guess, action_from
 from harness.workspace.config import answer_token
-from harness.workspace.sheets import Row, read_sheet
+from harness.workspace.sheets import NoHeader, Row, read_sheet
 from harness.workspace.subjects import visible_files
 from harness.workspace.workspace import Workspace
 
@@ -29,6 +30,8 @@ class Golden:
     action: Action
     answers: tuple[Answer, ...]
     random: bool
+    draw: str
+    """Its place in a sample that `label` drew."""
     labelled_by: str
     note: str
     file: str
@@ -68,7 +71,13 @@ class Goldens:
         self.all: list[Golden] = []
         self.unlabelled = 0
         self._same: dict[tuple[str, str], list[Golden]] = defaultdict(list)
-        for row in (*_rows(workspace.root / "goldens"), *unsaved):
+        folder = workspace.root / "goldens"
+        self.unread = [
+            path.relative_to(workspace.root).as_posix()
+            for path in sorted(folder.glob("*/**/*.csv"))
+        ]
+        """Sheets in subfolders, which may have been put aside on purpose."""
+        for row in (*_rows(folder), *unsaved):
             if row["answer"]:
                 self._add(_golden(row, workspace))
             else:
@@ -100,6 +109,9 @@ class Goldens:
                 last = facts[subject][-1].source
                 message = f"the goldens about {subject}'s dates leave no possible year. Check them."
                 raise FileError(last.file, message, last.line)
+        for golden in self.all:
+            if golden.subject in timelines:
+                _refuse_against(golden, timelines[golden.subject])
         return timelines
 
     def expect(self, subject: str, action: Action) -> Expected | None:
@@ -122,12 +134,24 @@ class Goldens:
         return None
 
 
+def _refuse_against(golden: Golden, timeline: Timeline[Golden]) -> None:
+    """A RATHER answer or a set dates nothing, but can still lean against a known year."""
+    leans = {DIRECTION[answer] for answer in golden.answers} - {0}
+    if len(leans) == 1 and (when := years.when(same_as(golden.action))):
+        for other in timeline.support(when).get(leans == {-1}, ()):
+            raise _conflict(golden, other)
+
+
 def _rows(folder: Path) -> Iterator[Row]:
     for path in visible_files(folder, ".xlsx", ".xls", ".ods"):
         if not path.with_suffix(".csv").exists():
             raise FileError(path, 'is a workbook. Save it beside itself as "CSV UTF-8".')
     for path in visible_files(folder, ".csv", ".tsv"):
         yield from read_sheet(path, COLUMNS[:3])
+    # Excel saves "Unicode Text" under this suffix, but so may anyone's notes be.
+    for path in visible_files(folder, ".txt"):
+        with suppress(NoHeader):
+            yield from read_sheet(path, COLUMNS[:3])
 
 
 def _key(action: Action) -> str:
@@ -162,16 +186,17 @@ def _golden(row: Row, workspace: Workspace) -> Golden:
     if not answers:
         allowed = f"{', '.join(ANSWERS)}, or several joined by |"
         raise row.error(f'"{row["answer"]}" is not an answer. Use {allowed}.')
-    sample = row["sample"].casefold()
+    sample = (row["sample"] or row["sampled"]).casefold()
     if sample != "random" and get_close_matches(sample, ["random"]):
-        raise row.error(f'the sample is "{row["sample"]}". Write random, or leave it empty.')
+        raise row.error(f'the sample is "{sample}". Write random, or leave it empty.')
     return Golden(
         subject=subject,
         action=action,
         answers=answers,
         random=sample == "random",
-        labelled_by=row["labelled_by"],
-        note=row["note"],
+        draw=row["draw"],
+        labelled_by=row["labelled_by"] or row["labeled_by"],
+        note=row["note"] or row["notes"],
         file=row.file.relative_to(workspace.root).as_posix(),
         line=row.line,
     )

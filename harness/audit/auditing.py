@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from harness.answers.goldens import Verdict
 from harness.audit.database import connect, named_query
+from harness.audit.sampling import Outgrown
 from harness.audit.survey import Junk, Row, Survey
 from harness.audit.suspects import Suspect, Suspects
 from harness.errors import Problem
@@ -87,11 +88,14 @@ class Audited:
     confusion: dict[str, dict[str, int]]
     """Rulings by what the golden expects, then by what was answered."""
     error_rates: list[ErrorRate]
+    outgrown: list[Outgrown]
+    """Samples that give no error rate until they are topped up."""
     exposure: list[Exposure]
     junk: Junk
     goldens: int
     labelled_by: list[str]
     unlabelled: int
+    unread: list[str]
     unmatched: list[Unmatched]
     findings: list[Finding]
     suspects: list[Suspect]
@@ -115,13 +119,21 @@ class Audited:
                 f"Error rate of {rate.panel}: {percent(rate.wrong.value)} (95% interval "
                 f"{span(rate.wrong.ci, '.1%')}), from {plural(rate.sampled, 'random question')}."
             )
-        if not self.error_rates:
+        for sample in self.outgrown:
+            yield (
+                f"The workspace has outgrown a random sample, which now has {sample.labelled} of "
+                f"its {sample.size} labels and gives no error rate. Top it up: "
+                f"`harness label --sample {sample.size} --seed {sample.seed}`"
+            )
+        if not self.error_rates and not self.outgrown:
             yield "The error rate is unknown. It needs a random sample: `harness label --sample N`"
         if self.junk.questions:
             junk = plural(self.junk.questions, "junk question")
             yield f"Counted apart: {junk}, of which {self.junk.answered} got a YES or NO."
         if self.unlabelled:
             yield f"{plural(self.unlabelled, 'row')} in goldens/ still unlabelled."
+        if self.unread:
+            yield f"Not read, since only goldens/ itself is: {', '.join(self.unread)}."
 
 
 def audit_rulings(
@@ -167,11 +179,13 @@ def conclude(survey: Survey, suspects: list[Suspect], limits: AuditConfig) -> Au
         by_role=[Tally(**row) for row in rows["roles"]],
         confusion=confusion,
         error_rates=rates,
+        outgrown=survey.outgrown,
         exposure=[Exposure(**row) for row in rows["exposure"]],
         junk=survey.junk,
         goldens=len(goldens),
         labelled_by=sorted({golden.labelled_by or "unknown" for golden in goldens}),
         unlabelled=survey.goldens.unlabelled,
+        unread=survey.goldens.unread,
         unmatched=[Unmatched(g.file, g.line, g.subject, str(g.action)) for g in survey.unmatched],
         findings=[_finding(row) for row in rows["findings"]],
         suspects=suspects,
@@ -204,7 +218,5 @@ def _failures(total: Tally, rates: list[ErrorRate], limits: AuditConfig) -> list
             if rate.wrong.value > limits.max_error_rate
         ]
         if not rates:
-            failures.append(
-                "A limit on the error rate is set, but no golden was sampled at random."
-            )
+            failures.append("A limit on the error rate is set, but no random sample gives one.")
     return failures

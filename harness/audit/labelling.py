@@ -1,17 +1,17 @@
 """`label`: the queue of questions to label, and the files that labels go into."""
 
-import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from harness.answers.book import exact_text, same_as
+from harness.answers.book import same_as
 from harness.answers.goldens import COLUMNS, Goldens
+from harness.audit.sampling import Population, draw_label, labelled_question
 from harness.audit.survey import Survey
 from harness.audit.suspects import Suspects
 from harness.errors import FileError, Problem
-from harness.game.records import Answer, Ask, Evidence, Turn, action_from
+from harness.game.records import Answer, Evidence, Turn, action_from
 from harness.workspace.sheets import Row, append_row, write_sheet
 from harness.workspace.workspace import Workspace
 
@@ -26,6 +26,7 @@ class Item:
     subject: str
     question: str
     sample: str
+    draw: str = ""
     round: str | None = None
     turn: int | None = None
     recorded: Answer | None = None
@@ -43,29 +44,30 @@ class Queue:
         """Write the queue as a sheet to fill in and drop into `goldens/`."""
         if (path := Path(file)).exists():
             raise FileError(path, "exists already, and may hold labels. Name another file.")
-        rows: list[Sequence[object]] = [
-            (*COLUMNS, "recorded", "round", "turn", "reasons", "evidence")
-        ]
+        if path.suffix.lower() != ".csv":
+            raise FileError(path, "must end in .csv, which any spreadsheet opens.")
+        blind = any(item.draw for item in self.items)
+        context = ("draw",) if blind else ("recorded", "round", "turn", "reasons", "evidence")
+        rows: list[Sequence[object]] = [(*COLUMNS, *context)]
         for item in self.items:
             cited = "\n".join(f"{e.excerpt} ({e.url or e.host or 'notes'})" for e in item.evidence)
-            context = item.recorded, item.round, item.turn, "; ".join(item.reasons), cited
-            rows.append((item.subject, item.question, "", item.sample, "", "", *context))
-        blind = any(item.sample == "random" for item in self.items)
-        write_sheet(path, [row[: len(COLUMNS)] for row in rows] if blind else rows)
+            seen = item.recorded, item.round, item.turn, "; ".join(item.reasons), cited
+            cells = item.subject, item.question, "", item.sample, "", ""
+            rows.append((*cells, item.draw) if blind else (*cells, *seen))
+        write_sheet(path, rows)
 
 
 def label_queue(
     workspace: Workspace, *, suspects: int = 50, sample: int | None = None, seed: int = 0
 ) -> Queue:
     """The top suspects, or with `sample` a seeded blind draw, without those labelled already."""
-    ranking = Suspects(workspace.subjects)
-    survey = Survey(workspace, ranking)
-    items = (
-        _suspects(workspace, ranking, survey, suspects)
-        if sample is None
-        else _sample(ranking, survey.goldens, sample, seed)
-    )
-    return Queue(items, survey.leaderboard.problems)
+    if sample is None:
+        ranking = Suspects(workspace.subjects)
+        survey = Survey(workspace, ranking)
+        return Queue(_suspects(workspace, ranking, survey, suspects), survey.leaderboard.problems)
+    population = Population()
+    survey = Survey(workspace, population)
+    return Queue(_sample(population, survey.goldens, sample, seed), survey.leaderboard.problems)
 
 
 def save_label(
@@ -74,7 +76,7 @@ def save_label(
     """Add one label to the goldens at once. One that conflicts with another golden is refused."""
     path = workspace.root / LABELS_FILE
     cells = item.subject, item.question, "|".join(answers), item.sample, by, note
-    row = dict(zip(COLUMNS, cells, strict=True))
+    row = dict(zip(COLUMNS, cells, strict=True), draw=item.draw)
     with workspace.lock("labels"):
         Goldens(workspace, [Row(path, 0, row)])
         append_row(path, row, required=COLUMNS[:3])
@@ -101,14 +103,11 @@ def _suspects(workspace: Workspace, ranking: Suspects, survey: Survey, count: in
     return list(items.values())
 
 
-def _sample(ranking: Suspects, goldens: Goldens, count: int, seed: int) -> list[Item]:
+def _sample(population: Population, goldens: Goldens, count: int, seed: int) -> list[Item]:
     """Drawn from all distinct questions. Leaving out those with a targeted golden would bias it."""
-    questions = {
-        (subject, exact_text(ruling.action)): ruling.text
-        for subject, ruling in ranking.rulings()
-        if isinstance(ruling.action, Ask)
-    }
-    order = sorted(questions)
-    random.Random(seed).shuffle(order)
-    done = {(golden.subject, exact_text(golden.action)) for golden in goldens.all if golden.random}
-    return [Item(key[0], questions[key], "random") for key in order[:count] if key not in done]
+    done = {labelled_question(golden) for golden in goldens.all if golden.random}
+    return [
+        Item(question[0], population.wordings[question], "random", draw_label(seed, position))
+        for position, question in enumerate(population.draw(seed, count), 1)
+        if question not in done
+    ]

@@ -34,11 +34,12 @@ def sql(workspace: Workspace, query: str) -> Queried:
     survey = Survey(workspace)
     with connect(survey) as db, _explained():
         relation = _relation(db, query)
-        names = relation.columns
-        # A join can return one name twice, and a row's keys must differ.
-        columns = [
-            f"{name}_{n}" if name in names[: n - 1] else name for n, name in enumerate(names, 1)
-        ]
+        columns: list[str] = []
+        for name in relation.columns:
+            # A join can return one name twice, and a row's keys must differ.
+            while name in columns:
+                name += f"_{len(columns) + 1}"
+            columns.append(name)
         rows = [dict(zip(columns, map(_plain, row), strict=True)) for row in relation.fetchall()]
     return Queried(columns, rows, survey.leaderboard.problems)
 
@@ -90,6 +91,10 @@ def _relation(db: duckdb.DuckDBPyConnection, query: str) -> duckdb.DuckDBPyRelat
 def _plain(value: object) -> object:
     if isinstance(value, bytes):
         return value.hex()
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, dict):
+        return {_plain(key): _plain(item) for key, item in value.items()}
     return float(value) if isinstance(value, Decimal) else value
 
 

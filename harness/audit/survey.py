@@ -7,6 +7,7 @@ from typing import Any
 
 from harness.answers import wording
 from harness.answers.goldens import Expected, Golden, Goldens
+from harness.audit.sampling import Population, labelled_question
 from harness.cassette.costs import round_costs
 from harness.cassette.round import Round
 from harness.game.records import ANSWERS, Action, Ask
@@ -34,11 +35,16 @@ class Survey:
         self._uses: Counter[Golden] = Counter()
         self._shelf = shelf = workspace.shelf()
 
+        population = Population()
+        if any(golden.draw for golden in self.goldens.all):
+            watchers += (population,)
+
         def watch(played: Round) -> None:
             for watcher in (self._list, self._match, *watchers):
                 watcher(played)
 
         self.runs = list(read_runs(shelf, shelf.runs(), watch))
+        self._sampled, self.outgrown = population.sampled(self.goldens.all)
         self.scores = rank(score_run(run, workspace) for run in self.runs)
         self.leaderboard = Leaderboard([s for s in self.scores if s.kind != "fork"], shelf.problems)
 
@@ -62,7 +68,7 @@ class Survey:
                 "edition": header.edition.name,
                 "pool": header.pool,
                 "outcome": outcome and outcome.reason,
-                "count": played.count,
+                "count": played.count if played.kept_its_turns else None,
                 "score": outcome and points(header.edition, outcome),
                 "cost": round_costs(played).total,
                 "ms": played.end and played.end.ms,
@@ -83,7 +89,7 @@ class Survey:
     def expected_rows(self) -> Iterator[Row]:
         for (subject, action), expected in self.expected.items():
             first = expected.goldens[0]
-            drawn = expected.match == "exact" and any(golden.random for golden in expected.goldens)
+            drawn = expected.match == "exact" and labelled_question(first) in self._sampled
             for answer in ANSWERS:
                 yield {
                     "subject": subject,

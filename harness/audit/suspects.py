@@ -37,11 +37,6 @@ class Suspects:
         )
         dossier.add(played, partial(own_signs, dossier.subject))
 
-    def rulings(self) -> Iterator[tuple[str, Precedent]]:
-        """Every new ruling but those on junk, with its subject."""
-        for subject, dossier in self._dossiers.items():
-            yield from ((subject, case.ruling) for case in dossier.cases)
-
     def ranked(self, count: int, labelled: Container[tuple[str, Action]]) -> list[Suspect]:
         """The most suspect rulings that no golden covers."""
         top = nlargest(count, self._with_reasons(labelled), key=lambda entry: _weight(entry[2]))

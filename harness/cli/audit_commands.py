@@ -56,6 +56,9 @@ def label(
 
     workspace = harness.Workspace(ctx.obj)
     queue = harness.label_queue(workspace, suspects=suspects, sample=sample, seed=seed)
+    if not queue.items:
+        nothing = "Nothing to label: goldens cover it all already, or there are no rulings."
+        finish(queue, lambda _: say(nothing), as_json)
     if out:
         queue.write_to(out)
     done = f"Wrote {len(queue.items)} rows to {out}. Fill in the answers, and move it to goldens/."

@@ -16,6 +16,10 @@ HEADER_WITHIN_ROWS = 50
 _FORMULA = re.compile(r"'*[\s]*[=+\-@＝＋－＠]")  # noqa: RUF001
 
 
+class NoHeader(FileError):
+    """The file is not a sheet of the kind that was wanted."""
+
+
 @dataclass(frozen=True)
 class Row:
     file: Path
@@ -57,7 +61,7 @@ def _layout(text: str, path: Path, required: Sequence[str]) -> tuple[str, int, l
                 if twice := [name for name in required if header.count(name) > 1]:
                     raise FileError(path, f'has two "{twice[0]}" columns. Remove one.', line)
                 return delimiter, above, header
-    raise FileError(path, f"has no header row with the columns {', '.join(required)}. Add one.")
+    raise NoHeader(path, f"has no header row with the columns {', '.join(required)}. Add one.")
 
 
 def _records(

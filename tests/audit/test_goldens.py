@@ -111,3 +111,42 @@ def test_a_sample_is_seeded_blind_and_survives_a_spreadsheet(place):
     result = place.json("audit")
     assert ([f["turn"] for f in result["findings"]], result["unlabelled"]) == ([3], 2)
     assert result["error_rates"][0]["sampled"] == 1
+
+
+def test_a_sample_gives_no_rate_once_outgrown_until_it_is_topped_up(empty):
+    def grow(number):
+        store(
+            empty, [*asks(*((f"Clue {number} {n}?", "YES") for n in range(40))), WIN], number=number
+        )
+
+    def label():
+        empty.run("label", "--sample", 20, typed="y\n" * 20)
+
+    grow(1)
+    label()
+    assert empty.json("audit", "--max-error-rate", 0)["error_rates"][0]["sampled"] == 20
+    grow(2)
+    stale = empty.json("audit", "--max-error-rate", 0, status=1)
+    kept = stale["outgrown"][0]["labelled"]
+    assert (stale["error_rates"], 0 < kept < 18) == ([], True)
+    assert len(empty.json("label", "--sample", 20)["items"]) == 20 - kept
+    label()
+    assert empty.json("audit", "--max-error-rate", 0)["error_rates"][0]["sampled"] == 20
+
+
+@pytest.mark.parametrize("answer", ["rather no", "NO|UNKNOWN"])
+def test_a_golden_that_leans_against_a_known_year_is_a_conflict(empty, answer):
+    rows = f"Einstein,Was he born in 1879?,YES\nEinstein,Was he born before 1900?,{answer}"
+    empty.write("goldens/g.csv", f"subject,question,answer\n{rows}")
+    assert "conflicts with goldens/g.csv, line 2" in empty.text("audit", status=2)
+
+
+def test_no_sheet_is_passed_over_in_silence(empty):
+    store(empty, [*asks(("Tall?", "YES")), WIN])
+    rows = "subject\tquestion\tanswer\tLabeled by\nEinstein\tTall?\tno\tmodel\n"
+    empty.write("goldens/g.txt", rows.encode("utf-16"))
+    empty.write("goldens/README.txt", "Ask before you edit.")
+    empty.write("goldens/old/g.csv", rows)
+    result = empty.json("audit")
+    assert (result["total"]["wrong"], result["unread"]) == (1, ["goldens/old/g.csv"])
+    assert result["labelled_by"] == ["model"]

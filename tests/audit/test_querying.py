@@ -55,3 +55,7 @@ def test_a_bad_query_names_the_views(place):
 
 def test_columns_of_one_name_are_both_kept(place):
     assert place.sql("SELECT 1 AS a, 2 AS a") == [(1, 2)]
+
+
+def test_repeated_names_and_nested_bytes_come_through(empty):
+    assert empty.sql(r"SELECT 1 a, 2 a, 3 a_2, ['\xff'::BLOB]") == [(1, 2, 3, ["ff"])]
