@@ -15,6 +15,8 @@ from harness.workspace.workspace import Workspace
 class Checked:
     failures: list[str]
     replay: Replayed
+    missing: list[str]
+    """Planned rounds with no cassette. An import may be partial, so its rounds are not listed."""
     runs: list[RunScore]
     audit: Audited
     report: str
@@ -36,7 +38,19 @@ def check(
     failures = [f"{found.round} diverges at turn {found.turn}." for found in replayed.diverged]
     if not replayed.rounds and not replayed.problems:
         failures.append("There are no rounds to check. Import or record some.")
-    runs = survey.leaderboard.runs
+    shelf = workspace.shelf()
+    planned = (
+        f"{run.header.run}/{subject}/{number}"
+        for run in survey.runs
+        if not run.header.origin
+        for subject, number in run.planned
+    )
     return Checked(
-        failures + audited.failures, replayed, runs, audited, reported.path, replayed.problems
+        failures=failures + audited.failures,
+        replay=replayed,
+        missing=[name for name in planned if not shelf.path(name).exists()],
+        runs=survey.leaderboard.runs,
+        audit=audited,
+        report=reported.path,
+        problems=replayed.problems,
     )

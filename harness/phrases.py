@@ -30,6 +30,7 @@ VERDICTS = {
     "needless_unknown": "Needless UNKNOWN",
     "outside_set": "Outside the acceptable set",
 }
+SUPERSEDED = "Imported costs leave out attempts that the source replaced, so its own may be higher."
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 

@@ -1,3 +1,4 @@
+import os
 from dataclasses import replace
 
 import pytest
@@ -57,3 +58,20 @@ def test_the_baseline_finds_every_candidate_despite_a_wrong_answer(category, lie
             )
             history += (Step(move, "YES" if holds else "NO"),)
             assert len(history) <= 15, name
+
+
+def test_check_says_why_a_score_is_unranked(starter):
+    starter.run("eval", "--guesser", "baseline", "--run", "mine", "--goldens")
+    assert "unranked: goldens replaced some answers" in starter.text("check")
+
+
+def test_check_does_not_pass_when_a_cassette_is_gone(starter):
+    (starter.root / "cassettes/baseline/thor/2.jsonl").unlink()
+    assert starter.json("check", status=3)["missing"] == ["baseline/thor/2"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="makes a symbolic link")
+def test_a_linked_run_is_replayed(starter):
+    run = starter.root / "cassettes/baseline"
+    run.symlink_to(run.rename(starter.root / "elsewhere"))
+    assert starter.json("replay")["rounds"] == 12

@@ -42,5 +42,6 @@ def check(
         max_error_rate=max_error_rate,
         out=out,
     )
-    status = Status.FAILED if result.failures else unless_unfinished(not result.replay.cut_off)
+    whole = not (result.replay.cut_off or result.missing)
+    status = Status.FAILED if result.failures else unless_unfinished(whole)
     finish(result, present_check, as_json, status)

@@ -97,6 +97,7 @@ class _Site:
             "credits": survey.leaderboard.credits(),
             "audit": audited,
             "board": survey.leaderboard,
+            "titles": {run.run: run.title for run in survey.scores},
             "known_rounds": {row["round"] for row in survey.cassettes},
             "workspace": workspace.root.name,
         }

@@ -7,10 +7,11 @@ from statistics import fmean
 
 from harness.cassette.costs import add_costs
 from harness.cassette.lines import AnswerSettings, Costs
-from harness.errors import Problem
+from harness.errors import HarnessError, Problem
 from harness.game.editions import Edition
 from harness.game.statistics import Interval, stratified_mean
 from harness.phrases import plural
+from harness.runs.planning import ASKED_RUN
 from harness.runs.results import RunResult, by_subject, mean_bounds, read_runs
 from harness.workspace.workspace import Workspace
 
@@ -85,6 +86,8 @@ def score(workspace: Workspace, runs: Sequence[str] = ()) -> Leaderboard:
     """Score the named runs, or all. Forks are scored only by name, and never ranked."""
     shelf = workspace.shelf()
     names = list(dict.fromkeys(map(workspace.run, runs))) or shelf.runs()
+    if ASKED_RUN in runs:
+        raise HarnessError(f"{ASKED_RUN} holds rulings made outside any game, and has no score.")
     results = (run for run in read_runs(shelf, names) if runs or run.header.kind != "fork")
     return Leaderboard(rank(score_run(run, workspace) for run in results), shelf.problems)
 

@@ -9,6 +9,9 @@ from harness.cassette.round import Round
 from harness.cassette.storage import Cassette
 from harness.errors import FileError, Problem
 
+DEEPEST = 3
+"""How far stray cassettes are sought. It also ends a loop of links."""
+
 
 class Shelf:
     """Reads cassettes, and keeps a list of the files that it had to leave out."""
@@ -28,7 +31,9 @@ class Shelf:
     def paths(self, under: str = "") -> list[Path]:
         """Cassette files, ordered by run, subject and round number on every system."""
         found: list[Path] = []
-        for folder, subfolders, names in os.walk(self.folder / under):
+        for folder, subfolders, names in os.walk(self.folder / under, followlinks=True):
+            if len(Path(folder).parts) > len(self.folder.parts) + DEEPEST:
+                subfolders.clear()
             subfolders[:] = sorted(name for name in subfolders if name[0] != ".")
             ours = (name for name in names if name.endswith(".jsonl") and name[0] != ".")
             found += (Path(folder, name) for name in sorted(ours, key=lambda n: (len(n), n)))

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from harness import files
+from harness.errors import FileError
 from harness.game.editions import EDITIONS
 from harness.workspace.subjects import Subjects
 from harness.workspace.workspace import CONFIG_FILE
@@ -31,6 +32,8 @@ def bundled_subjects() -> Subjects:
 def init(folder: str | PathLike[str] = ".", *, empty: bool = False) -> Initialised:
     """Make a workspace. An empty one holds only the subjects of the built-in editions."""
     root = Path(folder).resolve()
+    if root.is_file():
+        raise FileError(root, "is a file. Name a folder for the workspace.")
     contents = _empty() if empty else _whole()
     kept = [name for name in contents if (root / name).exists()]
     for name in contents.keys() - kept:

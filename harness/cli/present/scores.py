@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from harness.cli.tables import table
 from harness.cli.terminal import say
-from harness.phrases import cost_columns, dollars, percent, points, span
+from harness.phrases import SUPERSEDED, cost_columns, dollars, percent, points, span
 from harness.runs.scoring import Leaderboard, RunScore
 
 
@@ -18,6 +18,8 @@ def present_leaderboard(leaderboard: Leaderboard) -> None:
         present_caveats(runs)
     for credit in leaderboard.credits():
         say(f"Imported data: {credit}")
+    if leaderboard.credits():
+        say(SUPERSEDED)
 
 
 def present_scores(title: str, runs: Sequence[RunScore]) -> None:

@@ -18,7 +18,8 @@ function pair(runs, [subject, number, partsAt]) {
 }
 
 bindForm(({ a, b }) => {
-  const result = PAIRS[`${a}/${b}`] ?? { headline: "Choose two different runs.", notes: [], pairs: [] };
+  const headline = Object.keys(PAIRS).length ? "Choose two different runs." : "There is no second run yet.";
+  const result = PAIRS[`${a}/${b}`] ?? { headline, notes: [], pairs: [] };
   document.getElementById("headline").textContent = result.headline;
   document.getElementById("notes").replaceChildren(...result.notes.map((note) => element("li", {}, note)));
   document.getElementById("pairs").replaceChildren(...result.pairs.map((one) => pair({ A: a, B: b }, one)));

@@ -7,7 +7,10 @@ const titles = new Map([...document.querySelector("[name=run]").options].map((o)
 let matching = [];
 let search = "";
 
-const isFound = (text) => search !== "" && text.toLowerCase().includes(search);
+const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").replace(/[‘’]/g, "'").toLowerCase();
+// A mark's text ends with its answer, which is no part of the question.
+const question = (text) => text.replace(/ [A-Z_]+( \(\w+\))*$/, "");
+const isFound = (text) => search !== "" && fold(question(text)).includes(search);
 
 function hasOutcome(round, outcome) {
   if (outcome === "wrong") return round.marks.some(([classes]) => classes.includes("wrong"));
@@ -30,7 +33,7 @@ function showMore() {
 
 more.addEventListener("click", showMore);
 bindForm(({ run, subject, outcome, q }) => {
-  search = q.trim().toLowerCase();
+  search = fold(q.trim());
   matching = ROUNDS.filter(
     (round) =>
       (!run || round.run === run) &&
