@@ -160,9 +160,7 @@ def test_a_run_is_imported_from_its_address(empty, published_once, data):
     "resave",
     [
         lambda text: "\n".join(textwrap.fill(line, 72) for line in text.split("\n")),
-        lambda text: re.sub(
-            r"^\s*Source 1$.*?^(?=\s*2\s*·)", "", text, flags=re.MULTILINE | re.DOTALL
-        ),
+        lambda text: re.sub(r"(?ms)^Source \d+$.*?^(?=2 ·)", "", text),
         lambda text: re.sub(r'(Required JSON format\s*\{)"result"', r"\1“result”", text),
     ],
     ids=["wrapped", "evidence closed", "curly quotes"],
