@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -75,3 +77,25 @@ def test_a_linked_run_is_replayed(starter):
     run = starter.root / "cassettes/baseline"
     run.symlink_to(run.rename(starter.root / "elsewhere"))
     assert starter.json("replay")["rounds"] == 12
+
+
+@pytest.mark.parametrize("room", [0, 20_000])
+def test_a_full_disk_leaves_the_last_report_whole(starter, room):
+    resource = pytest.importorskip("resource")
+    starter.run("report")
+    before = starter.files("report")
+    failed = subprocess.run(
+        [sys.executable, "-B", "-m", "harness", "-C", starter.root, "report"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        capture_output=True,
+    )
+    assert (failed.returncode, b"Free some space" in failed.stderr) == (2, True)
+    assert starter.files("report") == before
+
+
+def test_a_report_drops_the_pages_of_rounds_that_are_gone(starter):
+    starter.run("report")
+    (starter.root / "cassettes/baseline/thor/2.jsonl").unlink()
+    starter.run("report")
+    pages = starter.root.glob("report/*/rounds/baseline/thor/*")
+    assert [page.name for page in pages] == ["1.html"]

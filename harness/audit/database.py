@@ -11,6 +11,7 @@ import orjson
 
 from harness import files
 from harness.audit.survey import Row, Survey
+from harness.errors import HarnessError
 
 VIEWS = (
     "runs", "rounds", "turns", "replies", "rulings", "votes", "evidence",
@@ -32,7 +33,11 @@ _TABLES = {
 
 @contextmanager
 def connect(survey: Survey) -> Iterator[duckdb.DuckDBPyConnection]:
-    with TemporaryDirectory(prefix="harness-") as scratch:
+    try:
+        folder = TemporaryDirectory(prefix="harness-")
+    except OSError:
+        raise HarnessError("No temporary folder can be written. Free some space.") from None
+    with folder as scratch:
         config: dict[str, str | bool | int | float | list[str]] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,

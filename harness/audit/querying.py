@@ -73,10 +73,13 @@ def _write_database(db: duckdb.DuckDBPyConnection, path: Path, query: str | None
     if query:
         _relation(db, query).create("result")
     quoted = str(path).replace("'", "''")
-    db.execute(f"ATTACH '{quoted}' AS saved")
-    for view in (*VIEWS, "result") if query else VIEWS:
-        db.execute(f"CREATE TABLE saved.{view} AS FROM memory.main.{view}")
-    db.execute("DETACH saved")
+    try:
+        db.execute(f"ATTACH '{quoted}' AS saved")
+        for view in (*VIEWS, "result") if query else VIEWS:
+            db.execute(f"CREATE TABLE saved.{view} AS FROM memory.main.{view}")
+        db.execute("DETACH saved")
+    finally:
+        Path(f"{path}.wal").unlink(missing_ok=True)
 
 
 def _relation(db: duckdb.DuckDBPyConnection, query: str) -> duckdb.DuckDBPyRelation:
@@ -102,5 +105,7 @@ def _plain(value: object) -> object:
 def _explained() -> Iterator[None]:
     try:
         yield
+    except (duckdb.IOException, duckdb.TransactionException) as error:
+        raise HarnessError(f"{error}\nCheck the path, and that the disk has room.") from None
     except duckdb.Error as error:
         raise HarnessError(f"{error}\nThe views are {', '.join(VIEWS)}.") from None

@@ -1,6 +1,5 @@
 """Where a report's files go. Only an earlier report is ever replaced."""
 
-import shutil
 from pathlib import Path
 from urllib.parse import quote
 
@@ -17,8 +16,9 @@ class Folder:
     def __init__(self, out: Path) -> None:
         self.index = out if out.suffix.lower() in (".html", ".htm") else out / "index.html"
         self.rest = self.index.with_name(f"{self.index.stem}_files")
+        self._written: set[Path] = set()
 
-    def clear(self) -> None:
+    def claim(self) -> None:
         remedy = "is not from an earlier report. Move it, or name another place with --out."
         if self.index.parent.is_file():
             raise FileError(self.index.parent, "is a file. Give --out a folder, or a .html name.")
@@ -28,8 +28,11 @@ class Folder:
             raise FileError(self.rest, remedy)
         with files.writing(self.rest / _MARKER):
             (self.rest / _MARKER).touch()
-            if (self.rest / "rounds").exists():
-                shutil.rmtree(self.rest / "rounds")
+
+    def prune(self) -> None:
+        """Remove the pages of rounds that are gone. It comes last, so a failure loses no page."""
+        for page in set(self.rest.glob("rounds/**/*.html")) - self._written:
+            files.remove(page, below=self.rest)
 
     def links(self, page: str | None) -> dict[str, str]:
         """The addresses of the first page and of the folder, as seen from a page in the folder."""
@@ -39,4 +42,6 @@ class Folder:
         return {"home": f"{up}../{quote(self.index.name)}", "base": up}
 
     def write(self, page: str | None, text: str) -> None:
-        files.replace(self.rest / page if page else self.index, text.encode(), sync=False)
+        path = self.rest / page if page else self.index
+        files.replace(path, text.encode(), sync=False)
+        self._written.add(path)

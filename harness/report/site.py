@@ -103,7 +103,7 @@ class _Site:
         }
 
     def write(self) -> None:
-        self.folder.clear()
+        self.folder.claim()
         for asset in (Path(__file__).parent / "static").iterdir():
             self.folder.write(asset.name, asset.read_text("utf-8"))
         paths = (Path(row["file"]) for row in self.survey.cassettes)
@@ -120,6 +120,7 @@ class _Site:
         self._page("audit.html", "audit.html")
         self._page("runs.html", "overview.html", most=None)
         self._page(None, "overview.html", most=FIRST_PAGE_RUNS)
+        self.folder.prune()
 
     def _page(self, page: str | None, template: str, **context: object) -> None:
         html = self._jinja.get_template(template).render(**self.folder.links(page), **context)
