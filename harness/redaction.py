@@ -22,11 +22,12 @@ def redact_message(message: str, secrets: Iterable[str]) -> str:
     return _ID_SHAPES.sub(REDACTED, redact(message, secrets))
 
 
-def without_keys(text: str, key_variables: Iterable[str]) -> str:
-    keys = [os.environ.get(name, "").strip() for name in key_variables]
-    return redact(text.encode(errors="replace").decode(), keys)
+def without_keys(text: str, key_variables: Iterable[str], shortest: int = 0) -> str:
+    """A user's own code may hold keys that the harness was never told about.
 
-
-def likely_key_variables() -> list[str]:
-    """A user's own code may hold keys that the harness was never told about."""
-    return [name for name in os.environ if re.search(r"(KEY|TOKEN|SECRET)S?(_?\d+)?$", name)]
+    `shortest` spares settings such as MAX_TOKENS, where changing the text would change a game.
+    """
+    likely = (value for name, value in os.environ.items() if re.search("KEY|TOKEN|SECRET", name))
+    keys = [os.environ.get(name, "") for name in key_variables]
+    keys += (value for value in likely if len(value) >= shortest)
+    return redact(text.encode(errors="replace").decode(), map(str.strip, keys))

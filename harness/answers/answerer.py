@@ -66,7 +66,7 @@ class Answerer:
         self.edition, self.sourcing, self.problems = edition, sourcing, shelf.problems
         self.goldens = Goldens(workspace)
         self._under_test = same_as(under_test) if under_test else None
-        self.known_pools, self.unanswered = recordings.pools, recordings.unanswered
+        self.known_pools, self.half_made = recordings.pools, recordings.half_made()
         self.pools = {subject: recordings.pool(subject, wanted) for subject in subjects}
         self.books = {
             subject: Book(
@@ -139,8 +139,10 @@ class Answerer:
         """What to show beside a miss: the rulings in conflict, or else the likest ones."""
         return miss.conflict or self.books[subject].nearest(action)
 
-    def live_command(self, root: Path, *what: str) -> str:
-        """A command that sends misses to the panel, and sees the same misses as this does."""
+    def live_command(self, root: Path, *what: str) -> str | None:
+        """A command that sends misses to the panel, if there is one that sees the same misses."""
+        if self._under_test:
+            return None
         words = ["harness", "-C", str(root), "ask", "--live"]
         words += ["--edition", self.edition.name, *["--goldens"] * self.sourcing.goldens]
         if pool := self.sourcing.answers_from:

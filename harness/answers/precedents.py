@@ -63,8 +63,8 @@ class Recordings:
         self.edition = edition
         self.subjects: dict[str, Subject] = {}
         self.pools: set[str] = set()
-        self.unanswered: dict[tuple[str, Action], list[tuple[str, int]]] = defaultdict(list)
-        """The rounds and turns at which a panel was sent a miss, and has not ruled on it yet."""
+        self._begun: dict[tuple[str, Action], list[tuple[str, int]]] = defaultdict(list)
+        self._filled: set[tuple[str, Action]] = set()
         self._descriptions: dict[str, set[str | None]] = defaultdict(set)
         self._rulings: dict[str, dict[str, dict[tuple[str, int], Precedent]]] = defaultdict(dict)
         self._pools_of_runs: dict[str, set[str]] = defaultdict(set)
@@ -82,7 +82,8 @@ class Recordings:
             return
         self._pools_of_runs[header.run].update(filter(None, [header.pool]))
         if header.kind != "record" and played.panels and (action := played.unanswered):
-            self.unanswered[header.subject_id, action].append((name, len(played.replies)))
+            self._begun[header.subject_id, action].append((name, len(played.replies)))
+        self._filled.update((header.subject_id, a) for _, a, r in played.ruled() if r.fills)
         for pool, found in precedents(played):
             self.pools.add(pool)
             if not header.origin:
@@ -112,6 +113,10 @@ class Recordings:
 
     def rulings(self, subject: str, pool: str | None) -> list[Precedent]:
         return list(self._rulings.get(subject, {}).get(pool or "", {}).values())
+
+    def half_made(self) -> dict[tuple[str, Action], list[tuple[str, int]]]:
+        """The rounds and turns that began a ruling on a miss, if no round has finished one."""
+        return {miss: turns for miss, turns in self._begun.items() if miss not in self._filled}
 
     def redefined(self, subject: str) -> str | None:
         """A warning, if a panel was told otherwise about the subject. Imports always were."""

@@ -11,7 +11,7 @@ from harness.audit.sampling import Population, draw_label, labelled_question
 from harness.audit.survey import Survey
 from harness.audit.suspects import Suspects
 from harness.errors import FileError, Problem
-from harness.game.records import Answer, Evidence, Turn, action_from
+from harness.game.records import Answer, Evidence, Turn, spelled
 from harness.workspace.sheets import Row, append_row, write_sheet
 from harness.workspace.workspace import Workspace
 
@@ -85,13 +85,13 @@ def save_label(
 def _suspects(workspace: Workspace, ranking: Suspects, survey: Survey, count: int) -> list[Item]:
     items: dict[tuple[str, str], Item] = {}
     for suspect in ranking.ranked(count, survey.expected):
-        if (key := (suspect.subject, same_as(action_from(suspect.question)))) in items:
-            continue
         turns = workspace.round(suspect.round).turns
-        ruling = turns[suspect.turn - 1].ruling
+        action, ruling = turns[suspect.turn - 1].action, turns[suspect.turn - 1].ruling
+        if not action or (key := (suspect.subject, same_as(action))) in items:
+            continue
         items[key] = Item(
             subject=suspect.subject,
-            question=suspect.question,
+            question=spelled(action),
             sample="targeted",
             round=suspect.round,
             turn=suspect.turn,

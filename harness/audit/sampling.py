@@ -15,7 +15,7 @@ from harness.answers.goldens import Golden
 from harness.answers.precedents import precedents
 from harness.cassette.round import Round
 from harness.game.canon import digest
-from harness.game.records import Ask
+from harness.game.records import Ask, spelled
 
 STILL_LABELLED = 0.9
 """A sample is outgrown once new questions have pushed out more than a tenth of it."""
@@ -51,7 +51,9 @@ class Population:
     def __call__(self, played: Round) -> None:
         for _, ruling in precedents(played):
             if isinstance(ruling.action, Ask) and not wording.is_junk(text := ruling.text):
-                self.wordings[played.header.subject_id, wording.exact(text)] = text
+                self.wordings[played.header.subject_id, wording.exact(text)] = spelled(
+                    ruling.action
+                )
 
     def draw(self, seed: int, size: int) -> list[Question]:
         return nsmallest(size, self.wordings, key=lambda question: digest([str(seed), *question]))

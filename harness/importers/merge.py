@@ -1,4 +1,4 @@
-"""Two sources of one round as one cassette. The result does not depend on which came first."""
+"""Two sources of one round as one cassette. Order matters only if two copies of a form differ."""
 
 from typing import TypeVar, cast, get_args
 

@@ -26,7 +26,7 @@ class Budget:
         """What the run had spent before this start."""
         self.spent = 0.0
         self.calls = 0
-        self.lost = 0
+        self.lost: Counter[Role] = Counter()
         """Calls of this start that got no whole reply. `spent` and `calls` leave them out."""
         self.unpriced: Role | None = None
         """A role with a call of unknown cost."""
@@ -59,9 +59,10 @@ class Budget:
         self._all_lost[role] += 1
 
     def lose(self, role: Role) -> None:
-        self.lost += 1
+        self.lost[role] += 1
         self.recall_lost(role)
-        if self.cap is not None and role not in self._dearest and self.lost >= MAX_BLIND_LOSSES:
+        blind = role not in self._dearest and self.lost[role] >= MAX_BLIND_LOSSES
+        if blind and self.cap is not None:
             why = f"the {role.title()}'s calls get no reply, so --max-cost cannot count them"
             self.stop(Paused("budget", f"{why}. Raise its timeout."))
 

@@ -41,7 +41,7 @@ class TapeTransport(httpx2.AsyncBaseTransport):
         self.saved: Call | None = None
         """The call to serve next. If None, the next request goes to the server."""
         self.is_waiting = False
-        """The last request went out, and its whole reply has not come back."""
+        """The last request went out, and may be billed, but no whole reply is saved."""
         self._network: httpx2.AsyncClient | None = None
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
@@ -55,6 +55,8 @@ class TapeTransport(httpx2.AsyncBaseTransport):
         if response.status_code == 200 and completions.is_billable(body):
             ms = round((time.monotonic() - started) * 1000)
             self.tape.save(self.slot, Call(str(request.url), request.content, content, ms, True))
+        # JSON that breaks off can look whole to HTTP, where the server just closes the connection.
+        self.is_waiting &= body is None and bool(data.strip())
         headers = {name: value for name, value in response.headers.items() if name == "retry-after"}
         return httpx2.Response(response.status_code, headers=headers, content=content)
 
@@ -78,7 +80,6 @@ class TapeTransport(httpx2.AsyncBaseTransport):
                     raise Failure(f"the reply is over the limit of {limit}", "pause")
         finally:
             await response.aclose()
-        self.is_waiting = False
         return response, bytes(data)
 
     def _cleaned(self, data: bytes, headers: httpx2.Headers) -> Any:

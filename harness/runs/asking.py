@@ -80,7 +80,7 @@ def ask(
             said |= {q: _said_live(q, filled, answerer) for q, filled in filler.filled.items()}
             notes += list(filler.pauses)
     answers, budget = [said[question] for question in asked], venue.budget
-    spend = budget.known_spend, budget.calls, budget.lost
+    spend = budget.known_spend, budget.calls, budget.lost.total()
     return Asked(edition.name, answers, *spend, notes, answerer.problems)
 
 

@@ -52,7 +52,7 @@ class RecordedDesk:
             return await self._await_fill(key, action)
         filled = self._filling[key] = asyncio.get_running_loop().create_future()
         try:
-            begun = self.answerer.unanswered.get((subject, action), [])
+            begun = self.answerer.half_made.get((subject, action), [])
             ruling = await self._panel(seat, turn, action, begun)
         except BaseException as error:
             # The others pause too. Asking again could pay twice for the ruling's first calls.

@@ -22,11 +22,12 @@ from harness.game.loop import Paused
 from harness.game.records import Ask, Guess, Reply
 from harness.game.replies import render
 from harness.game.view import View
-from harness.redaction import likely_key_variables, without_keys
+from harness.redaction import without_keys
 
 Said = Ask | Guess | str
 GuesserFunction = Callable[[View], Said | Awaitable[Said]]
 MAX_REPLY_CHARACTERS = 1_000_000
+SHORTEST_LIKELY_KEY = 20
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class PythonGuesser:
 
     @classmethod
     def of(cls, function: GuesserFunction, key_variables: tuple[str, ...]) -> "PythonGuesser":
-        return cls(function, _code(function), (*key_variables, *likely_key_variables()))
+        return cls(function, _code(function), key_variables)
 
     async def __call__(self, view: View) -> Reply:
         # The harness cannot see what a user's function spends, so that is unknown.
@@ -50,11 +51,11 @@ class PythonGuesser:
             text = _text(await said if inspect.isawaitable(said) else said)
         except (Exception, SystemExit) as error:
             raised = f"the Guesser raised {type(error).__name__}: {error}"
-            # The function may have loaded more keys since it was imported.
-            names = (*self.key_variables, *likely_key_variables())
-            message, trace = (without_keys(t, names) for t in (raised, _traceback(error)))
+            message, trace = (
+                without_keys(t, self.key_variables) for t in (raised, _traceback(error))
+            )
             raise Paused("guesser_error", message[:400], trace) from None
-        text = without_keys(text, self.key_variables)
+        text = without_keys(text, self.key_variables, SHORTEST_LIKELY_KEY)
         ms = round((time.monotonic() - started) * 1000)
         return Reply(turn=view.turn, text=text, code=self.code, cost=0 if built_in else None, ms=ms)
 
@@ -114,7 +115,7 @@ def load_function(spec: str, root: Path, key_variables: tuple[str, ...]) -> Gues
     try:
         module = _run_file(file) if file else import_module(source)
     except (Exception, SystemExit) as error:
-        trace = without_keys(_traceback(error), (*key_variables, *likely_key_variables()))
+        trace = without_keys(_traceback(error), key_variables)
         raise HarnessError(f"{source} cannot be imported:\n{trace}") from None
     function: GuesserFunction | None = getattr(module, name, None)
     if not callable(function):

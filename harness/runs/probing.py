@@ -114,7 +114,7 @@ def probe(
         by_round=done,
         spent=venue.budget.known_spend,
         calls=venue.budget.calls,
-        lost_calls=venue.budget.lost,
+        lost_calls=venue.budget.lost.total(),
         paused=dict(Counter(pause.message for pause in pauses)),
         notes=list(player.notes),
         tracebacks=list(dict.fromkeys(p.traceback for p in pauses if p.traceback))[:3],

@@ -54,9 +54,11 @@ class ReuseCounter:
                 result.wrong_by_goldens += expected.verdict(ruling.answer) == "wrong"
         if played.pause and played.pause.reason == "miss" and (missed := played.unanswered):
             key = subject, same_as(missed)
-            self._missed.setdefault(key, Missed(subject, spelled(missed), [])).rounds.append(
-                played.name
-            )
+            listed = self._missed.setdefault(key, Missed(subject, spelled(missed), []))
+            listed.rounds.append(played.name)
+            if played.pause.spent:
+                # Part of a ruling on this very wording is paid for.
+                listed.question = spelled(missed)
 
     def finish(self, root: Path, run: str) -> Reused:
         """Put the commonest misses first, and write them as a sheet."""

@@ -77,7 +77,7 @@ class Sitting:
         shelf = self.workspace.shelf()
         rounds, redefined = resuming.unfinished(shelf, planned, self.panel)
         self.notes += (
-            f"{subject} has been edited since this run began, and is played as it was then."
+            f"{subject} has been edited. This run's Guesser and panel still get it as it was."
             for subject in redefined
         )
         saved = [path for run in {p.header.run for p in planned} for path in shelf.paths(run)]
@@ -130,7 +130,7 @@ class Sitting:
             runs=rank(score_run(run, self.workspace) for run in runs),
             spent=self.venue.budget.known_spend,
             calls=self.venue.budget.calls,
-            lost_calls=self.venue.budget.lost,
+            lost_calls=self.venue.budget.lost.total(),
             paused=dict(Counter(why for run in runs for why in _reasons(run)).most_common()),
             notes=[*self.player.notes, *self.notes],
             tracebacks=list(self.tracebacks)[:3],

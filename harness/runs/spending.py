@@ -42,7 +42,8 @@ def _recall(path: Path, venue: Venue) -> None:
     from harness.models.tapes import Tape
 
     for (_, role), calls in Tape(path).calls.items():
-        for call in calls:
+        # A borrowed call is free here, and would make the cap take its role for free too.
+        for call in (call for call in calls if not call.borrowed):
             if (cost := price(call, venue.players.get(role))) is None:
                 raise HarnessError(unenforceable(role))
             venue.budget.recall(role, cost)

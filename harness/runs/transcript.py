@@ -26,6 +26,7 @@ class Transcript:
     score: int | None
     pause: Pause | None
     cost: Costs
+    lost_calls: int
     ms: int | None
     replies: list[Reply]
     turns: list[Turn]
@@ -41,7 +42,7 @@ class Transcript:
             "Edition": f"{header.edition.name}, limit {header.edition.limit}",
             "Rulings by": header.pool or (self.panel.id if self.panel else "no panel"),
             "Format errors": "not kept" if self.violations is None else str(self.violations),
-            "Cost": phrases.dollars(self.cost.total),
+            "Cost": phrases.dollars(self.cost.total, self.lost_calls > 0),
             "Time": phrases.duration(self.ms),
         }
 
@@ -64,6 +65,7 @@ class Transcript:
             score=points(header.edition, outcome) if outcome else None,
             pause=played.pause,
             cost=round_costs(played),
+            lost_calls=len(played.lost),
             ms=played.end.ms if played.end else None,
             replies=played.replies,
             turns=played.turns,

@@ -48,7 +48,7 @@ def broken_off(seen):
 
 
 def test_a_lost_call_makes_the_cost_a_lower_bound_and_counts_toward_the_cap(live, provider):
-    provider.script["oracle"] = [None, broken_off, broken_off]
+    provider.script["oracle"] = [None, broken_off, Raw(body=[b'{"choices":'])]
     for _ in range(2):
         (run,) = live.json(*ONE, "--max-cost", 0.08, status=3)["runs"]
         assert (len(provider.seen), run["lost_calls"], run["cost"]["total"]) == (8, 2, 0.06)

@@ -260,3 +260,29 @@ def test_a_ruling_abandoned_for_a_recorded_one_still_counts_as_spent(live, provi
 def test_recordings_in_another_edition_are_pointed_out(empty):
     store(empty, [WIN])
     assert "--edition 1.0" in empty.text(*evaluation(empty), "--edition", "1.1", status=2)
+
+
+def test_a_half_made_ruling_is_borrowed_only_until_it_is_finished(live, provider):
+    store(live, [WIN])
+    provider.script["reviewer"] = [Raw(400)]
+    live.run(*evaluation(live, "Tall?"), "--live", status=3)
+    live.run("ask", "Einstein", "Tall?", "--live")
+    live.write("goldens/g.csv", "subject,question,answer\nEinstein,Tall?,NO|UNKNOWN")
+    provider.answer = lambda seen: "UNKNOWN"
+    (said,) = live.json("ask", "Einstein", "Tall?", "--live", "--goldens")["answers"]
+    assert said["answer"] == "UNKNOWN"
+
+
+def test_a_borrowed_call_does_not_loosen_the_cap(live, provider):
+    def guesser(view):
+        return scripted("Tall?", f"Clue {view.opening.number}?")(view)
+
+    store(live, [WIN])
+    provider.script["reviewer"] = [Raw(400)] * 2
+    live.run("ask", "Einstein", "Tall?", "--live", status=3)
+    options = {"sourcing": harness.Sourcing(live=True), "limits": harness.Limits(max_cost=0.03)}
+    for _ in range(2):
+        result = harness.evaluate(
+            live.workspace, guesser, "e", subjects=["Einstein"], rounds=10, **options
+        )
+    assert result.spent == 0.03

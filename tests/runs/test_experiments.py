@@ -78,6 +78,7 @@ def test_a_fork_infers_nothing_from_the_answer_under_test(empty):
     guesser = scripted("Was he born before 1900?", "Was he born in or after 1900?")
     result = harness.fork(empty.workspace, "a/Einstein/1", 1, "yes", guesser, times=1)
     assert [len(miss.rounds) for miss in result.reuse.misses] == [2]
+    assert result.reuse.misses_command is None
 
 
 def test_probe_counts_a_name_alike_for_both_guessers(empty):

@@ -169,3 +169,10 @@ def test_any_crash_of_a_python_guesser_pauses_and_keeps_the_key_out(
     output = live.text(*ONE, "--guesser", "bad.py:guess", status=3)
     assert "the Guesser raised" in output
     assert provider.key not in output + str(live.files("cassettes"))
+
+
+def test_a_likely_key_is_removed_but_a_setting_like_one_is_not(live, monkeypatch):
+    monkeypatch.setenv("API_KEY_OTHER", "Zq81Zq81Zq81Zq81Zq81Zq81")
+    monkeypatch.setenv("MAX_TOKENS", "10000")
+    live.run(*ONE, "--guesser", guesser_file(live, "Is Zq81Zq81Zq81Zq81Zq81Zq81 over 10000?"))
+    assert live.transcripts("r")["albert-einstein/1"][0] == "Is [redacted] over 10000? -> YES"

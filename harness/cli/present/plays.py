@@ -71,9 +71,10 @@ def _present_reuse(result: Evaluated) -> None:
         title = f"Misses ({len(listed)} of {len(reuse.misses)})"
         rows = ((missed.subject, missed.question, len(missed.rounds)) for missed in listed)
         table(title, ["Subject", "Question", ">Rounds"], rows)
-        say("To go on, add --live, or rule on them first:")
-        say(f"  {reuse.misses_command}")
-        say("Or fill in that file's answers, move it to goldens/, and add --goldens.")
+        say("To go on, add --live.")
+        if reuse.misses_command:
+            say(f"Or rule on them first:\n  {reuse.misses_command}")
+        say(f"Or fill in {reuse.misses_file}, move it to goldens/, and add --goldens.")
 
 
 def present_spend(result: Played | Probed) -> None:
