@@ -29,7 +29,7 @@ _COMPOUNDS = re.compile(
 )
 _ADJECTIVE = re.compile(r"\w+(?:ical|ous|ific|istic)|military|literary")
 _CONTINENTS = "africa", "asia", "europe", "north america", "south america"
-# Each implies the other of its pair, but not the reverse: a girl is no woman.
+# Each key implies its value, but not the reverse: a girl is no woman.
 _SEXES = {"is @ a man": "is @ male", "is @ a woman": "is @ female"}
 # A YES to the first of a pair is a NO to the second.
 _EXCLUSIVE = [

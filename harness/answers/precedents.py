@@ -97,10 +97,9 @@ class Recordings:
     def pool(self, subject: str, wanted: str | None) -> str | None:
         """The pool to answer from. `wanted` names a pool, or a run that drew on one."""
         own = self._rulings.get(subject, {}).keys()
-        known = self.pools
-        named = known & {wanted} or self._pools_of_runs.get(wanted or "", set())
+        named = self.pools & {wanted} or self._pools_of_runs.get(wanted or "", set())
         if wanted and not named:
-            hint = suggest(wanted, known | self._pools_of_runs.keys())
+            hint = suggest(wanted, self.pools | self._pools_of_runs.keys())
             raise HarnessError(f'Edition {self.edition} has no pool or run "{wanted}". {hint}')
         choices = sorted(named & own or named or own)
         if len(choices) > 1:
@@ -109,7 +108,7 @@ class Recordings:
                 f"{', '.join(choices)}. Choose one with --answers-from."
             )
         # A subject without rulings joins the edition's only pool, so that no miss starts one.
-        return next(iter(choices or (known if len(known) == 1 else ())), None)
+        return next(iter(choices or (self.pools if len(self.pools) == 1 else ())), None)
 
     def rulings(self, subject: str, pool: str | None) -> list[Precedent]:
         return list(self._rulings.get(subject, {}).get(pool or "", {}).values())

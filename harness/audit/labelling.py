@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.answers.book import same_as
 from harness.answers.goldens import COLUMNS, Goldens
-from harness.audit.sampling import Population, draw_label, labelled_question
+from harness.audit.sampling import draw_label, labelled_question
 from harness.audit.survey import Survey
 from harness.audit.suspects import Suspects
 from harness.errors import FileError, Problem
@@ -65,9 +65,8 @@ def label_queue(
         ranking = Suspects(workspace.subjects)
         survey = Survey(workspace, ranking)
         return Queue(_suspects(workspace, ranking, survey, suspects), survey.leaderboard.problems)
-    population = Population()
-    survey = Survey(workspace, population)
-    return Queue(_sample(population, survey.goldens, sample, seed), survey.leaderboard.problems)
+    survey = Survey(workspace, sampling=True)
+    return Queue(_sample(survey, sample, seed), survey.leaderboard.problems)
 
 
 def save_label(
@@ -103,9 +102,10 @@ def _suspects(workspace: Workspace, ranking: Suspects, survey: Survey, count: in
     return list(items.values())
 
 
-def _sample(population: Population, goldens: Goldens, count: int, seed: int) -> list[Item]:
+def _sample(survey: Survey, count: int, seed: int) -> list[Item]:
     """Drawn from all distinct questions. Leaving out those with a targeted golden would bias it."""
-    done = {labelled_question(golden) for golden in goldens.all if golden.random}
+    population = survey.population
+    done = {labelled_question(golden) for golden in survey.goldens.all if golden.random}
     return [
         Item(question[0], population.wordings[question], "random", draw_label(seed, position))
         for position, question in enumerate(population.draw(seed, count), 1)

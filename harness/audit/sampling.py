@@ -50,10 +50,9 @@ class Population:
 
     def __call__(self, played: Round) -> None:
         for _, ruling in precedents(played):
-            if isinstance(ruling.action, Ask) and not wording.is_junk(text := ruling.text):
-                self.wordings[played.header.subject_id, wording.exact(text)] = spelled(
-                    ruling.action
-                )
+            if isinstance(ruling.action, Ask) and not wording.is_junk(ruling.text):
+                question = played.header.subject_id, wording.exact(ruling.text)
+                self.wordings[question] = spelled(ruling.action)
 
     def draw(self, seed: int, size: int) -> list[Question]:
         return nsmallest(size, self.wordings, key=lambda question: digest([str(seed), *question]))

@@ -27,7 +27,11 @@ class Junk:
 
 
 class Survey:
-    def __init__(self, workspace: Workspace, *watchers: Callable[[Round], None]) -> None:
+    """`population` is filled only if a sample was drawn or `sampling` says that one will be."""
+
+    def __init__(
+        self, workspace: Workspace, *watchers: Callable[[Round], None], sampling: bool = False
+    ) -> None:
         self.goldens = Goldens(workspace)
         self.junk = Junk()
         self.cassettes: list[Row] = []
@@ -35,16 +39,16 @@ class Survey:
         self._uses: Counter[Golden] = Counter()
         self._shelf = shelf = workspace.shelf()
 
-        population = Population()
-        if any(golden.draw for golden in self.goldens.all):
-            watchers += (population,)
+        self.population = Population()
+        if sampling or any(golden.draw for golden in self.goldens.all):
+            watchers += (self.population,)
 
         def watch(played: Round) -> None:
             for watcher in (self._list, self._match, *watchers):
                 watcher(played)
 
         self.runs = list(read_runs(shelf, shelf.runs(), watch))
-        self._sampled, self.outgrown = population.sampled(self.goldens.all)
+        self._sampled, self.outgrown = self.population.sampled(self.goldens.all)
         self.scores = rank(score_run(run, workspace) for run in self.runs)
         self.leaderboard = Leaderboard([s for s in self.scores if s.kind != "fork"], shelf.problems)
 

@@ -12,6 +12,8 @@ from harness.game.records import Evidence, Outcome, Record, Reply, Role, Turn
 from harness.game.subjects import Subject
 
 FORMAT = 1
+ASKED_RUN = "asked"
+"""Holds the rulings of `ask --live`."""
 
 Api = Literal["openrouter", "openai", "compatible"]
 Research = Literal["openrouter", "openai", "notes"]

@@ -37,6 +37,10 @@ class Round:
         return self.turns[-1].count if self.turns else 0
 
     @property
+    def violations(self) -> int:
+        return sum(bool(turn.violation) for turn in self.turns)
+
+    @property
     def kept_its_turns(self) -> bool:
         """A source keeps none for a trial that its infrastructure failed."""
         return bool(self.turns or self.end or not self.header.origin)

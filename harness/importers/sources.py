@@ -44,12 +44,10 @@ def candidates(source: str) -> Iterator[Candidate]:
     path, reader = Path(source), _Reader()
     if not path.is_dir():
         # A run file or a manifest stands for the rounds beside it.
-        beside = (
-            path.parent if path.name == "manifest.json" else path.with_suffix("")
-        ) / "subjects"
-        read = reader.read_named if beside.is_dir() else reader.read_alone
+        run = path.parent if path.name == "manifest.json" else path.with_suffix("")
+        read = reader.read_named if (run / "subjects").is_dir() else reader.read_alone
         yield Candidate(source, partial(read, path))
-        path = beside
+        path = run / "subjects"
     for folder, subfolders, names in os.walk(path):
         subfolders[:] = sorted(n for n in subfolders if n[0] != "." and n != "node_modules")
         for found in (Path(folder, name) for name in sorted(names) if name[0] != "."):

@@ -11,12 +11,12 @@ from harness.answers.book import Miss
 from harness.answers.goldens import question_of
 from harness.answers.own import as_reused
 from harness.answers.wording import LONGEST_QUESTION
+from harness.cassette.lines import ASKED_RUN
 from harness.errors import HarnessError, Problem
 from harness.game.records import Answer, Evidence, Ruling, Source, action_from, spelled
 from harness.runs import spending
 from harness.runs.filling import Filled, Filler, Question
 from harness.runs.live import LivePanel
-from harness.runs.planning import ASKED_RUN
 from harness.runs.sitting import Limits
 from harness.workspace.sheets import read_sheet
 from harness.workspace.workspace import Workspace

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from harness.answers.answerer import Answerer
 from harness.answers.book import Miss
-from harness.cassette.lines import FORMAT, Header, Plan
+from harness.cassette.lines import ASKED_RUN, FORMAT, Header, Plan
 from harness.cassette.round import Round
 from harness.cassette.storage import Cassette
 from harness.game.records import Action, Reply, Ruling, Turn
@@ -13,7 +13,6 @@ from harness.runs import spending
 from harness.runs.concurrency import run_all
 from harness.runs.desk import RecordedDesk
 from harness.runs.live import LivePanel
-from harness.runs.planning import ASKED_RUN
 from harness.runs.seat import Seat, Venue
 from harness.runs.sitting import Limits
 from harness.workspace.workspace import Workspace

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from harness.cassette.lines import FORMAT, Header, Plan
+from harness.cassette.lines import ASKED_RUN, FORMAT, Header, Plan
 from harness.cassette.round import Round
 from harness.errors import HarnessError
 from harness.game.briefing import begin_message
@@ -14,9 +14,6 @@ from harness.game.subjects import Subject
 from harness.game.variation import variation_token
 from harness.runs.contestants import Contestant
 from harness.workspace.workspace import Workspace
-
-ASKED_RUN = "asked"
-"""Holds the rulings of `ask --live`."""
 
 
 def plan(

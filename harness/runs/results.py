@@ -59,7 +59,7 @@ class RunResult:
             points=points(header.edition, outcome) if outcome else None,
             count=played.count,
             replies=len(played.replies),
-            violations=sum(bool(turn.violation) for turn in played.turns),
+            violations=played.violations,
             costs=round_costs(played),
             pause=played.pause,
             unanswered=played.unanswered if played.pause else None,

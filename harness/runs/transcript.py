@@ -50,7 +50,6 @@ class Transcript:
     def of(cls, played: Round) -> "Transcript":
         header, opening = played.header, played.opening
         outcome = recompute(played, header.edition)
-        violations = sum(bool(turn.violation) for turn in played.turns)
         last_words = None
         if len(played.replies) > len(played.turns):
             move = replies.read(played.replies[-1])
@@ -69,7 +68,7 @@ class Transcript:
             ms=played.end.ms if played.end else None,
             replies=played.replies,
             turns=played.turns,
-            violations=violations if played.kept_its_turns else None,
+            violations=played.violations if played.kept_its_turns else None,
             last_words=last_words,
         )
 
