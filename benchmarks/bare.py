@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from harness.cassette.lines import LINE_TYPES
+from harness.store.lines import LINE_TYPES
 
 for path in Path(sys.argv[1], "cassettes").rglob("*.jsonl"):
     for line in path.read_bytes().splitlines():

@@ -8,9 +8,9 @@ from statistics import median
 import harness
 from benchmarks.timing import command, once
 from harness import Ask, Workspace
-from harness.cassette.round import Round
-from harness.cassette.storage import Cassette
 from harness.game.replies import render
+from harness.store.cassette import Cassette
+from harness.store.recording import Round
 
 # Asks 17 recorded questions, as many as an average round, and then wins.
 GUESSER = """

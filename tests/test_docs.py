@@ -8,9 +8,9 @@ from typer.main import get_command
 
 import harness
 from harness.audit.database import VIEWS
-from harness.cassette.lines import LINE_TYPES
 from harness.cli import app
 from harness.game.records import Ruling
+from harness.store.lines import LINE_TYPES
 from harness.workspace import config
 from tests.support.place import ROOT, Place
 

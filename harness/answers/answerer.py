@@ -9,17 +9,17 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.answers.book import Book, Found, Miss, same_as
 from harness.answers.goldens import Expected, Goldens
 from harness.answers.own import OwnAnswers
-from harness.answers.precedents import Precedent, Recordings
+from harness.answers.pool import Found, Miss, Pool, same_as
+from harness.answers.precedents import RecordedRuling, Recordings
 from harness.errors import HarnessError
 from harness.game.editions import Edition
 from harness.game.records import Action, Answer, Ask, Ruling
 from harness.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from harness.answers.predicting import Predictor
+    from harness.answers.predict.predictor import Predictor
 
 DEFAULT_AGREEMENT = 0.97
 
@@ -69,7 +69,7 @@ class Answerer:
         self.known_pools, self.half_made = recordings.pools, recordings.half_made()
         self.pools = {subject: recordings.pool(subject, wanted) for subject in subjects}
         self.books = {
-            subject: Book(
+            subject: Pool(
                 workspace.subjects[subject],
                 recordings.rulings(subject, pool),
                 partial(self._is_doubted, subject),
@@ -135,7 +135,7 @@ class Answerer:
             return predictor.predict(subject, action) or found
         return found
 
-    def nearest(self, subject: str, action: Action, miss: Miss) -> Sequence[Precedent]:
+    def nearest(self, subject: str, action: Action, miss: Miss) -> Sequence[RecordedRuling]:
         """What to show beside a miss: the rulings in conflict, or else the likest ones."""
         return miss.conflict or self.books[subject].nearest(action)
 
@@ -164,7 +164,7 @@ def fit_predictor(
 ) -> Predictor:
     """A predictor fitted on a pool, leaving out the run named by `without`."""
     try:
-        from harness.answers.predicting import Predictor
+        from harness.answers.predict.predictor import Predictor
     except ModuleNotFoundError as error:
         raise HarnessError(
             f"--predict needs {error.name}. In a clone of deep20-harness: pip install '.[predict]'"

@@ -9,12 +9,12 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
 
-from harness.answers import wording, years
-from harness.answers.book import exact_text, same_as
-from harness.answers.timeline import Fact, Timeline
+from harness.answers.pool import exact_text, same_as
 from harness.errors import FileError, HarnessError
 from harness.game.names import fold
 from harness.game.records import ANSWERS, DIRECTION, Action, Answer, Guess, action_from
+from harness.matching import wording, years
+from harness.matching.timeline import Fact, Timeline
 from harness.workspace.config import answer_token
 from harness.workspace.sheets import NoHeader, Row, read_sheet
 from harness.workspace.subjects import visible_files

@@ -1,9 +1,9 @@
 """One round's own answers, for a Guesser that plays that round again."""
 
-from harness.answers.book import Found, exact_text, same_as
-from harness.answers.precedents import Precedent
-from harness.cassette.round import Round
+from harness.answers.pool import Found, exact_text, same_as
+from harness.answers.precedents import RecordedRuling
 from harness.game.records import Action, Ruling
+from harness.store.recording import Round
 
 
 class OwnAnswers:
@@ -29,7 +29,9 @@ def as_reused(round_name: str, turn: int, action: Action, ruling: Ruling) -> Rul
     """A turn's answer as another round would hold it. One that was reused keeps its source."""
     if ruling.reuse:
         return Ruling(answer=ruling.answer, reuse=ruling.reuse)
-    source = Precedent(round_name, turn, action, ruling.answer, ruling.panel or "", ruling.cost)
+    source = RecordedRuling(
+        round_name, turn, action, ruling.answer, ruling.panel or "", ruling.cost
+    )
     return Found(ruling.answer, "exact", [source]).ruling()
 
 

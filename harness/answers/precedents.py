@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from harness.cassette.round import Round
 from harness.errors import HarnessError, suggest
 from harness.game.records import Action, Answer, Source
 from harness.game.subjects import Subject
+from harness.store.recording import Round
 
 
 @dataclass(frozen=True, slots=True)
-class Precedent:
+class RecordedRuling:
     """A ruling without its evidence, light enough to hold by the million."""
 
     round: str
@@ -41,17 +41,23 @@ class Precedent:
         )
 
 
-def precedents(played: Round) -> Iterator[tuple[str, Precedent]]:
+def precedents(played: Round) -> Iterator[tuple[str, RecordedRuling]]:
     """A round's new rulings with their pools, and any that an imported round took from another."""
     name = played.name
     for turn, action, ruling in played.ruled():
         pool = ruling.pool or played.header.pool or ""
         if not ruling.reuse:
             panel, settles = ruling.panel or "", ruling.fills == "conflict"
-            yield pool, Precedent(name, turn, action, ruling.answer, panel, ruling.cost, settles)
+            yield (
+                pool,
+                RecordedRuling(name, turn, action, ruling.answer, panel, ruling.cost, settles),
+            )
         elif played.header.origin:
             origin = ruling.reuse.sources[0]
-            yield pool, Precedent(origin.round, origin.turn, action, ruling.answer, origin.panel)
+            yield (
+                pool,
+                RecordedRuling(origin.round, origin.turn, action, ruling.answer, origin.panel),
+            )
 
 
 class Recordings:
@@ -66,7 +72,9 @@ class Recordings:
         self._begun: dict[tuple[str, Action], list[tuple[str, int]]] = defaultdict(list)
         self._filled: set[tuple[str, Action]] = set()
         self._descriptions: dict[str, set[str | None]] = defaultdict(set)
-        self._rulings: dict[str, dict[str, dict[tuple[str, int], Precedent]]] = defaultdict(dict)
+        self._rulings: dict[str, dict[str, dict[tuple[str, int], RecordedRuling]]] = defaultdict(
+            dict
+        )
         self._pools_of_runs: dict[str, set[str]] = defaultdict(set)
         self._other_editions: dict[str, set[str]] = defaultdict(set)
         for played in rounds:
@@ -110,7 +118,7 @@ class Recordings:
         # A subject without rulings joins the edition's only pool, so that no miss starts one.
         return next(iter(choices or (self.pools if len(self.pools) == 1 else ())), None)
 
-    def rulings(self, subject: str, pool: str | None) -> list[Precedent]:
+    def rulings(self, subject: str, pool: str | None) -> list[RecordedRuling]:
         return list(self._rulings.get(subject, {}).get(pool or "", {}).values())
 
     def half_made(self) -> dict[tuple[str, Action], list[tuple[str, int]]]:

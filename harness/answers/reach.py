@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import get_args
 
 from harness.answers.answerer import Sourcing, fit_predictor
-from harness.answers.book import Book, Found, Miss
-from harness.answers.precedents import Precedent, Recordings
-from harness.cassette.round import Round
+from harness.answers.pool import Found, Miss, Pool
+from harness.answers.precedents import RecordedRuling, Recordings
 from harness.errors import HarnessError, Problem
 from harness.game.records import DIRECTION, Ask, Match
+from harness.store.recording import Round
 from harness.workspace.workspace import Workspace
 
-Trial = tuple[Precedent, Found | Miss]
+Trial = tuple[RecordedRuling, Found | Miss]
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def _trials(
     notes: list[str],
 ) -> Iterator[Trial]:
     """Only whole games are tried. Fills were misses by design, so they would understate reuse."""
-    hidden: dict[tuple[str | None, str], dict[str, list[Precedent]]] = defaultdict(dict)
+    hidden: dict[tuple[str | None, str], dict[str, list[RecordedRuling]]] = defaultdict(dict)
     for subject, pool in pools.items():
         for ruling in recordings.rulings(subject, pool):
             if ruling.round in games:
@@ -106,7 +106,7 @@ def _trials(
         notes += predictor.notes if predictor else ()
         for subject, rulings in by_subject.items():
             others = (ruling for ruling in recordings.rulings(subject, pool) if ruling.run != run)
-            book = Book(recordings.subjects[subject], others)
+            book = Pool(recordings.subjects[subject], others)
             for ruling in rulings:
                 found = book.look_up(ruling.action)
                 if predictor and found == Miss():

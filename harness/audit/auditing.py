@@ -10,8 +10,8 @@ from harness.audit.survey import Junk, Row, Survey
 from harness.audit.suspects import Suspect, Suspects
 from harness.errors import Problem
 from harness.game.records import Answer, Evidence
-from harness.game.statistics import Estimate, proportion
 from harness.phrases import percent, plural, span
+from harness.scoring.statistics import Estimate, proportion
 from harness.workspace.config import AuditConfig
 from harness.workspace.workspace import Workspace
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from harness.answers.book import same_as
 from harness.answers.goldens import COLUMNS, Goldens
+from harness.answers.pool import same_as
 from harness.audit.sampling import draw_label, labelled_question
 from harness.audit.survey import Survey
 from harness.audit.suspects import Suspects

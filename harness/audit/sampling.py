@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from heapq import nsmallest
 
-from harness.answers import wording
 from harness.answers.goldens import Golden
 from harness.answers.precedents import precedents
-from harness.cassette.round import Round
 from harness.game.canon import digest
 from harness.game.records import Ask, spelled
+from harness.matching import wording
+from harness.store.recording import Round
 
 STILL_LABELLED = 0.9
 """A sample is outgrown once new questions have pushed out more than a tenth of it."""

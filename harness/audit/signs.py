@@ -9,10 +9,10 @@ import math
 import re
 from collections.abc import Iterator
 
-from harness.answers import wording, years
-from harness.audit.dossier import WINDOW, Case, Dossier, Sign, asked_about
+from harness.audit.profile import WINDOW, Case, Profile, Sign, asked_about
 from harness.game.records import DIRECTION, Action, Ask, Guess, Ruling
 from harness.game.subjects import Subject
+from harness.matching import wording, years
 from harness.phrases import plural
 
 ENOUGH_CITATIONS = 100
@@ -57,18 +57,18 @@ def _contrary_year(ask: Ask, ruling: Ruling) -> int | None:
     return min(found) if contrary else None
 
 
-def signs(case: Case, dossier: Dossier) -> list[Sign]:
+def signs(case: Case, profile: Profile) -> list[Sign]:
     if not isinstance(case.ruling.action, Ask):
         return list(case.own_signs)
     key, direction = wording.key(case.ruling.text), DIRECTION[case.ruling.answer]
-    found = [*case.own_signs, *_conflicts(key, direction, dossier)]
+    found = [*case.own_signs, *_conflicts(key, direction, profile)]
     if direction > 0:
-        found += [*_astray(case), *_unusual(case, key, dossier), *_thin(case, dossier)]
+        found += [*_astray(case), *_unusual(case, key, profile), *_thin(case, profile)]
     return found
 
 
-def _conflicts(key: str, direction: int, dossier: Dossier) -> Iterator[Sign]:
-    tally = dossier.tallies[key]
+def _conflicts(key: str, direction: int, profile: Profile) -> Iterator[Sign]:
+    tally = profile.tallies[key]
     alike, opposite = tally[direction], tally[-direction] if direction else tally[1] + tally[-1]
     if opposite and direction:
         # A NO has no other signs to add to this one.
@@ -84,9 +84,9 @@ def _conflicts(key: str, direction: int, dossier: Dossier) -> Iterator[Sign]:
         yield 1, f"the same question got UNKNOWN {plural(tally[0], 'time')}"
     if not direction:
         return
-    if clash := dossier.clashes.get(key):
+    if clash := profile.clashes.get(key):
         yield 9, f'the years contradict "{clash.text}" {clash.answer}'
-    elif not years.when(key) and (against := dossier.book.support(key).get(direction < 0)):
+    elif not years.when(key) and (against := profile.book.support(key).get(direction < 0)):
         yield 2 if direction > 0 else 5, f'it contradicts "{against[0].text}" {against[0].answer}'
 
 
@@ -99,16 +99,16 @@ def _astray(case: Case) -> Iterator[Sign]:
     yield 3 * case.barren / WINDOW + 0.4 * math.log1p(case.dry), reason
 
 
-def _unusual(case: Case, key: str, dossier: Dossier) -> Iterator[Sign]:
+def _unusual(case: Case, key: str, profile: Profile) -> Iterator[Sign]:
     """A question about dates has its own logic, and its words say nothing of its answer."""
     if re.search(r"\d", key):
         return
-    yield 1 / dossier.tallies[key][1], None
-    own = dossier.round_topics[case.ruling.round]
+    yield 1 / profile.tallies[key][1], None
+    own = profile.round_topics[case.ruling.round]
     leans = []
     for topic in asked_about(case.ruling):
         yes, no = (
-            dossier.topic_rounds[said][topic] - (topic in own[said]) for said in (True, False)
+            profile.topic_rounds[said][topic] - (topic in own[said]) for said in (True, False)
         )
         leans.append(((no + 0.5) / (yes + no + 1), no, yes, topic))
     lean, no, yes, topic = max(leans, default=(0.5, 0, 0, ""))
@@ -117,13 +117,13 @@ def _unusual(case: Case, key: str, dossier: Dossier) -> Iterator[Sign]:
     yield 5 * lean, reason if lean > 0.6 else None
 
 
-def _thin(case: Case, dossier: Dossier) -> Iterator[Sign]:
+def _thin(case: Case, profile: Profile) -> Iterator[Sign]:
     """With little evidence on a subject all of it is rare, so these signs then count for less."""
-    trust = min(1, dossier.hosts_cited.total() / ENOUGH_CITATIONS)
-    rarity = math.fsum(dossier.topics_cited[topic] ** -0.5 for topic in case.cited)
+    trust = min(1, profile.hosts_cited.total() / ENOUGH_CITATIONS)
+    rarity = math.fsum(profile.topics_cited[topic] ** -0.5 for topic in case.cited)
     rarity *= trust / (len(case.cited) or 1)
     yield 4 * rarity, "the evidence is unlike the rest on this subject" if rarity > 0.4 else None
-    uses = max((dossier.hosts_cited[host] for host in case.hosts), default=math.inf)
+    uses = max((profile.hosts_cited[host] for host in case.hosts), default=math.inf)
     obscurity = trust / math.sqrt(uses)
     yield (
         1.5 * obscurity,

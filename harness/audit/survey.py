@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from harness.answers import wording
 from harness.answers.goldens import Expected, Golden, Goldens
 from harness.audit.sampling import Population, labelled_question
-from harness.cassette.costs import round_costs
-from harness.cassette.round import Round
 from harness.game.records import ANSWERS, Action, Ask
 from harness.game.rules import points
+from harness.matching import wording
 from harness.runs.results import read_runs
 from harness.runs.scoring import Leaderboard, rank, score_run
+from harness.store.costs import round_costs
+from harness.store.recording import Round
 from harness.workspace.workspace import Workspace
 
 Row = dict[str, Any]

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 from heapq import nlargest
 
-from harness.answers.precedents import Precedent
-from harness.audit.dossier import Dossier, Sign
+from harness.answers.precedents import RecordedRuling
+from harness.audit.profile import Profile, Sign
 from harness.audit.signs import own_signs, signs
-from harness.cassette.round import Round
 from harness.game.records import Action, Answer
 from harness.game.subjects import Subject
+from harness.store.recording import Round
 
 
 @dataclass(frozen=True)
@@ -29,13 +29,13 @@ class Suspects:
     """Is shown every round, then ranks their rulings."""
 
     def __init__(self, defined: Iterable[Subject]) -> None:
-        self._dossiers = {subject.id: Dossier(subject) for subject in defined}
+        self._profiles = {subject.id: Profile(subject) for subject in defined}
 
     def __call__(self, played: Round) -> None:
-        dossier = self._dossiers.setdefault(
-            played.header.subject_id, Dossier(played.header.subject)
+        profile = self._profiles.setdefault(
+            played.header.subject_id, Profile(played.header.subject)
         )
-        dossier.add(played, partial(own_signs, dossier.subject))
+        profile.add(played, partial(own_signs, profile.subject))
 
     def ranked(self, count: int, labelled: Container[tuple[str, Action]]) -> list[Suspect]:
         """The most suspect rulings that no golden covers."""
@@ -55,11 +55,11 @@ class Suspects:
 
     def _with_reasons(
         self, labelled: Container[tuple[str, Action]]
-    ) -> Iterator[tuple[str, Precedent, list[Sign]]]:
-        for subject, dossier in self._dossiers.items():
-            for case in dossier.cases:
+    ) -> Iterator[tuple[str, RecordedRuling, list[Sign]]]:
+        for subject, profile in self._profiles.items():
+            for case in profile.cases:
                 if (subject, case.ruling.action) not in labelled:
-                    found = signs(case, dossier)
+                    found = signs(case, profile)
                     if any(reason for _, reason in found):
                         yield subject, case.ruling, found
 

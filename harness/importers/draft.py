@@ -7,7 +7,13 @@ from typing import Annotated, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, FailFast, Field, ValidationError
 
-from harness.cassette.lines import (
+from harness.errors import FileError
+from harness.game.editions import EDITIONS, MAX_ROUNDS, Edition
+from harness.game.names import safe_name
+from harness.game.records import Answer, Evidence, Guess, Outcome, Reply, Reuse, Role, Source, Turn
+from harness.game.subjects import Subject
+from harness.game.variation import variation_token
+from harness.store.lines import (
     FORMAT,
     Costs,
     End,
@@ -20,13 +26,7 @@ from harness.cassette.lines import (
     Pause,
     Plan,
 )
-from harness.cassette.round import Round
-from harness.errors import FileError
-from harness.game.editions import EDITIONS, MAX_ROUNDS, Edition
-from harness.game.names import safe_name
-from harness.game.records import Answer, Evidence, Guess, Outcome, Reply, Reuse, Role, Source, Turn
-from harness.game.subjects import Subject
-from harness.game.variation import variation_token
+from harness.store.recording import Round
 from harness.validation import validate
 
 CREDIT = (

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Literal
 
 from harness import files
-from harness.cassette.round import Round
-from harness.cassette.storage import Cassette
 from harness.errors import FileError, Problem
 from harness.game.subjects import Subject
 from harness.importers.draft import CREDIT, Skipped
 from harness.importers.merge import is_same_game, merge
 from harness.importers.page import page_run
 from harness.importers.sources import Candidate, candidates
+from harness.store.cassette import Cassette
+from harness.store.recording import Round
 from harness.workspace.starter import bundled_subjects
 from harness.workspace.workspace import Workspace
 

@@ -2,10 +2,10 @@
 
 from typing import TypeVar, cast, get_args
 
-from harness.cassette.lines import Form
-from harness.cassette.round import Round
 from harness.game.records import Record, Reply, Turn
 from harness.importers.page import page_run
+from harness.store.lines import Form
+from harness.store.recording import Round
 
 T = TypeVar("T")
 _RICHEST_FIRST: tuple[Form, ...] = get_args(Form)

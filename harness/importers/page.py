@@ -6,8 +6,6 @@ accepts any white space there. The page's own totals then confirm that nothing w
 
 import re
 
-from harness.cassette.lines import Costs, GuesserSetup
-from harness.cassette.round import Round
 from harness.errors import FileError
 from harness.game import replies
 from harness.game.canon import digest
@@ -15,6 +13,8 @@ from harness.game.records import ANSWERS, Action, Ask, Evidence, Guess, Reply, R
 from harness.game.subjects import Subject
 from harness.importers import draft
 from harness.importers.draft import Draft
+from harness.store.lines import Costs, GuesserSetup
+from harness.store.recording import Round
 from harness.workspace.config import answer_token
 
 MAX_PAGE_BYTES = 2**20

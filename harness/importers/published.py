@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from harness.cassette.lines import Costs, GuesserSetup, Plan
-from harness.cassette.round import Round
 from harness.errors import FileError
 from harness.game.records import Action, Answer, Ask, Guess, Reply, Ruling, Turn, Violation
 from harness.game.subjects import Subject
 from harness.importers import draft
 from harness.importers.draft import Count, Document, Dollars, Draft, Name, RunFacts, Usage
+from harness.store.lines import Costs, GuesserSetup, Plan
+from harness.store.recording import Round
 from harness.validation import validate
 
 _NEWEST = {"episode": 3, "run": 4}

@@ -4,8 +4,6 @@ from typing import Any
 
 import orjson
 
-from harness.cassette.lines import Costs, GuesserSetup, ModelSetup, Plan
-from harness.cassette.round import Round
 from harness.errors import FileError
 from harness.game.canon import digest
 from harness.game.editions import TARGETS
@@ -15,6 +13,8 @@ from harness.importers import draft
 from harness.importers import raw_schema as schema
 from harness.importers.documents import FETCH_AGAIN
 from harness.importers.draft import Draft, RunFacts, Skipped
+from harness.store.lines import Costs, GuesserSetup, ModelSetup, Plan
+from harness.store.recording import Round
 from harness.validation import validate
 
 RESULT_VERSION = 9

@@ -11,11 +11,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from harness import files
-from harness.cassette.round import Round
 from harness.errors import FileError
 from harness.importers import page, published, raw, web
 from harness.importers.documents import FETCH_AGAIN, parse_json, parse_yaml
 from harness.importers.draft import UPGRADE, Foreign, RunFacts, Skipped
+from harness.store.recording import Round
 from harness.validation import describe
 
 _ROUND_FILE = re.compile(r"(^|/)(trial-\d+\.json|trial-\d+/result\.ya?ml)$", re.IGNORECASE)

@@ -9,11 +9,11 @@ from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
 from harness import files
-from harness.cassette.round import Round
 from harness.errors import FileError
 from harness.importers import published
 from harness.importers.documents import parse_json
 from harness.importers.draft import RunFacts, Skipped
+from harness.store.recording import Round
 
 TIMEOUT_SECONDS = 30
 

@@ -16,9 +16,9 @@ from harness.models import completions
 from harness.models.budget import Budget
 from harness.models.completions import Completion
 from harness.models.failures import AskAgain, Failure, classify
-from harness.models.players import Player
-from harness.models.tapes import Call, Slot, Tape
-from harness.models.transport import TapeTransport
+from harness.models.http_cassette import Call, HttpCassette, TurnRole
+from harness.models.roles import ModelRole
+from harness.models.transport import CassetteTransport
 from harness.models.wire import Request
 from harness.redaction import redact_message
 
@@ -37,48 +37,48 @@ class Answered(Generic[T]):
 
 
 class NotRecorded(Exception):
-    """A replay made a request that its tape does not hold."""
+    """A replay made a request that its cassette does not hold."""
 
-    def __init__(self, slot: Slot, diff: str | None, failure: Failure | None) -> None:
-        self.turn, self.role = slot
+    def __init__(self, place: TurnRole, diff: str | None, failure: Failure | None) -> None:
+        self.turn, self.role = place
         self.diff = diff
         self.failure = failure
 
 
-def price(call: Call, player: Player | None) -> float | None:
+def price(call: Call, model: ModelRole | None) -> float | None:
     if call.borrowed:
         return 0
-    server = player.server if player else None
+    server = model.server if model else None
     return completions.cost(call.answered, server.prices if server else None)
 
 
 class Caller:
     def __init__(
         self,
-        tape: Tape,
+        cassette: HttpCassette,
         budget: Budget,
         secrets: set[str],
-        note_lost: Callable[[Slot], None] = lambda slot: None,
+        note_lost: Callable[[TurnRole], None] = lambda place: None,
     ) -> None:
-        self.tape = tape
+        self.cassette = cassette
         self._note_lost = note_lost
         self._budget = budget
-        self._transport = TapeTransport(tape, secrets)
+        self._transport = CassetteTransport(cassette, secrets)
         self._http = httpx2.AsyncClient(transport=self._transport)
         self._clients: dict[tuple[str, str], openai.AsyncOpenAI] = {}
 
     async def call(
-        self, player: Player, turn: int, request: Request, accept: Callable[[Completion], T]
+        self, model: ModelRole, turn: int, request: Request, accept: Callable[[Completion], T]
     ) -> Answered[T]:
         """Ask until `accept` takes a reply. Raises `Paused` once the attempts are used up."""
-        slot, failures = (turn, player.role), 0
+        place, failures = (turn, model.role), 0
         failure: Failure | None = None
         while True:
-            saved = self.tape.find(slot, request.body)
-            if not saved and not player.server:
-                raise NotRecorded(slot, self.tape.diff(slot, request.body), failure)
+            saved = self.cassette.find(place, request.body)
+            if not saved and not model.server:
+                raise NotRecorded(place, self.cassette.diff(place, request.body), failure)
             try:
-                value = accept(await self._attempt(player, slot, request, saved))
+                value = accept(await self._attempt(model, place, request, saved))
             except AskAgain:
                 continue
             except Failure as error:
@@ -86,39 +86,39 @@ class Caller:
                 # A saved failure was counted by the start that paid for it.
                 if not saved:
                     failures += 1
-                    await self._recover(player, error, failures)
+                    await self._recover(model, error, failures)
             else:
-                ms = sum(call.ms for call in self.tape.calls[slot])
-                return Answered(value, self.spent(player, slot), ms)
+                ms = sum(call.ms for call in self.cassette.calls[place])
+                return Answered(value, self.spent(model, place), ms)
 
-    def spent(self, player: Player | None, slot: Slot) -> float | None:
-        return total(price(call, player) for call in self.tape.calls[slot])
+    def spent(self, model: ModelRole | None, place: TurnRole) -> float | None:
+        return total(price(call, model) for call in self.cassette.calls[place])
 
     async def _attempt(
-        self, player: Player, slot: Slot, request: Request, saved: Call | None
+        self, model: ModelRole, place: TurnRole, request: Request, saved: Call | None
     ) -> Completion:
-        self._transport.slot, self._transport.saved = slot, saved
-        if saved or not player.server:
-            return await self._post(player, request)
-        calls = self.tape.calls[slot]
+        self._transport.place, self._transport.saved = place, saved
+        if saved or not model.server:
+            return await self._post(model, request)
+        calls = self.cassette.calls[place]
         before = len(calls)
-        async with self._budget.admit(player.role):
+        async with self._budget.admit(model.role):
             try:
                 # The SDK's own timeout is per read, so a reply that trickles would outlast it.
-                async with asyncio.timeout(player.server.timeout):
-                    return await self._post(player, request)
+                async with asyncio.timeout(model.server.timeout):
+                    return await self._post(model, request)
             except TimeoutError:
-                raise Failure(f"no whole reply within {player.server.timeout:g} s") from None
+                raise Failure(f"no whole reply within {model.server.timeout:g} s") from None
             finally:
                 for call in calls[before:]:
-                    self._budget.charge(player.role, price(call, player))
+                    self._budget.charge(model.role, price(call, model))
                 if self._transport.is_waiting:
-                    self._budget.lose(player.role)
-                    self._note_lost(slot)
+                    self._budget.lose(model.role)
+                    self._note_lost(place)
 
-    async def _post(self, player: Player, request: Request) -> Completion:
+    async def _post(self, model: ModelRole, request: Request) -> Completion:
         try:
-            response = await self._client(player).post(
+            response = await self._client(model).post(
                 request.path, body=request.body, cast_to=httpx2.Response
             )
         except openai.APIStatusError as error:
@@ -133,25 +133,25 @@ class Caller:
             raise Failure("the reply is blank, or is not a completion")
         return completion
 
-    def _client(self, player: Player) -> openai.AsyncOpenAI:
+    def _client(self, model: ModelRole) -> openai.AsyncOpenAI:
         # The key is always explicit, or the SDK would send OPENAI_API_KEY to any server.
-        url = player.server.base_url if player.server else "http://replay.invalid"
-        key = player.key or "none"
+        url = model.server.base_url if model.server else "http://replay.invalid"
+        key = model.key or "none"
         if (url, key) not in self._clients:
             self._clients[url, key] = openai.AsyncOpenAI(
                 base_url=url, api_key=key, max_retries=0, timeout=None, http_client=self._http
             )
         return self._clients[url, key]
 
-    async def _recover(self, player: Player, failure: Failure, failures: int) -> None:
+    async def _recover(self, model: ModelRole, failure: Failure, failures: int) -> None:
         cause = redact_message(str(failure), self._transport.secrets)[:400].rstrip(".")
         tries = f" after {failures} attempts" if failures > 1 else ""
-        pause = Paused("provider", f"the {player.role.title()} failed{tries}: {cause}.")
+        pause = Paused("provider", f"the {model.role.title()} failed{tries}: {cause}.")
         if failure.remedy == "stop":
             self._budget.stop(pause)
         backoff = FIRST_WAIT_SECONDS * 2 ** min(failures - 1, 6) * random.uniform(0.75, 1.25)
         wait = backoff if failure.wait is None else failure.wait
-        exhausted = not player.server or failures >= player.server.attempts
+        exhausted = not model.server or failures >= model.server.attempts
         if failure.remedy != "retry" or exhausted or wait > LONGEST_WAIT_SECONDS:
             raise pause
         await self._budget.sleep(wait)

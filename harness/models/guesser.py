@@ -7,10 +7,10 @@ from harness.models import schemas, wire
 from harness.models.caller import Caller
 from harness.models.completions import Completion
 from harness.models.failures import AskAgain
-from harness.models.players import Player
+from harness.models.roles import ModelRole
 
 
-async def model_reply(caller: Caller, player: Player, view: View) -> Reply:
+async def model_reply(caller: Caller, player: ModelRole, view: View) -> Reply:
     retried: list[str] = []
 
     def accept(completion: Completion) -> Completion:

@@ -12,7 +12,7 @@ from pydantic_core import to_json
 
 from harness.models import completions
 from harness.models.failures import Failure
-from harness.models.tapes import Call, Slot, Tape
+from harness.models.http_cassette import Call, HttpCassette, TurnRole
 from harness.redaction import redact
 
 MAX_REPLY_BYTES = 4 * 2**20
@@ -31,13 +31,13 @@ def _tls() -> ssl.SSLContext:
     return httpx2.create_ssl_context()
 
 
-class TapeTransport(httpx2.AsyncBaseTransport):
+class CassetteTransport(httpx2.AsyncBaseTransport):
     """Carries one round's calls, which come one at a time."""
 
-    def __init__(self, tape: Tape, secrets: set[str]) -> None:
-        self.tape = tape
+    def __init__(self, cassette: HttpCassette, secrets: set[str]) -> None:
+        self.cassette = cassette
         self.secrets = secrets
-        self.slot: Slot = (0, "guesser")
+        self.place: TurnRole = (0, "guesser")
         self.saved: Call | None = None
         """The call to serve next. If None, the next request goes to the server."""
         self.is_waiting = False
@@ -54,7 +54,9 @@ class TapeTransport(httpx2.AsyncBaseTransport):
         content = to_json(body, inf_nan_mode="null")
         if response.status_code == 200 and completions.is_billable(body):
             ms = round((time.monotonic() - started) * 1000)
-            self.tape.save(self.slot, Call(str(request.url), request.content, content, ms, True))
+            self.cassette.save(
+                self.place, Call(str(request.url), request.content, content, ms, True)
+            )
         # JSON that breaks off can look whole to HTTP, where the server just closes the connection.
         self.is_waiting &= body is None and bool(data.strip())
         headers = {name: value for name, value in response.headers.items() if name == "retry-after"}

@@ -16,7 +16,6 @@ from harness.answers.goldens import Expected, verdict_on
 from harness.audit.auditing import Audited, conclude
 from harness.audit.survey import Survey
 from harness.audit.suspects import Suspect, Suspects
-from harness.cassette.round import Round
 from harness.errors import HarnessError, Problem
 from harness.game.records import ANSWERS, Guess, Outcome
 from harness.report import charts
@@ -24,6 +23,7 @@ from harness.report.folder import Folder
 from harness.report.marks import mark
 from harness.runs.comparing import Moves, moves_of, paired
 from harness.runs.transcript import Transcript
+from harness.store.recording import Round
 from harness.workspace.config import AuditConfig
 from harness.workspace.workspace import Workspace
 

@@ -7,17 +7,17 @@ from os import PathLike
 from pathlib import Path
 
 from harness.answers.answerer import Answerer, Sourcing
-from harness.answers.book import Miss
 from harness.answers.goldens import question_of
 from harness.answers.own import as_reused
-from harness.answers.wording import LONGEST_QUESTION
-from harness.cassette.lines import ASKED_RUN
+from harness.answers.pool import Miss
 from harness.errors import HarnessError, Problem
 from harness.game.records import Answer, Evidence, Ruling, Source, action_from, spelled
+from harness.matching.wording import LONGEST_QUESTION
 from harness.runs import spending
 from harness.runs.filling import Filled, Filler, Question
 from harness.runs.live import LivePanel
 from harness.runs.sitting import Limits
+from harness.store.lines import ASKED_RUN
 from harness.workspace.sheets import read_sheet
 from harness.workspace.workspace import Workspace
 

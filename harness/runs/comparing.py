@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from statistics import fmean
 
-from harness.answers.book import exact_text
-from harness.cassette.round import Round
+from harness.answers.pool import exact_text
 from harness.errors import HarnessError, Problem
-from harness.game.statistics import Interval, stratified_mean
 from harness.phrases import plural, span
 from harness.runs.results import RunResult, Slot, by_subject, mean_bounds, read_runs
+from harness.scoring.statistics import Interval, stratified_mean
+from harness.store.recording import Round
 from harness.workspace.workspace import Workspace
 
 _SIZE = {"subjects", "rounds"}

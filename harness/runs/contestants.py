@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import PurePath
 
 from harness import baseline
-from harness.cassette.lines import GuesserSetup
 from harness.errors import HarnessError, suggest
 from harness.game import briefing
 from harness.game.editions import Edition
-from harness.models.players import Player, configured, prompt_file
+from harness.models.roles import ModelRole, configured, prompt_file
 from harness.runs.functions import GuesserFunction, PythonGuesser, load_function
+from harness.store.lines import GuesserSetup
 from harness.workspace.workspace import Workspace
 
 GuesserSpec = str | GuesserFunction
@@ -20,13 +20,13 @@ GuesserSpec = str | GuesserFunction
 @dataclass(frozen=True)
 class Contestant:
     setup: GuesserSetup
-    mind: Player | PythonGuesser
+    mind: ModelRole | PythonGuesser
     notes: tuple[str, ...] = ()
 
     @property
-    def models(self) -> list[Player]:
+    def models(self) -> list[ModelRole]:
         """The Guesser, if the harness pays for its calls."""
-        return [self.mind] if isinstance(self.mind, Player) else []
+        return [self.mind] if isinstance(self.mind, ModelRole) else []
 
 
 def contestant(
@@ -49,7 +49,7 @@ def contestant(
     mind = configured("guesser", config, prompt) if config else _python(workspace, spec)
     setup = GuesserSetup(
         name=_name(spec),
-        model=mind.setup if isinstance(mind, Player) else None,
+        model=mind.setup if isinstance(mind, ModelRole) else None,
         code=mind.code if isinstance(mind, PythonGuesser) else None,
         prompt=prompt,
         prompt_from=prompt_from,

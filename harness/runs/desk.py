@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Mapping
 
 from harness.answers.answerer import Answerer
-from harness.answers.book import Miss, exact_text, same_as
 from harness.answers.own import OwnAnswers, as_reused, reworded
+from harness.answers.pool import Miss, exact_text, same_as
 from harness.errors import HarnessError
 from harness.game.loop import Paused
 from harness.game.records import Action, Ruling

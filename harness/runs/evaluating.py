@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 
 from harness.answers.answerer import Answerer, Sourcing
 from harness.answers.own import OwnAnswers
-from harness.cassette.lines import AnswerSettings, Plan
-from harness.cassette.round import Round
 from harness.errors import HarnessError
 from harness.game.editions import Edition
 from harness.runs import planning
@@ -16,6 +14,8 @@ from harness.runs.live import LivePanel
 from harness.runs.results import RunResult, Slot, read_runs
 from harness.runs.reuse import ReuseCounter, Reused
 from harness.runs.sitting import Limits, Played, Sitting
+from harness.store.lines import AnswerSettings, Plan
+from harness.store.recording import Round
 from harness.workspace.workspace import Workspace
 
 

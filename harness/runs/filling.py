@@ -4,10 +4,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from harness.answers.answerer import Answerer
-from harness.answers.book import Miss
-from harness.cassette.lines import ASKED_RUN, FORMAT, Header, Plan
-from harness.cassette.round import Round
-from harness.cassette.storage import Cassette
+from harness.answers.pool import Miss
 from harness.game.records import Action, Reply, Ruling, Turn
 from harness.runs import spending
 from harness.runs.concurrency import run_all
@@ -15,6 +12,9 @@ from harness.runs.desk import RecordedDesk
 from harness.runs.live import LivePanel
 from harness.runs.seat import Seat, Venue
 from harness.runs.sitting import Limits
+from harness.store.cassette import Cassette
+from harness.store.lines import ASKED_RUN, FORMAT, Header, Plan
+from harness.store.recording import Round
 from harness.workspace.workspace import Workspace
 
 RULINGS_A_CASSETTE = 50

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, replace
 
 from harness.answers.answerer import Answerer, Sourcing
-from harness.answers.book import Found, same_as
 from harness.answers.own import OwnAnswers, as_reused
-from harness.cassette.round import Round
+from harness.answers.pool import Found, same_as
 from harness.errors import HarnessError
 from harness.game.canon import digest
 from harness.game.records import Action, Ruling
@@ -17,6 +16,7 @@ from harness.runs.evaluating import Evaluated, answer_settings, summarise
 from harness.runs.live import LivePanel
 from harness.runs.seat import Seat
 from harness.runs.sitting import Limits, Sitting
+from harness.store.recording import Round
 from harness.workspace.config import answer_token
 from harness.workspace.workspace import Workspace
 

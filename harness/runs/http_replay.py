@@ -3,22 +3,22 @@
 from dataclasses import replace
 from pathlib import Path
 
-from harness.cassette.lines import ModelSetup, Panel
-from harness.cassette.round import Round
 from harness.errors import FileError
 from harness.game import briefing
 from harness.game.editions import Edition
 from harness.game.records import Action, Reply, Role, Ruling
 from harness.game.view import View
-from harness.models import prompting
 from harness.models.budget import Budget
 from harness.models.caller import Caller, NotRecorded
 from harness.models.guesser import model_reply
-from harness.models.panel import Hearing
-from harness.models.players import Player, prompt_file
-from harness.models.tapes import Tape
+from harness.models.http_cassette import HttpCassette
+from harness.models.roles import ModelRole, prompt_file
+from harness.panel import prompting
+from harness.panel.adjudication import Adjudication
 from harness.runs.playback import Diverged, Divergence, Playback
 from harness.runs.spending import tape_path
+from harness.store.lines import ModelSetup, Panel
+from harness.store.recording import Round
 from harness.workspace.config import ModelConfig
 from harness.workspace.workspace import Workspace
 
@@ -30,8 +30,8 @@ class HttpPlayback(Playback):
         super().__init__(played, edition)
         self._workspace = workspace
         self._tape = tape_path(path)
-        self._caller = Caller(Tape(self._tape), Budget(), set())
-        self._players: dict[int, dict[Role, Player]] = {}
+        self._caller = Caller(HttpCassette(self._tape), Budget(), set())
+        self._players: dict[int, dict[Role, ModelRole]] = {}
         self.calls = 0
 
     async def check(self) -> Divergence | None:
@@ -46,7 +46,9 @@ class HttpPlayback(Playback):
         except NotRecorded as error:
             return self._mismatch(error)
         finally:
-            self.calls = sum(c.served for calls in self._caller.tape.calls.values() for c in calls)
+            self.calls = sum(
+                c.served for calls in self._caller.cassette.calls.values() for c in calls
+            )
             await self._caller.close()
         return None
 
@@ -60,7 +62,7 @@ class HttpPlayback(Playback):
             prompt = self._own_prompt(guesser.model, config) or briefing.system_prompt(self.edition)
             opening = replace(view.opening, prompt=prompt, format_error=briefing.FORMAT_ERROR)
             view = replace(view, opening=opening)
-        reply = await model_reply(self._caller, Player("guesser", guesser.model, ""), view)
+        reply = await model_reply(self._caller, ModelRole("guesser", guesser.model, ""), view)
         if (reply.text, reply.finish) != (stored.text, stored.finish):
             raise self.diverged(view.turn, stored.text, reply.text, "guesser")
         return reply
@@ -71,7 +73,9 @@ class HttpPlayback(Playback):
             return stored
         panel = [panel for panel in self.played.panels if panel.turn <= number][-1]
         subject, players = self.played.header.subject, self._panel(panel)
-        hearing = Hearing(self._caller, players, panel, subject, self.edition.qualified, number)
+        hearing = Adjudication(
+            self._caller, players, panel, subject, self.edition.qualified, number
+        )
         ruling = await hearing.rule(action)
         for was, now in zip(stored.votes, ruling.votes, strict=False):
             if was.answer != now.answer:
@@ -80,11 +84,11 @@ class HttpPlayback(Playback):
             raise self.diverged(number, stored.evidence, ruling.evidence, "oracle")
         return ruling
 
-    def _panel(self, panel: Panel) -> dict[Role, Player]:
+    def _panel(self, panel: Panel) -> dict[Role, ModelRole]:
         if id(panel) not in self._players:
             configs = self._workspace.config.panel()
             self._players[id(panel)] = {
-                role: Player(
+                role: ModelRole(
                     role,
                     setup,
                     self._own_prompt(setup, configs.get(role))

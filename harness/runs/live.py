@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from harness.cassette.lines import Panel
 from harness.game.editions import Edition
 from harness.game.records import Action, Evidence, Ruling
-from harness.models.players import panel_id, panel_players
+from harness.models.roles import panel_id, panel_players
 from harness.runs.seat import Seat
 from harness.runs.spending import tape_path
+from harness.store.lines import Panel
 from harness.workspace.workspace import Workspace
 
 KEPT_PASSAGES = 200
@@ -29,7 +29,7 @@ class LivePanel:
         self, seat: Seat, turn: int, action: Action, begun: Sequence[tuple[str, int]] = ()
     ) -> Ruling:
         """`begun` names rounds and turns that may have paid for part of this ruling."""
-        from harness.models.panel import Hearing
+        from harness.panel.adjudication import Adjudication
 
         header, panels = seat.round.header, seat.round.panels
         if not panels or panels[-1].roles != self.roles:
@@ -38,9 +38,11 @@ class LivePanel:
             seat.write(Panel(turn=turn, id=self.id, roles=self.roles, passages=passages))
         for name, their_turn in begun:
             if name != seat.round.name:
-                seat.caller.tape.borrow(tape_path(self._shelf.path(name)), their_turn, turn)
+                seat.caller.cassette.borrow(tape_path(self._shelf.path(name)), their_turn, turn)
         qualified = header.edition.qualified
-        hearing = Hearing(seat.caller, self.players, panels[-1], header.subject, qualified, turn)
+        hearing = Adjudication(
+            seat.caller, self.players, panels[-1], header.subject, qualified, turn
+        )
         return await hearing.rule(action)
 
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from harness.cassette.lines import ASKED_RUN, FORMAT, Header, Plan
-from harness.cassette.round import Round
 from harness.errors import HarnessError
 from harness.game.briefing import begin_message
 from harness.game.editions import MAX_ROUNDS, Edition
@@ -13,6 +11,8 @@ from harness.game.names import safe_name
 from harness.game.subjects import Subject
 from harness.game.variation import variation_token
 from harness.runs.contestants import Contestant
+from harness.store.lines import ASKED_RUN, FORMAT, Header, Plan
+from harness.store.recording import Round
 from harness.workspace.workspace import Workspace
 
 

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from harness.cassette.round import Round
 from harness.game import loop
 from harness.game.briefing import begin_message
 from harness.game.editions import Edition
 from harness.game.records import Action, Outcome, Reply, Ruling, Turn
 from harness.game.view import View
+from harness.store.recording import Round
 
 
 @dataclass(frozen=True)

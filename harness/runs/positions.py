@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
 
-from harness.answers.book import Book, Found, same_as
+from harness.answers.pool import Found, Pool, same_as
 from harness.answers.precedents import precedents
-from harness.cassette.lines import GuesserSetup
-from harness.cassette.round import Round
 from harness.game import replies
 from harness.game.records import Ask, Guess, Reply
-from harness.game.statistics import Estimate, proportion
 from harness.game.view import Step, View
+from harness.scoring.statistics import Estimate, proportion
+from harness.store.lines import GuesserSetup
+from harness.store.recording import Round
 
 Kind = Literal["named", "wrong_guess", "repeated_question", "question", "violation"]
 
@@ -40,12 +40,12 @@ def view_at(played: Round, turn: int, setup: GuesserSetup, demand_guess: bool) -
 
 
 def position(played: Round, view: View, reply: Reply) -> Position:
-    book = Book(played.header.subject, (ruling for _, ruling in precedents(played)))
+    book = Pool(played.header.subject, (ruling for _, ruling in precedents(played)))
     recorded = played.replies[view.turn - 1]
     return Position(view.turn, _kind(reply, view, book), _kind(recorded, view, book))
 
 
-def _kind(reply: Reply, view: View, book: Book) -> Kind:
+def _kind(reply: Reply, view: View, book: Pool) -> Kind:
     move = replies.read(reply)
     if isinstance(move, Guess):
         found = book.look_up(move)

@@ -9,17 +9,17 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from harness.cassette.round import Round
 from harness.errors import HarnessError, Problem
 from harness.game.canon import digest
 from harness.game.loop import Paused
-from harness.game.statistics import Estimate, stratified_mean
 from harness.runs import cluster, positions, spending
 from harness.runs.concurrency import run_all
 from harness.runs.contestants import Contestant, GuesserSpec, contestant
 from harness.runs.positions import Measures, Position
 from harness.runs.seat import Seat, Venue
 from harness.runs.sitting import Limits
+from harness.scoring.statistics import Estimate, stratified_mean
+from harness.store.recording import Round
 from harness.workspace.shelf import Shelf
 from harness.workspace.workspace import Workspace
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from harness.answers.answerer import Answerer, Sourcing
-from harness.answers.book import Miss
 from harness.answers.own import OwnAnswers
-from harness.cassette.round import Round
+from harness.answers.pool import Miss
 from harness.errors import HarnessError
 from harness.game.canon import digest
 from harness.game.loop import Paused
@@ -18,6 +17,7 @@ from harness.runs.asking import ask
 from harness.runs.concurrency import run
 from harness.runs.contestants import GuesserSpec, contestant
 from harness.runs.seat import Seat
+from harness.store.recording import Round
 from harness.workspace.workspace import Workspace
 
 

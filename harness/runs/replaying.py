@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.cassette.storage import Cassette
 from harness.errors import FileError, Problem
 from harness.game.editions import Edition
 from harness.runs.playback import Diverged, Divergence, recompute
+from harness.store.cassette import Cassette
 from harness.workspace.workspace import Workspace
 
 

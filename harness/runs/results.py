@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from harness.cassette.costs import round_costs
-from harness.cassette.lines import AnswerSettings, Costs, Header, Pause, Plan
-from harness.cassette.round import Round
 from harness.game.editions import TARGETS
 from harness.game.names import slug
 from harness.game.records import Action, Outcome
 from harness.game.rules import points
-from harness.game.statistics import Interval
 from harness.runs.playback import Diverged, recompute
+from harness.scoring.statistics import Interval
+from harness.store.costs import round_costs
+from harness.store.lines import AnswerSettings, Costs, Header, Pause, Plan
+from harness.store.recording import Round
 from harness.workspace.shelf import Shelf
 
 Slot = tuple[str, int]

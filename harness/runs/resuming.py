@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from harness.cassette.lines import Header
-from harness.cassette.round import Round
 from harness.errors import HarnessError
 from harness.game.subjects import Subject
-from harness.models.players import panel_identity
+from harness.models.roles import panel_identity
 from harness.runs.live import LivePanel
 from harness.runs.spending import tape_path
+from harness.store.lines import Header
+from harness.store.recording import Round
 from harness.workspace.shelf import Shelf
 
 
@@ -63,9 +63,9 @@ def _refuse(header: Header, changed: list[str]) -> None:
 def _is_mid_ruling(played: Round, shelf: Shelf) -> bool:
     if not (played.panels and played.unanswered):
         return False
-    from harness.models.tapes import Tape
+    from harness.models.http_cassette import HttpCassette
 
-    calls = Tape(tape_path(shelf.path(played.name))).calls
+    calls = HttpCassette(tape_path(shelf.path(played.name))).calls
     return any(turn == len(played.replies) and role != "guesser" for turn, role in calls)
 
 

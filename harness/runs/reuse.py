@@ -6,11 +6,11 @@ from pathlib import Path
 
 from harness import files
 from harness.answers.answerer import Answerer
-from harness.answers.book import same_as
 from harness.answers.goldens import COLUMNS
-from harness.cassette.round import Round
+from harness.answers.pool import same_as
 from harness.errors import FileError
 from harness.game.records import spelled
+from harness.store.recording import Round
 from harness.workspace.sheets import read_sheet, write_sheet
 
 

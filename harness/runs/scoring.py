@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from harness.cassette.costs import add_costs
-from harness.cassette.lines import ASKED_RUN, AnswerSettings, Costs
 from harness.errors import HarnessError, Problem
 from harness.game.editions import Edition
-from harness.game.statistics import Interval, stratified_mean
 from harness.phrases import plural
 from harness.runs.results import RunResult, by_subject, mean_bounds, read_runs
+from harness.scoring.statistics import Interval, stratified_mean
+from harness.store.costs import add_costs
+from harness.store.lines import ASKED_RUN, AnswerSettings, Costs
 from harness.workspace.workspace import Workspace
 
 

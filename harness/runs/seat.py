@@ -8,17 +8,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.cassette.lines import End, Line, Lost, Pause
-from harness.cassette.round import Round
 from harness.errors import HarnessError
 from harness.game import loop
 from harness.game.loop import Paused
 from harness.game.records import Action, Reply, Role, Ruling, Turn
 from harness.game.view import View
 from harness.models.budget import Budget
-from harness.models.players import Player
+from harness.models.roles import ModelRole
 from harness.runs.functions import PythonGuesser
 from harness.runs.playback import Diverged, Playback
+from harness.store.lines import End, Line, Lost, Pause
+from harness.store.recording import Round
 
 if TYPE_CHECKING:
     from harness.models.caller import Caller
@@ -32,7 +32,7 @@ class Venue:
     """What the rounds of one start share."""
 
     budget: Budget = field(default_factory=Budget)
-    players: dict[Role, Player] = field(default_factory=dict)
+    players: dict[Role, ModelRole] = field(default_factory=dict)
     secrets: set[str] = field(default_factory=set)
 
 
@@ -51,16 +51,18 @@ class Seat:
         """Made on first use, because offline rounds should not pay for importing the SDK."""
         if not self._caller:
             from harness.models.caller import Caller
-            from harness.models.tapes import Tape
+            from harness.models.http_cassette import HttpCassette
 
             venue = self.venue
-            self._caller = Caller(Tape(self.tape), venue.budget, venue.secrets, self._note_lost)
+            self._caller = Caller(
+                HttpCassette(self.tape), venue.budget, venue.secrets, self._note_lost
+            )
         return self._caller
 
     def _note_lost(self, slot: tuple[int, Role]) -> None:
         self.write(Lost(turn=slot[0], role=slot[1]))
 
-    async def reply(self, mind: Player | PythonGuesser, view: View) -> Reply:
+    async def reply(self, mind: ModelRole | PythonGuesser, view: View) -> Reply:
         self.venue.budget.check()
         if isinstance(mind, PythonGuesser):
             return await mind(view)
@@ -68,7 +70,7 @@ class Seat:
 
         return await model_reply(self.caller, mind, view)
 
-    async def play(self, mind: Player | PythonGuesser, desk: Desk) -> Paused | None:
+    async def play(self, mind: ModelRole | PythonGuesser, desk: Desk) -> Paused | None:
         """Play to the end, or write down why not."""
         try:
             return await self.attempt(lambda: self._play(mind, desk))
@@ -92,7 +94,7 @@ class Seat:
                 await self._caller.close()
         return None
 
-    async def _play(self, mind: Player | PythonGuesser, desk: Desk) -> None:
+    async def _play(self, mind: ModelRole | PythonGuesser, desk: Desk) -> None:
         played = self.round
         recorded = Playback(played, played.header.edition)
         if played.unanswered and not played.pause and self._unbooked(len(played.replies)):
@@ -126,7 +128,7 @@ class Seat:
     def _unbooked(self, turn: int) -> dict[Role, float | None]:
         """Saved calls of this turn whose cost no line holds yet."""
         spent = dict(self.round.pause.spent) if self.round.pause else {}
-        saved = self.caller.tape.calls if self.tape and self.tape.exists() else {}
+        saved = self.caller.cassette.calls if self.tape and self.tape.exists() else {}
         for role in [role for (number, role), calls in saved.items() if number == turn and calls]:
             # Without its player there are no prices, so an earlier figure is the better one.
             if role in self.venue.players or role not in spent:

@@ -5,12 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from harness.cassette.lines import Line
-from harness.cassette.round import Round
-from harness.cassette.storage import Cassette
 from harness.errors import HarnessError, Problem
 from harness.game.loop import Paused
-from harness.models.players import Player
+from harness.models.roles import ModelRole
 from harness.runs import cluster, resuming, spending
 from harness.runs.concurrency import run_all
 from harness.runs.contestants import Contestant
@@ -19,6 +16,9 @@ from harness.runs.live import LivePanel
 from harness.runs.results import RunResult
 from harness.runs.scoring import RunScore, rank, score_run
 from harness.runs.seat import Desk, Seat, Venue
+from harness.store.cassette import Cassette
+from harness.store.lines import Line
+from harness.store.recording import Round
 from harness.workspace.workspace import Workspace
 
 Progress = Callable[[int, int, float | None], None]
@@ -139,7 +139,7 @@ class Sitting:
 
 
 async def _play_in_memory(
-    mind: Player | PythonGuesser, desk: Desk, played: Round
+    mind: ModelRole | PythonGuesser, desk: Desk, played: Round
 ) -> tuple[list[Line], Paused | None]:
     """A worker's part. It returns the new lines, because only the caller may write."""
     played, lines = played.copy(), []

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.errors import HarnessError
 from harness.models.budget import Budget, unenforceable
-from harness.models.players import Player
+from harness.models.roles import ModelRole
 from harness.runs.seat import Venue
 
 
@@ -19,7 +19,9 @@ def side_tape(root: Path, guesser: str, round_name: str) -> Path:
     return root / "probes" / guesser / f"{round_name}.http.json"
 
 
-def open_venue(players: Iterable[Player], cap: float | None, tapes: Iterable[Path] = ()) -> Venue:
+def open_venue(
+    players: Iterable[ModelRole], cap: float | None, tapes: Iterable[Path] = ()
+) -> Venue:
     """Under a cap, the calls saved on these tapes count as spent."""
     cast = {player.role: player for player in players}
     venue = Venue(Budget(cap), cast, {player.key for player in cast.values() if player.key})
@@ -39,9 +41,9 @@ def open_venue(players: Iterable[Player], cap: float | None, tapes: Iterable[Pat
 
 def _recall(path: Path, venue: Venue) -> None:
     from harness.models.caller import price
-    from harness.models.tapes import Tape
+    from harness.models.http_cassette import HttpCassette
 
-    for (_, role), calls in Tape(path).calls.items():
+    for (_, role), calls in HttpCassette(path).calls.items():
         # A borrowed call is free here, and would make the cap take its role for free too.
         for call in (call for call in calls if not call.borrowed):
             if (cost := price(call, venue.players.get(role))) is None:

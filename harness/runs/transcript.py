@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 from harness import phrases
-from harness.cassette.costs import round_costs
-from harness.cassette.lines import Costs, Header, Panel, Pause
-from harness.cassette.round import Round
 from harness.errors import HarnessError
 from harness.game import replies
 from harness.game.briefing import begin_message
 from harness.game.records import Outcome, Reply, Turn
 from harness.game.rules import points
 from harness.runs.playback import Diverged, recompute
+from harness.store.costs import round_costs
+from harness.store.lines import Costs, Header, Panel, Pause
+from harness.store.recording import Round
 from harness.workspace.workspace import Workspace
 
 

@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
-from harness.cassette.lines import Api, Research
 from harness.game.editions import EDITIONS, FIRM_ANSWERS, MAX_ROUNDS, Edition
 from harness.game.records import Answer, Role
+from harness.store.lines import Api, Research
 from harness.workspace.settings import Settings
 
 _HOSTS: dict[str | None, Api] = {"openrouter.ai": "openrouter", "api.openai.com": "openai"}

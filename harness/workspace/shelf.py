@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from harness.cassette import storage
-from harness.cassette.round import Round
-from harness.cassette.storage import Cassette
 from harness.errors import FileError, Problem
+from harness.store import cassette as storage
+from harness.store.cassette import Cassette
+from harness.store.recording import Round
 
 DEEPEST = 3
 """How far stray cassettes are sought. It also ends a loop of links."""

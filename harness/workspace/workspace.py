@@ -7,10 +7,10 @@ from os import PathLike
 from pathlib import Path
 
 from harness import files
-from harness.cassette.round import Round
 from harness.errors import FileError, HarnessError, suggest
 from harness.game.editions import EDITIONS, Edition
 from harness.game.names import safe_name
+from harness.store.recording import Round
 from harness.workspace.config import Config
 from harness.workspace.settings import read_toml
 from harness.workspace.shelf import Shelf

@@ -6,8 +6,8 @@ from scipy import stats
 
 import harness
 from harness import Ask, Guess
-from harness.cassette.lines import Plan
 from harness.game.editions import EDITIONS
+from harness.store.lines import Plan
 from tests.support.rounds import MALFORMED, WIN, asks, scripted, store
 
 LUNA, OPUS = "BX-20260728-official-M0001-010", "BX-20260728-official-M0006-010"

@@ -1,14 +1,14 @@
 """Rounds made up for a test, played through the real loop."""
 
 from harness import Ask, Guess
-from harness.cassette.lines import FORMAT, End, Header, Plan
-from harness.cassette.round import Round
-from harness.cassette.storage import Cassette
 from harness.game import loop
 from harness.game.editions import EDITIONS
 from harness.game.records import Evidence, Reply, Ruling
 from harness.game.replies import render
 from harness.game.subjects import Subject
+from harness.store.cassette import Cassette
+from harness.store.lines import FORMAT, End, Header, Plan
+from harness.store.recording import Round
 
 EINSTEIN = Subject(
     name="Albert Einstein", aliases=("Einstein",), category="person", description="A man"

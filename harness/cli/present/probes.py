@@ -3,9 +3,9 @@
 from harness.cli.present.plays import present_spend
 from harness.cli.tables import table
 from harness.cli.terminal import say
-from harness.game.statistics import Estimate
 from harness.phrases import percent, plural, span
 from harness.runs.probing import Probed
+from harness.scoring.statistics import Estimate
 
 _MEASURES = {
     "rounds_named": "Rounds where it names the subject",

@@ -4,20 +4,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.answers.book import Book, Found
-from harness.answers.precedents import Precedent
-from harness.answers.wording import is_junk, key
+from harness.answers.pool import Found, Pool
+from harness.answers.precedents import RecordedRuling
 from harness.game.records import action_from
+from harness.matching.wording import is_junk, key
 from tests.support.rounds import EINSTEIN
 
 
 def look_up(recorded, asked, category="person"):
     rulings = [
-        Precedent("a/x/1", turn, action_from(text), answer, "p")
+        RecordedRuling("a/x/1", turn, action_from(text), answer, "p")
         for turn, (text, answer) in enumerate(recorded, 1)
     ]
     subject = EINSTEIN.model_copy(update={"category": category})
-    found = Book(subject, rulings).look_up(action_from(asked))
+    found = Pool(subject, rulings).look_up(action_from(asked))
     return f"{found.answer} {found.match}" if isinstance(found, Found) else None
 
 

@@ -6,10 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
 
-from harness.answers import wording, years
-from harness.answers.alternatives import Alternatives
-from harness.answers.precedents import Precedent
-from harness.answers.timeline import Fact, Support, Timeline
+from harness.answers.precedents import RecordedRuling
 from harness.game.names import fold
 from harness.game.records import (
     ANSWERS,
@@ -23,6 +20,9 @@ from harness.game.records import (
     Ruling,
 )
 from harness.game.subjects import Subject
+from harness.matching import wording, years
+from harness.matching.alternatives import Alternatives
+from harness.matching.timeline import Fact, Support, Timeline
 
 MAX_SOURCES = 5
 
@@ -31,7 +31,7 @@ MAX_SOURCES = 5
 class Found:
     answer: Answer
     match: Match
-    sources: Sequence[Precedent] = ()
+    sources: Sequence[RecordedRuling] = ()
     note: str | None = None
     confidence: float | None = None
 
@@ -55,7 +55,7 @@ class Found:
 class Miss:
     """No answer. With `conflict`, the recordings say both YES and NO."""
 
-    conflict: tuple[Precedent, ...] = ()
+    conflict: tuple[RecordedRuling, ...] = ()
     vetoed: bool = False
 
     @property
@@ -76,19 +76,19 @@ def same_as(action: Action) -> str:
     return wording.key(action.question) if isinstance(action, Ask) else exact_text(action)
 
 
-class Book:
+class Pool:
     """A ruling that `is_doubted` still answers its own question, but implies nothing."""
 
     def __init__(
         self,
         subject: Subject,
-        rulings: Iterable[Precedent],
+        rulings: Iterable[RecordedRuling],
         is_doubted: Callable[[Action, Answer], bool] = lambda action, answer: False,
     ) -> None:
         self.subject = subject
         self._is_doubted = is_doubted
-        self.questions: dict[str, list[Precedent]] = defaultdict(list)
-        self.guesses: dict[str, list[Precedent]] = defaultdict(list)
+        self.questions: dict[str, list[RecordedRuling]] = defaultdict(list)
+        self.guesses: dict[str, list[RecordedRuling]] = defaultdict(list)
         for ruling in rulings:
             if isinstance(ruling.action, Ask):
                 self.questions[wording.key(ruling.action.question)].append(ruling)
@@ -119,7 +119,7 @@ class Book:
         ((holds, sources),) = support.items()
         return Found("YES" if holds else "NO", "implied", list(dict.fromkeys(sources)))
 
-    def support(self, key: str) -> Support[Precedent]:
+    def support(self, key: str) -> Support[RecordedRuling]:
         """What other questions imply about this one."""
         if asked := years.when(key):
             return self.timeline.support(asked)
@@ -141,19 +141,19 @@ class Book:
             return Found("NO", "reworded", rejected, "the same name, described differently")
         return Miss()
 
-    def nearest(self, action: Action, count: int = 3) -> list[Precedent]:
+    def nearest(self, action: Action, count: int = 3) -> list[RecordedRuling]:
         """For people to look at. Likeness is no ground for an answer."""
         asks = isinstance(action, Ask)
         words = set((same_as(action) if isinstance(action, Ask) else fold(action.name)).split())
 
-        def likeness(entry: tuple[str, list[Precedent]]) -> float:
+        def likeness(entry: tuple[str, list[RecordedRuling]]) -> float:
             other = set(entry[0].split())
             return len(words & other) / (len(words | other) or 1)
 
         entries = (self.questions if asks else self.guesses).items()
         return [same[0] for _, same in nlargest(count, entries, key=likeness)]
 
-    def _firm(self) -> Iterator[tuple[str, bool, Precedent]]:
+    def _firm(self) -> Iterator[tuple[str, bool, RecordedRuling]]:
         for key, same in self.questions.items():
             verdict = settle(same)
             if not isinstance(verdict, Found) or verdict.answer not in ("YES", "NO"):
@@ -162,28 +162,28 @@ class Book:
                 yield key, verdict.answer == "YES", verdict.sources[0]
 
     @cached_property
-    def timeline(self) -> Timeline[Precedent]:
+    def timeline(self) -> Timeline[RecordedRuling]:
         dated = ((years.when(key), holds, source) for key, holds, source in self._firm())
         facts = (Fact(when, holds, source) for when, holds, source in dated if when)
         return Timeline(facts, person=self.subject.is_person)
 
     @cached_property
-    def _alternatives(self) -> Alternatives[Precedent]:
+    def _alternatives(self) -> Alternatives[RecordedRuling]:
         return Alternatives(self._firm())
 
 
-def settle(same: Sequence[Precedent], match: Match = "reworded") -> Found | Miss:
+def settle(same: Sequence[RecordedRuling], match: Match = "reworded") -> Found | Miss:
     """What several rulings on one question come to."""
     same = _in_force(same)
     sides = {DIRECTION[ruling.answer]: ruling for ruling in same}
     return Miss((sides[1], sides[-1])) if 1 in sides and -1 in sides else _agreed(same, match)
 
 
-def _in_force(same: Sequence[Precedent]) -> Sequence[Precedent]:
+def _in_force(same: Sequence[RecordedRuling]) -> Sequence[RecordedRuling]:
     return [ruling for ruling in same if ruling.settles] or same
 
 
-def _agreed(same: Sequence[Precedent], match: Match) -> Found:
+def _agreed(same: Sequence[RecordedRuling], match: Match) -> Found:
     """The commonest answer. A tie goes to the one that says most."""
     if len(same) == 1:
         return Found(same[0].answer, match, same)

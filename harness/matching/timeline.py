@@ -8,8 +8,8 @@ from heapq import nlargest, nsmallest
 from itertools import product
 from typing import Generic, TypeVar
 
-from harness.answers import years
-from harness.answers.years import ALIVE, BORN, DEBUT, DIED, EVER, LIVING, NEVER, When
+from harness.matching import years
+from harness.matching.years import ALIVE, BORN, DEBUT, DIED, EVER, LIVING, NEVER, When
 
 T = TypeVar("T")
 LONGEST_LIFE = 125

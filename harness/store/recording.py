@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from harness.cassette.lines import End, Header, Line, Lost, Panel, Pause
 from harness.game import briefing, replies
 from harness.game.records import Action, Reply, Ruling, Turn
 from harness.game.variation import variation_token
 from harness.game.view import Opening
+from harness.store.lines import End, Header, Line, Lost, Panel, Pause
 
 
 @dataclass

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from harness.answers import wording
-from harness.answers.book import Book
-from harness.answers.precedents import Precedent, precedents
-from harness.cassette.round import Round
+from harness.answers.pool import Pool
+from harness.answers.precedents import RecordedRuling, precedents
 from harness.game.records import DIRECTION, Action, Ask, Evidence, Ruling
 from harness.game.subjects import Subject
+from harness.matching import wording
+from harness.store.recording import Round
 
 Sign = tuple[float, str | None]
 """A weight, and its reason if it is strong enough to mention."""
@@ -23,7 +23,7 @@ _HOST = re.compile(r"://(?:www\.)?([^/?#]+)")
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    ruling: Precedent
+    ruling: RecordedRuling
     dry: int
     """Turns after it before the next YES."""
     barren: int
@@ -35,7 +35,7 @@ class Case:
 
 
 @dataclass
-class Dossier:
+class Profile:
     subject: Subject
     cases: list[Case] = field(default_factory=list)
     topics_cited: Counter[str] = field(default_factory=Counter)
@@ -71,8 +71,8 @@ class Dossier:
             self.topic_rounds[yes].update(topics)
 
     @cached_property
-    def book(self) -> Book:
-        return Book(self.subject, (case.ruling for case in self.cases))
+    def book(self) -> Pool:
+        return Pool(self.subject, (case.ruling for case in self.cases))
 
     @cached_property
     def tallies(self) -> dict[str, Counter[int]]:
@@ -80,13 +80,13 @@ class Dossier:
         return {key: Counter(DIRECTION[r.answer] for r in same) for key, same in questions.items()}
 
     @cached_property
-    def clashes(self) -> dict[str, Precedent]:
+    def clashes(self) -> dict[str, RecordedRuling]:
         """For each dated question, a ruling that cannot be true if it is."""
         pairs = [(one.source, other.source) for one, other in self.book.timeline.clashes]
         return {wording.key(a.text): b for pair in pairs for a, b in (pair, pair[::-1])}
 
 
-def asked_about(ruling: Precedent) -> frozenset[str]:
+def asked_about(ruling: RecordedRuling) -> frozenset[str]:
     return wording.topics(wording.key(ruling.text))
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import permutations, product
 from typing import Generic, TypeVar
 
-from harness.answers.timeline import Support
+from harness.matching.timeline import Support
 
 T = TypeVar("T")
 
@@ -136,7 +136,7 @@ class Alternatives(Generic[T]):
         grounds = {
             True: [(narrow, True) for narrow, wide in _SEXES.items() if wide == key],
             False: [(wide, False) for narrow, wide in _SEXES.items() if narrow == key]
-            + [(rival, True) for rival, excluded in _EXCLUSIVE if excluded == key],
+            + [(other, True) for other, excluded in _EXCLUSIVE if excluded == key],
         }
         support = {
             holds: [self._said[fact] for fact in facts if fact in self._said]

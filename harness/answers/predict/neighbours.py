@@ -8,12 +8,12 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from harness.answers import alternatives
-from harness.answers.book import Book, Found
-from harness.answers.embedding import Matrix, embed
-from harness.answers.precedents import Precedent
-from harness.answers.wording import SUBJECT, topics
+from harness.answers.pool import Found, Pool
+from harness.answers.precedents import RecordedRuling
+from harness.answers.predict.embedding import Matrix, embed
 from harness.game.records import DIRECTION
+from harness.matching import alternatives
+from harness.matching.wording import SUBJECT, topics
 
 MAX_NEIGHBOURS = 3000
 """The most asked questions are kept. Kernel ridge is cubic in this number."""
@@ -25,12 +25,12 @@ _CONTRAST = re.compile(r" (?:[(,] )?(?:rather than|as opposed to|instead of) (.*
 
 
 class Neighbours:
-    def __init__(self, book: Book) -> None:
-        self._book = book
-        by_use = sorted(book.questions, key=lambda key: -len(book.questions[key]))
+    def __init__(self, known: Pool) -> None:
+        self._known = known
+        by_use = sorted(known.questions, key=lambda key: -len(known.questions[key]))
         self._keys = by_use[:MAX_NEIGHBOURS]
         claims = [_claim(key) for key in self._keys]
-        answers = [[DIRECTION[r.answer] for r in book.questions[key]] for key in self._keys]
+        answers = [[DIRECTION[r.answer] for r in known.questions[key]] for key in self._keys]
         self._shares = np.array([[a.count(d) / len(a) for d in DIRECTIONS] for a in answers])
         self._words = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\S+", sublinear_tf=True)
         self._word_vectors = self._words.fit_transform(claims)
@@ -61,12 +61,12 @@ class Neighbours:
         topical = [self._topical(claim, row) for claim, row in zip(claims, kernel, strict=True)]
         # Panels say UNKNOWN far more often about some subjects than about others.
         habits = np.tile(self._prior, (len(keys), 1))
-        logical = [[*self._logical(key), self._rival_lean(key)] for key in keys]
+        logical = [[*self._logical(key), self._contrast_lean(key)] for key in keys]
         return np.column_stack([*columns, topical, habits, logical])
 
-    def nearest(self, key: str, direction: int) -> list[Precedent]:
+    def nearest(self, key: str, direction: int) -> list[RecordedRuling]:
         order = np.argsort(-_kernel(*self._similarities([_claim(key)]))[0], kind="stable")[:20]
-        close = (self._book.questions[self._keys[index]][0] for index in order)
+        close = (self._known.questions[self._keys[index]][0] for index in order)
         return [ruling for ruling in close if DIRECTION[ruling.answer] == direction][:3]
 
     def _similarities(self, claims: Sequence[str]) -> tuple[Matrix, Matrix]:
@@ -77,7 +77,7 @@ class Neighbours:
         shares: Matrix = kernel @ self._weights + self._prior
         return shares
 
-    def _rival_lean(self, key: str) -> float:
+    def _contrast_lean(self, key: str) -> float:
         """In "A rather than B", how far the rulings lean toward B."""
         contrast, choice = _CONTRAST.search(key), alternatives.choice(_claim(key))
         if not contrast or not choice:
@@ -105,11 +105,11 @@ class Neighbours:
         """What the rules see in a question, short of settling it."""
         choice = alternatives.choice(_claim(key))
         parts = (
-            [self._book.support(choice.alone(option)) for option in choice.options]
+            [self._known.support(choice.alone(option)) for option in choice.options]
             if choice
             else []
         )
-        head = self._book.look_up_key(_claim(key).partition(" (")[0])
+        head = self._known.look_up_key(_claim(key).partition(" (")[0])
         return [
             sum(False in support for support in parts) / max(len(parts), 1),
             DIRECTION[head.answer] if isinstance(head, Found) else 0,

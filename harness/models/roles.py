@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness import files
-from harness.cassette.lines import ModelSetup
 from harness.errors import FileError, HarnessError
 from harness.game.canon import digest
 from harness.game.editions import Edition
 from harness.game.names import slug
 from harness.game.records import Role
-from harness.models import prompting
+from harness.panel import prompting
+from harness.store.lines import ModelSetup
 from harness.workspace.config import GuesserConfig, ModelConfig, OracleConfig
 from harness.workspace.workspace import CONFIG_FILE, Workspace
 
@@ -19,7 +19,7 @@ MAX_PROMPT_BYTES = 2**18
 
 
 @dataclass(frozen=True)
-class Player:
+class ModelRole:
     role: Role
     setup: ModelSetup
     prompt: str
@@ -28,7 +28,7 @@ class Player:
     key: str | None = field(default=None, repr=False)
 
 
-def configured(role: Role, config: ModelConfig, prompt: str) -> Player:
+def configured(role: Role, config: ModelConfig, prompt: str) -> ModelRole:
     """Reads the key now, so that a missing one is reported before anything is spent."""
     setup = ModelSetup(
         model=config.model,
@@ -41,7 +41,7 @@ def configured(role: Role, config: ModelConfig, prompt: str) -> Player:
         prompt_version=prompting.version(role, prompt),
         prompt_file=config.prompt,
     )
-    return Player(role, setup, prompt, config, _key(role, config.api_key_env))
+    return ModelRole(role, setup, prompt, config, _key(role, config.api_key_env))
 
 
 def _key(role: Role, variable: str | None) -> str | None:
@@ -61,7 +61,7 @@ def prompt_file(root: Path, name: str) -> str:
     return text
 
 
-def panel_players(workspace: Workspace, edition: Edition) -> dict[Role, Player]:
+def panel_players(workspace: Workspace, edition: Edition) -> dict[Role, ModelRole]:
     if not (configs := workspace.config.panel()):
         raise HarnessError(f"New rulings need a panel. Add an [oracle] table to {CONFIG_FILE}.")
     players = {}

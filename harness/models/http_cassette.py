@@ -1,7 +1,7 @@
 """A round's HTTP cassette, in vcrpy's format.
 
 `vcr.use_cassette` patches the whole process and saves on exit, so concurrent rounds mix their
-calls and a crash loses them. A tape belongs to one round, and is on disk after every call.
+calls and a crash loses them. A cassette belongs to one round, and is on disk after every call.
 """
 
 from collections import defaultdict
@@ -20,9 +20,9 @@ from harness import files
 from harness.errors import FileError
 from harness.game.records import Role
 
-MAX_TAPE_BYTES = 256 * 2**20
+MAX_BYTES = 256 * 2**20
 _TOKEN_CAPS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
-Slot = tuple[int, Role]
+TurnRole = tuple[int, Role]
 """The turn and the role that a call belongs to."""
 
 
@@ -56,28 +56,28 @@ def _uncapped(body: dict[str, Any]) -> dict[str, Any]:
     return body | dict.fromkeys(body.keys() & _TOKEN_CAPS)
 
 
-class Tape:
+class HttpCassette:
     """Without a path, the calls are kept in memory only."""
 
     def __init__(self, path: Path | None) -> None:
         self.path = path
-        self.calls: dict[Slot, list[Call]] = defaultdict(list)
-        self._spare: dict[Slot, list[Call]] = defaultdict(list)
+        self.calls: dict[TurnRole, list[Call]] = defaultdict(list)
+        self._spare: dict[TurnRole, list[Call]] = defaultdict(list)
         self._requests: list[Request] = []
         self._responses: list[dict[str, Any]] = []
         if path and path.exists():
             self._load(path)
 
     def _load(self, path: Path) -> None:
-        data = files.read_bytes(path, MAX_TAPE_BYTES)
+        data = files.read_bytes(path, MAX_BYTES)
         try:
             self._requests, self._responses, *_ = deserialize(data, _Json)
             for request, response in zip(self._requests, self._responses, strict=True):
-                slot = int(request.headers["x-harness-turn"]), request.headers["x-harness-role"]
+                place = int(request.headers["x-harness-turn"]), request.headers["x-harness-role"]
                 ms = int(response["headers"]["x-harness-ms"][0])
                 borrowed = "x-harness-borrowed" in response["headers"]
                 body = response["body"]["string"]
-                self.calls[slot].append(
+                self.calls[place].append(
                     Call(request.uri, request.body, body, ms, borrowed=borrowed)
                 )
         except (ValueError, LookupError, TypeError, AttributeError):
@@ -86,27 +86,27 @@ class Tape:
 
     def borrow(self, path: Path, their_turn: int, turn: int) -> None:
         """Let `find` draw on the calls of a ruling that another round left half made."""
-        for (number, role), calls in Tape(path).calls.items():
+        for (number, role), calls in HttpCassette(path).calls.items():
             if number == their_turn:
                 self._spare[turn, role] += (replace(call, borrowed=True) for call in calls)
 
-    def find(self, slot: Slot, body: Any) -> Call | None:
+    def find(self, place: TurnRole, body: Any) -> Call | None:
         """The first saved call with this request that has not been served yet."""
         asked = _uncapped(body)
-        waiting = chain(self.calls[slot], self._spare[slot])
+        waiting = chain(self.calls[place], self._spare[place])
         found = next((call for call in waiting if not call.served and call.asked == asked), None)
-        if found and found not in self.calls[slot]:
-            self.save(slot, found)
+        if found and found not in self.calls[place]:
+            self.save(place, found)
         return found
 
-    def save(self, slot: Slot, call: Call) -> None:
+    def save(self, place: TurnRole, call: Call) -> None:
         """Keep a call. Its headers are ours alone, so no key, cookie or account id can be."""
         json = {"content-type": ["application/json"]}
-        tags = {"x-harness-turn": str(slot[0]), "x-harness-role": slot[1]}
+        tags = {"x-harness-turn": str(place[0]), "x-harness-role": place[1]}
         marks = {"x-harness-ms": [str(call.ms)]}
         if call.borrowed:
             marks["x-harness-borrowed"] = ["1"]
-        self.calls[slot].append(call)
+        self.calls[place].append(call)
         self._requests.append(Request("POST", call.url, call.request, json | tags))
         self._responses.append(
             {
@@ -119,9 +119,9 @@ class Tape:
             cassette = {"requests": self._requests, "responses": self._responses}
             files.replace(self.path, serialize(cassette, _Json))
 
-    def diff(self, slot: Slot, body: Any) -> str | None:
+    def diff(self, place: TurnRole, body: Any) -> str | None:
         """How a request differs from the one recorded in its place, if one was."""
-        if not (waiting := [call for call in self.calls[slot] if not call.served]):
+        if not (waiting := [call for call in self.calls[place] if not call.served]):
             return None
         recorded, today = _lines(waiting[-1].asked), _lines(_uncapped(body))
         return "\n".join(unified_diff(recorded, today, "recorded", "today", n=2, lineterm=""))

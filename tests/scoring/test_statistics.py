@@ -1,7 +1,7 @@
 import pytest
 from scipy import stats
 
-from harness.game.statistics import Estimate, proportion, stratified_mean
+from harness.scoring.statistics import Estimate, proportion, stratified_mean
 
 
 def test_two_strata_agree_with_welchs_test():

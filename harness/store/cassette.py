@@ -14,10 +14,10 @@ from typing import Any
 import orjson
 
 from harness import files
-from harness.cassette.lines import FORMAT, LINE_TYPES, Header, Line
-from harness.cassette.round import Round
 from harness.errors import FileError
 from harness.game.canon import canon
+from harness.store.lines import FORMAT, LINE_TYPES, Header, Line
+from harness.store.recording import Round
 from harness.validation import validate
 
 MAX_CASSETTE_BYTES = 64 * 2**20

@@ -40,7 +40,9 @@ def test_editions_are_never_mixed_and_the_other_is_named(empty):
 
 @pytest.fixture(scope="module")
 def embeddings():
-    embedding = pytest.importorskip("harness.answers.embedding", reason="needs the predict extra")
+    embedding = pytest.importorskip(
+        "harness.answers.predict.embedding", reason="needs the predict extra"
+    )
     try:
         embedding.embed(["warm up"])
     except harness.HarnessError as error:

@@ -14,14 +14,14 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from harness.answers import wording, years
-from harness.answers.book import Book, Found, Miss
-from harness.answers.embedding import Matrix
-from harness.answers.neighbours import Neighbours
-from harness.answers.precedents import Precedent
+from harness.answers.pool import Found, Miss, Pool
+from harness.answers.precedents import RecordedRuling
+from harness.answers.predict.embedding import Matrix
+from harness.answers.predict.neighbours import Neighbours
 from harness.game.names import fold
 from harness.game.records import Action, Ask, Guess
 from harness.game.subjects import Subject
+from harness.matching import wording, years
 
 FOLDS = 8
 FEWEST_EXAMPLES = 300
@@ -34,13 +34,13 @@ _BLIND_SPOTS = re.compile(
     r"\d|n't|\b(not|never|no|neither|without|before|after|century)\b|^(is|was) @ \w+ by "
 )
 
-Pool = Sequence[tuple[Subject, list[Precedent]]]
+Rulings = Sequence[tuple[Subject, list[RecordedRuling]]]
 
 
 class Predictor:
-    def __init__(self, pool: Pool, agreement: float) -> None:
+    def __init__(self, pool: Rulings, agreement: float) -> None:
         self.notes: list[str] = []
-        self._books = {subject.id: Book(subject, rulings) for subject, rulings in pool}
+        self._pools = {subject.id: Pool(subject, rulings) for subject, rulings in pool}
         self._neighbours: dict[str, Neighbours | None] = {}
         self._model: Pipeline | None = None
         self._threshold = 1.0
@@ -51,7 +51,7 @@ class Predictor:
         confidence = (verdicts.count("NO") + 1) / (len(verdicts) + 2)
         self._guess_confidence = confidence if confidence >= agreement else None
 
-    def _calibrate(self, pool: Pool, agreement: float) -> None:
+    def _calibrate(self, pool: Rulings, agreement: float) -> None:
         batches = list(_examples(pool))
         labels = np.array([label for _, batch, _ in batches for label in batch])
         folds = np.array([part for _, batch, part in batches for _ in batch])
@@ -74,10 +74,10 @@ class Predictor:
             self.notes.append(f"--predict abstains on questions: it cannot reach {agreement:.1%}.")
 
     def predict(self, subject: str, action: Action) -> Found | None:
-        if not (book := self._books.get(subject)):
+        if not (known := self._pools.get(subject)):
             return None
         if isinstance(action, Guess):
-            if self._guess_confidence and _names_another(book.subject, action):
+            if self._guess_confidence and _names_another(known.subject, action):
                 note = "names another individual"
                 return Found(
                     "NO", "predicted", note=note, confidence=round(self._guess_confidence, 4)
@@ -86,7 +86,7 @@ class Predictor:
         if not self._model or not _is_predictable(action):
             return None
         if subject not in self._neighbours:
-            self._neighbours[subject] = _neighbours(book)
+            self._neighbours[subject] = _neighbours(known)
         if not (neighbours := self._neighbours[subject]):
             return None
         key = wording.key(action.question)
@@ -107,7 +107,7 @@ def _threshold(confidence: Matrix, right: Matrix, agreement: float) -> float | N
     return max(float(confidence[order][good][-1]), 0.5) if good.any() else None
 
 
-def _examples(pool: Pool) -> Iterator[tuple[Matrix, list[int], int]]:
+def _examples(pool: Rulings) -> Iterator[tuple[Matrix, list[int], int]]:
     """Features, labels and fold, for the questions that are misses when their fold is hidden."""
     runs = sorted({ruling.run for _, rulings in pool for ruling in rulings})
     for subject, rulings in pool:
@@ -116,20 +116,20 @@ def _examples(pool: Pool) -> Iterator[tuple[Matrix, list[int], int]]:
         folds = {group: index % FOLDS for index, group in enumerate(groups)}
         placed = [(folds[ruling.run if by_run else ruling.round], ruling) for ruling in rulings]
         for hidden in sorted({part for part, _ in placed}):
-            book = Book(subject, (ruling for part, ruling in placed if part != hidden))
-            missed = [r for part, r in placed if part == hidden and _is_open(book, r.action)]
+            known = Pool(subject, (ruling for part, ruling in placed if part != hidden))
+            missed = [r for part, r in placed if part == hidden and _is_open(known, r.action)]
             missed = missed[:: len(missed) // MAX_EXAMPLES_A_FOLD + 1]
-            if missed and (neighbours := _neighbours(book)):
+            if missed and (neighbours := _neighbours(known)):
                 labels = [_CLASSES.index(r.answer) if r.answer in _CLASSES else 2 for r in missed]
                 yield neighbours.features([wording.key(r.text) for r in missed]), labels, hidden
 
 
-def _neighbours(book: Book) -> Neighbours | None:
-    return Neighbours(book) if len(book.questions) >= FEWEST_NEIGHBOURS else None
+def _neighbours(known: Pool) -> Neighbours | None:
+    return Neighbours(known) if len(known.questions) >= FEWEST_NEIGHBOURS else None
 
 
-def _is_open(book: Book, action: Action) -> bool:
-    return isinstance(action, Ask) and _is_predictable(action) and book.look_up(action) == Miss()
+def _is_open(known: Pool, action: Action) -> bool:
+    return isinstance(action, Ask) and _is_predictable(action) and known.look_up(action) == Miss()
 
 
 def _is_predictable(ask: Ask) -> bool:

@@ -8,14 +8,15 @@ from typing import TypeVar, cast
 
 from pydantic import ValidationError
 
-from harness.cassette.lines import Panel
 from harness.game.records import Action, Evidence, Guess, Role, Ruling, Vote, total
 from harness.game.subjects import Subject
-from harness.models import evidence, schemas, wire
+from harness.models import schemas, wire
 from harness.models.caller import Caller
 from harness.models.completions import Completion
 from harness.models.failures import Failure
-from harness.models.players import Player
+from harness.models.roles import ModelRole
+from harness.panel import evidence
+from harness.store.lines import Panel
 from harness.validation import describe
 
 V = TypeVar("V", bound=schemas.Verdict)
@@ -35,11 +36,11 @@ class Brief:
 
 
 @dataclass(frozen=True)
-class Hearing:
+class Adjudication:
     """One turn before the panel."""
 
     caller: Caller
-    players: dict[Role, Player]
+    players: dict[Role, ModelRole]
     panel: Panel
     subject: Subject
     qualified: bool

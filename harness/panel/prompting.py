@@ -4,9 +4,9 @@ from functools import cache
 from pathlib import Path
 from string import Template
 
-from harness.cassette.lines import Research
 from harness.game.canon import digest
 from harness.game.records import Role
+from harness.store.lines import Research
 
 
 @cache

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.cassette import storage
 from harness.errors import FileError
+from harness.store import cassette as storage
 from tests.support.place import Place
 from tests.support.rounds import MALFORMED, WIN, asks, made_up, scripted, store
 
@@ -104,7 +104,7 @@ def test_reading_commands_write_nothing(starter):
 
 def test_the_frozen_format_1_workspace_opens_whole():
     """Never regenerate these files: every later release must read them as they are."""
-    frozen = Place(Path(__file__).parent / "format-1")
+    frozen = Place(Path(__file__).parents[1] / "cassette/format-1")
     replayed = frozen.json("replay")
     assert (replayed["rounds"], replayed["turns"], replayed["diverged"]) == (7, 20, [])
     scores = {run["run"]: run["score"] for run in frozen.json("score")["runs"]}

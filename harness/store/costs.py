@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from harness.cassette.lines import Costs
-from harness.cassette.round import Round
 from harness.game.records import Role, total
+from harness.store.lines import Costs
+from harness.store.recording import Round
 
 
 def round_costs(played: Round) -> Costs:

@@ -1,0 +1,1 @@
+"""`--predict`: calibrated guesses at rulings. Its libraries are an optional extra."""

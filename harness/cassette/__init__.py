@@ -1,1 +1,0 @@
-"""The stored form of a round: an append-only JSON Lines file."""

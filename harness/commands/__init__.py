@@ -1,0 +1,1 @@
+"""One module for each command. These are the public functions."""

@@ -1,0 +1,1 @@
+"""When two questions are the same, and what one answer implies for another. No I/O."""

@@ -1,0 +1,1 @@
+"""The Oracle, the Reviewer, the Judge and the Validator."""

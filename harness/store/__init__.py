@@ -1,0 +1,1 @@
+"""Cassettes: their format, and the only code that reads or writes them."""
