@@ -20,7 +20,7 @@ def replay_beside_peers(published: Workspace) -> None:
         str(folder / str(index)): [
             _request(played.header.subject.name, str(action)) for _, action, _ in played.ruled()
         ]
-        for index, played in enumerate(published.shelf().rounds())
+        for index, played in enumerate(published.store().rounds())
     }
     with serving(published) as url:
         listing = _list_calls(folder, url, cassettes)
@@ -80,11 +80,11 @@ def _live(published: Workspace, name: str, url: str) -> Workspace:
 
 def _saved_calls(workspace: Workspace) -> dict[str, list[Any]]:
     return {
-        str(tape.with_suffix("")): [
+        str(saved.with_suffix("")): [
             json.loads(call["request"]["body"])
-            for call in json.loads(tape.read_bytes())["interactions"]
+            for call in json.loads(saved.read_bytes())["interactions"]
         ]
-        for tape in sorted(workspace.root.rglob("*.http.json"))
+        for saved in sorted(workspace.root.rglob("*.http.json"))
     }
 
 

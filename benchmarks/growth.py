@@ -64,11 +64,11 @@ def grown(published: Workspace, factor: int) -> Workspace:
     if not root.exists():
         shutil.copytree(published.root, root)
         shutil.copy(Path(__file__).parents[1] / "goldens/deep20bench.csv", root / "goldens")
-        shelf = Workspace(root).shelf()
-        for played in published.shelf().rounds():
+        store = Workspace(root).store()
+        for played in published.store().rounds():
             for copy in range(1, factor):
                 varied = _varied(played, copy)
-                Cassette.create(shelf.path(varied.name), varied)
+                Cassette.create(store.path(varied.name), varied)
     return Workspace(root)
 
 
@@ -91,9 +91,9 @@ def _varied(played: Round, copy: int) -> Round:
 
 def _guesser(workspace: Workspace) -> str:
     """Its questions come from all over the workspace, and each has an answer."""
-    shelf = workspace.shelf()
-    paths = [path for path in shelf.paths() if path.parent.name == "albert-einstein"]
-    asked = {str(a) for p in shelf.rounds(paths) for _, a, _ in p.ruled() if isinstance(a, Ask)}
+    store = workspace.store()
+    paths = [path for path in store.paths() if path.parent.name == "albert-einstein"]
+    asked = {str(a) for p in store.rounds(paths) for _, a, _ in p.ruled() if isinstance(a, Ask)}
     questions = sorted(question for question in asked if not re.search(r"\d", question))
     (workspace.root / "asker.py").write_text(GUESSER.format(questions=questions), "utf-8")
     return "asker.py:guess"

@@ -17,8 +17,8 @@ class Cast:
     """The Guesser repeats the longest round with its category and token, as one run played it."""
 
     def __init__(self, published: Workspace) -> None:
-        shelf = published.shelf()
-        rounds = list(shelf.rounds())
+        store = published.store()
+        rounds = list(store.rounds())
         self.rulings = {str(action): ruling for p in rounds for _, action, ruling in p.ruled()}
         first = [played for played in rounds if played.header.run == rounds[0].header.run]
         self.scripts: dict[str | None, list[Action]] = {

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
+
+PauseReason = Literal["miss", "budget", "provider", "guesser_error", "interrupted"]
 
 
 class HarnessError(Exception):
@@ -17,6 +20,17 @@ class FileError(HarnessError):
 
     def __str__(self) -> str:
         return str(self.problem)
+
+
+class Paused(Exception):
+    """A round cannot go on now. It has no score, and can be resumed."""
+
+    def __init__(self, reason: PauseReason, message: str, traceback: str | None = None) -> None:
+        super().__init__(reason, message, traceback)
+        self.reason, self.message, self.traceback = reason, message, traceback
+
+    def __str__(self) -> str:
+        return self.message
 
 
 @dataclass(frozen=True)

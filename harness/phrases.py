@@ -24,6 +24,8 @@ VIOLATIONS = {
     "empty_output": "empty",
     "incomplete_output": "stopped before its end",
 }
+SOURCES = {"name_only": "guesses that no Validator judged", "golden": "goldens"}
+"""What an estimate rests on, where "NAME answers" would not say it."""
 VERDICTS = {
     "acceptable": "Acceptable",
     "wrong": "Wrong",

@@ -1,10 +1,14 @@
-"""pydantic's complaints, reworded for the person who wrote the file."""
+"""Checking what a file holds, with pydantic's complaints reworded for whoever wrote it."""
 
-from typing import TypeVar
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
-from harness.errors import FileError
+from harness import files
+from harness.errors import FileError, suggest
+from harness.game.records import Record
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -26,3 +30,39 @@ def describe(error: ValidationError) -> str:
         return f"{place} is missing"
     message = fault["msg"].removeprefix("Value error, ").rstrip(".?")
     return f"{place}: {message}" if place else message
+
+
+MAX_TOML_BYTES = 2**20
+MAX_LINE_DOTS = 1000
+
+
+class Settings(Record):
+    """A table of a TOML file."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_known_keys(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        tidy = {key.casefold().replace("-", "_"): value for key, value in table.items()}
+        if len(tidy) < len(table):
+            raise ValueError("a key is given twice, in different spellings")
+        for key in tidy:
+            if key not in cls.model_fields:
+                raise ValueError(f'unknown key "{key}" ({suggest(key, cls.model_fields)})')
+        return tidy
+
+
+def read_toml(path: Path, model: type[Model]) -> Model:
+    text = files.read_text(path, MAX_TOML_BYTES)
+    try:
+        # tomllib needs quadratic time and memory for one long dotted key.
+        if any(line.partition("=")[0].count(".") > MAX_LINE_DOTS for line in text.split("\n")):
+            raise RecursionError
+        table = tomllib.loads(text)
+    except ValueError as error:
+        remedy = "Correct that place. Pasted text may hold curly quotes or no-break spaces."
+        raise FileError(path, f"is not valid TOML: {error}. {remedy}") from None
+    except RecursionError:
+        raise FileError(path, "is nested too deeply. Flatten it.") from None
+    return validate(model, table, path, "Correct that setting.")

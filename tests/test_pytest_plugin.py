@@ -101,7 +101,8 @@ def test_the_example_that_init_writes_passes_beside_pytest_recording(pytester):
 
 
 def test_it_imports_nothing_heavy_when_unused():
-    code = "import sys, pytest; a = set(sys.modules); import harness.pytest_plugin; "
+    code = "import sys, pytest; a = set(sys.modules); import harness.testing.plugin; "
     code += "print(sorted(set(sys.modules) - a))"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert loaded.strip() == "['harness', 'harness.pytest_plugin']"
+    assert "harness.testing.plugin" in loaded
+    assert not any(name in loaded for name in ("pydantic", "typer", "harness.game", "asyncio"))

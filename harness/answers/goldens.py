@@ -9,14 +9,14 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
 
-from harness.answers.pool import exact_text, same_as
 from harness.errors import FileError, HarnessError
 from harness.game.names import fold
 from harness.game.records import ANSWERS, DIRECTION, Action, Answer, Guess, action_from
 from harness.matching import wording, years
+from harness.matching.actions import exact_text, same_as
 from harness.matching.timeline import Fact, Timeline
 from harness.workspace.config import answer_token
-from harness.workspace.sheets import NoHeader, Row, read_sheet
+from harness.workspace.sheets import NoHeader, SheetRow, read_sheet
 from harness.workspace.subjects import visible_files
 from harness.workspace.workspace import Workspace
 
@@ -67,7 +67,7 @@ def verdict_on(answer: Answer, acceptable: Iterable[Answer]) -> Verdict:
 class Goldens:
     """The files in `goldens/`, and any rows about to join them. Conflicts are errors."""
 
-    def __init__(self, workspace: Workspace, unsaved: Iterable[Row] = ()) -> None:
+    def __init__(self, workspace: Workspace, unsaved: Iterable[SheetRow] = ()) -> None:
         self.all: list[Golden] = []
         self.unlabelled = 0
         self._same: dict[tuple[str, str], list[Golden]] = defaultdict(list)
@@ -142,7 +142,7 @@ def _refuse_against(golden: Golden, timeline: Timeline[Golden]) -> None:
             raise _conflict(golden, other)
 
 
-def _rows(folder: Path) -> Iterator[Row]:
+def _rows(folder: Path) -> Iterator[SheetRow]:
     for path in visible_files(folder, ".xlsx", ".xls", ".ods"):
         if not path.with_suffix(".csv").exists():
             raise FileError(path, 'is a workbook. Save it beside itself as "CSV UTF-8".')
@@ -180,7 +180,7 @@ def _conflict(one: Golden, other: Golden) -> FileError:
     return FileError(one.file, message, one.line)
 
 
-def _golden(row: Row, workspace: Workspace) -> Golden:
+def _golden(row: SheetRow, workspace: Workspace) -> Golden:
     subject, action = question_of(row, workspace)
     answers = parse_answers(row["answer"])
     if not answers:
@@ -202,7 +202,7 @@ def _golden(row: Row, workspace: Workspace) -> Golden:
     )
 
 
-def question_of(row: Row, workspace: Workspace) -> tuple[str, Action]:
+def question_of(row: SheetRow, workspace: Workspace) -> tuple[str, Action]:
     """A row's subject id, and its question or guess."""
     subjects = workspace.subjects
     for column in ("subject", "question"):

@@ -6,23 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
 
-from harness.answers.precedents import RecordedRuling
+from harness.answers.source import Miss
 from harness.game.names import fold
-from harness.game.records import (
-    ANSWERS,
-    DIRECTION,
-    Action,
-    Answer,
-    Ask,
-    Guess,
-    Match,
-    Reuse,
-    Ruling,
-)
+from harness.game.records import ANSWERS, DIRECTION, Action, Answer, Ask, Guess, Reuse, Ruling
 from harness.game.subjects import Subject
 from harness.matching import wording, years
+from harness.matching.actions import exact_text, same_as
 from harness.matching.alternatives import Alternatives
 from harness.matching.timeline import Fact, Support, Timeline
+from harness.store.rulings import RecordedRuling
 
 MAX_SOURCES = 5
 
@@ -30,7 +22,7 @@ MAX_SOURCES = 5
 @dataclass(frozen=True)
 class Found:
     answer: Answer
-    match: Match
+    match: str
     sources: Sequence[RecordedRuling] = ()
     note: str | None = None
     confidence: float | None = None
@@ -48,45 +40,22 @@ class Found:
 
     @property
     def is_settled(self) -> bool:
-        return self.match != "implied" and any(source.settles for source in self.sources)
-
-
-@dataclass(frozen=True)
-class Miss:
-    """No answer. With `conflict`, the recordings say both YES and NO."""
-
-    conflict: tuple[RecordedRuling, ...] = ()
-    vetoed: bool = False
-
-    @property
-    def reason(self) -> str:
-        if self.vetoed:
-            return "a golden rules out the recorded answer"
-        return "the recordings say both YES and NO" if self.conflict else "not recorded"
-
-
-def exact_text(action: Action) -> str:
-    if isinstance(action, Ask):
-        return wording.exact(action.question)
-    return f"\n{wording.exact(action.name)}\n{wording.exact(action.description)}"
-
-
-def same_as(action: Action) -> str:
-    """Equal for actions that need only one ruling between them."""
-    return wording.key(action.question) if isinstance(action, Ask) else exact_text(action)
+        return self.match != "implied" and any(
+            source.fills == "conflict" for source in self.sources
+        )
 
 
 class Pool:
-    """A ruling that `is_doubted` still answers its own question, but implies nothing."""
+    """A ruling that is not trusted still answers its own question, but implies nothing."""
 
     def __init__(
         self,
         subject: Subject,
         rulings: Iterable[RecordedRuling],
-        is_doubted: Callable[[Action, Answer], bool] = lambda action, answer: False,
+        trusts: Callable[[Action, Answer], bool] = lambda action, answer: True,
     ) -> None:
         self.subject = subject
-        self._is_doubted = is_doubted
+        self._trusts = trusts
         self.questions: dict[str, list[RecordedRuling]] = defaultdict(list)
         self.guesses: dict[str, list[RecordedRuling]] = defaultdict(list)
         for ruling in rulings:
@@ -115,7 +84,8 @@ class Pool:
     def _implied(self, key: str) -> Found | Miss:
         support = self.support(key)
         if len(support) != 1:
-            return Miss(tuple(source for sources in support.values() for source in sources[:2]))
+            conflict = tuple(source for sources in support.values() for source in sources[:2])
+            return Miss("conflict", conflict) if conflict else Miss()
         ((holds, sources),) = support.items()
         return Found("YES" if holds else "NO", "implied", list(dict.fromkeys(sources)))
 
@@ -158,7 +128,7 @@ class Pool:
             verdict = settle(same)
             if not isinstance(verdict, Found) or verdict.answer not in ("YES", "NO"):
                 continue
-            if not self._is_doubted(verdict.sources[0].action, verdict.answer):
+            if self._trusts(verdict.sources[0].action, verdict.answer):
                 yield key, verdict.answer == "YES", verdict.sources[0]
 
     @cached_property
@@ -172,18 +142,22 @@ class Pool:
         return Alternatives(self._firm())
 
 
-def settle(same: Sequence[RecordedRuling], match: Match = "reworded") -> Found | Miss:
+def settle(same: Sequence[RecordedRuling], match: str = "reworded") -> Found | Miss:
     """What several rulings on one question come to."""
     same = _in_force(same)
     sides = {DIRECTION[ruling.answer]: ruling for ruling in same}
-    return Miss((sides[1], sides[-1])) if 1 in sides and -1 in sides else _agreed(same, match)
+    return (
+        Miss("conflict", (sides[1], sides[-1]))
+        if 1 in sides and -1 in sides
+        else _agreed(same, match)
+    )
 
 
 def _in_force(same: Sequence[RecordedRuling]) -> Sequence[RecordedRuling]:
-    return [ruling for ruling in same if ruling.settles] or same
+    return [ruling for ruling in same if ruling.fills == "conflict"] or same
 
 
-def _agreed(same: Sequence[RecordedRuling], match: Match) -> Found:
+def _agreed(same: Sequence[RecordedRuling], match: str) -> Found:
     """The commonest answer. A tie goes to the one that says most."""
     if len(same) == 1:
         return Found(same[0].answer, match, same)

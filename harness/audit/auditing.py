@@ -1,21 +1,18 @@
-"""`audit`: the rulings against the goldens, and the suspects among the rest."""
+"""What an audit finds, and whether that passes the limits."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from harness.answers.goldens import Verdict
 from harness.audit.database import connect, named_query
+from harness.audit.facts import Facts, Junk, Row
 from harness.audit.sampling import Outgrown
-from harness.audit.survey import Junk, Row, Survey
-from harness.audit.suspects import Suspect, Suspects
+from harness.audit.suspects import Suspect
 from harness.errors import Problem
 from harness.game.records import Answer, Evidence
 from harness.phrases import percent, plural, span
 from harness.scoring.statistics import Estimate, proportion
 from harness.workspace.config import AuditConfig
-from harness.workspace.workspace import Workspace
-
-DEFAULT_SUSPECTS = 10
 
 
 @dataclass(frozen=True)
@@ -136,32 +133,9 @@ class Audited:
             yield f"Not read, since only goldens/ itself is: {', '.join(self.unread)}."
 
 
-def audit_rulings(
-    workspace: Workspace,
-    *,
-    suspects: int = DEFAULT_SUSPECTS,
-    max_wrong: int | None = None,
-    max_error_rate: float | None = None,
-) -> Audited:
-    """Audit every ruling. Thresholds default to those under `[audit]` in `harness.toml`."""
-    queue = Suspects(workspace.subjects)
-    survey = Survey(workspace, queue)
-    limits = thresholds(workspace, max_wrong, max_error_rate)
-    return conclude(survey, queue.ranked(suspects, survey.expected), limits)
-
-
-def thresholds(
-    workspace: Workspace, max_wrong: int | None, max_error_rate: float | None
-) -> AuditConfig:
-    given = {"max_wrong": max_wrong, "max_error_rate": max_error_rate}
-    return workspace.config.audit.model_copy(
-        update={name: value for name, value in given.items() if value is not None}
-    )
-
-
-def conclude(survey: Survey, suspects: list[Suspect], limits: AuditConfig) -> Audited:
+def conclude(facts: Facts, suspects: list[Suspect], limits: AuditConfig) -> Audited:
     names = "breakdown", "roles", "confusion", "error_rates", "exposure", "findings"
-    with connect(survey) as db:
+    with connect(facts) as db:
         rows = {name: named_query(db, name) for name in names}
     by: dict[str, list[Tally]] = {"all": [], "subject": [], "panel": [], "kind": []}
     for row in rows["breakdown"]:
@@ -170,7 +144,7 @@ def conclude(survey: Survey, suspects: list[Suspect], limits: AuditConfig) -> Au
     for row in rows["confusion"]:
         confusion.setdefault(row["expected"], {})[row["answer"]] = row["rulings"]
     rates = [_error_rate(row) for row in rows["error_rates"]]
-    goldens = survey.goldens.all
+    goldens = facts.goldens.all
     return Audited(
         total=by["all"][0],
         by_subject=by["subject"],
@@ -179,18 +153,18 @@ def conclude(survey: Survey, suspects: list[Suspect], limits: AuditConfig) -> Au
         by_role=[Tally(**row) for row in rows["roles"]],
         confusion=confusion,
         error_rates=rates,
-        outgrown=survey.outgrown,
+        outgrown=facts.outgrown,
         exposure=[Exposure(**row) for row in rows["exposure"]],
-        junk=survey.junk,
+        junk=facts.junk,
         goldens=len(goldens),
         labelled_by=sorted({golden.labelled_by or "unknown" for golden in goldens}),
-        unlabelled=survey.goldens.unlabelled,
-        unread=survey.goldens.unread,
-        unmatched=[Unmatched(g.file, g.line, g.subject, str(g.action)) for g in survey.unmatched],
+        unlabelled=facts.goldens.unlabelled,
+        unread=facts.goldens.unread,
+        unmatched=[Unmatched(g.file, g.line, g.subject, str(g.action)) for g in facts.unmatched],
         findings=[_finding(row) for row in rows["findings"]],
         suspects=suspects,
         failures=_failures(by["all"][0], rates, limits),
-        problems=survey.leaderboard.problems,
+        problems=facts.leaderboard.problems,
     )
 
 

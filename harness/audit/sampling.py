@@ -11,17 +11,17 @@ from dataclasses import dataclass
 from heapq import nsmallest
 
 from harness.answers.goldens import Golden
-from harness.answers.precedents import precedents
 from harness.game.canon import digest
 from harness.game.records import Ask, spelled
 from harness.matching import wording
-from harness.store.recording import Round
+from harness.store.recording import Recording
+from harness.store.rulings import rulings_in
 
 STILL_LABELLED = 0.9
 """A sample is outgrown once new questions have pushed out more than a tenth of it."""
 _DRAW = re.compile(r"seed (-?\d{1,30}) no\. (\d{1,9})", re.IGNORECASE)
 
-Question = tuple[str, str]
+Sampled = tuple[str, str]
 """A subject's id, and a question's exact text."""
 
 
@@ -30,7 +30,7 @@ def draw_label(seed: int, position: int) -> str:
     return f"seed {seed} no. {position}"
 
 
-def labelled_question(golden: Golden) -> Question:
+def labelled_question(golden: Golden) -> Sampled:
     return golden.subject, wording.exact(str(golden.action))
 
 
@@ -46,18 +46,18 @@ class Population:
     """Is shown every round, and keeps the distinct questions that a panel ruled on."""
 
     def __init__(self) -> None:
-        self.wordings: dict[Question, str] = {}
+        self.wordings: dict[Sampled, str] = {}
 
-    def __call__(self, played: Round) -> None:
-        for _, ruling in precedents(played):
+    def __call__(self, played: Recording) -> None:
+        for ruling in rulings_in(played):
             if isinstance(ruling.action, Ask) and not wording.is_junk(ruling.text):
                 question = played.header.subject_id, wording.exact(ruling.text)
                 self.wordings[question] = spelled(ruling.action)
 
-    def draw(self, seed: int, size: int) -> list[Question]:
+    def draw(self, seed: int, size: int) -> list[Sampled]:
         return nsmallest(size, self.wordings, key=lambda question: digest([str(seed), *question]))
 
-    def sampled(self, goldens: Iterable[Golden]) -> tuple[set[Question], list[Outgrown]]:
+    def sampled(self, goldens: Iterable[Golden]) -> tuple[set[Sampled], list[Outgrown]]:
         """The questions that may give an error rate. A sample of the user's own is trusted."""
         random = [golden for golden in goldens if golden.random]
         labelled = set(map(labelled_question, random))

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from heapq import nlargest
 
-from harness.answers.precedents import RecordedRuling
-from harness.audit.profile import Profile, Sign
-from harness.audit.signs import own_signs, signs
+from harness.audit.signs import Profile, Sign, own_signs, signs
 from harness.game.records import Action, Answer
 from harness.game.subjects import Subject
-from harness.store.recording import Round
+from harness.store.recording import Recording
+from harness.store.rulings import RecordedRuling
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Suspects:
     def __init__(self, defined: Iterable[Subject]) -> None:
         self._profiles = {subject.id: Profile(subject) for subject in defined}
 
-    def __call__(self, played: Round) -> None:
+    def __call__(self, played: Recording) -> None:
         profile = self._profiles.setdefault(
             played.header.subject_id, Profile(played.header.subject)
         )

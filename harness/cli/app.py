@@ -1,34 +1,26 @@
 """What all commands share: the workspace, `--json`, grouped help and exit statuses."""
 
 import os
-from collections.abc import Callable, Iterable
-from enum import IntEnum
+from collections.abc import Callable
+from functools import cached_property, partial
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any, NoReturn, TypeVar
 
 import typer
 from typer.core import TyperGroup
 
+import harness
+from harness.cli.options import SHARED
 from harness.cli.terminal import warn
 from harness.errors import HarnessError
 
 Command = TypeVar("Command", bound=Callable[..., None])
 Result = TypeVar("Result")
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+FAILED, BAD_INPUT, UNFINISHED = 1, 2, 3
 
 JOBS = ("Start", "Replay", "Record", "Audit the Oracle", "Iterate on a Guesser", "Publish")
 _examples: dict[str, dict[str, str]] = {job: {} for job in JOBS}
-
-
-class Status(IntEnum):
-    DONE = 0
-    FAILED = 1
-    BAD_INPUT = 2
-    UNFINISHED = 3
-
-
-def unless_unfinished(finished: bool) -> Status:
-    return Status.DONE if finished else Status.UNFINISHED
 
 
 class _ByJob(TyperGroup):
@@ -44,7 +36,7 @@ class _ByJob(TyperGroup):
             return super().invoke(ctx)
         except HarnessError as error:
             warn(f"Error: {error}")
-            raise typer.Exit(Status.BAD_INPUT) from None
+            raise typer.Exit(BAD_INPUT) from None
 
 
 app = typer.Typer(
@@ -72,29 +64,72 @@ def _options(
     ctx.obj = workspace
 
 
-def command(name: str, job: str, example: str) -> Callable[[Command], Command]:
-    example = f"harness {name} {example}".strip()
-    _examples[job][name] = example
-    return app.command(name, epilog=f"Example: {example}")
+class Call:
+    """One call of a command, with the values of the options that commands share."""
+
+    def __init__(self, folder: Path, shared: dict[str, Any]) -> None:
+        self.folder, self._shared = folder, shared
+
+    @cached_property
+    def workspace(self) -> "harness.Workspace":
+        return harness.Workspace(self.folder)
+
+    def pick(self, *names: str) -> dict[str, Any]:
+        return {name: self._shared[name] for name in names if self._shared.get(name) is not None}
+
+    @property
+    def sourcing(self) -> "harness.Sourcing":
+        return harness.Sourcing(**self.pick(*harness.Sourcing.__dataclass_fields__))
+
+    def limited(self, function: Callable[..., Result], *args: Any, **keywords: Any) -> Result:
+        """Call a function that may spend, under the limits given and with a progress bar."""
+        from harness.cli.progress import playing
+
+        with playing() as progress:
+            limits = harness.Limits(**self.pick("max_cost", "jobs", "cluster"), progress=progress)
+            return function(self.workspace, *args, **keywords, limits=limits)
+
+    def finish(
+        self,
+        result: Result,
+        present: Callable[[Result], None],
+        *,
+        failed: object = False,
+        finished: object = True,
+    ) -> NoReturn:
+        """Print a result and the files that it had to leave out, and exit."""
+        if self._shared["as_json"]:
+            from pydantic_core import to_json
+
+            # ASCII and bytes, so that neither the locale nor the platform changes the output.
+            typer.echo(to_json(result, indent=2, ensure_ascii=True, inf_nan_mode="null"))
+        else:
+            present(result)
+        problems = getattr(result, "problems", ())
+        for line in (*getattr(result, "tracebacks", ()), *(f"Error: {p}" for p in problems)):
+            warn(line)
+        status = BAD_INPUT if problems else 0 if finished else UNFINISHED
+        raise typer.Exit(FAILED if failed else status)
 
 
-def finish(
-    result: Result,
-    present: Callable[[Result], None],
-    as_json: bool,
-    status: Status = Status.DONE,
-) -> NoReturn:
-    """Print a result and the files that it had to leave out, and exit."""
-    if as_json:
-        from pydantic_core import to_json
+def command(name: str, job: str, example: str, shared: str = "") -> Callable[[Command], Command]:
+    """Register a function that takes a `Call` first. `shared` names options in `options.SHARED`."""
+    example = _examples[job][name] = f"harness {name} {example}".strip()
+    common = {option: SHARED[option] for option in (*shared.split(), "as_json")}
 
-        # ASCII and bytes, so that neither the locale nor the platform changes the output.
-        typer.echo(to_json(result, indent=2, ensure_ascii=True, inf_nan_mode="null"))
-    else:
-        present(result)
-    for traceback in getattr(result, "tracebacks", ()):
-        warn(traceback)
-    problems: Iterable[object] = getattr(result, "problems", ())
-    for problem in problems:
-        warn(f"Error: {problem}")
-    raise typer.Exit(Status.BAD_INPUT if problems and status != Status.FAILED else status)
+    def register(function: Command) -> Command:
+        def run(ctx: typer.Context, **given: Any) -> None:
+            function(Call(ctx.obj, {option: given.pop(option) for option in common}), **given)
+
+        keyword = partial(Parameter, kind=Parameter.KEYWORD_ONLY)
+        first, *own = signature(function).parameters.values()
+        added = (
+            keyword(n, annotation=kind, default=default) for n, (kind, default) in common.items()
+        )
+        parameters = [first.replace(name="ctx", annotation=typer.Context), *own, *added]
+        vars(run)["__signature__"] = Signature(parameters)
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        app.command(name, help=function.__doc__, epilog=f"Example: {example}")(run)
+        return function
+
+    return register

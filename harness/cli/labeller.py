@@ -3,10 +3,10 @@
 import typer
 
 from harness.answers.goldens import parse_answers
-from harness.audit.labelling import LABELS_FILE, Item, Queue, save_label
 from harness.cli.present.transcripts import present_evidence, present_turn
 from harness.cli.tables import indented
 from harness.cli.terminal import say
+from harness.commands.label import LABELS_FILE, Item, Queue, save_label
 from harness.errors import FileError
 from harness.phrases import plural
 from harness.workspace.workspace import Workspace

@@ -1,6 +1,6 @@
 """Options that mean the same in several commands."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -8,50 +8,38 @@ Guesser = Annotated[
     str,
     Option("--guesser", metavar="G", help="A name in harness.toml, baseline, or file.py:function."),
 ]
-Run = Annotated[
-    str, Option("--run", metavar="RUN", help="The run's name. The same call resumes it.")
-]
-Subjects = Annotated[
-    list[str] | None,
-    Option("--subject", metavar="SUBJECT", help="Only this subject. Repeat it for more."),
-]
-Rounds = Annotated[int | None, Option("--rounds", metavar="N", help="Rounds for each subject.")]
-Edition = Annotated[
-    str | None,
-    Option(
-        "--edition", metavar="NAME", help="Default: harness.toml's, else the only one recorded."
-    ),
-]
-PromptFrom = Annotated[
-    str | None, Option("--prompt-from", metavar="RUN", help="Give the Guesser that run's prompt.")
-]
-MaxCost = Annotated[
-    float | None, Option("--max-cost", metavar="USD", help="Stop before spending more, in all.")
-]
-Jobs = Annotated[
-    int | None, Option("--jobs", metavar="N", min=1, max=256, help="Rounds to play at once.")
-]
-AnswersFrom = Annotated[
-    str | None,
-    Option(
-        "--answers-from", metavar="POOL", help="The pool to answer from, or a run that used it."
-    ),
-]
-Goldens = Annotated[bool, Option("--goldens", help="Let goldens override, fill in and veto.")]
-Predict = Annotated[bool, Option("--predict", help="Estimate answers that logic cannot give.")]
-Agreement = Annotated[
-    float | None,
-    Option("--agreement", metavar="SHARE", help="Target for --predict. Default: 0.97."),
-]
-Live = Annotated[bool, Option("--live", help="Send misses to the panel, and record its rulings.")]
-Cluster = Annotated[
-    str | None, Option("--cluster", metavar="ADDRESS", help="Play on this Dask scheduler.")
-]
-MaxWrong = Annotated[
-    int | None, Option("--max-wrong", metavar="N", min=0, help="Fail above N wrong rulings.")
-]
-MaxErrorRate = Annotated[
-    float | None,
-    Option("--max-error-rate", metavar="SHARE", min=0, max=1, help="Fail above this sampled rate."),
-]
-Http = Annotated[bool, Option("--http", help="Also run today's prompts against the saved calls.")]
+Run = Annotated[str, Option(metavar="RUN", help="The run's name. The same call resumes it.")]
+
+
+def flag(name: str, text: str) -> tuple[Any, bool]:
+    return Annotated[bool, Option(name, help=text)], False
+
+
+def value(kind: Any, usage: str, text: str, **bounds: Any) -> tuple[Any, None]:
+    name, metavar = usage.split()
+    return Annotated[kind | None, Option(name, metavar=metavar, help=text, **bounds)], None
+
+
+# Each parameter's type and default.
+SHARED: dict[str, tuple[Any, object]] = {
+    "as_json": flag("--json", "Print one JSON document."),
+    "subjects": value(list[str], "--subject SUBJECT", "Only this subject. Repeat it for more."),
+    "rounds": value(int, "--rounds N", "Rounds for each subject."),
+    "edition": value(str, "--edition NAME", "Default: harness.toml's, else the only one recorded."),
+    "prompt_from": value(str, "--prompt-from RUN", "Give the Guesser that run's prompt."),
+    "against": value(str, "--against RUN", "Play its rounds, with its answers first."),
+    "answers_from": value(str, "--answers-from POOL", "A pool, or a run that used it."),
+    "goldens": flag("--goldens", "Let goldens override, fill in and veto."),
+    "predict": flag("--predict", "Estimate answers that logic cannot give."),
+    "agreement": value(float, "--agreement SHARE", "Target for --predict. Default: 0.97."),
+    "live": flag("--live", "Send misses to the panel, and record its rulings."),
+    "max_cost": value(float, "--max-cost USD", "Stop before spending more, in all."),
+    "jobs": value(int, "--jobs N", "Rounds to play at once.", min=1, max=256),
+    "cluster": value(str, "--cluster ADDRESS", "Play on this Dask scheduler."),
+    "http": flag("--http", "Also run today's prompts against the saved calls."),
+    "max_wrong": value(int, "--max-wrong N", "Fail above N wrong rulings.", min=0),
+    "max_error_rate": value(float, "--max-error-rate SHARE", "Fail above this rate.", min=0, max=1),
+    "out": value(str, "--out PATH", "A folder or .html file. Default: report/."),
+}
+SOURCES = "live predict agreement goldens answers_from"
+LIMITS = "max_cost jobs"

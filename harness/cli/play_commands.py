@@ -1,163 +1,116 @@
-"""Commands that put a Guesser to play."""
+"""Commands that put a Guesser to play, or consult the recordings for one."""
 
+from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 import harness
-from harness.cli import options
-from harness.cli.app import AsJson, command, finish, unless_unfinished
+from harness.cli import present
+from harness.cli.app import Call, command
+from harness.cli.options import LIMITS, SOURCES, Guesser, Run
+from harness.errors import HarnessError
 
-
-@command("record", "Record", "--guesser luna --run luna-1 --max-cost 10")
-def record(
-    ctx: typer.Context,
-    guesser: options.Guesser,
-    run: options.Run,
-    subjects: options.Subjects = None,
-    rounds: options.Rounds = None,
-    edition: options.Edition = None,
-    prompt_from: options.PromptFrom = None,
-    max_cost: options.MaxCost = None,
-    jobs: options.Jobs = None,
-    as_json: AsJson = False,
-) -> None:
-    """Play a run, with new rulings from the panel."""
-    from harness.cli.present.plays import present_played
-    from harness.cli.progress import playing
-
-    with playing(max_cost, jobs) as limits:
-        result = harness.record(
-            harness.Workspace(ctx.obj),
-            guesser,
-            run,
-            subjects=subjects or (),
-            rounds=rounds,
-            edition=edition,
-            prompt_from=prompt_from,
-            limits=limits,
-        )
-    finish(result, present_played, as_json, unless_unfinished(result.finished))
-
-
-@command("eval", "Iterate on a Guesser", "--guesser guesser.py:guess --run mine --against baseline")
-def evaluate(
-    ctx: typer.Context,
-    guesser: options.Guesser,
-    run: options.Run,
-    subjects: options.Subjects = None,
-    rounds: options.Rounds = None,
-    against: Annotated[
-        str | None,
-        typer.Option("--against", metavar="RUN", help="Play its rounds, with its answers first."),
-    ] = None,
-    live: options.Live = False,
-    predict: options.Predict = False,
-    agreement: options.Agreement = None,
-    goldens: options.Goldens = False,
-    answers_from: options.AnswersFrom = None,
-    edition: options.Edition = None,
-    prompt_from: options.PromptFrom = None,
-    max_cost: options.MaxCost = None,
-    jobs: options.Jobs = None,
-    cluster: options.Cluster = None,
-    as_json: AsJson = False,
-) -> None:
-    """Play a run from recorded rulings."""
-    from harness.cli.present.plays import present_evaluated
-    from harness.cli.progress import playing
-
-    with playing(max_cost, jobs, cluster) as limits:
-        result = harness.evaluate(
-            harness.Workspace(ctx.obj),
-            guesser,
-            run,
-            subjects=subjects or (),
-            rounds=rounds,
-            against=against,
-            prompt_from=prompt_from,
-            sourcing=harness.Sourcing(edition, answers_from, goldens, predict, agreement, live),
-            limits=limits,
-        )
-    finish(result, present_evaluated, as_json, unless_unfinished(result.finished))
-
-
-@command("probe", "Iterate on a Guesser", "--guesser guesser.py:guess --demand-guess")
-def probe(
-    ctx: typer.Context,
-    guesser: options.Guesser,
-    runs: Annotated[
-        list[str] | None,
-        typer.Option("--from", metavar="RUN", help="Take positions from this run."),
-    ] = None,
-    subjects: options.Subjects = None,
-    sample: Annotated[int, typer.Option(metavar="N", help="Rounds to draw.")] = 30,
-    positions: Annotated[int, typer.Option(metavar="N", help="Positions in each round.")] = 5,
-    seed: Annotated[int, typer.Option(metavar="N", help="Chooses the rounds and positions.")] = 0,
-    demand_guess: Annotated[
-        bool, typer.Option("--demand-guess", help="Demand a guess at each position.")
-    ] = False,
-    edition: options.Edition = None,
-    prompt_from: options.PromptFrom = None,
-    max_cost: options.MaxCost = None,
-    jobs: options.Jobs = None,
-    cluster: options.Cluster = None,
-    as_json: AsJson = False,
-) -> None:
-    """Test a Guesser's moves at recorded positions."""
-    from harness.cli.present.probes import present_probed
-    from harness.cli.progress import playing
-
-    with playing(max_cost, jobs, cluster) as limits:
-        result = harness.probe(
-            harness.Workspace(ctx.obj),
-            guesser,
-            runs=runs or (),
-            subjects=subjects or (),
-            edition=edition,
-            prompt_from=prompt_from,
-            sampling=harness.Sampling(sample, positions, seed, demand_guess),
-            limits=limits,
-        )
-    finish(result, present_probed, as_json, unless_unfinished(not result.paused))
+ITERATE = "Iterate on a Guesser"
+_PLAN = ("subjects", "rounds", "prompt_from")
 
 
 @command(
-    "fork", "Iterate on a Guesser", "baseline/pac-man/1 --turn 2 --answer YES --guesser baseline"
+    "record",
+    "Record",
+    "--guesser luna --run luna-1 --max-cost 10",
+    f"subjects rounds edition prompt_from {LIMITS}",
+)
+def record(call: Call, guesser: Guesser, run: Run) -> None:
+    """Play a run, with new rulings from the panel."""
+    result = call.limited(harness.record, guesser, run, **call.pick(*_PLAN, "edition"))
+    call.finish(result, present.plays.present_played, finished=result.finished)
+
+
+@command(
+    "eval",
+    ITERATE,
+    "--guesser guesser.py:guess --run mine --against baseline",
+    f"subjects rounds against {SOURCES} edition prompt_from {LIMITS} cluster",
+)
+def evaluate(call: Call, guesser: Guesser, run: Run) -> None:
+    """Play a run from recorded rulings."""
+    options = call.pick(*_PLAN, "against")
+    result = call.limited(harness.evaluate, guesser, run, sourcing=call.sourcing, **options)
+    call.finish(result, present.plays.present_evaluated, finished=result.finished)
+
+
+@command(
+    "probe",
+    ITERATE,
+    "--guesser guesser.py:guess --demand-guess",
+    f"subjects edition prompt_from {LIMITS} cluster",
+)
+def probe(
+    call: Call,
+    guesser: Guesser,
+    runs: Annotated[
+        list[str] | None, Option("--from", metavar="RUN", help="Its positions.")
+    ] = None,
+    sample: Annotated[int, Option(metavar="N", help="Rounds to draw.")] = 30,
+    positions: Annotated[int, Option(metavar="N", help="Positions in each round.")] = 5,
+    seed: Annotated[int, Option(metavar="N", help="Chooses the rounds and positions.")] = 0,
+    demand: Annotated[bool, Option("--demand-guess", help="Demand a guess each time.")] = False,
+) -> None:
+    """Test a Guesser's moves at recorded positions."""
+    sampling = harness.Sampling(sample, positions, seed, demand)
+    options = call.pick("subjects", "edition", "prompt_from")
+    result = call.limited(harness.probe, guesser, runs=runs or (), sampling=sampling, **options)
+    call.finish(result, present.plays.present_probed, finished=not result.paused)
+
+
+@command(
+    "fork",
+    ITERATE,
+    "baseline/pac-man/1 --turn 2 --answer YES --guesser baseline",
+    f"{SOURCES} prompt_from {LIMITS}",
 )
 def fork(
-    ctx: typer.Context,
-    name: Annotated[str, typer.Argument(metavar="ROUND")],
-    turn: Annotated[int, typer.Option(metavar="N", help="The turn whose answer changes.")],
-    answer: Annotated[str, typer.Option(metavar="A", help="The answer to give instead.")],
-    guesser: options.Guesser,
-    times: Annotated[
-        int, typer.Option("--times", "--rounds", metavar="N", min=1, help="Plays with each answer.")
-    ] = 5,
-    live: options.Live = False,
-    predict: options.Predict = False,
-    agreement: options.Agreement = None,
-    goldens: options.Goldens = False,
-    answers_from: options.AnswersFrom = None,
-    prompt_from: options.PromptFrom = None,
-    max_cost: options.MaxCost = None,
-    jobs: options.Jobs = None,
-    as_json: AsJson = False,
+    call: Call,
+    name: Annotated[str, Argument(metavar="ROUND")],
+    turn: Annotated[int, Option(metavar="N", help="The turn whose answer changes.")],
+    answer: Annotated[str, Option(metavar="A", help="The answer to give instead.")],
+    guesser: Guesser,
+    times: Annotated[int, Option("--times", "--rounds", min=1, help="Plays each way.")] = 5,
 ) -> None:
     """Play on from a changed answer, to measure what it cost."""
-    from harness.cli.present.plays import present_forked
-    from harness.cli.progress import playing
+    options = {"times": times, "sourcing": call.sourcing, **call.pick("prompt_from")}
+    result = call.limited(harness.fork, name, turn, answer, guesser, **options)
+    call.finish(result, present.plays.present_forked, finished=result.finished)
 
-    with playing(max_cost, jobs) as limits:
-        result = harness.fork(
-            harness.Workspace(ctx.obj),
-            name,
-            turn,
-            answer,
-            guesser,
-            times=times,
-            prompt_from=prompt_from,
-            sourcing=harness.Sourcing(None, answers_from, goldens, predict, agreement, live),
-            limits=limits,
-        )
-    finish(result, present_forked, as_json, unless_unfinished(result.finished))
+
+@command("compare", ITERATE, "baseline mine")
+def compare(call: Call, a: str, b: str) -> None:
+    """Show the paired difference of two runs, B minus A."""
+    call.finish(harness.compare(call.workspace, a, b), present.scores.present_comparison)
+
+
+@command("ask", ITERATE, 'ada-lovelace "Was she born before 1950?"', f"{SOURCES} edition {LIMITS}")
+def ask(
+    call: Call,
+    subject: Annotated[str | None, Argument(metavar="[SUBJECT]")] = None,
+    question: Annotated[str | None, Argument(metavar="[QUESTION]")] = None,
+    file: Annotated[Path | None, Option(metavar="CSV", help="Columns: subject, question.")] = None,
+) -> None:
+    """Answer questions from the recordings."""
+    if file and subject is None:
+        questions = harness.read_questions(call.workspace, file)
+    elif subject is not None and question is not None and not file:
+        questions = [(subject, question)]
+    else:
+        raise HarnessError("Give a subject and a question in quotes, or else --file.")
+    result = call.limited(harness.ask, questions, call.sourcing)
+    call.finish(
+        result, present.answers.present_asked, finished=all(one.answer for one in result.answers)
+    )
+
+
+@command("coverage", ITERATE, "--predict", "predict agreement answers_from edition")
+def coverage(call: Call) -> None:
+    """Estimate how much a new run could reuse."""
+    call.finish(harness.coverage(call.workspace, call.sourcing), present.answers.present_coverage)

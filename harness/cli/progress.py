@@ -4,43 +4,34 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    ProgressColumn,
-    SpinnerColumn,
-    TextColumn,
-    TimeElapsedColumn,
-)
+from rich import progress as bars
 
-import harness
 from harness.cli.tables import console
 from harness.phrases import dollars
 
 
-def _progress(*columns: ProgressColumn) -> Progress:
+def _progress(*columns: bars.ProgressColumn) -> bars.Progress:
     out = console(stderr=True)
-    return Progress(*columns, console=out, transient=True, disable=not out.is_terminal)
+    return bars.Progress(*columns, console=out, transient=True, disable=not out.is_terminal)
 
 
 @contextmanager
 def counting(what: str) -> Iterator[Callable[[], None]]:
-    with _progress(SpinnerColumn(), TextColumn(f"{{task.completed:,.0f}} {what}")) as progress:
+    with _progress(
+        bars.SpinnerColumn(), bars.TextColumn(f"{{task.completed:,.0f}} {what}")
+    ) as progress:
         task = progress.add_task("")
         yield lambda: progress.advance(task)
 
 
 @contextmanager
-def playing(
-    max_cost: float | None, jobs: int | None, cluster: str | None = None
-) -> Iterator["harness.Limits"]:
+def playing() -> Iterator[Callable[[int, int, float | None], None]]:
     """A bar with the spend. A Guesser's prints go beside it, and leave `--json` clean."""
     columns = (
-        BarColumn(),
-        MofNCompleteColumn(),
-        TextColumn("{task.description}"),
-        TimeElapsedColumn(),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TextColumn("{task.description}"),
+        bars.TimeElapsedColumn(),
     )
     with redirect_stdout(sys.stderr), _progress(*columns) as progress:
         task = progress.add_task("", total=None)
@@ -50,4 +41,4 @@ def playing(
                 spend = f"spent: {dollars(spent)}"
                 progress.update(task, completed=done, total=planned, description=spend)
 
-        yield harness.Limits(max_cost, jobs, update, cluster)
+        yield update

@@ -1,83 +1,80 @@
-"""Commands that make a workspace and read what it holds."""
+"""Commands that make a workspace, read what it holds, and publish it."""
 
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 import harness
-from harness.cli import options
-from harness.cli.app import AsJson, Status, command, finish
+from harness.cli import present
+from harness.cli.app import Call, command
+from harness.cli.terminal import say
 
 
 @command("init", "Start", "demo")
 def init(
-    ctx: typer.Context,
-    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None,
-    empty: Annotated[bool, typer.Option("--empty", help="Leave the starter out.")] = False,
-    as_json: AsJson = False,
+    call: Call,
+    folder: Annotated[Path | None, Argument(metavar="[DIR]")] = None,
+    empty: Annotated[bool, Option("--empty", help="Leave the starter out.")] = False,
 ) -> None:
     """Make a workspace. Files that are there already are kept."""
-    from harness.cli.present.imports import present_init
-
-    finish(harness.init(ctx.obj / (folder or ""), empty=empty), present_init, as_json)
+    call.finish(
+        harness.init(call.folder / (folder or ""), empty=empty), present.replays.present_init
+    )
 
 
 @command("import", "Start", "deep-20-bench/docs/data")
-def import_(
-    ctx: typer.Context,
-    sources: Annotated[
-        list[str], typer.Argument(metavar="SOURCE...", help="Files, folders or a run's address.")
-    ],
-    as_json: AsJson = False,
-) -> None:
-    """Turn Deep20Bench rounds into cassettes."""
-    from harness.cli.present.imports import present_import
+def import_(call: Call, sources: Annotated[list[str], Argument(metavar="SOURCE...")]) -> None:
+    """Turn Deep20Bench rounds into cassettes, from files, folders or a run's address."""
     from harness.cli.progress import counting
 
     with counting("files read") as progress:
-        result = harness.import_rounds(harness.Workspace(ctx.obj), sources, progress)
-    finish(result, present_import, as_json)
+        result = harness.import_rounds(call.workspace, sources, progress)
+    call.finish(result, present.replays.present_import)
 
 
-@command("replay", "Replay", "baseline")
+@command("replay", "Replay", "baseline", "http")
 def replay(
-    ctx: typer.Context,
-    names: Annotated[list[str] | None, typer.Argument(metavar="[RUN or ROUND]...")] = None,
-    http: options.Http = False,
-    as_json: AsJson = False,
+    call: Call, names: Annotated[list[str] | None, Argument(metavar="[RUN or ROUND]...")] = None
 ) -> None:
     """Play recordings again, and report where they diverge."""
-    from harness.cli.present.replays import present_replay
-
-    result = harness.replay(harness.Workspace(ctx.obj), names or (), http=http)
-    status = (
-        Status.FAILED if result.diverged else Status.UNFINISHED if result.cut_off else Status.DONE
+    result = harness.replay(call.workspace, names or (), **call.pick("http"))
+    call.finish(
+        result, present.replays.present_replay, failed=result.diverged, finished=not result.cut_off
     )
-    finish(result, present_replay, as_json, status)
 
 
 @command("score", "Replay", "--json")
 def score(
-    ctx: typer.Context,
-    runs: Annotated[list[str] | None, typer.Argument(metavar="[RUN]...")] = None,
-    as_json: AsJson = False,
+    call: Call, runs: Annotated[list[str] | None, Argument(metavar="[RUN]...")] = None
 ) -> None:
     """Show the leaderboard, with intervals and costs."""
-    from harness.cli.present.scores import present_leaderboard
-
-    finish(harness.score(harness.Workspace(ctx.obj), runs or ()), present_leaderboard, as_json)
+    call.finish(harness.score(call.workspace, runs or ()), present.scores.present_leaderboard)
 
 
 @command("show", "Replay", "baseline/ada-lovelace/1")
 def show(
-    ctx: typer.Context,
-    name: Annotated[str, typer.Argument(metavar="ROUND")],
-    raw: Annotated[bool, typer.Option("--raw", help="Add the prompt and the raw replies.")] = False,
-    as_json: AsJson = False,
+    call: Call,
+    name: Annotated[str, Argument(metavar="ROUND")],
+    raw: Annotated[bool, Option("--raw", help="Add the prompt and the raw replies.")] = False,
 ) -> None:
     """Print a round's transcript, with evidence and votes."""
-    from harness.cli.present.transcripts import present_transcript
+    result = harness.show(call.workspace, name)
+    call.finish(result, lambda shown: present.transcripts.present_transcript(shown, raw=raw))
 
-    result = harness.show(harness.Workspace(ctx.obj), name)
-    finish(result, lambda transcript: present_transcript(transcript, raw=raw), as_json)
+
+@command("report", "Publish", "--out site", "out")
+def report(call: Call) -> None:
+    """Write the leaderboard, the audit and every round as HTML."""
+    result = harness.write_report(call.workspace, **call.pick("out"))
+    call.finish(result, lambda written: say(f"Report: {written.path}"))
+
+
+@command("check", "Publish", "--http --max-wrong 0", "http max_wrong max_error_rate out")
+def check(call: Call) -> None:
+    """Replay, audit and report in one step: the gate for CI."""
+    result = harness.check(
+        call.workspace, **call.pick("http", "max_wrong", "max_error_rate", "out")
+    )
+    whole = not (result.replay.cut_off or result.missing)
+    call.finish(result, present.replays.present_check, failed=result.failures, finished=whole)

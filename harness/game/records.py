@@ -16,10 +16,13 @@ DIRECTION: dict[Answer, int] = {"YES": 1, "RATHER_YES": 1, "UNKNOWN": 0, "RATHER
 Violation = Literal[
     "invalid_json", "invalid_action", "output_limit_exceeded", "empty_output", "incomplete_output"
 ]
-Role = Literal["guesser", "oracle", "reviewer", "judge", "validator"]
+Role = Literal["guesser", "oracle", "reviewer", "judge", "validator", "stand_in"]
 Confirmation = Literal["quote_found", "address_found", "model_reported"]
-Match = Literal["exact", "reworded", "implied", "name_only", "golden", "predicted", "altered"]
-Ending = Literal["success", "limit_exhausted", "validator_unknown", "guesser_protocol_failure"]
+Ending = Literal[
+    "success", "limit_exhausted", "validator_unknown", "guesser_protocol_failure", "capped"
+]
+RECORDED = ("exact", "reworded", "implied")
+"""The matches that rest on a panel's rulings alone. Any other source makes a score an estimate."""
 
 
 class Record(BaseModel):
@@ -101,6 +104,11 @@ class Evidence(Record):
     kind: Literal["quotation", "source_summary"] = "quotation"
     confirmed: Confirmation
 
+    @property
+    def site(self) -> str | None:
+        found = re.search(r"://(?:www\.)?([^/?#]+)", self.url or "")
+        return found[1] if found else self.host
+
 
 class Vote(Record):
     """One role's answer. Its cost and time cover every attempt."""
@@ -129,7 +137,8 @@ class Source(Record):
 class Reuse(Record):
     """Where an answer came from, when no panel was asked for it."""
 
-    match: Match
+    match: str
+    """Names the source, and for a pool how closely the question matched."""
     sources: tuple[Source, ...] = ()
     note: str | None = None
     confidence: float | None = None
@@ -159,6 +168,20 @@ class Ruling(Record):
     pool: str | None = None
     """The pool that it was added to."""
     reuse: Reuse | None = None
+
+    def id(self, recording: str, turn: int) -> str | None:
+        """`ROUND#TURN` of the ruling behind this answer, wherever that was made."""
+        if not self.reuse:
+            return f"{recording}#{turn}"
+        if self.reuse.sources and self.reuse.match in (*RECORDED, "name_only"):
+            return f"{self.reuse.sources[0].round}#{self.reuse.sources[0].turn}"
+        return None
+
+    def estimated_by(self) -> str | None:
+        """What this answer rests on, if not on a panel."""
+        if self.reuse:
+            return None if self.reuse.match in RECORDED else self.reuse.match
+        return None if self.panel else "unnamed"
 
 
 class Turn(Record):

@@ -1,12 +1,14 @@
 """What a Guesser may know. No type here has room for the subject or for evidence."""
 
+from base64 import b32encode
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 
 from harness.game.briefing import begin_message
+from harness.game.canon import canon
 from harness.game.records import Action, Answer
 from harness.game.replies import render
-from harness.game.variation import turn_seed
 
 _DEMAND = "\n\nStop asking now: your next reply must be a GUESS."
 
@@ -71,3 +73,18 @@ class View:
         if self.demand_guess:
             chat[-1] = ("user", chat[-1][1] + _DEMAND)
         return [{"role": role, "content": content} for role, content in chat]
+
+
+def variation_token(base_seed: int, number: int) -> str:
+    """It makes rounds differ, as the seeds do. Neither depends on the subject."""
+    return b32encode(_hash("prompt-nonce", base_seed, trial_number=number)).decode()[:8]
+
+
+def turn_seed(base_seed: int, number: int, turn: int) -> int:
+    hashed = _hash("seed", base_seed, trial_number=number, turn_number=turn)
+    return int.from_bytes(hashed[:8], "big") % 2**31
+
+
+def _hash(purpose: str, base_seed: int, **place: int) -> bytes:
+    fields = {"base_seed": base_seed, "domain": f"deep20-guesser-{purpose}-v1", **place}
+    return sha256(canon(fields)).digest()

@@ -12,19 +12,19 @@ from harness.game.editions import EDITIONS, MAX_ROUNDS, Edition
 from harness.game.names import safe_name
 from harness.game.records import Answer, Evidence, Guess, Outcome, Reply, Reuse, Role, Source, Turn
 from harness.game.subjects import Subject
-from harness.game.variation import variation_token
+from harness.game.view import variation_token
 from harness.store.lines import (
     FORMAT,
     Costs,
     End,
     Form,
     GuesserSetup,
-    Header,
     ModelSetup,
     Origin,
     Panel,
     Pause,
     Plan,
+    RoundHeader,
 )
 from harness.store.recording import Round
 from harness.validation import validate
@@ -187,15 +187,15 @@ class Draft:
         roles = dict(sorted(self.models.items()))
         roles.pop("guesser", None)
         panel = Panel(turn=1, id=self.panel, roles=roles)
-        played = Round(self._header(), [panel], list(replies), list(turns))
+        played = Round(self._header(), list(replies), list(turns), panels=[panel])
         played.add(last)
         return played
 
-    def _header(self) -> Header:
+    def _header(self) -> RoundHeader:
         facts = self.facts
         alone = Plan(subjects=(self.subject.target_id or self.subject.id,), numbers=(self.number,))
         named = {"name": facts and facts.guesser, "model": self.models.get("guesser")}
-        return Header(
+        return RoundHeader(
             format=FORMAT,
             kind="import",
             run=safe_name(self.run),

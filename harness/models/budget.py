@@ -1,13 +1,17 @@
 """The gate that every paid call of a run passes: the spending cap, and the order to stop."""
 
 import asyncio
+import math
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 
-from harness.game.loop import Paused
+from harness.errors import HarnessError, Paused
 from harness.game.records import Role
+from harness.models.roles import ModelRole
 from harness.phrases import dollars
+from harness.store.recording import Recording
 
 _ROUNDING = 1e-9
 MAX_BLIND_LOSSES = 4
@@ -21,6 +25,8 @@ class Budget:
     """
 
     def __init__(self, cap: float | None = None) -> None:
+        if cap is not None and not 0 < cap < math.inf:
+            raise HarnessError("--max-cost must be above zero.")
         self.cap = cap
         self.earlier = 0.0
         """What the run had spent before this start."""
@@ -51,16 +57,39 @@ class Budget:
         if self.halt:
             raise Paused(self.halt.reason, self.halt.message)
 
-    def recall(self, role: Role, cost: float) -> None:
-        self.earlier += cost
-        self._dearest[role] = max(cost, self._dearest.get(role, 0))
+    def require_prices(self, models: Iterable[ModelRole]) -> None:
+        """OpenAI never reports a cost, so a cap is known to fail before any call."""
+        for model in models if self.cap is not None else ():
+            prices = model.server.prices if model.server else None
+            unpriced = not prices or (model.setup.research == "openai" and prices.search is None)
+            if unpriced and model.setup.api == "openai":
+                raise HarnessError(_unenforceable(model.role))
 
-    def recall_lost(self, role: Role) -> None:
-        self._all_lost[role] += 1
+    def refuse_if_unenforceable(self) -> None:
+        """Only a reply shows whether a server reports costs, so this can come after one call."""
+        if self.cap is not None and self.unpriced:
+            raise HarnessError(f"{_unenforceable(self.unpriced)} What was paid for is saved.")
+
+    def recall(self, recording: Recording, http_path: Path, models: Iterable[ModelRole]) -> None:
+        """Count the calls of an earlier start toward the cap."""
+        self._all_lost.update(lost.role for lost in recording.lost)
+        if self.cap is None or not http_path.exists():
+            return
+        from harness.models.caller import price
+        from harness.models.http_cassette import HttpCassette
+
+        by_role = {model.role: model for model in models}
+        for (_, role), calls in HttpCassette(http_path).calls.items():
+            # A borrowed call is free here, and would make the cap take its role for free too.
+            for call in (call for call in calls if not call.borrowed):
+                if (cost := price(call, by_role.get(role))) is None:
+                    raise HarnessError(_unenforceable(role))
+                self.earlier += cost
+                self._dearest[role] = max(cost, self._dearest.get(role, 0))
 
     def lose(self, role: Role) -> None:
         self.lost[role] += 1
-        self.recall_lost(role)
+        self._all_lost[role] += 1
         blind = role not in self._dearest and self.lost[role] >= MAX_BLIND_LOSSES
         if blind and self.cap is not None:
             why = f"the {role.title()}'s calls get no reply, so --max-cost cannot count them"
@@ -74,7 +103,7 @@ class Budget:
             return
         self.unpriced = role
         if self.cap is not None:
-            self.stop(Paused("budget", unenforceable(role)))
+            self.stop(Paused("budget", _unenforceable(role)))
 
     @asynccontextmanager
     async def admit(self, role: Role) -> AsyncIterator[None]:
@@ -110,7 +139,7 @@ class Budget:
             await asyncio.wait_for(self._halted.wait(), seconds)
 
 
-def unenforceable(role: Role) -> str:
+def _unenforceable(role: Role) -> str:
     return (
         f"--max-cost cannot be enforced, because the cost of the {role.title()}'s calls is "
         "unknown. Give it `prices` in harness.toml, or drop the cap."

@@ -10,7 +10,7 @@ import httpx2
 import openai
 import orjson
 
-from harness.game.loop import Paused
+from harness.errors import Paused
 from harness.game.records import total
 from harness.models import completions
 from harness.models.budget import Budget

@@ -7,13 +7,9 @@ from pathlib import Path
 from harness import files
 from harness.errors import FileError, HarnessError
 from harness.game.canon import digest
-from harness.game.editions import Edition
-from harness.game.names import slug
 from harness.game.records import Role
-from harness.panel import prompting
 from harness.store.lines import ModelSetup
 from harness.workspace.config import GuesserConfig, ModelConfig, OracleConfig
-from harness.workspace.workspace import CONFIG_FILE, Workspace
 
 MAX_PROMPT_BYTES = 2**18
 
@@ -38,7 +34,7 @@ def configured(role: Role, config: ModelConfig, prompt: str) -> ModelRole:
         extra=config.extra,
         seed=isinstance(config, GuesserConfig) and config.seed,
         research=config.method if isinstance(config, OracleConfig) else None,
-        prompt_version=prompting.version(role, prompt),
+        prompt_version=f"{role}-{digest(prompt, 8)}",
         prompt_file=config.prompt,
     )
     return ModelRole(role, setup, prompt, config, _key(role, config.api_key_env))
@@ -59,29 +55,3 @@ def prompt_file(root: Path, name: str) -> str:
     if not (text := files.read_text(root / name, MAX_PROMPT_BYTES)).strip():
         raise FileError(root / name, "is empty. Write the prompt in it.")
     return text
-
-
-def panel_players(workspace: Workspace, edition: Edition) -> dict[Role, ModelRole]:
-    if not (configs := workspace.config.panel()):
-        raise HarnessError(f"New rulings need a panel. Add an [oracle] table to {CONFIG_FILE}.")
-    players = {}
-    for role, config in configs.items():
-        research = config.method if isinstance(config, OracleConfig) else None
-        prompt = (
-            prompt_file(workspace.root, config.prompt)
-            if config.prompt
-            else prompting.built_in(role, edition.qualified, research)
-        )
-        players[role] = configured(role, config, prompt)
-    return players
-
-
-def panel_identity(roles: dict[Role, ModelSetup]) -> dict[Role, dict[str, object]]:
-    """What makes a panel itself. A token cap is left out: a cut-off verdict is never used."""
-    kept = {"model", "effort", "extra", "research", "prompt_version"}
-    return {role: setup.model_dump(include=kept) for role, setup in roles.items()}
-
-
-def panel_id(edition: Edition, roles: dict[Role, ModelSetup]) -> str:
-    model = slug(roles["oracle"].model.rpartition("/")[2])[:24].rstrip("-")
-    return f"{model}-{digest([edition.name, panel_identity(roles)], 8)}"

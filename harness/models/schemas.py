@@ -82,7 +82,7 @@ class GuessVerdict(Shape):
 
 WebVerdict = FirmWebVerdict | QualifiedWebVerdict
 CitingVerdict = FirmNotesVerdict | FirmReview | QualifiedVerdict
-Verdict = WebVerdict | CitingVerdict | GuessVerdict
+RoleReply = WebVerdict | CitingVerdict | GuessVerdict
 
 
 _SCHEMAS: dict[type[Shape], object] = {}

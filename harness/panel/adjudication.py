@@ -16,10 +16,10 @@ from harness.models.completions import Completion
 from harness.models.failures import Failure
 from harness.models.roles import ModelRole
 from harness.panel import evidence
-from harness.store.lines import Panel
+from harness.store.lines import Header, Panel
 from harness.validation import describe
 
-V = TypeVar("V", bound=schemas.Verdict)
+V = TypeVar("V", bound=schemas.RoleReply)
 Cite = Callable[[V, Completion], list[Evidence]]
 
 
@@ -40,38 +40,43 @@ class Adjudication:
     """One turn before the panel."""
 
     caller: Caller
-    players: dict[Role, ModelRole]
+    models: dict[Role, ModelRole]
     panel: Panel
-    subject: Subject
-    qualified: bool
+    header: Header
     turn: int
+
+    @property
+    def qualified(self) -> bool:
+        return self.header.edition.qualified
 
     async def rule(self, action: Action) -> Ruling:
         if isinstance(action, Guess):
             guess = {"name": action.name, "description": action.description}
             # Without a question to answer, small models say YES to any well-formed guess.
             question = "Is the guess the same as the subject?"
-            message = _message(self.subject, guess=guess, question=question)
+            message = _message(self.header.subject, guess=guess, question=question)
             vote, _ = await self._vote("validator", message, schemas.GuessVerdict, lambda *_: [])
             return self._ruling([vote], [])
         oracle, cited = await self._research(action.question)
         votes = [oracle]
         if oracle.answer != "UNKNOWN":
-            brief = Brief(self.subject, action.question, tuple(item.excerpt for item in cited))
+            brief = Brief(
+                self.header.subject, action.question, tuple(item.excerpt for item in cited)
+            )
             votes.append(await self._review("reviewer", brief))
             if votes[-1].answer != oracle.answer:
                 votes.append(await self._review("judge", brief))
         return self._ruling(votes, cited)
 
     async def _research(self, question: str) -> tuple[Vote, list[Evidence]]:
-        if self.players["oracle"].setup.research != "notes":
+        if self.models["oracle"].setup.research != "notes":
             web: type[schemas.WebVerdict] = (
                 schemas.QualifiedWebVerdict if self.qualified else schemas.FirmWebVerdict
             )
             return await self._vote(
-                "oracle", _message(self.subject, question=question), web, self._from_web
+                "oracle", _message(self.header.subject, question=question), web, self._from_web
             )
-        shown = evidence.passages(self.subject, self.panel.passages, question)
+        shown = evidence.passages(self.header.subject, self.panel.passages, question)
         numbered = _numbered([item.excerpt for item in shown])
 
         def cite(verdict: schemas.CitingVerdict, _: Completion) -> list[Evidence]:
@@ -80,7 +85,7 @@ class Adjudication:
         shape: type[schemas.CitingVerdict] = (
             schemas.QualifiedVerdict if self.qualified else schemas.FirmNotesVerdict
         )
-        message = _message(self.subject, passages=numbered, question=question)
+        message = _message(self.header.subject, passages=numbered, question=question)
         return await self._vote("oracle", message, shape, cite)
 
     def _from_web(self, verdict: schemas.WebVerdict, completion: Completion) -> list[Evidence]:
@@ -93,7 +98,7 @@ class Adjudication:
                 cited.append(Evidence(excerpt=excerpt, url=url, kind=kind, confirmed=confirmed))
         return self._admitted(verdict, cited)
 
-    def _admitted(self, verdict: schemas.Verdict, cited: list[Evidence]) -> list[Evidence]:
+    def _admitted(self, verdict: schemas.RoleReply, cited: list[Evidence]) -> list[Evidence]:
         """Edition 1.0 wants evidence with YES and NO, and none with UNKNOWN."""
         if not self.qualified and verdict.answer == "UNKNOWN":
             return []
@@ -113,10 +118,10 @@ class Adjudication:
             verdict = _verdict(completion, shape)
             return verdict, cite(verdict, completion)
 
-        player = self.players[role]
-        chat = [{"role": "system", "content": player.prompt}, {"role": "user", "content": message}]
-        request = wire.build(player.setup, chat, schemas.strict(shape, f"{role}_verdict"))
-        answered = await self.caller.call(player, self.turn, request, accept)
+        model = self.models[role]
+        chat = [{"role": "system", "content": model.prompt}, {"role": "user", "content": message}]
+        request = wire.build(model.setup, chat, schemas.strict(shape, f"{role}_verdict"))
+        answered = await self.caller.call(model, self.turn, request, accept)
         verdict, cited = answered.value
         vote = Vote(
             role=role,
@@ -124,7 +129,7 @@ class Adjudication:
             basis=getattr(verdict, "basis", None),
             cites=_cites(verdict, citable),
             rationale=evidence.unmarked(verdict.rationale),
-            model=player.setup.model,
+            model=model.setup.model,
             cost=answered.cost,
             ms=answered.ms,
         )
@@ -158,7 +163,7 @@ def _verdict(completion: Completion, shape: type[V]) -> V:
         raise Failure(f"its verdict breaks the schema: {describe(error)}") from None
 
 
-def _cites(verdict: schemas.Verdict, available: int) -> tuple[int, ...]:
+def _cites(verdict: schemas.RoleReply, available: int) -> tuple[int, ...]:
     """The cited numbers that name something."""
     numbers = verdict.evidence if isinstance(verdict, schemas.CitingVerdict) else ()
     return tuple(dict.fromkeys(number for number in numbers if 1 <= number <= available))

@@ -1,10 +1,13 @@
-"""The geometry of the report's charts."""
+"""The geometry of the report's charts, and a turn as one cell of a strip."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from harness.runs.scoring import RunScore
+from harness.answers.goldens import Verdict
+from harness.game.records import Guess, Turn
+from harness.scoring.scores import RunScore
 
 SHADES = 5
 
@@ -38,3 +41,28 @@ def shade(value: float, runs: Sequence[RunScore]) -> int:
     """How dark a subject's score is drawn, from 0 to `SHADES - 1`."""
     highest = max(score or 0 for run in runs for score in run.subjects.values())
     return min(int(SHADES * value / (highest or 1)), SHADES - 1)
+
+
+_GLYPHS = {"YES": "Y", "RATHER_YES": "y", "NO": "–", "RATHER_NO": "n", "UNKNOWN": "?"}
+
+
+class Mark(NamedTuple):
+    """Its glyph and shape say all that its colour does."""
+
+    classes: str
+    glyph: str
+    text: str
+
+
+def mark(turn: Turn, verdict: Verdict | None) -> Mark:
+    if not turn.ruling:
+        return Mark("violation", "!", f"Malformed reply: {turn.violation}")
+    answer = turn.ruling.answer
+    flags = {
+        "guess": isinstance(turn.action, Guess),
+        "wrong": verdict == "wrong",
+        "estimated": turn.ruling.estimated_by(),
+    }
+    classes = " ".join([answer.lower(), *(flag for flag, holds in flags.items() if holds)])
+    remarks = "".join(f" ({flag})" for flag in ("wrong", "estimated") if flags[flag])
+    return Mark(classes, _GLYPHS[answer], f"{turn.action} {answer}{remarks}")

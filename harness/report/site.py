@@ -1,11 +1,9 @@
-"""`report`: the leaderboard, the audit and every round, as static HTML."""
+"""The report's pages."""
 
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import permutations
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -13,48 +11,23 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from harness import phrases
 from harness.answers.goldens import Expected, verdict_on
-from harness.audit.auditing import Audited, conclude
-from harness.audit.survey import Survey
-from harness.audit.suspects import Suspect, Suspects
-from harness.errors import HarnessError, Problem
+from harness.audit.auditing import Audited
+from harness.audit.facts import Facts
+from harness.audit.suspects import Suspect
+from harness.errors import HarnessError
 from harness.game.records import ANSWERS, Guess, Outcome
 from harness.report import charts
+from harness.report.charts import mark
 from harness.report.folder import Folder
-from harness.report.marks import mark
-from harness.runs.comparing import Moves, moves_of, paired
-from harness.runs.transcript import Transcript
-from harness.store.recording import Round
-from harness.workspace.config import AuditConfig
+from harness.report.transcript import Transcript
+from harness.scoring.comparison import Moves, moves_of, paired
+from harness.store.recording import Recording, Round
 from harness.workspace.workspace import Workspace
 
-SUSPECTS = 50
 FIRST_PAGE_RUNS = 10
 """The first page shows no more of a board, so it opens as fast however many runs there are."""
 PAIRED_RUNS = 24
 """Pairs grow with the square of this. `harness compare` takes any two runs."""
-
-
-@dataclass(frozen=True)
-class Reported:
-    path: str
-    rounds: int
-    problems: list[Problem]
-
-
-def write_report(workspace: Workspace, out: str | PathLike[str] | None = None) -> Reported:
-    """Write the report into a folder, by default `report/`, or to a path that ends in `.html`."""
-    return audit_and_report(workspace, out, workspace.config.audit)[1]
-
-
-def audit_and_report(
-    workspace: Workspace, out: str | PathLike[str] | None, limits: AuditConfig
-) -> tuple[Audited, Reported, Survey]:
-    suspects = Suspects(workspace.subjects)
-    survey = Survey(workspace, suspects)
-    audited = conclude(survey, suspects.ranked(SUSPECTS, survey.expected), limits)
-    site = _Site(workspace, survey, audited, Folder(Path(out or workspace.root / "report")))
-    site.write()
-    return audited, Reported(str(site.folder.index), len(site.listed), audited.problems), survey
 
 
 def _web_address(url: str | None) -> str | None:
@@ -68,16 +41,16 @@ def _outcome_word(outcome: Outcome | None) -> str:
     return "solved" if outcome.reason == "success" else "lost"
 
 
-class _Site:
+class Site:
     def __init__(
-        self, workspace: Workspace, survey: Survey, audited: Audited, folder: Folder
+        self, workspace: Workspace, facts: Facts, audited: Audited, folder: Folder
     ) -> None:
-        self.workspace, self.survey, self.folder = workspace, survey, folder
+        self.workspace, self.facts, self.folder = workspace, facts, folder
         self.listed: list[dict[str, Any]] = []
         self._suspects: dict[str, dict[int, Suspect]] = {}
         for suspect in audited.suspects:
             self._suspects.setdefault(suspect.round, {})[suspect.turn] = suspect
-        self._paired = {run.run for run in survey.scores[:PAIRED_RUNS]}
+        self._paired = {run.run for run in facts.scores[:PAIRED_RUNS]}
         self._moves: dict[str, Moves] = {}
         self._jinja = Environment(
             loader=PackageLoader("harness.report"),
@@ -94,11 +67,11 @@ class _Site:
             "charts": charts,
             "answers": ANSWERS,
             "verdict_on": verdict_on,
-            "credits": survey.leaderboard.credits(),
+            "credits": facts.leaderboard.credits(),
             "audit": audited,
-            "board": survey.leaderboard,
-            "titles": {run.run: run.title for run in survey.scores},
-            "known_rounds": {row["round"] for row in survey.cassettes},
+            "board": facts.leaderboard,
+            "titles": {run.run: run.title for run in facts.scores},
+            "known_rounds": set(facts.names),
             "workspace": workspace.root.name,
         }
 
@@ -106,17 +79,17 @@ class _Site:
         self.folder.claim()
         for asset in (Path(__file__).parent / "static").iterdir():
             self.folder.write(asset.name, asset.read_text("utf-8"))
-        paths = (Path(row["file"]) for row in self.survey.cassettes)
-        for played in self.workspace.shelf().rounds(paths):
+        store = self.workspace.store()
+        for played in store.recordings(map(store.path, self.facts.names)):
             self._round(played)
         self._script("rounds-data.js", "ROUNDS", self.listed)
         self._script("pairs-data.js", "PAIRS", dict(self._pairs()))
-        runs = [run for run in self.survey.scores if run.run in self._paired]
+        runs = [run for run in self.facts.scores if run.run in self._paired]
         self._page(
-            "compare.html", "compare.html", runs=runs, more=len(self.survey.scores) - len(runs)
+            "compare.html", "compare.html", runs=runs, more=len(self.facts.scores) - len(runs)
         )
         subjects = sorted({row["subject"] for row in self.listed})
-        self._page("rounds.html", "rounds.html", runs=self.survey.scores, subjects=subjects)
+        self._page("rounds.html", "rounds.html", runs=self.facts.scores, subjects=subjects)
         self._page("audit.html", "audit.html")
         self._page("runs.html", "overview.html", most=None)
         self._page(None, "overview.html", most=FIRST_PAGE_RUNS)
@@ -130,15 +103,15 @@ class _Site:
         """Data goes in a script, because a page on disk may not fetch."""
         self.folder.write(name, f"const {variable} = {json.dumps(data, separators=(',', ':'))};\n")
 
-    def _round(self, played: Round) -> None:
+    def _round(self, played: Recording) -> None:
         header, transcript = played.header, Transcript.of(played)
         goldens: dict[int, Expected] = {
             turn: expected
             for turn, action, _ in played.ruled()
-            if (expected := self.survey.expected.get((header.subject_id, action)))
+            if (expected := self.facts.expected.get((header.subject_id, action)))
         }
         verdicts = {n: goldens[n].verdict(r.answer) for n, _, r in played.ruled() if n in goldens}
-        marks = [mark(turn, verdicts.get(turn.turn)) for turn in played.turns]
+        marks = [mark(turn, verdicts.get(turn.turn)) for turn in transcript.turns]
         self._page(
             f"rounds/{played.name}.html",
             "round.html",
@@ -148,22 +121,23 @@ class _Site:
             verdicts=verdicts,
             suspects=self._suspects.get(played.name, {}),
         )
-        if header.run in self._paired:
-            self._moves[played.name] = moves_of(played)
-        if header.kind != "ask":
+        if isinstance(played, Round):
+            if header.run in self._paired:
+                self._moves[played.name] = moves_of(played)
             self.listed.append(
                 {
                     "run": header.run,
                     "subject": header.subject_id,
-                    "number": header.number,
+                    "number": played.header.number,
                     "score": transcript.score,
+                    "estimate": transcript.estimate,
                     "outcome": _outcome_word(transcript.outcome),
                     "marks": marks,
                 }
             )
 
     def _pairs(self) -> Iterator[tuple[str, object]]:
-        runs = [run for run in self.survey.runs if run.header.run in self._paired]
+        runs = [run for run in self.facts.runs if run.header.run in self._paired]
         for a, b in permutations(runs, 2):
             name = f"{a.header.run}/{b.header.run}"
             try:

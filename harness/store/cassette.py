@@ -16,8 +16,8 @@ import orjson
 from harness import files
 from harness.errors import FileError
 from harness.game.canon import canon
-from harness.store.lines import FORMAT, LINE_TYPES, Header, Line
-from harness.store.recording import Round
+from harness.store.lines import FORMAT, LINE_TYPES, Line, LogHeader, RoundHeader
+from harness.store.recording import Log, Recording, Round
 from harness.validation import validate
 
 MAX_CASSETTE_BYTES = 64 * 2**20
@@ -35,20 +35,20 @@ class Edit:
 
 @dataclass
 class Cassette:
-    """A round, and the file that holds it."""
+    """A round or a log, and the file that holds it."""
 
     path: Path
-    round: Round
+    recording: Recording
     digest: str
     edit: Edit | None = None
     whole_bytes: int | None = None
     """Set if the file does not end in a line break: where its last whole line ends."""
 
     @classmethod
-    def create(cls, path: Path, played: Round, *, sync: bool = False) -> "Cassette":
-        data, digest = encode(played)
+    def create(cls, path: Path, recording: Recording, *, sync: bool = False) -> "Cassette":
+        data, digest = encode(recording)
         files.replace(path, data, sync=sync)
-        return cls(path, played, digest)
+        return cls(path, recording, digest)
 
     def append(self, line: Line, *, sync: bool = False) -> None:
         data, digest = _encode_line(line, self.digest)
@@ -58,7 +58,7 @@ class Cassette:
             data = b"\n" + data
         files.append(self.path, data, sync=sync)
         self.whole_bytes, self.digest = None, digest
-        self.round.add(line)
+        self.recording.add(line)
 
     def verify(self) -> None:
         if self.edit:
@@ -66,10 +66,10 @@ class Cassette:
             raise FileError(self.path, message, self.edit.line)
 
 
-def encode(played: Round) -> tuple[bytes, str]:
+def encode(recording: Recording) -> tuple[bytes, str]:
     """A whole cassette, and its last digest."""
     chunks, digest = [], ""
-    for line in played.lines():
+    for line in recording.lines():
         data, digest = _encode_line(line, digest)
         chunks.append(data)
     return b"".join(chunks), digest
@@ -114,25 +114,39 @@ def read(path: Path) -> Cassette:
 
 
 def _begin(path: Path, fields: Any) -> Cassette:
-    if not isinstance(fields, dict) or fields.get("type") != "round":
+    if not isinstance(fields, dict) or fields.get("type") not in ("round", "log"):
         raise FileError(path, "is not a cassette. Move it out of the cassettes folder.")
     if isinstance(version := fields.get("format"), int) and version > FORMAT:
         message = f"has format {version}, which is newer than {FORMAT}. Upgrade deep20-harness."
         raise FileError(path, message)
     digest = str(fields.pop("digest", ""))
     edit = None if digest == _chain("", fields) else Edit(line=1, turn=0)
-    del fields["type"]
-    return Cassette(path, Round(validate(Header, fields, path, RESTORE, 1)), digest, edit)
+    if fields.pop("type") == "round" and fields.get("kind") != "ask":
+        return Cassette(path, Round(validate(RoundHeader, fields, path, RESTORE, 1)), digest, edit)
+    if fields.get("format") == 1:
+        fields.pop("plan", None)
+        fields["writer"] = str(fields.pop("number", ""))
+    return Cassette(path, Log(validate(LogHeader, fields, path, RESTORE, 1)), digest, edit)
 
 
 def _add(cassette: Cassette, fields: Any, number: int) -> None:
-    played = cassette.round
-    model = LINE_TYPES.get(str(fields.get("type"))) if isinstance(fields, dict) else None
-    if model is None or model is Header or played.end:
-        raise FileError(cassette.path, f"does not belong in this cassette. {RESTORE}", number)
-    digest = str(fields.pop("digest", ""))
+    recording = cassette.recording
+    digest = str(fields.pop("digest", "")) if isinstance(fields, dict) else ""
     if not cassette.edit and digest != _chain(cassette.digest, fields):
-        cassette.edit = Edit(number, len(played.turns) + 1)
+        cassette.edit = Edit(number, recording.next_turn)
     cassette.digest = digest
-    del fields["type"]
-    played.add(validate(model, fields, cassette.path, RESTORE, number))
+    if isinstance(fields, dict) and recording.header.format == 1:
+        fields = _from_format_1(fields, recording)
+    model = LINE_TYPES.get(str(fields.pop("type", ""))) if isinstance(fields, dict) else None
+    if model is None or not recording.takes(model):
+        raise FileError(cassette.path, f"does not belong in this cassette. {RESTORE}", number)
+    recording.add(validate(model, fields, cassette.path, RESTORE, number))
+
+
+def _from_format_1(fields: dict[str, Any], recording: Recording) -> dict[str, Any]:
+    """Format 1 kept rulings made outside a game as the replies and turns of a round."""
+    if type(recording) is Log and fields.get("type") == "reply":
+        return {"type": "begun", "turn": fields.get("turn"), "action": fields.get("reported")}
+    if type(recording) is Log and fields.get("type") == "turn":
+        return {"type": "entry", **{key: fields.get(key) for key in ("turn", "action", "ruling")}}
+    return fields

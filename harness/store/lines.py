@@ -6,15 +6,17 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from harness.errors import PauseReason
 from harness.game.editions import MAX_ROUNDS, Edition
-from harness.game.loop import PauseReason
-from harness.game.records import Evidence, Outcome, Record, Reply, Role, Turn
+from harness.game.records import Action, Evidence, Outcome, Record, Reply, Role, Ruling, Turn
 from harness.game.subjects import Subject
 
-FORMAT = 1
-ASKED_RUN = "asked"
-"""Holds the rulings of `ask --live`."""
+FORMAT = 2
+LOGS = "asked"
+"""The folder of logs, beside those of the runs."""
 
+RoundKey = tuple[str, int]
+"""A subject's id and a round number."""
 Api = Literal["openrouter", "openai", "compatible"]
 Research = Literal["openrouter", "openai", "notes"]
 Form = Literal["raw", "published", "page"]
@@ -51,11 +53,11 @@ class Plan(Record):
 
     subjects: tuple[str, ...] = Field(min_length=1)
     numbers: tuple[int, ...] = Field(min_length=1, max_length=MAX_ROUNDS)
-    left_out: tuple[tuple[str, int], ...] = ()
+    left_out: tuple[RoundKey, ...] = ()
 
     @property
-    def rounds(self) -> list[tuple[str, int]]:
-        return [slot for slot in product(self.subjects, self.numbers) if slot not in self.left_out]
+    def rounds(self) -> list[RoundKey]:
+        return [key for key in product(self.subjects, self.numbers) if key not in self.left_out]
 
 
 class Origin(Record):
@@ -78,26 +80,43 @@ class AnswerSettings(Record):
 
 class Header(Record):
     format: int
-    kind: Literal["import", "record", "eval", "fork", "ask"]
     run: str
     subject_id: str
-    number: int = Field(ge=1)
     subject: Subject
     edition: Edition
+    pool: str | None = None
+    """The pool that the answers come from, and that new rulings join."""
+    origin: Origin | None = None
+    at: datetime | None = None
+
+
+class RoundHeader(Header):
+    kind: Literal["import", "record", "eval", "fork"]
+    number: int = Field(ge=1)
     plan: Plan
     base_seed: int | None = 0
     token_number: int | None = None
     """A fork keeps the variation token of the round that it came from."""
     guesser: GuesserSetup = Field(default_factory=GuesserSetup)
-    pool: str | None = None
-    """The pool that this round's answers come from and its new rulings join."""
     answers: AnswerSettings | None = None
-    origin: Origin | None = None
-    at: datetime | None = None
 
     @property
-    def round(self) -> str:
+    def key(self) -> RoundKey:
+        return self.subject_id, self.number
+
+    @property
+    def name(self) -> str:
         return f"{self.run}/{self.subject_id}/{self.number}"
+
+
+class LogHeader(Header):
+    kind: Literal["ask"]
+    writer: str
+    """Unique to the process that wrote the log, so that two git branches never share a file."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.run}/{self.subject_id}/{self.writer}"
 
 
 class Panel(Record):
@@ -144,12 +163,30 @@ class End(Record):
     ms: int | None = None
 
 
-Line = Header | Panel | Reply | Turn | Lost | Pause | End
+class Begun(Record):
+    """In a log: a question that calls are about to be paid for."""
+
+    turn: int
+    action: Action
+
+
+class Entry(Record):
+    """In a log: a ruling made outside a game."""
+
+    turn: int
+    action: Action
+    ruling: Ruling
+
+
+Line = RoundHeader | LogHeader | Panel | Reply | Turn | Begun | Entry | Lost | Pause | End
 LINE_TYPES: dict[str, type[Line]] = {
-    "round": Header,
+    "round": RoundHeader,
+    "log": LogHeader,
     "panel": Panel,
     "reply": Reply,
     "turn": Turn,
+    "begun": Begun,
+    "entry": Entry,
     "lost": Lost,
     "pause": Pause,
     "end": End,

@@ -1,31 +1,93 @@
-"""A cassette's content in memory."""
+"""A cassette's content in memory: a round, or a log of rulings made outside any game."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from harness.game import briefing, replies
-from harness.game.records import Action, Reply, Ruling, Turn
-from harness.game.variation import variation_token
-from harness.game.view import Opening
-from harness.store.lines import End, Header, Line, Lost, Panel, Pause
+from harness.game.records import Action, Reply, Role, Ruling, Turn, total
+from harness.game.view import Opening, Step, View, variation_token
+from harness.store.lines import (
+    Begun,
+    Costs,
+    End,
+    Entry,
+    Line,
+    LogHeader,
+    Lost,
+    Panel,
+    Pause,
+    RoundHeader,
+)
+
+
+@dataclass(kw_only=True)
+class _Calls:
+    """What rounds and logs both keep about the calls that they paid for."""
+
+    panels: list[Panel] = field(default_factory=list)
+    pause: Pause | None = None
+    """Set only while the pause is the last thing that happened."""
+    lost: tuple[Lost, ...] = ()
+
+    def _note(self, line: Line) -> None:
+        self.pause = line if type(line) is Pause else None
+        if type(line) is Panel:
+            self.panels.append(line)
+        elif type(line) is Lost:
+            self.lost += (line,)
 
 
 @dataclass
-class Round:
-    header: Header
-    panels: list[Panel] = field(default_factory=list)
-    replies: list[Reply] = field(default_factory=list)
-    turns: list[Turn] = field(default_factory=list)
-    pause: Pause | None = None
-    """Set only while the pause is the last thing that happened."""
-    end: End | None = None
-    abandoned: tuple[Pause, ...] = ()
-    """Pauses in a paid ruling whose question was then answered from the recordings."""
-    lost: tuple[Lost, ...] = ()
+class Log(_Calls):
+    header: LogHeader
+    entries: list[Entry] = field(default_factory=list)
+    unanswered: Action | None = None
 
     @property
     def name(self) -> str:
-        return self.header.round
+        return self.header.name
+
+    @property
+    def next_turn(self) -> int:
+        return len(self.entries) + 1
+
+    def ruled(self) -> Iterator[tuple[int, Action, Ruling]]:
+        return ((entry.turn, entry.action, entry.ruling) for entry in self.entries)
+
+    def takes(self, kind: type[Line]) -> bool:
+        return kind in (Panel, Begun, Entry, Lost, Pause)
+
+    def add(self, line: Line) -> None:
+        self._note(line)
+        if type(line) is Begun:
+            self.unanswered = line.action
+        elif type(line) is Entry:
+            self.entries.append(line)
+            self.unanswered = None
+
+    def lines(self) -> Iterator[Line]:
+        yield self.header
+        yield from self.panels
+        yield from self.entries
+
+
+@dataclass
+class Round(_Calls):
+    header: RoundHeader
+    replies: list[Reply] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
+    end: End | None = None
+    abandoned: tuple[Pause, ...] = ()
+    """Pauses in a paid ruling whose question was then answered from the recordings."""
+
+    @property
+    def name(self) -> str:
+        return self.header.name
+
+    @property
+    def next_turn(self) -> int:
+        return len(self.turns) + 1
 
     def is_game(self, *, evaluations: bool = False) -> bool:
         """A whole game, with rulings of its own unless `evaluations` count too."""
@@ -59,6 +121,9 @@ class Round:
             number=header.number,
         )
 
+    def view_at(self, turn: int) -> View:
+        return View(self.opening, tuple(Step(t.action, t.answer) for t in self.turns[: turn - 1]))
+
     @property
     def unanswered(self) -> Action | None:
         """The question or guess of a reply that has no turn."""
@@ -72,20 +137,39 @@ class Round:
             if turn.action and turn.ruling:
                 yield turn.turn, turn.action, turn.ruling
 
+    def costs(self) -> Costs:
+        """By role. An unknown part makes every sum over it unknown."""
+        if self.header.origin:
+            last = self.end or self.pause
+            return (last and last.costs) or Costs()
+        paid: dict[Role, list[float | None]] = defaultdict(list)
+        paid["guesser"] = [reply.cost for reply in self.replies]
+        for _, _, ruling in self.ruled():
+            for vote in ruling.votes:
+                paid[vote.role].append(vote.cost)
+        for pause in filter(None, (*self.abandoned, self.pause)):
+            for role, cost in pause.spent.items():
+                paid[role].append(cost)
+        return Costs(
+            **{role: total(paid[role]) for role in ("guesser", "oracle", "reviewer", "judge")},
+            questions=total(paid["oracle"] + paid["reviewer"] + paid["judge"]),
+            validator=total(paid["validator"]),
+            total=total(cost for costs in paid.values() for cost in costs),
+        )
+
+    def takes(self, kind: type[Line]) -> bool:
+        return not self.end and kind in (Reply, Turn, Panel, Lost, Pause, End)
+
     def add(self, line: Line) -> None:
-        if self.pause and type(line) is Turn and line.ruling and line.ruling.reuse:
-            self.abandoned += (self.pause,)
-        self.pause = line if type(line) is Pause else None
         if type(line) is Reply:
             self.replies.append(line)
         elif type(line) is Turn:
+            if self.pause and line.ruling and line.ruling.reuse:
+                self.abandoned += (self.pause,)
             self.turns.append(line)
-        elif type(line) is Panel:
-            self.panels.append(line)
-        elif type(line) is Lost:
-            self.lost += (line,)
         elif type(line) is End:
             self.end = line
+        self._note(line)
 
     def copy(self) -> "Round":
         return replace(self, panels=[*self.panels], replies=[*self.replies], turns=[*self.turns])
@@ -99,3 +183,11 @@ class Round:
         yield from self.lost
         if last := self.end or self.pause:
             yield last
+
+
+Recording = Round | Log
+
+
+def add_costs(parts: Iterable[Costs]) -> Costs:
+    rows = list(parts)
+    return Costs(**{role: total(getattr(row, role) for row in rows) for role in Costs.model_fields})

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_v
 from harness.game.editions import EDITIONS, FIRM_ANSWERS, MAX_ROUNDS, Edition
 from harness.game.records import Answer, Role
 from harness.store.lines import Api, Research
-from harness.workspace.settings import Settings
+from harness.validation import Settings
 
 _HOSTS: dict[str | None, Api] = {"openrouter.ai": "openrouter", "api.openai.com": "openai"}
 
@@ -120,6 +120,9 @@ class EditionConfig(Settings):
 class AuditConfig(Settings):
     max_wrong: int | None = Field(default=None, ge=0)
     max_error_rate: float | None = Field(default=None, ge=0, le=1)
+
+    def unless(self, **given: float | None) -> Self:
+        return self.model_copy(update={name: v for name, v in given.items() if v is not None})
 
 
 class Config(Settings):

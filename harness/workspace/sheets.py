@@ -21,7 +21,7 @@ class NoHeader(FileError):
 
 
 @dataclass(frozen=True)
-class Row:
+class SheetRow:
     file: Path
     line: int
     cells: dict[str, str]
@@ -33,7 +33,7 @@ class Row:
         return FileError(self.file, message, self.line)
 
 
-def read_sheet(path: Path, required: Sequence[str]) -> list[Row]:
+def read_sheet(path: Path, required: Sequence[str]) -> list[SheetRow]:
     """The rows under the first one that names the required columns, in any order and case."""
     text = files.read_text(path)
     delimiter, above, header = _layout(text, path, required)
@@ -82,7 +82,7 @@ def _records(
 
 def _rows(
     records: Iterable[tuple[int, list[str]]], header: list[str], path: Path, delimiter: str
-) -> Iterator[Row]:
+) -> Iterator[SheetRow]:
     for line, cells in records:
         if any(cell.strip() for cell in cells[len(header) :]):
             message = (
@@ -91,7 +91,7 @@ def _rows(
             raise FileError(path, message, line)
         repeats_header = [_column(cell) for cell in cells] == header
         if any(cell.strip() for cell in cells) and not repeats_header:
-            yield Row(path, line, dict(zip(header, map(_unescaped, cells), strict=False)))
+            yield SheetRow(path, line, dict(zip(header, map(_unescaped, cells), strict=False)))
 
 
 def _column(heading: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -13,9 +14,11 @@ from harness.errors import FileError, HarnessError, suggest
 from harness.game.editions import TARGETS
 from harness.game.names import fold
 from harness.game.subjects import Subject
-from harness.validation import validate
-from harness.workspace.settings import Settings, read_toml
+from harness.validation import Settings, read_toml, validate
 
+PACKAGE = Path(__file__).parents[1]
+# A wheel carries the starter inside the package. In a checkout it is the top level itself.
+STARTER = PACKAGE / "starter" if (PACKAGE / "starter").is_dir() else PACKAGE.parent
 _TARGET_IDS = {name: target for target, name in TARGETS.items()}
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
@@ -83,6 +86,11 @@ class Subjects:
         target = subject.target_id or _TARGET_IDS.get(subject.name)
         for name in filter(None, (subject.name, *subject.aliases, stem, target)):
             self._names[fold(name)].add(subject.id)
+
+
+@cache
+def bundled_subjects() -> Subjects:
+    return Subjects(STARTER / "subjects")
 
 
 def visible_files(folder: Path, *suffixes: str) -> list[Path]:

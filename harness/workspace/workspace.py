@@ -1,19 +1,19 @@
 """The folder that a command works in, and the names that users give to things in it."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
-from harness import files
 from harness.errors import FileError, HarnessError, suggest
 from harness.game.editions import EDITIONS, Edition
 from harness.game.names import safe_name
+from harness.store.lines import LOGS
 from harness.store.recording import Round
+from harness.store.store import Store
+from harness.validation import read_toml
 from harness.workspace.config import Config
-from harness.workspace.settings import read_toml
-from harness.workspace.shelf import Shelf
 from harness.workspace.subjects import Subjects
 
 CONFIG_FILE = "harness.toml"
@@ -38,8 +38,8 @@ class Workspace:
     def subjects(self) -> Subjects:
         return Subjects(self.root / "subjects")
 
-    def shelf(self) -> Shelf:
-        return Shelf(self.root)
+    def store(self) -> Store:
+        return Store(self.root)
 
     @cached_property
     def editions(self) -> dict[str, Edition]:
@@ -79,8 +79,8 @@ class Workspace:
         return self.edition(*recorded)
 
     def recorded_editions(self) -> dict[str, Edition]:
-        shelf = self.shelf()
-        firsts = (next(shelf.rounds(shelf.paths(run)), None) for run in shelf.runs())
+        store = self.store()
+        firsts = (next(store.recordings(store.paths(run)), None) for run in (*store.runs(), LOGS))
         return {first.header.edition.name: first.header.edition for first in firsts if first}
 
     def editions_hint(self, tried: str) -> str:
@@ -91,7 +91,9 @@ class Workspace:
 
     def run(self, name: str) -> str:
         """The id of a recorded run."""
-        runs = self.shelf().runs()
+        runs = self.store().runs()
+        if name == LOGS:
+            raise HarnessError(f"{LOGS} holds rulings made outside any game, and is no run.")
         if (run := safe_name(name.rstrip("/"))) not in runs:
             raise HarnessError(f'Unknown run "{name}". {suggest(name, runs)}')
         return run
@@ -99,62 +101,46 @@ class Workspace:
     def select(self, names: Sequence[str] = ()) -> list[Path]:
         """The cassettes of `RUN`, `RUN/SUBJECT` and `RUN/SUBJECT/N` names; all for no names."""
         if not names:
-            return self.shelf().paths()
+            return self.store().paths()
         return list(dict.fromkeys(path for name in names for path in self._select(name)))
 
     def _select(self, name: str) -> list[Path]:
-        shelf = self.shelf()
+        store = self.store()
         run, _, rest = name.removesuffix(".jsonl").partition("/")
-        if run == "cassettes" and run not in shelf.runs():
+        if run == "cassettes" and run not in store.runs():
             run, _, rest = rest.partition("/")
-        run = self.run(run)
+        run = run if run == LOGS else self.run(run)
         subject, _, number = rest.partition("/")
         if not subject:
-            return shelf.paths(run)
-        played = sorted({path.parent.name for path in shelf.paths(run)})
+            return store.paths(run)
+        played = sorted({path.parent.name for path in store.paths(run)})
         if subject not in played:
             with suppress(HarnessError):
                 subject = self.subjects[subject].id
         if subject not in played:
             raise HarnessError(f'Run {run} has no subject "{subject}". {suggest(subject, played)}')
-        paths = shelf.paths(f"{run}/{subject}")
+        paths = store.paths(f"{run}/{subject}")
         if number and not (paths := [path for path in paths if path.stem == number.lstrip("0")]):
-            numbers = ", ".join(path.stem for path in shelf.paths(f"{run}/{subject}"))
+            numbers = ", ".join(path.stem for path in store.paths(f"{run}/{subject}"))
             raise HarnessError(f"{run}/{subject} has no round {number}. It has: {numbers}.")
         return paths
 
     def games(self, names: Sequence[str] = ()) -> list[str]:
         """The finished rounds of the named runs. For no names, all imported and recorded ones."""
-        shelf = self.shelf()
-        rounds = (shelf.load(path).round for path in self.select(names))
+        store = self.store()
+        held = (store.load(path).recording for path in self.select(names))
+        rounds = (played for played in held if isinstance(played, Round))
         if not (found := [p.name for p in rounds if p.is_game(evaluations=bool(names))]):
             raise HarnessError(f"There is no finished round in {', '.join(names) or self.root}.")
         return found
 
     def round(self, name: str) -> Round:
-        """One round, by its name or by any start of it that leaves no choice."""
+        return self.store().round(self.recording_name(name))
+
+    def recording_name(self, name: str) -> str:
+        """One round or log, by its name or by any start of it that leaves no choice."""
         paths = self.select([name])
         if len(paths) != 1:
             example = f", such as {'/'.join(paths[0].with_suffix('').parts[-3:])}" if paths else ""
             raise HarnessError(f'"{name}" is {len(paths)} rounds. Name one{example}.')
-        return self.shelf().load(paths[0]).round
-
-    @contextmanager
-    def lock(self, name: str, *, wait: bool = False) -> Iterator[None]:
-        """Keep other processes from writing the same run. The lock dies with its process."""
-        from filelock import FileLock, Timeout
-
-        path = self.root / ".harness" / f"{name}.lock"
-        lock = FileLock(path, blocking=wait)
-        with files.writing(path):
-            (path.parent / ".gitignore").write_text("*\n", encoding="utf-8")
-            try:
-                lock.acquire()
-            except Timeout:
-                raise HarnessError(
-                    f"Another process is writing {name}. Wait for it to finish, or stop it."
-                ) from None
-        try:
-            yield
-        finally:
-            lock.release()
+        return "/".join(paths[0].with_suffix("").parts[-3:])

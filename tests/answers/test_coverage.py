@@ -2,7 +2,10 @@ import pytest
 
 import harness
 from harness.game.editions import EDITIONS
-from tests.support.rounds import WIN, asks, guesser_file, store
+from harness.game.records import action_from
+from tests.support.rounds import WIN, asks, scripted, store
+
+ONE_ROUND = EDITIONS["1.0"].model_copy(update={"subjects": ("albert-einstein",), "rounds": 1})
 
 
 def test_default_tiers_reach_their_targets(published_once):
@@ -72,12 +75,28 @@ class TestPredict:
         said = harness.ask(published.workspace, asked, harness.Sourcing(predict=True)).answers
         assert {one.question: (one.answer, one.match) for one in said} == questions
 
-    def test_a_score_that_rests_on_it_is_an_estimate(self, published):
-        spec = guesser_file(published, "Is he primarily known for professional tennis?")
-        command = ["eval", "--guesser", spec, "--run", "e", "--subject", "Einstein", "--predict"]
-        (run,) = published.json(*command)["runs"]
-        assert (run["score"], run["estimate"], run["rank"]) == (1, True, None)
-        assert 0 < run["expected_wrong"] < 1
+    def test_a_score_that_rests_on_it_is_an_estimate(self, published, monkeypatch):
+        (guess,) = published.sql(
+            "SELECT question FROM rulings WHERE subject = 'albert-einstein' AND kind = 'guess' "
+            "AND answer = 'YES' ORDER BY ruling LIMIT 1"
+        )[0]
+        monkeypatch.setitem(EDITIONS, "1.0", ONE_ROUND)
+        for name, question in (
+            ("plain", "Is he male?"),
+            ("e", "Is he primarily known for professional tennis?"),
+        ):
+            (run,) = harness.evaluate(
+                published.workspace,
+                scripted(question, action_from(guess)),
+                name,
+                sourcing=harness.Sourcing(predict=True),
+            ).runs
+            assert (run.score, run.estimate, run.rank) == (
+                1,
+                name == "e",
+                None if name == "e" else 1,
+            )
+        assert 0 < run.expected_wrong < 1
         assert "≈1.00" in published.text("score", "e")
 
     def test_it_abstains_with_too_little_to_calibrate_on(self, starter):

@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 from harness import Ask, Guess, View
 from harness.game.editions import EDITIONS
 from harness.game.records import ANSWERS
-from harness.game.rules import points
-from harness.game.variation import turn_seed, variation_token
-from harness.game.view import Step
-from harness.runs.playback import recompute
+from harness.game.state import points
+from harness.game.view import Step, turn_seed, variation_token
+from harness.store.playback import recompute
 from tests.support.rounds import MALFORMED, WIN, made_up
 
 SHORT = EDITIONS["1.1"].model_copy(update={"limit": 6})

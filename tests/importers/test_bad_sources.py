@@ -77,7 +77,7 @@ def test_names_cannot_leave_the_workspace_or_collide(empty):
 
 def test_a_truncated_import_is_no_unfinished_round(empty):
     empty.run("import", put(empty, "one.json", episode()))
-    (path,) = empty.workspace.shelf().paths()
+    (path,) = empty.workspace.store().paths()
     path.write_bytes(path.read_bytes()[:-40])
     assert "1.jsonl: is cut off after turn 2" in empty.text("replay", status=2)
 

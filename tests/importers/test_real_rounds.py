@@ -76,7 +76,7 @@ def test_every_order_of_import_gives_the_same_cassettes(data, tmp_path):
     assert [vote.answer for vote in played.turns[3].ruling.votes] == ["NO", "UNKNOWN", "NO"]
     assert played.turns[3].ruling.cost_estimated
     assert "keyboard" in played.replies[-1].text
-    assert place.workspace.shelf().runs() == [LUNA]
+    assert place.workspace.store().runs() == [LUNA]
 
 
 def test_the_pages_replay_with_their_figures(empty, data):

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.answers.pool import Found, Pool
-from harness.answers.precedents import RecordedRuling
 from harness.game.records import action_from
 from harness.matching.wording import is_junk, key
+from harness.store.rulings import RecordedRuling
 from tests.support.rounds import EINSTEIN
 
 

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from harness.models import budget, transport
-from tests.models.test_recording import ONE, ROUND, tape
+from tests.models.test_recording import ONE, ROUND, saved_calls
 from tests.support.provider import Raw, chat
 
 
@@ -56,7 +56,7 @@ def test_a_fault_is_retried_within_bounds_and_never_becomes_an_answer(live, prov
     (run,) = live.json(*ONE)["runs"]
     assert [turn.answer for turn in live.workspace.round(ROUND).turns] == ["YES"] * 3
     assert run["cost"]["total"] == pytest.approx(0.12 if name in PAID else 0.08)
-    assert len(tape(live)) == (12 if name in PAID else 8)
+    assert len(saved_calls(live)) == (12 if name in PAID else 8)
     live.run("replay", "--http")
 
 
@@ -79,7 +79,7 @@ def test_a_gzip_body_is_read_and_saved_as_text(live, provider):
 
     provider.script["oracle"] = [zipped]
     live.run(*ONE)
-    assert "thinks so" in tape(live)[1]["response"]["body"]["string"]
+    assert "thinks so" in saved_calls(live)[1]["response"]["body"]["string"]
 
 
 def test_an_oversized_reply_is_refused_at_once(live, provider):

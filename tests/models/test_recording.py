@@ -14,7 +14,7 @@ ONE = ["record", "--guesser", "model", "--run", "r", "--subject", "Einstein", "-
 ROUND = "r/albert-einstein/1"
 
 
-def tape(place, name=ROUND):
+def saved_calls(place, name=ROUND):
     return json.loads((place.root / f"cassettes/{name}.http.json").read_bytes())["interactions"]
 
 
@@ -29,8 +29,8 @@ def test_thirty_concurrent_rounds_hold_only_their_own_calls(live, provider):
     ]
     assert (run["rounds"], run["score"], len(provider.seen)) == (30, 2, 30 * 8)
     assert run["cost"]["total"] == pytest.approx(2.4)
-    for played in live.workspace.shelf().rounds():
-        requests = [call["request"] for call in tape(live, played.name)]
+    for played in live.workspace.store().rounds():
+        requests = [call["request"] for call in saved_calls(live, played.name)]
         assert len(requests) == 8
         for request in requests:
             role = request["headers"]["x-harness-role"][0]
@@ -214,5 +214,9 @@ def test_a_short_round_against_a_real_local_server(empty):
     edition = '[editions.short]\nlimit = 2\nsubjects = ["moon"]\nrounds = 1\n'
     empty.write("harness.toml", f"{edition}[oracle]\n{server}[guessers.local]\n{server}")
     (run,) = empty.json("record", "--guesser", "local", "--run", "r", "--edition", "short")["runs"]
-    assert 0 <= run["score"] <= 3
-    assert empty.json("replay", "--http")["calls"] > 0
+    played = empty.workspace.round("r/moon/1")
+    rulings = [ruling for _, _, ruling in played.ruled()]
+    assert (run["rounds"], played.turns[0].violation) == (1, None)
+    assert all(ruling.rationale and ruling.model == model for ruling in rulings)
+    calls = len(played.replies) + sum(len(ruling.votes) for ruling in rulings)
+    assert empty.json("replay", "--http")["calls"] >= calls > len(played.replies)

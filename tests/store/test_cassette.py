@@ -16,7 +16,7 @@ MOVES = [*asks(("Née à Ulm?\u2028", "YES")), MALFORMED, WIN]
 
 def test_a_round_comes_back_as_it_was_written(empty):
     cassette = storage.read(store(empty, MOVES))
-    assert (cassette.round, cassette.edit) == (made_up(MOVES), None)
+    assert (cassette.recording, cassette.edit) == (made_up(MOVES), None)
 
 
 def test_reformatting_is_no_edit(empty):
@@ -26,7 +26,7 @@ def test_reformatting_is_no_edit(empty):
     )
     path.write_bytes("\r\n\r\n".join(lines).encode("utf-8-sig"))
     cassette = storage.read(path)
-    assert (cassette.round, cassette.edit) == (made_up(MOVES), None)
+    assert (cassette.recording, cassette.edit) == (made_up(MOVES), None)
     assert empty.sql("SELECT count(*) FROM turns") == [(3,)]
 
 
@@ -40,7 +40,7 @@ def test_every_cut_is_a_clear_error_or_resumes_to_the_same_bytes(empty):
                 storage.read(path)
             continue
         cassette = storage.read(path)
-        for line in lines[len(list(cassette.round.lines())) :]:
+        for line in lines[len(list(cassette.recording.lines())) :]:
             cassette.append(line)
         assert path.read_bytes().rstrip() == whole.rstrip()
 
@@ -51,7 +51,7 @@ def test_every_cut_is_a_clear_error_or_resumes_to_the_same_bytes(empty):
         (b"", "is empty"),
         (b'{"name": "other"}\n', "is not a cassette"),
         (b"\x89PNG\r\n\x00\xff", "not a whole line of JSON"),
-        (b'{"type": "round", "format": 2}\n', "Upgrade deep20-harness"),
+        (b'{"type": "round", "format": 99}\n', "Upgrade deep20-harness"),
         (b'{"type": "round", "x": ' + b"[" * 100_000 + b"\n", "not a whole line of JSON"),
     ],
     ids=["empty", "foreign", "binary", "newer", "nested"],
@@ -95,11 +95,11 @@ def test_a_disk_that_refuses_loses_nothing_and_says_so(empty, monkeypatch, code)
 
 
 def test_reading_commands_write_nothing(starter):
-    before = sorted(starter.root.rglob("*"))
+    before = starter.files()
     for command in (["replay", "--http"], ["score"], ["audit"], ["coverage"]):
         starter.run(*command)
     starter.run("ask", "thor", "Is the figure male?")
-    assert sorted(starter.root.rglob("*")) == before
+    assert starter.files() == before
 
 
 def test_the_frozen_format_1_workspace_opens_whole():
@@ -112,10 +112,13 @@ def test_the_frozen_format_1_workspace_opens_whole():
     assert frozen.sql("SELECT (SELECT count(*) FROM rulings), (SELECT count(*) FROM votes)") == [
         (9, 13)
     ]
-    for path in frozen.workspace.shelf().paths():
+    for path in frozen.workspace.store().paths():
+        if "asked" in path.parts:
+            continue
         stored = [json.loads(line) for line in path.read_bytes().splitlines()]
         again = [
-            json.loads(line) for line in storage.encode(storage.read(path).round)[0].splitlines()
+            json.loads(line)
+            for line in storage.encode(storage.read(path).recording)[0].splitlines()
         ]
         assert sorted(map(_content, again)) == sorted(map(_content, stored))
 

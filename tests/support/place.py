@@ -60,8 +60,8 @@ class Place:
         return {name: data for name, data in named.items() if not name.startswith(".harness")}
 
     def transcripts(self, run):
-        shelf = self.workspace.shelf()
+        store = self.workspace.store()
         return {
             played.name.partition("/")[2]: [str(turn) for turn in played.turns]
-            for played in shelf.rounds(shelf.paths(run))
+            for played in store.rounds(store.paths(run))
         }

@@ -1,19 +1,19 @@
-"""Rounds made up for a test, played through the real loop."""
+"""Rounds made up for a test, played through the state machine."""
 
 from harness import Ask, Guess
-from harness.game import loop
 from harness.game.editions import EDITIONS
-from harness.game.records import Evidence, Reply, Ruling
+from harness.game.records import Evidence, Reply, Ruling, Turn
 from harness.game.replies import render
+from harness.game.state import RoundState
 from harness.game.subjects import Subject
-from harness.store.cassette import Cassette
-from harness.store.lines import FORMAT, End, Header, Plan
+from harness.store.lines import FORMAT, End, Plan, RoundHeader
 from harness.store.recording import Round
 
 EINSTEIN = Subject(
     name="Albert Einstein", aliases=("Einstein",), category="person", description="A man"
 )
 WIN = (Guess("Albert Einstein", "A physicist"), "YES")
+EVIDENCE = Evidence(excerpt="A fact.", url="https://example.org", confirmed="quote_found")
 MALFORMED = ("nonsense", None)
 
 
@@ -26,34 +26,32 @@ def made_up(moves, run="a", number=1, edition=EDITIONS["1.0"], pool="panel-a", *
     fields = {"subject": EINSTEIN, "kind": "record"} | changes
     subject = fields["subject"].id
     plan = Plan(subjects=(subject,), numbers=(number,))
-    header = Header(
+    header = RoundHeader(
         format=FORMAT, run=run, subject_id=subject, number=number, edition=edition, pool=pool,
         **{"plan": plan} | fields,
     )  # fmt: skip
     played = Round(header)
 
-    async def guesser(view):
-        said = moves[view.turn - 1][0]
-        return Reply(turn=view.turn, text=said if isinstance(said, str) else render(said), cost=0)
-
-    async def rulings(turn, action):
-        given = moves[turn - 1][1]
-        if isinstance(given, Ruling):
-            return given
-        evidence = (
-            Evidence(excerpt="A fact.", url="https://example.org", confirmed="quote_found"),
-        )
-        return Ruling(answer=given, panel=pool, evidence=evidence, cost=0.5)
-
-    played.add(
-        End(outcome=loop.at_once(loop.play(edition, played.opening, guesser, rulings, played.add)))
-    )
+    state = RoundState(edition, played.opening)
+    for number, (said, given) in enumerate(moves, 1):
+        if state.outcome:
+            break
+        played.add(Reply(turn=number, text=said if isinstance(said, str) else render(said), cost=0))
+        event = state.submit(played.replies[-1])
+        if state.pending:
+            made = {"panel": pool, "evidence": (EVIDENCE,), "cost": 0.5}
+            event = state.apply(
+                given if isinstance(given, Ruling) else Ruling(answer=given, **made)
+            )
+        if isinstance(event, Turn):
+            played.add(event)
+    played.add(End(outcome=state.outcome))
     return played
 
 
 def store(place, moves, **fields):
     played = made_up(moves, **fields)
-    return Cassette.create(place.workspace.shelf().path(played.name), played).path
+    return place.workspace.store().create(played).path
 
 
 def scripted(*moves):
@@ -73,3 +71,11 @@ def guesser_file(place, *questions, name="guesser.py"):
         "    return moves[min(len(view.history), len(moves) - 1)]\n"
     )
     return f"{place.write(name, source)}:guess"
+
+
+def small_edition(place, rounds=1):
+    """Make the default edition one of Einstein alone, so that a short run is ranked."""
+    config = (place.root / "harness.toml").read_text("utf-8").replace('edition = "1.0"', "")
+    table = f'[editions.small]\nlimit = 6\nsubjects = ["Einstein"]\nrounds = {rounds}\n'
+    place.write("harness.toml", f'edition = "small"\n{config}\n{table}')
+    return place.workspace.edition()

@@ -9,11 +9,11 @@ from scipy.linalg import cho_factor, cho_solve
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from harness.answers.pool import Found, Pool
-from harness.answers.precedents import RecordedRuling
 from harness.answers.predict.embedding import Matrix, embed
 from harness.game.records import DIRECTION
 from harness.matching import alternatives
 from harness.matching.wording import SUBJECT, topics
+from harness.store.rulings import RecordedRuling
 
 MAX_NEIGHBOURS = 3000
 """The most asked questions are kept. Kernel ridge is cubic in this number."""

@@ -14,14 +14,15 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from harness.answers.pool import Found, Miss, Pool
-from harness.answers.precedents import RecordedRuling
+from harness.answers.pool import Found, Pool
 from harness.answers.predict.embedding import Matrix
 from harness.answers.predict.neighbours import Neighbours
+from harness.answers.source import Miss
 from harness.game.names import fold
 from harness.game.records import Action, Ask, Guess
 from harness.game.subjects import Subject
 from harness.matching import wording, years
+from harness.store.rulings import RecordedRuling
 
 FOLDS = 8
 FEWEST_EXAMPLES = 300
@@ -40,7 +41,7 @@ Rulings = Sequence[tuple[Subject, list[RecordedRuling]]]
 class Predictor:
     def __init__(self, pool: Rulings, agreement: float) -> None:
         self.notes: list[str] = []
-        self._pools = {subject.id: Pool(subject, rulings) for subject, rulings in pool}
+        self._pools = {subject.id: Pool(subject, rulings) for subject, rulings in pool if rulings}
         self._neighbours: dict[str, Neighbours | None] = {}
         self._model: Pipeline | None = None
         self._threshold = 1.0

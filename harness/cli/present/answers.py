@@ -13,8 +13,8 @@ from harness.cli.terminal import say
 from harness.phrases import new_spend, percent, plural
 
 if TYPE_CHECKING:
-    from harness.answers.reach import Coverage, Reach
-    from harness.runs.asking import Asked, Said
+    from harness.commands.ask import Asked, AskedAnswer
+    from harness.commands.coverage import Coverage, Shares
 
 
 def present_asked(result: Asked) -> None:
@@ -34,7 +34,7 @@ def present_asked(result: Asked) -> None:
         say("Add --live to have the panel rule on a miss.")
 
 
-def _present_said(said: Said) -> None:
+def _present_said(said: AskedAnswer) -> None:
     answer = said.answer or "MISS"
     sure = "" if said.confidence is None else f", an estimate with confidence {said.confidence:.1%}"
     tier = f"  ({said.match}{sure})" if said.match else ""
@@ -68,8 +68,8 @@ def present_coverage(result: Coverage) -> None:
         say(note, colour="yellow")
 
 
-def _rows(what: str, whole: Reach, tiers: dict[str, Reach]) -> Iterator[tuple[str, ...]]:
-    named = {f"{whole.asked:,} {what}": whole, **{f"  {t}": reach for t, reach in tiers.items()}}
-    for name, reach in named.items():
-        shares = reach.coverage, reach.agreement, reach.flips
-        yield name, f"{reach.answered:,}", *map(percent, shares)
+def _rows(what: str, whole: Shares, tiers: dict[str, Shares]) -> Iterator[tuple[str, ...]]:
+    named = {f"{whole.asked:,} {what}": whole, **{f"  {t}": tier for t, tier in tiers.items()}}
+    for name, tier in named.items():
+        shares = tier.coverage, tier.agreement, tier.flips
+        yield name, f"{tier.answered:,}", *map(percent, shares)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import typer
 
 from harness.audit.auditing import Audited, Finding, Tally
-from harness.audit.querying import Queried
 from harness.cli.present.transcripts import present_evidence
 from harness.cli.tables import indented, table
 from harness.cli.terminal import say
+from harness.commands.sql import Queried
 from harness.game.records import ANSWERS
 from harness.phrases import inert, plural
 from harness.workspace.sheets import sheet

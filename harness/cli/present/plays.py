@@ -1,20 +1,25 @@
-"""How a run went."""
+"""How a run or a probe went."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from harness.cli.present.comparisons import present_difference
-from harness.cli.present.scores import present_caveats, present_costs, present_scores
+from harness.cli.present.scores import (
+    present_caveats,
+    present_costs,
+    present_difference,
+    present_scores,
+)
 from harness.cli.tables import table
 from harness.cli.terminal import say
-from harness.phrases import dollars, new_spend, plural, tally
+from harness.phrases import dollars, new_spend, percent, plural, span, tally
 
 if TYPE_CHECKING:
-    from harness.runs.evaluating import Evaluated
-    from harness.runs.forking import Forked
-    from harness.runs.probing import Probed
-    from harness.runs.sitting import Played
+    from harness.commands.fork import Forked
+    from harness.commands.probe import Probed
+    from harness.engine.reuse import Evaluated
+    from harness.engine.session import Played, Spent
+    from harness.scoring.statistics import Estimate
 
 _LISTED_MISSES = 15
 
@@ -77,7 +82,7 @@ def _present_reuse(result: Evaluated) -> None:
         say(f"Or fill in {reuse.misses_file}, move it to goldens/, and add --goldens.")
 
 
-def present_spend(result: Played | Probed) -> None:
+def present_spend(result: Spent) -> None:
     say(new_spend(result.spent, result.calls, result.lost_calls))
     for note in result.notes:
         say(note, colour="yellow")
@@ -85,3 +90,37 @@ def present_spend(result: Played | Probed) -> None:
         say(f"{plural(count, 'round')} unfinished: {why}", colour="yellow")
     if result.paused:
         say("What was paid for is saved. The same command resumes.")
+
+
+_MEASURES = {
+    "rounds_named": "Rounds where it names the subject",
+    "named": "Positions where it names the subject",
+    "wrong_guesses": "Positions with another guess",
+    "repeated_questions": "Positions with a repeated question",
+    "format_compliance": "Format compliance",
+}
+
+
+def present_probed(result: Probed) -> None:
+    if result.probed and result.recorded:
+        title = f"{plural(result.positions, 'position')} in {plural(result.rounds, 'round')}"
+        rows = (
+            (label, _share(getattr(result.probed, name)), _share(getattr(result.recorded, name)))
+            for name, label in _MEASURES.items()
+        )
+        table(
+            f"{title}, with 95% intervals by round", ["", f">{result.guesser}", ">Recorded"], rows
+        )
+    if lead := result.turns_earlier:
+        say(
+            f"Where both name it ({plural(result.both_named, 'round')}), it does so "
+            f"{lead.value:.1f} turns earlier (95% interval {span(lead.ci, '.1f')}). "
+            "Positions end where the recorded round did, so a slower Guesser shows only above."
+        )
+    if result.sampling.demand_guess:
+        say("Only the probed Guesser was told to guess.")
+    present_spend(result)
+
+
+def _share(estimate: Estimate) -> str:
+    return f"{percent(estimate.value)} ({span(estimate.ci, '.0%')})"

@@ -1,11 +1,12 @@
-"""The leaderboard."""
+"""The leaderboard, and two runs side by side."""
 
 from collections.abc import Sequence
 
 from harness.cli.tables import table
 from harness.cli.terminal import say
 from harness.phrases import SUPERSEDED, cost_columns, dollars, percent, points, span
-from harness.runs.scoring import Leaderboard, RunScore
+from harness.scoring.comparison import Comparison, Pair
+from harness.scoring.scores import Leaderboard, RunScore
 
 
 def present_leaderboard(leaderboard: Leaderboard) -> None:
@@ -62,3 +63,32 @@ def present_caveats(runs: Sequence[RunScore]) -> None:
         say("[Brackets] are bounds: the score lies there however the unfinished rounds end.")
     if any(run.unranked or run.reuse_note or run.cost_note for run in runs):
         say()
+
+
+def present_comparison(result: Comparison) -> None:
+    say(f"A: {result.a}\nB: {result.b}\nEdition {result.edition}; lower is better.\n")
+    rows = (
+        (
+            row.subject,
+            *("unfinished" if mean is None else f"{mean:.2f}" for mean in (row.a, row.b)),
+            f"[{span(row.bounds, '+.2f')}]" if row.difference is None else f"{row.difference:+.2f}",
+            " ".join(_parting(pair) for pair in result.pairs if pair.subject == row.subject),
+        )
+        for row in result.subjects
+    )
+    table("", ["Subject", ">A", ">B", ">B - A", "Each pair parts at turn"], rows)
+    say("= never parts; * parts on an answer, not on a move; ? has not parted so far.\n")
+    present_difference("B - A", result)
+    for caveat in result.caveats:
+        say(caveat, colour="yellow")
+
+
+def present_difference(what: str, result: Comparison) -> None:
+    say(f"{what} {result.headline}.", bold=True)
+    say(result.verdict)
+
+
+def _parting(pair: Pair) -> str:
+    if not pair.parts_at:
+        return "?" if None in (pair.a, pair.b) else "="
+    return f"{pair.parts_at}{'*' if pair.parts_on == 'answer' else ''}"

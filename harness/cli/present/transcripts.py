@@ -8,22 +8,23 @@ from harness.cli.tables import ANSWER_STYLES, indented, text
 from harness.cli.terminal import say
 from harness.game.records import Evidence, Guess, Reply, Reuse, Ruling, Turn
 from harness.phrases import CONFIRMATIONS, VIOLATIONS, plural
-from harness.runs.transcript import Transcript
+from harness.report.transcript import Transcript
+from harness.store.lines import RoundHeader
 
 _MARGIN = 7
 
 
 def present_transcript(transcript: Transcript, *, raw: bool) -> None:
     _present_summary(transcript)
-    if raw:
+    if raw and isinstance(transcript.header, RoundHeader):
         say("\nSystem message", bold=True)
         indented((transcript.header.guesser.prompt or "not kept").rstrip(), 2, "dim")
         indented(transcript.begin, 2, "dim")
-    for reply, turn in zip(transcript.replies, transcript.turns, strict=False):
+    for turn in transcript.turns:
         say()
         present_turn(turn)
-        if raw or turn.violation:
-            _present_reply(reply)
+        if transcript.replies and (raw or turn.violation):
+            _present_reply(transcript.replies[turn.turn - 1])
         if turn.ruling:
             present_ruling(turn.ruling)
     if transcript.last_words:

@@ -19,7 +19,7 @@ function roundRow(round, title, subtitle, isMarked) {
     const href = address(round, index + 1);
     return element("a", { className, href, title: `${index + 1}. ${text}`, tabIndex: -1 }, glyph);
   });
-  const estimate = round.marks.some(([classes]) => classes.includes("predicted")) ? "≈" : "";
+  const estimate = round.estimate ? "≈" : "";
   const score = round.score === null ? "" : `${estimate}${round.score}`;
   return element(
     "li",

@@ -1,0 +1,95 @@
+"""The panel as a source of answers."""
+
+import asyncio
+from dataclasses import dataclass
+
+from harness.answers.pools import Pools
+from harness.answers.recorded import reused
+from harness.answers.source import Miss, Query
+from harness.errors import HarnessError, Paused
+from harness.game.canon import digest
+from harness.game.records import Action, Ruling
+from harness.matching.actions import same_as
+from harness.models.recorder import Recorder
+from harness.panel.panel import LivePanel
+from harness.store import locks
+
+Ruled = tuple[str, int, Action, Ruling]
+"""A recording's name, a turn, and what was asked and ruled there."""
+
+
+@dataclass(frozen=True)
+class Afresh:
+    """A new ruling on every question, as `record` wants."""
+
+    panel: LivePanel
+
+    async def answer(self, query: Query) -> Ruling | Miss:
+        if not query.recorder:
+            return query.miss
+        return await self.panel.rule(query.recorder, query.turn, query.action)
+
+
+class FromPanel:
+    """A miss is ruled on once, however many rounds or processes ask it.
+
+    A ruling made now answers only that same question. Anything it implies waits for the next
+    start, so that the order in which rounds are scheduled changes no answer.
+    """
+
+    def __init__(self, pools: Pools, panel: LivePanel) -> None:
+        self._pools, self._panel = pools, panel
+        self._filling: dict[tuple[str, str], asyncio.Future[Ruled | Paused]] = {}
+
+    def pool(self, subject: str) -> str:
+        """The pool that new rulings on this subject join."""
+        pools = self._pools
+        if not (name := pools.name(subject)) and pools.known and self._panel.id not in pools.known:
+            raise HarnessError(
+                f"New rulings on {subject} could join any of these pools: "
+                f"{', '.join(sorted(pools.known))}. Choose one with --answers-from."
+            )
+        return name or self._panel.id
+
+    async def answer(self, query: Query) -> Ruling | Miss:
+        key = query.subject, same_as(query.action)
+        if key in self._filling:
+            if isinstance(shared := await asyncio.shield(self._filling[key]), Paused):
+                raise Paused(shared.reason, shared.message)
+            return reused(*shared, query.action)
+        if not (recorder := query.recorder):
+            return query.miss
+        filled = self._filling[key] = asyncio.get_running_loop().create_future()
+        try:
+            ruled = await self._fill(query, recorder)
+        except BaseException as error:
+            # The others pause too. Asking again could pay twice for the ruling's first calls.
+            filled.set_result(
+                error if isinstance(error, Paused) else Paused("interrupted", "interrupted")
+            )
+            raise
+        filled.set_result(ruled)
+        is_ours = ruled[:2] == (recorder.recording.name, query.turn)
+        return ruled[3] if is_ours else reused(*ruled, query.action)
+
+    async def _fill(self, query: Query, recorder: Recorder) -> Ruled:
+        subject, action, store = query.subject, query.action, self._pools.store
+        name = recorder.recording.name
+        disputed = query.miss.why == "conflict" or self._pools.expected(subject, action)
+        marks = {"fills": "conflict" if disputed else "miss", "pool": self.pool(subject)}
+        key = digest([self._pools.edition.name, self._panel.id, marks, subject, same_as(action)])
+        while (payers := locks.claim(store.root, recorder.claims, subject, key, name)) is None:
+            recorder.budget.check()
+            await asyncio.sleep(locks.POLL_SECONDS)
+        done = any(one.fills and one.action == action for one in store.rulings(subject))
+        begun = [] if done else [one[1:] for one in store.begun(subject) if one[0] == action]
+        paths = (store.path(payer) for payer in dict.fromkeys(payers) if payer != name)
+        for held in store.recordings(path for path in paths if path.exists()):
+            for turn, asked, ruling in held.ruled():
+                made = ruling.panel, ruling.fills, ruling.pool, same_as(asked)
+                if made == (self._panel.id, *marks.values(), same_as(action)):
+                    return held.name, turn, asked, ruling
+            if held.unanswered == action and (held.name, held.next_turn) not in begun:
+                begun.append((held.name, held.next_turn))
+        ruling = await self._panel.rule(recorder, query.turn, action, begun)
+        return name, query.turn, action, ruling.model_copy(update=marks)

@@ -1,0 +1,6 @@
+from . import answers as answers
+from . import audits as audits
+from . import plays as plays
+from . import replays as replays
+from . import scores as scores
+from . import transcripts as transcripts

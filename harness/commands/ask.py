@@ -1,0 +1,94 @@
+"""`ask`: what the recordings say about some questions, and with `live`, rulings for the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+
+from harness.answers.goldens import question_of
+from harness.answers.pools import Pools
+from harness.answers.source import Miss, Query, Sourcing
+from harness.engine.session import Limits, Session, Spent
+from harness.errors import HarnessError, Paused
+from harness.game.records import Answer, Evidence, Ruling, Source, action_from, spelled
+from harness.matching.wording import LONGEST_QUESTION
+from harness.workspace.sheets import read_sheet
+from harness.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class AskedAnswer:
+    subject: str
+    question: str
+    answer: Answer | None
+    match: str | None
+    """The tier, or `live` for a ruling made just now."""
+    sources: Sequence[Source]
+    panels: list[str]
+    confidence: float | None = None
+    note: str | None = None
+    evidence: Sequence[Evidence] = ()
+    nearest: Sequence[Source] = ()
+
+
+@dataclass(kw_only=True)
+class Asked(Spent):
+    edition: str
+    answers: list[AskedAnswer]
+
+
+def read_questions(workspace: Workspace, file: str | PathLike[str]) -> list[tuple[str, str]]:
+    """The `subject` and `question` columns of a CSV file."""
+    rows = (question_of(row, workspace) for row in read_sheet(Path(file), ("subject", "question")))
+    return [(subject, spelled(action)) for subject, action in rows]
+
+
+def ask(
+    workspace: Workspace,
+    questions: Sequence[tuple[str, str]],
+    sourcing: Sourcing | None = None,
+    limits: Limits | None = None,
+) -> Asked:
+    """Answer `(subject, question)` pairs in order. `Guess: NAME | DESCRIPTION` is a guess."""
+    sourcing = sourcing or Sourcing()
+    if any(not 0 < len(text.strip()) <= LONGEST_QUESTION for _, text in questions):
+        raise HarnessError(f"A question has from 1 to {LONGEST_QUESTION:,} characters.")
+    asked = [Query(workspace.subjects[name].id, action_from(text)) for name, text in questions]
+    edition, subjects = workspace.edition(sourcing.edition), dict.fromkeys(q.subject for q in asked)
+    found: dict[Query, Ruling | Miss] = dict.fromkeys(asked, Miss())
+    with Session(workspace, limits) as session:
+        sources = session.sources(edition, sourcing)
+        sources.load(subjects)
+        session.notes += filter(None, map(sources.pools.elsewhere, subjects))
+        source = session.outside_a_run(sources)
+
+        async def answer(query: Query) -> None:
+            try:
+                found[query] = await source.answer(query)
+            except Paused as pause:
+                session.notes.append(pause.message)
+            session.finished(of=len(found))
+
+        session.each(list(found), answer, until_halted=False)
+        answers = [_answer(query, found[query], sources.pools, source.paid) for query in asked]
+        return Asked(**vars(session.spent()), edition=edition.name, answers=answers)
+
+
+def _answer(
+    query: Query, found: Ruling | Miss, pools: Pools, paid: dict[Query, Ruling]
+) -> AskedAnswer:
+    asked = query.subject, str(query.action)
+    if isinstance(found, Miss):
+        near = [
+            one.source() for one in found.conflict or pools[query.subject].nearest(query.action)
+        ]
+        return AskedAnswer(*asked, None, None, (), [], note=found.reason, nearest=near)
+    reuse = found.reuse
+    assert reuse
+    panels = sorted({source.panel for source in reuse.sources})
+    answer = AskedAnswer(
+        *asked, found.answer, reuse.match, reuse.sources, panels, reuse.confidence, reuse.note
+    )
+    if (new := paid.get(query)) and not new.reuse:
+        return replace(answer, match="live", note=new.rationale, evidence=new.evidence)
+    return answer

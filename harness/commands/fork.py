@@ -1,0 +1,98 @@
+"""`fork`: what one answer cost, measured by playing on with it changed and with it unchanged."""
+
+from dataclasses import dataclass, replace
+
+from harness.answers.pool import Found
+from harness.answers.recorded import ChangedAnswer, reused
+from harness.answers.source import Sourcing
+from harness.commands.compare import compare
+from harness.engine.reuse import Evaluated, summarise
+from harness.engine.session import Limits, Session
+from harness.engine.spec import Fork, RunSpec, plan_of
+from harness.errors import HarnessError
+from harness.game.canon import digest
+from harness.game.records import Action, Ruling
+from harness.guessers.guesser import GuesserSpec
+from harness.guessers.loading import load_guesser
+from harness.scoring.comparison import Comparison
+from harness.store.recording import Round
+from harness.workspace.config import answer_token
+from harness.workspace.workspace import Workspace
+
+
+@dataclass(kw_only=True)
+class Forked(Evaluated):
+    round: str
+    turn: int
+    question: str
+    recorded: str
+    answer: str
+    comparison: Comparison | None
+    """A has the answer unchanged, and B changed."""
+
+
+def fork(
+    workspace: Workspace,
+    round_name: str,
+    turn: int,
+    answer: str,
+    guesser: GuesserSpec,
+    *,
+    times: int = 5,
+    prompt_from: str | None = None,
+    sourcing: Sourcing | None = None,
+    limits: Limits | None = None,
+) -> Forked:
+    """Keep a round up to a turn, then play on `times` times with each answer. It resumes."""
+    original = workspace.round(round_name)
+    header, edition = original.header, original.header.edition
+    action, recorded, altered = _answers(original, turn, answer)
+    sourcing = sourcing or Sourcing()
+    sourcing = replace(sourcing, answers_from=sourcing.answers_from or header.pool)
+    loaded = load_guesser(workspace, guesser, edition, prompt_from)
+    name = f"fork-{digest([original.name, turn, altered.answer, loaded.setup.model_dump()], 8)}"
+    plan = plan_of(workspace, edition, [header.subject_id], times)
+    specs = [
+        RunSpec(
+            f"{name}-{side}",
+            "fork",
+            loaded,
+            edition,
+            base_seed=header.base_seed or 0,
+            against=header.run,
+            fork=Fork(original, turn, ChangedAnswer(action, ruling)),
+            plan=plan,
+            sourcing=sourcing,
+            same_rounds=dict.fromkeys(plan.rounds, original),
+        )
+        for side, ruling in (("unchanged", recorded), ("changed", altered))
+    ]
+    with Session(workspace, limits) as session:
+        session.play(specs)
+        result = summarise(session, specs)
+    return Forked(
+        **vars(result),
+        round=original.name,
+        turn=turn,
+        question=str(action),
+        recorded=recorded.answer,
+        answer=altered.answer,
+        comparison=compare(workspace, specs[0].name, specs[1].name)
+        if len(result.runs) == 2
+        else None,
+    )
+
+
+def _answers(original: Round, turn: int, answer: str) -> tuple[Action, Ruling, Ruling]:
+    """The turn's action, its recorded answer and the altered one."""
+    ruled = {number: (action, ruling) for number, action, ruling in original.ruled()}
+    if turn not in ruled:
+        raise HarnessError(f"{original.name} has no answer at turn {turn} to play on from.")
+    action, ruling = ruled[turn]
+    answers = original.header.edition.answers_to(action)
+    others = [other for other in answers if other != ruling.answer]
+    if not (new := next((other for other in others if other == answer_token(answer)), None)):
+        raise HarnessError(f"Turn {turn} was {ruling.answer}. Give --answer {' or '.join(others)}.")
+    note = f"{original.name}, turn {turn}, was answered {ruling.answer}"
+    recorded = reused(original.name, turn, action, ruling, action)
+    return action, recorded, Found(new, "altered", note=note).ruling()

@@ -1,0 +1,132 @@
+"""`import`: put each source's rounds into the workspace, once."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Literal
+
+from harness import files
+from harness.errors import FileError, Problem
+from harness.game.subjects import Subject
+from harness.importers.draft import CREDIT, Skipped
+from harness.importers.merge import is_same_game, merge
+from harness.importers.page import page_run
+from harness.importers.sources import Candidate, candidates
+from harness.store import locks
+from harness.store.recording import Round
+from harness.workspace.subjects import bundled_subjects
+from harness.workspace.workspace import Workspace
+
+
+@dataclass
+class Imported:
+    imported: int = 0
+    """New cassettes."""
+    merged: int = 0
+    """Cassettes that gained from a second source."""
+    unchanged: int = 0
+    skipped: int = 0
+    skipped_files: list[Problem] = field(default_factory=list)
+    unscored: list[str] = field(default_factory=list)
+    """Rounds that are infrastructure failures."""
+    subjects_added: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    credit: str = CREDIT
+
+
+def import_rounds(
+    workspace: Workspace,
+    sources: Iterable[str | PathLike[str]],
+    progress: Callable[[], None] = lambda: None,
+) -> Imported:
+    """Import files, folders and addresses. A bad file is reported, and the rest go on."""
+    importer = _Importer(workspace)
+    with locks.lock(workspace.root, "imports"):
+        for source in sources:
+            try:
+                for candidate in candidates(fspath(source)):
+                    importer.take(candidate)
+                    progress()
+            except files.WriteError:
+                raise
+            except FileError as error:
+                importer.result.problems.append(error.problem)
+    return importer.result
+
+
+class _Importer:
+    def __init__(self, workspace: Workspace) -> None:
+        self.subjects = workspace.subjects
+        self.store = workspace.store()
+        self.result = Imported()
+        self._faulty: set[Path] = set()
+
+    def take(self, candidate: Candidate) -> None:
+        result = self.result
+        try:
+            if not (new := candidate.read()):
+                return
+            change = self._keep(new, candidate.name)
+            setattr(result, change, getattr(result, change) + 1)
+            if not new.end:
+                result.unscored.append(new.name)
+            self._add_subject(new.header.subject)
+        except Skipped as reason:
+            result.skipped += 1
+            result.skipped_files.append(Problem(candidate.name, str(reason)))
+        except files.WriteError:
+            raise
+        except FileError as error:
+            # A bad run file is met once for itself, and again for each of its episodes.
+            if Path(error.problem.file).resolve() not in self._faulty:
+                self._faulty.add(Path(error.problem.file).resolve())
+                result.problems.append(error.problem)
+
+    def _keep(self, new: Round, file: str) -> Literal["imported", "merged", "unchanged"]:
+        stored = self._stored(new)
+        # A round that was played again replaces its failure, and never the other way round.
+        if stored and stored.end and not new.end and stored.header.origin:
+            return "unchanged"
+        if stored and stored.header.origin and new.end and not stored.end:
+            stored = None
+        if stored and not (stored.header.origin and _agree(stored, new)):
+            message = f"is a different game from the stored {stored.name}."
+            raise FileError(file, f"{message} Import it into another workspace.")
+        whole = merge(stored, new) if stored else new
+        page = self.store.path(
+            page_name := f"{page_run(new)}/{new.header.subject_id}/{new.header.number}"
+        )
+        replaces_page = page != self.store.path(whole.name) and page.exists()
+        if replaces_page:
+            whole = merge(whole, self.store.round(page_name))
+        if whole != stored:
+            self.store.create(whole, sync=bool(stored or replaces_page))
+        if replaces_page:
+            files.remove(page, below=self.store.folder)
+        if whole == stored:
+            return "unchanged"
+        return "merged" if stored or replaces_page else "imported"
+
+    def _stored(self, new: Round) -> Round | None:
+        header = new.header
+        if (path := self.store.path(new.name)).exists():
+            (opened := self.store.open(path)).verify()
+            return opened.recording if isinstance(opened.recording, Round) else None
+        if header.run != page_run(new):
+            return None
+        alike = sorted(self.store.folder.glob(f"*/{header.subject_id}/{header.number}.jsonl"))
+        episodes = (played for played in self.store.rounds(alike) if played.header.origin)
+        return next((played for played in episodes if is_same_game(played, new)), None)
+
+    def _add_subject(self, subject: Subject) -> None:
+        if subject.id in self.subjects or not (subject.category or subject.description):
+            return
+        if not subject.description and subject.id in bundled_subjects():
+            subject = bundled_subjects()[subject.id]
+        self.subjects.add(subject)
+        self.result.subjects_added.append(subject.id)
+
+
+def _agree(stored: Round, new: Round) -> bool:
+    return is_same_game(stored, new) and len(stored.replies) == len(new.replies)

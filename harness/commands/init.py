@@ -1,0 +1,63 @@
+"""`init`: a new workspace, from the starter that ships with the package."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from harness import files
+from harness.errors import FileError
+from harness.game.editions import EDITIONS
+from harness.workspace.subjects import PACKAGE, STARTER
+from harness.workspace.workspace import CONFIG_FILE
+
+
+@dataclass(frozen=True)
+class Initialised:
+    root: str
+    written: int
+    kept: list[str]
+    """Files that were there already, and were left alone."""
+
+
+def init(folder: str | PathLike[str] = ".", *, empty: bool = False) -> Initialised:
+    """Make a workspace. An empty one holds only the subjects of the built-in editions."""
+    root = Path(folder).resolve()
+    if root.is_file():
+        raise FileError(root, "is a file. Name a folder for the workspace.")
+    contents = _empty() if empty else _whole()
+    kept = [name for name in contents if (root / name).exists()]
+    for name in contents.keys() - kept:
+        files.replace(root / name, contents[name], sync=False)
+    for name in ("cassettes", "goldens"):
+        with files.writing(root / name):
+            (root / name).mkdir(exist_ok=True)
+    return Initialised(str(root), len(contents) - len(kept), kept)
+
+
+def _empty() -> dict[str, bytes]:
+    subjects = sorted({subject for edition in EDITIONS.values() for subject in edition.subjects})
+    comments = (line for line in _text(STARTER / CONFIG_FILE).split("\n") if line[:1] in "#")
+    config = "\n".join(comments).lstrip().encode()
+    return {CONFIG_FILE: config, **_copies(*(f"subjects/{subject}.toml" for subject in subjects))}
+
+
+def _whole() -> dict[str, bytes]:
+    runs = ("cassettes/baseline/*/*", "cassettes/asked/*/*")
+    contents = _copies(CONFIG_FILE, *runs, "goldens/*.csv", "subjects/*.toml")
+    for name, content in _copies("tests/starter/__snapshots__/*/*").items():
+        contents[name.removeprefix("tests/starter/")] = content
+    example = _text(STARTER / "tests/starter/test_guesser.py")
+    return contents | {
+        "guesser.py": _text(PACKAGE / "baseline.py").encode(),
+        "test_guesser.py": example.replace('= "baseline"', '= "guesser.py:guess"').encode(),
+        ".gitignore": b"/report/\n/misses/\n__pycache__/\n",
+    }
+
+
+def _text(path: Path) -> str:
+    return path.read_text("utf-8")
+
+
+def _copies(*patterns: str) -> dict[str, bytes]:
+    found = (path for pattern in patterns for path in sorted(STARTER.glob(pattern)))
+    return {path.relative_to(STARTER).as_posix(): path.read_bytes() for path in found}

@@ -1,0 +1,39 @@
+"""`report`: the leaderboard, the audit and every round, as static HTML."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from harness.audit.auditing import Audited, conclude
+from harness.audit.facts import Facts
+from harness.audit.suspects import Suspects
+from harness.errors import Problem
+from harness.report.folder import Folder
+from harness.report.site import Site
+from harness.workspace.config import AuditConfig
+from harness.workspace.workspace import Workspace
+
+SUSPECTS = 50
+
+
+@dataclass(frozen=True)
+class Reported:
+    path: str
+    rounds: int
+    problems: list[Problem]
+
+
+def write_report(workspace: Workspace, out: str | PathLike[str] | None = None) -> Reported:
+    """Write the report into a folder, by default `report/`, or to a path that ends in `.html`."""
+    return audit_and_report(workspace, out, workspace.config.audit)[1]
+
+
+def audit_and_report(
+    workspace: Workspace, out: str | PathLike[str] | None, limits: AuditConfig
+) -> tuple[Audited, Reported, Facts]:
+    suspects = Suspects(workspace.subjects)
+    facts = Facts(workspace, suspects)
+    audited = conclude(facts, suspects.ranked(SUSPECTS, facts.expected), limits)
+    site = Site(workspace, facts, audited, Folder(Path(out or workspace.root / "report")))
+    site.write()
+    return audited, Reported(str(site.folder.index), len(site.listed), audited.problems), facts

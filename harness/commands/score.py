@@ -1,0 +1,15 @@
+"""`score`: the leaderboard."""
+
+from collections.abc import Sequence
+
+from harness.scoring.scores import Leaderboard, all_scores
+from harness.workspace.workspace import Workspace
+
+
+def score(workspace: Workspace, runs: Sequence[str] = ()) -> Leaderboard:
+    """Score the named runs, or all. Forks are scored only by name, and never ranked."""
+    store, names = workspace.store(), set(map(workspace.run, runs))
+    board = all_scores(workspace, store)
+    shown = [run for run in board if (run.run in names if names else run.kind != "fork")]
+    problems = [p for p in store.problems if not names or p.file.split("/")[1] in names]
+    return Leaderboard(shown, problems)

@@ -1,0 +1,111 @@
+"""`sql`: a user's own query, and files for notebooks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from decimal import Decimal
+from os import PathLike
+from pathlib import Path
+
+import duckdb
+
+from harness import files
+from harness.audit.database import VIEWS, connect
+from harness.audit.facts import Facts, Row
+from harness.errors import FileError, HarnessError, Problem
+from harness.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Queried:
+    columns: list[str]
+    rows: list[Row]
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class Exported:
+    file: str
+    problems: list[Problem]
+
+
+def sql(workspace: Workspace, query: str) -> Queried:
+    """Run a query over the views."""
+    facts = Facts(workspace)
+    with connect(facts) as db, _explained():
+        relation = _relation(db, query)
+        columns: list[str] = []
+        for name in relation.columns:
+            # A join can return one name twice, and a row's keys must differ.
+            while name in columns:
+                name += f"_{len(columns) + 1}"
+            columns.append(name)
+        rows = [dict(zip(columns, map(_plain, row), strict=True)) for row in relation.fetchall()]
+    return Queried(columns, rows, facts.leaderboard.problems)
+
+
+def export(
+    workspace: Workspace,
+    file: str | PathLike[str],
+    query: str | None = None,
+    *,
+    force: bool = False,
+) -> Exported:
+    """Write a query as Parquet, or every view (and the query, as `result`) as a DuckDB file."""
+    path = Path(file)
+    parquet = path.suffix.lower() == ".parquet"
+    if not parquet and path.suffix.lower() != ".duckdb":
+        raise FileError(path, "must end in .duckdb or .parquet. For CSV, use --csv.")
+    if parquet and not query:
+        raise HarnessError('A Parquet file holds one query. Give one, such as "FROM turns".')
+    if path.exists() and not force:
+        raise FileError(path, "exists already. Name another file, or replace it with --force.")
+    facts = Facts(workspace)
+    with connect(facts) as db, _explained(), files.replacing(path) as partial:
+        if parquet and query:
+            _relation(db, query).write_parquet(str(partial))
+        else:
+            _write_database(db, partial, query)
+    return Exported(str(path), facts.leaderboard.problems)
+
+
+def _write_database(db: duckdb.DuckDBPyConnection, path: Path, query: str | None) -> None:
+    if query:
+        _relation(db, query).create("result")
+    quoted = str(path).replace("'", "''")
+    try:
+        db.execute(f"ATTACH '{quoted}' AS saved")
+        for view in (*VIEWS, "result") if query else VIEWS:
+            db.execute(f"CREATE TABLE saved.{view} AS FROM memory.main.{view}")
+        db.execute("DETACH saved")
+    finally:
+        Path(f"{path}.wal").unlink(missing_ok=True)
+
+
+def _relation(db: duckdb.DuckDBPyConnection, query: str) -> duckdb.DuckDBPyRelation:
+    """Only statements that read. INSTALL would download, and COPY could overwrite a cassette."""
+    kinds = [statement.type.name for statement in db.extract_statements(query)]
+    # A PIVOT is a CREATE followed by a SELECT.
+    if not kinds or kinds[-1] != "SELECT" or not set(kinds) <= {"SELECT", "CREATE"}:
+        raise HarnessError("Give a query that reads, such as SELECT. To write a file, use --out.")
+    return db.sql(query)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, bytes):
+        return value.hex()
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, dict):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    return float(value) if isinstance(value, Decimal) else value
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.IOException, duckdb.TransactionException) as error:
+        raise HarnessError(f"{error}\nCheck the path, and that the disk has room.") from None
+    except duckdb.Error as error:
+        raise HarnessError(f"{error}\nThe views are {', '.join(VIEWS)}.") from None

@@ -1,0 +1,104 @@
+"""Whether a stored run is the one being asked for, and which of its rounds are left to play."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from harness.errors import HarnessError
+from harness.game.briefing import begin_message
+from harness.game.subjects import Subject
+from harness.panel.panel import LivePanel, identity
+from harness.store.lines import RoundHeader
+from harness.store.recording import Round
+from harness.store.store import Store
+
+
+def unfinished(
+    store: Store, stored: Sequence[Round], fresh: Sequence[Round], panel: LivePanel | None
+) -> tuple[list[Round], list[str]]:
+    """The planned rounds still to play, and notes on what was edited since the run began.
+
+    A run never mixes two set-ups: it keeps its subjects as they were, and refuses other changes.
+    """
+    wanted = {played.name: played for played in fresh}
+    of_subject = {played.header.subject_id: played.header for played in fresh}
+    kept: dict[str, Subject] = {}
+    for played in stored:
+        old = played.header
+        new = of_subject.get(old.subject_id, fresh[0].header)
+        _refuse(old, list(_changes(played, new, panel)))
+        if new.subject_id == old.subject_id and new.subject != old.subject:
+            kept[old.subject_id] = old.subject
+    codes = {reply.code for played in stored for reply in played.replies if reply.code}
+    crashed = any(played.pause and played.pause.reason == "guesser_error" for played in stored)
+    now = fresh[0].header.guesser.code
+    # Mending a crash has to change the code. The score then says that it did.
+    if stored and not crashed and now not in codes and now != stored[0].header.guesser.code:
+        _refuse(fresh[0].header, ["the Guesser's code"])
+    begun = [played for played in stored if wanted.pop(played.name, None) and not played.end]
+    # A half-made ruling goes first, so that a rewording in another round waits for it.
+    begun.sort(key=lambda played: not _is_mid_ruling(played, store))
+    for played in wanted.values():
+        if subject := kept.get(played.header.subject_id):
+            begin = begin_message(subject.category or "", played.opening.token)
+            guesser = played.header.guesser.model_copy(update={"begin": begin})
+            played.header = played.header.model_copy(
+                update={"subject": subject, "guesser": guesser}
+            )
+    note = "{} has been edited. This run's Guesser and panel still get it as it was."
+    return [*begun, *wanted.values()], [note.format(subject) for subject in kept]
+
+
+def _refuse(header: RoundHeader, changed: list[str]) -> None:
+    if changed:
+        raise HarnessError(
+            f"Run {header.run} cannot be resumed, because this changed: {'; '.join(changed)}. "
+            "Undo the change, or choose another --run."
+        )
+
+
+def _is_mid_ruling(played: Round, store: Store) -> bool:
+    if not (played.panels and played.unanswered):
+        return False
+    from harness.models.http_cassette import HttpCassette
+
+    calls = HttpCassette(store.http_path(played.name)).calls
+    return any(turn == len(played.replies) and role != "guesser" for turn, role in calls)
+
+
+def _changes(stored: Round, wanted: RoundHeader, panel: LivePanel | None) -> Iterator[str]:
+    """What differs between a stored round and the call that would resume its run."""
+    old = stored.header
+    if old.kind != wanted.kind:
+        yield f"the command (it was made by `{old.kind}`)"
+        return
+    yield from _differences(_identity(old), _identity(wanted))
+    if panel and stored.panels:
+        yield from _differences(identity(stored.panels[-1].roles), identity(panel.roles))
+    elif panel and old.kind == "record" and old.pool != panel.id:
+        yield f"the panel ({old.pool} -> {panel.id})"
+    if old.subject_id != wanted.subject_id:
+        return
+    if old.kind != "record" and old.pool and wanted.pool and old.pool != wanted.pool:
+        yield f"the pool of answers ({old.pool} -> {wanted.pool})"
+
+
+def _identity(header: RoundHeader) -> dict[str, Any]:
+    """--goldens and --predict are left out: they may be added to get a paused run past a miss."""
+    guesser = header.guesser.model_dump(exclude={"begin", "code"})
+    if model := guesser["model"]:
+        del model["prompt_file"], model["prompt_version"]
+    return {
+        "edition": header.edition.model_dump(),
+        "base_seed": header.base_seed,
+        "guesser": guesser,
+        "--against": header.answers and header.answers.against,
+    }
+
+
+def _differences(old: Any, new: Any, place: str = "") -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in dict.fromkeys([*old, *new]):
+            yield from _differences(old.get(key), new.get(key), f"{place}.{key}".lstrip("."))
+    elif old != new:
+        brief = len(f"{old}{new}") < 100
+        yield f"{place} ({old} -> {new})" if brief else place

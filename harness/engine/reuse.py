@@ -1,0 +1,108 @@
+"""What an evaluation took from the recordings, and what it could not find there."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from harness import files
+from harness.answers.goldens import COLUMNS, Goldens
+from harness.answers.pools import Pools
+from harness.engine.session import Played, Session
+from harness.engine.spec import RunSpec
+from harness.errors import FileError
+from harness.game.records import spelled
+from harness.matching.actions import same_as
+from harness.store.recording import Round
+from harness.workspace.sheets import read_sheet, write_sheet
+
+
+@dataclass
+class Missed:
+    subject: str
+    question: str
+    rounds: list[str]
+
+
+@dataclass
+class Reused:
+    """Sums over the rounds that it is shown."""
+
+    avoided: float = 0
+    """What the reused rulings cost when made. An estimate: imported costs are shares."""
+    avoided_unknown: int = 0
+    """Reused answers that are left out of that sum, having no recorded cost."""
+    wrong_by_goldens: int = 0
+    judged_by_goldens: int = 0
+    misses: list[Missed] = field(default_factory=list)
+    misses_file: str | None = None
+    misses_command: str | None = None
+    """What sends that file to the panel."""
+
+
+@dataclass(kw_only=True)
+class Evaluated(Played):
+    reuse: Reused
+
+
+def summarise(session: Session, specs: Sequence[RunSpec]) -> Evaluated:
+    """Sum up what was reused, and write the misses as a sheet, the commonest first."""
+    store, root, pools = session.store, session.workspace.root, session.sources_of(specs[0]).pools
+    goldens, result = pools.goldens or Goldens(session.workspace), Reused()
+    missed: dict[tuple[str, str], Missed] = {}
+    for played in store.rounds(path for spec in specs for path in store.paths(spec.name)):
+        _count(played, goldens, result)
+        if played.pause and played.pause.reason == "miss" and (action := played.unanswered):
+            subject = played.header.subject_id
+            listed = missed.setdefault(
+                (subject, same_as(action)), Missed(subject, spelled(action), [])
+            )
+            listed.rounds.append(played.name)
+            if played.pause.spent:
+                # Part of a ruling on this very wording is paid for.
+                listed.question = spelled(action)
+    result.misses = sorted(missed.values(), key=lambda one: -len(one.rounds))
+    path = _unlabelled_path(root / "misses", specs[0].name)
+    if result.misses:
+        rows = [(m.subject, m.question, "", "", "", "", len(m.rounds)) for m in result.misses]
+        write_sheet(path, [(*COLUMNS, "rounds"), *rows])
+        result.misses_file = str(path)
+        # `ask` would not hide a fork's answer under test, so it would not see the same misses.
+        result.misses_command = None if specs[0].fork else live_command(pools, "--file", str(path))
+    elif path.exists():
+        files.remove(path, below=root)
+    return Evaluated(**vars(session.played(specs)), reuse=result)
+
+
+def _count(played: Round, goldens: Goldens, result: Reused) -> None:
+    for _, action, ruling in played.ruled():
+        if ruling.reuse:
+            result.avoided += ruling.reuse.avoided or 0
+            result.avoided_unknown += ruling.reuse.avoided is None
+        if expected := goldens.expect(played.header.subject_id, action):
+            result.judged_by_goldens += 1
+            result.wrong_by_goldens += expected.verdict(ruling.answer) == "wrong"
+
+
+def live_command(pools: Pools, *what: str) -> str:
+    """The command that sends misses to the panel."""
+    words = ["harness", "-C", str(pools.workspace.root), "ask", "--live"]
+    words += ["--edition", pools.edition.name, *["--goldens"] * pools.sourcing.goldens]
+    if pool := pools.sourcing.answers_from:
+        words += ["--answers-from", pool]
+    return shlex.join([*words, *what])
+
+
+def _unlabelled_path(folder: Path, run: str) -> Path:
+    """A sheet in which someone has begun to fill in answers is never overwritten."""
+    names = (f"{run}.csv" if number == 1 else f"{run}.{number}.csv" for number in count(1))
+    return next(folder / name for name in names if _is_spare(folder / name))
+
+
+def _is_spare(path: Path) -> bool:
+    try:
+        rows = read_sheet(path, COLUMNS[:3]) if path.exists() else []
+    except FileError:
+        return False
+    return not any(row[column] for row in rows for column in COLUMNS[2:])

@@ -1,0 +1,256 @@
+"""One start of a command: its budget, its panel, its loaded pools, and the runs that it plays."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
+
+from harness.answers.live import Afresh, FromPanel
+from harness.answers.order import answer_order
+from harness.answers.pools import Pools
+from harness.answers.source import AnswerSource, Sourcing
+from harness.engine import cluster, loop, resuming, runner
+from harness.engine.logged import Logged
+from harness.engine.spec import RunSpec
+from harness.errors import HarnessError, Paused, Problem
+from harness.game.canon import digest
+from harness.game.editions import Edition
+from harness.game.records import Action
+from harness.guessers.guesser import Guesser
+from harness.models.budget import Budget
+from harness.models.recorder import Recorder
+from harness.models.roles import ModelRole
+from harness.panel.panel import LivePanel
+from harness.scoring.scores import RunScore, scores_of
+from harness.store import locks
+from harness.store.cassette import Cassette
+from harness.store.lines import Line
+from harness.store.recording import Round
+from harness.store.summaries import RunSummary
+from harness.workspace.workspace import Workspace
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_cost: float | None = None
+    """In US dollars, over all starts of the run."""
+    jobs: int | None = None
+    progress: Callable[[int, int, float | None], None] = lambda done, planned, spent: None
+    """Is told the rounds done, the rounds to do, and this start's spend if it is known."""
+    cluster: str | None = None
+    """The address of a Dask scheduler, for offline work."""
+
+
+@dataclass(kw_only=True)
+class Spent:
+    """What every command that can call a model reports."""
+
+    spent: float | None
+    """By this start, on the calls that the harness made."""
+    calls: int
+    lost_calls: int
+    """Further calls, which got no whole reply and may have been billed."""
+    paused: dict[str, int] = field(default_factory=dict)
+    """Why rounds are unfinished, and how many for each reason."""
+    notes: list[str]
+    tracebacks: list[str]
+    problems: list[Problem]
+
+
+@dataclass(kw_only=True)
+class Played(Spent):
+    runs: list[RunScore]
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.runs) and all(run.score is not None for run in self.runs)
+
+
+@dataclass(frozen=True)
+class Sources:
+    """One set of loaded pools, and the panel that fills their misses."""
+
+    pools: Pools
+    panel: FromPanel | None
+    models: Sequence[ModelRole]
+
+    def load(self, subjects: Collection[str]) -> dict[str, str | None]:
+        """Fix the subjects' recordings, and name the pool of each."""
+        self.pools.load(subjects)
+        return {
+            one: self.panel.pool(one) if self.panel else self.pools.name(one) for one in subjects
+        }
+
+
+class Session(ExitStack):
+    """It holds the lock of each run that it has played, until it is closed."""
+
+    def __init__(self, workspace: Workspace, limits: Limits | None = None) -> None:
+        super().__init__()
+        self.workspace, self.limits, self.store = workspace, limits or Limits(), workspace.store()
+        self.budget = Budget(self.limits.max_cost)
+        self.notes: list[str] = []
+        self._tracebacks: dict[str, None] = {}
+        self._panels: dict[str, LivePanel] = {}
+        self._sources: dict[object, Sources] = {}
+        self._done = self._planned = 0
+
+    def panel(self, edition: Edition) -> LivePanel:
+        if edition.name not in self._panels:
+            self._panels[edition.name] = LivePanel(self.workspace, edition)
+            self.budget.require_prices(self._panels[edition.name].models.values())
+        return self._panels[edition.name]
+
+    def sources(
+        self, edition: Edition, sourcing: Sourcing, under_test: Action | None = None
+    ) -> Sources:
+        if (key := (edition, sourcing, under_test)) not in self._sources:
+            panel = self.panel(edition) if sourcing.live else None
+            pools = Pools(self.workspace, self.store, edition, sourcing, under_test)
+            models = list(panel.models.values()) if panel else []
+            self._sources[key] = Sources(pools, FromPanel(pools, panel) if panel else None, models)
+        return self._sources[key]
+
+    def sources_of(self, spec: RunSpec) -> Sources:
+        return self.sources(
+            spec.edition, spec.sourcing, spec.fork.changed.action if spec.fork else None
+        )
+
+    def outside_a_run(self, sources: Sources, *same_rounds: Round) -> Logged:
+        same = {one.header.key: one for one in same_rounds}
+        order = answer_order(sources.pools, sources.panel, same)
+        return Logged(self.workspace, sources.pools.edition, order, self.budget, sources.models)
+
+    def recorders_outside_a_run(
+        self, guesser: Guesser, rounds: Iterable[Round], demand_guess: bool = False
+    ) -> dict[str, Recorder]:
+        """For a Guesser in a probe or a test. A model's calls are saved in `probes/`."""
+        name = digest([guesser.setup.model_dump(), demand_guess])
+        self.budget.require_prices(guesser.models)
+        self.notes += guesser.notes
+        recorders = {}
+        for played in rounds:
+            empty = Round(played.header.model_copy(update={"guesser": guesser.setup}))
+            path = self.workspace.root / "probes" / name / f"{played.name}.http.json"
+            recorders[played.name] = Recorder(empty, self.budget, guesser.models, None, path)
+            self.budget.recall(empty, path, guesser.models)
+            if guesser.models:
+                self.lock(f"probe-{digest([name, played.name])}")
+        return recorders
+
+    def play(self, specs: Sequence[RunSpec]) -> None:
+        """Play what is unfinished of these runs, side by side."""
+        prepared = [(spec, *self._prepare(spec)) for spec in specs]
+        self._planned += sum(len(rounds) for _, _, rounds in prepared)
+        if address := self.limits.cluster:
+            for spec, source, rounds in prepared:
+                self._play_on_cluster(spec, source, rounds, address)
+        else:
+            queue = [(spec, source, one) for spec, source, rounds in prepared for one in rounds]
+            self.each(queue, lambda item: self._play_round(*item))
+        for spec in specs:
+            self.store.forget(spec.name)
+
+    def each(
+        self, items: Iterable[T], work: Callable[[T], Awaitable[None]], *, until_halted: bool = True
+    ) -> None:
+        jobs = self.limits.jobs or self.workspace.config.jobs
+        with suppress(KeyboardInterrupt):
+            loop.run(loop.each(items, work, jobs, self.budget, until_halted), self.budget)
+        self.budget.refuse_if_unenforceable()
+
+    def lock(self, name: str) -> None:
+        self.enter_context(locks.lock(self.workspace.root, name))
+
+    def _prepare(self, spec: RunSpec) -> tuple[AnswerSource, list[Round]]:
+        sources, subjects = self.sources_of(spec), self.workspace.subjects
+        panel = self.panel(spec.edition) if spec.sourcing.live else None
+        self.budget.require_prices(spec.guesser.models)
+        self.lock(f"run-{spec.name}")
+        source: AnswerSource
+        pools: dict[str, str | None]
+        if panel and spec.kind == "record":
+            source, pools = Afresh(panel), dict.fromkeys(spec.plan.subjects, panel.id)
+        else:
+            pools = sources.load(spec.plan.subjects)
+            changed = spec.fork.changed if spec.fork else None
+            source = answer_order(sources.pools, sources.panel, spec.same_rounds, changed)
+        fresh = [spec.new_round(subjects[s], number, pools[s]) for s, number in spec.plan.rounds]
+        stored = [self.store.round(name) for name in self.store.names(spec.name)]
+        rounds, notes = resuming.unfinished(self.store, stored, fresh, panel)
+        self.notes += [*spec.guesser.notes, *notes]
+        for played in stored:
+            self.budget.recall(played, self.store.http_path(played.name), self._models(spec))
+        return source, rounds
+
+    def _models(self, spec: RunSpec) -> list[ModelRole]:
+        return [*spec.guesser.models, *self.sources_of(spec).models]
+
+    def _cassette(self, played: Round) -> Cassette:
+        path = self.store.path(played.name)
+        # A copy, so that the list of planned rounds does not grow to hold every turn played.
+        return self.store.load(path) if path.exists() else self.store.create(played.copy())
+
+    async def _play_round(self, spec: RunSpec, source: AnswerSource, planned: Round) -> None:
+        cassette = self._cassette(planned)
+        played, http_path = cassette.recording, self.store.http_path(planned.name)
+        assert isinstance(played, Round)
+
+        def append(line: Line) -> None:
+            cassette.append(line)
+            self.limits.progress(self._done, self._planned, self.budget.known_spend)
+
+        recorder = Recorder(played, self.budget, self._models(spec), append, http_path)
+        self.finished(await runner.play(played, recorder, spec.guesser, source))
+
+    def _play_on_cluster(
+        self, spec: RunSpec, source: AnswerSource, rounds: Sequence[Round], address: str
+    ) -> None:
+        if self.sources_of(spec).models:
+            raise HarnessError("--cluster serves offline work. Drop it, or drop --live.")
+        work = partial(runner.play_in_memory, spec.guesser, source)
+        for played, (lines, pause) in cluster.spread(address, spec.guesser, work, rounds):
+            cassette = self._cassette(played)
+            for line in lines:
+                cassette.append(line)
+            self.finished(pause)
+
+    def finished(self, pause: Paused | None = None, of: int | None = None) -> None:
+        """Count one piece of work as over, for the progress bar."""
+        if pause and pause.traceback:
+            self._tracebacks[pause.traceback] = None
+        self._done += 1
+        self.limits.progress(self._done, of or self._planned, self.budget.known_spend)
+
+    def spent(self, pauses: Iterable[str] = ()) -> Spent:
+        notes = (note for sources in self._sources.values() for note in sources.pools.notes)
+        return Spent(
+            spent=self.budget.known_spend,
+            calls=self.budget.calls,
+            lost_calls=self.budget.lost.total(),
+            paused=dict(Counter(pauses).most_common()),
+            notes=list(dict.fromkeys([*self.notes, *notes])),
+            tracebacks=list(self._tracebacks)[:3],
+            problems=self.store.problems,
+        )
+
+    def played(self, specs: Sequence[RunSpec]) -> Played:
+        names = [spec.name for spec in specs]
+        runs = scores_of(self.workspace, self.store, names)
+        pauses = (
+            why for run in filter(None, map(self.store.summary, names)) for why in _pauses(run)
+        )
+        return Played(**vars(self.spent(pauses)), runs=runs)
+
+
+def _pauses(run: RunSummary) -> Iterator[str]:
+    for key in run.planned:
+        if not (one := run.rounds.get(key)):
+            yield "not started"
+        elif not one.outcome:
+            pause = one.pause
+            yield "cut off" if not pause else "a miss" if pause.reason == "miss" else pause.message

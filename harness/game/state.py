@@ -1,0 +1,93 @@
+"""The one state machine. It does no I/O: the caller hands it replies and rulings.
+
+| Move           | Ordinary turn                | Final turn (count has reached the limit) |
+|----------------|------------------------------|------------------------------------------|
+| question       | counted                      | protocol failure, never adjudicated      |
+| guess, YES     | free; success                | success                                  |
+| guess, NO      | counted                      | limit exhausted                          |
+| guess, UNKNOWN | counted; the round is lost   | the round is lost                        |
+| violation      | counted; a long streak loses | protocol failure                         |
+"""
+
+from harness.game import replies
+from harness.game.editions import Edition
+from harness.game.records import Action, Ask, Ending, Guess, Outcome, Reply, Ruling, Turn, Violation
+from harness.game.view import Opening, Step, View
+
+
+class OutOfOrder(ValueError):
+    """The round cannot take this now."""
+
+
+class RoundState:
+    """With a `cap`, a round that is still open after that many turns ends there."""
+
+    def __init__(self, edition: Edition, opening: Opening, cap: int | None = None) -> None:
+        self.edition, self.opening, self.cap = edition, opening, cap
+        self.count = 0
+        self.history: list[Step] = []
+        self.pending: Action | None = None
+        """The question or guess that waits for its ruling."""
+        self.outcome: Outcome | None = None
+        self._streak = 0
+
+    def view(self) -> View:
+        return View(self.opening, tuple(self.history))
+
+    def submit(self, reply: Reply) -> Action | Turn | Outcome:
+        """Take the Guesser's reply. Only an Action needs a ruling."""
+        if self.outcome or self.pending:
+            raise OutOfOrder("no reply is due")
+        move = replies.read(reply)
+        if self._is_final and (isinstance(move, Ask) or move == "ask"):
+            return self._end("guesser_protocol_failure", "ask_after_question_limit")
+        if move == "ask":
+            raise OutOfOrder("a question whose words were not kept needs a ruling")
+        if isinstance(move, str):
+            return self._violate(move)
+        self.pending = move
+        return move
+
+    def apply(self, ruling: Ruling) -> Turn:
+        """Take the ruling on the pending question or guess."""
+        if not (action := self.pending):
+            raise OutOfOrder("no ruling is due")
+        final, verdict = self._is_final, ruling.answer if isinstance(action, Guess) else None
+        self.pending, self._streak = None, 0
+        self.count += not final and verdict != "YES"
+        if verdict == "YES":
+            self._end("success")
+        elif verdict == "UNKNOWN":
+            self._end("validator_unknown")
+        elif final:
+            self._end("limit_exhausted")
+        number = self._close(Step(action, ruling.answer))
+        return Turn(turn=number, action=action, count=self.count, ruling=ruling)
+
+    @property
+    def _is_final(self) -> bool:
+        return self.count >= self.edition.limit
+
+    def _violate(self, violation: Violation) -> Turn:
+        if self._is_final:
+            self._end("guesser_protocol_failure", "invalid_guesser_output")
+        else:
+            self.count, self._streak = self.count + 1, self._streak + 1
+            if self._streak >= self.edition.streak_limit:
+                self._end("guesser_protocol_failure", "consecutive_contract_violations_exhausted")
+        return Turn(turn=self._close(Step(None, None)), violation=violation, count=self.count)
+
+    def _close(self, step: Step) -> int:
+        self.history.append(step)
+        if not self.outcome and len(self.history) == self.cap:
+            self._end("capped")
+        return len(self.history)
+
+    def _end(self, reason: Ending, code: str | None = None) -> Outcome:
+        self.outcome = Outcome(reason=reason, count=self.count, code=code)
+        return self.outcome
+
+
+def points(edition: Edition, outcome: Outcome) -> int:
+    """A round's score. Lower is better. A capped round scores the least that it could have."""
+    return outcome.count if outcome.reason in ("success", "capped") else edition.failure_score

@@ -1,0 +1,95 @@
+"""From `--guesser` to something that can play, and to the set-up that its cassettes record."""
+
+from functools import partial
+from pathlib import PurePath
+
+from harness import baseline
+from harness.errors import HarnessError, suggest
+from harness.game import briefing
+from harness.game.editions import Edition
+from harness.game.records import Reply
+from harness.game.view import View
+from harness.guessers.guesser import Guesser, GuesserSpec
+from harness.guessers.python import PythonGuesser, load_function
+from harness.models.recorder import Recorder
+from harness.models.roles import ModelRole, configured, prompt_file
+from harness.store.lines import GuesserSetup
+from harness.workspace.workspace import Workspace
+
+
+def load_guesser(
+    workspace: Workspace, spec: GuesserSpec, edition: Edition, prompt_from: str | None = None
+) -> Guesser:
+    config = workspace.config.guessers.get(spec) if isinstance(spec, str) else None
+    prompt, format_error = briefing.system_prompt(edition), briefing.FORMAT_ERROR
+    notes = []
+    if prompt_from := prompt_from or (config.prompt_from if config else None):
+        prompt_from = workspace.run(prompt_from)
+        prompt, borrowed = _borrow(workspace, prompt_from, edition)
+        format_error = borrowed or format_error
+        if not borrowed:
+            notes.append(
+                f"{prompt_from} does not hold its FORMAT_ERROR text, so ours stands in. "
+                "Only raw trials with a format error have it."
+            )
+    elif config and config.prompt:
+        prompt = prompt_file(workspace.root, config.prompt)
+    setup = partial(
+        GuesserSetup,
+        name=_name(spec),
+        prompt=prompt,
+        prompt_from=prompt_from,
+        format_error=format_error,
+    )
+    if config:
+        model = configured("guesser", config, prompt)
+        return Guesser(setup(model=model.setup), partial(_call, model), [model], notes)
+    function = _python(workspace, spec)
+    return Guesser(setup(code=function.code), function, notes=notes)
+
+
+async def _call(model: ModelRole, view: View, recorder: Recorder) -> Reply:
+    from harness.guessers.model import model_reply
+
+    return await model_reply(recorder.caller, model, view)
+
+
+def _python(workspace: Workspace, spec: GuesserSpec) -> PythonGuesser:
+    keys = workspace.config.key_variables
+    if not isinstance(spec, str):
+        return PythonGuesser.of(spec, keys)
+    if spec == "baseline":
+        return PythonGuesser.of(baseline.guess, keys)
+    if ":" not in spec:
+        hint = suggest(spec, ["baseline", *workspace.config.guessers])
+        raise HarnessError(
+            f'Unknown Guesser "{spec}". {hint} A function is named file.py:function.'
+        )
+    return PythonGuesser.of(load_function(spec, workspace.root, keys), keys)
+
+
+def _name(spec: GuesserSpec) -> str:
+    """Without its folder, which would tie a cassette to one machine."""
+    if isinstance(spec, str):
+        return PurePath(spec).name if ".py:" in spec else spec
+    function = spec.func if isinstance(spec, partial) else spec
+    return f"{function.__module__}:{getattr(function, '__qualname__', type(function).__name__)}"
+
+
+def _borrow(workspace: Workspace, run: str, edition: Edition) -> tuple[str, str | None]:
+    """A run's system prompt, and its FORMAT_ERROR text if any run with that prompt kept it."""
+    store = workspace.store()
+    own = [p.header for p in store.rounds(store.paths(run)) if p.header.guesser.prompt]
+    if not own or not (prompt := own[0].guesser.prompt):
+        raise HarnessError(f"Run {run} did not keep its prompt. Name another.")
+    if (theirs := own[0].edition.name) != edition.name:
+        raise HarnessError(
+            f"{run}'s prompt states edition {theirs}'s rules. Pass --edition {theirs}."
+        )
+    kept = [header.guesser.format_error for header in own]
+    if not any(kept):
+        imported = (played.header for played in store.rounds() if played.header.origin)
+        kept = [other.guesser.format_error for other in imported if other.guesser.prompt == prompt]
+    if own[0].guesser.prompt_from:
+        kept = [text for text in kept if text != briefing.FORMAT_ERROR]
+    return prompt, next(filter(None, kept), None)

@@ -1,0 +1,101 @@
+"""One round or log, with everything that a reader needs beside each turn."""
+
+from dataclasses import dataclass, field
+
+from harness import phrases
+from harness.game import replies
+from harness.game.briefing import begin_message
+from harness.game.records import Outcome, Reply, Turn, total
+from harness.game.state import points
+from harness.scoring.scores import rests_on
+from harness.store.lines import Costs, LogHeader, Panel, Pause, RoundHeader
+from harness.store.recording import Log, Recording, Round
+from harness.store.summaries import RoundSummary
+
+
+@dataclass(frozen=True)
+class Transcript:
+    round: str
+    header: RoundHeader | LogHeader
+    panel: Panel | None
+    pause: Pause | None
+    lost_calls: int
+    turns: list[Turn]
+    summary: str
+    cost: Costs
+    begin: str | None = None
+    outcome: Outcome | None = None
+    score: int | None = None
+    estimate: bool = False
+    ms: int | None = None
+    replies: list[Reply] = field(default_factory=list)
+    violations: int | None = None
+    last_words: str | None = None
+    """A last reply that has no turn: forfeited, or still waiting for its ruling."""
+
+    @property
+    def facts(self) -> dict[str, str]:
+        header = self.header
+        facts = {
+            "Edition": f"{header.edition.name}, limit {header.edition.limit}",
+            "Rulings by": header.pool or (self.panel.id if self.panel else "no panel"),
+            "Format errors": "not kept" if self.violations is None else str(self.violations),
+            "Cost": phrases.dollars(self.cost.total, self.lost_calls > 0),
+            "Time": phrases.duration(self.ms),
+        }
+        if isinstance(header, LogHeader):
+            return {name: facts[name] for name in ("Edition", "Rulings by", "Cost")}
+        return {"Guesser": header.guesser.name or "not named", **facts}
+
+    @classmethod
+    def of(cls, held: Recording) -> "Transcript":
+        panel = held.panels[-1] if held.panels else None
+        shared = held.name, held.header, panel, held.pause, len(held.lost), turns_of(held)
+        if isinstance(held, Log):
+            summary = f"{phrases.plural(len(held.entries), 'ruling')} made outside any game."
+            paid = [ruling.cost for _, _, ruling in held.ruled() if not ruling.reuse]
+            paid += held.pause.spent.values() if held.pause else ()
+            return cls(*shared, summary, Costs(total=total(paid)))
+        header, opening, summed = held.header, held.opening, RoundSummary.of(held)
+        move = replies.read(held.replies[-1]) if len(held.replies) > len(held.turns) else None
+        return cls(
+            *shared,
+            _summary(held, summed),
+            summed.costs,
+            begin=header.guesser.begin or begin_message(opening.category, opening.token),
+            outcome=summed.outcome,
+            score=points(header.edition, summed.outcome) if summed.outcome else None,
+            estimate=bool(summed.estimates),
+            ms=held.end.ms if held.end else None,
+            replies=held.replies,
+            violations=held.violations if held.kept_its_turns else None,
+            last_words="(a question; its words were not kept)"
+            if move == "ask"
+            else str(move or "") or None,
+        )
+
+
+def turns_of(held: Recording) -> list[Turn]:
+    """A log's entries are shown as a round's turns are."""
+    if isinstance(held, Round):
+        return held.turns
+    return [
+        Turn(turn=n, action=action, count=n, ruling=ruling) for n, action, ruling in held.ruled()
+    ]
+
+
+def _summary(played: Round, summed: RoundSummary) -> str:
+    counted = phrases.plural(played.count, "counted question")
+    if not (outcome := summed.outcome):
+        when = f"after {counted}" if played.kept_its_turns else "(its turns were not kept)"
+        return f"Unfinished {when}: {played.pause.message if played.pause else 'cut off'}"
+    counted += (
+        f" (an estimate, resting on {rests_on(summed.estimates)})" if summed.estimates else ""
+    )
+    if outcome.reason == "success":
+        return f"Solved in {counted}."
+    why, scored = (
+        phrases.ENDINGS[outcome.code or outcome.reason],
+        points(played.header.edition, outcome),
+    )
+    return f"Not solved after {counted}: {why}. Scored as {scored}."

@@ -1,0 +1,182 @@
+"""Two runs, paired by subject and round number."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+from statistics import fmean
+
+from harness.errors import HarnessError, Problem
+from harness.matching.actions import exact_text
+from harness.phrases import span
+from harness.scoring.scores import by_subject, mean_bounds, rests_on
+from harness.scoring.statistics import Interval, stratified_mean
+from harness.store.lines import RoundKey
+from harness.store.recording import Round
+from harness.store.summaries import RunSummary
+
+_SIZE = {"subjects", "rounds"}
+
+Moves = list[tuple[str, str]]
+"""For each reply, what was said and how it was answered."""
+
+
+@dataclass(frozen=True)
+class Pair:
+    subject: str
+    number: int
+    a: int | None
+    b: int | None
+    parts_at: int | None
+    """The first turn that differs, among those that both rounds have played."""
+    parts_on: str | None
+    """`move` or `answer`."""
+
+
+@dataclass(frozen=True)
+class SubjectRow:
+    subject: str
+    a: float | None
+    b: float | None
+    difference: float | None
+    bounds: Interval
+
+
+@dataclass(frozen=True)
+class Comparison:
+    a: str
+    b: str
+    edition: str
+    difference: float | None
+    """B minus A, so below zero means that B is better."""
+    ci: Interval | None
+    bounds: Interval
+    within_noise: bool | None
+    estimate: bool
+    subjects: list[SubjectRow]
+    pairs: list[Pair]
+    caveats: list[str]
+    problems: list[Problem]
+
+    @property
+    def headline(self) -> str:
+        about = "≈" if self.estimate else ""
+        if self.difference is None:
+            return f"lies within {about}[{span(self.bounds, '+.2f')}]"
+        return f"is {about}{self.difference:+.2f} (95% interval {span(self.ci, '+.2f')})"
+
+    @property
+    def verdict(self) -> str:
+        if self.difference is None:
+            low, high = self.bounds
+            lead = self.b if high < 0 else self.a if low > 0 else None
+            ahead = f" However they end, {lead} scores better on these rounds." if lead else ""
+            return f"Some rounds are unfinished, so there are only bounds.{ahead}"
+        if self.within_noise is None:
+            return "An interval needs two rounds of each subject, so this may be noise."
+        if self.within_noise:
+            return "The difference is within noise."
+        better = self.b if self.difference < 0 else self.a
+        if self.bounds == self.ci:
+            return f"{better} is better. Each subject's rounds all gave the same difference."
+        return f"{better} is better, by more than noise."
+
+
+def moves_of(played: Round) -> Moves:
+    said = [
+        (exact_text(turn.action) if turn.action else str(turn.violation), str(turn.answer))
+        for turn in played.turns
+    ]
+    waiting = played.unanswered
+    return [*said, (exact_text(waiting), "")] if waiting and not played.end else said
+
+
+def paired(
+    a: RunSummary, b: RunSummary, moves: dict[str, Moves], problems: list[Problem]
+) -> Comparison:
+    first, second = a.header, b.header
+    if first.edition.model_dump(exclude=_SIZE) != second.edition.model_dump(exclude=_SIZE):
+        raise HarnessError(
+            f"{first.run} was played under edition {first.edition.name} (limit "
+            f"{first.edition.limit}) and {second.run} under {second.edition.name} (limit "
+            f"{second.edition.limit}). Compare runs of one edition."
+        )
+    if not (keys := sorted(set(a.planned) & set(b.planned))):
+        raise HarnessError(f"{first.run} and {second.run} share no subject and round number.")
+
+    def gap(key: RoundKey) -> Interval:
+        if first.run == second.run:
+            return 0, 0
+        return b.bounds(key)[0] - a.bounds(key)[1], b.bounds(key)[1] - a.bounds(key)[0]
+
+    complete = all(run.points(key) is not None for run in (a, b) for key in keys)
+    gaps = by_subject(keys, lambda key: gap(key)[0])
+    estimate = stratified_mean(gaps.values()) if complete else None
+    ci = estimate.ci if estimate else None
+    rows = []
+    for subject in gaps:
+        own = [key for key in keys if key[0] == subject]
+        means = _mean(a, own), _mean(b, own)
+        difference = None if None in means else fmean(gaps[subject])
+        rows.append(SubjectRow(subject, *means, difference, mean_bounds(own, gap)))
+    return Comparison(
+        a=first.run,
+        b=second.run,
+        edition=first.edition.name,
+        difference=estimate.value if estimate else None,
+        ci=ci,
+        bounds=mean_bounds(keys, gap),
+        within_noise=ci[0] <= 0 <= ci[1] if ci else None,
+        estimate=bool(a.estimates or b.estimates),
+        subjects=rows,
+        pairs=[_pair(key, a, b, moves) for key in keys],
+        caveats=list(_caveats(a, b, len(keys))),
+        problems=problems,
+    )
+
+
+def _mean(run: RunSummary, keys: list[RoundKey]) -> float | None:
+    scores = [points for key in keys if (points := run.points(key)) is not None]
+    return fmean(scores) if len(scores) == len(keys) else None
+
+
+def _pair(key: RoundKey, a: RunSummary, b: RunSummary, moves: dict[str, Moves]) -> Pair:
+    results = [run.rounds.get(key) for run in (a, b)]
+    left, right = (moves.get(result.header.name, []) if result else [] for result in results)
+    ended = all(result and result.outcome for result in results)
+    for turn, (one, other) in enumerate(zip_longest(left, right), 1):
+        if not (one and other) and not ended:
+            break
+        if not (one and other) or one[0] != other[0]:
+            return Pair(*key, a.points(key), b.points(key), turn, "move")
+        if one[1] and other[1] and one[1] != other[1]:
+            return Pair(*key, a.points(key), b.points(key), turn, "answer")
+    return Pair(*key, a.points(key), b.points(key), None, None)
+
+
+def _caveats(a: RunSummary, b: RunSummary, shared: int) -> Iterator[str]:
+    """Ways in which the runs differ other than by their Guessers."""
+    if a.panels != b.panels:
+        names = (", ".join(sorted(run.panels)) or "none" for run in (a, b))
+        yield "The panels differ: {} against {}.".format(*names)
+    if _settings(a) != _settings(b):
+        yield f"The answers differ in kind: {_settings(a)} against {_settings(b)}."
+    if a.header.base_seed != b.header.base_seed:
+        yield f"The base seeds differ: {a.header.base_seed} against {b.header.base_seed}."
+    if max(len(a.planned), len(b.planned)) > shared:
+        yield f"Only the {shared} rounds that both runs planned are compared."
+    for run in (a, b):
+        if len(run.codes) > 1:
+            yield f"The code of {run.header.run}'s Guesser changed during the run."
+        if run.estimates:
+            yield f"{run.header.run} is an estimate: it rests on {rests_on(run.estimates)}."
+
+
+def _settings(run: RunSummary) -> str:
+    if not (settings := run.settings):
+        return "new rulings"
+    options = {
+        f" --against {settings.against}": settings.against,
+        " --goldens": settings.goldens,
+        f" --predict {settings.predict or ''}".rstrip(): settings.predict,
+    }
+    return "recordings" + "".join(option for option, used in options.items() if used)

@@ -1,0 +1,54 @@
+"""Locks between processes. Each dies with its holder, so a killed process blocks nobody."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from harness import files
+from harness.errors import HarnessError
+
+POLL_SECONDS = 0.05
+
+
+def derived_folder(root: Path) -> Path:
+    """`.harness/`, which git ignores and which can be deleted at any time."""
+    if not (ignore := root / ".harness" / ".gitignore").exists():
+        with files.writing(ignore):
+            ignore.write_text("*\n", encoding="utf-8")
+    return ignore.parent
+
+
+class Busy(HarnessError):
+    """Another process holds the lock."""
+
+
+@contextmanager
+def lock(root: Path, name: str, *, wait: bool = False) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    path = derived_folder(root) / "locks" / f"{name}.lock"
+    with ExitStack() as held:
+        with files.writing(path):
+            try:
+                held.enter_context(FileLock(path, blocking=wait, thread_local=False))
+            except Timeout:
+                message = f"Another process is writing {name}. Wait for it to finish, or stop it."
+                raise Busy(message) from None
+        yield
+
+
+def claim(root: Path, held: ExitStack, subject: str, key: str, payer: str) -> list[str] | None:
+    """Become the one payer for a miss until `held` closes, or get None while another is.
+
+    Returns the recordings that claimed it before, which may hold its ruling or part of one.
+    """
+    try:
+        # Misses that share a lock only wait for each other, and the files stay few.
+        held.enter_context(lock(root, f"claim-{key[:3]}"))
+    except Busy:
+        return None
+    path = derived_folder(root) / "claims" / subject
+    with files.writing(path):
+        text = path.read_text("utf-8", errors="replace") if path.exists() else ""
+    files.append(path, f"{key} {payer}\n".encode(), sync=False)
+    return [rest.partition("\n")[0] for rest in text.split(f"{key} ")[1:]]

@@ -1,0 +1,77 @@
+"""A recorded round put through the state machine again, and compared with its record."""
+
+from dataclasses import dataclass
+
+from harness.game.briefing import begin_message
+from harness.game.editions import Edition
+from harness.game.records import Ask, Guess, Outcome, Turn
+from harness.game.state import OutOfOrder, RoundState
+from harness.store.recording import Round
+
+
+@dataclass(frozen=True)
+class Divergence:
+    round: str
+    turn: int
+    """0 is the round's set-up."""
+    expected: str
+    got: str
+    role: str | None = None
+    diff: str | None = None
+
+
+class Diverged(Exception):
+    def __init__(
+        self, name: str, turn: int, expected: object, got: object, *role_and_diff: str | None
+    ) -> None:
+        self.divergence = Divergence(name, turn, str(expected), str(got), *role_and_diff)
+
+
+def recompute(played: Round, edition: Edition) -> Outcome | None:
+    """The outcome that the rules give today, or None while unfinished. Raises `Diverged`."""
+    state = resume(played, edition)
+    if not played.end:
+        return None
+    stored, number = played.end.outcome, len(played.replies)
+    got: object = state.outcome or "the round goes on"
+    if number > len(played.turns):
+        got = _submit(played, state, number)
+    now = got if isinstance(got, Outcome) else None
+    if not now or (stored.reason, stored.count, stored.code or now.code) != tuple(
+        vars(now).values()
+    ):
+        raise Diverged(played.name, number, stored, got)
+    return now
+
+
+def resume(played: Round, edition: Edition) -> RoundState:
+    """The state after the recorded turns. A last reply that has no turn is not submitted."""
+    header, opening, name = played.header, played.opening, played.name
+    begin = begin_message(opening.category, opening.token)
+    if header.base_seed is not None and header.guesser.begin not in (None, begin):
+        raise Diverged(name, 0, header.guesser.begin, begin)
+    state = RoundState(edition, opening)
+    for number, stored in enumerate(played.turns, 1):
+        got = _submit(played, state, number)
+        if stored.ruling and got == stored.action:
+            if stored.ruling.answer not in edition.answers:
+                raise Diverged(name, number, stored, "an answer that the edition lacks")
+            got = state.apply(stored.ruling)
+        if type(got) is not Turn or got.violation != stored.violation:
+            raise Diverged(name, number, stored, got)
+        if got.count != stored.count:
+            raise Diverged(name, number, f"count {stored.count}", f"count {got.count}")
+    if len(played.replies) > len(played.turns) + (not state.outcome):
+        raise Diverged(name, len(played.turns), "the round goes on", state.outcome or "no turn")
+    return state
+
+
+def _submit(played: Round, state: RoundState, number: int) -> Ask | Guess | Turn | Outcome | str:
+    if state.outcome:
+        raise Diverged(played.name, number - 1, "the round goes on", state.outcome)
+    if number > len(played.replies) or played.replies[number - 1].turn != number:
+        return "no reply for this turn"
+    try:
+        return state.submit(played.replies[number - 1])
+    except OutOfOrder as error:
+        return str(error)

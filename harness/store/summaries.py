@@ -1,0 +1,95 @@
+"""Rounds and runs, reduced to what a score needs."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+from harness.game.editions import TARGETS
+from harness.game.names import slug
+from harness.game.records import Outcome
+from harness.game.state import points
+from harness.store.lines import AnswerSettings, Costs, Pause, RoundHeader, RoundKey
+from harness.store.recording import Round
+
+
+@dataclass(frozen=True, slots=True)
+class RoundSummary:
+    header: RoundHeader
+    outcome: Outcome | None
+    count: int
+    replies: int
+    violations: int
+    costs: Costs
+    lost_calls: int
+    pause: Pause | None
+    matches: dict[str, int]
+    """Answers by where they came from; `new` counts new rulings."""
+    estimates: set[str]
+    """What the answers rest on, other than a panel."""
+    expected_wrong: float
+    panels: set[str]
+    pools: set[str]
+    codes: set[str]
+
+    @classmethod
+    def of(cls, played: Round) -> "RoundSummary":
+        rulings = [ruling for _, _, ruling in played.ruled()]
+        reused = [ruling.reuse for ruling in rulings if ruling.reuse]
+        panels = [r.panel for r in rulings] + [s.panel for one in reused for s in one.sources]
+        return cls(
+            header=played.header,
+            outcome=played.end.outcome if played.end else None,
+            count=played.count,
+            replies=len(played.replies),
+            violations=played.violations,
+            costs=played.costs(),
+            lost_calls=len(played.lost),
+            pause=played.pause,
+            matches=Counter(ruling.reuse.match if ruling.reuse else "new" for ruling in rulings),
+            estimates=set(filter(None, (ruling.estimated_by() for ruling in rulings))),
+            expected_wrong=sum(1 - one.confidence for one in reused if one.confidence is not None),
+            panels=set(filter(None, panels)),
+            pools=set(filter(None, (played.header.pool, *(ruling.pool for ruling in rulings)))),
+            codes={reply.code for reply in played.replies if reply.code},
+        )
+
+
+class RunSummary:
+    def __init__(self, rounds: list[RoundSummary]) -> None:
+        self.header = rounds[0].header
+        """The first round's, for what the rounds share."""
+        self.rounds = {one.header.key: one for one in rounds}
+        self.matches: Counter[str] = Counter()
+        for one in rounds:
+            self.matches.update(one.matches)
+        self.estimates = {estimate for one in rounds for estimate in one.estimates}
+        self.panels = {panel for one in rounds for panel in one.panels}
+        self.pools = {pool for one in rounds for pool in one.pools}
+        self.codes = {code for one in rounds for code in one.codes}
+
+    @cached_property
+    def planned(self) -> list[RoundKey]:
+        """Imported plans name subjects by Deep20Bench's ids."""
+        headers = [one.header for one in self.rounds.values()]
+        ids = {target: slug(name) for target, name in TARGETS.items()}
+        ids |= {header.subject.target_id or "": header.subject_id for header in headers}
+        keys = (key for plan in {header.plan for header in headers} for key in plan.rounds)
+        return sorted({(ids.get(subject, subject), n) for subject, n in keys} | self.rounds.keys())
+
+    @property
+    def settings(self) -> AnswerSettings | None:
+        """As the run began, and with --goldens if a resume brought that in."""
+        if (began := self.header.answers) and self.matches["golden"]:
+            return began.model_copy(update={"goldens": True})
+        return began
+
+    def points(self, key: RoundKey) -> int | None:
+        one = self.rounds.get(key)
+        return points(one.header.edition, one.outcome) if one and one.outcome else None
+
+    def bounds(self, key: RoundKey) -> tuple[float, float]:
+        """The best and the worst that a round can still score."""
+        if (scored := self.points(key)) is not None:
+            return scored, scored
+        resumable = key in self.rounds and not self.header.origin
+        return self.rounds[key].count if resumable else 0, self.header.edition.failure_score

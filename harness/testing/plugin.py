@@ -1,0 +1,99 @@
+"""The pytest plugin. Every pytest run loads it, so it imports the harness only on use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+import harness
+
+if TYPE_CHECKING:
+    from syrupy.assertion import SnapshotAssertion
+
+    from harness.guessers.guesser import GuesserSpec
+    from harness.testing.rehearsal import Game
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("harness").addoption(
+        "--harness-live",
+        action="store_true",
+        help="Allow model calls, and record missed questions.",
+    )
+    parser.addini("harness_workspace", "The workspace. Default: the nearest above each test file.")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "recorded_rounds(*names): run the test with each as `recorded_round`."
+    )
+    config.pluginmanager.register(_SnapshotKeeper(config))
+
+
+class _SnapshotKeeper:
+    """A game that fails never reaches its snapshot, which syrupy would then delete as unused."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed and "transcript_snapshot" in report.keywords:
+            self._config.option.no_cleanup = True
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if not (marker := metafunc.definition.get_closest_marker("recorded_rounds")):
+        return
+    with _failing_plainly():
+        workspace = _workspace(metafunc.config, metafunc.definition.path)
+        if marker.kwargs or not all(isinstance(name, str) for name in marker.args):
+            raise harness.HarnessError('recorded_rounds takes only names, such as ("a", "b/thor").')
+        names = workspace.games(marker.args)
+    # A slash cannot be part of a snapshot's file name.
+    metafunc.parametrize("recorded_round", names, ids=[name.replace("/", "--") for name in names])
+
+
+@pytest.fixture(scope="module")
+def play_round(request: pytest.FixtureRequest) -> Callable[[GuesserSpec, str], Game]:
+    """`play_round(guesser, round)` plays a recorded round again, and returns the game."""
+    from harness.testing.rehearsal import Rehearsal
+
+    with _failing_plainly():
+        workspace = _workspace(request.config, request.path)
+    rehearsal = Rehearsal(workspace, live=request.config.getoption("--harness-live"))
+
+    def play(guesser: GuesserSpec, round_name: str) -> Game:
+        with _failing_plainly():
+            return rehearsal(guesser, round_name)
+
+    return play
+
+
+@pytest.fixture
+def transcript_snapshot(
+    request: pytest.FixtureRequest, snapshot: SnapshotAssertion
+) -> SnapshotAssertion:
+    """A snapshot to compare a game with."""
+    from harness.testing.snapshots import TranscriptExtension
+
+    request.node.keywords["transcript_snapshot"] = True
+    return snapshot.use_extension(TranscriptExtension)
+
+
+def _workspace(config: pytest.Config, test_file: Path) -> harness.Workspace:
+    named = config.getini("harness_workspace")
+    return harness.Workspace(config.rootpath / named if named else test_file.parent)
+
+
+@contextmanager
+def _failing_plainly() -> Iterator[None]:
+    try:
+        yield
+    except harness.HarnessError as error:
+        from harness.phrases import inert
+
+        raise pytest.fail.Exception(inert(error), pytrace=False) from None

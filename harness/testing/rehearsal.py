@@ -1,0 +1,114 @@
+"""One recorded round played again by a Guesser under test. No run is written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from harness.answers.pools import Pools
+from harness.answers.source import Sourcing
+from harness.engine import loop, runner
+from harness.engine.reuse import live_command
+from harness.engine.session import Session
+from harness.errors import HarnessError
+from harness.game.records import Action, Turn, spelled
+from harness.game.state import points
+from harness.guessers.guesser import GuesserSpec
+from harness.guessers.loading import load_guesser
+from harness.store.recording import Round
+from harness.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Game:
+    """A finished round, beside the recording that it was played against."""
+
+    played: Round
+    recorded: Round
+
+    @property
+    def turns(self) -> Sequence[Turn]:
+        return self.played.turns
+
+    @property
+    def solved(self) -> bool:
+        return bool(self.played.end and self.played.end.outcome.reason == "success")
+
+    @property
+    def score(self) -> int:
+        assert self.played.end
+        return points(self.played.header.edition, self.played.end.outcome)
+
+    def assert_unchanged(self) -> None:
+        """Fail, naming the first turn that differs from the recording."""
+        __tracebackhide__ = True
+        if change := first_change(_lines(self.recorded), _lines(self.played)):
+            raise AssertionError("\n".join([self.played.name, *change]))
+
+    def __str__(self) -> str:
+        return "".join(f"{line}\n" for line in _lines(self.played))
+
+    def __repr__(self) -> str:
+        return f"<{self.played.name}>"
+
+
+def _lines(played: Round) -> list[str]:
+    """One line a turn and one for the ending, with no time, cost or source that could drift."""
+    lines = [f"{turn.turn:>2}. {' '.join(str(turn).split())}" for turn in played.turns]
+    return (
+        [*lines, f"End: {played.end.outcome.reason}, count {played.count}"] if played.end else lines
+    )
+
+
+def first_change(before: Sequence[str], now: Sequence[str]) -> list[str]:
+    for turn, (was, got) in enumerate(zip_longest(before, now, fillvalue="(nothing)"), 1):
+        if was != got:
+            return [
+                f"First change at turn {turn}:",
+                f"  was: {was.strip()}",
+                f"  now: {got.strip()}",
+            ]
+    return []
+
+
+class Rehearsal:
+    """Plays rounds with their own rulings first, then their pool's."""
+
+    def __init__(self, workspace: Workspace, *, live: bool = False) -> None:
+        self.workspace = workspace
+        self.live = live
+        self._session = Session(workspace)
+
+    def __call__(self, guesser: GuesserSpec, round_name: str) -> Game:
+        if guesser in self.workspace.config.guessers and not self.live:
+            raise HarnessError(f"{guesser} is a model, and would be called. Pass --harness-live.")
+        recorded = self.workspace.round(round_name)
+        header, loaded = (
+            recorded.header,
+            load_guesser(self.workspace, guesser, recorded.header.edition),
+        )
+        with self._session as session:
+            sourcing = Sourcing(header.edition.name, header.pool, live=self.live)
+            sources = session.sources(header.edition, sourcing)
+            recorder = session.recorders_outside_a_run(loaded, [recorded])[recorded.name]
+            played, source = recorder.recording, session.outside_a_run(sources, recorded)
+            assert isinstance(played, Round)
+            pause = loop.run(runner.play(played, recorder, loaded, source), session.budget)
+        if not pause:
+            return Game(played, recorded)
+        lines = [f"{recorded.name}: {pause.traceback or pause.message}"]
+        if pause.reason == "miss" and (action := played.unanswered):
+            lines = [f"{recorded.name}: no answer at turn {played.next_turn} for {pause.message}."]
+            lines += _about_a_miss(Game(played, recorded), action, sources.pools)
+        raise HarnessError("\n".join(lines))
+
+
+def _about_a_miss(game: Game, action: Action, pools: Pools) -> list[str]:
+    subject, now = game.played.header.subject_id, f"{game.played.next_turn}. {action}"
+    nearest = pools[subject].nearest(action)
+    return [
+        *first_change(_lines(game.recorded), [*_lines(game.played), now]),
+        "Nearest recordings:",
+        *(f"  {near.text} {near.answer} ({near.round}, turn {near.turn})" for near in nearest),
+        "Record it with --harness-live, or with:",
+        f"  {live_command(pools, '--', subject, spelled(action))}",
+    ]
