@@ -2,40 +2,34 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import permutations, product
 from typing import Generic, TypeVar
 
 from harness.matching.timeline import Support
+from harness.matching.vocabulary import CALLING, FIELD, SPHERE
 
 T = TypeVar("T")
 
-_FRAME = re.compile(
-    r"(is @|was @|does @|did @) (primarily )?"
-    r"(?:(known (?:for|as)|associated with|(?:born|originate|debut) in|from|write|have|a) )?(.+)"
-)
-# With any of these, a list item may not be a claim in its own right.
+_FRAME = re.compile(r"(is @|was @) (primarily )?(known (?:for|as)|associated with|a) (.+)")
+# "Primarily" cannot be dropped from a claim that goes on to compare or deny.
 _SCOPE = re.compile(
-    r"\b(not|non|no|never|neither|nor|only|without|except|than|opposed|but|and|both|all|if|"
-    r"that|who|which|whose|exactly|either|more|less|fewer|later|earlier|before|after|"
-    r"outside|besides|unlike|against|rarely|seldom|few|(?:lack|avoid|oppos|refus|reject)\w*)\b|n't"
+    r"\b(not|non|no|never|neither|nor|only|without|except|than|opposed|instead|but|if)\b|n't"
 )
 _EXAMPLES = re.compile(r"(.+?) (?:\( (?:such as|including) (.+) \)|(?:such as|including) (.+))")
-_COMPOUNDS = re.compile(
-    r"\b(science fiction|visual arts?|performing arts|video games?|comic (?:book|strip)s?|"
-    r"head of (?:state|government)|united (?:states|kingdom)|(?:north|south) america|middle east)\b"
-)
-_ADJECTIVE = re.compile(r"\w+(?:ical|ous|ific|istic)|military|literary")
-_CONTINENTS = "africa", "asia", "europe", "north america", "south america"
+_LEADERS = re.compile(rf"((?:{SPHERE} (?:,|or) )+{SPHERE}) (leader|leadership)")
+# What a list may hold, if it is to be taken apart.
+_PLAIN = {
+    "known for": re.compile(rf"{FIELD}|{SPHERE} leadership"),
+    **dict.fromkeys(["known as", "a"], re.compile(rf"{CALLING}|{SPHERE} leader")),
+}
 # Each key implies its value, but not the reverse: a girl is no woman.
 _SEXES = {"is @ a man": "is @ male", "is @ a woman": "is @ female"}
 # A YES to the first of a pair is a NO to the second.
-_EXCLUSIVE = [
-    *permutations([f"is @ born in {continent}" for continent in _CONTINENTS], 2),
-    *(pair for one, other in permutations(_SEXES.items()) for pair in product(one, other)),
-]
+_EXCLUSIVE = [pair for one, other in permutations(_SEXES.items()) for pair in product(one, other)]
+_ABOUT_SEX = frozenset([*_SEXES, *_SEXES.values()])
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,72 +54,61 @@ def choice(key: str) -> Choice | None:
     if not (found := _FRAME.fullmatch(key)) or _SCOPE.search(key):
         return None
     verb, primarily, relation, rest = found.groups(default="")
-    if primarily and not relation:
-        # What is mostly water need not be water.
-        primarily, rest = "", f"primarily {rest}"
+    # What is mostly a liquid need not be a liquid.
+    if primarily and relation == "a":
+        return None
     frame = f"{verb} {relation}"
     if listed := _EXAMPLES.fullmatch(rest):
-        # Examples may narrow their head or widen it, so only they themselves are certain. After a
-        # phrase or an activity ("teaching, such as physics"), they are not even examples of it.
-        head, examples = listed[1], listed[2] or listed[3]
-        nouns = not any(_is_phrase(item) or item.endswith("ing") for item in _items(head))
-        # "An animal, such as a mouse" also picks one sense of its example.
-        if relation in ("", "a") or "(" in head + examples or not nouns:
+        # Examples may narrow their head or widen it, so only they themselves are certain. After an
+        # activity ("writing, such as physics"), they are not even examples of it.
+        heads, examples = _options(listed[1], relation), _options(listed[2] or listed[3], relation)
+        if relation != "known for" or not heads or any(head.endswith("ing") for head in heads):
             return None
-        return Choice(frame, bool(primarily), _options(examples), complete=False)
-    if "(" in rest:
-        return None
-    # Without a known relation, only plain states make a list: not "kill A or B".
-    is_list = _is_list(rest, relation) and (relation or verb in ("is @", "was @"))
-    return Choice(frame, bool(primarily), _options(rest) if is_list else frozenset([rest]), True)
+        return Choice(frame, bool(primarily), examples, complete=False) if examples else None
+    return Choice(frame, bool(primarily), _options(rest, relation) or frozenset([rest]), True)
 
 
-def _is_list(text: str, relation: str) -> bool:
-    """Commas also join a town to its country, and an unknown phrase may negate what follows."""
-    before, found, after = text.partition(" or ")
-    of_places = relation in ("born in", "from", "associated with") and not text.startswith("a ")
-    if not found or "," in after or (of_places and "," in before):
-        return False
-    first = _items(text)[0]
-    if not relation:
-        return " " not in first
-    return not re.search(" (to|of|from|for) ", _COMPOUNDS.sub("", first))
+def _options(text: str, relation: str) -> frozenset[str]:
+    """The items of a list, or none if any of them might mean something else alone."""
+    if leaders := _LEADERS.fullmatch(text.removeprefix("a ")):
+        items = [f"{sphere} {leaders[2]}" for sphere in _items(leaders[1])]
+    else:
+        items = _items(text)
+    # Commas alone may mean "and".
+    is_list = len(items) == 1 or (" or " in text and "," not in text.rpartition(" or ")[2])
+    plain = _PLAIN.get(relation)
+    return frozenset(items if is_list and plain and all(map(plain.fullmatch, items)) else ())
 
 
 def _items(text: str) -> list[str]:
     return [item.removeprefix("a ") for item in re.split(r" (?:,|or) ", text)]
 
 
-def _is_phrase(item: str) -> bool:
-    return " " in _COMPOUNDS.sub("compound", item)
-
-
-def _options(text: str) -> frozenset[str]:
-    """The items that stand alone, with the whole text standing for any that do not.
-
-    In "a professional singer or actor" and "a child or adult actor" the items share a word. An
-    item stands alone only if the others have no word to lend it.
-    """
-    items = _items(text)
-    *leading, last = items
-    if leading and last.count(" ") == 1 and all(map(_ADJECTIVE.fullmatch, leading)):
-        return frozenset([last, *(f"{item} {last.split()[-1]}" for item in leading)])
-    # At the end, even a compound can lend its noun: "a board or video game".
-    phrases = [item for item in leading if _is_phrase(item)] + [last] * (" " in last)
-    alone = [item for item in items if phrases in ([], [item])]
-    return frozenset(alone if alone == items else [*alone, text])
+def bearing_on(key: str, keys: Collection[str]) -> list[str]:
+    """Those of `keys`, in order, that `Alternatives.support(key)` may need, and a few more."""
+    if key in _ABOUT_SEX:
+        return [other for other in keys if other in _ABOUT_SEX]
+    if not (asked := choice(key)):
+        return []
+    # An option's words may stand apart in a key: "political or military leader".
+    words = {max(option.split(), key=len) for option in asked.options}
+    relation = f"{asked.frame.partition('@')[2]} "
+    framed = [other for other in keys if relation in other]
+    found = {other for word in words for other in framed if word in other}
+    return [other for other in framed if other in found]
 
 
 class Alternatives(Generic[T]):
-    """One subject's firm answers, indexed by option."""
+    """One subject's firm answers, indexed by option. Only a `person` is taken to have one sex."""
 
-    def __init__(self, facts: Iterable[tuple[str, bool, T]]) -> None:
+    def __init__(self, facts: Iterable[tuple[str, bool, T]], *, person: bool = False) -> None:
         self._said: dict[tuple[str, bool], T] = {}
         self._yes: dict[tuple[str, str], list[tuple[Choice, T]]] = defaultdict(list)
         self._no: dict[tuple[str, str, bool], T] = {}
         for key, holds, source in facts:
-            self._said.setdefault((key, holds), source)
-            if not (known := choice(key)) or not known.options:
+            if person and key in _ABOUT_SEX:
+                self._said.setdefault((key, holds), source)
+            if not (known := choice(key)):
                 continue
             if holds and known.complete:
                 self._yes[known.frame, min(known.options)].append((known, source))

@@ -9,10 +9,9 @@ from itertools import product
 from typing import Generic, TypeVar
 
 from harness.matching import years
-from harness.matching.years import ALIVE, BORN, DEBUT, DIED, EVER, LIVING, NEVER, When
+from harness.matching.years import ALIVE, BORN, DEBUT, DIED, EVER, LIVING, LONGEST_LIFE, NEVER, When
 
 T = TypeVar("T")
-LONGEST_LIFE = 125
 NOBODY_LIVING_BORN_BEFORE = 1890
 _SINGLE_EVENTS = (BORN, DIED, DEBUT)
 
@@ -34,17 +33,25 @@ Support = dict[bool, list[T]]
 
 
 class Timeline(Generic[T]):
-    """One subject's facts. Only a real person must have been born, and must die after that."""
+    """One subject's facts.
+
+    Only a real person is born once and dies at most once, after that. A character may die often,
+    and the members of a species do.
+    """
 
     def __init__(self, facts: Iterable[Fact[T]], *, person: bool) -> None:
         self._person = person
         self._facts: dict[str, list[Fact[T]]] = defaultdict(list)
         for fact in {(fact.when, fact.holds): fact for fact in reversed(list(facts))}.values():
-            self._facts[fact.when.event].append(fact)
-        self._dated = [fact for event in _SINGLE_EVENTS for fact in self._facts[event]]
+            if person or not fact.when.needs_person:
+                self._facts[fact.when.event].append(fact)
+        self._single = _SINGLE_EVENTS if person else (DEBUT,)
+        self._dated = [fact for event in self._single for fact in self._facts[event]]
 
     def support(self, asked: When) -> Support[T]:
         support: Support[T] = {}
+        if asked.needs_person and not self._person:
+            return support
         for fact in self._facts[asked.event]:
             if (holds := self._follows_from(fact, asked)) is not None:
                 support.setdefault(holds, []).append(fact.source)
@@ -62,7 +69,7 @@ class Timeline(Generic[T]):
         if self.is_consistent:
             return []
         witnesses: list[Fact[T]] = []
-        for event in _SINGLE_EVENTS:
+        for event in self._single:
             facts = self._facts[event]
             witnesses += nsmallest(2, facts, key=lambda fact: fact.possible.bit_length())
             witnesses += nlargest(2, facts, key=lambda fact: fact.possible & -fact.possible)
@@ -94,8 +101,11 @@ class Timeline(Generic[T]):
         return needed
 
     def _follows_from(self, fact: Fact[T], asked: When) -> bool | None:
-        if asked.event in _SINGLE_EVENTS:
+        if asked.event in self._single:
             return self._decide([fact], asked)
+        # "Lived before 1900" may be about the whole life, where "lived in 1890" is about a part.
+        if asked.event in LIVING and _open_ends(asked) != _open_ends(fact.when):
+            return None
         # Whatever happened in a period happened in every wider one.
         narrow, wide = (fact.when, asked) if fact.holds else (asked, fact.when)
         return fact.holds if not narrow.maybe & ~wide.surely else None
@@ -103,10 +113,7 @@ class Timeline(Generic[T]):
     def _decide(self, facts: Sequence[Fact[T]], asked: When) -> bool | None:
         if not facts or not (possible := self._possible(facts)):
             return None
-        if asked.event in _SINGLE_EVENTS:
-            # Not having died is being alive only for a person.
-            if asked.surely in (EVER, NEVER) and not self._person:
-                return None
+        if asked.event in self._single:
             left = possible[asked.event]
             return True if not left & ~asked.surely else False if not left & asked.maybe else None
         if self._person and asked.event in (ALIVE, *LIVING):
@@ -116,13 +123,17 @@ class Timeline(Generic[T]):
     def _possible(self, facts: Iterable[Fact[T]]) -> dict[str, int] | None:
         possible = dict.fromkeys(_SINGLE_EVENTS, EVER | NEVER)
         for fact in facts:
-            if self._person or fact.when.surely not in (EVER, NEVER):
-                possible[fact.when.event] &= fact.possible
+            possible[fact.when.event] &= fact.possible
         if self._person and possible[BORN] & EVER and possible[DIED]:
             possible[BORN], possible[DIED] = _one_life(possible[BORN] & EVER, possible[DIED])
         elif self._person:
             return None
         return possible if all(possible.values()) else None
+
+
+def _open_ends(when: When) -> tuple[bool, bool]:
+    first, last = years.extent(when.maybe)
+    return first == years.FIRST, last == years.LAST
 
 
 def _one_life(born: int, died: int) -> tuple[int, int]:

@@ -1,15 +1,33 @@
 """The one matcher: two questions are the same if they have the same key.
 
-Every rule rewrites one way of saying a thing as another. None drops a qualifier, a negation, a
-tense that matters or the content of a bracket, and none moves words past a verb.
+Every rule rewrites one way of saying a thing as another. A rule that holds only of people or of
+characters applies only where the question itself shows that it is about one.
 """
 
 import re
 import unicodedata
 from functools import lru_cache
 
+from harness.matching.vocabulary import FIELD
+
 SUBJECT = "@"
 LONGEST_QUESTION = 2000
+LIVING_NOW = r"is @ (?:still |currently )*(?:alive|living)(?: today| now)?"
+DEAD_NOW = r"is @ (?:now |currently )?(?:dead|deceased)"
+
+Rules = list[tuple[re.Pattern[str], str]]
+
+
+def _rules(table: dict[str, str]) -> Rules:
+    return [(re.compile(pattern), to) for pattern, to in table.items()]
+
+
+# Python does not expose Unicode's Sentence_Terminal property, but the marks' names tell as much.
+# The Greek question mark is normalised to a semicolon.
+_END_MARK = re.compile(
+    r"QUESTION MARK|EXCLAMATION|INTERROBANG|FULL STOP|ELLIPSIS|DANDA|SEMICOLON|MUCAAD|"
+    r"SIGN (?:LITTLE )?SECTION|SIGN KHAN|SIGN BARIYOOSAN|SHAD$"
+)
 
 _NOUNS = "person|individual|subject|character|figure|entity|thing|object|item"
 _LABELS = "hidden|secret|mystery|target|fictional|mythological|video game"
@@ -19,77 +37,98 @@ _REFERENCE = (
 )
 _OPENING = re.compile(
     rf"(is|are|was|were|do|does|did|has|have|had|can|could) "
-    rf"(?:(?:{_REFERENCE}|he|she|it|they)('s)?|(his|her|its|their)) (?!of |who |that |which )(.+)"
+    rf"(?:({_REFERENCE}|he|she|it|they)('s)?|(his|her|its|their)) (?!of |who |that |which )(.+)"
 )
-# Of someone, "human" means a human being. Of something, it may mean part of one.
-_SOMEONE_HUMAN = re.compile(r"\b(he|she|they|person|individual|character|figure|hero) human$")
 _VERBS = {"are": "is", "were": "was", "do": "does", "have": "has"}
 
-_SPELLINGS = {
-    r"\b(?:e\.g\.?|for example|for instance),? ": "such as ",
-    r"\bi\.e\.?,? ": "that is ",
-    r"(?<=\d),(?=\d{3}\b)": "",
-    r"\bb\.?c\.?(?:e\.?)?(?!\w)": "bc",
-    r"\b(?:a\.d\.?|c\.e\.?)(?!\w)": "ad",
-    r"\bu\.s\.(?:a\.?)?|\busa\b|(?<=the )us\b|\bunited states of america\b": "united states",
-    r"\bu\.k\.|(?<=the )uk\b": "united kingdom",
-    r"(?<=[a-z])-(?=[a-z])": " ",
-}
-_PUNCTUATION = {
-    r"[\"“”]|[?.!\s]+$": "",
-    r"\s*([(),])\s*": r" \1 ",
-    r", (or|and|such as|including) ": r" \1 ",
-    r"\s+": " ",
-}
-_MAINLY = "primarily|mainly|chiefly|principally|predominantly|mostly"
+_PUNCTUATION = _rules(
+    {
+        r"\s*([()]|,(?!\d))\s*": r" \1 ",
+        r", (or|and|such as|including) ": r" \1 ",
+        r"\s+": " ",
+    }
+)
+# After these a number is a year. After "in" or a verb, it may be a title.
+_DATING = r"\b((?:before|after|since|prior to|(?:earlier|later) than|between|born in) )"
+_ANYTHING = _rules(
+    {
+        r"(?:, |(?<=\( ))(?:e\.g\.?|for example|for instance) (?:, )?": "such as ",
+        r"\bi\.e\.? (?:, )?": "that is ",
+        r"(?<=\d),(?=\d{3}(?:,\d{3})* [a-z])": "",
+        r"(\d|century) b\.?c\.?(?:e\.?)?(?!\w)": r"\1 bc",
+        r"(\d|century) (?:a\.d\.?|c\.?e\.?)(?!\w)": r"\1 ad",
+        rf"{_DATING}the year (?=(?:ad )?\d{{4}}|\d+ (?:ad|bc)\b)": r"\1",
+        rf"{_DATING}(\d{{4}}) ad\b": r"\1\2",
+        r"\bthe (?:u\.s(?:\.a)?\.?|usa?|united states of america)(?!\w)": "the united states",
+        r"\bthe (?:u\.k\.?|uk)(?!\w)": "the united kingdom",
+        r"\b(?:mainly|chiefly|principally|predominantly|mostly)\b": "primarily",
+        r"@ (?:primarily|best|most)[ -](?:known|famous) (?:primarily )?(?=for |as )": (
+            "@ primarily known "
+        ),
+        r"@ (?:known|famous) primarily (?=for |as )": "@ primarily known ",
+        r"@ associated primarily\b": "@ primarily associated",
+        r"\ban (?=\w)": "a ",
+        r"\btv\b": "television",
+        r"\bmaths?\b": "mathematics",
+        r"\bsci[ -]fi\b": "science fiction",
+        r"\bvideo-?game": "video game",
+        r"\b(colo|humo|hono)ur": r"\1r",
+        r"\b(?:hu)?man(?:-?made\b| made$)": "human-made",
+        r"^(is|was) @ a human being$": r"\1 @ a human",
+    }
+)
 _DEEDS = "work|works|contributions?|achievements|accomplishments|career|activities"
-_PHRASES = {
-    rf"\b(?:{_MAINLY})\b": "primarily",
-    r"\b(?:primarily|best|most) (?:known|famous)\b": "primarily known",
-    r"\b(?:primarily )?(?:known|famous) primarily\b": "primarily known",
-    r"\bassociated primarily\b": "primarily associated",
-    r"\bknown for being (?=an? )": "known as ",
-    rf"\bknown for (?:(?:his|her|their) )?(?:(?:{_DEEDS}) (?:in|to) )?": "known for ",
-    r"\b(for|in|to) (?:the )?fields? of\b": r"\1",
-    r"\b(?:his|her|their)\b": "their",
-    r"\ban\b": "a",
-    r"\b(for|in|or|,) the (arts|sciences|military)\b": r"\1 \2",
-    r"\b(from|in|with) the united\b": r"\1 united",
-    r"\bthe year (?=(?:ad )?\d)": "",
-    r"\b(\d{3,4}) (?:ad|ce)\b": r"\1",
-    r"\btv\b": "television",
-    r"\bmovie(s?)\b": r"film\1",
-    r"\bmaths?\b": "mathematics",
-    r"\bsport\b(?= or| ,|$)": "sports",
-    r"\bsciences\b": "science",
-    r"\bsci fi\b": "science fiction",
-    r"\bvideogame": "video game",
-    r"\b(colo|humo|hono)ur": r"\1r",
-    r"\bman made\b": "human made",
+_SOMEONE = _rules(
+    {
+        # Of something, "human" may mean part of a human, and "male" a kind of plug.
+        r"^(is|was) @ human$": r"\1 @ a human",
+        r"^(is|was) @ a (male|female)$": r"\1 @ \2",
+        r"^does @ come from ": "is @ from ",
+        r"\b(appear|debut|originate|star|act) in a movie\b": r"\1 in a film",
+        r"^(?:did @ ever win|has @ (?:ever )?won) (?=(?:\S+ ){1,4}(?:prize|award|medal)s?\b)": (
+            "did @ win "
+        ),
+        r"primarily known for being a ": "primarily known as a ",
+        rf"known for (?:his|her|their) (?=(?:{_DEEDS}) (?:in|to) )": "known for ",
+        # Work in physics is physics, but work in prisons is not prisons.
+        rf"known for (?:{_DEEDS}) (?:in|to) (?:the (?:fields? of |(?=arts)))?"
+        rf"(?={FIELD}(?:$| or | [,(]| such as ))": "known for ",
+        r"known for the arts\b": "known for arts",
+    }
+)
+_WHEN = (
+    r"\d|\b(?:before|after|during|while|when|until|since|once|then|now|today|still|first|early|"
+    r"later?|initially|originally|formerly|time|life|lifetime|days?|years?|century|era|age|death|"
+    r"youth|young|child|boy|girl|teenager|among|by|his|her|their)\b"
+)
+_HE_OR_SHE = _rules(
+    {
+        # Asked of a whole life, the tense only shows whether the asker thinks that it has ended.
+        rf"^was @ (?=primarily known (?:for|as a) |from )(?!.*(?:{_WHEN}))": "is @ ",
+    }
+)
+# A species or a character can be alive, yet not alive today.
+_PERSON = _rules({f"^{LIVING_NOW}$": "is @ alive", f"^{DEAD_NOW}$": "is @ dead"})
+_CHARACTER = _rules(
+    {
+        r"^(?:does|did) @ (?:originate|originally come) (?:from|in) (?=a )": "did @ originate in ",
+        r"^is @ originally from (?=a )": "did @ originate in ",
+        r"^(?:(?:does|did) @ (?:first appear|debut|make (?:his|her|its|their) first appearance)|"
+        r"(?:is|was) @ first introduced) (?=in |before |after |between )": "did @ first appear ",
+    }
+)
+_RULES_BY_NOUN = {
+    "person": _ANYTHING + _SOMEONE + _HE_OR_SHE + _PERSON,
+    "character": _ANYTHING + _SOMEONE + _CHARACTER,
+    **dict.fromkeys(["he", "she", "author"], _ANYTHING + _SOMEONE + _HE_OR_SHE),
+    **dict.fromkeys(["figure", "hero", "individual"], _ANYTHING + _SOMEONE),
 }
-_PRIZE = r"(?:\S+ ){0,4}(?:prize|award|medal)s?\b.*"
-# Whole questions that are asked in several set forms.
-_IDIOMS = {
-    r"is @ (?:still |currently )*(?:alive|living)(?: today| now)?(?: \( as of (?:today|now) \))?": (
-        "is @ alive"
-    ),
-    r"is @ (?:now |currently )?(?:dead|deceased)": "is @ dead",
-    r"(?:is|was) @ (?:a )?(male|female)": r"is @ \1",
-    r"(?:is|was) @ (a man|a woman)": r"is @ \1",
-    r"(is|was) @ a human being": r"\1 @ a human",
-    r"(?:did|has) @ (?:ever )?(?:win|won) (.+)": r"did @ win \1",
-    rf"(?:did|has) @ (?:ever )?(?:received?|been awarded) ({_PRIZE})": r"did @ win \1",
-    rf"was @ (?:ever )?awarded ({_PRIZE})": r"did @ win \1",
-    r"(?:does|did) @ (?:originate|originally come) (?:from|in) (.+)": r"did @ originate in \1",
-    r"is @ originally from (a .+)": r"did @ originate in \1",
-    r"(?:does|did) @ (?:first appear|debut|make their first appearance)\b(.*)": r"did @ debut\1",
-    r"(?:is|was) @ first introduced\b(.*)": r"did @ debut\1",
-    r"does @ come from (.+)": r"is @ from \1",
-}
-# A subject's fame and origin do not depend on the question's tense. Its ties and names may.
-_TIMELESS = re.compile(r"was @ (?:primarily (?:known|associated)|known (?:for|as a)|from|born) ")
 
-_ABOUT_WORDS = re.compile(r"[\"“]|\b(letters?|spel\w+|words?|names?)\b")
+_ABOUT_WORDS = re.compile(
+    r"[\"«„「]|(?<!\w)'\w|\b(letters?|spel\w+|words?|name[sd]?|called|title[sd]?|rhym\w+|"
+    r"syllables?|abbreviat\w+|acronym|initials)\b"
+)
+_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _GRAMMAR = frozenset(
     re.findall(
         r"\w+",
@@ -98,35 +137,48 @@ _GRAMMAR = frozenset(
     )
 )
 
-_SPELLING_RULES = [(re.compile(pattern), to) for pattern, to in _SPELLINGS.items()]
-_PUNCTUATION_RULES = [(re.compile(pattern), to) for pattern, to in _PUNCTUATION.items()]
-_PHRASE_RULES = [(re.compile(pattern), to) for pattern, to in _PHRASES.items()]
-_IDIOM_RULES = [(re.compile(pattern), to) for pattern, to in _IDIOMS.items()]
+
+@lru_cache(maxsize=2**10)
+def _is_end_mark(character: str) -> bool:
+    is_sign = unicodedata.category(character) in ("Po", "So")
+    return is_sign and bool(_END_MARK.search(unicodedata.name(character, "")))
 
 
 def exact(question: str) -> str:
-    """The same text, but for letter case and spacing."""
-    return " ".join(unicodedata.normalize("NFC", question).casefold().split())
+    """The same text, but for letter case, spacing and which end marks it has."""
+    text = " ".join(unicodedata.normalize("NFC", question).casefold().split())
+    end = len(text)
+    while end and (text[end - 1] == " " or _is_end_mark(text[end - 1])):
+        end -= 1
+    # A mark that stands apart, with another after it, is being asked about: "Is it the sign !?"
+    if len(text) - end > 2 and text[end] == " ":
+        end += 2
+    if not (words := text[:end].lstrip("¿¡⸘ ")):
+        return text
+    return f"{words}?" if end < len(text) else words
 
 
 @lru_cache(maxsize=2**16)
 def key(question: str) -> str:
-    text = exact(question).replace("’", "'").replace(SUBJECT, " at ")
-    # Words in quotes, and words asked about as words, must keep their spelling.
-    literal = _ABOUT_WORDS.search(text)
-    for pattern, to in _PUNCTUATION_RULES if literal else _SPELLING_RULES + _PUNCTUATION_RULES:
-        text = pattern.sub(to, text)
-    text = _SOMEONE_HUMAN.sub(r"\1 a human", text.strip())
+    text = exact(question).removesuffix("?").translate(_QUOTES).replace(SUBJECT, " at ")
+    text = _rewrite(text, _PUNCTUATION).strip()
     if not (opening := _OPENING.fullmatch(text)):
         return text or exact(question)
-    verb, owner, pronoun, rest = opening.groups()
-    for pattern, to in () if literal else _PHRASE_RULES:
-        rest = pattern.sub(to, rest)
+    verb, reference, owner, pronoun, rest = opening.groups(default="")
     text = f"{_VERBS.get(verb, verb)} {SUBJECT}{'s' if owner or pronoun else ''} {rest}"
-    for pattern, to in _IDIOM_RULES:
-        if idiom := pattern.fullmatch(text):
-            return idiom.expand(to)
-    return f"is{text[3:]}" if _TIMELESS.match(text) else text
+    # Words in quotes, and words asked about as words, must keep their spelling.
+    if _ABOUT_WORDS.search(rest):
+        return text
+    noun = "" if owner else reference.removesuffix(" in question").rpartition(" ")[2]
+    return _rewrite(text, _RULES_BY_NOUN.get(noun, _ANYTHING))
+
+
+def _rewrite(text: str, rules: Rules) -> str:
+    for pattern, to in rules:
+        # Searching is much cheaper than preparing a replacement, and few rules apply.
+        if pattern.search(text):
+            text = pattern.sub(to, text)
+    return text
 
 
 def topics(text: str) -> frozenset[str]:

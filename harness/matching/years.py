@@ -4,10 +4,13 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from harness.matching.wording import DEAD_NOW, LIVING_NOW
+
 FIRST, LAST = -5000, 3000
 EVER = (1 << (LAST - FIRST + 1)) - 1
 NEVER = EVER + 1
 """One more bit, for an event that has not happened: a living person's death."""
+LONGEST_LIFE = 125
 
 BORN, DIED, DEBUT = "born", "died", "debut"
 ALIVE = "alive"
@@ -44,30 +47,35 @@ class When:
     event: str
     surely: int
     maybe: int
+    needs_person: bool = False
+    """Of anything else, its number may be a title or an age, and "alive" may not be about now."""
 
 
 _EVENTS = {
-    "is @ born": BORN,
+    "was @ born": BORN,
     "did @ die": DIED,
-    "did @ debut": DEBUT,
+    "did @ first appear": DEBUT,
     "was @ alive": ALIVE,
     "did @ live at any point": ALIVE,
     "was @ alive at any point": ALIVE,
     **{stem: stem for stem in LIVING},
 }
-# Any other event is only known to have happened at least once in the period. That reading
-# fails under a negation, a superlative, an adverb or a second clause, so those are left alone.
-_NOT_ONCE = re.compile(
-    r"\b(not|no|never|always|all|every|most|entire|whole|throughout|"
-    r"nothing|none|nobody|just|once|one|few|fewer|less|first|last|\w+ly|"
-    r"without|still|already|or|and|than|that|who|which|if|at|least|before|after)\b|n't|[\d(,]"
+# Any other event is only known to have happened at least once in the period. Its object must be a
+# bare noun, or the date may belong to that: "write about the war in 1812".
+_ONCE = re.compile(
+    r"did @ (?:debut|serve|marry|(?:publish|release|write) a (?:book|novel|album|film)|"
+    r"win (?:a|the) (?:\w+|(?:\w+ ){1,2}(?:prize|award|medal)))|was @ created"
 )
-_ONCE = re.compile(r"did @ (?:debut|win|serve|publish|release|write|marry|found)\b|was @ created$")
+_ALIVE_NOW, _DEAD_NOW = re.compile(LIVING_NOW), re.compile(f"{DEAD_NOW}|has @ died")
+_ENDINGS = (
+    *("0s", "0s )", " bc", " ad", " ce", "century", "later", "after", "earlier", "before"),
+    *("alive", "living", "today", " now", "dead", "deceased", "died"),
+)
 _ORDINALS = (
     "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|eleventh|twelfth|thirteenth|"
     "fourteenth|fifteenth|sixteenth|seventeenth|eighteenth|nineteenth|twentieth|twenty first"
 )
-_YEAR = r"(?:ad )?\d{1,4}(?: (?:bc|ad|ce))?"
+_YEAR = r"(?:the year )?(?:ad )?\d{1,4}(?: (?:bc|ad|ce))?"
 _CENTURY = rf"the (\d{{1,2}}(?:st|nd|rd|th)|{_ORDINALS}) century( bc| ad| ce)?"
 _RELATIONS = (
     "in or before|on or before|in or after|on or after|before|prior to|earlier than|after|"
@@ -82,28 +90,45 @@ Period = tuple[int, int, int, int]
 """The earliest and the latest reading of its start, then of its end."""
 
 
+def may_be_dated(key: str) -> bool:
+    """A cheap test that every key with a `when` passes."""
+    return key.endswith(_ENDINGS) or key[-1:].isdigit()
+
+
 @lru_cache(maxsize=2**14)
 def when(key: str) -> When | None:
-    if key in ("is @ alive", "is @ dead", "has @ died"):
-        years = NEVER if key == "is @ alive" else EVER
-        return When(DIED, years, years)
-    if not (found := _QUESTION.fullmatch(key)):
-        return None
+    if _ALIVE_NOW.fullmatch(key):
+        return When(DIED, NEVER, NEVER, needs_person=True)
+    if _DEAD_NOW.fullmatch(key):
+        return When(DIED, EVER, EVER, needs_person=True)
+    return _dated(found) if (found := _QUESTION.fullmatch(key)) else None
+
+
+def _dated(found: re.Match[str]) -> When | None:
     stem, relation, named = found[1], found[2], found[3]
-    event = _EVENTS.get(stem) or (
-        stem if _ONCE.match(stem) and not _NOT_ONCE.search(stem) else None
-    )
+    event = _EVENTS.get(stem) or (stem if _ONCE.fullmatch(stem) else None)
     period = _period(named)
     if not event or not period or (relation == "between") != (" and " in named):
         return None
     if found["gloss"] and str(period[0]) not in found["gloss"]:
+        return None
+    # "Served since 1990" says that it has not stopped.
+    if relation == "since" and event not in (BORN, DIED):
+        return None
+    # One appears in "1984" or "2000 AD" as well as in a year.
+    may_be_title = relation in ("in", "during") and not found["open"] and named[0].isdigit()
+    if may_be_title and stem in ("did @ first appear", "did @ debut"):
+        return None
+    ages = [] if event == BORN else [int(n) for n in named.split(" and ") if n.isdigit()]
+    if not named.endswith(("bc", "ad")) and any(age <= LONGEST_LIFE for age in ages):
         return None
     if found["open"]:
         if relation not in ("in", "during"):
             return None
         relation = "in or after" if found["open"].endswith(("later", "after")) else "in or before"
     surely, maybe = _years(relation, period)
-    return When(event, surely, maybe) if surely else None
+    needs_person = may_be_title or any(age < 1000 for age in ages)
+    return When(event, surely, maybe, needs_person) if surely else None
 
 
 def _period(named: str) -> Period | None:
@@ -116,13 +141,13 @@ def _period(named: str) -> Period | None:
         start = int(named[4:-1])
         period = start, start, start + 9, start + (99 if start % 100 == 0 else 9)
     else:
-        texts = named.split(" and ")
+        texts = named.replace("the year ", "").split(" and ")
         if len(texts) == 2 and texts[1].endswith("bc") and texts[0].isdigit():
             texts[0] += " bc"
         years = sorted(map(_year, texts))
         slack = len(years) - 1
         period = years[0], years[0] + slack, years[-1] - slack, years[-1]
-        # "Before 40" may be an age, and "in 85" short for 1985.
+        # "In 85" may be short for 1985.
         if any(text.isdigit() and len(text) < 3 for text in texts):
             return None
     return period if period[0] > FIRST and period[3] < LAST else None
