@@ -16,6 +16,7 @@ from .commands.probe import probe as probe
 from .commands.record import record as record
 from .commands.replay import replay as replay
 from .commands.report import write_report as write_report
+from .commands.same_subject import same_subject as same_subject
 from .commands.score import score as score
 from .commands.show import show as show
 from .commands.sql import export as export

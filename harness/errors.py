@@ -25,9 +25,15 @@ class FileError(HarnessError):
 class Paused(Exception):
     """A round cannot go on now. It has no score, and can be resumed."""
 
-    def __init__(self, reason: PauseReason, message: str, traceback: str | None = None) -> None:
-        super().__init__(reason, message, traceback)
-        self.reason, self.message, self.traceback = reason, message, traceback
+    def __init__(
+        self,
+        reason: PauseReason,
+        message: str,
+        traceback: str | None = None,
+        role: str | None = None,
+    ) -> None:
+        super().__init__(reason, message, traceback, role)
+        self.reason, self.message, self.traceback, self.role = reason, message, traceback, role
 
     def __str__(self) -> str:
         return self.message

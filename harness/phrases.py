@@ -12,6 +12,7 @@ ENDINGS = {
     "success": "solved",
     "limit_exhausted": "final guess wrong",
     "validator_unknown": "guess too vague to judge",
+    "capped": "ended by --cap",
     "guesser_protocol_failure": "broke the protocol",
     "ask_after_question_limit": "asked a question on the final turn",
     "invalid_guesser_output": "malformed reply on the final turn",
@@ -24,7 +25,14 @@ VIOLATIONS = {
     "empty_output": "empty",
     "incomplete_output": "stopped before its end",
 }
-SOURCES = {"name_only": "guesses that no Validator judged", "golden": "goldens"}
+SOURCES = {
+    "name_only": "guesses that no Validator judged",
+    "golden": "goldens",
+    "guest": "another panel's rulings",
+    "stand_in": "a stand-in's answers",
+    "capped": "a turn cap",
+    "altered": "a changed answer",
+}
 """What an estimate rests on, where "NAME answers" would not say it."""
 VERDICTS = {
     "acceptable": "Acceptable",

@@ -75,18 +75,25 @@ class FromPanel:
     async def _fill(self, query: Query, recorder: Recorder) -> Ruled:
         subject, action, store = query.subject, query.action, self._pools.store
         name = recorder.recording.name
-        disputed = query.miss.why == "conflict" or self._pools.expected(subject, action)
-        marks = {"fills": "conflict" if disputed else "miss", "pool": self.pool(subject)}
-        key = digest([self._pools.edition.name, self._panel.id, marks, subject, same_as(action)])
+        fills = "miss" if query.miss.why == "unseen" else "conflict"
+        marks = {
+            "fills": fills,
+            "pool": self.pool(subject),
+            "under": self._pools.allowed(subject, action),
+        }
+        version = recorder.recording.header.subject.version_with_notes
+        key = digest([self._panel.id, marks, version, same_as(action)])
         while (payers := locks.claim(store.root, recorder.claims, subject, key, name)) is None:
             recorder.budget.check()
             await asyncio.sleep(locks.POLL_SECONDS)
-        done = any(one.fills and one.action == action for one in store.rulings(subject))
-        begun = [] if done else [one[1:] for one in store.begun(subject) if one[0] == action]
+        recorded = store.rulings(subject)
+        begun = [one[1:] for one in recorded.begun if one[0] == str(action)]
+        if begun and any(one.fills and one.action == action for one in recorded.all):
+            begun = []
         paths = (store.path(payer) for payer in dict.fromkeys(payers) if payer != name)
         for held in store.recordings(path for path in paths if path.exists()):
             for turn, asked, ruling in held.ruled():
-                made = ruling.panel, ruling.fills, ruling.pool, same_as(asked)
+                made = ruling.panel, ruling.fills, ruling.pool, ruling.under, same_as(asked)
                 if made == (self._panel.id, *marks.values(), same_as(action)):
                     return held.name, turn, asked, ruling
             if held.unanswered == action and (held.name, held.next_turn) not in begun:

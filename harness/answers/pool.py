@@ -12,9 +12,9 @@ from harness.game.records import ANSWERS, DIRECTION, Action, Answer, Ask, Guess,
 from harness.game.subjects import Subject
 from harness.matching import wording, years
 from harness.matching.actions import exact_text, same_as
-from harness.matching.alternatives import Alternatives
+from harness.matching.alternatives import Alternatives, bearing_on
 from harness.matching.timeline import Fact, Support, Timeline
-from harness.store.rulings import RecordedRuling
+from harness.store.rulings import RecordedRuling, key_of
 
 MAX_SOURCES = 5
 
@@ -28,21 +28,17 @@ class Found:
     confidence: float | None = None
 
     def ruling(self) -> Ruling:
-        sources = self.sources[:MAX_SOURCES]
+        # A guest's ruling comes first, so that it is never among those left unnamed.
+        sources = sorted(self.sources, key=lambda source: not source.is_guest)[:MAX_SOURCES]
         reuse = Reuse(
             match=self.match,
             sources=tuple(source.source() for source in sources),
             note=self.note,
             confidence=self.confidence,
             avoided=sources[0].cost if sources else None,
+            of=len(self.sources) if len(self.sources) > MAX_SOURCES else None,
         )
         return Ruling(answer=self.answer, reuse=reuse)
-
-    @property
-    def is_settled(self) -> bool:
-        return self.match != "implied" and any(
-            source.fills == "conflict" for source in self.sources
-        )
 
 
 class Pool:
@@ -52,24 +48,35 @@ class Pool:
         self,
         subject: Subject,
         rulings: Iterable[RecordedRuling],
-        trusts: Callable[[Action, Answer], bool] = lambda action, answer: True,
+        trusts: Callable[[Action, Answer], bool] | None = None,
     ) -> None:
         self.subject = subject
         self._trusts = trusts
         self.questions: dict[str, list[RecordedRuling]] = defaultdict(list)
         self.guesses: dict[str, list[RecordedRuling]] = defaultdict(list)
         for ruling in rulings:
-            if isinstance(ruling.action, Ask):
-                self.questions[wording.key(ruling.action.question)].append(ruling)
-            else:
-                self.guesses[fold(ruling.action.name)].append(ruling)
+            (self.questions if ruling.description is None else self.guesses)[ruling.key].append(
+                ruling
+            )
         self._looked_up: dict[Action, Found | Miss] = {}
+        self._firm_by_key: dict[str, RecordedRuling | None] = {}
 
     def look_up(self, action: Action) -> Found | Miss:
         if action not in self._looked_up:
             found = self._question(action) if isinstance(action, Ask) else self._guess(action)
             self._looked_up[action] = found
         return self._looked_up[action]
+
+    def made_under(self, action: Action, allowed: str | None) -> Found | None:
+        """The ruling that was made because a golden with these answers ruled out the others."""
+        named = (self.questions if isinstance(action, Ask) else self.guesses).get(
+            key_of(action), ()
+        )
+        same = [one for one in named if same_as(one.action) == same_as(action)]
+        # Format 1 did not note the golden, and marked such a ruling as it did a conflict's.
+        made = [r for r in same if r.under == allowed or (r.fills == "conflict" and not r.under)]
+        exact = made and exact_text(made[-1].action) == exact_text(action)
+        return Found(made[-1].answer, "exact" if exact else "reworded", made[-1:]) if made else None
 
     def _question(self, ask: Ask) -> Found | Miss:
         key, text = wording.key(ask.question), exact_text(ask)
@@ -93,7 +100,8 @@ class Pool:
         """What other questions imply about this one."""
         if asked := years.when(key):
             return self.timeline.support(asked)
-        return self._alternatives.support(key)
+        facts = self._firm(bearing_on(key, self.questions))
+        return Alternatives(facts, person=self.subject.is_person).support(key)
 
     def _guess(self, guess: Guess) -> Found | Miss:
         named, text = self.guesses.get(fold(guess.name), []), exact_text(guess)
@@ -101,14 +109,14 @@ class Pool:
             return settle(exact, "exact")
         if alike := [ruling for ruling in named if fold(ruling.text) == fold(str(guess))]:
             return settle(alike)
-        accepted = [ruling for ruling in named if ruling.answer == "YES"]
-        rejected = [ruling for ruling in named if ruling.answer == "NO"]
+        accepted = [one for one in named if one.answer == "YES" and self._is_trusted(one)]
+        rejected = [one for one in named if one.answer == "NO" and self._is_trusted(one)]
         # If the subject's own name was rejected, that was for a description other than this one.
         if self.subject.is_called(guess.name) or (accepted and not rejected):
             return Found("YES", "name_only", accepted, "the description was not judged")
         # A name that is partly the subject's, such as "Web", may have failed on its description.
         if rejected and not accepted and not self.subject.is_evoked(guess):
-            return Found("NO", "reworded", rejected, "the same name, described differently")
+            return Found("NO", "name_only", rejected, "rejected before, under another description")
         return Miss()
 
     def nearest(self, action: Action, count: int = 3) -> list[RecordedRuling]:
@@ -123,23 +131,25 @@ class Pool:
         entries = (self.questions if asks else self.guesses).items()
         return [same[0] for _, same in nlargest(count, entries, key=likeness)]
 
-    def _firm(self) -> Iterator[tuple[str, bool, RecordedRuling]]:
-        for key, same in self.questions.items():
-            verdict = settle(same)
-            if not isinstance(verdict, Found) or verdict.answer not in ("YES", "NO"):
-                continue
-            if self._trusts(verdict.sources[0].action, verdict.answer):
-                yield key, verdict.answer == "YES", verdict.sources[0]
+    def _is_trusted(self, ruling: RecordedRuling) -> bool:
+        return not self._trusts or self._trusts(ruling.action, ruling.answer)
+
+    def _firm(self, keys: Iterable[str]) -> Iterator[tuple[str, bool, RecordedRuling]]:
+        for key in keys:
+            if key not in self._firm_by_key:
+                verdict = settle(self.questions[key])
+                firm = isinstance(verdict, Found) and verdict.answer in ("YES", "NO")
+                first = verdict.sources[0] if isinstance(verdict, Found) and firm else None
+                self._firm_by_key[key] = first if first and self._is_trusted(first) else None
+            if ruling := self._firm_by_key[key]:
+                yield key, ruling.answer == "YES", ruling
 
     @cached_property
     def timeline(self) -> Timeline[RecordedRuling]:
-        dated = ((years.when(key), holds, source) for key, holds, source in self._firm())
+        firm = self._firm(filter(years.may_be_dated, self.questions))
+        dated = ((years.when(key), holds, source) for key, holds, source in firm)
         facts = (Fact(when, holds, source) for when, holds, source in dated if when)
         return Timeline(facts, person=self.subject.is_person)
-
-    @cached_property
-    def _alternatives(self) -> Alternatives[RecordedRuling]:
-        return Alternatives(self._firm())
 
 
 def settle(same: Sequence[RecordedRuling], match: str = "reworded") -> Found | Miss:
@@ -154,7 +164,16 @@ def settle(same: Sequence[RecordedRuling], match: str = "reworded") -> Found | M
 
 
 def _in_force(same: Sequence[RecordedRuling]) -> Sequence[RecordedRuling]:
-    return [ruling for ruling in same if ruling.fills == "conflict"] or same
+    """A ruling made to settle a conflict counts only while there is one, and a guest's only for
+    want of the pool's own. One made under a golden's veto has no say without that golden."""
+    if len(same) == 1:
+        return same
+    settling = [one for one in same if one.fills == "conflict"]
+    plain = [one for one in same if one.fills != "conflict"]
+    plain = [one for one in plain if not one.is_guest] or plain
+    if {1, -1} <= {DIRECTION[one.answer] for one in plain}:
+        return [one for one in settling if not one.under] or plain
+    return plain or [one for one in settling if not one.under] or same
 
 
 def _agreed(same: Sequence[RecordedRuling], match: str) -> Found:

@@ -1,4 +1,4 @@
-"""Which pool answers for each subject, and which of its rulings can be trusted."""
+"""Which pool answers for each subject, and which of its rulings can be used and trusted."""
 
 from __future__ import annotations
 
@@ -14,12 +14,17 @@ from harness.errors import HarnessError, suggest
 from harness.game.editions import Edition
 from harness.game.records import Action, Answer
 from harness.matching.actions import same_as
-from harness.store.rulings import RecordedRuling
+from harness.panel.panel import ConfiguredPanel
+from harness.store.rulings import RecordedRuling, Scope
 from harness.store.store import Store
+from harness.workspace.subjects import CHANGED
 from harness.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from harness.answers.predict.predictor import Predictor
+
+_plain: dict[str, tuple[object, Pool]] = {}
+"""Each subject's last pool that distrusted nothing, with what it was made from."""
 
 
 class Pools:
@@ -35,12 +40,14 @@ class Pools:
         edition: Edition,
         sourcing: Sourcing,
         under_test: Action | None = None,
+        panel: ConfiguredPanel | None = None,
     ) -> None:
         self.workspace, self.store = workspace, store
         self.edition, self.sourcing = edition, sourcing
         self.goldens = Goldens(workspace) if sourcing.goldens else None
         self.notes: list[str] = []
-        self._under_test = under_test and same_as(under_test)
+        self._under_test = same_as(under_test) if under_test else None
+        self._panel = panel
         self._hidden_run: str | None = None
         self._names: dict[str, str | None] = {}
         self._pools: dict[str, Pool] = {}
@@ -54,9 +61,15 @@ class Pools:
 
     def __getitem__(self, subject: str) -> Pool:
         if subject not in self._pools:
-            rulings = self.rulings(subject, self.name(subject))
-            trusts = partial(self.trusts, subject)
-            self._pools[subject] = Pool(self.workspace.subjects[subject], rulings, trusts)
+            about, name = self.workspace.subjects[subject], self.name(subject)
+            made_from = self.store.rulings(subject), about, self._usable(subject, name)
+            if self.goldens or self._under_test or self._hidden_run:
+                pool = Pool(about, self.rulings(subject, name), partial(self.trusts, subject))
+            elif subject in _plain and _plain[subject][0] == made_from:
+                pool = _plain[subject][1]
+            else:
+                _plain[subject] = made_from, (pool := Pool(about, self.rulings(subject, name)))
+            self._pools[subject] = pool
         return self._pools[subject]
 
     def load(self, subjects: Iterable[str]) -> None:
@@ -66,15 +79,38 @@ class Pools:
                 self.predictor(subject)
 
     def rulings(self, subject: str, pool: str | None) -> list[RecordedRuling]:
-        wanted, hidden = (self.edition.name, pool), self._hidden_run
-        found = (one for one in self.store.rulings(subject) if (one.edition, one.pool) == wanted)
-        return [one for one in found if not hidden or one.run != hidden]
+        held, usable = self.store.rulings(subject), self._usable(subject, pool)
+        found = held.all if usable == held.scopes else [r for r in held.all if r.scope in usable]
+        hidden = f"{self._hidden_run}/"
+        return [r for r in found if not r.round.startswith(hidden)] if self._hidden_run else found
+
+    def _usable(self, subject: str, pool: str | None) -> set[Scope]:
+        """Rulings on the subject as it is now, by the pool's panel or by a guest that may serve."""
+        versions = self.workspace.subjects.versions(subject)
+        in_pool = {scope for scope in self._scopes(subject) if scope.pool == pool}
+        current = {scope for scope in in_pool if not versions.isdisjoint(scope.versions)}
+        usable = {s for s in current if s.panel == pool or s.panel in self._guests}
+        notes = [CHANGED.format(subject)] * (current != in_pool)
+        notes += [
+            f"Rulings on {subject} by {guest} were left out, because that panel is not configured. "
+            f"To use them, pass --answers-from {guest}."
+            for guest in sorted({scope.panel for scope in current - usable})
+        ]
+        self.notes += (note for note in notes if note not in self.notes)
+        return usable
+
+    def _scopes(self, subject: str) -> list[Scope]:
+        return [s for s in self.store.rulings(subject).scopes if s.edition == self.edition.name]
+
+    def cites_notes(self, subject: str) -> bool:
+        with_notes = self.workspace.subjects[subject].version_with_notes
+        return any(with_notes in s.versions for s in self._usable(subject, self.name(subject)))
 
     def name(self, subject: str) -> str | None:
         """The pool that answers for a subject, and that new rulings on it join."""
         if subject not in self._names:
-            own = self._pools_of(subject)
-            choices = sorted(self._wanted & own or self._wanted or own)
+            own, (wanted, _) = {scope.pool for scope in self._scopes(subject)}, self._asked_for
+            choices = sorted(wanted & own or wanted or own)
             if len(choices) > 1:
                 raise HarnessError(
                     f"{subject} has rulings by several panels in edition {self.edition.name}: "
@@ -85,29 +121,36 @@ class Pools:
             self._names[subject] = next(iter(choices), None)
         return self._names[subject]
 
-    def _pools_of(self, subject: str) -> set[str]:
-        return {one.pool for one in self.store.rulings(subject) if one.edition == self.edition.name}
-
     @cached_property
     def known(self) -> set[str]:
-        return {pool for subject in self.store.subjects() for pool in self._pools_of(subject)}
+        return {pool for edition, pool, _ in self.store.pools() if edition == self.edition.name}
 
     @cached_property
-    def _wanted(self) -> set[str]:
-        """`--answers-from` names a pool, or a run that drew on one."""
+    def _asked_for(self) -> tuple[set[str], set[str]]:
+        """The pools and guests of `--answers-from`, which names one of either, or a run."""
         if not (wanted := self.sourcing.answers_from or self.workspace.config.answers_from):
-            return set()
+            return set(), set()
         if wanted in self.known:
-            return {wanted}
-        run = self.store.summary(wanted) if wanted in self.store.runs() else None
+            return {wanted}, set()
+        here = (one[1:] for one in self.store.pools() if one[0] == self.edition.name)
+        if filled := {pool for pool, panel in here if panel == wanted}:
+            return filled, {wanted}
+        run = self.store.summary(found) if (found := self.workspace.find_run(wanted)) else None
         if run and run.pools and run.header.edition.name == self.edition.name:
-            return run.pools
+            return run.pools, run.panels
         hint = suggest(wanted, [*self.known, *self.store.runs()])
         raise HarnessError(f'Edition {self.edition.name} has no pool or run "{wanted}". {hint}')
 
+    @cached_property
+    def _guests(self) -> set[str]:
+        panel = self._panel
+        if not panel and self.workspace.config.oracle:
+            panel = ConfiguredPanel(self.workspace, self.store, self.edition)
+        return self._asked_for[1] | ({panel.id} if panel else set())
+
     def elsewhere(self, subject: str) -> str | None:
         """A hint, if the subject's rulings are all in other editions."""
-        editions = sorted({ruling.edition for ruling in self.store.rulings(subject)})
+        editions = sorted({scope.edition for scope in self.store.rulings(subject).scopes})
         if not editions or self.edition.name in editions:
             return None
         return (
@@ -118,6 +161,10 @@ class Pools:
     def expected(self, subject: str, action: Action) -> Expected | None:
         return self.goldens.expect(subject, action) if self.goldens else None
 
+    def allowed(self, subject: str, action: Action) -> str | None:
+        """The golden's answers, as a ruling that is made under them notes it."""
+        return "|".join(found.answers) if (found := self.expected(subject, action)) else None
+
     def rejects(self, subject: str, action: Action, answer: Answer) -> bool:
         expected = self.expected(subject, action)
         return bool(expected and expected.verdict(answer) != "acceptable")
@@ -125,6 +172,13 @@ class Pools:
     def trusts(self, subject: str, action: Action, answer: Answer) -> bool:
         tested = self._under_test and same_as(action) == self._under_test
         return not (tested or self.rejects(subject, action, answer))
+
+    def trusted(self, subject: str, pool: str | None) -> list[RecordedRuling]:
+        """What a source may infer from."""
+        found = [one for one in self.rulings(subject, pool) if not one.under]
+        if not (self.goldens or self._under_test):
+            return found
+        return [one for one in found if self.trusts(subject, one.action, one.answer)]
 
     def predictor(self, subject: str) -> Predictor:
         """Fitted on the trusted rulings of the subject's whole pool."""
@@ -134,10 +188,7 @@ class Pools:
             except ModuleNotFoundError as error:
                 remedy = "In a clone of deep20-harness: pip install '.[predict]'"
                 raise HarnessError(f"--predict needs {error.name}. {remedy}") from None
-            trusted = [
-                (one, [r for r in self.rulings(one.id, pool) if self.trusts(one.id, *r[2:4])])
-                for one in self.workspace.subjects
-            ]
+            trusted = [(one, self.trusted(one.id, pool)) for one in self.workspace.subjects]
             self._predictors[pool] = Predictor(trusted, self.sourcing.target or 1)
             self.notes += self._predictors[pool].notes
         return self._predictors[pool]

@@ -23,7 +23,10 @@ def reused(name: str, turn: int, action: Action, ruling: Ruling, asked: Action) 
 
 
 def _will_do(pools: Pools, query: Query, ruling: Ruling) -> bool:
-    unjudged = pools.sourcing.live and ruling.estimated_by() == "name_only"
+    """Where a model can be asked, an answer that no panel and no golden gave will not."""
+    unjudged = (
+        pools.sourcing.pays and ruling.reuse and ruling.reuse.match not in (*RECORDED, "golden")
+    )
     return not unjudged and ruling.answer in pools.edition.answers_to(query.action)
 
 
@@ -71,11 +74,14 @@ class FromPool:
     pools: Pools
 
     async def answer(self, query: Query) -> Ruling | Miss:
-        found = self.pools[query.subject].look_up(query.action)
+        pools, subject, action = self.pools, query.subject, query.action
+        found = pools[subject].look_up(action)
+        if isinstance(found, Found) and pools.rejects(subject, action, found.answer):
+            found = Miss("veto")
+        if isinstance(found, Miss) and (allowed := pools.allowed(subject, action)):
+            found = pools[subject].made_under(action, allowed) or found
         if isinstance(found, Miss):
             return found
-        if self.pools.rejects(query.subject, query.action, found.answer) and not found.is_settled:
-            return Miss("veto")
         ruling = found.ruling()
         return ruling if _will_do(self.pools, query, ruling) else UNSEEN
 

@@ -33,10 +33,15 @@ class Sourcing:
     agreement: float | None = None
     """How often predicted answers should agree with the panel."""
     live: bool = False
+    stand_in: bool = False
 
     def __post_init__(self) -> None:
         if self.agreement is not None and not (self.predict and 0.5 < self.agreement < 1):
             raise HarnessError("--agreement goes with --predict, and lies between 0.5 and 1.")
+
+    @property
+    def pays(self) -> bool:
+        return self.live or self.stand_in
 
     @property
     def target(self) -> float | None:

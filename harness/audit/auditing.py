@@ -11,6 +11,7 @@ from harness.audit.suspects import Suspect
 from harness.errors import Problem
 from harness.game.records import Answer, Evidence
 from harness.phrases import percent, plural, span
+from harness.results import Result
 from harness.scoring.statistics import Estimate, proportion
 from harness.workspace.config import AuditConfig
 
@@ -76,7 +77,9 @@ class Unmatched:
 
 
 @dataclass(frozen=True)
-class Audited:
+class Audited(Result):
+    TABLE = "findings"
+
     total: Tally
     by_subject: list[Tally]
     by_panel: list[Tally]

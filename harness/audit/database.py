@@ -125,7 +125,9 @@ def _rows(facts: Facts) -> dict[str, list[Row]]:
     for held in store.recordings(map(store.path, facts.names)):
         for table, row in rows_of(held):
             found[table].append(dict(zip(names[table], row, strict=False)))
-    made = (one.copy or one for subject in store.subjects() for one in store.rulings(subject))
+    made = (
+        one.copy or (one.round, one.turn) for s in store.subjects() for one in store.rulings(s).all
+    )
     return found | {
         "made": [{"round": place[0], "turn": place[1]} for place in made],
         "scores": list(facts.score_rows()),

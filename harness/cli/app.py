@@ -29,7 +29,7 @@ class _ByJob(TyperGroup):
             with formatter.section(job):
                 for name, example in examples.items():
                     summary = self.commands[name].get_short_help_str(limit=120)
-                    formatter.write(f"  {name:<9} {summary}\n  {'':<9}   $ {example}\n")
+                    formatter.write(f"  {name:<12} {summary}\n  {'':<12}   $ {example}\n")
 
     def invoke(self, ctx: Any) -> Any:
         try:

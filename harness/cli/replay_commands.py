@@ -33,6 +33,15 @@ def import_(call: Call, sources: Annotated[list[str], Argument(metavar="SOURCE..
     call.finish(result, present.replays.present_import)
 
 
+@command("same-subject", "Start", "thor")
+def same_subject(call: Call, subject: str) -> None:
+    """Keep a subject's rulings after an edit to its file."""
+    result = harness.same_subject(call.workspace, subject)
+    call.finish(
+        result, lambda kept: say(f"{kept.rulings} rulings answer again. Commit {kept.file}.")
+    )
+
+
 @command("replay", "Replay", "baseline", "http")
 def replay(
     call: Call, names: Annotated[list[str] | None, Argument(metavar="[RUN or ROUND]...")] = None

@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.answers.goldens import question_of
 from harness.answers.pools import Pools
 from harness.answers.source import Miss, Query, Sourcing
+from harness.commands.arguments import public
 from harness.engine.session import Limits, Session, Spent
 from harness.errors import HarnessError, Paused
 from harness.game.records import Answer, Evidence, Ruling, Source, action_from, spelled
@@ -33,16 +34,20 @@ class AskedAnswer:
 
 @dataclass(kw_only=True)
 class Asked(Spent):
+    TABLE = "answers"
+
     edition: str
     answers: list[AskedAnswer]
 
 
+@public
 def read_questions(workspace: Workspace, file: str | PathLike[str]) -> list[tuple[str, str]]:
     """The `subject` and `question` columns of a CSV file."""
     rows = (question_of(row, workspace) for row in read_sheet(Path(file), ("subject", "question")))
     return [(subject, spelled(action)) for subject, action in rows]
 
 
+@public
 def ask(
     workspace: Workspace,
     questions: Sequence[tuple[str, str]],

@@ -3,9 +3,11 @@
 from harness.audit.auditing import Audited, conclude
 from harness.audit.facts import Facts
 from harness.audit.suspects import Suspects
+from harness.commands.arguments import public
 from harness.workspace.workspace import Workspace
 
 
+@public
 def audit_rulings(
     workspace: Workspace,
     *,

@@ -4,15 +4,19 @@ from dataclasses import dataclass
 from os import PathLike
 
 from harness.audit.auditing import Audited
+from harness.commands.arguments import public
 from harness.commands.replay import Replayed, replay
 from harness.commands.report import audit_and_report
 from harness.errors import Problem
+from harness.results import Result
 from harness.scoring.scores import RunScore
 from harness.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Checked:
+class Checked(Result):
+    TABLE = "runs"
+
     failures: list[str]
     replay: Replayed
     missing: list[str]
@@ -23,6 +27,7 @@ class Checked:
     problems: list[Problem]
 
 
+@public
 def check(
     workspace: Workspace,
     *,

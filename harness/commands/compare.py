@@ -1,10 +1,12 @@
 """`compare`: two runs, paired by subject and round number."""
 
+from harness.commands.arguments import public
 from harness.errors import HarnessError
 from harness.scoring.comparison import Comparison, moves_of, paired
 from harness.workspace.workspace import Workspace
 
 
+@public
 def compare(workspace: Workspace, a: str, b: str) -> Comparison:
     """The mean over subjects of B's score minus A's, with its 95% interval."""
     store, names = workspace.store(), [workspace.run(name) for name in (a, b)]

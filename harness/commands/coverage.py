@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 
 from harness.answers.order import answer_order
 from harness.answers.source import Miss, Query, Sourcing
+from harness.commands.arguments import public
 from harness.engine.session import Session
 from harness.errors import HarnessError, Problem
 from harness.game.records import DIRECTION, RECORDED, Ask, Ruling
+from harness.results import Result
 from harness.store.rulings import RecordedRuling
 from harness.workspace.workspace import Workspace
 
@@ -25,7 +27,7 @@ class Shares:
 
 
 @dataclass(frozen=True)
-class Coverage(Shares):
+class Coverage(Shares, Result):
     """The top-level figures are for questions."""
 
     edition: str
@@ -43,6 +45,7 @@ class Coverage(Shares):
     problems: list[Problem]
 
 
+@public
 def coverage(workspace: Workspace, sourcing: Sourcing | None = None) -> Coverage:
     """Answer each run's questions from the other runs alone, with nothing fitted on that run."""
     sourcing = sourcing or Sourcing()
@@ -56,7 +59,7 @@ def coverage(workspace: Workspace, sourcing: Sourcing | None = None) -> Coverage
     by_run: dict[str, list[tuple[str, RecordedRuling]]] = defaultdict(list)
     for subject in subjects:
         for ruling in pools.rulings(subject, pools.name(subject)):
-            if ruling.in_game:
+            if ruling.scope.in_game:
                 by_run[ruling.run].append((subject, ruling))
     trials: list[Trial] = []
 

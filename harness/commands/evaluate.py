@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from harness.answers.source import Sourcing
+from harness.commands.arguments import public
 from harness.engine.reuse import Evaluated, summarise
 from harness.engine.session import Limits, Session
 from harness.engine.spec import RunSpec, plan_of, run_id
@@ -15,6 +16,7 @@ from harness.store.summaries import RunSummary
 from harness.workspace.workspace import Workspace
 
 
+@public
 def evaluate(
     workspace: Workspace,
     guesser: GuesserSpec,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from harness.answers.pool import Found
 from harness.answers.recorded import ChangedAnswer, reused
 from harness.answers.source import Sourcing
+from harness.commands.arguments import public
 from harness.commands.compare import compare
 from harness.engine.reuse import Evaluated, summarise
 from harness.engine.session import Limits, Session
@@ -31,6 +32,7 @@ class Forked(Evaluated):
     """A has the answer unchanged, and B changed."""
 
 
+@public
 def fork(
     workspace: Workspace,
     round_name: str,

@@ -7,20 +7,23 @@ from pathlib import Path
 from typing import Literal
 
 from harness import files
+from harness.commands.arguments import public
 from harness.errors import FileError, Problem
 from harness.game.subjects import Subject
 from harness.importers.draft import CREDIT, Skipped
 from harness.importers.merge import is_same_game, merge
 from harness.importers.page import page_run
 from harness.importers.sources import Candidate, candidates
+from harness.results import Result
 from harness.store import locks
+from harness.store.lines import RoundHeader
 from harness.store.recording import Round
 from harness.workspace.subjects import bundled_subjects
 from harness.workspace.workspace import Workspace
 
 
 @dataclass
-class Imported:
+class Imported(Result):
     imported: int = 0
     """New cassettes."""
     merged: int = 0
@@ -35,6 +38,7 @@ class Imported:
     credit: str = CREDIT
 
 
+@public
 def import_rounds(
     workspace: Workspace,
     sources: Iterable[str | PathLike[str]],
@@ -67,11 +71,11 @@ class _Importer:
         try:
             if not (new := candidate.read()):
                 return
+            self._add_subject(new.header.subject)
             change = self._keep(new, candidate.name)
             setattr(result, change, getattr(result, change) + 1)
             if not new.end:
                 result.unscored.append(new.name)
-            self._add_subject(new.header.subject)
         except Skipped as reason:
             result.skipped += 1
             result.skipped_files.append(Problem(candidate.name, str(reason)))
@@ -100,6 +104,7 @@ class _Importer:
         replaces_page = page != self.store.path(whole.name) and page.exists()
         if replaces_page:
             whole = merge(whole, self.store.round(page_name))
+        whole.header = self._known_as(whole.header, stored)
         if whole != stored:
             self.store.create(whole, sync=bool(stored or replaces_page))
         if replaces_page:
@@ -107,6 +112,16 @@ class _Importer:
         if whole == stored:
             return "unchanged"
         return "merged" if stored or replaces_page else "imported"
+
+    def _known_as(self, header: RoundHeader, stored: Round | None) -> RoundHeader:
+        """Our description of a subject differs from the source's, so note the one it has now."""
+        ours = next((one for one in self.subjects if one.id == header.subject_id), None)
+        alike = ours and header.subject.category in (None, ours.category)
+        version = ours.version if ours and alike else None
+        if stored and stored.header.origin:
+            version = stored.header.origin.known_as
+        origin = header.origin and header.origin.model_copy(update={"known_as": version})
+        return header.model_copy(update={"origin": origin})
 
     def _stored(self, new: Round) -> Round | None:
         header = new.header

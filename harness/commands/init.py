@@ -7,12 +7,13 @@ from pathlib import Path
 from harness import files
 from harness.errors import FileError
 from harness.game.editions import EDITIONS
+from harness.results import Result
 from harness.workspace.subjects import PACKAGE, STARTER
 from harness.workspace.workspace import CONFIG_FILE
 
 
 @dataclass(frozen=True)
-class Initialised:
+class Initialised(Result):
     root: str
     written: int
     kept: list[str]

@@ -9,10 +9,12 @@ from harness.answers.goldens import COLUMNS, Goldens
 from harness.audit.facts import Facts
 from harness.audit.sampling import draw_label, labelled_question
 from harness.audit.suspects import Suspects
+from harness.commands.arguments import public
 from harness.errors import FileError, Problem
 from harness.game.records import Answer, Evidence, Turn, spelled
 from harness.matching.actions import same_as
 from harness.report.transcript import turns_of
+from harness.results import Result
 from harness.store import locks
 from harness.workspace.sheets import SheetRow, append_row, write_sheet
 from harness.workspace.workspace import Workspace
@@ -38,7 +40,9 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Queue:
+class Queue(Result):
+    TABLE = "items"
+
     items: list[Item]
     problems: list[Problem]
 
@@ -59,6 +63,7 @@ class Queue:
         write_sheet(path, rows)
 
 
+@public
 def label_queue(
     workspace: Workspace, *, suspects: int = 50, sample: int | None = None, seed: int = 0
 ) -> Queue:
@@ -71,6 +76,7 @@ def label_queue(
     return Queue(_sample(facts, sample, seed), facts.leaderboard.problems)
 
 
+@public
 def save_label(
     workspace: Workspace, item: Item, answers: Sequence[Answer], by: str = "", note: str = ""
 ) -> None:

@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Literal
 
 from harness.answers.pool import Found, Pool
+from harness.commands.arguments import public
 from harness.engine import cluster
 from harness.engine.session import Limits, Session, Spent
 from harness.errors import HarnessError, Paused
@@ -73,6 +74,7 @@ class Probed(Spent):
     by_round: dict[str, list[Position]]
 
 
+@public
 def probe(
     workspace: Workspace,
     guesser: GuesserSpec,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from harness.answers.source import Sourcing
+from harness.commands.arguments import public
 from harness.engine.session import Limits, Played, Session
 from harness.engine.spec import RunSpec, plan_of, run_id
 from harness.guessers.guesser import GuesserSpec
@@ -10,6 +11,7 @@ from harness.guessers.loading import load_guesser
 from harness.workspace.workspace import Workspace
 
 
+@public
 def record(
     workspace: Workspace,
     guesser: GuesserSpec,

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from harness.commands.arguments import public
 from harness.errors import FileError, Problem
 from harness.game.editions import Edition
+from harness.results import Result
 from harness.store.cassette import Cassette
 from harness.store.playback import Diverged, Divergence, recompute
 from harness.store.recording import Recording, Round
@@ -13,7 +15,9 @@ from harness.workspace.workspace import Workspace
 
 
 @dataclass
-class Replayed:
+class Replayed(Result):
+    TABLE = "diverged"
+
     rounds: int = 0
     turns: int = 0
     diverged: list[Divergence] = field(default_factory=list)
@@ -28,6 +32,7 @@ class Replayed:
     problems: list[Problem] = field(default_factory=list)
 
 
+@public
 def replay(workspace: Workspace, names: Sequence[str] = (), *, http: bool = False) -> Replayed:
     """Replay the named runs or rounds, or all. With `http`, their model calls are replayed too."""
     store, editions = workspace.store(), workspace.editions

@@ -7,9 +7,11 @@ from pathlib import Path
 from harness.audit.auditing import Audited, conclude
 from harness.audit.facts import Facts
 from harness.audit.suspects import Suspects
+from harness.commands.arguments import public
 from harness.errors import Problem
 from harness.report.folder import Folder
 from harness.report.site import Site
+from harness.results import Result
 from harness.workspace.config import AuditConfig
 from harness.workspace.workspace import Workspace
 
@@ -17,12 +19,13 @@ SUSPECTS = 50
 
 
 @dataclass(frozen=True)
-class Reported:
+class Reported(Result):
     path: str
     rounds: int
     problems: list[Problem]
 
 
+@public
 def write_report(workspace: Workspace, out: str | PathLike[str] | None = None) -> Reported:
     """Write the report into a folder, by default `report/`, or to a path that ends in `.html`."""
     return audit_and_report(workspace, out, workspace.config.audit)[1]

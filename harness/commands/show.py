@@ -1,9 +1,11 @@
 """`show`: one round's transcript."""
 
+from harness.commands.arguments import public
 from harness.report.transcript import Transcript
 from harness.workspace.workspace import Workspace
 
 
+@public
 def show(workspace: Workspace, name: str) -> Transcript:
     """The transcript of the round `RUN/SUBJECT/N`, or the entries of a log."""
     store = workspace.store()

@@ -12,23 +12,28 @@ import duckdb
 from harness import files
 from harness.audit.database import VIEWS, connect
 from harness.audit.facts import Facts, Row
+from harness.commands.arguments import public
 from harness.errors import FileError, HarnessError, Problem
+from harness.results import Result
 from harness.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Queried:
+class Queried(Result):
+    TABLE = "rows"
+
     columns: list[str]
     rows: list[Row]
     problems: list[Problem]
 
 
 @dataclass(frozen=True)
-class Exported:
+class Exported(Result):
     file: str
     problems: list[Problem]
 
 
+@public
 def sql(workspace: Workspace, query: str) -> Queried:
     """Run a query over the views."""
     facts = Facts(workspace)
@@ -44,6 +49,7 @@ def sql(workspace: Workspace, query: str) -> Queried:
     return Queried(columns, rows, facts.leaderboard.problems)
 
 
+@public
 def export(
     workspace: Workspace,
     file: str | PathLike[str],

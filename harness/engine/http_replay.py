@@ -14,11 +14,12 @@ from harness.models.caller import Caller, NotRecorded
 from harness.models.http_cassette import HttpCassette
 from harness.models.roles import ModelRole, prompt_file
 from harness.panel.adjudication import Adjudication
-from harness.panel.panel import built_in
-from harness.store.lines import ModelSetup, Panel
+from harness.panel.prompting import built_in
+from harness.store.lines import Panel
+from harness.store.model_setup import ModelSetup
 from harness.store.playback import Diverged, Divergence
 from harness.store.recording import Recording, Round
-from harness.workspace.config import ModelConfig
+from harness.workspace.model_config import ModelConfig
 from harness.workspace.workspace import Workspace
 
 
@@ -75,7 +76,7 @@ class HttpReplay:
 
     async def _ruling(self, turn: int, action: Action, stored: Ruling) -> None:
         held = self._held
-        panel = [panel for panel in held.panels if panel.turn <= turn][-1]
+        panel = held.panel_at(turn)
         ruling = await Adjudication(
             self._caller, self._panel(panel), panel, held.header, turn
         ).rule(action)

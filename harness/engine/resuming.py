@@ -6,7 +6,7 @@ from typing import Any
 from harness.errors import HarnessError
 from harness.game.briefing import begin_message
 from harness.game.subjects import Subject
-from harness.panel.panel import LivePanel, identity
+from harness.panel.panel import LivePanel
 from harness.store.lines import RoundHeader
 from harness.store.recording import Round
 from harness.store.store import Store
@@ -73,7 +73,10 @@ def _changes(stored: Round, wanted: RoundHeader, panel: LivePanel | None) -> Ite
         return
     yield from _differences(_identity(old), _identity(wanted))
     if panel and stored.panels:
-        yield from _differences(identity(stored.panels[-1].roles), identity(panel.roles))
+        was, now = (
+            {r: s.defining() for r, s in p.roles.items()} for p in (stored.panels[-1], panel)
+        )
+        yield from _differences(was, now)
     elif panel and old.kind == "record" and old.pool != panel.id:
         yield f"the panel ({old.pool} -> {panel.id})"
     if old.subject_id != wanted.subject_id:

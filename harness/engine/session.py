@@ -23,6 +23,7 @@ from harness.models.budget import Budget
 from harness.models.recorder import Recorder
 from harness.models.roles import ModelRole
 from harness.panel.panel import LivePanel
+from harness.results import Result
 from harness.scoring.scores import RunScore, scores_of
 from harness.store import locks
 from harness.store.cassette import Cassette
@@ -46,7 +47,7 @@ class Limits:
 
 
 @dataclass(kw_only=True)
-class Spent:
+class Spent(Result):
     """What every command that can call a model reports."""
 
     spent: float | None
@@ -63,6 +64,8 @@ class Spent:
 
 @dataclass(kw_only=True)
 class Played(Spent):
+    TABLE = "runs"
+
     runs: list[RunScore]
 
     @property
@@ -101,7 +104,7 @@ class Session(ExitStack):
 
     def panel(self, edition: Edition) -> LivePanel:
         if edition.name not in self._panels:
-            self._panels[edition.name] = LivePanel(self.workspace, edition)
+            self._panels[edition.name] = LivePanel(self.workspace, self.store, edition)
             self.budget.require_prices(self._panels[edition.name].models.values())
         return self._panels[edition.name]
 
@@ -110,7 +113,7 @@ class Session(ExitStack):
     ) -> Sources:
         if (key := (edition, sourcing, under_test)) not in self._sources:
             panel = self.panel(edition) if sourcing.live else None
-            pools = Pools(self.workspace, self.store, edition, sourcing, under_test)
+            pools = Pools(self.workspace, self.store, edition, sourcing, under_test, panel)
             models = list(panel.models.values()) if panel else []
             self._sources[key] = Sources(pools, FromPanel(pools, panel) if panel else None, models)
         return self._sources[key]

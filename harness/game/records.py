@@ -7,7 +7,7 @@ from datetime import datetime
 from math import fsum
 from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Answer = Literal["YES", "NO", "UNKNOWN", "RATHER_YES", "RATHER_NO"]
 ANSWERS: tuple[Answer, ...] = get_args(Answer)
@@ -77,6 +77,15 @@ def spelled(action: Action) -> str:
     return f"Ask: {action}" if _LABELLED.fullmatch(action.question) else action.question
 
 
+class Usage(Record):
+    """What the server said about a call."""
+
+    backend: str | None = None
+    """The provider that a router sent it to."""
+    input_tokens: int | None = None
+    cached_tokens: int | None = None
+
+
 class Reply(Record):
     """What the Guesser said, before any parsing."""
 
@@ -91,9 +100,14 @@ class Reply(Record):
     retried: tuple[str, ...] = ()
     """The texts of earlier attempts at this turn."""
     code: str | None = None
-    """A digest of the Python Guesser's source."""
+    """A digest of the Guesser's source."""
+    reads: dict[str, str] = Field(default_factory=dict)
+    """Digests of the files that a Python Guesser read for this move. Empty for one it wrote."""
+    external: bool = False
+    """A Python Guesser reached for a server or a program, so calling it may cost money."""
     cost: float | None = None
     ms: int | None = None
+    usage: Usage | None = None
 
 
 class Evidence(Record):
@@ -122,6 +136,7 @@ class Vote(Record):
     model: str | None = None
     cost: float | None = None
     ms: int | None = None
+    usage: Usage | None = None
 
 
 class Source(Record):
@@ -140,11 +155,19 @@ class Reuse(Record):
     match: str
     """Names the source, and for a pool how closely the question matched."""
     sources: tuple[Source, ...] = ()
+    of: int | None = None
+    """How many sources there were, if these are not all."""
     note: str | None = None
     confidence: float | None = None
     """The estimated chance that a predicted answer is the panel's."""
     avoided: float | None = None
     """What the first source's ruling cost."""
+    by: str | None = None
+    """The stand-in that answered: a digest of its model, settings and prompt."""
+    sure: bool | None = None
+    """The stand-in's own word."""
+    support: float | None = None
+    """How far the nearest rulings lean its way, from -1 to 1."""
 
 
 class Ruling(Record):
@@ -167,6 +190,8 @@ class Ruling(Record):
     """Why a live ruling was added to a pool of recordings."""
     pool: str | None = None
     """The pool that it was added to."""
+    under: str | None = None
+    """The answers that a golden allowed when it was made. It has the last word only under those."""
     reuse: Reuse | None = None
 
     def id(self, recording: str, turn: int) -> str | None:
@@ -177,11 +202,13 @@ class Ruling(Record):
             return f"{self.reuse.sources[0].round}#{self.reuse.sources[0].turn}"
         return None
 
-    def estimated_by(self) -> str | None:
-        """What this answer rests on, if not on a panel."""
-        if self.reuse:
-            return None if self.reuse.match in RECORDED else self.reuse.match
-        return None if self.panel else "unnamed"
+    def estimated_by(self, pool: str | None = None) -> str | None:
+        """What this answer rests on, if not on the pool's own panel."""
+        if self.reuse and self.reuse.match not in RECORDED:
+            return self.reuse.match
+        panels = {source.panel for source in self.reuse.sources} if self.reuse else {self.panel}
+        own = self.pool or pool
+        return "guest" if None in panels or (own and panels != {own}) else None
 
 
 class Turn(Record):

@@ -1,7 +1,11 @@
 """The hidden subject of a round."""
 
+from harness.game.canon import digest
 from harness.game.names import fold, slug
 from harness.game.records import Guess, Record
+
+IMPORTED = "imported"
+"""The version of an imported subject, where the import did not note the workspace's own."""
 
 
 class Subject(Record):
@@ -18,6 +22,16 @@ class Subject(Record):
     @property
     def id(self) -> str:
         return slug(self.name)
+
+    @property
+    def version(self) -> str:
+        """Rulings hold for one category and description, however those are spaced."""
+        return digest([self.category or "unknown", (self.description or self.name).split()], 8)
+
+    @property
+    def version_with_notes(self) -> str:
+        """For rulings by an Oracle that cited the notes."""
+        return f"{self.version}+{digest([note.split() for note in self.notes], 8)}"
 
     @property
     def is_person(self) -> bool:

@@ -19,13 +19,13 @@ from harness.store.lines import (
     End,
     Form,
     GuesserSetup,
-    ModelSetup,
     Origin,
     Panel,
     Pause,
     Plan,
     RoundHeader,
 )
+from harness.store.model_setup import ModelSetup
 from harness.store.recording import Round
 from harness.validation import validate
 

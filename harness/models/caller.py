@@ -146,7 +146,9 @@ class Caller:
     async def _recover(self, model: ModelRole, failure: Failure, failures: int) -> None:
         cause = redact_message(str(failure), self._transport.secrets)[:400].rstrip(".")
         tries = f" after {failures} attempts" if failures > 1 else ""
-        pause = Paused("provider", f"the {model.role.title()} failed{tries}: {cause}.")
+        pause = Paused(
+            "provider", f"the {model.role.title()} failed{tries}: {cause}.", role=model.role
+        )
         if failure.remedy == "stop":
             self._budget.stop(pause)
         backoff = FIRST_WAIT_SECONDS * 2 ** min(failures - 1, 6) * random.uniform(0.75, 1.25)

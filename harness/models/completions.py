@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from harness.workspace.config import Prices
+from harness.workspace.model_config import Prices
 
 
 @dataclass(frozen=True)

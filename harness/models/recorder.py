@@ -78,7 +78,8 @@ class Recorder:
 
     def _pause(self, why: Paused) -> None:
         turn = self.recording.next_turn
-        pause = Pause(turn=turn, reason=why.reason, message=why.message, spent=self._unbooked())
+        said = {"reason": why.reason, "message": why.message, "role": why.role}
+        pause = Pause.model_validate({"turn": turn, "spent": self._unbooked(), **said})
         if pause != self.recording.pause:
             self.write(pause)
 

@@ -8,8 +8,8 @@ from harness import files
 from harness.errors import FileError, HarnessError
 from harness.game.canon import digest
 from harness.game.records import Role
-from harness.store.lines import ModelSetup
-from harness.workspace.config import GuesserConfig, ModelConfig, OracleConfig
+from harness.store.model_setup import ModelSetup
+from harness.workspace.model_config import GuesserConfig, ModelConfig, OracleConfig
 
 MAX_PROMPT_BYTES = 2**18
 
@@ -24,9 +24,8 @@ class ModelRole:
     key: str | None = field(default=None, repr=False)
 
 
-def configured(role: Role, config: ModelConfig, prompt: str) -> ModelRole:
-    """Reads the key now, so that a missing one is reported before anything is spent."""
-    setup = ModelSetup(
+def setup_of(role: Role, config: ModelConfig, prompt: str) -> ModelSetup:
+    return ModelSetup(
         model=config.model,
         api=config.dialect,
         effort=config.effort,
@@ -34,10 +33,17 @@ def configured(role: Role, config: ModelConfig, prompt: str) -> ModelRole:
         extra=config.extra,
         seed=isinstance(config, GuesserConfig) and config.seed,
         research=config.method if isinstance(config, OracleConfig) else None,
+        recorded_evidence=isinstance(config, OracleConfig) and config.recorded_evidence,
         prompt_version=f"{role}-{digest(prompt, 8)}",
         prompt_file=config.prompt,
     )
-    return ModelRole(role, setup, prompt, config, _key(role, config.api_key_env))
+
+
+def configured(role: Role, config: ModelConfig, prompt: str) -> ModelRole:
+    """Reads the key now, so that a missing one is reported before anything is spent."""
+    return ModelRole(
+        role, setup_of(role, config, prompt), prompt, config, _key(role, config.api_key_env)
+    )
 
 
 def _key(role: Role, variable: str | None) -> str | None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from harness.store.lines import ModelSetup
+from harness.store.model_setup import ModelSetup
 
 Json = dict[str, Any]
 

@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
-from string import Template
+from functools import cached_property
+from itertools import count
 
 from harness.errors import HarnessError
 from harness.game.canon import digest
@@ -12,31 +11,72 @@ from harness.game.editions import Edition
 from harness.game.names import slug
 from harness.game.records import Action, Evidence, Role, Ruling
 from harness.models.recorder import Recorder
-from harness.models.roles import ModelRole, configured, prompt_file
-from harness.store.lines import ModelSetup, Panel, Research
-from harness.workspace.config import OracleConfig
+from harness.models.roles import configured, prompt_file, setup_of
+from harness.panel.prompting import built_in
+from harness.store.lines import Panel
+from harness.store.store import Store
+from harness.workspace.model_config import ModelConfig, OracleConfig
 from harness.workspace.workspace import CONFIG_FILE, Workspace
 
 KEPT_PASSAGES = 200
+Configs = dict[Role, ModelConfig]
 
 
-class LivePanel:
-    def __init__(self, workspace: Workspace, edition: Edition) -> None:
-        if not (configs := workspace.config.panel()):
+class ConfiguredPanel:
+    """A panel as `harness.toml` describes it. It needs no key, and makes no call."""
+
+    def __init__(
+        self, workspace: Workspace, store: Store, edition: Edition, configs: Configs | None = None
+    ) -> None:
+        self._store, self._edition = store, edition.name
+        self._configs = configs or workspace.config.panel()
+        if not self._configs:
             raise HarnessError(f"New rulings need a panel. Add an [oracle] table to {CONFIG_FILE}.")
-        self.models: dict[Role, ModelRole] = {}
-        for role, config in configs.items():
+        self._prompts: dict[Role, str] = {}
+        for role, config in self._configs.items():
             research = config.method if isinstance(config, OracleConfig) else None
-            prompt = built_in(role, edition.qualified, research)
             own = prompt_file(workspace.root, config.prompt) if config.prompt else None
-            self.models[role] = configured(role, config, own or prompt)
-        self.roles = {role: model.setup for role, model in self.models.items()}
-        stem = slug(self.roles["oracle"].model.rpartition("/")[2])[:24].rstrip("-")
-        self.id = f"{stem}-{digest([edition.name, identity(self.roles)], 8)}"
-        self._store = workspace.store()
+            self._prompts[role] = own or built_in(role, edition.qualified, research)
+        self.roles = {
+            r: setup_of(r, config, self._prompts[r]) for r, config in self._configs.items()
+        }
+
+    @cached_property
+    def id(self) -> str:
+        """The id that these roles were recorded under, whichever release made it, or a new one."""
+        identities = {role: setup.identity for role, setup in self.roles.items()}
+        uses = [use for use in self._store.panels() if use.edition == self._edition]
+        same = sorted({use.id for use in uses if use.roles == identities and self.can_be(use.id)})
+        stem = slug(next(iter(self.roles.values())).model.rpartition("/")[2])[:24].rstrip("-")
+        fresh = (f"{stem}-{digest([self._edition, identities, n], 8)}" for n in count())
+        return same[0] if same else next(filter(self.can_be, fresh))
+
+    def can_be(self, panel: str) -> bool:
+        """Whether every role that has ever ruled for that panel is the same here."""
+        return all(
+            role in self.roles and use.roles[role] == self.roles[role].identity
+            for use in self._store.panels()
+            if use.id == panel
+            for role in use.ruled
+        )
+
+    def untried(self) -> list[Role]:
+        """The roles that have never given a usable reply as they are set up now."""
+        ruled = {(role, use.roles[role]) for use in self._store.panels() for role in use.ruled}
+        return [role for role, setup in self.roles.items() if (role, setup.identity) not in ruled]
+
+
+class LivePanel(ConfiguredPanel):
+    def __init__(
+        self, workspace: Workspace, store: Store, edition: Edition, configs: Configs | None = None
+    ) -> None:
+        super().__init__(workspace, store, edition, configs)
+        self.models = {
+            r: configured(r, config, self._prompts[r]) for r, config in self._configs.items()
+        }
         self._passages: dict[str, Counter[Evidence]] = {}
-        if workspace.config.oracle and workspace.config.oracle.recorded_evidence:
-            for held in self._store.recordings():
+        if any(setup.recorded_evidence for setup in self.roles.values()):
+            for held in store.recordings():
                 cited = self._passages.setdefault(held.header.subject_id, Counter())
                 cited.update(e for _, _, ruling in held.ruled() for e in ruling.evidence if e.site)
 
@@ -58,27 +98,3 @@ class LivePanel:
         return await Adjudication(recorder.caller, self.models, panels[-1], header, turn).rule(
             action
         )
-
-
-def identity(roles: dict[Role, ModelSetup]) -> dict[Role, dict[str, object]]:
-    """A token cap is left out: a cut-off verdict is never used."""
-    kept = {"model", "effort", "extra", "research", "prompt_version"}
-    return {role: setup.model_dump(include=kept) for role, setup in roles.items()}
-
-
-@cache
-def built_in(role: Role, qualified: bool, research: Research | None) -> str:
-    if role == "validator":
-        policy = _part("validator-kinds") + "\n" if qualified else ""
-    else:
-        firm = "oracle-firm" if role == "oracle" else "review-firm"
-        policy = _part("qualified" if qualified else firm)
-    return Template(_part(role)).substitute(
-        policy=policy,
-        reading=_part("reading"),
-        research=_part("research-notes" if research == "notes" else "research-web"),
-    )
-
-
-def _part(name: str) -> str:
-    return Path(__file__).with_name("prompts").joinpath(f"{name}.md").read_text("utf-8").strip()

@@ -7,6 +7,7 @@ from harness.game import replies
 from harness.game.briefing import begin_message
 from harness.game.records import Outcome, Reply, Turn, total
 from harness.game.state import points
+from harness.results import Result
 from harness.scoring.scores import rests_on
 from harness.store.lines import Costs, LogHeader, Panel, Pause, RoundHeader
 from harness.store.recording import Log, Recording, Round
@@ -14,7 +15,9 @@ from harness.store.summaries import RoundSummary
 
 
 @dataclass(frozen=True)
-class Transcript:
+class Transcript(Result):
+    TABLE = "turns"
+
     round: str
     header: RoundHeader | LogHeader
     panel: Panel | None

@@ -8,6 +8,7 @@ from statistics import fmean
 from harness.errors import HarnessError, Problem
 from harness.matching.actions import exact_text
 from harness.phrases import span
+from harness.results import Result
 from harness.scoring.scores import by_subject, mean_bounds, rests_on
 from harness.scoring.statistics import Interval, stratified_mean
 from harness.store.lines import RoundKey
@@ -42,7 +43,9 @@ class SubjectRow:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Result):
+    TABLE = "subjects"
+
     a: str
     b: str
     edition: str

@@ -3,13 +3,17 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
 from statistics import fmean
 
 from harness.errors import Problem
-from harness.game.editions import Edition
+from harness.game.canon import digest
 from harness.phrases import SOURCES, plural
+from harness.results import Result
 from harness.scoring.statistics import Interval, stratified_mean
 from harness.store.lines import AnswerSettings, Costs, RoundKey
+from harness.store.marks import read_marks
 from harness.store.recording import add_costs
 from harness.store.store import Store
 from harness.store.summaries import RunSummary
@@ -46,17 +50,22 @@ class RunScore:
     unranked: str | None
     """Why the run has no rank."""
     credit: str | None
+    at: datetime | None
+    """When its first round began."""
+    cached_share: float | None
+    """Of the input tokens, where servers said."""
+    backends: dict[str, list[str]]
+    """By role, where a router named them."""
+    published: bool | None
+    """For an imported run, whether Deep20Bench published it."""
+    hidden: bool = False
+    note: str | None = None
     rank: int | None = None
 
     @property
     def reuse_note(self) -> str | None:
         """An evaluation should never pass for a run with rulings of its own."""
-        if self.kind != "eval":
-            return None
-        by_name = self.answers.get("name_only", 0)
-        return "played from recordings" + f", with {plural(by_name, 'win')} by name alone" * bool(
-            by_name
-        )
+        return "played from recordings" if self.kind == "eval" else None
 
     @property
     def cost_note(self) -> str | None:
@@ -70,7 +79,9 @@ class RunScore:
 
 
 @dataclass(frozen=True)
-class Leaderboard:
+class Leaderboard(Result):
+    TABLE = "runs"
+
     runs: list[RunScore]
     problems: list[Problem]
 
@@ -82,14 +93,34 @@ class Leaderboard:
         return sorted({run.credit for run in self.runs if run.credit})
 
 
-def all_scores(workspace: Workspace, store: Store) -> list[RunScore]:
-    """Every run, with its place on the whole of its board."""
-    runs = filter(None, map(store.summary, store.runs()))
-    return _ranked(score_run(run, workspace) for run in runs)
+def all_scores(workspace: Workspace, store: Store, hidden: bool = False) -> list[RunScore]:
+    """Every run, with its place on the whole of its board. A hidden run has none."""
+    subjects = workspace.subjects
+    versions = [(one.id, sorted(subjects.versions(one.id))) for one in subjects]
+    settings = digest([versions, [edition.model_dump() for edition in workspace.editions.values()]])
+
+    def scored(name: str) -> list[RunScore]:
+        return [score_run(run, workspace)] if (run := store.summary(name)) else []
+
+    found = []
+    for name in store.runs():
+        folders, marks = store.folders(run=name), read_marks(store.folder / name)
+        if hidden or not marks.hidden:
+            for run in store.derived(
+                f"score/{name}", folders, list[RunScore], partial(scored, name), settings
+            ):
+                unranked = "hidden" if marks.hidden else run.unranked
+                marked = marks.hidden or marks.note
+                found.append(
+                    replace(run, hidden=marks.hidden, note=marks.note, unranked=unranked)
+                    if marked
+                    else run
+                )
+    return _ranked(found)
 
 
 def scores_of(workspace: Workspace, store: Store, names: Sequence[str]) -> list[RunScore]:
-    return [run for run in all_scores(workspace, store) if run.run in names]
+    return [run for run in all_scores(workspace, store, hidden=True) if run.run in names]
 
 
 def by_subject(
@@ -120,12 +151,13 @@ def score_run(run: RunSummary, workspace: Workspace) -> RunScore:
     open_subjects = {subject for subject, n in planned if run.points((subject, n)) is None}
     estimate = stratified_mean(strata.values()) if complete else None
     replies = sum(result.replies for result in rounds)
+    tokens = sum(one.input_tokens for one in rounds)
+    served = sorted({backend for one in rounds for backend in one.backends})
     solved = sum(outcome.reason == "success" for outcome in finished)
     return RunScore(
         run=header.run,
         kind=header.kind,
-        guesser=header.guesser.name
-        or (header.guesser.model.model if header.guesser.model else None),
+        guesser=header.guesser.title,
         edition=header.edition.name,
         pools=sorted(run.pools),
         panels=sorted(run.panels),
@@ -146,18 +178,35 @@ def score_run(run: RunSummary, workspace: Workspace) -> RunScore:
         settings=run.settings,
         estimate=bool(run.estimates),
         expected_wrong=round(sum(one.expected_wrong for one in rounds), 6),
-        unranked=_unranked(run, complete, workspace.editions.get(header.edition.name)),
+        unranked=_unranked(run, complete, workspace),
+        at=min(
+            filter(None, (one.header.at for one in rounds)), key=datetime.timestamp, default=None
+        ),
+        cached_share=sum(one.cached_tokens for one in rounds) / tokens if tokens else None,
+        backends={role: [name for used, name in served if used == role] for role, _ in served},
+        published=_is_published(run),
         credit=header.origin.credit if header.origin else None,
     )
 
 
-def _unranked(run: RunSummary, complete: bool, today: Edition | None) -> str | None:
-    edition = run.header.edition
+def _is_published(run: RunSummary) -> bool | None:
+    """Raw trials include runs that were abandoned or replaced, and a page may be a lab run's."""
+    origins = [one.header.origin for one in run.rounds.values() if one.header.origin]
+    return any("published" in o.forms and not o.lab for o in origins) if origins else None
+
+
+def _unranked(run: RunSummary, complete: bool, workspace: Workspace) -> str | None:
+    edition, holds = run.header.edition, workspace.subjects.holds
+    today = workspace.editions.get(edition.name)
+    edited = [key[0] for key, one in run.rounds.items() if not holds(key[0], one.versions)]
+    changed = "" if run.header.origin or not edited else edited[0]
     full = {(subject, n) for subject in edition.subjects for n in range(1, edition.rounds + 1)}
     reasons = {
         "a fork": run.header.kind == "fork",
         "unfinished": not complete,
         "not the edition's full set of rounds": set(run.planned) != full,
+        "not among Deep20Bench's published runs that were imported": _is_published(run) is False,
+        f"{changed} has changed since (see `harness same-subject --help`)": bool(changed),
         "its edition has since been redefined": today not in (None, edition),
         "the Guesser's code changed during the run": len(run.codes) > 1,
         "goldens replaced some answers": "golden" in run.estimates,
@@ -181,7 +230,8 @@ def _ranked(scores: Iterable[RunScore]) -> list[RunScore]:
 def _boards(runs: Iterable[RunScore]) -> dict[str, list[RunScore]]:
     boards = defaultdict(list)
     for run in runs:
-        boards[f"Edition {run.edition}, rulings by {', '.join(run.pools) or 'no panel'}"].append(
+        title = f"Edition {run.edition}, rulings by {', '.join(run.pools) or 'no panel'}"
+        boards[f"{title}: imported, but not published" if run.published is False else title].append(
             run
         )
     return dict(sorted(boards.items()))

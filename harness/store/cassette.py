@@ -149,4 +149,10 @@ def _from_format_1(fields: dict[str, Any], recording: Recording) -> dict[str, An
         return {"type": "begun", "turn": fields.get("turn"), "action": fields.get("reported")}
     if type(recording) is Log and fields.get("type") == "turn":
         return {"type": "entry", **{key: fields.get(key) for key in ("turn", "action", "ruling")}}
+    match fields:
+        # It also took a name that was once rejected for a verdict on any description.
+        case {"ruling": {"reuse": {"note": "the same name, described differently"} as reuse}}:
+            reuse["match"] = "name_only"
+        case {"passages": [_, *_], "roles": {"oracle": dict(oracle)}}:
+            oracle["recorded_evidence"] = True
     return fields

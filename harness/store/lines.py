@@ -2,14 +2,15 @@
 
 from datetime import datetime
 from itertools import product
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from harness.errors import PauseReason
 from harness.game.editions import MAX_ROUNDS, Edition
 from harness.game.records import Action, Evidence, Outcome, Record, Reply, Role, Ruling, Turn
-from harness.game.subjects import Subject
+from harness.game.subjects import IMPORTED, Subject
+from harness.store.model_setup import ModelSetup
 
 FORMAT = 2
 LOGS = "asked"
@@ -17,35 +18,31 @@ LOGS = "asked"
 
 RoundKey = tuple[str, int]
 """A subject's id and a round number."""
-Api = Literal["openrouter", "openai", "compatible"]
-Research = Literal["openrouter", "openai", "notes"]
 Form = Literal["raw", "published", "page"]
-
-
-class ModelSetup(Record):
-    """All that shapes a role's requests, apart from the prompt's text."""
-
-    model: str
-    api: Api | None = None
-    effort: str | None = None
-    max_tokens: int | None = None
-    extra: dict[str, Any] = Field(default_factory=dict)
-    seed: bool = False
-    research: Research | None = None
-    prompt_version: str | None = None
-    prompt_file: str | None = None
 
 
 class GuesserSetup(Record):
     name: str | None = None
     model: ModelSetup | None = None
     code: str | None = None
-    """A digest of a Python Guesser's source."""
+    """A digest of the source of a Python or command Guesser, with its helpers."""
+    values: str | None = None
+    """A digest of what a Python Guesser holds in memory: closures, fields and globals."""
+    reads: dict[str, str] = Field(default_factory=dict)
+    """Digests of the files that loading it read."""
+    params: dict[str, JsonValue] = Field(default_factory=dict)
+    """What a sweep set."""
     prompt: str | None = None
     prompt_from: str | None = None
     """The run whose prompt this is."""
     format_error: str | None = None
     begin: str | None = None
+
+    @property
+    def title(self) -> str | None:
+        name = self.name or (self.model.model if self.model else None)
+        params = " ".join(f"{key}={value}" for key, value in self.params.items())
+        return f"{name} {params}" if params else name
 
 
 class Plan(Record):
@@ -67,6 +64,10 @@ class Origin(Record):
     credit: str
     page: str | None = None
     """The name that this round has when imported from its page alone."""
+    lab: bool = False
+    """Deep20Bench lists its run apart from the official ones."""
+    known_as: str | None = None
+    """The version of the subject in the workspace that imported it."""
 
 
 class AnswerSettings(Record):
@@ -76,6 +77,9 @@ class AnswerSettings(Record):
     goldens: bool = False
     predict: float | None = None
     """The target agreement, if predictions were allowed."""
+    stand_in: str | None = None
+    cites_notes: bool = False
+    """The pool's Oracle cites the subject's notes."""
 
 
 class Header(Record):
@@ -89,6 +93,12 @@ class Header(Record):
     origin: Origin | None = None
     at: datetime | None = None
 
+    def versions(self, *, notes: bool = False) -> tuple[str, ...]:
+        """The versions of the subject that this holds for."""
+        if self.origin:
+            return self.subject.version, self.origin.known_as or IMPORTED
+        return (self.subject.version_with_notes if notes else self.subject.version,)
+
 
 class RoundHeader(Header):
     kind: Literal["import", "record", "eval", "fork"]
@@ -99,6 +109,8 @@ class RoundHeader(Header):
     """A fork keeps the variation token of the round that it came from."""
     guesser: GuesserSetup = Field(default_factory=GuesserSetup)
     answers: AnswerSettings | None = None
+    cap: int | None = None
+    """The turn at which the round is ended, if it is still open."""
 
     @property
     def key(self) -> RoundKey:
@@ -110,7 +122,10 @@ class RoundHeader(Header):
 
 
 class LogHeader(Header):
-    kind: Literal["ask"]
+    kind: Literal["ask", "kept", "stand_in", "retest", "verify"]
+    """Only the rulings of the first two join a pool."""
+    kept_from: str | None = None
+    """The removed round whose rulings these are. They keep its ids."""
     writer: str
     """Unique to the process that wrote the log, so that two git branches never share a file."""
 
@@ -137,6 +152,7 @@ class Costs(Record):
     judge: float | None = None
     questions: float | None = None
     validator: float | None = None
+    stand_in: float | None = None
     total: float | None = None
 
 
@@ -146,7 +162,16 @@ class Pause(Record):
     message: str
     spent: dict[Role, float | None] = Field(default_factory=dict)
     """Calls paid for on this turn that no reply or ruling holds yet."""
+    role: Role | None = None
+    """The role whose call failed."""
     costs: Costs | None = None
+
+
+class Tried(Record):
+    """A small call that checked whether a role works, before the run fanned out."""
+
+    role: Role
+    cost: float | None
 
 
 class Lost(Record):
@@ -176,9 +201,39 @@ class Entry(Record):
     turn: int
     action: Action
     ruling: Ruling
+    about: str | None = None
+    """The id of the ruling that this is a second opinion on."""
 
 
-Line = RoundHeader | LogHeader | Panel | Reply | Turn | Begun | Entry | Lost | Pause | End
+class Quote(Record):
+    url: str
+    excerpt: str
+    status: str
+    detail: str = ""
+
+
+class Quotes(Record):
+    """In a log: what was found of a ruling's quotes on their pages."""
+
+    about: str
+    at: datetime
+    quotes: tuple[Quote, ...]
+
+
+Line = (
+    RoundHeader
+    | LogHeader
+    | Panel
+    | Reply
+    | Turn
+    | Begun
+    | Entry
+    | Quotes
+    | Tried
+    | Lost
+    | Pause
+    | End
+)
 LINE_TYPES: dict[str, type[Line]] = {
     "round": RoundHeader,
     "log": LogHeader,
@@ -187,6 +242,8 @@ LINE_TYPES: dict[str, type[Line]] = {
     "turn": Turn,
     "begun": Begun,
     "entry": Entry,
+    "quotes": Quotes,
+    "tried": Tried,
     "lost": Lost,
     "pause": Pause,
     "end": End,

@@ -50,7 +50,7 @@ def resume(played: Round, edition: Edition) -> RoundState:
     begin = begin_message(opening.category, opening.token)
     if header.base_seed is not None and header.guesser.begin not in (None, begin):
         raise Diverged(name, 0, header.guesser.begin, begin)
-    state = RoundState(edition, opening)
+    state = RoundState(edition, opening, header.cap)
     for number, stored in enumerate(played.turns, 1):
         got = _submit(played, state, number)
         if stored.ruling and got == stored.action:

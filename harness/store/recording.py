@@ -17,7 +17,9 @@ from harness.store.lines import (
     Lost,
     Panel,
     Pause,
+    Quotes,
     RoundHeader,
+    Tried,
 )
 
 
@@ -29,6 +31,16 @@ class _Calls:
     pause: Pause | None = None
     """Set only while the pause is the last thing that happened."""
     lost: tuple[Lost, ...] = ()
+    tried: tuple[Tried, ...] = ()
+
+    @property
+    def cites_notes(self) -> bool:
+        oracles = (panel.roles.get("oracle") for panel in self.panels)
+        return any(oracle and oracle.research == "notes" for oracle in oracles)
+
+    def panel_at(self, turn: int) -> Panel:
+        """A guess that was judged later has the latest panel."""
+        return ([panel for panel in self.panels if panel.turn <= turn] or self.panels)[-1]
 
     def _note(self, line: Line) -> None:
         self.pause = line if type(line) is Pause else None
@@ -36,13 +48,20 @@ class _Calls:
             self.panels.append(line)
         elif type(line) is Lost:
             self.lost += (line,)
+        elif type(line) is Tried:
+            self.tried += (line,)
 
 
 @dataclass
 class Log(_Calls):
     header: LogHeader
     entries: list[Entry] = field(default_factory=list)
+    quotes: list[Quotes] = field(default_factory=list)
     unanswered: Action | None = None
+
+    @property
+    def cited_as(self) -> str:
+        return self.header.kept_from or self.name
 
     @property
     def name(self) -> str:
@@ -55,8 +74,10 @@ class Log(_Calls):
     def ruled(self) -> Iterator[tuple[int, Action, Ruling]]:
         return ((entry.turn, entry.action, entry.ruling) for entry in self.entries)
 
+    ever_ruled = ruled
+
     def takes(self, kind: type[Line]) -> bool:
-        return kind in (Panel, Begun, Entry, Lost, Pause)
+        return kind in (Panel, Begun, Entry, Quotes, Tried, Lost, Pause)
 
     def add(self, line: Line) -> None:
         self._note(line)
@@ -65,11 +86,14 @@ class Log(_Calls):
         elif type(line) is Entry:
             self.entries.append(line)
             self.unanswered = None
+        elif type(line) is Quotes:
+            self.quotes.append(line)
 
     def lines(self) -> Iterator[Line]:
         yield self.header
         yield from self.panels
         yield from self.entries
+        yield from self.quotes
 
 
 @dataclass
@@ -80,6 +104,12 @@ class Round(_Calls):
     end: End | None = None
     abandoned: tuple[Pause, ...] = ()
     """Pauses in a paid ruling whose question was then answered from the recordings."""
+    overruled: tuple[Reply | Turn, ...] = ()
+    """What followed a guess that was taken on its name, and later judged otherwise."""
+
+    @property
+    def cited_as(self) -> str:
+        return self.name
 
     @property
     def name(self) -> str:
@@ -137,16 +167,24 @@ class Round(_Calls):
             if turn.action and turn.ruling:
                 yield turn.turn, turn.action, turn.ruling
 
+    def ever_ruled(self) -> Iterator[tuple[int, Action, Ruling]]:
+        yield from self.ruled()
+        for turn in self.overruled:
+            if isinstance(turn, Turn) and turn.action and turn.ruling:
+                yield turn.turn, turn.action, turn.ruling
+
     def costs(self) -> Costs:
         """By role. An unknown part makes every sum over it unknown."""
         if self.header.origin:
             last = self.end or self.pause
             return (last and last.costs) or Costs()
         paid: dict[Role, list[float | None]] = defaultdict(list)
-        paid["guesser"] = [reply.cost for reply in self.replies]
-        for _, _, ruling in self.ruled():
+        paid["guesser"] = [r.cost for r in (*self.replies, *self.overruled) if isinstance(r, Reply)]
+        for _, _, ruling in self.ever_ruled():
             for vote in ruling.votes:
                 paid[vote.role].append(vote.cost)
+        for tried in self.tried:
+            paid[tried.role].append(tried.cost)
         for pause in filter(None, (*self.abandoned, self.pause)):
             for role, cost in pause.spent.items():
                 paid[role].append(cost)
@@ -154,22 +192,39 @@ class Round(_Calls):
             **{role: total(paid[role]) for role in ("guesser", "oracle", "reviewer", "judge")},
             questions=total(paid["oracle"] + paid["reviewer"] + paid["judge"]),
             validator=total(paid["validator"]),
+            stand_in=total(paid["stand_in"]),
             total=total(cost for costs in paid.values() for cost in costs),
         )
 
     def takes(self, kind: type[Line]) -> bool:
-        return not self.end and kind in (Reply, Turn, Panel, Lost, Pause, End)
+        return kind in (Turn, Panel, Tried, Lost, Pause) or (kind in (Reply, End) and not self.end)
 
     def add(self, line: Line) -> None:
         if type(line) is Reply:
             self.replies.append(line)
+        elif type(line) is Turn and 0 < line.turn <= len(self.turns):
+            self._judge_again(line)
+            return
         elif type(line) is Turn:
             if self.pause and line.ruling and line.ruling.reuse:
-                self.abandoned += (self.pause,)
+                booked = {vote.role for vote in line.ruling.votes}
+                spent = {
+                    role: cost for role, cost in self.pause.spent.items() if role not in booked
+                }
+                self.abandoned += (self.pause.model_copy(update={"spent": spent}),)
             self.turns.append(line)
         elif type(line) is End:
             self.end = line
-        self._note(line)
+        if not (self.end and type(line) is Pause):
+            self._note(line)
+
+    def _judge_again(self, turn: Turn) -> None:
+        """A second line for a turn replaces the first. Another answer undoes all that followed."""
+        if turn.answer != self.turns[turn.turn - 1].answer:
+            self.overruled += (*self.replies[turn.turn :], *self.turns[turn.turn :])
+            del self.replies[turn.turn :], self.turns[turn.turn :]
+            self.end = self.pause = None
+        self.turns[turn.turn - 1] = turn
 
     def copy(self) -> "Round":
         return replace(self, panels=[*self.panels], replies=[*self.replies], turns=[*self.turns])
@@ -181,6 +236,7 @@ class Round(_Calls):
             yield reply
             yield from self.turns[index : index + 1]
         yield from self.lost
+        yield from self.tried
         if last := self.end or self.pause:
             yield last
 

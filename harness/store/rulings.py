@@ -1,30 +1,64 @@
 """Rulings as pools hold them: each once, and without its evidence."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from harness.game.records import Action, Answer, Ruling, Source
-from harness.store.recording import Recording, Round
+from harness.game.names import fold
+from harness.game.records import Action, Answer, Ask, Guess, Role, Ruling, Source
+from harness.matching import wording
+from harness.store.recording import Log, Recording, Round
+
+
+class Scope(NamedTuple):
+    """Who made a ruling, and so where it may be used."""
+
+    panel: str
+    edition: str = ""
+    pool: str = ""
+    versions: tuple[str, ...] = ()
+    """The versions of the subject that it holds for."""
+    in_game: bool = False
+    """It was made in a whole game, and not to fill a miss."""
 
 
 class RecordedRuling(NamedTuple):
     round: str
+    scope: Scope
     turn: int
-    action: Action
+    key: str
+    """Equal for one question in any wording, and for all guesses of one name."""
+    said: str
+    description: str | None
+    """None for a question."""
     answer: Answer
-    panel: str
     cost: float | None = None
     fills: str | None = None
-    edition: str = ""
-    pool: str = ""
-    in_game: bool = False
-    """It was made in a whole game, and not to fill a miss."""
+    under: str | None = None
     copy: tuple[str, int] | None = None
     """The imported turn that this is known from, if that took it from another."""
 
     @classmethod
-    def of(cls, name: str, turn: int, action: Action, ruling: Ruling) -> "RecordedRuling":
-        return cls(name, turn, action, ruling.answer, ruling.panel or "", ruling.cost, ruling.fills)
+    def of(
+        cls, name: str, turn: int, action: Action, ruling: Ruling, scope: Scope | None = None
+    ) -> "RecordedRuling":
+        said, about = (
+            (action.question, None)
+            if isinstance(action, Ask)
+            else (action.name, action.description)
+        )
+        made = ruling.answer, ruling.cost, ruling.fills, ruling.under
+        return cls(
+            name, scope or Scope(ruling.panel or ""), turn, key_of(action), said, about, *made
+        )
+
+    @property
+    def action(self) -> Action:
+        return Ask(self.said) if self.description is None else Guess(self.said, self.description)
+
+    @property
+    def id(self) -> str:
+        return f"{self.round}#{self.turn}"
 
     @property
     def run(self) -> str:
@@ -34,35 +68,97 @@ class RecordedRuling(NamedTuple):
     def text(self) -> str:
         return str(self.action)
 
+    @property
+    def is_guest(self) -> bool:
+        return self.scope.pool not in ("", self.scope.panel)
+
     def source(self) -> Source:
+        panel = self.scope.panel
         return Source(
-            round=self.round,
-            turn=self.turn,
-            question=self.text,
-            answer=self.answer,
-            panel=self.panel,
+            round=self.round, turn=self.turn, question=self.text, answer=self.answer, panel=panel
         )
 
 
-def rulings_in(recording: Recording) -> Iterator[RecordedRuling]:
+def key_of(action: Action) -> str:
+    return wording.key(action.question) if isinstance(action, Ask) else fold(action.name)
+
+
+def rulings_in(held: Recording) -> Iterator[RecordedRuling]:
     """The new rulings of a round or log, and any that an imported round took from another."""
-    header, name = recording.header, recording.name
-    in_game = isinstance(recording, Round) and recording.is_game()
-    for turn, action, ruling in recording.ruled():
-        place = header.edition.name, ruling.pool or header.pool or "", in_game
+    header, name = held.header, held.cited_as
+    if isinstance(held, Log) and held.header.kind not in ("ask", "kept"):
+        return
+    in_game = isinstance(held, Round) and held.is_game()
+    of_guesses, of_questions = header.versions(), header.versions(notes=held.cites_notes)
+    for turn, action, ruling in held.ever_ruled():
+        versions = of_questions if isinstance(action, Ask) else of_guesses
+        place = header.edition.name, ruling.pool or header.pool or "", versions, in_game
         if not ruling.reuse and ruling.panel:
-            made = ruling.answer, ruling.panel, ruling.cost, ruling.fills
-            yield RecordedRuling(name, turn, action, *made, *place)
+            yield RecordedRuling.of(name, turn, action, ruling, Scope(ruling.panel, *place))
         elif ruling.reuse and header.origin:
             first = ruling.reuse.sources[0]
-            copied = first.round, first.turn, action, ruling.answer, first.panel
-            yield RecordedRuling(*copied, None, None, *place, (name, turn))
+            copy = RecordedRuling.of(
+                first.round, first.turn, action, ruling, Scope(first.panel, *place)
+            )
+            yield copy._replace(copy=(name, turn))
 
 
-def each_once(rulings: Iterable[RecordedRuling]) -> list[RecordedRuling]:
-    """A copy stands in for an original that was not imported."""
-    found: dict[tuple[str, int], RecordedRuling] = {}
-    for ruling in rulings:
-        if not ruling.copy or ruling[:2] not in found:
-            found[ruling.round, ruling.turn] = ruling
-    return list(found.values())
+class PanelUse(NamedTuple):
+    id: str
+    edition: str
+    roles: dict[Role, str]
+    """Each role's identity."""
+    ruled: list[Role]
+    """The roles that gave a usable reply."""
+
+
+def panels_in(held: Recording) -> Iterator[PanelUse]:
+    if held.header.origin or held.header.kind == "retest":
+        return
+    for panel in held.panels:
+        ruled = {
+            v.role for n, _, r in held.ever_ruled() if held.panel_at(n) is panel for v in r.votes
+        }
+        if held.pause and panel is held.panels[-1]:
+            ruled |= held.pause.spent.keys() - {held.pause.role}
+        roles = {role: setup.identity for role, setup in panel.roles.items()}
+        yield PanelUse(panel.id, held.header.edition.name, roles, sorted(ruled & roles.keys()))
+
+
+@dataclass(eq=False)
+class SubjectRulings:
+    """All that the cassettes hold on one subject, by any panel and in any edition."""
+
+    all: list[RecordedRuling] = field(default_factory=list)
+    scopes: set[Scope] = field(default_factory=set)
+    begun: list[tuple[str, str, int]] = field(default_factory=list)
+    """Questions that a panel began to rule on, with the recording and turn of its calls."""
+
+
+def packed(rulings: Iterable[RecordedRuling]) -> list[Any]:
+    """As JSON can hold them, with what a round's rulings share written once."""
+    groups: list[Any] = []
+    for one in rulings:
+        if not groups or groups[-1][:2] != [one.round, tuple(one.scope)]:
+            groups.append([one.round, tuple(one.scope), []])
+        groups[-1][2].append(one[2:])
+    return groups
+
+
+def unpack(parts: Iterable[Any]) -> SubjectRulings:
+    """Each part is one folder's packed rulings, and those begun there."""
+    into, new = SubjectRulings(), tuple.__new__
+    shared: dict[Scope, Scope] = {}
+    for groups, begun in parts:
+        into.begun += map(tuple, begun)
+        for name, (panel, edition, pool, versions, in_game), rows in groups:
+            scope = Scope(panel, edition, pool, tuple(versions), in_game)
+            scope = shared.setdefault(scope, scope)
+            into.all += [new(RecordedRuling, (name, scope, *row)) for row in rows]
+    into.scopes.update(shared)
+    if any(one.copy for one in into.all):
+        # A copy stands in only for an original that was not imported.
+        found = {(one.round, one.turn): one for one in reversed(into.all)}
+        found |= {(one.round, one.turn): one for one in into.all if not one.copy}
+        into.all = [one for one in into.all if found[one.round, one.turn] is one]
+    return into

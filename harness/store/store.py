@@ -1,153 +1,195 @@
-"""The `cassettes/` folder. Every reader gets the same rounds: those that are intact and replay."""
+"""The store: the cassettes, and what is derived from them.
+
+Its unit is a folder, `RUN/SUBJECT`. A folder is looked at once by each `Store`, and read only if
+its content is new to the index.
+"""
 
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property
+from hashlib import sha256
 from pathlib import Path
+from typing import Any, TypeVar
 
-from harness.errors import FileError, Problem
-from harness.game.records import Action
-from harness.store import cassette
-from harness.store.cassette import Cassette
+import orjson
+from pydantic import TypeAdapter
+from pydantic_core import to_json
+
+from harness import files
+from harness.errors import FileError
+from harness.store.cassette import MAX_CASSETTE_BYTES
+from harness.store.folder import CassetteFolder
+from harness.store.index import STAMP_LENGTH, Index, index_of, stamp_of, stamp_of_times
 from harness.store.lines import LOGS
-from harness.store.playback import Diverged, recompute
-from harness.store.recording import Recording, Round
-from harness.store.rulings import RecordedRuling, each_once, rulings_in
+from harness.store.recording import Log, Round
+from harness.store.rulings import PanelUse, SubjectRulings, packed, panels_in, rulings_in, unpack
 from harness.store.summaries import RoundSummary, RunSummary
 
-DEEPEST = 3
-"""How far stray cassettes are sought. It also ends a loop of links."""
+T = TypeVar("T")
+_loaded: dict[str, tuple[str, SubjectRulings]] = {}
+"""Each subject's rulings with their stamp, so that a process that asks again reads nothing."""
 
 
-@dataclass
-class _Derived:
-    summaries: list[RoundSummary] = field(default_factory=list)
-    rulings: list[RecordedRuling] = field(default_factory=list)
-    begun: list[tuple[Action, str, int]] = field(default_factory=list)
-
-
-class Store:
-    """One command's access to the cassettes. `problems` lists the files that it left out."""
-
+class Store(CassetteFolder):
     def __init__(self, root: Path) -> None:
-        self.root = root
-        self.folder = root / "cassettes"
-        self.problems: list[Problem] = []
-        self._derived: dict[str, _Derived] = {}
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return Store, (self.root,)
-
-    def path(self, name: str) -> Path:
-        return self.folder / f"{name}.jsonl"
-
-    def http_path(self, name: str) -> Path:
-        return self.folder / f"{name}.http.json"
-
-    def runs(self) -> list[str]:
-        return [run for run in self._folders("") if run != LOGS]
-
-    def names(self, under: str) -> list[str]:
-        return [
-            path.relative_to(self.folder).with_suffix("").as_posix() for path in self.paths(under)
-        ]
-
-    def _folders(self, under: str) -> list[str]:
-        found = (path for path in (self.folder / under).glob("*") if path.is_dir())
-        return sorted(path.name for path in found if path.name[0] != ".")
-
-    def paths(self, under: str = "") -> list[Path]:
-        """Cassette files, ordered by run, subject and round number on every system."""
-        found: list[Path] = []
-        for folder, subfolders, names in os.walk(self.folder / under, followlinks=True):
-            if len(Path(folder).parts) > len(self.folder.parts) + DEEPEST:
-                subfolders.clear()
-            subfolders[:] = sorted(name for name in subfolders if name[0] != ".")
-            ours = (name for name in names if name.endswith(".jsonl") and name[0] != ".")
-            found += (Path(folder, name) for name in sorted(ours, key=lambda n: (len(n), n)))
-        return found
-
-    def open(self, path: Path) -> Cassette:
-        """Read a cassette that may have been edited, or may diverge."""
-        opened = cassette.read(path)
-        held = opened.recording
-        if not opened.edit and path != self.path(held.name):
-            raise FileError(path, f"holds round {held.name}. Move it back, or remove this copy.")
-        cut_off = isinstance(held, Round) and held.header.origin and not (held.end or held.pause)
-        if cut_off and not opened.edit:
-            raise FileError(path, f"is cut off after turn {held.next_turn - 1}. {cassette.RESTORE}")
-        return opened
-
-    def load(self, path: Path) -> Cassette:
-        """Read a cassette that can be used."""
-        opened = self.open(path)
-        opened.verify()
-        held = opened.recording
-        try:
-            if isinstance(held, Round):
-                recompute(held, held.header.edition)
-        except Diverged as error:
-            message = f"diverges at turn {error.divergence.turn}. See `harness replay {held.name}`."
-            if held.header.origin:
-                message += " If its source was damaged, delete it and import a good copy."
-            raise FileError(path, message) from None
-        return opened
-
-    def round(self, name: str) -> Round:
-        if not isinstance(held := self.load(self.path(name)).recording, Round):
-            raise FileError(self.path(name), "is a log of rulings, not a game. Name a round.")
-        return held
-
-    def create(self, recording: Recording, *, sync: bool = False) -> Cassette:
-        return Cassette.create(self.path(recording.name), recording, sync=sync)
-
-    def recordings(self, paths: Iterable[Path] | None = None) -> Iterator[Recording]:
-        """The rounds and logs among these files, or among all, one at a time."""
-        for path in self.paths() if paths is None else paths:
-            try:
-                yield self.load(path).recording
-            except FileError as error:
-                self.leave_out(path, error.problem.message)
-
-    def rounds(self, paths: Iterable[Path] | None = None) -> Iterator[Round]:
-        return (held for held in self.recordings(paths) if isinstance(held, Round))
-
-    def leave_out(self, path: Path, message: str) -> None:
-        problem = Problem(path.relative_to(self.root).as_posix(), message)
-        if problem not in self.problems:
-            self.problems.append(problem)
+        super().__init__(root)
+        self._stamps: dict[str, str] = {}
+        self._listed: dict[str, list[str]] = {}
+        self._overtaken: set[str] = set()
+        """Folders that changed after they were stamped. What is made from them is not kept."""
 
     def summary(self, run: str) -> RunSummary | None:
-        rounds = [one for folder in self._of_run(run) for one in folder.summaries]
+        parts = (self._part(folder, "summaries") for folder in self.folders(run=run))
+        rounds = [one for part in parts for one in _adapter(list[RoundSummary]).validate_json(part)]
         return RunSummary(rounds) if rounds else None
 
+    def guesser_of(self, run: str) -> str | None:
+        """The name that a run's Guesser is shown under."""
+
+        def name() -> bytes:
+            first = next(self.rounds(self.paths(run)), None)
+            return (first.header.guesser.title or "").encode() if first else b""
+
+        return self.derived_bytes(f"guesser/{run}", self.folders(run=run), name).decode() or None
+
+    def rulings(self, subject: str) -> SubjectRulings:
+        folders = self.folders(subject=subject)
+        stamp, (known, found) = self.stamp(folders), _loaded.get(subject, ("", SubjectRulings()))
+        if known != stamp:
+            parts = (self._part(folder, "rulings") for folder in folders)
+            found = unpack(map(orjson.loads, parts))
+            if self._overtaken.isdisjoint(folders):
+                _loaded[subject] = stamp, found
+        return found
+
+    def panels(self) -> list[PanelUse]:
+        """Every set-up under which a panel has been called."""
+        folders = self.folders()
+
+        def gather() -> list[PanelUse]:
+            parts = sorted({self._part(folder, "panels") for folder in folders})
+            return [PanelUse(*use) for part in parts for use in orjson.loads(part)]
+
+        return self.derived("panels", folders, list[PanelUse], gather)
+
+    def pools(self) -> list[tuple[str, str, str]]:
+        """Each edition, a pool in it, and a panel whose rulings that pool holds."""
+
+        def gather() -> list[tuple[str, str, str]]:
+            parts = {self._part(folder, "pools") for folder in self.folders()}
+            return sorted({tuple(found) for part in parts for found in orjson.loads(part)})
+
+        return self.derived("pools", self.folders(), list[tuple[str, str, str]], gather)
+
+    def logs(self, subject: str, kind: str) -> Iterator[Log]:
+        """A subject's logs of a kind other than `ask`. Their files are named for it."""
+        paths = (path for path in self.paths(f"{LOGS}/{subject}") if path.name.startswith(kind))
+        return (held for held in self.recordings(paths) if isinstance(held, Log))
+
     def subjects(self) -> list[str]:
-        return sorted({subject for run in self._folders("") for subject in self._folders(run)})
+        return sorted({folder.partition("/")[2] for folder in self.folders()})
 
-    def rulings(self, subject: str) -> list[RecordedRuling]:
-        return each_once(one for folder in self._of_subject(subject) for one in folder.rulings)
+    def folders(self, *, run: str | None = None, subject: str | None = None) -> list[str]:
+        runs = [run] if run else self._list("")
+        return [f"{r}/{s}" for r in runs for s in self._list(r) if subject in (None, s)]
 
-    def begun(self, subject: str) -> list[tuple[Action, str, int]]:
-        """Questions that a panel began to rule on, with the recording and turn of its calls."""
-        return [one for folder in self._of_subject(subject) for one in folder.begun]
+    def stamp(self, folders: Iterable[str], *also: object) -> str:
+        """Changes whenever these folders' cassettes do, or the `repr` of `also`, or the release."""
+        return stamp_of([*map(self._stamp, folders), *also])
+
+    def derived(
+        self, name: str, folders: list[str], kind: type[T], make: Callable[[], T], *also: object
+    ) -> T:
+        """What `make` gives from these folders and `also`. The index keeps it while they last."""
+        data = self.derived_bytes(name, folders, lambda: to_json(make()), *also)
+        value: T = _adapter(kind).validate_json(data)
+        return value
+
+    def derived_bytes(
+        self, name: str, folders: list[str], make: Callable[[], bytes], *also: object
+    ) -> bytes:
+        if (data := self._index.get(name, stamp := self.stamp(folders, *also))) is None:
+            data = make()
+            if self.is_current(folders):
+                self._index.put(name, stamp, data)
+        return data
+
+    def is_current(self, folders: Iterable[str]) -> bool:
+        """Whether these folders are still as they were stamped. Another process may be writing."""
+        return all(self._look_at(folder)[0] == self._stamp(folder) for folder in folders)
 
     def forget(self, run: str) -> None:
-        """Read a run again, now that it has been played."""
-        self._derived = {k: v for k, v in self._derived.items() if not k.startswith(f"{run}/")}
+        """Look at a run again, now that it has been written to."""
+        self._stamps = {k: v for k, v in self._stamps.items() if not k.startswith(f"{run}/")}
+        self._listed = {k: v for k, v in self._listed.items() if k not in ("", run)}
 
-    def _of_run(self, run: str) -> Iterator[_Derived]:
-        return (self._derive(f"{run}/{subject}") for subject in self._folders(run))
+    @cached_property
+    def _index(self) -> Index:
+        return index_of(self.root, os.getpid())
 
-    def _of_subject(self, subject: str) -> Iterator[_Derived]:
-        return (self._derive(f"{run}/{subject}") for run in self._folders(""))
+    def _list(self, under: str) -> list[str]:
+        if under not in self._listed:
+            self._listed[under] = self.subfolders(under)
+        return self._listed[under]
 
-    def _derive(self, folder: str) -> _Derived:
-        if folder not in self._derived:
-            self._derived[folder] = derived = _Derived()
-            for held in self.recordings(self.paths(folder)):
-                derived.rulings += rulings_in(held)
-                if isinstance(held, Round):
-                    derived.summaries.append(RoundSummary.of(held))
-                if held.header.kind != "record" and held.panels and held.unanswered:
-                    derived.begun.append((held.unanswered, held.name, held.next_turn))
-        return self._derived[folder]
+    def _stamp(self, folder: str) -> str:
+        if folder not in self._stamps:
+            self._stamps[folder], times, problems = self._look_at(folder)
+            if problems is None:
+                problems = self._part(folder, "problems")
+                if times and folder not in self._overtaken:
+                    self._index.put(
+                        f"times/{folder}", times, self._stamps[folder].encode() + problems
+                    )
+            for file, message in orjson.loads(problems):
+                self.leave_out(self.root / file, message)
+        return self._stamps[folder]
+
+    def _look_at(self, folder: str) -> tuple[str, str | None, bytes | None]:
+        """The stamps of its content and of its files' times, and its problems if they are known."""
+        entries = [entry for entry in self.entries(folder) if entry.name.endswith(".jsonl")]
+        times = stamp_of_times(entries)
+        if times and (known := self._index.get(f"times/{folder}", times)):
+            return known[:STAMP_LENGTH].decode(), times, known[STAMP_LENGTH:]
+        return stamp_of([folder, *map(_content, entries)]), times, None
+
+    def _part(self, folder: str, part: str) -> bytes:
+        if (data := self._index.get(f"{part}/{folder}", stamp := self._stamp(folder))) is not None:
+            return data
+        parts = _derive(CassetteFolder(self.root), folder)
+        if not self.is_current([folder]):
+            self._overtaken.add(folder)
+        else:
+            for name, value in parts.items():
+                self._index.put(f"{name}/{folder}", stamp, value)
+        return parts[part]
+
+
+def _content(entry: os.DirEntry[str]) -> tuple[str, str]:
+    try:
+        return entry.name, sha256(files.read_bytes(Path(entry), MAX_CASSETTE_BYTES)).hexdigest()
+    except FileError as error:
+        return entry.name, error.problem.message
+
+
+def _derive(cassettes: CassetteFolder, folder: str) -> dict[str, bytes]:
+    paths = (path for path in cassettes.paths(folder) if path.parent == cassettes.folder / folder)
+    summaries, rulings, begun = [], [], []
+    panels: list[object] = []
+    for held in cassettes.recordings(paths):
+        rulings += packed(rulings_in(held))
+        panels += [tuple(use) for use in panels_in(held) if use not in panels]
+        if isinstance(held, Round):
+            summaries.append(RoundSummary.of(held))
+        if held.header.kind in ("eval", "fork", "ask") and held.panels and held.unanswered:
+            begun.append((str(held.unanswered), held.name, held.next_turn))
+    return {
+        "summaries": _adapter(list[RoundSummary]).dump_json(summaries, exclude_defaults=True),
+        "rulings": orjson.dumps([rulings, begun]),
+        "pools": orjson.dumps(sorted({(*scope[1:3], scope[0]) for _, scope, _ in rulings})),
+        "panels": orjson.dumps(panels),
+        "problems": to_json([(one.file, one.message) for one in cassettes.problems]),
+    }
+
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)

@@ -8,6 +8,7 @@ from harness.game.editions import TARGETS
 from harness.game.names import slug
 from harness.game.records import Outcome
 from harness.game.state import points
+from harness.game.subjects import Subject
 from harness.store.lines import AnswerSettings, Costs, Pause, RoundHeader, RoundKey
 from harness.store.recording import Round
 
@@ -30,14 +31,25 @@ class RoundSummary:
     panels: set[str]
     pools: set[str]
     codes: set[str]
+    versions: tuple[str, ...]
+    """Of the subject. The round holds for any of them."""
+    backends: set[tuple[str, str]]
+    """Each role, with a backend that served it."""
+    input_tokens: int
+    cached_tokens: int
 
     @classmethod
     def of(cls, played: Round) -> "RoundSummary":
         rulings = [ruling for _, _, ruling in played.ruled()]
         reused = [ruling.reuse for ruling in rulings if ruling.reuse]
         panels = [r.panel for r in rulings] + [s.panel for one in reused for s in one.sources]
+        header = played.header
+        estimates = [ruling.estimated_by(header.pool) for ruling in rulings]
+        used = [("guesser", reply.usage) for reply in played.replies if reply.usage]
+        used += [(vote.role, vote.usage) for r in rulings for vote in r.votes if vote.usage]
+        cites_notes = played.cites_notes or bool(header.answers and header.answers.cites_notes)
         return cls(
-            header=played.header,
+            header=_without_texts(header),
             outcome=played.end.outcome if played.end else None,
             count=played.count,
             replies=len(played.replies),
@@ -46,12 +58,22 @@ class RoundSummary:
             lost_calls=len(played.lost),
             pause=played.pause,
             matches=Counter(ruling.reuse.match if ruling.reuse else "new" for ruling in rulings),
-            estimates=set(filter(None, (ruling.estimated_by() for ruling in rulings))),
+            estimates=set(filter(None, (*estimates, "capped" if header.cap else None))),
             expected_wrong=sum(1 - one.confidence for one in reused if one.confidence is not None),
             panels=set(filter(None, panels)),
             pools=set(filter(None, (played.header.pool, *(ruling.pool for ruling in rulings)))),
             codes={reply.code for reply in played.replies if reply.code},
+            versions=header.versions(notes=cites_notes),
+            backends={(role, usage.backend) for role, usage in used if usage.backend},
+            input_tokens=sum(usage.input_tokens or 0 for _, usage in used),
+            cached_tokens=sum(usage.cached_tokens or 0 for _, usage in used),
         )
+
+
+def _without_texts(header: RoundHeader) -> RoundHeader:
+    guesser = header.guesser.model_copy(update=dict.fromkeys(("prompt", "format_error", "begin")))
+    subject = Subject(name=header.subject.name, target_id=header.subject.target_id)
+    return header.model_copy(update={"guesser": guesser, "subject": subject})
 
 
 class RunSummary:

@@ -1,110 +1,18 @@
 """The settings in `harness.toml`."""
 
-import re
 from typing import Annotated, Any, Self
-from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from harness.game.editions import EDITIONS, FIRM_ANSWERS, MAX_ROUNDS, Edition
 from harness.game.records import Answer, Role
-from harness.store.lines import Api, Research
 from harness.validation import Settings
-
-_HOSTS: dict[str | None, Api] = {"openrouter.ai": "openrouter", "api.openai.com": "openai"}
-
-AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+from harness.workspace.model_config import GuesserConfig, ModelConfig, OracleConfig
 
 
 def answer_token(text: str) -> str:
     """`Rather yes` as `RATHER_YES`."""
     return "_".join(text.upper().replace("-", " ").replace("_", " ").split())
-
-
-class Prices(Settings):
-    """US dollars for a million tokens, and for one web search."""
-
-    input: float = Field(ge=0)
-    output: float = Field(ge=0)
-    cached_input: float | None = Field(default=None, ge=0)
-    search: float | None = Field(default=None, ge=0)
-
-
-class ModelConfig(Settings):
-    base_url: str
-    model: str = Field(min_length=1)
-    api_key_env: str | None = None
-    api: Annotated[Api, AnyCase] | None = None
-    effort: Annotated[str, AnyCase] | None = None
-    max_tokens: int = Field(default=4096, ge=1)
-    extra: dict[str, JsonValue] = Field(default_factory=dict)
-    prompt: str | None = None
-    prices: Prices | None = None
-    timeout: float = Field(default=180, gt=0)
-    attempts: int = Field(default=5, ge=1, le=20)
-
-    @field_validator("base_url")
-    @classmethod
-    def _is_a_plain_address(cls, url: str) -> str:
-        parts = urlsplit(url.strip())
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            raise ValueError("must be an address such as https://openrouter.ai/api/v1")
-        if parts.username or parts.password or parts.query:
-            raise ValueError("is recorded, so it cannot hold a login or a query; use api_key_env")
-        return url.strip()
-
-    @field_validator("api_key_env")
-    @classmethod
-    def _is_a_name_and_not_a_key(cls, name: str | None) -> str | None:
-        if name and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[A-Za-z_]{1,23}\d?", name):
-            raise ValueError("must name an environment variable, not hold the key itself")
-        return name
-
-    @field_validator("extra")
-    @classmethod
-    def _leaves_the_game_alone(cls, extra: dict[str, JsonValue]) -> dict[str, JsonValue]:
-        if taken := sorted({"model", "messages", "input", "instructions", "stream"} & extra.keys()):
-            raise ValueError(f"cannot set {taken[0]}, which the harness sets")
-        return extra
-
-    @property
-    def dialect(self) -> Api:
-        return self.api or _HOSTS.get(urlsplit(self.base_url).hostname, "compatible")
-
-
-class OracleConfig(ModelConfig):
-    research: Annotated[Research, AnyCase] | None = None
-    recorded_evidence: bool = False
-
-    @model_validator(mode="after")
-    def _can_research(self) -> Self:
-        if self.recorded_evidence and self.method != "notes":
-            raise ValueError('recorded_evidence needs research = "notes"')
-        return self
-
-    @property
-    def dialect(self) -> Api:
-        if not self.api and self.research and self.research != "notes":
-            return self.research
-        return super().dialect
-
-    @property
-    def method(self) -> Research:
-        dialect = self.dialect
-        return self.research or ("notes" if dialect == "compatible" else dialect)
-
-
-class GuesserConfig(ModelConfig):
-    max_tokens: int = Field(default=32768, ge=1)
-    timeout: float = Field(default=600, gt=0)
-    seed: bool = False
-    prompt_from: str | None = None
-
-    @model_validator(mode="after")
-    def _has_one_prompt(self) -> Self:
-        if self.prompt and self.prompt_from:
-            raise ValueError("set prompt or prompt_from, not both")
-        return self
 
 
 class EditionConfig(Settings):
@@ -125,16 +33,35 @@ class AuditConfig(Settings):
         return self.model_copy(update={name: v for name, v in given.items() if v is not None})
 
 
-class Config(Settings):
+class PanelConfig(Settings):
+    oracle: OracleConfig | None = None
+    reviewer: ModelConfig | None = None
+    judge: ModelConfig | None = None
+    validator: ModelConfig | None = None
+
+    def panel(self) -> dict[Role, ModelConfig]:
+        """The adjudicators. One without a table of its own uses the Oracle's server and model."""
+        if not self.oracle:
+            return {}
+        shared = self.oracle.model_dump(include=set(ModelConfig.model_fields) - {"prompt", "extra"})
+        default = ModelConfig(**{**shared, "api": self.oracle.dialect})
+        return {
+            "oracle": self.oracle,
+            "reviewer": self.reviewer or default,
+            "judge": self.judge or default,
+            "validator": self.validator or default,
+        }
+
+
+class Config(PanelConfig):
     edition: str | None = None
     answers_from: str | None = None
     jobs: int = Field(default=10, ge=1, le=256)
     base_seed: int = Field(default=0, ge=0, lt=2**63)
     editions: dict[str, EditionConfig] = Field(default_factory=dict)
-    oracle: OracleConfig | None = None
-    reviewer: ModelConfig | None = None
-    judge: ModelConfig | None = None
-    validator: ModelConfig | None = None
+    command_timeout: float = Field(default=60, gt=0)
+    stand_in: ModelConfig | None = None
+    panels: dict[str, PanelConfig] = Field(default_factory=dict)
     guessers: dict[str, GuesserConfig] = Field(default_factory=dict)
     audit: AuditConfig = Field(default_factory=AuditConfig)
 
@@ -154,18 +81,7 @@ class Config(Settings):
 
     @property
     def key_variables(self) -> tuple[str, ...]:
-        models = (*self.panel().values(), *self.guessers.values())
-        return tuple(model.api_key_env for model in models if model.api_key_env)
-
-    def panel(self) -> dict[Role, ModelConfig]:
-        """The adjudicators. One without a table of its own uses the Oracle's server and model."""
-        if not self.oracle:
-            return {}
-        shared = self.oracle.model_dump(include=set(ModelConfig.model_fields) - {"prompt", "extra"})
-        default = ModelConfig(**{**shared, "api": self.oracle.dialect})
-        return {
-            "oracle": self.oracle,
-            "reviewer": self.reviewer or default,
-            "judge": self.judge or default,
-            "validator": self.validator or default,
-        }
+        panels = (self, *self.panels.values())
+        models = [m for p in panels for m in (p.oracle, p.reviewer, p.judge, p.validator)]
+        models += [self.stand_in, *self.guessers.values()]
+        return tuple(model.api_key_env for model in models if model and model.api_key_env)

@@ -1,8 +1,9 @@
 """The files in `subjects/`, and the many names that a subject answers to."""
 
+import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Annotated
@@ -13,12 +14,16 @@ from harness import files
 from harness.errors import FileError, HarnessError, suggest
 from harness.game.editions import TARGETS
 from harness.game.names import fold
-from harness.game.subjects import Subject
+from harness.game.subjects import IMPORTED, Subject
 from harness.validation import Settings, read_toml, validate
 
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries the starter inside the package. In a checkout it is the top level itself.
 STARTER = PACKAGE / "starter" if (PACKAGE / "starter").is_dir() else PACKAGE.parent
+CHANGED = (
+    "{0} has changed since some rulings on it were made, so those are not used. "
+    "If it is still the same subject, run `harness same-subject {0}`."
+)
 _TARGET_IDS = {name: target for target, name in TARGETS.items()}
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
@@ -35,6 +40,7 @@ class SubjectFile(Settings):
     reference_url: str | None = None
     notes: Texts = ()
     target_id: str | None = None
+    same_as: Texts = ()
 
 
 class Subjects:
@@ -44,11 +50,15 @@ class Subjects:
         self.folder = folder
         self._by_id: dict[str, Subject] = {}
         self._names: dict[str, set[str]] = defaultdict(set)
+        self._files: dict[str, tuple[Path, tuple[str, ...]]] = {}
+        self._versions: dict[str, set[str]] = {}
         for path in visible_files(folder, ".toml"):
-            subject = Subject(**read_toml(path, SubjectFile).model_dump())
+            written = read_toml(path, SubjectFile)
+            subject = Subject(**written.model_dump(exclude={"same_as"}))
             if subject.id in self._by_id:
                 raise FileError(path, f"defines {subject.name} a second time. Remove one file.")
             self._index(subject, path.stem)
+            self._files[subject.id] = path, written.same_as
 
     def __iter__(self) -> Iterator[Subject]:
         return iter(self._by_id.values())
@@ -68,6 +78,34 @@ class Subjects:
         hint = suggest(name.replace(" ", "-"), self._by_id)
         raise HarnessError(f'Unknown subject "{name}". {hint} A new one needs a file in subjects/.')
 
+    def versions(self, subject_id: str) -> set[str]:
+        """The versions of a subject whose rulings hold for it as it is now."""
+        if subject_id not in self._versions:
+            subject, (_, same) = self[subject_id], self._files.get(subject_id, (None, ()))
+            found = {subject.version, subject.version_with_notes}
+            # `same_as` holds the version that it was written for, so a further edit voids it.
+            if subject.version in same:
+                found.update(v for v in same if "+" not in v or subject.version_with_notes in same)
+            shipped = STARTER / "subjects" / f"{subject_id}.toml"
+            if not shipped.exists() or _shipped_version(shipped) in found:
+                found.add(IMPORTED)
+            self._versions[subject_id] = found
+        return self._versions[subject_id]
+
+    def holds(self, subject_id: str, versions: Iterable[str]) -> bool:
+        """Whether a round that was played on one of these versions is about today's subject."""
+        return subject_id not in self or not self.versions(subject_id).isdisjoint(versions)
+
+    def declare_same(self, subject_id: str, versions: Iterable[str]) -> Path:
+        """Write into the subject's file that it is the same as these earlier versions."""
+        subject, (path, _) = self[subject_id], self._files[subject_id]
+        listed = json.dumps(sorted({*versions, subject.version, subject.version_with_notes}))
+        text = re.sub(r"(?mi)^same[_-]as *= *\[[^\]]*\].*\n?", "", files.read_text(path)).rstrip(
+            "\n"
+        )
+        files.replace(path, f"{text}\nsame_as = {listed}\n".encode())
+        return path
+
     def add(self, subject: Subject) -> None:
         import tomli_w
 
@@ -86,6 +124,11 @@ class Subjects:
         target = subject.target_id or _TARGET_IDS.get(subject.name)
         for name in filter(None, (subject.name, *subject.aliases, stem, target)):
             self._names[fold(name)].add(subject.id)
+
+
+@cache
+def _shipped_version(path: Path) -> str:
+    return Subject(**read_toml(path, SubjectFile).model_dump(exclude={"same_as"})).version
 
 
 @cache

@@ -6,6 +6,7 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
+from harness import files
 from harness.errors import FileError, HarnessError, suggest
 from harness.game.editions import EDITIONS, Edition
 from harness.game.names import safe_name
@@ -14,7 +15,7 @@ from harness.store.recording import Round
 from harness.store.store import Store
 from harness.validation import read_toml
 from harness.workspace.config import Config
-from harness.workspace.subjects import Subjects
+from harness.workspace.subjects import Subjects, visible_files
 
 CONFIG_FILE = "harness.toml"
 
@@ -23,6 +24,8 @@ class Workspace:
     """The nearest folder, at or above `start`, that holds a `harness.toml`."""
 
     def __init__(self, start: str | PathLike[str] = ".") -> None:
+        if not isinstance(start, str | PathLike):
+            raise HarnessError(f"A workspace is a path or a Workspace, not {type(start).__name__}.")
         here = Path(start).resolve()
         folders = (here, *here.parents) if here.is_dir() else ()
         root = next((folder for folder in folders if (folder / CONFIG_FILE).is_file()), None)
@@ -33,6 +36,22 @@ class Workspace:
             )
         self.root = root
         self.config = read_toml(root / CONFIG_FILE, Config)
+        self._written: list[tuple[Path, bytes]] = []
+
+    @classmethod
+    def of(cls, given: "WorkspaceLike") -> "Workspace":
+        """The workspace as its files are now, which a notebook may have edited since."""
+        if isinstance(given, Workspace):
+            given._refresh()
+        return given if isinstance(given, Workspace) else cls(given)
+
+    def _refresh(self) -> None:
+        paths = [self.root / CONFIG_FILE, *visible_files(self.root / "subjects", ".toml")]
+        if (written := [(path, files.read_bytes(path)) for path in paths]) != self._written:
+            self.config = read_toml(self.root / CONFIG_FILE, Config)
+            vars(self).pop("subjects", None)
+            vars(self).pop("editions", None)
+            self._written = written
 
     @cached_property
     def subjects(self) -> Subjects:
@@ -91,12 +110,26 @@ class Workspace:
 
     def run(self, name: str) -> str:
         """The id of a recorded run."""
-        runs = self.store().runs()
         if name == LOGS:
             raise HarnessError(f"{LOGS} holds rulings made outside any game, and is no run.")
-        if (run := safe_name(name.rstrip("/"))) not in runs:
-            raise HarnessError(f'Unknown run "{name}". {suggest(name, runs)}')
+        if not (run := self.find_run(name)):
+            raise HarnessError(f'Unknown run "{name}". {suggest(name, self.store().runs())}')
         return run
+
+    def find_run(self, name: str) -> str | None:
+        """By its id, by its Guesser's name, or by any part of either that only one run has."""
+        store, name = self.store(), name.rstrip("/")
+        if safe_name(name) in (runs := store.runs()):
+            return safe_name(name)
+        wanted, titles = name.strip().casefold(), {run: store.guesser_of(run) or "" for run in runs}
+        whole = [run for run in runs if wanted in (run.casefold(), titles[run].casefold())]
+        found = whole or [
+            r for r in runs if wanted in r.casefold() or wanted in titles[r].casefold()
+        ]
+        if wanted and len(found) > 1:
+            listed = "".join(f"\n  {run}  {titles[run]}" for run in found[:20])
+            raise HarnessError(f'"{name}" fits {len(found)} runs. Name one of them:{listed}')
+        return found[0] if wanted and found else None
 
     def select(self, names: Sequence[str] = ()) -> list[Path]:
         """The cassettes of `RUN`, `RUN/SUBJECT` and `RUN/SUBJECT/N` names; all for no names."""
@@ -144,3 +177,6 @@ class Workspace:
             example = f", such as {'/'.join(paths[0].with_suffix('').parts[-3:])}" if paths else ""
             raise HarnessError(f'"{name}" is {len(paths)} rounds. Name one{example}.')
         return "/".join(paths[0].with_suffix("").parts[-3:])
+
+
+WorkspaceLike = Workspace | str | PathLike[str]

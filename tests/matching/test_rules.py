@@ -6,17 +6,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.answers.pool import Found, Pool
-from harness.store.rulings import RecordedRuling
-from harness.game.records import action_from
+from harness.game.records import Ruling, action_from
 from harness.matching import years
 from harness.matching.alternatives import Alternatives, bearing_on
 from harness.matching.wording import exact, is_junk, key
+from harness.store.rulings import RecordedRuling
 from tests.support.rounds import EINSTEIN
 
 
 def look_up(recorded, asked, category="person"):
     rulings = [
-        RecordedRuling("a/x/1", turn, action_from(text), answer, "p")
+        RecordedRuling.of("a/x/1", turn, action_from(text), Ruling(answer=answer, panel="p"))
         for turn, (text, answer) in enumerate(recorded, 1)
     ]
     subject = EINSTEIN.model_copy(update={"category": category})
@@ -124,7 +124,7 @@ Is he a poet? YES : Is she a poet? NO : Is he a poet? : -
 Is he a poet? UNKNOWN : Is he a poet? YES : Is he a poet? : YES exact
 Was he born before 1800? YES : Was he born after 1900? YES : Was he born before 1850? : -
 Guess: Newton | Gravity NO : Guess: Newton | Gravity : NO exact
-Guess: Newton | Gravity NO : Guess: newton | Optics : NO reworded
+Guess: Newton | Gravity NO : Guess: newton | Optics : NO name_only
 Guess: Newton | Gravity NO : Guess: EINSTEIN | A cook : YES name_only
 Guess: Einstein | A cook NO : Guess: Einstein | A cook : NO exact
 Guess: Newton | Gravity NO : Guess: Hans Albert Einstein | An engineer : -

@@ -2,7 +2,7 @@ import pytest
 
 from harness.models.completions import cost
 from harness.panel.evidence import confirmation, unmarked
-from harness.workspace.config import Prices
+from harness.workspace.model_config import Prices
 from tests.models.test_recording import ONE
 from tests.support.provider import Raw
 

@@ -5,13 +5,11 @@ from harness.game.editions import EDITIONS
 from harness.game.records import Evidence, Reply, Ruling, Turn
 from harness.game.replies import render
 from harness.game.state import RoundState
-from harness.game.subjects import Subject
 from harness.store.lines import FORMAT, End, Plan, RoundHeader
 from harness.store.recording import Round
+from harness.workspace.subjects import bundled_subjects
 
-EINSTEIN = Subject(
-    name="Albert Einstein", aliases=("Einstein",), category="person", description="A man"
-)
+EINSTEIN = bundled_subjects()["albert-einstein"]
 WIN = (Guess("Albert Einstein", "A physicist"), "YES")
 EVIDENCE = Evidence(excerpt="A fact.", url="https://example.org", confirmed="quote_found")
 MALFORMED = ("nonsense", None)

@@ -1,0 +1,100 @@
+"""The tables of `harness.toml` that name a model."""
+
+import re
+from typing import Annotated, Self
+from urllib.parse import urlsplit
+
+from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
+
+from harness.store.model_setup import Api, Research
+from harness.validation import Settings
+
+_HOSTS: dict[str | None, Api] = {"openrouter.ai": "openrouter", "api.openai.com": "openai"}
+
+AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+
+
+class Prices(Settings):
+    """US dollars for a million tokens, and for one web search."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cached_input: float | None = Field(default=None, ge=0)
+    search: float | None = Field(default=None, ge=0)
+
+
+class ModelConfig(Settings):
+    base_url: str
+    model: str = Field(min_length=1)
+    api_key_env: str | None = None
+    api: Annotated[Api, AnyCase] | None = None
+    effort: Annotated[str, AnyCase] | None = None
+    max_tokens: int = Field(default=4096, ge=1)
+    extra: dict[str, JsonValue] = Field(default_factory=dict)
+    prompt: str | None = None
+    prices: Prices | None = None
+    timeout: float = Field(default=180, gt=0)
+    attempts: int = Field(default=5, ge=1, le=20)
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_a_plain_address(cls, url: str) -> str:
+        parts = urlsplit(url.strip())
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("must be an address such as https://openrouter.ai/api/v1")
+        if parts.username or parts.password or parts.query:
+            raise ValueError("is recorded, so it cannot hold a login or a query; use api_key_env")
+        return url.strip()
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_a_name_and_not_a_key(cls, name: str | None) -> str | None:
+        if name and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[A-Za-z_]{1,23}\d?", name):
+            raise ValueError("must name an environment variable, not hold the key itself")
+        return name
+
+    @field_validator("extra")
+    @classmethod
+    def _leaves_the_game_alone(cls, extra: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        if taken := sorted({"model", "messages", "input", "instructions", "stream"} & extra.keys()):
+            raise ValueError(f"cannot set {taken[0]}, which the harness sets")
+        return extra
+
+    @property
+    def dialect(self) -> Api:
+        return self.api or _HOSTS.get(urlsplit(self.base_url).hostname, "compatible")
+
+
+class OracleConfig(ModelConfig):
+    research: Annotated[Research, AnyCase] | None = None
+    recorded_evidence: bool = False
+
+    @model_validator(mode="after")
+    def _can_research(self) -> Self:
+        if self.recorded_evidence and self.method != "notes":
+            raise ValueError('recorded_evidence needs research = "notes"')
+        return self
+
+    @property
+    def dialect(self) -> Api:
+        if not self.api and self.research and self.research != "notes":
+            return self.research
+        return super().dialect
+
+    @property
+    def method(self) -> Research:
+        dialect = self.dialect
+        return self.research or ("notes" if dialect == "compatible" else dialect)
+
+
+class GuesserConfig(ModelConfig):
+    max_tokens: int = Field(default=32768, ge=1)
+    timeout: float = Field(default=600, gt=0)
+    seed: bool = False
+    prompt_from: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_prompt(self) -> Self:
+        if self.prompt and self.prompt_from:
+            raise ValueError("set prompt or prompt_from, not both")
+        return self
