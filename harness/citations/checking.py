@@ -1,0 +1,68 @@
+"""Many pages at once, each reported as soon as it is done."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from concurrent.futures import as_completed
+
+from httpx2 import URL
+
+from harness.citations import guard
+from harness.citations.extraction import read_page
+from harness.citations.fetching import Fetcher
+from harness.citations.matching import find_quotes
+from harness.citations.request import Reply
+from harness.citations.results import PageError, QuoteResult
+from harness.citations.threads import background_loop, in_thread
+
+MAX_HOSTS_AT_ONCE = 8
+
+
+def check_pages(
+    quotes: Mapping[str, Sequence[str]], allow_hosts: Collection[str] = ()
+) -> Iterator[tuple[str, list[QuoteResult]]]:
+    """Each address with one result for each of its quotes. Closing the iterator stops the work."""
+    checker = _Checker(Fetcher(guard.allowed_hosts(allow_hosts)))
+    pages: defaultdict[URL, list[str]] = defaultdict(list)
+    for address, excerpts in quotes.items():
+        try:
+            pages[guard.parse(address)].append(address)
+        except PageError as error:
+            yield address, [error.result] * len(excerpts)
+    # The loop has its own thread, so that a slow caller does not make requests time out.
+    with background_loop() as loop:
+        pending = {}
+        for url, addresses in pages.items():
+            wanted = [quote for address in addresses for quote in quotes[address]]
+            pending[asyncio.run_coroutine_threadsafe(checker.check(url, wanted), loop)] = addresses
+        for done in as_completed(pending):
+            for address in pending[done]:
+                yield address, [done.result()[quote] for quote in quotes[address]]
+
+
+class _Checker:
+    def __init__(self, fetcher: Fetcher) -> None:
+        self._fetcher = fetcher
+        self._slots = asyncio.Semaphore(MAX_HOSTS_AT_ONCE)
+        # Pages queue by host first, so that one host's pages cannot take every slot.
+        self._queues: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def check(self, url: URL, quotes: list[str]) -> dict[str, QuoteResult]:
+        if not quotes:
+            return {}
+        async with self._queues[guard.host_of(url)], self._slots:
+            try:
+                reply = await self._fetcher.page(url)
+                results = await in_thread(lambda: _search(reply, quotes))
+            except PageError as error:
+                results = [error.result] * len(quotes)
+        return dict(zip(quotes, results, strict=True))
+
+
+def _search(reply: Reply, quotes: list[str]) -> list[QuoteResult]:
+    page = read_page(reply.body, reply.content_type)
+    results = find_quotes(page.text, quotes)
+    if not page.is_shell:
+        return results
+    no_text = QuoteResult("unreadable", "the page has no text to speak of, and may need scripts")
+    return [no_text if result.status == "absent" else result for result in results]

@@ -1,0 +1,100 @@
+"""The text that a reader of a page would see, one block a line."""
+
+import re
+from dataclasses import dataclass
+
+from lxml import etree  # type: ignore[import-untyped]
+from w3lib.encoding import html_to_unicode
+
+from harness.citations.results import PageError
+
+MAX_DEPTH = 1000
+MIN_SCRIPTED_CHARACTERS = 60
+_UNSEEN = re.compile("script|style|template|noscript|iframe|rt|rp")
+_BLOCK = re.compile(
+    "address|article|aside|blockquote|body|br|button|caption|center|d[dlt]|details|div|fieldset"
+    "|figcaption|figure|footer|form|h[1-6r]|header|legend|li|main|nav|[ou]l|option|p|pre|section"
+    "|summary|table|title|tr"
+)
+_RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+
+
+@dataclass(frozen=True)
+class Page:
+    text: str
+    is_shell: bool
+    """There is so little text that a quote's absence says nothing."""
+
+
+def read_page(body: bytes, content_type: str) -> Page:
+    kind = content_type.partition(";")[0].strip().lower()
+    if kind and not kind.startswith("text/") and not kind.endswith(("/xml", "+xml", "json")):
+        raise PageError("unreadable", f"not text ({kind})")
+    text = "\0" if body.startswith(b"%PDF-") else html_to_unicode(content_type, body)[1]
+    if "\0" in text[:1000]:
+        raise PageError("unreadable", "not text")
+    if not kind or kind.endswith("ml"):
+        return read_html(text)
+    paragraphs = (" ".join(lines.split()) for lines in re.split(r"\n[ \t\r]*\n", text))
+    return Page("\n".join(paragraphs), is_shell=not text.strip())
+
+
+def read_html(html: str) -> Page:
+    parser = etree.HTMLParser(target=_Reader(), encoding="utf-8")
+    parser.feed(html.encode(errors="replace") or b" ")
+    page: Page = parser.close()
+    return page
+
+
+class _Reader:
+    """Takes lxml's events. Building a tree can take quadratic time on hostile markup."""
+
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self.starts: list[int] = []
+        """For each open element, the piece at which it began."""
+        self.last_link = -1
+        self.title_length = 0
+        self.has_script = False
+
+    def start(self, tag: str, attributes: object) -> None:
+        if len(self.starts) > MAX_DEPTH:
+            raise PageError("unreadable", "the markup is nested too deeply")
+        self.has_script |= tag == "script"
+        self.starts.append(len(self.pieces))
+        if tag == "a":
+            self.last_link = len(self.pieces)
+        self.pieces.append(_separator(tag))
+
+    def data(self, text: str) -> None:
+        self.pieces.append(text.replace("\n", " "))
+
+    def end(self, tag: str) -> None:
+        start = self.starts.pop() if self.starts else len(self.pieces)
+        if _UNSEEN.fullmatch(tag):
+            del self.pieces[start:]
+        elif tag == "sup" and len(self.pieces) - start < 30:
+            text = "".join(self.pieces[start:])
+            self.pieces[start:] = [_superscript(text, is_link=self.last_link > start)]
+        elif tag == "title" and not self.title_length:
+            self.title_length = len("".join(self.pieces[start:]).strip())
+        self.pieces.append(_separator(tag))
+
+    def close(self) -> Page:
+        lines = (" ".join(line.split()) for line in "".join(self.pieces).split("\n"))
+        text = "\n".join(filter(None, lines))
+        least = MIN_SCRIPTED_CHARACTERS if self.has_script else 1
+        return Page(text, is_shell=len(text) - self.title_length < least)
+
+
+def _separator(tag: str) -> str:
+    return " | " if tag in ("td", "th") else "\n" if _BLOCK.fullmatch(tag) else ""
+
+
+def _superscript(text: str, is_link: bool) -> str:
+    """Drops a reference. Digits stay raised, since they may be a power."""
+    if len(text) > 40:
+        return text
+    if is_link or re.fullmatch(r"[a-z]|:\s*[\d\s,–-]+", text.strip()):
+        return " "
+    return text.translate(_RAISED) if re.fullmatch(r"[\d\s,−-]+", text) else text
