@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import harness
-from benchmarks import calls, growth, start
+from benchmarks import calls, growth, simulations, start
 
 BENCHMARKS = {
     "help": start.help_page,
@@ -16,6 +16,9 @@ BENCHMARKS = {
     "record": calls.concurrent_recording,
     "scale": growth.commands,
     "report": growth.first_page,
+    "intervals": simulations.compare_coverage,
+    "false-winners": simulations.sweep_false_winners,
+    "sweep-savings": simulations.sweep_savings,
 }
 
 
