@@ -7,8 +7,13 @@ guesses the favourite or asks the question that splits the weight most evenly.
 
 import random
 from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
 
 from harness import Ask, Guess, View
+
+Share = Annotated[float, Field(ge=0, le=1)]
 
 CONFIDENCE = 0.6
 """Guess once one candidate has this share of the weight."""
@@ -120,15 +125,17 @@ class Candidate:
     weight: float = 1
 
 
-def guess(view: View) -> Ask | Guess:
+def guess(
+    view: View, confidence: Share = CONFIDENCE, error_rate: Share = ERROR_RATE
+) -> Ask | Guess:
     """The next move. Ties are broken by the turn's seed, so rounds differ but can be repeated."""
     category = view.category if view.category in CANDIDATES else "thing"
-    candidates = weigh(category, view)
+    candidates = weigh(category, view, error_rate)
     dice = random.Random(view.seed)
     favourite = max(candidates, key=lambda candidate: (candidate.weight, dice.random()))
     asked = {step.action for step in view.history}
     unasked = [text for text in QUESTIONS[category].values() if Ask(text) not in asked]
-    if view.must_guess or not unasked or favourite.weight >= CONFIDENCE:
+    if view.must_guess or not unasked or favourite.weight >= confidence:
         return favourite.guess
 
     def imbalance(question: str) -> float:
@@ -138,7 +145,7 @@ def guess(view: View) -> Ask | Guess:
     return Ask(min(unasked, key=lambda question: (imbalance(question), dice.random())))
 
 
-def weigh(category: str, view: View) -> list[Candidate]:
+def weigh(category: str, view: View, error_rate: float = ERROR_RATE) -> list[Candidate]:
     """The candidates not yet rejected, with weights that sum to one."""
     questions = QUESTIONS[category]
     candidates = [
@@ -152,7 +159,7 @@ def weigh(category: str, view: View) -> list[Candidate]:
             said_yes = step.answer in ("YES", "RATHER_YES")
             for one in candidates:
                 agrees = (step.action.question in one.yes_to) == said_yes
-                one.weight *= 1 - ERROR_RATE if agrees else ERROR_RATE
+                one.weight *= 1 - error_rate if agrees else error_rate
     whole = sum(one.weight for one in candidates)
     for one in candidates:
         one.weight = round(one.weight / whole, 9) if whole else 1 / len(candidates)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 REDACTED = "[redacted]"
+SHORTEST_LIKELY_KEY = 20
 # A key such as "none" or "ollama" is a placeholder, and removing it would corrupt replies.
 _PLACEHOLDER = re.compile(r".{,4}|[A-Za-z]{,7}|(?i:anything|something|whatever|placeholder)")
 _ID_SHAPES = re.compile(r"\b(?:sk-|org[-_]|proj_|user[-_]|acct[-_])(?=[\w*.-]*[A-Z\d*])[\w*.-]{4,}")
@@ -49,3 +50,7 @@ def without_keys(text: str, key_variables: Iterable[str], shortest: int = 0) -> 
     keys += (value for value in likely if len(value) >= shortest)
     text = redact(text.encode(errors="replace").decode(), map(str.strip, keys))
     return _KEY_SHAPES.sub(REDACTED, text) if shortest else without_key_shapes(text)
+
+
+def holds_a_key(text: str, key_variables: Iterable[str]) -> bool:
+    return without_keys(text, key_variables, SHORTEST_LIKELY_KEY) != text

@@ -1,5 +1,6 @@
 """From `--guesser` to something that can play, and to the set-up that its cassettes record."""
 
+from collections.abc import Mapping
 from functools import partial
 from pathlib import PurePath
 
@@ -9,7 +10,8 @@ from harness.game import briefing
 from harness.game.editions import Edition
 from harness.game.records import Reply
 from harness.game.view import View
-from harness.guessers.guesser import Guesser, GuesserSpec
+from harness.guessers.guesser import Guesser, GuesserFunction, GuesserSpec
+from harness.guessers.params import keyword_arguments, storable, with_settings
 from harness.guessers.python import PythonGuesser, load_function
 from harness.models.recorder import Recorder
 from harness.models.roles import ModelRole, configured, prompt_file
@@ -18,9 +20,17 @@ from harness.workspace.workspace import Workspace
 
 
 def load_guesser(
-    workspace: Workspace, spec: GuesserSpec, edition: Edition, prompt_from: str | None = None
+    workspace: Workspace,
+    spec: GuesserSpec,
+    edition: Edition,
+    prompt_from: str | None = None,
+    params: Mapping[str, object] | None = None,
 ) -> Guesser:
+    """`params` are a function's keyword arguments, or keys of a model's table."""
+    name, keys = _name(spec), workspace.config.key_variables
+    values = storable(params or {}, keys)
     config = workspace.config.guessers.get(spec) if isinstance(spec, str) else None
+    config = with_settings(name, config, values) if config else None
     prompt, format_error = briefing.system_prompt(edition), briefing.FORMAT_ERROR
     notes = []
     if prompt_from := prompt_from or (config.prompt_from if config else None):
@@ -36,7 +46,8 @@ def load_guesser(
         prompt = prompt_file(workspace.root, config.prompt)
     setup = partial(
         GuesserSetup,
-        name=_name(spec),
+        name=name,
+        params=values,
         prompt=prompt,
         prompt_from=prompt_from,
         format_error=format_error,
@@ -44,8 +55,11 @@ def load_guesser(
     if config:
         model = configured("guesser", config, prompt)
         return Guesser(setup(model=model.setup), partial(_call, model), [model], notes)
-    function = _python(workspace, spec)
-    return Guesser(setup(code=function.code), function, notes=notes)
+    function = _function(workspace, spec)
+    if arguments := keyword_arguments(name, function, values):
+        function = partial(function, **arguments)
+    python = PythonGuesser.of(function, keys)
+    return Guesser(setup(code=python.code), python, notes=notes)
 
 
 async def _call(model: ModelRole, view: View, recorder: Recorder) -> Reply:
@@ -54,18 +68,17 @@ async def _call(model: ModelRole, view: View, recorder: Recorder) -> Reply:
     return await model_reply(recorder.caller, model, view)
 
 
-def _python(workspace: Workspace, spec: GuesserSpec) -> PythonGuesser:
-    keys = workspace.config.key_variables
+def _function(workspace: Workspace, spec: GuesserSpec) -> GuesserFunction:
     if not isinstance(spec, str):
-        return PythonGuesser.of(spec, keys)
+        return spec
     if spec == "baseline":
-        return PythonGuesser.of(baseline.guess, keys)
+        return baseline.guess
     if ":" not in spec:
         hint = suggest(spec, ["baseline", *workspace.config.guessers])
         raise HarnessError(
             f'Unknown Guesser "{spec}". {hint} A function is named file.py:function.'
         )
-    return PythonGuesser.of(load_function(spec, workspace.root, keys), keys)
+    return load_function(spec, workspace.root, workspace.config.key_variables)
 
 
 def _name(spec: GuesserSpec) -> str:

@@ -23,10 +23,9 @@ from harness.game.replies import render
 from harness.game.view import View
 from harness.guessers.guesser import GuesserFunction, Move
 from harness.models.recorder import Recorder
-from harness.redaction import without_keys
+from harness.redaction import SHORTEST_LIKELY_KEY, without_keys
 
 MAX_REPLY_CHARACTERS = 1_000_000
-SHORTEST_LIKELY_KEY = 20
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,10 @@ class PythonGuesser:
 
     async def __call__(self, view: View, recorder: Recorder) -> Reply:
         # The harness cannot see what a user's function spends, so that is unknown.
-        built_in, started = self.function is baseline.guess, time.monotonic()
+        built_in, started = (
+            getattr(self.function, "func", self.function) is baseline.guess,
+            time.monotonic(),
+        )
         try:
             # A thread keeps a function that blocks on a model from holding up other rounds.
             inline = built_in or inspect.iscoroutinefunction(self.function)

@@ -1,0 +1,110 @@
+"""Values that a caller sets on a Guesser. Each is checked before the Guesser is first called."""
+
+import inspect
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from pydantic import ConfigDict, JsonValue, PydanticUserError, TypeAdapter, ValidationError
+
+from harness.errors import HarnessError
+from harness.guessers.guesser import GuesserFunction
+from harness.redaction import holds_a_key
+from harness.validation import describe
+from harness.workspace.model_config import GuesserConfig
+
+Params = dict[str, JsonValue]
+_LENIENT = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+def storable(params: Mapping[str, object], key_variables: Iterable[str]) -> Params:
+    """Parameters are written to cassettes, so each must be plain data and no key."""
+    plain: TypeAdapter[JsonValue] = TypeAdapter(JsonValue, config=ConfigDict(allow_inf_nan=False))
+    checked = {}
+    for name, value in params.items():
+        try:
+            checked[name] = plain.validate_python(value)
+        except ValidationError:
+            raise HarnessError(
+                f"Parameter {name} must be text, a finite number, true or false, a list or a dict."
+            ) from None
+        if holds_a_key(str(value), key_variables):
+            raise HarnessError(
+                f"Parameter {name} looks like a key, and parameters are stored. "
+                "Let the Guesser read it from an environment variable."
+            )
+    return checked
+
+
+def with_settings(guesser: str, config: GuesserConfig, params: Params) -> GuesserConfig:
+    """A model's table with these keys replaced. A dot reaches into `extra` or `prices`."""
+    table = config.model_dump(exclude_unset=True)
+    for name, value in params.items():
+        first, *deeper = name.split(".")
+        if (first := first.casefold().replace("-", "_")) not in GuesserConfig.model_fields:
+            valid = ("extra.NAME" if key == "extra" else key for key in GuesserConfig.model_fields)
+            raise _unknown(guesser, name, valid)
+        other_prompt = {"prompt": "prompt_from", "prompt_from": "prompt"}.get(first)
+        if other_prompt and other_prompt not in params:
+            table.pop(other_prompt, None)
+        *tables, last = first, *deeper
+        place = table
+        for key in tables:
+            place = place.setdefault(key, {})
+            if not isinstance(place, dict):
+                raise HarnessError(f"Parameter {name} cannot be set: {key} is not a table.")
+        place[last] = value
+    try:
+        return GuesserConfig.model_validate(table)
+    except ValidationError as error:
+        raise HarnessError(f"{guesser} cannot take that parameter. {describe(error)}.") from None
+
+
+def keyword_arguments(guesser: str, function: GuesserFunction, params: Params) -> dict[str, Any]:
+    """Each value as the type that its argument is annotated with, or that its default has."""
+    try:
+        signature = inspect.signature(function)
+    except ValueError:
+        return dict(params)
+    with suppress(Exception):  # An annotation may name a type that only a type checker imports.
+        signature = inspect.signature(function, eval_str=True)
+    _, *others = [*signature.parameters.values()] or [None]
+    named = {
+        one.name: one
+        for one in others
+        if one and one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)
+    }
+    takes_any = any(one.kind is one.VAR_KEYWORD for one in signature.parameters.values())
+    for name in params:
+        if name not in named and not takes_any:
+            raise _unknown(guesser, name, named)
+    for name, one in named.items():
+        if params and one.default is one.empty and name not in params:
+            raise HarnessError(f"{guesser} needs a value for its parameter {name}.")
+    return {
+        name: _typed(named[name], value) if name in named else value
+        for name, value in params.items()
+    }
+
+
+def _typed(argument: inspect.Parameter, value: JsonValue) -> object:
+    kind = argument.annotation
+    if kind is argument.empty or isinstance(kind, str):
+        default = type(argument.default)
+        if value is None or default not in (bool, int, float, str):
+            return value
+        kind = int | float if default is int else default
+    try:
+        adapter = TypeAdapter(kind, config=_LENIENT)
+    except PydanticUserError:
+        return value
+    try:
+        return adapter.validate_python(value)
+    except ValidationError as error:
+        why = error.errors()[0]["msg"]
+        raise HarnessError(f"Parameter {argument.name} cannot be {value!r}. {why}.") from None
+
+
+def _unknown(guesser: str, name: str, valid: Iterable[str]) -> HarnessError:
+    takes = f"It takes: {known}." if (known := ", ".join(valid)) else "It takes none."
+    return HarnessError(f'{guesser} has no parameter "{name}". {takes}')
