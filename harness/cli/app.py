@@ -11,7 +11,7 @@ import typer
 from typer.core import TyperGroup
 
 import harness
-from harness.cli.options import SHARED
+from harness.cli.options import FILTERS, SHARED
 from harness.cli.terminal import warn
 from harness.errors import HarnessError
 
@@ -80,6 +80,12 @@ class Call:
     @property
     def sourcing(self) -> "harness.Sourcing":
         return harness.Sourcing(**self.pick(*harness.Sourcing.__dataclass_fields__))
+
+    @property
+    def filters(self) -> dict[str, Any]:
+        """The options in `FILTERS`, as the keywords `runs`, `subjects` and `edition`."""
+        given = self.pick(*FILTERS.split())
+        return {name.removeprefix("only_"): value for name, value in given.items()}
 
     def limited(self, function: Callable[..., Result], *args: Any, **keywords: Any) -> Result:
         """Call a function that may spend, under the limits given and with a progress bar."""

@@ -24,6 +24,8 @@ def value(kind: Any, usage: str, text: str, **bounds: Any) -> tuple[Any, None]:
 SHARED: dict[str, tuple[Any, object]] = {
     "as_json": flag("--json", "Print one JSON document."),
     "subjects": value(list[str], "--subject SUBJECT", "Only this subject. Repeat it for more."),
+    "only_runs": value(list[str], "--run RUN", "Only this run's rulings. Repeat it for more."),
+    "only_edition": value(str, "--edition NAME", "Only this edition's rulings."),
     "rounds": value(int, "--rounds N", "Rounds for each subject."),
     "edition": value(str, "--edition NAME", "Default: harness.toml's, else the only one recorded."),
     "prompt_from": value(str, "--prompt-from RUN", "Give the Guesser that run's prompt."),
@@ -43,3 +45,4 @@ SHARED: dict[str, tuple[Any, object]] = {
 }
 SOURCES = "live predict agreement goldens answers_from"
 LIMITS = "max_cost jobs"
+FILTERS = "only_runs subjects only_edition"
