@@ -8,6 +8,14 @@ CONFIRMATIONS = {
     "address_found": "address among the retrieved sources",
     "model_reported": "only reported by the model",
 }
+QUOTE_STATUSES = {
+    "found": "on the page",
+    "near": "the page says something close",
+    "absent": "not on the page",
+    "gone": "the page is gone",
+    "unreadable": "the page could not be read",
+    "refused": "the address was not fetched",
+}
 ENDINGS = {
     "success": "solved",
     "limit_exhausted": "final guess wrong",

@@ -1,16 +1,14 @@
 """What became of a quote."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from harness.phrases import inert
-
-Status = Literal["found", "near", "absent", "gone", "unreadable", "refused"]
+from harness.store.lines import QuoteStatus
 
 
 @dataclass(frozen=True)
 class QuoteResult:
-    status: Status
+    status: QuoteStatus
     detail: str = ""
     """The page's own sentence if near, or else the reason. It has no control characters."""
     retry: bool = False
@@ -20,7 +18,7 @@ class QuoteResult:
 class PageError(Exception):
     """A page's text cannot be had, so all its quotes share one result."""
 
-    def __init__(self, status: Status, detail: str, retry: bool = False) -> None:
+    def __init__(self, status: QuoteStatus, detail: str, retry: bool = False) -> None:
         super().__init__(detail)
         # The reason may repeat what a server sent.
         self.result = QuoteResult(status, inert(detail[:600]), retry)

@@ -19,6 +19,7 @@ LOGS = "asked"
 RoundKey = tuple[str, int]
 """A subject's id and a round number."""
 Form = Literal["raw", "published", "page"]
+QuoteStatus = Literal["found", "near", "absent", "gone", "unreadable", "refused"]
 
 
 class GuesserSetup(Record):
@@ -126,6 +127,8 @@ class LogHeader(Header):
     """Only the rulings of the first two join a pool."""
     kept_from: str | None = None
     """The removed round whose rulings these are. They keep its ids."""
+    candidate: str | None = None
+    """In a retest: the candidate panel's name in `harness.toml`."""
     writer: str
     """Unique to the process that wrote the log, so that two git branches never share a file."""
 
@@ -208,8 +211,10 @@ class Entry(Record):
 class Quote(Record):
     url: str
     excerpt: str
-    status: str
+    status: QuoteStatus
     detail: str = ""
+    retry: bool = False
+    """A later try, or one with other allowed hosts, may well end differently."""
 
 
 class Quotes(Record):
@@ -218,6 +223,8 @@ class Quotes(Record):
     about: str
     at: datetime
     quotes: tuple[Quote, ...]
+    allowed: tuple[str, ...] = ()
+    """The hosts that `--allow-host` named."""
 
 
 Line = (

@@ -1,0 +1,43 @@
+"""What `verify` has found of cited quotes, read from its logs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from harness.phrases import QUOTE_STATUSES
+from harness.store.lines import QuoteStatus
+from harness.store.store import Store
+
+Cited = tuple[str | None, str]
+"""An address, and the words quoted from it."""
+
+
+@dataclass(frozen=True)
+class QuoteCheck:
+    ruling: str
+    url: str
+    excerpt: str
+    status: QuoteStatus
+    detail: str
+    """The page's own sentence if `near`, or else the reason."""
+    at: datetime
+    retry: bool = False
+    """A later try, or one with other allowed hosts, may well end differently."""
+    allowed: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        detail = f": {self.detail}" if self.detail else ""
+        return f"Checked {self.at:%Y-%m-%d}: {QUOTE_STATUSES[self.status]}{detail}"
+
+
+def logged_checks(store: Store, subject: str) -> Iterator[QuoteCheck]:
+    for log in store.logs(subject, "verify"):
+        for line in log.quotes:
+            for quote in line.quotes:
+                yield QuoteCheck(line.about, at=line.at, allowed=line.allowed, **dict(quote))
+
+
+def quote_checks(store: Store, subject: str) -> dict[Cited, QuoteCheck]:
+    """The result that stands for each quote: the newest, but a passing failure erases no other."""
+    checks = sorted(logged_checks(store, subject), key=lambda one: (not one.retry, one.at))
+    return {(one.url, one.excerpt): one for one in checks}
