@@ -28,6 +28,7 @@ from harness.scoring.scores import RunScore, scores_of
 from harness.store import locks
 from harness.store.cassette import Cassette
 from harness.store.lines import Line
+from harness.store.logs import LogWriter
 from harness.store.recording import Round
 from harness.store.summaries import RunSummary
 from harness.workspace.workspace import Workspace
@@ -126,7 +127,8 @@ class Session(ExitStack):
     def outside_a_run(self, sources: Sources, *same_rounds: Round) -> Logged:
         same = {one.header.key: one for one in same_rounds}
         order = answer_order(sources.pools, sources.panel, same)
-        return Logged(self.workspace, sources.pools.edition, order, self.budget, sources.models)
+        logs = LogWriter(self.store, "ask", sources.pools.edition)
+        return Logged(self.workspace.subjects, logs, order, self.budget, sources.models)
 
     def recorders_outside_a_run(
         self, guesser: Guesser, rounds: Iterable[Round], demand_guess: bool = False

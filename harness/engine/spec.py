@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Literal
 
 from harness.answers.recorded import ChangedAnswer, reused
@@ -15,6 +14,7 @@ from harness.game.subjects import Subject
 from harness.game.view import variation_token
 from harness.guessers.guesser import Guesser
 from harness.store.lines import FORMAT, LOGS, AnswerSettings, Plan, RoundHeader, RoundKey
+from harness.store.logs import now
 from harness.store.recording import Round
 from harness.workspace.workspace import Workspace
 
@@ -102,7 +102,3 @@ def run_id(name: str) -> str:
     if not name.strip() or name.casefold() == LOGS:
         raise HarnessError(f'"{name}" cannot name a run. Choose another --run.')
     return safe_name(name)
-
-
-def now() -> datetime:
-    return datetime.now(UTC).replace(microsecond=0)

@@ -1,0 +1,44 @@
+"""Which texts share the most telling words with a new one. Likeness is no ground for an answer."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from heapq import nlargest
+from itertools import pairwise
+from math import hypot, log
+
+_STEM = 5
+"""Letters kept of each word, so that "electric" meets "electricity"."""
+_PAIR_WEIGHT = 0.5
+"""Pairs of words tell "A rather than B" from "B rather than A"."""
+
+
+class Likeness:
+    """The cosine of TF-IDF vectors, from 0 to 1."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        terms = {text: _terms(text) for text in texts}
+        self._size = len(terms)
+        self._seen = Counter(term for own in terms.values() for term in own)
+        self._holders: dict[str, list[tuple[str, float]]] = defaultdict(list)
+        for text, own in terms.items():
+            for term, weight in self._vector(own).items():
+                self._holders[term].append((text, weight))
+
+    def nearest(self, text: str, count: int) -> list[tuple[str, float]]:
+        """The likest first. Ties go by the text, so the order of recording changes nothing."""
+        sums: dict[str, float] = defaultdict(float)
+        for term, weight in self._vector(_terms(text)).items():
+            for other, theirs in self._holders.get(term, ()):
+                sums[other] += weight * theirs
+        return nlargest(count, sums.items(), key=lambda found: (round(found[1], 9), found[0]))
+
+    def _vector(self, terms: dict[str, float]) -> dict[str, float]:
+        raw = {t: w * log((self._size + 2) / (self._seen[t] + 1)) for t, w in terms.items()}
+        length = hypot(*raw.values())
+        return {term: weight / length for term, weight in raw.items()}
+
+
+def _terms(text: str) -> dict[str, float]:
+    words = [word[:_STEM] for word in re.findall(r"\w+", text.casefold())]
+    return dict.fromkeys(words, 1.0) | dict.fromkeys(map(" ".join, pairwise(words)), _PAIR_WEIGHT)
