@@ -1,5 +1,10 @@
-"""`replay --http`: today's prompts, SDK and parsing, against a round's saved calls."""
+"""`replay --http`: today's prompts, SDK and parsing, against a round's saved calls.
 
+A turn that an earlier release recorded may not play that way, through no change of the user's. It
+is then checked from its calls alone: they asked what the round says, and gave what it holds.
+"""
+
+from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,13 +12,16 @@ from harness.engine import loop
 from harness.errors import FileError
 from harness.game import briefing
 from harness.game.editions import Edition
-from harness.game.records import Action, Role, Ruling
+from harness.game.records import Action, Ask, Reply, Role, Ruling
+from harness.game.replies import render
+from harness.game.view import View
 from harness.guessers.model import model_reply
+from harness.models import completions, structured
 from harness.models.budget import Budget
 from harness.models.caller import Caller, NotRecorded
-from harness.models.http_cassette import HttpCassette
-from harness.models.roles import ModelRole, prompt_file
-from harness.panel.adjudication import Adjudication
+from harness.models.http_cassette import Call, HttpCassette
+from harness.models.roles import ModelRole, prompt_file, prompt_version
+from harness.panel.adjudication import Adjudication, words_of
 from harness.panel.prompting import built_in
 from harness.store.lines import Panel
 from harness.store.model_setup import ModelSetup
@@ -31,6 +39,8 @@ class HttpReplay:
         self._path = workspace.store().http_path(held.name)
         self._caller = Caller(HttpCassette(self._path), Budget(), set())
         self._models: dict[int, dict[Role, ModelRole]] = {}
+        self.earlier = 0
+        """Calls that were checked from what an earlier release recorded."""
 
     @property
     def calls(self) -> int:
@@ -65,40 +75,95 @@ class HttpReplay:
         # A fork's first replies were inherited, so they have no call of their own.
         if not guesser.model or stored.ms is None:
             return
+        edited = played.header.edition != self.edition
         if not guesser.prompt_from:
             config = self._workspace.config.guessers.get(guesser.name or "")
-            prompt = self._own_prompt(guesser.model, config) or briefing.system_prompt(self.edition)
+            own = self._own_prompt(guesser.model, config)
+            edited = own != guesser.prompt if own or guesser.model.prompt_file else edited
+            prompt = own or briefing.system_prompt(self.edition)
             opening = replace(view.opening, prompt=prompt, format_error=briefing.FORMAT_ERROR)
             view = replace(view, opening=opening)
-        reply = await model_reply(self._caller, ModelRole("guesser", guesser.model, ""), view)
+        today = self._reply_today(ModelRole("guesser", guesser.model, ""), view, stored)
+        if not await self._plays_today(today, turn, {"guesser": edited}):
+            moves = [render(step.action) for step in view.history if step.action]
+            about = [guesser.prompt or "", view.opening.token, *moves]
+            said = completions.read(self._recorded(turn, "guesser", guesser.model, about).answered)
+            if not said or stored.text not in (said.text, said.reasoning):
+                raise Diverged(played.name, turn, stored.text, said and said.text, "guesser")
+
+    async def _reply_today(self, model: ModelRole, view: View, stored: Reply) -> None:
+        reply = await model_reply(self._caller, model, view)
         if (reply.text, reply.finish) != (stored.text, stored.finish):
-            raise Diverged(played.name, turn, stored.text, reply.text, "guesser")
+            raise Diverged(self._held.name, view.turn, stored.text, reply.text, "guesser")
 
     async def _ruling(self, turn: int, action: Action, stored: Ruling) -> None:
-        held = self._held
-        panel = held.panel_at(turn)
-        ruling = await Adjudication(
-            self._caller, self._panel(panel), panel, held.header, turn
-        ).rule(action)
+        panel = self._held.panel_at(turn)
+        models, votes = self._panel(panel), [vote for vote in stored.votes if vote.ms is not None]
+        edited = {vote.role: _is_edited(models[vote.role]) for vote in votes}
+        if await self._plays_today(self._ruling_today(turn, action, stored), turn, edited):
+            return
+        for vote in votes:
+            shown = stored.evidence if vote.role in ("reviewer", "judge") else ()
+            about = [*words_of(action), *(item.excerpt for item in shown)]
+            call = self._recorded(turn, vote.role, panel.roles[vote.role], about)
+            said = completions.read(call.answered)
+            found = structured.objects(said) if said else []
+            answers = [completions.dig(one, "answer") for one in found]
+            if vote.answer not in answers:
+                got = next(filter(None, answers), "no verdict")
+                raise Diverged(self._held.name, turn, vote.answer, got, vote.role)
+
+    async def _ruling_today(self, turn: int, action: Action, stored: Ruling) -> None:
+        held, panel = self._held, self._held.panel_at(turn)
+        adjudication = Adjudication(self._caller, self._panel(panel), panel, held.header, turn)
+        if isinstance(action, Ask) and stored.votes and stored.votes[0].ms is None:
+            ruling = await adjudication.review(action.question, stored)
+        else:
+            ruling = await adjudication.rule(action)
         for was, now in zip(stored.votes, ruling.votes, strict=False):
             if was.answer != now.answer:
                 raise Diverged(held.name, turn, was.answer, now.answer, now.role)
         if ruling.evidence != stored.evidence:
             raise Diverged(held.name, turn, stored.evidence, ruling.evidence, "oracle")
 
+    async def _plays_today(
+        self, replay: Awaitable[None], turn: int, edited: Mapping[Role, bool]
+    ) -> bool:
+        """False where an upgrade explains why not. `edited` tells whose prompt the user changed."""
+        try:
+            await replay
+        except (Diverged, NotRecorded):
+            calls = [call for role in edited for call in self._caller.cassette.calls[turn, role]]
+            if any(edited.values()) or not any(call.is_earlier for call in calls):
+                raise
+            for call in calls:
+                call.served = True
+            self.earlier += len(calls)
+            return False
+        return True
+
+    def _recorded(self, turn: int, role: Role, setup: ModelSetup, about: Sequence[str]) -> Call:
+        """The last attempt, which is the one that was used."""
+        for call in reversed(self._caller.cassette.calls[turn, role]):
+            if call.is_about(setup.model, about):
+                return call
+        raise Diverged(self._held.name, turn, "the recorded call", "no call on this turn", role)
+
     def _panel(self, panel: Panel) -> dict[Role, ModelRole]:
         if id(panel) not in self._models:
-            configs = self._workspace.config.panel()
+            # A candidate panel is not the configured one, even where it has the same model.
+            configs = {} if self._held.header.kind == "retest" else self._workspace.config.panel()
             self._models[id(panel)] = {
-                role: ModelRole(
-                    role,
-                    setup,
-                    self._own_prompt(setup, configs.get(role))
-                    or built_in(role, self.edition.qualified, setup.research),
-                )
+                role: self._model(role, setup, configs.get(role))
                 for role, setup in panel.roles.items()
             }
         return self._models[id(panel)]
+
+    def _model(self, role: Role, setup: ModelSetup, config: ModelConfig | None) -> ModelRole:
+        if own := self._own_prompt(setup, config):
+            name = setup.prompt_file or (config and config.prompt)
+            return ModelRole(role, setup.model_copy(update={"prompt_file": name}), own)
+        return ModelRole(role, setup, built_in(role, self.edition.qualified, setup.research))
 
     def _own_prompt(self, setup: ModelSetup, config: ModelConfig | None) -> str | None:
         """The prompt file that this model has today, or else the one that it had."""
@@ -117,6 +182,11 @@ class HttpReplay:
             got = f"a reply that is no longer accepted: {error.failure}"
         name = self._held.name
         return Divergence(name, error.turn, "the recorded call", got, error.role, error.diff)
+
+
+def _is_edited(model: ModelRole) -> bool:
+    today = prompt_version(model.role, model.prompt)
+    return bool(model.setup.prompt_file) and today != model.setup.prompt_version
 
 
 def _is_inside(path: Path, root: Path) -> bool:

@@ -11,7 +11,7 @@ import openai
 import orjson
 
 from harness.errors import Paused
-from harness.game.records import total
+from harness.game.records import Usage, total
 from harness.models import completions
 from harness.models.budget import Budget
 from harness.models.completions import Completion
@@ -34,6 +34,7 @@ class Answered(Generic[T]):
     value: T
     cost: float | None
     ms: int
+    usage: Usage | None
 
 
 class NotRecorded(Exception):
@@ -74,11 +75,12 @@ class Caller:
         place, failures = (turn, model.role), 0
         failure: Failure | None = None
         while True:
-            saved = self.cassette.find(place, request.body)
+            saved = self._saved(model, place, request)
             if not saved and not model.server:
                 raise NotRecorded(place, self.cassette.diff(place, request.body), failure)
             try:
-                value = accept(await self._attempt(model, place, request, saved))
+                completion = await self._attempt(model, place, request, saved)
+                value = accept(completion)
             except AskAgain:
                 continue
             except Failure as error:
@@ -89,7 +91,15 @@ class Caller:
                     await self._recover(model, error, failures)
             else:
                 ms = sum(call.ms for call in self.cassette.calls[place])
-                return Answered(value, self.spent(model, place), ms)
+                return Answered(value, self.spent(model, place), ms, completion.usage)
+
+    def _saved(self, model: ModelRole, place: TurnRole, request: Request) -> Call | None:
+        saved = self.cassette.find(place, request.body)
+        if not saved and request.alternating:
+            saved = self.cassette.find(place, request.alternating.body)
+        if not saved and request.about and model.server:
+            saved = self.cassette.find_earlier(place, model.setup.model, request.about)
+        return saved
 
     def spent(self, model: ModelRole | None, place: TurnRole) -> float | None:
         return total(price(call, model) for call in self.cassette.calls[place])
@@ -129,7 +139,7 @@ class Caller:
         body = orjson.loads(response.content)
         if reported := completions.error_in(body):
             raise classify(200, reported, response.headers)
-        if not (completion := completions.read(body)):
+        if completions.is_blank(body) or not (completion := completions.read(body)):
             raise Failure("the reply is blank, or is not a completion")
         return completion
 
@@ -154,7 +164,7 @@ class Caller:
         backoff = FIRST_WAIT_SECONDS * 2 ** min(failures - 1, 6) * random.uniform(0.75, 1.25)
         wait = backoff if failure.wait is None else failure.wait
         exhausted = not model.server or failures >= model.server.attempts
-        if failure.remedy != "retry" or exhausted or wait > LONGEST_WAIT_SECONDS:
+        if failure.remedy in ("pause", "stop") or exhausted or wait > LONGEST_WAIT_SECONDS:
             raise pause
         await self._budget.sleep(wait)
 

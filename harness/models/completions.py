@@ -1,18 +1,32 @@
 """What a provider sent back, from chat completions or from Responses, in one shape."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
+from harness.game.records import Usage
 from harness.workspace.model_config import Prices
+
+CACHE_WRITE_FACTOR = 1.25
+_FINISHES = {
+    **dict.fromkeys(("completed", "eos", "eos_token", "end_turn", "stop_sequence"), "stop"),
+    **dict.fromkeys(("max_output_tokens", "max_tokens", "model_length"), "length"),
+    **dict.fromkeys(("safety", "recitation", "refusal", "sensitive"), "content_filter"),
+}
+_BROKEN_OFF = re.compile("error|fail|abort|cancel|time_?out|insufficient|overload")
 
 
 @dataclass(frozen=True)
 class Completion:
     text: str
     finish: str
+    """`stop`, `length` or `content_filter` in any spelling, else the server's word, or `none`."""
     refusal: str | None
     retrieved: list[tuple[str, str]]
     """Each address that a search returned, with any text that came with it."""
+    reasoning: str
+    searched: bool
+    usage: Usage | None
 
 
 def dig(value: Any, *path: str | int) -> Any:
@@ -41,30 +55,45 @@ def _number(value: Any, *path: str | int) -> float | None:
 
 
 def is_billable(body: Any) -> bool:
-    """Whether a model ran. A bare error, or a blank, costs nothing and is not worth keeping."""
+    """Whether a model is known to have run. A bare error, or a blank, is not worth keeping."""
     usage = dig(body, "usage")
-    if error_in(body):
-        return isinstance(usage, dict) and any(_number(usage, field) for field in usage)
-    return bool(usage or read(body))
+    if isinstance(usage, dict) and any(_number(usage, field) for field in usage):
+        return True
+    return not error_in(body) and not is_blank(body)
+
+
+def is_blank(body: Any) -> bool:
+    """Nothing was said, and nothing shows that a model chose to say nothing."""
+    if not (said := read(body)):
+        return True
+    if said.text.strip() or said.reasoning or said.refusal:
+        return False
+    if said.finish == "stop":
+        return not _tokens(body, "output", "completion")
+    return said.finish not in ("length", "content_filter", "tool_calls")
 
 
 def error_in(body: Any) -> Any:
-    failed = dig(body, "choices", 0, "finish_reason") == "error" or dig(body, "status") == "failed"
-    stand_in = {"message": "the provider failed midway"} if failed else None
-    return dig(body, "error") or dig(body, "choices", 0, "error") or stand_in
+    ending = _text(body, "choices", 0, "finish_reason") or _text(body, "status")
+    failed = _BROKEN_OFF.search(ending.lower())
+    midway = {"message": f"the provider broke off with {ending}"} if failed else None
+    return dig(body, "error") or dig(body, "choices", 0, "error") or midway
 
 
 def read(body: Any) -> Completion | None:
-    if isinstance(message := dig(body, "choices", 0, "message"), dict):
-        cited = (dig(note, "url_citation") for note in _items(message, "annotations"))
-        parts = (_text(part, "text") for part in _items(message, "content"))
-        return Completion(
-            text=_text(message, "content") or "".join(parts),
-            finish=_text(body, "choices", 0, "finish_reason") or "none",
-            refusal=_text(message, "refusal") or None,
-            retrieved=[(_text(source, "url"), _text(source, "content")) for source in cited],
-        )
-    return _read_response(body) if isinstance(dig(body, "output"), list) else None
+    if not isinstance(message := dig(body, "choices", 0, "message"), dict):
+        return _read_response(body) if isinstance(dig(body, "output"), list) else None
+    cited = [dig(note, "url_citation") for note in _items(message, "annotations")]
+    parts = (part for part in _items(message, "content") if dig(part, "type") in ("text", None))
+    return Completion(
+        text=_text(message, "content") or "".join(_text(part, "text") for part in parts),
+        finish=_finish(_text(body, "choices", 0, "finish_reason")),
+        refusal=_text(message, "refusal") or None,
+        retrieved=[(_text(source, "url"), _text(source, "content")) for source in cited],
+        reasoning=_text(message, "reasoning_content") or _text(message, "reasoning"),
+        searched=bool(_search_count(body) or any(cited)),
+        usage=usage_of(body),
+    )
 
 
 def _read_response(body: Any) -> Completion:
@@ -78,40 +107,85 @@ def _read_response(body: Any) -> Completion:
             *_items(call, "action", "sources"),
             *_items(call, "results"),
         ]
-    reason = _text(body, "incomplete_details", "reason") or _text(body, "status")
     return Completion(
         text="".join(_text(part, "text") for part in parts),
-        finish={"completed": "stop", "max_output_tokens": "length"}.get(reason, reason or "none"),
+        finish=_finish(_text(body, "incomplete_details", "reason") or _text(body, "status")),
         refusal="".join(_text(part, "refusal") for part in parts) or None,
         retrieved=[(_text(s, "url"), _text(s, "snippet") or _text(s, "text")) for s in sources],
+        reasoning="",
+        searched=any(dig(call, "status") != "failed" for call in _searches(body)),
+        usage=usage_of(body),
     )
+
+
+def _finish(reason: str) -> str:
+    return _FINISHES.get(reason.lower(), reason.lower() or "none")
 
 
 def _searches(body: Any) -> list[Any]:
     return [item for item in _items(body, "output") if dig(item, "type") == "web_search_call"]
 
 
+def _tokens(body: Any, *names: str) -> float | None:
+    counts = (_number(body, "usage", f"{name}_tokens") for name in names)
+    return max((count for count in counts if count is not None), default=None)
+
+
+def _input_detail(body: Any, name: str) -> float:
+    details = (f"{sent}_tokens_details" for sent in ("input", "prompt"))
+    return max(_number(body, "usage", part, f"{name}_tokens") or 0 for part in details)
+
+
+def _cached(body: Any) -> float:
+    elsewhere = _tokens(body, "cached", "prompt_cache_hit", "cache_read_input")
+    return _input_detail(body, "cached") or elsewhere or 0
+
+
+def usage_of(body: Any) -> Usage | None:
+    sent = _tokens(body, "input", "prompt")
+    usage = Usage(
+        backend=_text(body, "provider")[:100] or None,
+        input_tokens=int(sent) if sent else None,
+        cached_tokens=int(min(_cached(body), sent or 0)) or None,
+    )
+    return usage if usage != Usage() else None
+
+
 def cost(body: Any, prices: Prices | None) -> float | None:
     """The provider's own figure, else one from the configured prices, else unknown."""
     usage = dig(body, "usage")
-    if (billed := _number(usage, "cost")) is not None:
+    if (billed := _billed(usage)) is not None:
         # With the user's own upstream key, OpenRouter's figure is only its fee.
         own_key = dig(usage, "is_byok")
         upstream = _number(usage, "cost_details", "upstream_inference_cost") if own_key else 0
         return None if upstream is None else billed + upstream
-    sent, made = ("input", "output") if dig(usage, "input_tokens") else ("prompt", "completion")
-    tokens_in, tokens_out = _number(usage, f"{sent}_tokens"), _number(usage, f"{made}_tokens")
-    if not prices or tokens_in is None or tokens_out is None:
-        return None
+    sent, made = _tokens(body, "input", "prompt"), _tokens(body, "output", "completion")
     searches = _search_count(body)
-    if searches and prices.search is None:
+    if prices and not (prices.input or prices.output or searches):
+        return 0
+    if not prices or not sent or made is None or (searches and prices.search is None):
         return None
-    cached = _number(usage, f"{sent}_tokens_details", "cached_tokens") or 0
-    cached_price = prices.input if prices.cached_input is None else prices.cached_input
-    tokens = (
-        (tokens_in - cached) * prices.input + cached * cached_price + tokens_out * prices.output
+    # Some servers count reasoning in the total alone.
+    made = max(made, (_tokens(body, "total") or 0) - sent)
+    cached = _cached(body)
+    written = _input_detail(body, "cache_write") or _tokens(body, "cache_creation_input") or 0
+    dearer = prices.input * CACHE_WRITE_FACTOR
+    per_million = (
+        max(0, sent - cached - written) * prices.input
+        + cached * (prices.input if prices.cached_input is None else prices.cached_input)
+        + written * (dearer if prices.cache_write is None else prices.cache_write)
+        + made * prices.output
     )
-    return tokens / 1e6 + searches * (prices.search or 0)
+    return per_million / 1e6 + searches * (prices.search or 0)
+
+
+def _billed(usage: Any) -> float | None:
+    if (ticks := _number(usage, "cost_in_usd_ticks")) is not None:
+        return ticks / 1e10
+    if re.fullmatch(r"[0-9]{1,6}(\.[0-9]+)?", spelled := _text(usage, "cost")):
+        return float(spelled)
+    flat = _number(usage, "cost")
+    return _number(usage, "cost", "total_cost") if flat is None else flat
 
 
 def _search_count(body: Any) -> float:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from harness.models.completions import dig
 
-Remedy = Literal["retry", "pause", "stop"]
+Remedy = Literal["retry", "reask", "pause", "stop"]
 _NO_CREDIT = {"insufficient_quota", "credit_balance_exhausted", "payment_required"}
 _BAD_KEY = {"invalid_api_key", "authentication", "authentication_error"}
 

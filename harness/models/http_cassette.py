@@ -4,8 +4,10 @@
 calls and a crash loses them. A cassette belongs to one round, and is on disk after every call.
 """
 
+import json
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from difflib import unified_diff
 from itertools import chain
 from pathlib import Path
@@ -19,6 +21,8 @@ from vcr.serialize import deserialize, serialize
 from harness import files
 from harness.errors import FileError
 from harness.game.records import Role
+from harness.models.completions import dig
+from harness.models.release import release
 
 MAX_BYTES = 256 * 2**20
 _TOKEN_CAPS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
@@ -45,14 +49,31 @@ class Call:
     served: bool = False
     borrowed: bool = False
     """Another round paid for it."""
+    release: str | None = field(default_factory=release)
 
     def __post_init__(self) -> None:
         self.asked = _uncapped(orjson.loads(self.request))
         self.answered = orjson.loads(self.response)
 
+    @property
+    def is_earlier(self) -> bool:
+        return self.release != release()
+
+    @property
+    def messages(self) -> list[str]:
+        chat = self.asked.get("messages") or self.asked.get("input") or []
+        return [str(dig(message, "content")) for message in chat]
+
+    def is_about(self, model: str, texts: Iterable[str]) -> bool:
+        """Whether it put these texts to that model, in whatever wording around them."""
+        sent = "\n".join(self.messages)
+        return self.asked.get("model") == model and all(
+            text in sent or json.dumps(text, ensure_ascii=False)[1:-1] in sent for text in texts
+        )
+
 
 def _uncapped(body: dict[str, Any]) -> dict[str, Any]:
-    """Raising a token cap does not make a saved verdict worth paying for again."""
+    """Another token cap does not make a saved reply worth paying for again."""
     return body | dict.fromkeys(body.keys() & _TOKEN_CAPS)
 
 
@@ -77,8 +98,9 @@ class HttpCassette:
                 ms = int(response["headers"]["x-harness-ms"][0])
                 borrowed = "x-harness-borrowed" in response["headers"]
                 body = response["body"]["string"]
+                made_by = request.headers.get("x-harness-release")
                 self.calls[place].append(
-                    Call(request.uri, request.body, body, ms, borrowed=borrowed)
+                    Call(request.uri, request.body, body, ms, borrowed=borrowed, release=made_by)
                 )
         except (ValueError, LookupError, TypeError, AttributeError):
             message = "is not a whole HTTP cassette. Restore it from version control."
@@ -99,19 +121,26 @@ class HttpCassette:
             self.save(place, found)
         return found
 
+    def find_earlier(self, place: TurnRole, model: str, about: Iterable[str]) -> Call | None:
+        """A call that an earlier release paid for, in a ruling that it left half made."""
+        waiting = (call for call in self.calls[place] if not call.served and call.is_earlier)
+        return next((call for call in waiting if call.is_about(model, about)), None)
+
     def save(self, place: TurnRole, call: Call) -> None:
         """Keep a call. Its headers are ours alone, so no key, cookie or account id can be."""
-        json = {"content-type": ["application/json"]}
+        kind = {"content-type": ["application/json"]}
         tags = {"x-harness-turn": str(place[0]), "x-harness-role": place[1]}
+        if call.release:
+            tags["x-harness-release"] = call.release
         marks = {"x-harness-ms": [str(call.ms)]}
         if call.borrowed:
             marks["x-harness-borrowed"] = ["1"]
         self.calls[place].append(call)
-        self._requests.append(Request("POST", call.url, call.request, json | tags))
+        self._requests.append(Request("POST", call.url, call.request, kind | tags))
         self._responses.append(
             {
                 "status": {"code": 200, "message": "OK"},
-                "headers": json | marks,
+                "headers": kind | marks,
                 "body": {"string": call.response},
             }
         )

@@ -34,9 +34,15 @@ def setup_of(role: Role, config: ModelConfig, prompt: str) -> ModelSetup:
         seed=isinstance(config, GuesserConfig) and config.seed,
         research=config.method if isinstance(config, OracleConfig) else None,
         recorded_evidence=isinstance(config, OracleConfig) and config.recorded_evidence,
-        prompt_version=f"{role}-{digest(prompt, 8)}",
+        prompt_version=prompt_version(role, prompt),
         prompt_file=config.prompt,
+        backend=config.backend,
+        search=config.search if isinstance(config, OracleConfig) else {},
     )
+
+
+def prompt_version(role: Role, prompt: str) -> str:
+    return f"{role}-{digest(prompt, 8)}"
 
 
 def configured(role: Role, config: ModelConfig, prompt: str) -> ModelRole:

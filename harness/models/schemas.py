@@ -1,23 +1,27 @@
 """The shapes that models must reply in. Field order makes them reason before they answer."""
 
-from typing import Literal
+import json
+from functools import cache
+from typing import Annotated, Any, Literal
 
-import openai
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from harness.game.records import Answer
-from harness.models.wire import Json
 
 FirmAnswer = Literal["YES", "NO", "UNKNOWN"]
+Rationale = Annotated[str, Field(description="one short sentence")]
+Numbers = Annotated[list[int], Field(description="numbers of the passages relied on")]
 
 
 class Shape(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+    """Every field is required. A server that ignores the schema may add others, unread."""
+
+    model_config = ConfigDict(strict=True, frozen=True)
 
 
 class AskReply(Shape):
     action: Literal["ASK"]
-    question: str
+    question: str = Field(description="a yes-or-no question")
     name: None
     description: None
 
@@ -25,8 +29,8 @@ class AskReply(Shape):
 class GuessReply(Shape):
     action: Literal["GUESS"]
     question: None
-    name: str
-    description: str
+    name: str = Field(description="the candidate's name")
+    description: str = Field(description="a few words that identify it")
 
 
 class GuesserReply(Shape):
@@ -34,8 +38,8 @@ class GuesserReply(Shape):
 
 
 class Quotation(Shape):
-    url: str
-    excerpt: str
+    url: str = Field(description="the page's address")
+    excerpt: str = Field(description="its words")
 
 
 class Excerpt(Quotation):
@@ -44,39 +48,39 @@ class Excerpt(Quotation):
 
 class FirmWebVerdict(Shape):
     evidence: list[Quotation]
-    rationale: str
+    rationale: Rationale
     answer: FirmAnswer
 
 
 class QualifiedWebVerdict(Shape):
     evidence: list[Excerpt]
     basis: Literal["evidence", "other"]
-    rationale: str
+    rationale: Rationale
     answer: Answer
 
 
 class FirmNotesVerdict(Shape):
-    evidence: list[int]
-    rationale: str
+    evidence: Numbers
+    rationale: Rationale
     answer: FirmAnswer
 
 
 class FirmReview(Shape):
     basis: Literal["evidence", "model_knowledge"]
-    evidence: list[int]
-    rationale: str
+    evidence: Numbers
+    rationale: Rationale
     answer: FirmAnswer
 
 
 class QualifiedVerdict(Shape):
-    evidence: list[int]
+    evidence: Numbers
     basis: Literal["evidence", "other"]
-    rationale: str
+    rationale: Rationale
     answer: Answer
 
 
 class GuessVerdict(Shape):
-    rationale: str
+    rationale: Rationale
     answer: FirmAnswer
 
 
@@ -85,10 +89,43 @@ CitingVerdict = FirmNotesVerdict | FirmReview | QualifiedVerdict
 RoleReply = WebVerdict | CitingVerdict | GuessVerdict
 
 
-_SCHEMAS: dict[type[Shape], object] = {}
+@cache
+def schema_of(shape: type[BaseModel]) -> dict[str, Any]:
+    """A strict JSON schema without `$ref` or `const`, which some servers refuse."""
+    schema = shape.model_json_schema()
+    return _inline(schema, schema.get("$defs", {}))
 
 
-def strict(shape: type[Shape], name: str) -> Json:
-    if shape not in _SCHEMAS:
-        _SCHEMAS[shape] = openai.pydantic_function_tool(shape)["function"]["parameters"]
-    return {"name": name, "strict": True, "schema": _SCHEMAS[shape]}
+def _inline(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    if "$ref" in schema:
+        return _inline(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    if "properties" in schema:
+        fields = {name: _inline(part, definitions) for name, part in schema["properties"].items()}
+        closed = {"required": list(fields), "additionalProperties": False}
+        return {"type": "object", "properties": fields, **closed}
+    kept: dict[str, Any] = {
+        key: schema[key] for key in ("type", "enum", "description") if key in schema
+    }
+    if "const" in schema:
+        kept["enum"] = [schema["const"]]
+    if "items" in schema:
+        kept["items"] = _inline(schema["items"], definitions)
+    if "anyOf" in schema:
+        kept["anyOf"] = [_inline(part, definitions) for part in schema["anyOf"]]
+    return kept
+
+
+def outline(schema: dict[str, Any]) -> str:
+    """A schema in the few tokens that a prompt can spare."""
+    if "properties" in schema:
+        fields = (f'"{name}": {outline(part)}' for name, part in schema["properties"].items())
+        return f"{{{', '.join(fields)}}}"
+    if "anyOf" in schema:
+        return " | ".join(map(outline, schema["anyOf"]))
+    if "enum" in schema:
+        return " | ".join(map(json.dumps, schema["enum"]))
+    if "items" in schema:
+        return f"[{outline(schema['items'])}]"
+    if schema["type"] == "string":
+        return f'"<{schema.get("description", "text")}>"'
+    return {"boolean": "true | false", "null": "null"}.get(schema["type"], f"<{schema['type']}>")

@@ -4,20 +4,17 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TypeVar, cast
-
-from pydantic import ValidationError
+from typing import TypeVar
 
 from harness.game.records import Action, Evidence, Guess, Role, Ruling, Vote, total
 from harness.game.subjects import Subject
-from harness.models import schemas, wire
+from harness.models import schemas, structured
 from harness.models.caller import Caller
 from harness.models.completions import Completion
 from harness.models.failures import Failure
 from harness.models.roles import ModelRole
 from harness.panel import evidence
 from harness.store.lines import Header, Panel
-from harness.validation import describe
 
 V = TypeVar("V", bound=schemas.RoleReply)
 Cite = Callable[[V, Completion], list[Evidence]]
@@ -51,31 +48,55 @@ class Adjudication:
 
     async def rule(self, action: Action) -> Ruling:
         if isinstance(action, Guess):
-            guess = {"name": action.name, "description": action.description}
-            # Without a question to answer, small models say YES to any well-formed guess.
-            question = "Is the guess the same as the subject?"
-            message = _message(self.header.subject, guess=guess, question=question)
-            vote, _ = await self._vote("validator", message, schemas.GuessVerdict, lambda *_: [])
-            return self._ruling([vote], [])
-        oracle, cited = await self._research(action.question)
+            return self._ruling([await self._validate(action)], [])
+        return await self._reviewed(action.question, *await self._research(action.question))
+
+    async def review(self, question: str, recorded: Ruling) -> Ruling:
+        """Ask only the Reviewer and the Judge, on a recorded Oracle's answer and evidence.
+
+        The Oracle's vote is kept at no cost, and with no time, which marks it as not made here.
+        """
+        oracle = next(vote for vote in recorded.votes if vote.role == "oracle")
+        kept = oracle.model_copy(update={"cost": 0, "ms": None, "usage": None})
+        return await self._reviewed(question, kept, list(recorded.evidence))
+
+    async def _validate(self, guess: Guess) -> Vote:
+        named = {"name": guess.name, "description": guess.description}
+        # Without a question to answer, small models say YES to any well-formed guess.
+        question = "Is the guess the same as the subject?"
+        message = _message(self.header.subject, guess=named, question=question)
+        return (await self._vote("validator", message, words_of(guess), schemas.GuessVerdict))[0]
+
+    async def _reviewed(self, question: str, oracle: Vote, cited: list[Evidence]) -> Ruling:
         votes = [oracle]
         if oracle.answer != "UNKNOWN":
-            brief = Brief(
-                self.header.subject, action.question, tuple(item.excerpt for item in cited)
-            )
+            brief = Brief(self.header.subject, question, tuple(item.excerpt for item in cited))
             votes.append(await self._review("reviewer", brief))
             if votes[-1].answer != oracle.answer:
                 votes.append(await self._review("judge", brief))
         return self._ruling(votes, cited)
 
     async def _research(self, question: str) -> tuple[Vote, list[Evidence]]:
-        if self.models["oracle"].setup.research != "notes":
-            web: type[schemas.WebVerdict] = (
-                schemas.QualifiedWebVerdict if self.qualified else schemas.FirmWebVerdict
-            )
-            return await self._vote(
-                "oracle", _message(self.header.subject, question=question), web, self._from_web
-            )
+        if self.models["oracle"].setup.research == "notes":
+            return await self._from_notes(question)
+        unsearched: list[str] = []
+
+        def cite(verdict: schemas.WebVerdict, completion: Completion) -> list[Evidence]:
+            if completion.searched:
+                return self._from_web(verdict, completion)
+            unsearched.append(verdict.answer)
+            # Some questions are nothing to search for, and must not block their round for good.
+            if unsearched[-2:] == ["UNKNOWN"] * 2:
+                return []
+            raise Failure("it answered without searching. Choose a model that can search", "reask")
+
+        shape: type[schemas.WebVerdict] = (
+            schemas.QualifiedWebVerdict if self.qualified else schemas.FirmWebVerdict
+        )
+        message = _message(self.header.subject, question=question)
+        return await self._vote("oracle", message, [question], shape, cite)
+
+    async def _from_notes(self, question: str) -> tuple[Vote, list[Evidence]]:
         shown = evidence.passages(self.header.subject, self.panel.passages, question)
         numbered = _numbered([item.excerpt for item in shown])
 
@@ -86,7 +107,7 @@ class Adjudication:
             schemas.QualifiedVerdict if self.qualified else schemas.FirmNotesVerdict
         )
         message = _message(self.header.subject, passages=numbered, question=question)
-        return await self._vote("oracle", message, shape, cite)
+        return await self._vote("oracle", message, [question], shape, cite)
 
     def _from_web(self, verdict: schemas.WebVerdict, completion: Completion) -> list[Evidence]:
         cited = []
@@ -103,26 +124,34 @@ class Adjudication:
         if not self.qualified and verdict.answer == "UNKNOWN":
             return []
         if not self.qualified and not cited:
-            raise Failure(f"it answered {verdict.answer} without the evidence that this needs")
+            raise Failure(
+                f"it answered {verdict.answer} without the evidence that this needs", "reask"
+            )
         return cited[: evidence.MAX_ITEMS]
 
     async def _review(self, role: Role, brief: Brief) -> Vote:
         shape = schemas.QualifiedVerdict if self.qualified else schemas.FirmReview
-        vote, _ = await self._vote(role, brief.message(), shape, lambda *_: [], len(brief.excerpts))
+        about = [brief.question, *brief.excerpts]
+        vote, _ = await self._vote(role, brief.message(), about, shape, citable=len(brief.excerpts))
         return vote
 
     async def _vote(
-        self, role: Role, message: str, shape: type[V], cite: Cite[V], citable: int = 0
+        self,
+        role: Role,
+        message: str,
+        about: Sequence[str],
+        shape: type[V],
+        cite: Cite[V] = lambda *_: [],
+        citable: int = 0,
     ) -> tuple[Vote, list[Evidence]]:
-        def accept(completion: Completion) -> tuple[V, list[Evidence]]:
-            verdict = _verdict(completion, shape)
-            return verdict, cite(verdict, completion)
+        cited: list[Evidence] = []
+
+        def check(verdict: V, completion: Completion) -> None:
+            cited[:] = cite(verdict, completion)
 
         model = self.models[role]
-        chat = [{"role": "system", "content": model.prompt}, {"role": "user", "content": message}]
-        request = wire.build(model.setup, chat, schemas.strict(shape, f"{role}_verdict"))
-        answered = await self.caller.call(model, self.turn, request, accept)
-        verdict, cited = answered.value
+        answered = await structured.ask(self.caller, model, self.turn, message, shape, check, about)
+        verdict = answered.value
         vote = Vote(
             role=role,
             answer=verdict.answer,
@@ -132,6 +161,7 @@ class Adjudication:
             model=model.setup.model,
             cost=answered.cost,
             ms=answered.ms,
+            usage=answered.usage,
         )
         return vote, cited
 
@@ -150,17 +180,8 @@ class Adjudication:
         )
 
 
-def _verdict(completion: Completion, shape: type[V]) -> V:
-    if completion.refusal:
-        raise Failure(f"it refused: {completion.refusal}")
-    if completion.finish == "length":
-        raise Failure("its verdict was cut off; raise its max_tokens")
-    if completion.finish != "stop":
-        raise Failure(f"its verdict ended with {completion.finish}")
-    try:
-        return cast(V, shape.model_validate_json(completion.text))
-    except ValidationError as error:
-        raise Failure(f"its verdict breaks the schema: {describe(error)}") from None
+def words_of(action: Action) -> list[str]:
+    return [action.name, action.description] if isinstance(action, Guess) else [action.question]
 
 
 def _cites(verdict: schemas.RoleReply, available: int) -> tuple[int, ...]:

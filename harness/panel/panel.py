@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import count
+from typing import TYPE_CHECKING
 
 from harness.errors import HarnessError
 from harness.game.canon import digest
@@ -17,6 +18,9 @@ from harness.store.lines import Panel
 from harness.store.store import Store
 from harness.workspace.model_config import ModelConfig, OracleConfig
 from harness.workspace.workspace import CONFIG_FILE, Workspace
+
+if TYPE_CHECKING:
+    from harness.panel.adjudication import Adjudication
 
 KEPT_PASSAGES = 200
 Configs = dict[Role, ModelConfig]
@@ -84,6 +88,19 @@ class LivePanel(ConfiguredPanel):
         self, recorder: Recorder, turn: int, action: Action, begun: Sequence[tuple[str, int]] = ()
     ) -> Ruling:
         """`begun` names recordings and turns that may have paid for part of this ruling."""
+        adjudication = self._adjudication(recorder, turn)
+        for name, their_turn in begun:
+            if name != recorder.recording.name:
+                recorder.caller.cassette.borrow(self._store.http_path(name), their_turn, turn)
+        return await adjudication.rule(action)
+
+    async def review(
+        self, recorder: Recorder, turn: int, question: str, recorded: Ruling
+    ) -> Ruling:
+        """A ruling by this Reviewer and Judge. `recorded` must hold an Oracle's vote."""
+        return await self._adjudication(recorder, turn).review(question, recorded)
+
+    def _adjudication(self, recorder: Recorder, turn: int) -> "Adjudication":
         from harness.panel.adjudication import Adjudication
 
         header, panels = recorder.recording.header, recorder.recording.panels
@@ -92,9 +109,4 @@ class LivePanel(ConfiguredPanel):
             most_cited = self._passages.get(header.subject_id, Counter()).most_common(KEPT_PASSAGES)
             passages = panels[0].passages if panels else tuple(item for item, _ in most_cited)
             recorder.write(Panel(turn=turn, id=self.id, roles=self.roles, passages=passages))
-        for name, their_turn in begun:
-            if name != header.name:
-                recorder.caller.cassette.borrow(self._store.http_path(name), their_turn, turn)
-        return await Adjudication(recorder.caller, self.models, panels[-1], header, turn).rule(
-            action
-        )
+        return Adjudication(recorder.caller, self.models, panels[-1], header, turn)

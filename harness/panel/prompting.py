@@ -1,4 +1,7 @@
-"""The panel's prompts, assembled from the files in `prompts/` for an edition's policy."""
+"""The panel's prompts, assembled from the files in `prompts/` for an edition's policy.
+
+The roles that answer questions open alike, so that a server caches that part once for all three.
+"""
 
 from functools import cache
 from pathlib import Path

@@ -24,17 +24,20 @@ class ModelSetup(Record):
     prompt_version: str | None = None
     prompt_file: str | None = None
     recorded_evidence: bool = False
+    backend: str | None = None
+    search: dict[str, str | int] = Field(default_factory=dict)
+    """The search settings that were not at their defaults."""
 
     def defining(self) -> dict[str, Any]:
         """What makes a panel's role itself.
 
         A cut-off verdict is never used, so the token cap is left out. So is a built-in prompt's
-        version, since an upgrade should not start a second pool.
+        version, since an upgrade should not start a second pool, and the backend, as an address is.
         """
         fields = self.model_dump(
             include={"model", "effort", "extra", "research", "recorded_evidence"}
         )
-        return fields | {"prompt_version": self.prompt_file and self.prompt_version}
+        return fields | self.search | {"prompt_version": self.prompt_file and self.prompt_version}
 
     @property
     def identity(self) -> str:

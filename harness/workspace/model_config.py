@@ -1,7 +1,7 @@
 """The tables of `harness.toml` that name a model."""
 
 import re
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
@@ -10,6 +10,7 @@ from harness.store.model_setup import Api, Research
 from harness.validation import Settings
 
 _HOSTS: dict[str | None, Api] = {"openrouter.ai": "openrouter", "api.openai.com": "openai"}
+SEARCH_DEFAULTS: dict[str, Any] = {"search_engine": "parallel", "max_searches": 3, "max_results": 5}
 
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
@@ -20,6 +21,7 @@ class Prices(Settings):
     input: float = Field(ge=0)
     output: float = Field(ge=0)
     cached_input: float | None = Field(default=None, ge=0)
+    cache_write: float | None = Field(default=None, ge=0)
     search: float | None = Field(default=None, ge=0)
 
 
@@ -28,13 +30,14 @@ class ModelConfig(Settings):
     model: str = Field(min_length=1)
     api_key_env: str | None = None
     api: Annotated[Api, AnyCase] | None = None
+    backend: str | None = Field(default=None, min_length=1)
     effort: Annotated[str, AnyCase] | None = None
     max_tokens: int = Field(default=4096, ge=1)
     extra: dict[str, JsonValue] = Field(default_factory=dict)
     prompt: str | None = None
     prices: Prices | None = None
     timeout: float = Field(default=180, gt=0)
-    attempts: int = Field(default=5, ge=1, le=20)
+    attempts: int = Field(default=20, ge=1, le=100)
 
     @field_validator("base_url")
     @classmethod
@@ -60,6 +63,14 @@ class ModelConfig(Settings):
             raise ValueError(f"cannot set {taken[0]}, which the harness sets")
         return extra
 
+    @model_validator(mode="after")
+    def _can_pin(self) -> Self:
+        if self.backend and self.dialect != "openrouter":
+            raise ValueError('backend needs api = "openrouter"')
+        if self.backend and "provider" in self.extra:
+            raise ValueError("set backend or extra.provider, not both")
+        return self
+
     @property
     def dialect(self) -> Api:
         return self.api or _HOSTS.get(urlsplit(self.base_url).hostname, "compatible")
@@ -68,6 +79,9 @@ class ModelConfig(Settings):
 class OracleConfig(ModelConfig):
     research: Annotated[Research, AnyCase] | None = None
     recorded_evidence: bool = False
+    search_engine: Annotated[str, AnyCase] = SEARCH_DEFAULTS["search_engine"]
+    max_searches: int = Field(default=SEARCH_DEFAULTS["max_searches"], ge=1, le=30)
+    max_results: int = Field(default=SEARCH_DEFAULTS["max_results"], ge=1, le=25)
 
     @model_validator(mode="after")
     def _can_research(self) -> Self:
@@ -80,6 +94,12 @@ class OracleConfig(ModelConfig):
         if not self.api and self.research and self.research != "notes":
             return self.research
         return super().dialect
+
+    @property
+    def search(self) -> dict[str, str | int]:
+        """Defaults are left out, so that a release with other ones keeps the panel's identity."""
+        chosen = self.model_dump(include=set(SEARCH_DEFAULTS), exclude_defaults=True)
+        return {} if self.method == "notes" else chosen
 
     @property
     def method(self) -> Research:
