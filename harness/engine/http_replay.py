@@ -117,7 +117,7 @@ class HttpReplay:
         held, panel = self._held, self._held.panel_at(turn)
         adjudication = Adjudication(self._caller, self._panel(panel), panel, held.header, turn)
         if isinstance(action, Ask) and stored.votes and stored.votes[0].ms is None:
-            ruling = await adjudication.review(action.question, stored)
+            ruling = await adjudication.review(action.question, stored.votes[0], stored.evidence)
         else:
             ruling = await adjudication.rule(action)
         for was, now in zip(stored.votes, ruling.votes, strict=False):

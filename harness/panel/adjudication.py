@@ -51,14 +51,13 @@ class Adjudication:
             return self._ruling([await self._validate(action)], [])
         return await self._reviewed(action.question, *await self._research(action.question))
 
-    async def review(self, question: str, recorded: Ruling) -> Ruling:
+    async def review(self, question: str, oracle: Vote, cited: Sequence[Evidence]) -> Ruling:
         """Ask only the Reviewer and the Judge, on a recorded Oracle's answer and evidence.
 
         The Oracle's vote is kept at no cost, and with no time, which marks it as not made here.
         """
-        oracle = next(vote for vote in recorded.votes if vote.role == "oracle")
         kept = oracle.model_copy(update={"cost": 0, "ms": None, "usage": None})
-        return await self._reviewed(question, kept, list(recorded.evidence))
+        return await self._reviewed(question, kept, list(cited))
 
     async def _validate(self, guess: Guess) -> Vote:
         named = {"name": guess.name, "description": guess.description}

@@ -10,7 +10,7 @@ from harness.errors import HarnessError
 from harness.game.canon import digest
 from harness.game.editions import Edition
 from harness.game.names import slug
-from harness.game.records import Action, Evidence, Role, Ruling
+from harness.game.records import Action, Evidence, Role, Ruling, Vote
 from harness.models.recorder import Recorder
 from harness.models.roles import configured, prompt_file, setup_of
 from harness.panel.prompting import built_in
@@ -80,7 +80,7 @@ class LivePanel(ConfiguredPanel):
         }
         self._passages: dict[str, Counter[Evidence]] = {}
         if any(setup.recorded_evidence for setup in self.roles.values()):
-            for held in store.recordings():
+            for held in (one for one in store.recordings() if one.header.kind != "retest"):
                 cited = self._passages.setdefault(held.header.subject_id, Counter())
                 cited.update(e for _, _, ruling in held.ruled() for e in ruling.evidence if e.site)
 
@@ -95,10 +95,10 @@ class LivePanel(ConfiguredPanel):
         return await adjudication.rule(action)
 
     async def review(
-        self, recorder: Recorder, turn: int, question: str, recorded: Ruling
+        self, recorder: Recorder, turn: int, question: str, oracle: Vote, cited: Sequence[Evidence]
     ) -> Ruling:
-        """A ruling by this Reviewer and Judge. `recorded` must hold an Oracle's vote."""
-        return await self._adjudication(recorder, turn).review(question, recorded)
+        """A ruling for which only the Reviewer and the Judge are asked."""
+        return await self._adjudication(recorder, turn).review(question, oracle, cited)
 
     def _adjudication(self, recorder: Recorder, turn: int) -> "Adjudication":
         from harness.panel.adjudication import Adjudication

@@ -130,7 +130,7 @@ def test_a_growing_workspace_changes_no_request(live, provider):
     live.write("harness.toml", provider.config("notes", "recorded_evidence = true"))
     live.run(*ONE)
     assert "A fact." in provider.calls("oracle")[0].brief["passages"].values()
-    live.edit("subjects/albert-einstein.toml", "born in Ulm", "born elsewhere")
+    live.edit("subjects/albert-einstein.toml", "Ulm", "Bonn")
     (live.root / "cassettes/a/albert-einstein/1.jsonl").unlink()
     assert live.json("replay", "--http")["calls"] == 8
 
