@@ -23,6 +23,8 @@ class Replayed(Result):
     diverged: list[Divergence] = field(default_factory=list)
     calls: int | None = None
     """Saved HTTP calls that were played through the SDK, if that was asked for."""
+    earlier_calls: int = 0
+    """Those of them that an earlier release worded otherwise. They are checked as recorded."""
     not_reparsed: int = 0
     """Replies whose text the source did not keep, so that its word had to be taken."""
     paused: list[str] = field(default_factory=list)
@@ -49,6 +51,7 @@ def replay(workspace: Workspace, names: Sequence[str] = (), *, http: bool = Fals
 
                 found = (calls := HttpReplay(cassette.recording, edition, workspace)).check()
                 result.calls = (result.calls or 0) + calls.calls
+                result.earlier_calls += calls.earlier
         except FileError as error:
             own = error.problem.file == str(path)
             store.leave_out(path, error.problem.message if own else str(error))

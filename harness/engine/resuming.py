@@ -19,6 +19,7 @@ def unfinished(
 
     A run never mixes two set-ups: it keeps its subjects as they were, and refuses other changes.
     """
+    upgraded = _keep_built_in_texts(stored, fresh)
     wanted = {played.name: played for played in fresh}
     of_subject = {played.header.subject_id: played.header for played in fresh}
     kept: dict[str, Subject] = {}
@@ -45,7 +46,22 @@ def unfinished(
                 update={"subject": subject, "guesser": guesser}
             )
     note = "{} has been edited. This run's Guesser and panel still get it as it was."
-    return [*begun, *wanted.values()], [note.format(subject) for subject in kept]
+    return [*begun, *wanted.values()], [*upgraded, *map(note.format, kept)]
+
+
+def _keep_built_in_texts(stored: Sequence[Round], fresh: Sequence[Round]) -> list[str]:
+    """After an upgrade, a run's Guesser still gets the built-in texts that the run began with."""
+    if not stored or stored[0].header.origin:
+        return []
+    old, new = stored[0].header.guesser, fresh[0].header.guesser
+    own = any(one.prompt_from or (one.model and one.model.prompt_file) for one in (old, new))
+    texts = {"format_error": old.format_error} | ({} if own else {"prompt": old.prompt})
+    if new.model_dump(include=set(texts)) == texts:
+        return []
+    for played in fresh:
+        guesser = played.header.guesser.model_copy(update=texts)
+        played.header = played.header.model_copy(update={"guesser": guesser})
+    return ["The Guesser's built-in prompt has changed. This run keeps the one it began with."]
 
 
 def _refuse(header: RoundHeader, changed: list[str]) -> None:

@@ -68,7 +68,11 @@ def present_replay(result: Replayed) -> None:
 def replay_line(result: Replayed) -> str:
     played = f"{plural(result.rounds, 'round')}, {plural(result.turns, 'turn')}"
     played += f", {plural(result.calls, 'HTTP call')}" if result.calls is not None else ""
-    return f"Replayed {played}: {len(result.diverged) or 'none'} diverged."
+    line = f"Replayed {played}: {len(result.diverged) or 'none'} diverged."
+    if result.earlier_calls:
+        earlier = plural(result.earlier_calls, "call")
+        line += f" Checked {earlier} of an earlier built-in version from what was recorded."
+    return line
 
 
 def present_divergence(divergence: Divergence) -> None:
