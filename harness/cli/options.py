@@ -34,6 +34,8 @@ SHARED: dict[str, tuple[Any, object]] = {
     "goldens": flag("--goldens", "Let goldens override, fill in and veto."),
     "predict": flag("--predict", "Estimate answers that logic cannot give."),
     "agreement": value(float, "--agreement SHARE", "Target for --predict. Default: 0.97."),
+    "stand_in": flag("--stand-in", "Let the model in [stand_in] answer misses."),
+    "note": value(str, "--note TEXT", "A note on the run, which `harness runs` shows."),
     "live": flag("--live", "Send misses to the panel, and record its rulings."),
     "max_cost": value(float, "--max-cost USD", "Stop before spending more, in all."),
     "jobs": value(int, "--jobs N", "Rounds to play at once.", min=1, max=256),
@@ -43,6 +45,6 @@ SHARED: dict[str, tuple[Any, object]] = {
     "max_error_rate": value(float, "--max-error-rate SHARE", "Fail above this rate.", min=0, max=1),
     "out": value(str, "--out PATH", "A folder or .html file. Default: report/."),
 }
-SOURCES = "live predict agreement goldens answers_from"
+SOURCES = "stand_in live predict agreement goldens answers_from"
 LIMITS = "max_cost jobs"
 FILTERS = "only_runs subjects only_edition"

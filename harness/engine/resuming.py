@@ -12,6 +12,10 @@ from harness.store.recording import Round
 from harness.store.store import Store
 
 
+class Changed(HarnessError):
+    """The stored run is not the one being asked for."""
+
+
 def unfinished(
     store: Store, stored: Sequence[Round], fresh: Sequence[Round], panel: LivePanel | None
 ) -> tuple[list[Round], list[str]]:
@@ -66,7 +70,7 @@ def _keep_built_in_texts(stored: Sequence[Round], fresh: Sequence[Round]) -> lis
 
 def _refuse(header: RoundHeader, changed: list[str]) -> None:
     if changed:
-        raise HarnessError(
+        raise Changed(
             f"Run {header.run} cannot be resumed, because this changed: {'; '.join(changed)}. "
             "Undo the change, or choose another --run."
         )

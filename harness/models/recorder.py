@@ -94,4 +94,6 @@ class Recorder:
                 spent[role] = self.caller.spent(self._models.get(role), (turn, role))
         if isinstance(held, Round) and len(held.replies) == turn:
             spent.pop("guesser", None)
+        if any(call.turn == turn for call in held.stand_in):
+            spent.pop("stand_in", None)
         return spent

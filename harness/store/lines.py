@@ -8,7 +8,7 @@ from pydantic import Field, JsonValue
 
 from harness.errors import PauseReason
 from harness.game.editions import MAX_ROUNDS, Edition
-from harness.game.records import Action, Evidence, Outcome, Record, Reply, Role, Ruling, Turn
+from harness.game.records import Action, Evidence, Outcome, Record, Reply, Role, Ruling, Turn, Usage
 from harness.game.subjects import IMPORTED, Subject
 from harness.store.model_setup import ModelSetup
 
@@ -33,6 +33,8 @@ class GuesserSetup(Record):
     """Digests of the files that loading it read."""
     params: dict[str, JsonValue] = Field(default_factory=dict)
     """What a sweep set."""
+    driven: bool = False
+    """The caller made the moves through `Env`, so nothing is known of how."""
     prompt: str | None = None
     prompt_from: str | None = None
     """The run whose prompt this is."""
@@ -177,6 +179,14 @@ class Tried(Record):
     cost: float | None
 
 
+class StandInCall(Record):
+    """What asking the stand-in cost on a turn, whether or not its answer then stood."""
+
+    turn: int
+    cost: float | None
+    usage: Usage | None = None
+
+
 class Lost(Record):
     """A call that went out and got no whole reply. It may have been billed."""
 
@@ -237,6 +247,7 @@ Line = (
     | Entry
     | Quotes
     | Tried
+    | StandInCall
     | Lost
     | Pause
     | End
@@ -251,6 +262,7 @@ LINE_TYPES: dict[str, type[Line]] = {
     "entry": Entry,
     "quotes": Quotes,
     "tried": Tried,
+    "stand_in": StandInCall,
     "lost": Lost,
     "pause": Pause,
     "end": End,

@@ -19,6 +19,7 @@ from harness.store.lines import (
     Pause,
     Quotes,
     RoundHeader,
+    StandInCall,
     Tried,
 )
 
@@ -32,6 +33,7 @@ class _Calls:
     """Set only while the pause is the last thing that happened."""
     lost: tuple[Lost, ...] = ()
     tried: tuple[Tried, ...] = ()
+    stand_in: tuple[StandInCall, ...] = ()
 
     @property
     def cites_notes(self) -> bool:
@@ -50,6 +52,9 @@ class _Calls:
             self.lost += (line,)
         elif type(line) is Tried:
             self.tried += (line,)
+        elif type(line) is StandInCall:
+            # Its cost covers every attempt on the turn, so a second line replaces the first.
+            self.stand_in = (*(one for one in self.stand_in if one.turn != line.turn), line)
 
 
 @dataclass
@@ -77,7 +82,7 @@ class Log(_Calls):
     ever_ruled = ruled
 
     def takes(self, kind: type[Line]) -> bool:
-        return kind in (Panel, Begun, Entry, Quotes, Tried, Lost, Pause)
+        return kind in (Panel, Begun, Entry, Quotes, Tried, StandInCall, Lost, Pause)
 
     def add(self, line: Line) -> None:
         self._note(line)
@@ -183,6 +188,7 @@ class Round(_Calls):
         for _, _, ruling in self.ever_ruled():
             for vote in ruling.votes:
                 paid[vote.role].append(vote.cost)
+        paid["stand_in"] = [call.cost for call in self.stand_in]
         for tried in self.tried:
             paid[tried.role].append(tried.cost)
         for pause in filter(None, (*self.abandoned, self.pause)):
@@ -197,7 +203,9 @@ class Round(_Calls):
         )
 
     def takes(self, kind: type[Line]) -> bool:
-        return kind in (Turn, Panel, Tried, Lost, Pause) or (kind in (Reply, End) and not self.end)
+        if kind in (Reply, End):
+            return not self.end
+        return kind in (Turn, Panel, Tried, StandInCall, Lost, Pause)
 
     def add(self, line: Line) -> None:
         if type(line) is Reply:
@@ -237,6 +245,7 @@ class Round(_Calls):
             yield from self.turns[index : index + 1]
         yield from self.lost
         yield from self.tried
+        yield from self.stand_in
         if last := self.end or self.pause:
             yield last
 
