@@ -48,7 +48,7 @@ class Logged:
 
             async def rule() -> None:
                 nonlocal found
-                recorder.write(Begun(turn=turn, action=action))
+                recorder.write(Begun(turn=turn, action=action, about=about))
                 found = await self._source.answer(replace(query, turn=turn, recorder=recorder))
                 if isinstance(found, Ruling):
                     recorder.write(Entry(turn=turn, action=action, ruling=found, about=about))

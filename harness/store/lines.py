@@ -206,6 +206,7 @@ class Begun(Record):
 
     turn: int
     action: Action
+    about: str | None = None
 
 
 class Entry(Record):

@@ -30,8 +30,10 @@ class LogWriter:
         store: CassetteFolder,
         kind: Literal["ask", "stand_in", "retest", "verify"],
         edition: Edition,
+        candidate: str | None = None,
     ) -> None:
         self._store, self._kind, self._edition = store, kind, edition
+        self._candidate = candidate
         self._idle: dict[Subject, list[Cassette]] = defaultdict(list)
 
     @contextmanager
@@ -51,6 +53,7 @@ class LogWriter:
         header = LogHeader(
             format=FORMAT,
             kind=self._kind,
+            candidate=self._candidate,
             run=LOGS,
             subject_id=subject.id,
             writer=f"{prefix}{now():%Y%m%d}-{token_hex(5)}",

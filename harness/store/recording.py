@@ -63,6 +63,7 @@ class Log(_Calls):
     entries: list[Entry] = field(default_factory=list)
     quotes: list[Quotes] = field(default_factory=list)
     unanswered: Action | None = None
+    unanswered_about: str | None = None
 
     @property
     def cited_as(self) -> str:
@@ -87,10 +88,10 @@ class Log(_Calls):
     def add(self, line: Line) -> None:
         self._note(line)
         if type(line) is Begun:
-            self.unanswered = line.action
+            self.unanswered, self.unanswered_about = line.action, line.about
         elif type(line) is Entry:
             self.entries.append(line)
-            self.unanswered = None
+            self.unanswered = self.unanswered_about = None
         elif type(line) is Quotes:
             self.quotes.append(line)
 
