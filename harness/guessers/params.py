@@ -68,11 +68,10 @@ def keyword_arguments(guesser: str, function: GuesserFunction, params: Params) -
         return dict(params)
     with suppress(Exception):  # An annotation may name a type that only a type checker imports.
         signature = inspect.signature(function, eval_str=True)
-    _, *others = [*signature.parameters.values()] or [None]
     named = {
         one.name: one
-        for one in others
-        if one and one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)
+        for one in list(signature.parameters.values())[1:]
+        if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)
     }
     takes_any = any(one.kind is one.VAR_KEYWORD for one in signature.parameters.values())
     for name in params:
