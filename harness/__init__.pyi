@@ -4,6 +4,7 @@ from .commands.ask import read_questions as read_questions
 from .commands.audit import audit_rulings as audit_rulings
 from .commands.check import check as check
 from .commands.compare import compare as compare
+from .commands.compare import compare_several as compare_several
 from .commands.coverage import coverage as coverage
 from .commands.evaluate import evaluate as evaluate
 from .commands.fork import fork as fork
@@ -16,8 +17,14 @@ from .commands.probe import probe as probe
 from .commands.record import record as record
 from .commands.replay import replay as replay
 from .commands.report import write_report as write_report
+from .commands.runs import hide_run as hide_run
+from .commands.runs import note_run as note_run
+from .commands.runs import remove_run as remove_run
+from .commands.runs import runs as runs
+from .commands.runs import unhide_run as unhide_run
 from .commands.same_subject import same_subject as same_subject
 from .commands.score import score as score
+from .commands.search import search as search
 from .commands.show import show as show
 from .commands.sql import export as export
 from .commands.sql import sql as sql
@@ -29,3 +36,5 @@ from .game.view import View as View
 from .testing.rehearsal import Game as Game
 from .testing.rehearsal import Rehearsal as Rehearsal
 from .workspace.workspace import Workspace as Workspace
+
+__version__: str

@@ -64,7 +64,7 @@ class Result:
 
 
 def _brief(value: object) -> str:
-    if isinstance(value, list | tuple | Mapping) and len(repr(value)) > 40:
+    if isinstance(value, list | tuple | Mapping) and (len(value) > 10 or len(repr(value)) > 40):
         return f"[{len(value):,}]"
     if dataclasses.is_dataclass(value) or hasattr(value, "model_dump"):
         return f"{type(value).__name__}(…)"

@@ -76,7 +76,8 @@ def test_each_commented_panel_is_valid(empty, name):
 
 
 def test_every_option_setting_and_stored_field_is_documented():
-    commands = get_command(app).commands.values()
+    top = get_command(app).commands
+    commands = [*top.values(), *top["runs"].commands.values()]
     options = {o.opts[0] for c in commands for o in c.params if o.opts[0].startswith("--")}
     assert {option for option in options if option not in page("commands.md")} == set()
     tables = config.Config, config.OracleConfig, config.GuesserConfig, config.EditionConfig

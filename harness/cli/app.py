@@ -1,7 +1,8 @@
 """What all commands share: the workspace, `--json`, grouped help and exit statuses."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property, partial
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -11,6 +12,7 @@ import typer
 from typer.core import TyperGroup
 
 import harness
+from harness.cli.names import presented
 from harness.cli.options import FILTERS, SHARED
 from harness.cli.terminal import warn
 from harness.errors import HarnessError
@@ -41,7 +43,6 @@ class _ByJob(TyperGroup):
 
 app = typer.Typer(
     cls=_ByJob,
-    add_completion=False,
     no_args_is_help=True,
     # Rich help takes longer to import than a replay takes to run.
     rich_markup_mode=None,
@@ -52,6 +53,16 @@ app = typer.Typer(
 )
 
 
+runs_app = typer.Typer(rich_markup_mode=None, subcommand_metavar="[COMMAND [ARGS]...]")
+app.add_typer(runs_app, name="runs")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"harness {harness.__version__}")
+        raise typer.Exit
+
+
 @app.callback()
 def _options(
     ctx: typer.Context,
@@ -59,6 +70,10 @@ def _options(
         Path,
         typer.Option("-C", metavar="WORKSPACE", help="Use this workspace.", show_default=False),
     ] = Path(os.curdir),
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
 ) -> None:
     """Record, replay, audit and reuse the rulings of Twenty Questions benchmarks."""
     ctx.obj = workspace
@@ -73,6 +88,15 @@ class Call:
     @cached_property
     def workspace(self) -> "harness.Workspace":
         return harness.Workspace(self.folder)
+
+    @contextmanager
+    def naming(self) -> Iterator[None]:
+        """Let `named` look up the models of this workspace's runs."""
+        token = presented.set(self.workspace.store() if "workspace" in vars(self) else None)
+        try:
+            yield
+        finally:
+            presented.reset(token)
 
     def pick(self, *names: str) -> dict[str, Any]:
         return {name: self._shared[name] for name in names if self._shared.get(name) is not None}
@@ -110,7 +134,8 @@ class Call:
             # ASCII and bytes, so that neither the locale nor the platform changes the output.
             typer.echo(to_json(result, indent=2, ensure_ascii=True, inf_nan_mode="null"))
         else:
-            present(result)
+            with self.naming():
+                present(result)
         problems = getattr(result, "problems", ())
         for line in (*getattr(result, "tracebacks", ()), *(f"Error: {p}" for p in problems)):
             warn(line)
@@ -119,13 +144,22 @@ class Call:
 
 
 def command(name: str, job: str, example: str, shared: str = "") -> Callable[[Command], Command]:
-    """Register a function that takes a `Call` first. `shared` names options in `options.SHARED`."""
-    example = _examples[job][name] = f"harness {name} {example}".strip()
+    """Register a function that takes a `Call` first. `shared` names options in `options.SHARED`.
+
+    A name such as `runs hide` is a command under `runs`.
+    """
+    example = f"harness {name} {example}".strip()
+    group, _, own_name = name.rpartition(" ")
+    if not group:
+        _examples[job][name] = example
     common = {option: SHARED[option] for option in (*shared.split(), "as_json")}
 
     def register(function: Command) -> Command:
         def run(ctx: typer.Context, **given: Any) -> None:
-            function(Call(ctx.obj, {option: given.pop(option) for option in common}), **given)
+            if not ctx.invoked_subcommand:
+                values = {option: given.pop(option) for option in common}
+                values["as_json"] |= bool(ctx.parent and ctx.parent.params.get("as_json"))
+                function(Call(ctx.obj, values), **given)
 
         keyword = partial(Parameter, kind=Parameter.KEYWORD_ONLY)
         first, *own = signature(function).parameters.values()
@@ -135,7 +169,11 @@ def command(name: str, job: str, example: str, shared: str = "") -> Callable[[Co
         parameters = [first.replace(name="ctx", annotation=typer.Context), *own, *added]
         vars(run)["__signature__"] = Signature(parameters)
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        app.command(name, help=function.__doc__, epilog=f"Example: {example}")(run)
+        texts: dict[str, Any] = {"help": function.__doc__, "epilog": f"Example: {example}"}
+        if name == "runs":
+            runs_app.callback(invoke_without_command=True, **texts)(run)
+        else:
+            (runs_app if group else app).command(own_name, **texts)(run)
         return function
 
     return register

@@ -84,12 +84,6 @@ def fork(
     call.finish(result, present.plays.present_forked, finished=result.finished)
 
 
-@command("compare", ITERATE, "baseline mine")
-def compare(call: Call, a: str, b: str) -> None:
-    """Show the paired difference of two runs, B minus A."""
-    call.finish(harness.compare(call.workspace, a, b), present.scores.present_comparison)
-
-
 @command("ask", ITERATE, 'ada-lovelace "Was she born before 1950?"', f"{SOURCES} edition {LIMITS}")
 def ask(
     call: Call,

@@ -1,14 +1,16 @@
 """Commands that make a workspace, read what it holds, and publish it."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 import harness
-from harness.cli import present
+from harness.cli import completion, present
 from harness.cli.app import Call, command
 from harness.cli.terminal import say
+from harness.errors import HarnessError
 
 
 @command("init", "Start", "demo")
@@ -28,7 +30,7 @@ def import_(call: Call, sources: Annotated[list[str], Argument(metavar="SOURCE..
     """Turn Deep20Bench rounds into cassettes, from files, folders or a run's address."""
     from harness.cli.progress import counting
 
-    with counting("files read") as progress:
+    with counting("read") as progress:
         result = harness.import_rounds(call.workspace, sources, progress)
     call.finish(result, present.replays.present_import)
 
@@ -44,7 +46,10 @@ def same_subject(call: Call, subject: str) -> None:
 
 @command("replay", "Replay", "baseline", "http")
 def replay(
-    call: Call, names: Annotated[list[str] | None, Argument(metavar="[RUN or ROUND]...")] = None
+    call: Call,
+    names: Annotated[
+        list[str] | None, Argument(metavar="[RUN or ROUND]...", autocompletion=completion.rounds)
+    ] = None,
 ) -> None:
     """Play recordings again, and report where they diverge."""
     result = harness.replay(call.workspace, names or (), **call.pick("http"))
@@ -55,7 +60,10 @@ def replay(
 
 @command("score", "Replay", "--json")
 def score(
-    call: Call, runs: Annotated[list[str] | None, Argument(metavar="[RUN]...")] = None
+    call: Call,
+    runs: Annotated[
+        list[str] | None, Argument(metavar="[RUN]...", autocompletion=completion.runs)
+    ] = None,
 ) -> None:
     """Show the leaderboard, with intervals and costs."""
     call.finish(harness.score(call.workspace, runs or ()), present.scores.present_leaderboard)
@@ -64,12 +72,31 @@ def score(
 @command("show", "Replay", "baseline/ada-lovelace/1")
 def show(
     call: Call,
-    name: Annotated[str, Argument(metavar="ROUND")],
+    name: Annotated[str, Argument(metavar="ROUND[#TURN]", autocompletion=completion.rounds)],
     raw: Annotated[bool, Option("--raw", help="Add the prompt and the raw replies.")] = False,
+    brief: Annotated[bool, Option("--brief", help="One line a turn.")] = False,
 ) -> None:
-    """Print a round's transcript, with evidence and votes."""
-    result = harness.show(call.workspace, name)
-    call.finish(result, lambda shown: present.transcripts.present_transcript(shown, raw=raw))
+    """Print a round or one turn, with evidence and votes."""
+    if raw and brief:
+        raise HarnessError("Give --raw or --brief, not both.")
+    result, views = harness.show(call.workspace, name), present.transcripts
+    call.finish(
+        result, views.present_brief if brief else partial(views.present_transcript, raw=raw)
+    )
+
+
+@command("search", "Replay", '"born before" --subject ada-lovelace', "subjects")
+def search(
+    call: Call,
+    words: Annotated[list[str] | None, Argument(metavar="[WORD]...")] = None,
+    edition: Annotated[str | None, Option(metavar="NAME", help="Only this edition.")] = None,
+    limit: Annotated[int, Option(metavar="N", min=1, help="Questions to print.")] = 20,
+    sources: Annotated[bool, Option("--sources", help="List every ruling's id.")] = False,
+) -> None:
+    """Find recorded questions, with every answer that each got."""
+    text, only = " ".join(words or ()), call.pick("subjects")
+    result = harness.search(call.workspace, text, edition=edition, **only)
+    call.finish(result, partial(present.searches.present_search, limit=limit, sources=sources))
 
 
 @command("report", "Publish", "--out site", "out")
@@ -85,5 +112,6 @@ def check(call: Call) -> None:
     result = harness.check(
         call.workspace, **call.pick("http", "max_wrong", "max_error_rate", "out")
     )
-    whole = not (result.replay.cut_off or result.missing)
-    call.finish(result, present.replays.present_check, failed=result.failures, finished=whole)
+    call.finish(
+        result, present.replays.present_check, failed=result.failures, finished=result.finished
+    )

@@ -15,7 +15,7 @@ from harness.importers.merge import is_same_game, merge
 from harness.importers.page import page_run
 from harness.importers.sources import Candidate, candidates
 from harness.results import Result
-from harness.store import locks
+from harness.store import locks, removal
 from harness.store.lines import RoundHeader
 from harness.store.recording import Round
 from harness.workspace.subjects import bundled_subjects
@@ -109,6 +109,9 @@ class _Importer:
             self.store.create(whole, sync=bool(stored or replaces_page))
         if replaces_page:
             files.remove(page, below=self.store.folder)
+        # Its rulings are back in their round, and must not count twice.
+        for kept in () if stored else removal.kept_copies(self.store, whole):
+            files.remove(kept, below=self.store.folder)
         if whole == stored:
             return "unchanged"
         return "merged" if stored or replaces_page else "imported"

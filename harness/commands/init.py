@@ -5,11 +5,14 @@ from os import PathLike
 from pathlib import Path
 
 from harness import files
+from harness.commands.arguments import checked
 from harness.errors import FileError
 from harness.game.editions import EDITIONS
 from harness.results import Result
 from harness.workspace.subjects import PACKAGE, STARTER
 from harness.workspace.workspace import CONFIG_FILE
+
+_IGNORED = b"/report/\n/misses/\n/.harness/\n__pycache__/\n.env\n"
 
 
 @dataclass(frozen=True)
@@ -20,12 +23,13 @@ class Initialised(Result):
     """Files that were there already, and were left alone."""
 
 
+@checked
 def init(folder: str | PathLike[str] = ".", *, empty: bool = False) -> Initialised:
     """Make a workspace. An empty one holds only the subjects of the built-in editions."""
     root = Path(folder).resolve()
     if root.is_file():
         raise FileError(root, "is a file. Name a folder for the workspace.")
-    contents = _empty() if empty else _whole()
+    contents = (_empty() if empty else _whole()) | {".gitignore": _IGNORED}
     kept = [name for name in contents if (root / name).exists()]
     for name in contents.keys() - kept:
         files.replace(root / name, contents[name], sync=False)
@@ -51,7 +55,6 @@ def _whole() -> dict[str, bytes]:
     return contents | {
         "guesser.py": _text(PACKAGE / "baseline.py").encode(),
         "test_guesser.py": example.replace('= "baseline"', '= "guesser.py:guess"').encode(),
-        ".gitignore": b"/report/\n/misses/\n__pycache__/\n",
     }
 
 

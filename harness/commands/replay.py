@@ -31,6 +31,8 @@ class Replayed(Result):
     """Unfinished rounds, replayed as far as they go."""
     cut_off: list[Problem] = field(default_factory=list)
     """Rounds that stop with neither an end nor a pause: killed, being written, or truncated."""
+    hidden: list[str] = field(default_factory=list)
+    """Runs that were left out. They are replayed only by name."""
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -39,6 +41,7 @@ def replay(workspace: Workspace, names: Sequence[str] = (), *, http: bool = Fals
     """Replay the named runs or rounds, or all. With `http`, their model calls are replayed too."""
     store, editions = workspace.store(), workspace.editions
     result = Replayed(calls=0 if http else None, problems=store.problems)
+    result.hidden = [] if names else sorted(store.hidden())
     for path in workspace.select(names):
         try:
             cassette = store.open(path)

@@ -14,10 +14,10 @@ FETCH_AGAIN = "Download or save it again."
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-def parse_json(text: str, file: object) -> Any:
+def parse_json(text: str, file: object, most: int = MAX_VALUES) -> Any:
     # Counted before parsing, since millions of tiny values take far more memory than their text.
-    if text.count(",") > MAX_VALUES:
-        raise FileError(file, f"is over the limit of {MAX_VALUES:,} values. No real round is.")
+    if text.count(",") > most:
+        raise FileError(file, f"is over the limit of {most:,} values. No real file is.")
     try:
         return from_json(text.encode(), allow_inf_nan=False)
     except ValueError as error:

@@ -121,6 +121,7 @@ class RunFacts:
     base_seed: int
     guesser: str | None
     models: dict[Role, ModelSetup]
+    lab: bool = False
 
 
 def trial_number(trial_id: str) -> int:
@@ -207,7 +208,7 @@ class Draft:
             base_seed=facts.base_seed if facts else self._seed_from_token(),
             guesser=self.guesser.model_copy(update=named),
             pool=self.panel,
-            origin=Origin(forms=(self.form,), credit=CREDIT),
+            origin=Origin(forms=(self.form,), credit=CREDIT, lab=bool(facts and facts.lab)),
             at=self.at,
         )
 

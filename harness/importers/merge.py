@@ -21,7 +21,11 @@ def merge(stored: Round, new: Round) -> Round:
     forms = tuple(form for form in _RICHEST_FIRST if form in _forms(rich) + _forms(poor))
     header = _fill(rich.header, poor.header)
     page = page_run(rich) if "page" in forms and len(forms) > 1 else None
-    origin = header.origin and header.origin.model_copy(update={"forms": forms, "page": page})
+    # Only a published run says how it is listed, and a later download knows better.
+    listing = new if "published" in _forms(new) and new.header.guesser.name else stored
+    lab = bool(listing.header.origin and listing.header.origin.lab)
+    known = {"forms": forms, "page": page, "lab": lab}
+    origin = header.origin and header.origin.model_copy(update=known)
     plan = max(rich.header.plan, poor.header.plan, key=lambda plan: len(plan.rounds))
     said, turns = list(map(_fuller, rich.replies, poor.replies)), rich.turns
     if forms == ("page",):

@@ -14,12 +14,13 @@ from harness.store.lines import Costs, GuesserSetup, Plan
 from harness.store.recording import Round
 from harness.validation import validate
 
-_NEWEST = {"episode": 3, "run": 4}
+_NEWEST = {"episode": 3, "run": 4, "dataset": 10}
 
 
 class _Run(Document):
     model_name: str
     benchmark_id: str
+    classification: str = "official"
     target_ids: draft.Items[Annotated[str, Field(pattern=r"^[\w-]+$")]] = Field(
         min_length=1, max_length=1000
     )
@@ -98,7 +99,7 @@ class _EpisodeFile(Document):
 
 
 def read_run(document: Any, file: object) -> RunFacts:
-    _check_version(document, "run", file)
+    check_version(document, "run", file)
     parsed = validate(_RunFile, document, file, draft.UPGRADE)
     run = parsed.run
     return RunFacts(
@@ -108,11 +109,12 @@ def read_run(document: Any, file: object) -> RunFacts:
         base_seed=run.base_seed,
         guesser=run.model_name,
         models=draft.setups(run.models),
+        lab=run.classification != "official",
     )
 
 
 def read_episode(document: Any, facts: RunFacts | None, file: object) -> Round:
-    _check_version(document, "episode", file)
+    check_version(document, "episode", file)
     parsed = validate(_EpisodeFile, document, file, draft.UPGRADE)
     episode, usage = parsed.episode, parsed.episode.telemetry
     shown = episode.guesser_disclosure or _Disclosure()
@@ -156,7 +158,7 @@ def read_episode(document: Any, facts: RunFacts | None, file: object) -> Round:
     return start.round(replies, draft.with_shares(turns, usage.oracle, usage.validator), last)
 
 
-def _check_version(document: Any, kind: str, file: object) -> None:
+def check_version(document: Any, kind: str, file: object) -> None:
     version = document.get("schema_version") if isinstance(document, dict) else None
     if isinstance(version, int) and version > _NEWEST[kind]:
         message = f"has {kind} schema version {version}, which is newer than {_NEWEST[kind]}."

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -11,8 +12,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from harness import files
-from harness.errors import FileError
-from harness.importers import page, published, raw, web
+from harness.errors import FileError, HarnessError
+from harness.importers import dataset, page, published, raw, web
 from harness.importers.documents import FETCH_AGAIN, parse_json, parse_yaml
 from harness.importers.draft import UPGRADE, Foreign, RunFacts, Skipped
 from harness.store.recording import Round
@@ -41,17 +42,41 @@ def candidates(source: str) -> Iterator[Candidate]:
     if source.lower().startswith(("http://", "https://")):
         yield from (Candidate(*episode) for episode in web.episodes(source))
         return
+    if not source.strip():
+        raise HarnessError("A source is empty. Name a file, a folder or an address.")
     path, reader = Path(source), _Reader()
+    if _is_dataset(path):
+        yield from _in_dataset(path)
+        return
     if not path.is_dir():
         # A run file or a manifest stands for the rounds beside it.
         run = path.parent if path.name == "manifest.json" else path.with_suffix("")
         read = reader.read_named if (run / "subjects").is_dir() else reader.read_alone
         yield Candidate(source, partial(read, path))
         path = run / "subjects"
+    found = list(_walk(path))
+    # In a clone, the single file only repeats the episodes.
+    is_clone = any(_ROUND_FILE.search(file.as_posix()) for file in found)
+    for file in found:
+        if not is_clone and _is_dataset(file):
+            yield from _in_dataset(file)
+        else:
+            yield Candidate(str(file), partial(reader.read_found, file))
+
+
+def _walk(path: Path) -> Iterator[Path]:
     for folder, subfolders, names in os.walk(path):
         subfolders[:] = sorted(n for n in subfolders if n[0] != "." and n != "node_modules")
-        for found in (Path(folder, name) for name in sorted(names) if name[0] != "."):
-            yield Candidate(str(found), partial(reader.read_found, found))
+        yield from (Path(folder, name) for name in sorted(names) if name[0] != ".")
+
+
+def _is_dataset(path: Path) -> bool:
+    return path.suffix.lower() == ".json" and dataset.starts_like_one(_head(path))
+
+
+def _in_dataset(path: Path) -> Iterator[Candidate]:
+    data = files.read_bytes(path, dataset.MAX_BYTES)
+    return (Candidate(*episode) for episode in dataset.episodes(data, str(path)))
 
 
 class _Reader:
@@ -81,7 +106,7 @@ class _Reader:
         try:
             text = files.read_text(path)
         except FileError:
-            if path.suffix.lower() == ".txt" and _starts_like_a_page(path):
+            if path.suffix.lower() == ".txt" and b"Benchmark edition" in _head(path)[:1024]:
                 raise
             raise Foreign("too large, unreadable or not text") from None
         if path.suffix.lower() != ".txt" and not _OURS.search(text):
@@ -142,12 +167,15 @@ def _read_json(path: Path) -> Any:
 def _is_aggregate(path: Path) -> bool:
     """Known by name and place, since these can be far larger than any round."""
     above_trials = any(path.with_name(folder).is_dir() for folder in ("subjects", "trials"))
-    dataset = re.fullmatch(r"deep20bench-v\d+\.json", path.name)
-    return bool(dataset) or (path.name == "result.yml" and above_trials)
+    return bool(re.fullmatch(r"deep20bench-v\d+\.json", path.name)) or (
+        path.name == "result.yml" and above_trials
+    )
 
 
-def _starts_like_a_page(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return b"Benchmark edition" in file.read(1024)
+def _head(path: Path) -> bytes:
+    """Nothing if it cannot be read. Reading the whole of it then says why."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(dataset.HEAD_BYTES)
+    return b""

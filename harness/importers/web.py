@@ -1,4 +1,4 @@
-"""A published run, or one episode, fetched from its address."""
+"""A published run, one episode or the single-file download, fetched from its address."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -10,7 +10,7 @@ from urllib.request import Request, urlopen
 
 from harness import files
 from harness.errors import FileError
-from harness.importers import published
+from harness.importers import dataset, published
 from harness.importers.documents import parse_json
 from harness.importers.draft import RunFacts, Skipped
 from harness.store.recording import Round
@@ -24,7 +24,10 @@ class _NotFound(FileError):
 
 def episodes(address: str) -> Iterator[tuple[str, Callable[[], Round]]]:
     """Each episode's address, with a function that fetches it."""
-    match document := _fetch(address):
+    if dataset.starts_like_one(data := _download(address)):
+        yield from dataset.episodes(data, address)
+        return
+    match document := parse_json(files.decode(data, address), address):
         case {"document_type": "episode"}:
             yield address, partial(published.read_episode, document, None, address)
         case {"document_type": "run"}:
@@ -56,14 +59,20 @@ def _failed(trial: object) -> int | None:
 
 
 def _fetch(address: str) -> Any:
+    return parse_json(files.decode(_download(address), address), address)
+
+
+def _download(address: str) -> bytes:
     try:
         _ = urlsplit(address).port  # Raises for a port out of range, which would wrap around.
         request = Request(address, headers={"User-Agent": "deep20-harness"})
         with urlopen(request, timeout=TIMEOUT_SECONDS) as response:
-            data = response.read(files.MAX_FILE_BYTES + 1)
+            data: bytes = response.read(dataset.HEAD_BYTES)
+            limit = dataset.MAX_BYTES if dataset.starts_like_one(data) else files.MAX_FILE_BYTES
+            data += response.read(limit + 1 - len(data))
     except (OSError, ValueError, HTTPException) as error:
         kind = _NotFound if isinstance(error, HTTPError) and error.code == 404 else FileError
         raise kind(address, f"cannot be fetched ({error}). Check the address.") from None
-    if len(data) > files.MAX_FILE_BYTES:
-        raise files.too_large(address, files.MAX_FILE_BYTES)
-    return parse_json(files.decode(data, address), address)
+    if len(data) > limit:
+        raise files.too_large(address, limit)
+    return data

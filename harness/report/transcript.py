@@ -55,7 +55,9 @@ class Transcript(Result):
         panel = held.panels[-1] if held.panels else None
         shared = held.name, held.header, panel, held.pause, len(held.lost), turns_of(held)
         if isinstance(held, Log):
-            summary = f"{phrases.plural(len(held.entries), 'ruling')} made outside any game."
+            kept = held.header.kept_from
+            whence = f"kept from {kept}, which was removed" if kept else "made outside any game"
+            summary = f"{phrases.plural(len(held.entries), 'ruling')} {whence}."
             paid = [ruling.cost for _, _, ruling in held.ruled() if not ruling.reuse]
             paid += held.pause.spent.values() if held.pause else ()
             return cls(*shared, summary, Costs(total=total(paid)))

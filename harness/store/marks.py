@@ -1,30 +1,44 @@
-"""What a user says about a run, kept beside its cassettes in `run.toml`."""
+"""What a user says about a run, kept beside its cassettes.
+
+Each mark is a file of its own, so that one colleague's note merges with another's hiding.
+"""
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from harness import files
-from harness.validation import Settings, read_toml
+from harness.errors import HarnessError
+
+NOTE, HIDDEN = "note.txt", "hidden.txt"
+LONGEST_NOTE = 2000
+_WHY_HIDDEN = b"This run is off boards, reports and gates. `harness runs unhide` brings it back.\n"
 
 
-class Marks(Settings):
-    note: str | None = None
-    hidden: bool = False
-
-
-_UNMARKED = Marks.model_construct()
+class Marks(NamedTuple):
+    note: str | None
+    hidden: bool
 
 
 def read_marks(run: Path) -> Marks:
-    path = f"{run}/run.toml"
-    return read_toml(Path(path), Marks) if os.path.exists(path) else _UNMARKED  # noqa: PTH110
+    # Every run is looked at by most commands, and pathlib would double the time.
+    noted, hidden = (os.path.exists(f"{run}/{name}") for name in (NOTE, HIDDEN))  # noqa: PTH110
+    return Marks(files.read_text(run / NOTE).strip() or None if noted else None, hidden)
 
 
-def set_marks(run: Path, **changes: object) -> None:
-    import tomli_w
+def set_marks(run: Path, *, note: str | None = None, hidden: bool | None = None) -> None:
+    """None leaves a mark as it is, and an empty note removes the note."""
+    if note is not None:
+        if len(note := note.strip()) > LONGEST_NOTE:
+            raise HarnessError(f"A note has at most {LONGEST_NOTE:,} characters. Shorten it.")
+        _put(run / NOTE, f"{note}\n".encode(errors="replace") if note else None)
+    if hidden is not None:
+        _put(run / HIDDEN, _WHY_HIDDEN if hidden else None)
 
-    marks = Marks.model_validate(read_marks(run).model_dump() | changes)
-    if written := tomli_w.dumps(marks.model_dump(exclude_defaults=True)):
-        files.replace(run / "run.toml", written.encode(errors="replace"))
-    else:
-        (run / "run.toml").unlink(missing_ok=True)
+
+def _put(path: Path, data: bytes | None) -> None:
+    if data:
+        files.replace(path, data)
+    elif path.exists():
+        with files.writing(path):
+            path.unlink()

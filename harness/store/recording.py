@@ -62,8 +62,15 @@ class Log(_Calls):
     header: LogHeader
     entries: list[Entry] = field(default_factory=list)
     quotes: list[Quotes] = field(default_factory=list)
-    unanswered: Action | None = None
-    unanswered_about: str | None = None
+    begun: Begun | None = None
+
+    @property
+    def unanswered(self) -> Action | None:
+        return self.begun.action if self.begun else None
+
+    @property
+    def unanswered_about(self) -> str | None:
+        return self.begun.about if self.begun else None
 
     @property
     def cited_as(self) -> str:
@@ -75,7 +82,8 @@ class Log(_Calls):
 
     @property
     def next_turn(self) -> int:
-        return len(self.entries) + 1
+        # A removed round's rulings keep their turns, so there may be gaps.
+        return self.begun.turn if self.begun else self.entries[-1].turn + 1 if self.entries else 1
 
     def ruled(self) -> Iterator[tuple[int, Action, Ruling]]:
         return ((entry.turn, entry.action, entry.ruling) for entry in self.entries)
@@ -88,10 +96,10 @@ class Log(_Calls):
     def add(self, line: Line) -> None:
         self._note(line)
         if type(line) is Begun:
-            self.unanswered, self.unanswered_about = line.action, line.about
+            self.begun = line
         elif type(line) is Entry:
             self.entries.append(line)
-            self.unanswered = self.unanswered_about = None
+            self.begun = None
         elif type(line) is Quotes:
             self.quotes.append(line)
 
@@ -100,6 +108,8 @@ class Log(_Calls):
         yield from self.panels
         yield from self.entries
         yield from self.quotes
+        if self.begun:
+            yield self.begun
 
 
 @dataclass

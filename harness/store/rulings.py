@@ -20,6 +20,8 @@ class Scope(NamedTuple):
     """The versions of the subject that it holds for."""
     in_game: bool = False
     """It was made in a whole game, and not to fill a miss."""
+    kept: bool = False
+    """Its round was removed."""
 
 
 class RecordedRuling(NamedTuple):
@@ -89,10 +91,11 @@ def rulings_in(held: Recording) -> Iterator[RecordedRuling]:
     if isinstance(held, Log) and held.header.kind not in ("ask", "kept"):
         return
     in_game = isinstance(held, Round) and held.is_game()
+    kept = header.kind == "kept"
     of_guesses, of_questions = header.versions(), header.versions(notes=held.cites_notes)
     for turn, action, ruling in held.ever_ruled():
         versions = of_questions if isinstance(action, Ask) else of_guesses
-        place = header.edition.name, ruling.pool or header.pool or "", versions, in_game
+        place = header.edition.name, ruling.pool or header.pool or "", versions, in_game, kept
         if not ruling.reuse and ruling.panel:
             yield RecordedRuling.of(name, turn, action, ruling, Scope(ruling.panel, *place))
         elif ruling.reuse and header.origin:
@@ -101,6 +104,22 @@ def rulings_in(held: Recording) -> Iterator[RecordedRuling]:
                 first.round, first.turn, action, ruling, Scope(first.panel, *place)
             )
             yield copy._replace(copy=(name, turn))
+
+
+class Citation(NamedTuple):
+    """A ruling that a reused answer rests on."""
+
+    round: str
+    turn: int
+    question: str
+    by: str
+
+
+def citations_in(held: Recording) -> set[Citation]:
+    """An import's are left out: what it cites may never have been imported."""
+    reused = () if held.header.origin else (ruling.reuse for _, _, ruling in held.ruled())
+    sources = (source for reuse in reused if reuse for source in reuse.sources)
+    return {Citation(one.round, one.turn, one.question, held.name) for one in sources}
 
 
 class PanelUse(NamedTuple):
@@ -151,11 +170,15 @@ def unpack(parts: Iterable[Any]) -> SubjectRulings:
     shared: dict[Scope, Scope] = {}
     for groups, begun in parts:
         into.begun += map(tuple, begun)
-        for name, (panel, edition, pool, versions, in_game), rows in groups:
-            scope = Scope(panel, edition, pool, tuple(versions), in_game)
+        for name, (panel, edition, pool, versions, *flags), rows in groups:
+            scope = Scope(panel, edition, pool, tuple(versions), *flags)
             scope = shared.setdefault(scope, scope)
             into.all += [new(RecordedRuling, (name, scope, *row)) for row in rows]
     into.scopes.update(shared)
+    if any(scope.kept for scope in shared):
+        # A crash or a merge can leave a ruling both in its round and in a log. It counts once.
+        once = {(r.round, r.turn, r.said, r.description, r.answer): r for r in into.all}
+        into.all = list(once.values())
     if any(one.copy for one in into.all):
         # A copy stands in only for an original that was not imported.
         found = {(one.round, one.turn): one for one in reversed(into.all)}

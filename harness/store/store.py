@@ -22,7 +22,16 @@ from harness.store.folder import CassetteFolder
 from harness.store.index import STAMP_LENGTH, Index, index_of, stamp_of, stamp_of_times
 from harness.store.lines import LOGS
 from harness.store.recording import Log, Round
-from harness.store.rulings import PanelUse, SubjectRulings, packed, panels_in, rulings_in, unpack
+from harness.store.rulings import (
+    Citation,
+    PanelUse,
+    SubjectRulings,
+    citations_in,
+    packed,
+    panels_in,
+    rulings_in,
+    unpack,
+)
 from harness.store.summaries import RoundSummary, RunSummary
 
 T = TypeVar("T")
@@ -43,14 +52,43 @@ class Store(CassetteFolder):
         rounds = [one for part in parts for one in _adapter(list[RoundSummary]).validate_json(part)]
         return RunSummary(rounds) if rounds else None
 
+    def has_run(self, run: str) -> bool:
+        return run != LOGS and run in self._list("")
+
     def guesser_of(self, run: str) -> str | None:
         """The name that a run's Guesser is shown under."""
+        return self._guesser(run)[0]
 
-        def name() -> bytes:
-            first = next(self.rounds(self.paths(run)), None)
-            return (first.header.guesser.title or "").encode() if first else b""
+    def model_of(self, run: str) -> str | None:
+        """The model of an imported run, whose id says nothing of it."""
+        name, imported = self._guesser(run)
+        return name if imported else None
 
-        return self.derived_bytes(f"guesser/{run}", self.folders(run=run), name).decode() or None
+    def _guesser(self, run: str) -> tuple[str | None, bool]:
+        def read() -> bytes:
+            headers = (played.header for played in self.rounds(self.paths(run)))
+            named = next((header for header in headers if header.guesser.title), None)
+            return to_json((named.guesser.title, bool(named.origin)) if named else (None, False))
+
+        name, imported = orjson.loads(
+            self.derived_bytes(f"guesser/{run}", self.folders(run=run), read)
+        )
+        return name, imported
+
+    def removed(self) -> set[str]:
+        """Runs that are gone, but whose rulings still answer under their names."""
+
+        def gather() -> set[str]:
+            logs = (log for subject in self._list(LOGS) for log in self.logs(subject, "kept"))
+            return {log.cited_as.partition("/")[0] for log in logs}
+
+        return self.derived("removed", self.folders(run=LOGS), set[str], gather) - {*self._list("")}
+
+    def unused(self, run: str) -> str:
+        """A made-up name, moved aside if a removed run had it: two rulings must not share an id."""
+        removed = self.removed()
+        names = (run, *(f"{run}-{n}" for n in range(2, len(removed) + 2)))
+        return next(name for name in names if name not in removed)
 
     def rulings(self, subject: str) -> SubjectRulings:
         folders = self.folders(subject=subject)
@@ -80,6 +118,10 @@ class Store(CassetteFolder):
             return sorted({tuple(found) for part in parts for found in orjson.loads(part)})
 
         return self.derived("pools", self.folders(), list[tuple[str, str, str]], gather)
+
+    def citations(self, run: str) -> Iterator[Citation]:
+        parts = (self._part(folder, "citations") for folder in self.folders(run=run))
+        return (Citation(*one) for part in parts for one in orjson.loads(part))
 
     def logs(self, subject: str, kind: str) -> Iterator[Log]:
         """A subject's logs of a kind other than `ask`. Their files are named for it."""
@@ -174,19 +216,21 @@ def _content(entry: os.DirEntry[str]) -> tuple[str, str]:
 
 def _derive(cassettes: CassetteFolder, folder: str) -> dict[str, bytes]:
     paths = (path for path in cassettes.paths(folder) if path.parent == cassettes.folder / folder)
-    summaries, rulings, begun = [], [], []
+    summaries, rulings, begun, cited = [], [], [], []
     panels: list[object] = []
     for held in cassettes.recordings(paths):
         rulings += packed(rulings_in(held))
+        cited += sorted(map(tuple, citations_in(held)))
         panels += [tuple(use) for use in panels_in(held) if use not in panels]
         if isinstance(held, Round):
             summaries.append(RoundSummary.of(held))
-        if held.header.kind in ("eval", "fork", "ask") and held.panels and held.unanswered:
+        if held.header.kind in ("eval", "fork", "ask", "kept") and held.panels and held.unanswered:
             begun.append((str(held.unanswered), held.name, held.next_turn))
     return {
         "summaries": _adapter(list[RoundSummary]).dump_json(summaries, exclude_defaults=True),
         "rulings": orjson.dumps([rulings, begun]),
         "pools": orjson.dumps(sorted({(*scope[1:3], scope[0]) for _, scope, _ in rulings})),
+        "citations": orjson.dumps(cited),
         "panels": orjson.dumps(panels),
         "problems": to_json([(one.file, one.message) for one in cassettes.problems]),
     }

@@ -1,6 +1,6 @@
 """The folder that a command works in, and the names that users give to things in it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from os import PathLike
@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import files
 from harness.errors import FileError, HarnessError, suggest
 from harness.game.editions import EDITIONS, Edition
-from harness.game.names import safe_name
+from harness.game.names import fold, safe_name
 from harness.store.lines import LOGS
 from harness.store.recording import Round
 from harness.store.store import Store
@@ -18,6 +18,7 @@ from harness.workspace.config import Config
 from harness.workspace.subjects import Subjects, visible_files
 
 CONFIG_FILE = "harness.toml"
+_LISTED = 20
 
 
 class Workspace:
@@ -37,6 +38,9 @@ class Workspace:
         self.root = root
         self.config = read_toml(root / CONFIG_FILE, Config)
         self._written: list[tuple[Path, bytes]] = []
+
+    def __repr__(self) -> str:
+        return f"Workspace({str(self.root)!r})"
 
     @classmethod
     def of(cls, given: "WorkspaceLike") -> "Workspace":
@@ -112,37 +116,65 @@ class Workspace:
         """The id of a recorded run."""
         if name == LOGS:
             raise HarnessError(f"{LOGS} holds rulings made outside any game, and is no run.")
+        store = self.store()
+        if name not in store.runs() and name in store.removed():
+            raise HarnessError(f"{name} was removed. Only its rulings are kept.")
         if not (run := self.find_run(name)):
-            raise HarnessError(f'Unknown run "{name}". {suggest(name, self.store().runs())}')
+            known = [*store.runs(), *filter(None, map(store.model_of, store.runs()))]
+            raise HarnessError(f'Unknown run "{name}". {suggest(name, known)}')
         return run
 
-    def find_run(self, name: str) -> str | None:
+    def find_run(self, name: str, *, whole: bool = False) -> str | None:
         """By its id, by its Guesser's name, or by any part of either that only one run has."""
-        store, name = self.store(), name.rstrip("/")
+        store, name = self.store(), name.strip().removeprefix("cassettes/").rstrip("/")
         if safe_name(name) in (runs := store.runs()):
             return safe_name(name)
-        wanted, titles = name.strip().casefold(), {run: store.guesser_of(run) or "" for run in runs}
-        whole = [run for run in runs if wanted in (run.casefold(), titles[run].casefold())]
-        found = whole or [
-            r for r in runs if wanted in r.casefold() or wanted in titles[r].casefold()
+        titles, part = {run: store.guesser_of(run) or "" for run in runs}, fold(name)
+        # The last two are how the terminal and the report show a run.
+        names = {r: (r, title, f"{r} ({title})", f"{title} · {r}") for r, title in titles.items()}
+        ways: list[Callable[[str], bool]] = [
+            lambda one: one.casefold() == name.casefold(),
+            lambda one: fold(one) == part,
+            lambda one: part in fold(one),
         ]
-        if wanted and len(found) > 1:
-            listed = "".join(f"\n  {run}  {titles[run]}" for run in found[:20])
-            raise HarnessError(f'"{name}" fits {len(found)} runs. Name one of them:{listed}')
-        return found[0] if wanted and found else None
+        for fits in ways[: 0 if not part else 1 if whole else None]:
+            if len(found := [run for run in runs if any(map(fits, names[run]))]) > 1:
+                listed = "".join(f"\n  {run}  {titles[run]}" for run in found[:_LISTED])
+                more = f"\n  and {len(found) - _LISTED} more" if found[_LISTED:] else ""
+                message = f'"{name}" fits {len(found)} runs. Name one of them:{listed}{more}'
+                raise HarnessError(message)
+            if found:
+                return found[0]
+        return None
 
     def select(self, names: Sequence[str] = ()) -> list[Path]:
-        """The cassettes of `RUN`, `RUN/SUBJECT` and `RUN/SUBJECT/N` names; all for no names."""
-        if not names:
-            return self.store().paths()
-        return list(dict.fromkeys(path for name in names for path in self._select(name)))
+        """The cassettes of `RUN`, `RUN/SUBJECT` and `RUN/SUBJECT/N` names.
+
+        For no names, all but those of hidden runs.
+        """
+        names = [names] if isinstance(names, str) else names
+        if not all(isinstance(name, str) for name in names):
+            raise HarnessError(f"Runs and rounds are named by strings, one each, not by {names}.")
+        if names:
+            return list(dict.fromkeys(path for name in names for path in self._select(name)))
+        store = self.store()
+        hidden, depth = store.hidden(), len(store.folder.parts)
+        return [path for path in store.paths() if path.parts[depth] not in hidden]
+
+    def _split(self, name: str) -> tuple[str, str]:
+        """A run, and what follows it. A model's name, such as `openai/gpt-5`, may hold slashes."""
+        runs, parts = (LOGS, *self.store().runs()), name.removesuffix(".jsonl").split("/")
+        if parts[0] == "cassettes" and parts[0] not in runs:
+            parts = parts[1:] or [""]
+        if parts[0] in runs:
+            return parts[0], "/".join(parts[1:])
+        for end in range(len(parts), max(len(parts) - 3, 1), -1):
+            if run := self.find_run("/".join(parts[:end])):
+                return run, "/".join(parts[end:])
+        return self.run(parts[0]), "/".join(parts[1:])
 
     def _select(self, name: str) -> list[Path]:
-        store = self.store()
-        run, _, rest = name.removesuffix(".jsonl").partition("/")
-        if run == "cassettes" and run not in store.runs():
-            run, _, rest = rest.partition("/")
-        run = run if run == LOGS else self.run(run)
+        store, (run, rest) = self.store(), self._split(name)
         subject, _, number = rest.partition("/")
         if not subject:
             return store.paths(run)

@@ -2,6 +2,7 @@ import re
 import shlex
 
 import pytest
+from typer.main import get_command
 
 import harness
 from harness.cli import app
@@ -11,8 +12,7 @@ from tests.support.rounds import WIN, asks, store
 
 def test_help_groups_every_command_with_an_example(empty):
     output = empty.text("--help")
-    names = {command.name for command in app.registered_commands}
-    assert set(re.findall(r"\$ harness (\w+)", output)) == names
+    assert set(re.findall(r"\$ harness ([\w-]+)", output)) == set(get_command(app).commands)
     assert output.index("Audit the Oracle:") < output.index("  label ") < output.index("Publish:")
 
 

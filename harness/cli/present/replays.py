@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
+from harness.cli.names import named
 from harness.cli.terminal import say
 from harness.phrases import plural, points, span
 
@@ -23,6 +24,8 @@ _LISTED = 5
 def present_init(result: Initialised) -> None:
     kept = f", kept {len(result.kept)} that were there" if result.kept else ""
     say(f"Workspace {result.root}: wrote {plural(result.written, 'file')}{kept}.")
+    if ".gitignore" in result.kept:
+        say("Your .gitignore was kept. It should list /report/ and /misses/.")
 
 
 def present_import(result: Imported) -> None:
@@ -47,7 +50,7 @@ def _list(title: str, names: list[str]) -> None:
     if names:
         say(f"{title}: {len(names):,}")
         for name in names[:_NAMED]:
-            say(f"  {name}")
+            say(f"  {named(name)}")
     if len(names) > _NAMED:
         say(f"  and {len(names) - _NAMED:,} more; --json names them all")
 
@@ -72,12 +75,14 @@ def replay_line(result: Replayed) -> str:
     if result.earlier_calls:
         earlier = plural(result.earlier_calls, "call")
         line += f" Checked {earlier} of an earlier built-in version from what was recorded."
+    if result.hidden:
+        line += f" Left out {plural(len(result.hidden), 'hidden run')}."
     return line
 
 
 def present_divergence(divergence: Divergence) -> None:
     role = f", {divergence.role}" if divergence.role else ""
-    say(f"{divergence.round}, turn {divergence.turn}{role}", colour="red")
+    say(f"{named(divergence.round)}, turn {divergence.turn}{role}", colour="red")
     say(f"  expected: {divergence.expected}")
     say(f"  got:      {divergence.got}")
     for line in (divergence.diff or "").splitlines():
@@ -89,14 +94,16 @@ def present_check(result: Checked) -> None:
     say(f"  {replay_line(result.replay)}")
     _some([str(problem) for problem in result.replay.cut_off], "replay")
     say("Scores (lower is better)", bold=True)
-    width = max((len(run.run) for run in result.runs[:_LISTED]), default=0)
-    _some([f"{run.run:<{width}}  {_score(run)}" for run in result.runs], "score")
+    names = [named(run.run) for run in result.runs]
+    width = max(map(len, names[:_LISTED]), default=0)
+    rows = zip(names, result.runs, strict=True)
+    _some([f"{name:<{width}}  {_score(run)}" for name, run in rows], "score")
     say("Audit", bold=True)
     _some(list(result.audit.summary()), "audit")
     say(f"Report: {result.report}")
     if result.failures:
         say("Failed", colour="red", bold=True)
-        _some(result.failures, "replay")
+        _some([named(failure) for failure in result.failures], "check --json")
     elif result.problems or result.replay.cut_off:
         damaged = plural(len(result.problems) + len(result.replay.cut_off), "cassette")
         say(f"Not passed: {damaged} could not be replayed whole.", colour="red", bold=True)
@@ -104,6 +111,11 @@ def present_check(result: Checked) -> None:
         lacking = plural(len(result.missing), "planned round")
         say(f"Not passed: no cassette for {lacking}. Restore, or resume.", colour="red", bold=True)
         _some(result.missing, "check --json")
+    elif result.unfinished:
+        count = plural(len(result.unfinished), "run is", "runs are")
+        say(f"Not passed: {count} unfinished.", colour="red", bold=True)
+        _some(result.unfinished, "runs")
+        say("Repeat a run's command to finish it, or set it aside with `harness runs hide RUN`.")
     else:
         say("Passed", colour="green", bold=True)
 

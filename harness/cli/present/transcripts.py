@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 from rich.text import Text
 
+from harness.cli.names import named
 from harness.cli.tables import ANSWER_STYLES, indented, text
 from harness.cli.terminal import say
 from harness.game.records import Evidence, Guess, Reply, Reuse, Ruling, Turn
-from harness.phrases import CONFIRMATIONS, VIOLATIONS, plural
+from harness.phrases import CONFIRMATIONS, VIOLATIONS, one_line, plural
 from harness.report.transcript import Transcript
 from harness.store.lines import RoundHeader
 
@@ -20,19 +21,36 @@ def present_transcript(transcript: Transcript, *, raw: bool) -> None:
         say("\nSystem message", bold=True)
         indented((transcript.header.guesser.prompt or "not kept").rstrip(), 2, "dim")
         indented(transcript.begin, 2, "dim")
+    replies = {reply.turn: reply for reply in transcript.replies}
     for turn in transcript.turns:
         say()
         present_turn(turn)
-        if transcript.replies and (raw or turn.violation):
-            _present_reply(transcript.replies[turn.turn - 1])
+        if turn.turn in replies and (raw or turn.violation):
+            _present_reply(replies[turn.turn])
         if turn.ruling:
             present_ruling(turn.ruling)
     if transcript.last_words:
         say()
-        state = "not allowed on the final turn" if transcript.outcome else "no ruling yet"
-        indented(f"{len(transcript.replies):>3}  {transcript.last_words}  [{state}]", 0)
+        indented(_last_words(transcript), 0)
     if origin := transcript.header.origin:
         say(f"\nImported ({', '.join(origin.forms)}). Data: {origin.credit}")
+
+
+def present_brief(transcript: Transcript) -> None:
+    """Lines are never folded, so that each turn is one line for grep and diff."""
+    say(f"{named(transcript.round)}: {transcript.summary}", bold=True)
+    for turn in transcript.turns:
+        reuse = turn.ruling and turn.ruling.reuse
+        said = one_line(turn.action or f"Malformed reply ({turn.violation})")
+        line = f"{turn.turn:>3}  {turn.answer or 'FORMAT_ERROR':<7}  {said}"
+        say(f"{line}  ({reuse.match})" if reuse else line)
+    if transcript.last_words:
+        say(_last_words(transcript))
+
+
+def _last_words(transcript: Transcript) -> str:
+    state = "not allowed on the final turn" if transcript.outcome else "no ruling yet"
+    return f"{transcript.replies[-1].turn:>3}  {one_line(transcript.last_words)}  [{state}]"
 
 
 def _present_summary(transcript: Transcript) -> None:
@@ -87,4 +105,10 @@ def _present_reuse(reuse: Reuse) -> None:
     indented(f"Not a new ruling ({reuse.match}{confidence}){note}", _MARGIN, "magenta")
     for source in reuse.sources:
         said = f"{source.question} {source.answer}"
-        indented(f"from {source.round}, turn {source.turn}: {said}", _MARGIN + 2, "dim")
+        indented(f"from {named(source.round)}, turn {source.turn}: {said}", _MARGIN + 2, "dim")
+    if reuse.of:
+        indented(some_sources(len(reuse.sources), reuse.of), _MARGIN + 2, "dim")
+
+
+def some_sources(shown: int, of: int) -> str:
+    return f"These are {shown} of {of:,} sources. `harness search --sources` lists rulings in full."

@@ -1,0 +1,72 @@
+"""Commands that compare, list and tidy runs."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import harness
+from harness.cli import completion, present
+from harness.cli.app import Call, command
+from harness.errors import HarnessError
+
+if TYPE_CHECKING:
+    from harness.commands.runs import Removal
+
+JOB = "Iterate on a Guesser"
+RunName = Annotated[str, typer.Argument(metavar="RUN", autocompletion=completion.runs)]
+
+
+@command("compare", JOB, "baseline mine")
+def compare(
+    call: Call,
+    a: Annotated[str, typer.Argument(metavar="A", autocompletion=completion.runs)],
+    others: Annotated[list[str], typer.Argument(metavar="B...", autocompletion=completion.runs)],
+) -> None:
+    """Show the paired difference of runs, each B minus A."""
+    result = harness.compare_several(call.workspace, a, others)
+    if len(others) == 1:
+        call.finish(result.comparisons[0], present.scores.present_comparison)
+    call.finish(result, present.scores.present_comparisons)
+
+
+@command("runs", JOB, "hide mine")
+def runs(call: Call) -> None:
+    """List runs, or note, hide or remove one."""
+    call.finish(harness.runs(call.workspace), present.runs.present_runs)
+
+
+@command("runs note", JOB, 'mine "Asks about the century first"')
+def note(call: Call, run: RunName, text: str) -> None:
+    """Replace a run's note. An empty text removes it."""
+    call.finish(harness.note_run(call.workspace, run, text), present.runs.present_noted)
+
+
+@command("runs hide", JOB, "mine")
+def hide(call: Call, run: RunName) -> None:
+    """Take a run off boards, reports and gates."""
+    call.finish(harness.hide_run(call.workspace, run), present.runs.present_hidden)
+
+
+@command("runs unhide", JOB, "mine")
+def unhide(call: Call, run: RunName) -> None:
+    """Bring a hidden run back."""
+    call.finish(harness.unhide_run(call.workspace, run), present.runs.present_hidden)
+
+
+@command("runs rm", JOB, "mine")
+def remove(
+    call: Call,
+    run: RunName,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. Name it in full.")] = False,
+) -> None:
+    """Delete a run, and keep the rulings that it paid for."""
+
+    def confirm(removal: "Removal") -> bool:
+        try:
+            with call.naming():
+                return typer.confirm(present.runs.removal_question(removal), err=True)
+        except typer.Abort:
+            raise HarnessError("Nothing was removed. In a script, pass --yes.") from None
+
+    result = harness.remove_run(call.workspace, run, None if yes else confirm)
+    call.finish(result, present.runs.present_removal)

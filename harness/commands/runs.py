@@ -1,0 +1,128 @@
+"""`runs`: list runs, note them, hide them and remove them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from harness.commands.arguments import public
+from harness.errors import HarnessError, Problem
+from harness.results import Result
+from harness.scoring.scores import RunScore, all_scores
+from harness.scoring.statistics import Interval
+from harness.store import locks, removal
+from harness.store.marks import read_marks, set_marks
+from harness.store.store import Store
+from harness.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class RunRow:
+    run: str
+    guesser: str | None
+    kind: str
+    edition: str
+    at: datetime | None
+    state: Literal["finished", "paused", "unfinished"]
+    """`unfinished` has no pause: the run is being played, was killed, or was imported in part."""
+    paused_by: list[str]
+    rounds: int
+    planned: int
+    score: float | None
+    bounds: Interval
+    estimate: bool
+    rank: int | None
+    cost: float | None
+    lost_calls: int
+    hidden: bool
+    note: str | None
+
+
+@dataclass(frozen=True)
+class Runs(Result):
+    TABLE = "runs"
+
+    runs: list[RunRow]
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class Marked(Result):
+    run: str
+    note: str | None
+    hidden: bool
+
+
+@dataclass(frozen=True)
+class Removal(Result):
+    run: str
+    rounds: int
+    kept: int
+    """Rulings that go on answering, under the ids that they had."""
+    removed: bool
+
+
+@public
+def runs(workspace: Workspace) -> Runs:
+    """Every run, hidden ones and forks too, from the oldest to the newest."""
+    store = workspace.store()
+    rows = [_row(run, store) for run in all_scores(workspace, store, hidden=True)]
+    rows.sort(key=lambda row: (row.at.timestamp() if row.at else 0, row.run))
+    return Runs(rows, store.problems)
+
+
+def _row(run: RunScore, store: Store) -> RunRow:
+    summary = store.summary(run.run) if run.rounds < run.planned else None
+    rounds = summary.rounds.values() if summary else ()
+    reasons: list[str] = sorted({one.pause.reason for one in rounds if one.pause})
+    derived: dict[str, Any] = {
+        "state": "paused" if reasons else "unfinished" if summary else "finished",
+        "paused_by": reasons,
+        "cost": run.cost.total,
+    }
+    known = vars(run) | derived
+    return RunRow(**{name: known[name] for name in RunRow.__dataclass_fields__})
+
+
+@public
+def note_run(workspace: Workspace, run: str, note: str) -> Marked:
+    """Replace a run's note. An empty one removes it."""
+    return _mark(workspace, run, note=note)
+
+
+@public
+def hide_run(workspace: Workspace, run: str) -> Marked:
+    """Take a run off boards, reports and gates. Its rulings still answer."""
+    return _mark(workspace, run, hidden=True)
+
+
+@public
+def unhide_run(workspace: Workspace, run: str) -> Marked:
+    """Put a hidden run back on boards, reports and gates."""
+    return _mark(workspace, run, hidden=False)
+
+
+def _mark(
+    workspace: Workspace, name: str, note: str | None = None, hidden: bool | None = None
+) -> Marked:
+    folder = workspace.store().folder / workspace.run(name)
+    set_marks(folder, note=note, hidden=hidden)
+    return Marked(folder.name, *read_marks(folder))
+
+
+@public
+def remove_run(
+    workspace: Workspace, run: str, confirm: Callable[[Removal], bool] | None = None
+) -> Removal:
+    """Delete a run, and keep its rulings. Without `confirm`, part of a name will not do."""
+    store, name = workspace.store(), workspace.run(run)
+    # Repeating a removal must not go on to the next run whose name contains this one.
+    if not confirm and name != workspace.find_run(run, whole=True):
+        raise HarnessError(f'No run is called "{run}". To remove {name} unasked, name it in full.')
+    with locks.lock(workspace.root, f"run-{name}"), locks.lock(workspace.root, "imports"):
+        rounds = removal.rounds_to_remove(store, name)
+        logs = list(filter(None, map(removal.kept_log, rounds)))
+        kept = sum(not entry.ruling.reuse for log in logs for entry in log.entries)
+        if agreed := not confirm or confirm(Removal(name, len(rounds), kept, removed=False)):
+            removal.remove(store, name, logs)
+    return Removal(name, len(rounds), kept, removed=agreed)

@@ -1,0 +1,92 @@
+"""`search`: the recorded questions and guesses that hold some words, with every answer."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from harness.commands.arguments import public
+from harness.errors import Problem
+from harness.game.names import fold
+from harness.game.records import Answer
+from harness.results import Result
+from harness.store.rulings import RecordedRuling
+from harness.store.store import Store
+from harness.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Answered:
+    ruling: str
+    """`ROUND#TURN`, which `show` takes."""
+    question: str
+    answer: Answer
+
+
+@dataclass(frozen=True)
+class FoundQuestion:
+    """One question in all its wordings, as one panel ruled on it under one edition."""
+
+    subject: str
+    question: str
+    answers: dict[Answer, int]
+    edition: str
+    panel: str
+    outdated: bool
+    """The subject has changed since, so these rulings no longer answer."""
+    rulings: list[Answered]
+
+
+@dataclass(frozen=True)
+class Searched(Result):
+    TABLE = "questions"
+
+    questions: list[FoundQuestion]
+    problems: list[Problem]
+
+
+@public
+def search(
+    workspace: Workspace,
+    text: str = "",
+    *,
+    subjects: Sequence[str] = (),
+    edition: str | None = None,
+) -> Searched:
+    """Questions that hold every word of `text`, in any case and order. The most asked is first."""
+    store, words = workspace.store(), fold(text).split() or text.split()
+    recorded = store.subjects()
+    chosen = [name if name in recorded else workspace.subjects[name].id for name in subjects]
+    edition = edition and workspace.edition(edition).name
+    found = [
+        question
+        for subject in dict.fromkeys(chosen or recorded)
+        for question in _questions(workspace, store, subject, words)
+        if edition in (None, question.edition)
+    ]
+    found.sort(key=lambda one: (-len(one.rulings), one.subject, one.question))
+    return Searched(found, store.problems)
+
+
+def _questions(
+    workspace: Workspace, store: Store, subject: str, words: list[str]
+) -> Iterator[FoundQuestion]:
+    rulings = store.rulings(subject)
+    folded = {text: fold(text) for text in {ruling.text for ruling in rulings.all}}
+    fitting = {text for text, plain in folded.items() if all(word in plain for word in words)}
+    outdated = {s: not workspace.subjects.holds(subject, s.versions) for s in rulings.scopes}
+    groups: dict[tuple[str, str, bool, object], list[RecordedRuling]] = defaultdict(list)
+    for one in rulings.all:
+        # A guess is judged with its description.
+        same = one.key if one.description is None else (one.key, fold(one.description))
+        groups[one.scope.edition, one.scope.panel, outdated[one.scope], same].append(one)
+    for (edition, panel, is_outdated, _), group in groups.items():
+        if wordings := Counter(one.text for one in group if one.text in fitting):
+            yield FoundQuestion(
+                subject,
+                question=wordings.most_common(1)[0][0],
+                answers=dict(Counter(one.answer for one in group).most_common()),
+                edition=edition,
+                panel=panel,
+                outdated=is_outdated,
+                rulings=[Answered(one.id, one.text, one.answer) for one in group],
+            )

@@ -1,0 +1,73 @@
+"""Removing a run without losing what its rulings cost. They move to logs, and keep their ids."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from harness import files
+from harness.errors import FileError
+from harness.game.canon import digest
+from harness.store.cassette import Cassette
+from harness.store.folder import CassetteFolder
+from harness.store.lines import FORMAT, LOGS, Begun, Entry, Header, LogHeader
+from harness.store.recording import Log, Round
+
+
+def rounds_to_remove(cassettes: CassetteFolder, run: str) -> list[Round]:
+    """All of a run's rounds. One that cannot be read may hold rulings, so it stops the removal."""
+    try:
+        return [cassettes.round(name) for name in cassettes.names(run)]
+    except FileError as error:
+        message = f"{error.problem.message} Until then, {run} is not removed."
+        raise FileError(error.problem.file, message) from None
+
+
+def kept_log(played: Round) -> Log | None:
+    """What must outlive a round: its new rulings, and the calls of one that was begun."""
+    header = played.header
+    # Of two rulings on one turn, the one that stood comes last.
+    ruled = [*played.ever_ruled()][::-1]
+    entries = [
+        Entry(turn=turn, action=action, ruling=ruling)
+        for turn, action, ruling in sorted(ruled, key=lambda r: r[0])
+        # An imported round's copy may be all that is known of a ruling.
+        if not ruling.reuse or header.origin
+    ]
+    waiting = header.kind in ("eval", "fork") and played.panels and played.unanswered
+    if not entries and not waiting:
+        return None
+    # Named by its content, so that two branches which remove the same run merge.
+    content = digest([entry.model_dump(mode="json") for entry in entries], 8)
+    shared: dict[str, Any] = {name: getattr(header, name) for name in Header.model_fields}
+    kept = LogHeader(
+        **shared | {"format": FORMAT, "run": LOGS},
+        kind="kept",
+        kept_from=played.name,
+        writer=f"kept-{header.run}-{header.number}-{content}",
+    )
+    begun = Begun(turn=played.next_turn, action=waiting) if waiting else None
+    return Log(kept, entries, begun=begun, panels=played.panels)
+
+
+def remove(cassettes: CassetteFolder, run: str, logs: list[Log]) -> None:
+    """The logs are on disk first, so a crash at any point loses no ruling."""
+    for log in logs:
+        if (calls := cassettes.http_path(log.cited_as)).exists():
+            with files.replacing(cassettes.http_path(log.name)) as copy:
+                shutil.copyfile(calls, copy)
+        Cassette.create(cassettes.path(log.name), log, sync=True)
+    folder = cassettes.folder / run
+    with files.writing(folder):
+        if folder.is_symlink():
+            folder.unlink()
+        else:
+            shutil.rmtree(folder)
+
+
+def kept_copies(cassettes: CassetteFolder, played: Round) -> list[Path]:
+    """The logs that an imported round left when it was removed."""
+    header = played.header
+    folder = cassettes.folder / LOGS / header.subject_id
+    logs = cassettes.recordings(sorted(folder.glob(f"kept-{header.run}-{header.number}-*.jsonl")))
+    found = (log for log in logs if log.cited_as == played.name and log.header.origin)
+    return [cassettes.path(log.name) for log in found]
