@@ -67,9 +67,9 @@ def _download(address: str) -> bytes:
         _ = urlsplit(address).port  # Raises for a port out of range, which would wrap around.
         request = Request(address, headers={"User-Agent": "deep20-harness"})
         with urlopen(request, timeout=TIMEOUT_SECONDS) as response:
-            data: bytes = response.read(dataset.HEAD_BYTES)
+            data = bytes(response.read(dataset.HEAD_BYTES))
             limit = dataset.MAX_BYTES if dataset.starts_like_one(data) else files.MAX_FILE_BYTES
-            data += response.read(limit + 1 - len(data))
+            data += bytes(response.read(limit + 1 - len(data)))
     except (OSError, ValueError, HTTPException) as error:
         kind = _NotFound if isinstance(error, HTTPError) and error.code == 404 else FileError
         raise kind(address, f"cannot be fetched ({error}). Check the address.") from None

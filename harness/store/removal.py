@@ -39,8 +39,9 @@ def kept_log(played: Round) -> Log | None:
     # Named by its content, so that two branches which remove the same run merge.
     content = digest([entry.model_dump(mode="json") for entry in entries], 8)
     shared: dict[str, Any] = {name: getattr(header, name) for name in Header.model_fields}
+    shared.update(format=FORMAT, run=LOGS)
     kept = LogHeader(
-        **shared | {"format": FORMAT, "run": LOGS},
+        **shared,
         kind="kept",
         kept_from=played.name,
         writer=f"kept-{header.run}-{header.number}-{content}",
