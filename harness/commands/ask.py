@@ -30,6 +30,8 @@ class AskedAnswer:
     note: str | None = None
     evidence: Sequence[Evidence] = ()
     nearest: Sequence[Source] = ()
+    sources_in_all: int = 0
+    """`sources` holds the first five."""
 
 
 @dataclass(kw_only=True)
@@ -94,6 +96,7 @@ def _answer(
     answer = AskedAnswer(
         *asked, found.answer, reuse.match, reuse.sources, panels, reuse.confidence, reuse.note
     )
+    answer = replace(answer, sources_in_all=reuse.of or len(reuse.sources))
     if (new := paid.get(query)) and not new.reuse:
         return replace(answer, match="live", note=new.rationale, evidence=new.evidence)
     return answer

@@ -176,6 +176,9 @@ class Session(ExitStack):
         panel = self.panel(spec.edition) if spec.sourcing.live else None
         self.budget.require_prices(spec.guesser.models)
         self.lock(f"run-{spec.name}")
+        if spec.name in self.store.removed():
+            kept = f"{spec.name} was removed, and its rulings still answer under that name."
+            raise HarnessError(f"{kept} Choose another, such as {self.store.unused(spec.name)}.")
         source: AnswerSource
         pools: dict[str, str | None]
         if panel and spec.kind == "record":

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from harness.cli.present.transcripts import present_evidence
+from harness.cli.names import named
+from harness.cli.present.transcripts import present_evidence, some_sources
 from harness.cli.tables import ANSWER_STYLES, indented, table, text
 from harness.cli.terminal import say
 from harness.phrases import new_spend, percent, plural
@@ -44,8 +45,10 @@ def _present_said(said: AskedAnswer) -> None:
         indented(said.note, 2)
     for label, sources in (("from", said.sources), ("nearest", said.nearest)):
         for source in sources:
-            place = f"{source.round}, turn {source.turn}"
+            place = f"{named(source.round)}, turn {source.turn}"
             indented(f"{label} {place}: {source.question} {source.answer}", 2, "dim")
+    if said.sources_in_all > len(said.sources):
+        indented(some_sources(len(said.sources), said.sources_in_all), 2, "dim")
     present_evidence(said.evidence)
     say()
 

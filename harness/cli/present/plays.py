@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from harness.cli.names import named
 from harness.cli.present.scores import (
     present_caveats,
     present_costs,
@@ -38,7 +39,7 @@ def present_evaluated(result: Evaluated) -> None:
 
 
 def present_forked(result: Forked) -> None:
-    say(f"{result.round}, turn {result.turn}: {result.question}", bold=True)
+    say(f"{named(result.round)}, turn {result.turn}: {result.question}", bold=True)
     say(f"Unchanged: {result.recorded}. Changed: {result.answer}.\n")
     _present_runs(result)
     if result.comparison:
