@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Mapping, Sequence
 from concurrent.futures import as_completed
 
 from httpx2 import URL
@@ -20,7 +20,7 @@ MAX_HOSTS_AT_ONCE = 8
 
 def check_pages(
     quotes: Mapping[str, Sequence[str]], allow_hosts: Collection[str] = ()
-) -> Iterator[tuple[str, list[QuoteResult]]]:
+) -> Generator[tuple[str, list[QuoteResult]], None, None]:
     """Each address with one result for each of its quotes. Closing the iterator stops the work."""
     checker = _Checker(Fetcher(guard.allowed_hosts(allow_hosts)))
     pages: defaultdict[URL, list[str]] = defaultdict(list)

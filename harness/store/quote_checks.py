@@ -1,11 +1,11 @@
 """What `verify` has found of cited quotes, read from its logs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
 from harness.phrases import QUOTE_STATUSES
-from harness.store.lines import QuoteStatus
+from harness.store.lines import Quote, Quotes, QuoteStatus
 from harness.store.store import Store
 
 Cited = tuple[str | None, str]
@@ -29,6 +29,10 @@ class QuoteCheck:
         detail = f": {self.detail}" if self.detail else ""
         return f"Checked {self.at:%Y-%m-%d}: {QUOTE_STATUSES[self.status]}{detail}"
 
+    def line(self) -> Quotes:
+        quote = Quote(**{name: getattr(self, name) for name in Quote.model_fields})
+        return Quotes(about=self.ruling, at=self.at, quotes=(quote,), allowed=self.allowed)
+
 
 def logged_checks(store: Store, subject: str) -> Iterator[QuoteCheck]:
     for log in store.logs(subject, "verify"):
@@ -37,7 +41,11 @@ def logged_checks(store: Store, subject: str) -> Iterator[QuoteCheck]:
                 yield QuoteCheck(line.about, at=line.at, allowed=line.allowed, **dict(quote))
 
 
-def quote_checks(store: Store, subject: str) -> dict[Cited, QuoteCheck]:
+def standing(checks: Iterable[QuoteCheck]) -> dict[Cited, QuoteCheck]:
     """The result that stands for each quote: the newest, but a passing failure erases no other."""
-    checks = sorted(logged_checks(store, subject), key=lambda one: (not one.retry, one.at))
-    return {(one.url, one.excerpt): one for one in checks}
+    ordered = sorted(checks, key=lambda one: (not one.retry, one.at))
+    return {(one.url, one.excerpt): one for one in ordered}
+
+
+def quote_checks(store: Store, subject: str) -> dict[Cited, QuoteCheck]:
+    return standing(logged_checks(store, subject))

@@ -1,0 +1,62 @@
+"""Which recorded rulings a candidate can be asked about, and what it is told of each."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from harness.audit.selection import Selected
+from harness.game.records import Guess, Ruling, Vote
+from harness.store.opinions import Case
+from harness.workspace.subjects import Subjects
+
+
+@dataclass(frozen=True)
+class Retestable:
+    recorded: Selected
+    case: Case
+
+    @property
+    def edition(self) -> str:
+        return self.recorded.header.edition.name
+
+
+def retestable(
+    rulings: Iterable[Selected], subjects: Subjects, from_evidence: bool
+) -> tuple[list[Retestable], dict[str, int]]:
+    """With the number of the others, by the reason that they are left out."""
+    found: list[Retestable] = []
+    skipped: dict[str, int] = {}
+    for one in rulings:
+        header = one.header
+        if not subjects.holds(header.subject_id, header.versions()):
+            reason: str | None = "on a subject that has changed since (see `harness same-subject`)"
+        else:
+            reason = _why_no_review(one) if from_evidence else None
+        if reason:
+            skipped[reason] = skipped.get(reason, 0) + 1
+            continue
+        subject = subjects[header.subject_id] if header.subject_id in subjects else header.subject
+        given = _with_oracle_vote(one.ruling) if from_evidence else None
+        found.append(Retestable(one, Case(one.id, subject, one.action, given)))
+    return found, skipped
+
+
+def _why_no_review(one: Selected) -> str | None:
+    ruling = one.ruling
+    if isinstance(one.action, Guess):
+        return "on guesses, which have no review"
+    if _with_oracle_vote(ruling).votes[0].answer == "UNKNOWN":
+        if ruling.votes:
+            return "where the Oracle said UNKNOWN, which has no review"
+        return "that ended UNKNOWN, with the Oracle's own answer not kept"
+    # Only an edition with RATHER answers lets the Oracle answer from memory.
+    if ruling.evidence_omitted or not (ruling.evidence or one.header.edition.qualified):
+        return "whose evidence was not kept whole"
+    return None
+
+
+def _with_oracle_vote(ruling: Ruling) -> Ruling:
+    """Where a source kept no votes, the final answer is the Oracle's unless a Judge overruled it."""
+    if ruling.votes:
+        return ruling
+    vote = Vote(role="oracle", answer=ruling.answer, rationale=ruling.rationale, model=ruling.model)
+    return ruling.model_copy(update={"votes": (vote,)})

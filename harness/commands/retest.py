@@ -1,0 +1,212 @@
+"""`retest`: put recorded questions to candidate panels, and see what they fix and break."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from harness.audit.filters import Filters
+from harness.audit.retests.cases import Retestable, retestable
+from harness.audit.retests.comparison import Change, Comparison, compare
+from harness.audit.retests.forecast import Forecast, forecast
+from harness.audit.selection import Selected, select
+from harness.commands.arguments import public
+from harness.engine.second_opinions import LiveCandidate
+from harness.engine.session import Limits, Session, Spent
+from harness.errors import HarnessError, Paused
+from harness.game.editions import Edition
+from harness.matching.actions import exact_text
+from harness.models.roles import ModelRole
+from harness.panel.candidates import candidate_configs
+from harness.panel.panel import Configs, ConfiguredPanel
+from harness.phrases import plural, tally
+from harness.store.opinions import Candidate, Case, Opinions
+from harness.workspace.workspace import Workspace
+
+
+@dataclass(kw_only=True)
+class Retested(Spent):
+    TABLE = "changes"
+
+    fixed: int
+    broke: int
+    """Both add up all the panels."""
+    panels: list[Comparison]
+    changes: list[Change]
+    skipped: dict[str, int]
+    """Chosen rulings that cannot be retested, by the reason."""
+    forecasts: list[Forecast]
+    failures: list[str]
+    """How `max_broke` was passed."""
+
+    @property
+    def finished(self) -> bool:
+        return all(one.retested == one.planned for one in self.panels)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """One candidate in one edition, and the rulings to put to it."""
+
+    candidate: Candidate
+    edition: Edition
+    configs: Configs
+    cases: list[Retestable]
+
+    def open_cases(self, opinions: Opinions) -> list[Retestable]:
+        return [one for one in self.cases if not opinions.find(self.candidate, one.case)]
+
+
+@public
+def retest(
+    workspace: Workspace,
+    panels: Sequence[str],
+    *,
+    from_evidence: bool = False,
+    runs: Sequence[str] = (),
+    subjects: Sequence[str] = (),
+    edition: str | None = None,
+    suspects: int | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+    max_broke: int | None = None,
+    dry_run: bool = False,
+    announce: Callable[[Forecast], None] = lambda forecast: None,
+    limits: Limits | None = None,
+) -> Retested:
+    """Retest the rulings that goldens cover, or else the top `suspects` and a random `sample`.
+
+    `announce` is told each panel's likely cost before any call. A dry run stops there.
+    """
+    if not panels:
+        raise HarnessError("Name a candidate panel with --panel NAME.")
+    if any(n is not None and n < 1 for n in (suspects, sample)) or (max_broke or 0) < 0:
+        raise HarnessError("--suspects and --sample start at 1, and --max-broke at 0.")
+    configs = {name: candidate_configs(workspace.config, name, from_evidence) for name in panels}
+    filters = Filters.of(workspace, runs, subjects, edition)
+    with Session(workspace, limits) as session:
+        chosen = _chosen(session, filters, suspects, sample, seed)
+        cases, skipped = retestable(chosen, workspace.subjects, from_evidence)
+        if not cases:
+            raise HarnessError(_nothing_to_retest(skipped, bool(suspects or sample), filters))
+        trials = list(_trials(session, configs, cases))
+        for trial in trials:
+            session.lock(trial.candidate.id)
+        opinions = Opinions(session.store)
+        due = [(trial, todo) for trial in trials if (todo := trial.open_cases(opinions))]
+        forecasts = [forecast(t.candidate, t.configs, todo, opinions) for t, todo in due]
+        for one in forecasts:
+            announce(one)
+        pauses = []
+        if due and not dry_run:
+            pauses = _ask(session, trials, opinions)
+            opinions = Opinions(workspace.store())
+        compared = [compare(trial.candidate, trial.cases, opinions) for trial in trials]
+        comparisons = [one for found, _ in compared for one in found]
+        return Retested(
+            **vars(session.spent(pauses)),
+            fixed=sum(one.fixed for one in comparisons),
+            broke=sum(one.broke for one in comparisons),
+            panels=comparisons,
+            changes=[change for _, changes in compared for change in changes],
+            skipped=skipped,
+            forecasts=forecasts,
+            failures=list(_failures(comparisons, cases, max_broke)),
+        )
+
+
+def _chosen(
+    session: Session, filters: Filters, suspects: int | None, sample: int | None, seed: int
+) -> list[Selected]:
+    workspace, chosen = session.workspace, []
+    selections = []
+    if suspects or not sample:
+        selections.append(select(workspace, filters, covered=not suspects, suspects=suspects))
+        chosen += selections[-1].rulings
+    if sample:
+        selections.append(select(workspace, filters, sample=sample, seed=seed))
+        # The draw is of distinct questions, so each is asked once: where it was first ruled on.
+        drawn = reversed(selections[-1].rulings)
+        chosen += reversed({(s.header.subject_id, exact_text(s.action)): s for s in drawn}.values())
+    problems = session.store.problems
+    problems += dict.fromkeys(p for one in selections for p in one.problems if p not in problems)
+    return list({one.id: one for one in chosen}.values())
+
+
+def _nothing_to_retest(skipped: dict[str, int], picked: bool, filters: Filters) -> str:
+    if skipped:
+        return f"None of the chosen rulings can be retested. Left out: {tally(skipped)}."
+    within = f" under {filters}" if str(filters) else ""
+    if picked:
+        return f"There is no ruling to pick{within}. Import or record some rounds first."
+    return (
+        f"No golden covers any ruling{within}. Make some with `harness label`, "
+        "or pass --suspects N or --sample N."
+    )
+
+
+def _trials(
+    session: Session, configs: dict[str, Configs], cases: list[Retestable]
+) -> Iterator[_Trial]:
+    editions = {one.edition: one.recorded.header.edition for one in cases}
+    names: dict[str, str] = {}
+    for (name, roles), edition in product(configs.items(), editions.values()):
+        panel = ConfiguredPanel(session.workspace, session.store, edition, roles)
+        candidate = Candidate(name, edition.name, panel.roles)
+        if (twin := names.setdefault(candidate.id, name)) != name:
+            raise HarnessError(
+                f"Panels {twin} and {name} have the same models, prompts and settings in the roles "
+                "that this retest calls, so they would share their results. Name only one. "
+                "If they are on different servers, give the models different names."
+            )
+        own = [one for one in cases if one.edition == edition.name]
+        yield _Trial(candidate, edition, roles, own)
+
+
+def _ask(session: Session, trials: list[_Trial], opinions: Opinions) -> list[str]:
+    """Pay for the missing opinions. Gives the reason for each one that is still missing."""
+    queue: list[tuple[int, LiveCandidate, Case, list[tuple[str, int]]]] = []
+    for trial in trials:
+        candidate = trial.candidate
+        priced = [ModelRole(r, candidate.roles[r], "", c) for r, c in trial.configs.items()]
+        for log in opinions.logs[candidate.id]:
+            session.budget.recall(log, session.store.http_path(log.name), priced)
+        if todo := {one.case.about for one in trial.open_cases(opinions)}:
+            live = LiveCandidate(session, candidate, trial.edition, trial.configs)
+            queue += (
+                (place, live, one.case, opinions.begun(candidate, one.case.about))
+                for place, one in enumerate(trial.cases)
+                if one.case.about in todo
+            )
+    # Panels keep abreast, and a ruling that fails at every start cannot hold up the others.
+    queue.sort(key=lambda item: (max(len(item[3]), 1), item[0]))
+    reasons = dict.fromkeys(range(len(queue)), "")
+
+    async def ask(number: int) -> None:
+        _, live, case, begun = queue[number]
+        try:
+            await live.ask(case, begun)
+            del reasons[number]
+        except Paused as pause:
+            reasons[number] = pause.message
+        session.finished(of=len(queue))
+
+    session.each(range(len(queue)), ask)
+    halt = session.budget.halt
+    return [why or (halt.message if halt else "interrupted") for why in reasons.values()]
+
+
+def _failures(
+    comparisons: list[Comparison], cases: list[Retestable], max_broke: int | None
+) -> Iterator[str]:
+    """A gate with nothing to measure fails, because it could never fail otherwise."""
+    if max_broke is None:
+        return
+    if not any(one.recorded.expected for one in cases):
+        yield "--max-broke is set, but no golden covers any of these rulings."
+    broken: Counter[str] = Counter()
+    for one in comparisons:
+        broken[one.panel] += one.broke
+    for name, count in broken.items():
+        if count > max_broke:
+            yield f"{name} broke {plural(count, 'ruling')}; the limit is {max_broke}."

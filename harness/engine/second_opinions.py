@@ -1,0 +1,58 @@
+"""Paying a candidate panel for second opinions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harness.answers.source import Query
+from harness.engine.logged import Logged
+from harness.engine.session import Session
+from harness.errors import Paused
+from harness.game.editions import Edition
+from harness.game.records import Ruling
+from harness.panel.panel import Configs, LivePanel
+from harness.store.logs import LogWriter
+from harness.store.opinions import Candidate, Case
+
+FAILURES_IN_A_ROW = 5
+"""A server that is down would otherwise be tried, with every retry, for each ruling."""
+
+
+class LiveCandidate:
+    def __init__(
+        self, session: Session, candidate: Candidate, edition: Edition, configs: Configs
+    ) -> None:
+        self._session, self._failures = session, 0
+        self._panel = LivePanel(session.workspace, session.store, edition, configs)
+        # Its rulings must never pass for a pool's, even where the roles are the same.
+        self._panel.id = candidate.id
+        self._logs = LogWriter(session.store, "retest", edition, candidate.name)
+        session.budget.require_prices(self._panel.models.values())
+
+    async def ask(self, case: Case, begun: Sequence[tuple[str, int]]) -> None:
+        """Log an opinion, or raise `Paused`. `begun` names logs that hold some of its calls."""
+        session, source = self._session, _Asking(self._panel, case, begun)
+        models = list(self._panel.models.values())
+        logged = Logged(session.workspace.subjects, self._logs, source, session.budget, models)
+        try:
+            await logged.pay(Query(case.subject.id, case.action), case.subject, case.about)
+        except Paused as pause:
+            self._failures += 1
+            if self._failures >= FAILURES_IN_A_ROW:
+                session.budget.stop(pause)
+            raise
+        self._failures = 0
+
+
+@dataclass(frozen=True)
+class _Asking:
+    panel: LivePanel
+    case: Case
+    begun: Sequence[tuple[str, int]]
+
+    async def answer(self, query: Query) -> Ruling:
+        recorder, turn = query.recorder, query.turn
+        assert recorder
+        if not (given := self.case.given):
+            return await self.panel.rule(recorder, turn, query.action, self.begun)
+        kept = given.votes[0], given.evidence
+        return await self.panel.review(recorder, turn, str(query.action), *kept, self.begun)

@@ -1,0 +1,29 @@
+"""The candidate panels of `harness.toml`."""
+
+from harness.errors import HarnessError, suggest
+from harness.game.records import Role
+from harness.panel.panel import Configs
+from harness.workspace.config import Config
+from harness.workspace.workspace import CONFIG_FILE
+
+_REVIEWING: tuple[Role, ...] = ("reviewer", "judge")
+_ALL: tuple[Role, ...] = ("oracle", *_REVIEWING, "validator")
+
+
+def candidate_configs(config: Config, name: str, from_evidence: bool) -> Configs:
+    """The roles that a retest calls. A candidate with no Oracle is a change to the main panel."""
+    if not (own := config.panels.get(name)):
+        hint = suggest(name, config.panels)
+        raise HarnessError(
+            f'Unknown panel "{name}". {hint} Define one as [panels.NAME.oracle] in {CONFIG_FILE}.'
+        )
+    tables = {role: table for role in _ALL if (table := getattr(own, role))}
+    roles = own.panel() or config.panel() | tables
+    needed = _REVIEWING if from_evidence else _ALL
+    if missing := [role for role in needed if role not in roles]:
+        table = f"[panels.{name}.{missing[0]}]"
+        other = ", or pass --from-evidence" if missing[0] == "oracle" else ""
+        raise HarnessError(
+            f"Panel {name} has no {missing[0].title()}. Add {table} to {CONFIG_FILE}{other}."
+        )
+    return {role: roles[role] for role in needed}

@@ -1,0 +1,98 @@
+"""Second opinions on recorded rulings, read from the logs of `retest`."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from harness.game.canon import digest
+from harness.game.records import Action, Role, Ruling, spelled
+from harness.game.subjects import Subject
+from harness.store.model_setup import ModelSetup
+from harness.store.recording import Log
+from harness.store.store import Store
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A panel on trial, in one edition. Without an Oracle it reviews recorded evidence."""
+
+    name: str
+    edition: str
+    roles: dict[Role, ModelSetup]
+
+    @property
+    def from_evidence(self) -> bool:
+        return "oracle" not in self.roles
+
+    @cached_property
+    def id(self) -> str:
+        """Unlike a pool's panel, it changes with a built-in prompt too, as that may be the fix."""
+        roles = {role: (one.identity, one.prompt_version) for role, one in self.roles.items()}
+        return f"retest-{digest([self.edition, roles], 12)}"
+
+
+@dataclass(frozen=True)
+class Case:
+    """All that a candidate is told about one recorded ruling."""
+
+    about: str
+    subject: Subject
+    action: Action
+    given: Ruling | None = None
+    """From evidence: the ruling whose first vote, the Oracle's, and whose evidence are kept."""
+
+    def key(self, candidate: Candidate) -> str:
+        told = self.subject.model_dump(include={"name", "aliases", "description"})
+        if not candidate.from_evidence and candidate.roles["oracle"].research == "notes":
+            told["notes"] = self.subject.notes
+        if self.given:
+            told["given"] = self.given.votes[0].answer, [e.excerpt for e in self.given.evidence]
+        return digest([candidate.id, self.about, spelled(self.action), told])
+
+
+@dataclass(frozen=True)
+class Opinion:
+    id: str
+    ruling: Ruling
+    resumed: bool
+    """An earlier start paid for some of its calls, so its cost is not the whole."""
+
+
+class Opinions:
+    def __init__(self, store: Store) -> None:
+        self.candidates: dict[str, Candidate] = {}
+        """By id, each under its newest name."""
+        self.logs: dict[str, list[Log]] = defaultdict(list)
+        self._store = store
+        self._ruled: dict[str, tuple[str, Ruling]] = {}
+        self._begun: dict[tuple[str, str | None], list[tuple[str, int]]] = defaultdict(list)
+        logs = (log for subject in store.subjects() for log in store.logs(subject, "retest"))
+        for log in sorted(logs, key=lambda log: (str(log.header.at), log.name)):
+            if log.panels:
+                self._add(log)
+
+    def _add(self, log: Log) -> None:
+        header, panel = log.header, log.panels[0]
+        candidate = Candidate(header.candidate or panel.id, header.edition.name, panel.roles)
+        self.candidates[candidate.id] = candidate
+        self.logs[candidate.id].append(log)
+        for entry in log.entries:
+            given = entry.ruling if candidate.from_evidence else None
+            case = Case(entry.about or "", header.subject, entry.action, given)
+            # Where two git branches both asked, the first opinion stands.
+            self._ruled.setdefault(case.key(candidate), (f"{log.name}#{entry.turn}", entry.ruling))
+        if log.unanswered:
+            self._begun[candidate.id, log.unanswered_about].append((log.name, log.next_turn))
+
+    def find(self, candidate: Candidate, case: Case) -> Opinion | None:
+        if not (found := self._ruled.get(case.key(candidate))):
+            return None
+        return Opinion(*found, resumed=self._paid_in(self.begun(candidate, case.about)))
+
+    def begun(self, candidate: Candidate, about: str) -> list[tuple[str, int]]:
+        """The logs and turns in which this opinion was left half made."""
+        return self._begun.get((candidate.id, about), [])
+
+    def _paid_in(self, places: Iterable[tuple[str, int]]) -> bool:
+        return any(self._store.http_path(name).exists() for name, _ in places)
