@@ -17,6 +17,7 @@ from .commands.probe import probe as probe
 from .commands.record import record as record
 from .commands.replay import replay as replay
 from .commands.report import write_report as write_report
+from .commands.retest import retest as retest
 from .commands.runs import hide_run as hide_run
 from .commands.runs import note_run as note_run
 from .commands.runs import remove_run as remove_run
@@ -28,6 +29,7 @@ from .commands.search import search as search
 from .commands.show import show as show
 from .commands.sql import export as export
 from .commands.sql import sql as sql
+from .commands.verify import verify as verify
 from .engine.session import Limits as Limits
 from .errors import HarnessError as HarnessError
 from .game.records import Ask as Ask

@@ -6,6 +6,7 @@ from dataclasses import replace
 from harness.commands.arguments import public
 from harness.errors import HarnessError
 from harness.report.transcript import Transcript
+from harness.store.quote_checks import checks_of
 from harness.store.recording import Recording
 from harness.store.store import Store
 from harness.workspace.workspace import Workspace
@@ -22,7 +23,9 @@ def show(workspace: Workspace, name: str) -> Transcript:
         store.load(store.path(workspace.recording_name(name))).recording,
         turn,
     )
-    return Transcript.of(held) if turn is None else _only(Transcript.of(held), turn)
+    shown = Transcript.of(held) if turn is None else _only(Transcript.of(held), turn)
+    checks = checks_of(store, held.header.subject_id, held.cited_as, shown.turns)
+    return replace(shown, quote_checks=checks)
 
 
 def _elsewhere(store: Store, name: str, turn: int | None) -> tuple[Recording, int | None] | None:

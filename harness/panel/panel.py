@@ -88,19 +88,23 @@ class LivePanel(ConfiguredPanel):
         self, recorder: Recorder, turn: int, action: Action, begun: Sequence[tuple[str, int]] = ()
     ) -> Ruling:
         """`begun` names recordings and turns that may have paid for part of this ruling."""
-        adjudication = self._adjudication(recorder, turn)
-        for name, their_turn in begun:
-            if name != recorder.recording.name:
-                recorder.caller.cassette.borrow(self._store.http_path(name), their_turn, turn)
-        return await adjudication.rule(action)
+        return await self._adjudication(recorder, turn, begun).rule(action)
 
     async def review(
-        self, recorder: Recorder, turn: int, question: str, oracle: Vote, cited: Sequence[Evidence]
+        self,
+        recorder: Recorder,
+        turn: int,
+        question: str,
+        oracle: Vote,
+        cited: Sequence[Evidence],
+        begun: Sequence[tuple[str, int]] = (),
     ) -> Ruling:
         """A ruling for which only the Reviewer and the Judge are asked."""
-        return await self._adjudication(recorder, turn).review(question, oracle, cited)
+        return await self._adjudication(recorder, turn, begun).review(question, oracle, cited)
 
-    def _adjudication(self, recorder: Recorder, turn: int) -> "Adjudication":
+    def _adjudication(
+        self, recorder: Recorder, turn: int, begun: Sequence[tuple[str, int]] = ()
+    ) -> "Adjudication":
         from harness.panel.adjudication import Adjudication
 
         header, panels = recorder.recording.header, recorder.recording.panels
@@ -109,4 +113,7 @@ class LivePanel(ConfiguredPanel):
             most_cited = self._passages.get(header.subject_id, Counter()).most_common(KEPT_PASSAGES)
             passages = panels[0].passages if panels else tuple(item for item, _ in most_cited)
             recorder.write(Panel(turn=turn, id=self.id, roles=self.roles, passages=passages))
+        for name, their_turn in begun:
+            if name != header.name:
+                recorder.caller.cassette.borrow(self._store.http_path(name), their_turn, turn)
         return Adjudication(recorder.caller, self.models, panels[-1], header, turn)

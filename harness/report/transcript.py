@@ -10,6 +10,7 @@ from harness.game.state import points
 from harness.results import Result
 from harness.scoring.scores import rests_on
 from harness.store.lines import Costs, LogHeader, Panel, Pause, RoundHeader
+from harness.store.quote_checks import QuoteCheck
 from harness.store.recording import Log, Recording, Round
 from harness.store.summaries import RoundSummary
 
@@ -35,6 +36,8 @@ class Transcript(Result):
     violations: int | None = None
     last_words: str | None = None
     """A last reply that has no turn: forfeited, or still waiting for its ruling."""
+    quote_checks: list[QuoteCheck] = field(default_factory=list)
+    """What `verify` found of these turns' quotes."""
 
     @property
     def facts(self) -> dict[str, str]:
@@ -58,6 +61,10 @@ class Transcript(Result):
             kept = held.header.kept_from
             whence = f"kept from {kept}, which was removed" if kept else "made outside any game"
             summary = f"{phrases.plural(len(held.entries), 'ruling')} {whence}."
+            if candidate := held.header.candidate:
+                summary = f"{phrases.plural(len(held.entries), 'second opinion')} by {candidate}."
+            elif held.header.kind == "verify":
+                summary = "A log of quote checks. Each shows beside the ruling that it is about."
             paid = [ruling.cost for _, _, ruling in held.ruled() if not ruling.reuse]
             paid += held.pause.spent.values() if held.pause else ()
             return cls(*shared, summary, Costs(total=total(paid)))

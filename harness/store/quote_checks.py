@@ -1,9 +1,10 @@
 """What `verify` has found of cited quotes, read from its logs."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
+from harness.game.records import Turn
 from harness.phrases import QUOTE_STATUSES
 from harness.store.lines import Quote, Quotes, QuoteStatus
 from harness.store.store import Store
@@ -49,3 +50,14 @@ def standing(checks: Iterable[QuoteCheck]) -> dict[Cited, QuoteCheck]:
 
 def quote_checks(store: Store, subject: str) -> dict[Cited, QuoteCheck]:
     return standing(logged_checks(store, subject))
+
+
+def checks_of(store: Store, subject: str, round: str, turns: Iterable[Turn]) -> list[QuoteCheck]:
+    """Those of the quotes that these turns cite."""
+    known = quote_checks(store, subject)
+    return [
+        replace(check, ruling=f"{round}#{turn.turn}")
+        for turn in turns
+        for item in (turn.ruling.evidence if turn.ruling else ())
+        if (check := known.get((item.url, item.excerpt)))
+    ]

@@ -1,7 +1,9 @@
 from . import answers as answers
 from . import audits as audits
 from . import plays as plays
+from . import quotes as quotes
 from . import replays as replays
+from . import retests as retests
 from . import runs as runs
 from . import scores as scores
 from . import searches as searches

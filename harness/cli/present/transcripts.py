@@ -11,6 +11,7 @@ from harness.game.records import Evidence, Guess, Reply, Reuse, Ruling, Turn
 from harness.phrases import CONFIRMATIONS, VIOLATIONS, one_line, plural
 from harness.report.transcript import Transcript
 from harness.store.lines import RoundHeader
+from harness.store.quote_checks import Cited, QuoteCheck
 
 _MARGIN = 7
 
@@ -28,7 +29,7 @@ def present_transcript(transcript: Transcript, *, raw: bool) -> None:
         if turn.turn in replies and (raw or turn.violation):
             _present_reply(replies[turn.turn])
         if turn.ruling:
-            present_ruling(turn.ruling)
+            present_ruling(turn.ruling, transcript.quote_checks)
     if transcript.last_words:
         say()
         indented(_last_words(transcript), 0)
@@ -78,7 +79,7 @@ def _present_reply(reply: Reply) -> None:
         indented("(text not kept)" if attempt is None else f"raw: {attempt}", _MARGIN, "dim")
 
 
-def present_ruling(ruling: Ruling) -> None:
+def present_ruling(ruling: Ruling, checks: Iterable[QuoteCheck] = ()) -> None:
     if ruling.reuse:
         _present_reuse(ruling.reuse)
     if len(ruling.votes) > 1:
@@ -86,17 +87,20 @@ def present_ruling(ruling: Ruling) -> None:
         indented(f"Votes: {votes}", _MARGIN, "cyan")
     if ruling.rationale:
         indented(f"Why: {ruling.rationale}", _MARGIN)
-    present_evidence(ruling.evidence)
+    present_evidence(ruling.evidence, checks)
     if ruling.evidence_omitted:
         indented(f"({plural(ruling.evidence_omitted, 'source')} not kept)", _MARGIN, "dim")
 
 
-def present_evidence(evidence: Iterable[Evidence]) -> None:
+def present_evidence(evidence: Iterable[Evidence], checks: Iterable[QuoteCheck] = ()) -> None:
+    checked: dict[Cited, QuoteCheck] = {(one.url, one.excerpt): one for one in checks}
     for number, item in enumerate(evidence, 1):
         quoted = f'"{item.excerpt}"' if item.kind == "quotation" else f"Summary: {item.excerpt}"
         indented(f"[{number}] {quoted}", _MARGIN)
         where = item.url or item.host or "the subject's notes"
         indented(f"{where} ({CONFIRMATIONS[item.confirmed]})", _MARGIN + 4, "dim")
+        if check := checked.get((item.url, item.excerpt)):
+            indented(check, _MARGIN + 4, "green" if check.status == "found" else "yellow")
 
 
 def _present_reuse(reuse: Reuse) -> None:
