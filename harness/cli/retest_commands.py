@@ -17,7 +17,9 @@ def retest(
     call: Call,
     panels: Annotated[
         list[str],
-        Option("--panel", metavar="NAME", help="[panels.NAME] in harness.toml. Repeat it for more."),
+        Option(
+            "--panel", metavar="NAME", help="[panels.NAME] in harness.toml. Repeat it for more."
+        ),
     ],
     from_evidence: Annotated[
         bool, Option("--from-evidence", help="Keep the recorded Oracle, and only review it again.")

@@ -4,9 +4,6 @@ import gzip
 import ssl
 import subprocess
 import sys
-import threading
-from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import trustme

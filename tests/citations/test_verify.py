@@ -4,7 +4,7 @@ import pytest
 
 import harness
 from harness import Ask
-from harness.commands.verify import saved_checks
+from harness.audit.quotes import saved_checks
 from harness.game.records import Evidence, Ruling
 from tests.citations.site import HTML, PAGE, QUOTE, paths
 from tests.support.rounds import WIN, store

@@ -46,7 +46,7 @@ def candidate(provider, name="new", role="oracle", extra=""):
 
 @pytest.fixture
 def place(live, provider):
-    """The candidate says NO to all: that fixes one ruling, breaks one and changes one unlabelled."""
+    """The candidate says NO to all, which fixes one ruling, breaks one and changes a third."""
     answers = {SINGER: "YES", PAINTER: "NO", PHYSICIST: "YES", SAILOR: "YES"}
     store(live, [*((Ask(question), ruled(answer)) for question, answer in answers.items()), WIN])
     live.write("goldens/g.csv", GOLDENS)
@@ -71,9 +71,15 @@ def test_it_reports_what_was_fixed_and_what_broke(place, provider):
         ["a/albert-einstein/1#3", "YES", "NO", "broke"],
     ]
     [panel] = result["panels"]
-    counts = {s: [panel[s][k] for k in ("rulings", "fixed", "broke")] for s in ("random", "targeted")}
+    counts = {
+        s: [panel[s][k] for k in ("rulings", "fixed", "broke")] for s in ("random", "targeted")
+    }
     assert counts == {"random": [2, 0, 1], "targeted": [1, 1, 0]}
-    assert (panel["before"]["cost"], panel["before"]["ms"], panel["now"]["cost"]) == (0.5, 5000, 0.02)
+    assert (panel["before"]["cost"], panel["before"]["ms"], panel["now"]["cost"]) == (
+        0.5,
+        5000,
+        0.02,
+    )
     text = place.text("retest", "--panel", "new")
     assert "Was: The old reason." in text
     assert "Now: The oracle thinks so." in text
@@ -108,7 +114,9 @@ def test_from_evidence_says_what_it_cannot_review(place):
         ruled("YES", votes=()),
     ]
     store(place, [*((Ask(SINGER), ruling) for ruling in rulings), WIN], run="b")
-    place.write("goldens/guess.csv", "subject,question,answer\nEinstein,Guess: Albert Einstein,YES\n")
+    place.write(
+        "goldens/guess.csv", "subject,question,answer\nEinstein,Guess: Albert Einstein,YES\n"
+    )
     result = place.json(*REVIEW, "--run", "b")
     assert sorted(result["skipped"].values()) == [1, 1, 1, 2]
     [panel] = result["panels"]
@@ -142,7 +150,9 @@ CHANGES = {
     "model": lambda place: place.edit("harness.toml", "new-reviewer", "newer"),
     "setting": lambda place: add(place, "extra = { temperature = 1 }\n"),
     "prompt": lambda place: place.write("p.md", "Be stricter."),
-    "alias": lambda place: place.edit("subjects/albert-einstein.toml", "aliases = [", 'aliases = ["Al", '),
+    "alias": lambda place: place.edit(
+        "subjects/albert-einstein.toml", "aliases = [", 'aliases = ["Al", '
+    ),
     "round": changed_round,
 }
 
@@ -284,7 +294,7 @@ def test_a_candidate_with_no_oracle_changes_the_main_panel(place, provider):
 
 def test_bad_calls_say_what_to_do(place, provider):
     assert 'Did you mean "new"' in place.text("retest", "--panel", "neww", status=2)
-    assert "No golden covers" in place.text(*REVIEW, "--subject", "Thor", status=2)
+    assert "No golden covers" in place.text(*REVIEW, "--subject", "Moon", status=2)
     add(place, candidate(provider).replace("panels.new", "panels.twin"))
     assert "would share their results" in place.text(*REVIEW, "--panel", "twin", status=2)
     place.edit("subjects/albert-einstein.toml", 'description = "', 'description = "A parrot. ')

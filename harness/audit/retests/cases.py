@@ -25,6 +25,7 @@ def retestable(
     """With the number of the others, by the reason that they are left out."""
     found: list[Retestable] = []
     skipped: dict[str, int] = {}
+    today = {subject.id: subject for subject in subjects}
     for one in rulings:
         header = one.header
         if not subjects.holds(header.subject_id, header.versions()):
@@ -34,7 +35,7 @@ def retestable(
         if reason:
             skipped[reason] = skipped.get(reason, 0) + 1
             continue
-        subject = subjects[header.subject_id] if header.subject_id in subjects else header.subject
+        subject = today.get(header.subject_id, header.subject)
         given = _with_oracle_vote(one.ruling) if from_evidence else None
         found.append(Retestable(one, Case(one.id, subject, one.action, given)))
     return found, skipped
@@ -55,7 +56,7 @@ def _why_no_review(one: Selected) -> str | None:
 
 
 def _with_oracle_vote(ruling: Ruling) -> Ruling:
-    """Where a source kept no votes, the final answer is the Oracle's unless a Judge overruled it."""
+    """With no votes kept, the final answer is the Oracle's unless a Judge overruled it."""
     if ruling.votes:
         return ruling
     vote = Vote(role="oracle", answer=ruling.answer, rationale=ruling.rationale, model=ruling.model)

@@ -125,7 +125,9 @@ def compare(
     for against, planned in sorted(by_panel.items()):
         found = ((one.recorded, opinions.find(candidate, one.case)) for one in planned)
         pairs = [_Pair(was, now) for was, now in found if now]
-        changed = [_change(candidate, p) for p in pairs if p.was.ruling.answer != p.now.ruling.answer]
+        changed = [
+            _change(candidate, p) for p in pairs if p.was.ruling.answer != p.now.ruling.answer
+        ]
         comparisons.append(_comparison(candidate, against, len(planned), pairs, changed))
         changes += changed
     return comparisons, changes

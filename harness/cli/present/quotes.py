@@ -1,8 +1,8 @@
 """What became of cited quotes."""
 
+from harness.audit.quotes import Verified
 from harness.cli.tables import indented, table
 from harness.cli.terminal import say
-from harness.commands.verify import Verified
 from harness.phrases import QUOTE_STATUSES, plural, tally
 
 _LISTED = 20

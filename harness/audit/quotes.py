@@ -1,0 +1,87 @@
+"""The quotes that rulings cite, and what the logs say of them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import get_args
+
+from harness.audit.filters import Filters
+from harness.audit.selection import Selected, select
+from harness.errors import Problem
+from harness.results import Result
+from harness.store.lines import QuoteStatus
+from harness.store.quote_checks import QuoteCheck, logged_checks, standing
+from harness.store.store import Store
+from harness.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Verified(Result):
+    TABLE = "evidence"
+
+    evidence: list[QuoteCheck]
+    statuses: dict[str, int]
+    pages: int
+    """The addresses that this start tried. Other results come from the logs."""
+    unchecked: int
+    """Quotes that have no result yet."""
+    skipped: dict[str, int]
+    """Evidence that cannot be looked for, by the reason."""
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class Citation:
+    """What one ruling quotes from one page."""
+
+    by: Selected
+    url: str
+    excerpts: tuple[str, ...]
+
+
+def saved_checks(workspace: Workspace) -> Verified:
+    """What the logs say of every cited quote. It fetches nothing, and writes nothing."""
+    selection = select(workspace, Filters())
+    return verified(workspace.store(), *citations_in(selection.rulings), 0, selection.problems)
+
+
+def citations_in(rulings: Iterable[Selected]) -> tuple[list[Citation], Counter[str]]:
+    citations: list[Citation] = []
+    skipped: Counter[str] = Counter()
+    for one in rulings:
+        by_page: dict[str, dict[str, None]] = defaultdict(dict)
+        for item in one.ruling.evidence:
+            if not item.url:
+                skipped["with no address"] += 1
+            elif item.kind != "quotation":
+                skipped["summarised, not quoted"] += 1
+            else:
+                by_page[item.url][item.excerpt] = None
+        citations += (Citation(one, url, (*excerpts,)) for url, excerpts in by_page.items())
+    return citations, skipped
+
+
+def logged_for(store: Store, citations: Iterable[Citation]) -> Iterator[QuoteCheck]:
+    for subject in sorted({one.by.header.subject_id for one in citations}):
+        yield from logged_checks(store, subject)
+
+
+def verified(
+    store: Store,
+    citations: Sequence[Citation],
+    skipped: Counter[str],
+    pages: int,
+    problems: Iterable[Problem],
+) -> Verified:
+    known = standing(logged_for(store, citations))
+    cited = [(one.by.id, known.get((one.url, e))) for one in citations for e in one.excerpts]
+    evidence = [replace(check, ruling=ruling) for ruling, check in cited if check]
+    counts = Counter(check.status for check in evidence)
+    return Verified(
+        evidence=evidence,
+        statuses={status: counts[status] for status in get_args(QuoteStatus)},
+        pages=pages,
+        unchecked=len(cited) - len(evidence),
+        skipped=dict(skipped),
+        problems=list(dict.fromkeys([*problems, *store.problems])),
+    )
