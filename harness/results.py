@@ -6,7 +6,7 @@ from html import escape
 from typing import Any, ClassVar
 
 from harness.errors import HarnessError
-from harness.phrases import inert
+from harness.phrases import inert, plural
 
 _SHOWN_ROWS = 20
 _SHOWN_CHARACTERS = 120
@@ -65,7 +65,7 @@ class Result:
 
 def _brief(value: object) -> str:
     if isinstance(value, list | tuple | Mapping) and (len(value) > 10 or len(repr(value)) > 40):
-        return f"[{len(value):,}]"
+        return f"[{plural(len(value), 'item')}]"
     if dataclasses.is_dataclass(value) or hasattr(value, "model_dump"):
         return f"{type(value).__name__}(…)"
     return _cut(f"{value:.4g}" if isinstance(value, float) else repr(value), 40)

@@ -19,6 +19,6 @@ def named(text: object) -> str:
 
     def with_model(found: re.Match[str]) -> str:
         model = store.model_of(found[1]) if store.has_run(found[1]) else None
-        return f"{found[0]} ({model})" if model else found[0]
+        return f"{found[0]} [{model}]" if model else found[0]
 
     return _ID.sub(with_model, str(text))

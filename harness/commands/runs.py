@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from harness.commands.arguments import public
 from harness.errors import HarnessError, Problem
+from harness.game.names import safe_name
 from harness.results import Result
 from harness.scoring.scores import RunScore, all_scores
 from harness.scoring.statistics import Interval
@@ -33,6 +34,8 @@ class RunRow:
     estimate: bool
     rank: int | None
     cost: float | None
+    known_cost: float
+    """The parts that have a price. What a Python Guesser spends is never known."""
     lost_calls: int
     hidden: bool
     note: str | None
@@ -73,12 +76,15 @@ def runs(workspace: Workspace) -> Runs:
 
 def _row(run: RunScore, store: Store) -> RunRow:
     summary = store.summary(run.run) if run.rounds < run.planned else None
-    rounds = summary.rounds.values() if summary else ()
+    rounds = summary.rounds.values() if summary and run.kind != "import" else ()
     reasons: list[str] = sorted({one.pause.reason for one in rounds if one.pause})
+    cost = run.cost
+    parts = cost.guesser, cost.questions, cost.validator, cost.stand_in
     derived: dict[str, Any] = {
         "state": "paused" if reasons else "unfinished" if summary else "finished",
         "paused_by": reasons,
-        "cost": run.cost.total,
+        "cost": cost.total,
+        "known_cost": cost.total or sum(filter(None, parts), 0.0),
     }
     known = vars(run) | derived
     return RunRow(**{name: known[name] for name in RunRow.__dataclass_fields__})
@@ -114,10 +120,10 @@ def _mark(
 def remove_run(
     workspace: Workspace, run: str, confirm: Callable[[Removal], bool] | None = None
 ) -> Removal:
-    """Delete a run, and keep its rulings. Without `confirm`, part of a name will not do."""
+    """Delete a run, and keep its rulings. Without `confirm`, only its own name will do."""
     store, name = workspace.store(), workspace.run(run)
-    # Repeating a removal must not go on to the next run whose name contains this one.
-    if not confirm and name != workspace.find_run(run, whole=True):
+    # Repeating a removal must not go on to the next run that the same words then fit.
+    if not confirm and name != safe_name(run.rstrip("/")):
         raise HarnessError(f'No run is called "{run}". To remove {name} unasked, name it in full.')
     with locks.lock(workspace.root, f"run-{name}"), locks.lock(workspace.root, "imports"):
         rounds = removal.rounds_to_remove(store, name)

@@ -56,7 +56,7 @@ def episodes(data: bytes, file: str) -> Iterator[tuple[str, Callable[[], Round]]
     document = parse_json(files.decode(data, file), file, MAX_VALUES)
     whole = validate(_Dataset, document, file, draft.UPGRADE)
     if not (whole.official_runs or whole.lab_runs):
-        yield file, partial(_fail, Skipped("an aggregate"))
+        yield file, partial(fail, Skipped("an aggregate"))
         return
     published.check_version(document, "dataset", file)
     for kind, runs in (("official", whole.official_runs), ("lab", whole.lab_runs)):
@@ -64,7 +64,7 @@ def episodes(data: bytes, file: str) -> Iterator[tuple[str, Callable[[], Round]]
             try:
                 yield from _trials(run, kind, whole.active_cohort.edition_id, file, number)
             except FileError as error:
-                yield file, partial(_fail, error)
+                yield file, partial(fail, error)
 
 
 def _trials(
@@ -81,11 +81,11 @@ def _trials(
             ids = {"execution_id": run.execution_id, "target_id": subject.target_id}
             episode = {"edition_id": edition, **ids, **vars(trial)}
             if trial.episode is None:
-                yield place, partial(_fail, Skipped("a trial that has no episode"))
+                yield place, partial(fail, Skipped("a trial that has no episode"))
             else:
                 yield place, partial(published.read_episode, episode, facts, place)
 
 
-def _fail(error: Exception) -> Round:
-    """Raised when the trial is read, so that the rest of the file is still imported."""
+def fail(error: Exception) -> Round:
+    """Stands in for a reader, so that what follows the fault is still imported."""
     raise error

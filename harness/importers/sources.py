@@ -75,8 +75,11 @@ def _is_dataset(path: Path) -> bool:
 
 
 def _in_dataset(path: Path) -> Iterator[Candidate]:
-    data = files.read_bytes(path, dataset.MAX_BYTES)
-    return (Candidate(*episode) for episode in dataset.episodes(data, str(path)))
+    try:
+        data = files.read_bytes(path, dataset.MAX_BYTES)
+        yield from (Candidate(*episode) for episode in dataset.episodes(data, str(path)))
+    except FileError as error:
+        yield Candidate(str(path), partial(dataset.fail, error))
 
 
 class _Reader:

@@ -20,8 +20,10 @@ from harness.store.locks import derived_folder
 STAMP_LENGTH = 24
 _SETTLED_NANOSECONDS = 2 * 10**9
 """The coarsest clock of any file system. A newer file may change again with the same times."""
+_NOT_DAMAGE = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL
+# Not WAL: that maps a file into memory, and the process dies if the file is then cut short.
 _SCHEMA = """
-PRAGMA journal_mode = WAL;
+PRAGMA journal_mode = MEMORY;
 PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS derived (name TEXT PRIMARY KEY, stamp TEXT, crc INTEGER, value BLOB);
 """
@@ -55,57 +57,65 @@ def _release() -> str:
 class Index:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._db = self._open() or self._open() or _in_memory()
+        self._unsaved: dict[str, tuple[str, bytes]] = {}
+        """What the disk refused, as in a read-only workspace."""
+        self._db = self._open() or self._open()
 
     def get(self, name: str, stamp: str) -> bytes | None:
-        found = self._run(
-            "SELECT crc, value FROM derived WHERE name = ? AND stamp = ?", name, stamp
-        )
-        return (
-            found[1] if found and type(found[1]) is bytes and crc32(found[1]) == found[0] else None
-        )
+        if (unsaved := self._unsaved.get(name)) and unsaved[0] == stamp:
+            return unsaved[1]
+        query = "SELECT crc, value FROM derived WHERE name = ? AND stamp = ?"
+        for crc, value in self._run(query, name, stamp) or ():
+            if type(value) is bytes and crc == _crc(name, stamp, value):
+                return value
+        return None
 
     def put(self, name: str, stamp: str, value: bytes) -> None:
-        self._run("REPLACE INTO derived VALUES (?, ?, ?, ?)", name, stamp, crc32(value), value)
+        row = name, stamp, _crc(name, stamp, value), value
+        if self._run("REPLACE INTO derived VALUES (?, ?, ?, ?)", *row) is None:
+            self._unsaved[name] = stamp, value
 
-    def _run(self, statement: str, *values: object) -> tuple[int, bytes] | None:
+    def _run(self, statement: str, *values: object) -> list[tuple[int, bytes]] | None:
         try:
-            rows = self._db.execute(statement, values).fetchall()
+            return self._db.execute(statement, values).fetchall() if self._db else None
         except UnicodeError:
             return None
         except sqlite3.Error as error:
-            self._discard_if_damaged(error)
-            self._db = self._open() or _in_memory()
+            if _code(error) == sqlite3.SQLITE_BUSY:
+                self._db = None
+            elif _code(error) == sqlite3.SQLITE_READONLY_DBMOVED or self._discard(error):
+                self._db = self._open()
             return None
-        return rows[0] if rows else None
 
     def _open(self) -> sqlite3.Connection | None:
         try:
-            return _connect(derived_folder(self._root) / "index.sqlite")
+            path = derived_folder(self._root) / "index.sqlite"
+            db = sqlite3.connect(path, timeout=5, isolation_level=None, check_same_thread=False)
+            db.executescript(_SCHEMA)
         except sqlite3.Error as error:
-            self._discard_if_damaged(error)
+            self._discard(error)
+            return None
         except (FileError, OSError, UnicodeError):
-            pass
-        return None
+            return None
+        return db
 
-    def _discard_if_damaged(self, error: sqlite3.Error) -> None:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF not in (
-            sqlite3.SQLITE_BUSY,
-            sqlite3.SQLITE_LOCKED,
-        ):
-            for path in self._root.glob(".harness/index.sqlite*"):
-                with suppress(OSError):
-                    path.unlink()
-
-
-def _connect(path: Path | str) -> sqlite3.Connection:
-    db = sqlite3.connect(path, timeout=5, isolation_level=None, check_same_thread=False)
-    db.executescript(_SCHEMA)
-    return db
+    def _discard(self, error: sqlite3.Error) -> bool:
+        """Delete the file, unless the error says only that it cannot be used just now."""
+        if _code(error) & 0xFF in _NOT_DAMAGE:
+            return False
+        for path in self._root.glob(".harness/index.sqlite*"):
+            with suppress(OSError):
+                path.unlink()
+        return True
 
 
-def _in_memory() -> sqlite3.Connection:
-    return _connect(":memory:")
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0)
+
+
+def _crc(name: str, stamp: str, value: bytes) -> int:
+    """It covers the key too, because a damaged file can give a sound value for the wrong one."""
+    return crc32(value, crc32(f"{name} {stamp}".encode(errors="replace")))
 
 
 @lru_cache(maxsize=4)

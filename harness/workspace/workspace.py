@@ -124,20 +124,20 @@ class Workspace:
             raise HarnessError(f'Unknown run "{name}". {suggest(name, known)}')
         return run
 
-    def find_run(self, name: str, *, whole: bool = False) -> str | None:
+    def find_run(self, name: str) -> str | None:
         """By its id, by its Guesser's name, or by any part of either that only one run has."""
         store, name = self.store(), name.strip().removeprefix("cassettes/").rstrip("/")
         if safe_name(name) in (runs := store.runs()):
             return safe_name(name)
         titles, part = {run: store.guesser_of(run) or "" for run in runs}, fold(name)
         # The last two are how the terminal and the report show a run.
-        names = {r: (r, title, f"{r} ({title})", f"{title} · {r}") for r, title in titles.items()}
+        names = {r: (r, title, f"{r} [{title}]", f"{title} · {r}") for r, title in titles.items()}
         ways: list[Callable[[str], bool]] = [
             lambda one: one.casefold() == name.casefold(),
             lambda one: fold(one) == part,
             lambda one: part in fold(one),
         ]
-        for fits in ways[: 0 if not part else 1 if whole else None]:
+        for fits in ways if part else ():
             if len(found := [run for run in runs if any(map(fits, names[run]))]) > 1:
                 listed = "".join(f"\n  {run}  {titles[run]}" for run in found[:_LISTED])
                 more = f"\n  and {len(found) - _LISTED} more" if found[_LISTED:] else ""

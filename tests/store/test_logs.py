@@ -1,5 +1,4 @@
 import shutil
-import subprocess
 import threading
 
 import pytest
@@ -9,14 +8,7 @@ from tests.support.rounds import WIN, guesser_file, store
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_two_branches_that_each_paid_for_a_ruling_merge(live):
-    def git(*words):
-        who = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-        subprocess.run(["git", *who, *words], cwd=live.root, check=True, capture_output=True)
-
-    def commit():
-        git("add", ".")
-        git("commit", "-m", "work")
-
+    git, commit = live.git, live.commit
     git("init", "-b", "trunk")
     live.run("ask", "moon", "Round?", "--live")
     commit()

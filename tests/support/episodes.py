@@ -1,5 +1,7 @@
 """A made-up episode in Deep20Bench's published layout."""
 
+import json
+
 from harness import Ask, Guess
 from harness.game.briefing import begin_message
 from harness.game.replies import render
@@ -43,3 +45,24 @@ def episode(run="BX-1", subject="Grace Hopper", question="Is she alive?", trial=
             "turns": [turn(1, Ask(question), "NO"), turn(2, Guess("Hopper", "An admiral"), "YES")],
         },
     }
+
+
+def listed_run(run="BX-1", model="Model One", rounds=1, **changes):
+    """A run as the single-file download holds it. Only its first trial has an episode."""
+    trials = [{"trial_id": f"trial-00{n + 1}", "episode": None} for n in range(rounds)]
+    trials[0]["episode"] = episode(run, **changes)["episode"]
+    return {
+        "execution_id": run,
+        "model_name": model,
+        "benchmark_id": "B-0001",
+        "target_ids": ["T-0099"],
+        "iterations": rounds,
+        "base_seed": 0,
+        "max_questions": 50,
+        "subjects": [{"target_id": "T-0099", "trials": trials}],
+    }
+
+
+def imported(place, *arguments, **changes):
+    document = {"schema_version": 9, "official_runs": [listed_run(*arguments, **changes)]}
+    return place.json("import", place.write("download.json", json.dumps(document)))

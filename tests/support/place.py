@@ -43,6 +43,14 @@ class Place:
         pipe = subprocess.PIPE
         return subprocess.Popen(command, stdout=pipe, stderr=pipe, env=os.environ | env)
 
+    def git(self, *words):
+        command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org", *words]
+        return subprocess.run(command, cwd=self.root, check=True, capture_output=True).stdout.decode()
+
+    def commit(self):
+        self.git("add", ".")
+        self.git("commit", "-m", "work")
+
     def write(self, name, content):
         path = self.root / name
         path.parent.mkdir(parents=True, exist_ok=True)

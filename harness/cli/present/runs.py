@@ -6,36 +6,44 @@ from typing import TYPE_CHECKING
 
 from harness.cli.names import named
 from harness.cli.present.scores import NO_RUNS, present_legend
-from harness.cli.tables import table
+from harness.cli.tables import console, table
 from harness.cli.terminal import say
-from harness.phrases import dollars, inert, plural, points
+from harness.phrases import dollars, inert, one_line, plural, points
 
 if TYPE_CHECKING:
     from harness.commands.runs import Marked, Removal, RunRow, Runs
+
+_COLUMNS = ["Run", "Guesser", "Date", "State", ">Score", ">Cost", "Note"]
+_WIDE = 140
 
 
 def present_runs(result: Runs) -> None:
     if not result.runs:
         say(NO_RUNS)
         return
-    rows = (
-        (
-            row.run,
-            row.guesser,
-            row.at and f"{row.at:%Y-%m-%d}",
-            _state(row),
-            points(row.score, row.bounds, row.estimate),
-            dollars(row.cost, row.lost_calls > 0),
-            row.note,
-        )
-        for row in result.runs
-    )
-    table("", ["Run", "Guesser", "Date", "State", ">Score", ">Cost", "Note"], rows)
+    columns, rows = _COLUMNS, [_cells(row) for row in result.runs]
+    if console().width < _WIDE:
+        # A folded id cannot be copied, so the Guesser and the note go under it.
+        columns = [_COLUMNS[0], *_COLUMNS[2:-1]]
+        rows = [["\n  ".join(filter(None, (*row[:2], row[-1]))), *row[2:-1]] for row in rows]
+    table("", columns, rows)
     present_legend(result.runs)
     if any(row.estimate for row in result.runs):
         say("≈ marks an estimate. `harness score RUN` says what it rests on.")
     if len(editions := sorted({row.edition for row in result.runs})) > 1:
         say(f"These runs are of editions {', '.join(editions)}. `harness score` keeps them apart.")
+
+
+def _cells(row: RunRow) -> list[str]:
+    return [
+        row.run,
+        row.guesser or "",
+        f"{row.at:%Y-%m-%d}" if row.at else "unknown",
+        _state(row),
+        points(row.score, row.bounds, row.estimate),
+        dollars(row.known_cost or row.cost, row.cost is None or row.lost_calls > 0),
+        one_line(row.note or ""),
+    ]
 
 
 def _state(row: RunRow) -> str:

@@ -40,10 +40,11 @@ def present_transcript(transcript: Transcript, *, raw: bool) -> None:
 def present_brief(transcript: Transcript) -> None:
     """Lines are never folded, so that each turn is one line for grep and diff."""
     say(f"{named(transcript.round)}: {transcript.summary}", bold=True)
+    width = max((len(turn.answer or "") for turn in transcript.turns), default=0)
     for turn in transcript.turns:
         reuse = turn.ruling and turn.ruling.reuse
         said = one_line(turn.action or f"Malformed reply ({turn.violation})")
-        line = f"{turn.turn:>3}  {turn.answer or 'FORMAT_ERROR':<7}  {said}"
+        line = f"{turn.turn:>3}  {turn.answer or '-':<{width}}  {said}"
         say(f"{line}  ({reuse.match})" if reuse else line)
     if transcript.last_words:
         say(_last_words(transcript))
