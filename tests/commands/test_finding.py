@@ -80,7 +80,9 @@ def test_every_command_takes_a_part_and_lists_the_matches_of_an_ambiguous_one(pl
 )
 def test_no_imported_id_stands_without_its_model(place, command):
     lines = place.text(*shlex.split(command)).splitlines()
-    shown = [(run, line) for line in lines for run in MODELS if run in line and "To undo" not in line]
+    shown = [
+        (run, line) for line in lines for run in MODELS if run in line and "To undo" not in line
+    ]
     assert shown
     assert [line for run, line in shown if MODELS[run] not in line] == []
 
@@ -141,7 +143,10 @@ def test_search_gives_every_answer_and_keeps_panels_apart(empty):
     def answers(*words):
         return [(q["panel"], q["answers"]) for q in empty.json("search", *words)["questions"]]
 
-    assert answers("ZURICH", "born") == [("panel-a", {"NO": 1, "YES": 1}), ("panel-b", {"UNKNOWN": 1})]
+    assert answers("ZURICH", "born") == [
+        ("panel-a", {"NO": 1, "YES": 1}),
+        ("panel-b", {"UNKNOWN": 1}),
+    ]
     assert answers("denmark", "--subject", "Einstein") == [("panel-a", {"NO": 1})]
     assert answers("born", "--subject", "moon") == answers("born", "--edition", "1.1") == []
     assert answers("%") == []

@@ -92,7 +92,9 @@ def test_a_partial_import_does_not_hold_up_check(empty):
 def test_check_names_a_source_that_was_deleted(place, replaced):
     shutil.rmtree(place.root / "cassettes/a")
     if replaced:
-        store(place, [*asks(("Tall?", "NO"), ("Old?", "YES")), WIN], edition=place.workspace.edition())
+        store(
+            place, [*asks(("Tall?", "NO"), ("Old?", "YES")), WIN], edition=place.workspace.edition()
+        )
     (gone,) = place.json("check", status=1)["missing_sources"]
     turns = [2] if replaced else [2, 3]
     assert gone == {"round": ROUND, "turns": turns, "cited_by": ["b/albert-einstein/1"]}
@@ -102,7 +104,9 @@ def test_check_names_a_source_that_was_deleted(place, replaced):
 @pytest.mark.parametrize(("typed", "status"), [("n\n", 0), ("\n", 0), ("", 2)])
 def test_nothing_is_removed_without_a_yes(place, typed, status):
     before = place.files()
-    assert "3 paid rulings will be kept" in place.text("runs", "rm", "a", typed=typed, status=status)
+    assert "3 paid rulings will be kept" in place.text(
+        "runs", "rm", "a", typed=typed, status=status
+    )
     assert place.files() == before
 
 

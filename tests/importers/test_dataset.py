@@ -51,7 +51,9 @@ def test_only_an_official_published_run_is_ranked(empty, data, luna):
 
     empty.run("import", data / f"deep20bench/raw/runs/M-0001/{LUNA}")
     assert rank() is None
-    assert empty.json("ask", "Einstein", "Was this person born before 1900?")["answers"][0]["answer"]
+    assert empty.json("ask", "Einstein", "Was this person born before 1900?")["answers"][0][
+        "answer"
+    ]
     empty.run("import", empty.write("d.json", download(lab_runs=[luna])))
     assert rank() is None
     empty.run("import", empty.write("d.json", download(official_runs=[luna])))
@@ -77,14 +79,18 @@ def test_a_clone_ranks_only_what_it_published(empty, data):
 def test_a_download_is_found_in_a_folder_and_names_its_edition(empty, encoding):
     run = listed_run(rounds=2) | {"max_questions": 40}
     text = download(schema_version=10, active_cohort={"edition_id": "1.1"}, official_runs=[run])
-    result = empty.json("import", empty.write("in/deep20bench-v10.json", text.encode(encoding)).parent)
+    result = empty.json(
+        "import", empty.write("in/deep20bench-v10.json", text.encode(encoding)).parent
+    )
     assert (result["imported"], result["skipped"]) == (1, 1)
     (run,) = empty.json("score")["runs"]
     assert (run["edition"], run["guesser"], run["score"]) == ("1.1", "Model One", None)
 
 
 def test_a_download_is_imported_from_its_address(empty):
-    empty.write("site/all.json", download(official_runs=[listed_run()]) + " " * files.MAX_FILE_BYTES)
+    empty.write(
+        "site/all.json", download(official_runs=[listed_run()]) + " " * files.MAX_FILE_BYTES
+    )
     handler = partial(SimpleHTTPRequestHandler, directory=empty.root / "site")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -131,7 +131,9 @@ class Changes:
         harness.remove_run(self._place.root, self._run())
 
     def change_goldens(self):
-        rows = (f"Einstein,{q},{self._random.choice(['YES', 'NO', 'NO|UNKNOWN'])}" for q in QUESTIONS)
+        rows = (
+            f"Einstein,{q},{self._random.choice(['YES', 'NO', 'NO|UNKNOWN'])}" for q in QUESTIONS
+        )
         self._place.write("goldens/g.csv", "\n".join(["subject,question,answer", *rows]))
 
     def change_the_subject(self):

@@ -45,7 +45,9 @@ class Place:
 
     def git(self, *words):
         command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org", *words]
-        return subprocess.run(command, cwd=self.root, check=True, capture_output=True).stdout.decode()
+        return subprocess.run(
+            command, cwd=self.root, check=True, capture_output=True
+        ).stdout.decode()
 
     def commit(self):
         self.git("add", ".")
