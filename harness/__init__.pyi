@@ -6,6 +6,7 @@ from .commands.check import check as check
 from .commands.compare import compare as compare
 from .commands.compare import compare_several as compare_several
 from .commands.coverage import coverage as coverage
+from .commands.env import Env as Env
 from .commands.evaluate import evaluate as evaluate
 from .commands.fork import fork as fork
 from .commands.import_rounds import import_rounds as import_rounds
@@ -29,6 +30,7 @@ from .commands.search import search as search
 from .commands.show import show as show
 from .commands.sql import export as export
 from .commands.sql import sql as sql
+from .commands.sweep import sweep as sweep
 from .commands.verify import verify as verify
 from .engine.session import Limits as Limits
 from .errors import HarnessError as HarnessError

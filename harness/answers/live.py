@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from harness.answers.pools import Pools
 from harness.answers.recorded import reused
-from harness.answers.source import Miss, Query
+from harness.answers.source import Miss, Query, claimed
 from harness.errors import HarnessError, Paused
 from harness.game.canon import digest
 from harness.game.records import Action, Ruling
 from harness.matching.actions import same_as
 from harness.models.recorder import Recorder
 from harness.panel.panel import LivePanel
-from harness.store import locks
 
 Ruled = tuple[str, int, Action, Ruling]
 """A recording's name, a turn, and what was asked and ruled there."""
@@ -83,9 +82,7 @@ class FromPanel:
         }
         version = recorder.recording.header.subject.version_with_notes
         key = digest([self._panel.id, marks, version, same_as(action)])
-        while (payers := locks.claim(store.root, recorder.claims, subject, key, name)) is None:
-            recorder.budget.check()
-            await asyncio.sleep(locks.POLL_SECONDS)
+        payers = await claimed(store, recorder.claims, query, key)
         recorded = store.rulings(subject)
         begun = [one[1:] for one in recorded.begun if one[0] == str(action)]
         if begun and any(one.fills and one.action == action for one in recorded.all):

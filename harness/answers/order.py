@@ -6,12 +6,14 @@ from harness.answers.live import FromPanel
 from harness.answers.pools import Pools
 from harness.answers.recorded import ChangedAnswer, FromPool, Predicted, SameRound, WithGoldens
 from harness.answers.source import AnswerSource, InOrder
+from harness.answers.stand_in.source import FromStandIn
 from harness.store.lines import RoundKey
 from harness.store.recording import Round
 
 
 def answer_order(
     pools: Pools,
+    stand_in: FromStandIn | None = None,
     panel: FromPanel | None = None,
     same_rounds: Mapping[RoundKey, Round] | None = None,
     changed: ChangedAnswer | None = None,
@@ -24,6 +26,7 @@ def answer_order(
             changed,
             WithGoldens(pools, recorded) if sourcing.goldens else recorded,
             Predicted(pools) if sourcing.predict else None,
+            stand_in,
             panel,
         ]
     )

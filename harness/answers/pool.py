@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from heapq import nlargest
 
 from harness.answers.source import Miss
 from harness.game.names import fold
@@ -13,6 +12,7 @@ from harness.game.subjects import Subject
 from harness.matching import wording, years
 from harness.matching.actions import exact_text, same_as
 from harness.matching.alternatives import Alternatives, bearing_on
+from harness.matching.likeness import Likeness
 from harness.matching.timeline import Fact, Support, Timeline
 from harness.store.rulings import RecordedRuling, key_of
 
@@ -59,6 +59,7 @@ class Pool:
                 ruling
             )
         self._looked_up: dict[Action, Found | Miss] = {}
+        self._likeness: dict[bool, Likeness] = {}
         self._firm_by_key: dict[str, RecordedRuling | None] = {}
 
     def look_up(self, action: Action) -> Found | Miss:
@@ -121,15 +122,26 @@ class Pool:
 
     def nearest(self, action: Action, count: int = 3) -> list[RecordedRuling]:
         """For people to look at. Likeness is no ground for an answer."""
+        return [same[0] for same, _ in self._alike(action, count)]
+
+    def neighbours(self, action: Action, count: int) -> list[tuple[RecordedRuling, float]]:
+        """Trusted, undisputed rulings on other questions, each with its likeness."""
+        found = []
+        for same, likeness in self._alike(action, 2 * count):
+            settled = settle(same)
+            if isinstance(settled, Found) and same_as(same[0].action) != same_as(action):
+                ruling = settled.sources[0]
+                found += (
+                    [(ruling, likeness)] if self._is_trusted(ruling) and not ruling.under else []
+                )
+        return found[:count]
+
+    def _alike(self, action: Action, count: int) -> list[tuple[list[RecordedRuling], float]]:
         asks = isinstance(action, Ask)
-        words = set((same_as(action) if isinstance(action, Ask) else fold(action.name)).split())
-
-        def likeness(entry: tuple[str, list[RecordedRuling]]) -> float:
-            other = set(entry[0].split())
-            return len(words & other) / (len(words | other) or 1)
-
-        entries = (self.questions if asks else self.guesses).items()
-        return [same[0] for _, same in nlargest(count, entries, key=likeness)]
+        held = self.questions if asks else self.guesses
+        if asks not in self._likeness:
+            self._likeness[asks] = Likeness(held)
+        return [(held[key], w) for key, w in self._likeness[asks].nearest(key_of(action), count)]
 
     def _is_trusted(self, ruling: RecordedRuling) -> bool:
         return not self._trusts or self._trusts(ruling.action, ruling.answer)

@@ -62,6 +62,9 @@ class SameRound:
         """If the round's own answer will not do, the pool may have a later ruling that will."""
         pools, subject = self.pools, query.subject
         premises = ruling.reuse.sources if ruling.reuse and ruling.reuse.match == "implied" else ()
+        estimated = ruling.reuse and ruling.reuse.match in ("stand_in", "predicted")
+        if estimated and isinstance(pools[subject].look_up(query.action), Found):
+            return False
         return (
             _will_do(pools, query, ruling)
             and not pools.rejects(subject, query.action, ruling.answer)

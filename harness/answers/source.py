@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from harness.errors import HarnessError
 from harness.game.records import Action, Ruling
+from harness.store import locks
+from harness.store.folder import CassetteFolder
 from harness.store.rulings import RecordedRuling
 
 if TYPE_CHECKING:
@@ -94,3 +98,13 @@ class InOrder:
             if found is not query.miss:
                 query = replace(query, miss=found)
         return query.miss
+
+
+async def claimed(store: CassetteFolder, held: ExitStack, query: Query, key: str) -> list[str]:
+    """Wait to be the one payer for an answer, until `held` closes. Returns the earlier payers."""
+    assert query.recorder
+    payer = query.recorder.recording.name
+    while (payers := locks.claim(store.root, held, query.subject, key, payer)) is None:
+        query.recorder.budget.check()
+        await asyncio.sleep(locks.POLL_SECONDS)
+    return payers

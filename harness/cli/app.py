@@ -115,8 +115,9 @@ class Call:
         """Call a function that may spend, under the limits given and with a progress bar."""
         from harness.cli.progress import playing
 
+        given = self.pick("max_cost", "jobs", "cluster")
         with playing() as progress:
-            limits = harness.Limits(**self.pick("max_cost", "jobs", "cluster"), progress=progress)
+            limits = harness.Limits(**given, progress=progress, survives_interrupt=True)
             return function(self.workspace, *args, **keywords, limits=limits)
 
     def finish(

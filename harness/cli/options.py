@@ -8,7 +8,6 @@ Guesser = Annotated[
     str,
     Option("--guesser", metavar="G", help="A name in harness.toml, baseline, or file.py:function."),
 ]
-Run = Annotated[str, Option(metavar="RUN", help="The run's name. The same call resumes it.")]
 
 
 def flag(name: str, text: str) -> tuple[Any, bool]:

@@ -8,36 +8,67 @@ from typer import Argument, Option
 import harness
 from harness.cli import present
 from harness.cli.app import Call, command
-from harness.cli.options import LIMITS, SOURCES, Guesser, Run
+from harness.cli.options import LIMITS, SOURCES, Guesser
+from harness.cli.params import grid, one_each
 from harness.errors import HarnessError
 
 ITERATE = "Iterate on a Guesser"
-_PLAN = ("subjects", "rounds", "prompt_from")
+_PLAN = ("subjects", "rounds", "prompt_from", "note")
+Run = Annotated[
+    str | None, Option(metavar="RUN", help="The run's name. Default: one made from the Guesser.")
+]
+Param = Annotated[
+    list[str] | None, Option(metavar="NAME=VALUE", help="Set a parameter of the Guesser.")
+]
 
 
 @command(
     "record",
     "Record",
     "--guesser luna --run luna-1 --max-cost 10",
-    f"subjects rounds edition prompt_from {LIMITS}",
+    f"subjects rounds edition prompt_from note {LIMITS}",
 )
-def record(call: Call, guesser: Guesser, run: Run) -> None:
+def record(call: Call, guesser: Guesser, run: Run = None, param: Param = None) -> None:
     """Play a run, with new rulings from the panel."""
-    result = call.limited(harness.record, guesser, run, **call.pick(*_PLAN, "edition"))
+    options = call.pick(*_PLAN, "edition")
+    result = call.limited(harness.record, guesser, run, params=one_each(param), **options)
     call.finish(result, present.plays.present_played, finished=result.finished)
 
 
 @command(
     "eval",
     ITERATE,
-    "--guesser guesser.py:guess --run mine --against baseline",
-    f"subjects rounds against {SOURCES} edition prompt_from {LIMITS} cluster",
+    "--guesser guesser.py:guess --against baseline",
+    f"subjects rounds against {SOURCES} edition prompt_from note {LIMITS} cluster",
 )
-def evaluate(call: Call, guesser: Guesser, run: Run) -> None:
+def evaluate(call: Call, guesser: Guesser, run: Run = None, param: Param = None) -> None:
     """Play a run from recorded rulings."""
-    options = call.pick(*_PLAN, "against")
+    options = {"params": one_each(param), **call.pick(*_PLAN, "against")}
     result = call.limited(harness.evaluate, guesser, run, sourcing=call.sourcing, **options)
     call.finish(result, present.plays.present_evaluated, finished=result.finished)
+
+
+@command(
+    "sweep",
+    ITERATE,
+    "--guesser guesser.py:guess --param confidence=0.3,0.6,0.9",
+    f"subjects against {SOURCES} edition prompt_from note {LIMITS} cluster",
+)
+def sweep(
+    call: Call,
+    guesser: Annotated[list[str], Option(metavar="G", help="A Guesser. Repeat it for more.")],
+    param: Annotated[
+        list[str] | None, Option(metavar="NAME=V1,V2", help="Values to try. Repeat it for a grid.")
+    ] = None,
+    rounds: Annotated[
+        int | None, Option(metavar="N", help="The most rounds of each subject. Default: 50.")
+    ] = None,
+    cap: Annotated[int | None, Option(metavar="N", help="End each round at turn N.")] = None,
+) -> None:
+    """Find the best variant of a Guesser, in stages."""
+    options = {"rounds": rounds, "cap": cap, **call.pick(*_PLAN, "against")}
+    result = call.limited(harness.sweep, guesser, grid(param), sourcing=call.sourcing, **options)
+    call.finish(result, present.sweeps.present_swept, finished=result.finished)
 
 
 @command(
@@ -104,7 +135,15 @@ def ask(
     )
 
 
-@command("coverage", ITERATE, "--predict", "predict agreement answers_from edition")
-def coverage(call: Call) -> None:
-    """Estimate how much a new run could reuse."""
-    call.finish(harness.coverage(call.workspace, call.sourcing), present.answers.present_coverage)
+@command(
+    "coverage", ITERATE, "--predict", f"stand_in predict agreement answers_from edition {LIMITS}"
+)
+def coverage(
+    call: Call,
+    sample: Annotated[
+        int | None, Option(metavar="N", help="Missed questions for the stand-in. Default: all.")
+    ] = None,
+) -> None:
+    """Estimate how much a new run could reuse, or measure the stand-in."""
+    result = call.limited(harness.coverage, call.sourcing, sample=sample)
+    call.finish(result, present.answers.present_coverage, finished=not result.unanswered)

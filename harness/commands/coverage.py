@@ -5,18 +5,23 @@ from dataclasses import dataclass, replace
 
 from harness.answers.order import answer_order
 from harness.answers.source import Miss, Query, Sourcing
+from harness.answers.stand_in.fidelity import Fidelity
 from harness.commands.arguments import public
-from harness.engine.session import Session
-from harness.errors import HarnessError, Problem
+from harness.engine import loop
+from harness.engine.blind import Recorded, ask_blind
+from harness.engine.session import Limits, Session, Spent
+from harness.engine.sources import Sources
+from harness.errors import HarnessError
+from harness.game.canon import digest
 from harness.game.records import DIRECTION, RECORDED, Ask, Ruling
-from harness.results import Result
+from harness.matching.actions import same_as
 from harness.store.rulings import RecordedRuling
 from harness.workspace.workspace import Workspace
 
 Trial = tuple[RecordedRuling, Ruling | Miss]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Shares:
     asked: int
     answered: int
@@ -26,8 +31,8 @@ class Shares:
     flips: float | None
 
 
-@dataclass(frozen=True)
-class Coverage(Shares, Result):
+@dataclass(kw_only=True)
+class Coverage(Spent, Shares):
     """The top-level figures are for questions."""
 
     edition: str
@@ -41,33 +46,50 @@ class Coverage(Shares, Result):
     """The share of rounds with an answer for every question and guess."""
     rounds_unchanged: float | None
     """The share in which every one of those answers is the recorded one."""
-    notes: list[str]
-    problems: list[Problem]
+    stand_in: Fidelity | None
+    """Over every question that it has been measured on, now or before."""
+    unanswered: int
+    """Misses that were drawn for the stand-in, and that it has not answered."""
 
 
 @public
-def coverage(workspace: Workspace, sourcing: Sourcing | None = None) -> Coverage:
-    """Answer each run's questions from the other runs alone, with nothing fitted on that run."""
-    sourcing = sourcing or Sourcing()
-    session, edition = Session(workspace), workspace.edition(sourcing.edition)
-    pools = session.sources(edition, replace(sourcing, live=False)).pools
+def coverage(
+    workspace: Workspace,
+    sourcing: Sourcing | None = None,
+    *,
+    sample: int | None = None,
+    limits: Limits | None = None,
+) -> Coverage:
+    """Answer each run's questions from the other runs alone, with nothing fitted on that run.
+
+    A stand-in is asked all that they miss, or only `sample` of the missed questions.
+    """
+    sourcing = replace(sourcing or Sourcing(), live=False)
+    if sample is not None and not (sourcing.stand_in and sample > 0):
+        raise HarnessError("--sample goes with --stand-in, and is at least 1.")
+    session, edition = Session(workspace, limits), workspace.edition(sourcing.edition)
+    sources = session.sources(edition, sourcing)
+    pools = session.sources(edition, replace(sourcing, stand_in=False)).pools
     subjects = [one.id for one in workspace.subjects if pools.rulings(one.id, pools.name(one.id))]
     if not subjects:
         hint = workspace.editions_hint(edition.name)
         raise HarnessError(f"Edition {edition.name} has no rulings. {hint}")
     # Only whole games are tried. Fills were misses by design, so they would understate reuse.
-    by_run: dict[str, list[tuple[str, RecordedRuling]]] = defaultdict(list)
+    by_run: dict[str, list[Recorded]] = defaultdict(list)
     for subject in subjects:
         for ruling in pools.rulings(subject, pools.name(subject)):
             if ruling.scope.in_game:
                 by_run[ruling.run].append((subject, ruling))
-    trials: list[Trial] = []
+    tried: dict[Recorded, Ruling | Miss] = {}
 
     async def hide(run: str) -> None:
         source = answer_order(pools.without(run))
-        trials.extend([(r, await source.answer(Query(s, r.action))) for s, r in by_run[run]])
+        for subject, ruling in by_run[run]:
+            tried[subject, ruling] = await source.answer(Query(subject, ruling.action))
 
-    session.each(by_run, hide)
+    loop.run(loop.each(by_run, hide, 1, session.budget, True), session.budget)
+    unanswered = _measure(session, sources, tried, sample) if sources.stand_in else 0
+    trials = [(ruling, found) for (_, ruling), found in tried.items()]
     questions = [trial for trial in trials if isinstance(trial[0].action, Ask)]
     guesses = [trial for trial in trials if not isinstance(trial[0].action, Ask)]
     rounds = {ruling.round for ruling, _ in trials}
@@ -86,9 +108,31 @@ def coverage(workspace: Workspace, sourcing: Sourcing | None = None) -> Coverage
         rounds=len(rounds),
         rounds_offline=_share(len(rounds - missed), len(rounds)),
         rounds_unchanged=_share(len(rounds - missed - changed), len(rounds)),
-        notes=session.spent().notes,
-        problems=session.store.problems,
+        stand_in=sources.stand_in.fidelity if sources.stand_in else None,
+        unanswered=unanswered,
+        **vars(session.spent()),
     )
+
+
+def _measure(
+    session: Session, sources: Sources, tried: dict[Recorded, Ruling | Miss], sample: int | None
+) -> int:
+    """Fill in misses with the stand-in's answers. Returns how many it did not answer."""
+    assert sources.stand_in
+    missed: dict[str, list[Recorded]] = defaultdict(list)
+    for subject, ruling in tried:
+        if isinstance(tried[subject, ruling], Miss) and (not sample or ruling.description is None):
+            missed[digest([subject, same_as(ruling.action)])].append((subject, ruling))
+    # A digest orders them at random, and so that a larger sample holds the smaller ones.
+    drawn = [missed[key] for key in sorted(missed)[:sample]]
+    answers = ask_blind(session, sources, [same[0] for same in drawn])
+    for same in drawn:
+        subject, first = same[0]
+        if saved := answers.get(first.id):
+            tried |= dict.fromkeys(same, saved.ruling())
+            if first.description is None:
+                sources.stand_in.stand_in.mark_measured(subject, first)
+    return len(drawn) - len(answers)
 
 
 def _match(found: Ruling | Miss) -> str | None:

@@ -7,6 +7,8 @@ from harness.answers.recorded import ChangedAnswer, reused
 from harness.answers.source import Sourcing
 from harness.commands.arguments import public
 from harness.commands.compare import compare
+from harness.engine.estimate import guesser_words
+from harness.engine.planning import require_same_subject
 from harness.engine.reuse import Evaluated, summarise
 from harness.engine.session import Limits, Session
 from harness.engine.spec import Fork, RunSpec, plan_of
@@ -15,8 +17,8 @@ from harness.game.canon import digest
 from harness.game.records import Action, Ruling
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
-from harness.scoring.comparison import Comparison
 from harness.store.recording import Round
+from harness.store.summaries import RoundSummary
 from harness.workspace.config import answer_token
 from harness.workspace.workspace import Workspace
 
@@ -28,8 +30,6 @@ class Forked(Evaluated):
     question: str
     recorded: str
     answer: str
-    comparison: Comparison | None
-    """A has the answer unchanged, and B changed."""
 
 
 @public
@@ -52,26 +52,45 @@ def fork(
     sourcing = sourcing or Sourcing()
     sourcing = replace(sourcing, answers_from=sourcing.answers_from or header.pool)
     loaded = load_guesser(workspace, guesser, edition, prompt_from)
-    name = f"fork-{digest([original.name, turn, altered.answer, loaded.setup.model_dump()], 8)}"
+    require_same_subject(workspace, header.subject_id, RoundSummary.of(original).versions)
     plan = plan_of(workspace, edition, [header.subject_id], times)
-    specs = [
-        RunSpec(
-            f"{name}-{side}",
-            "fork",
-            loaded,
-            edition,
-            base_seed=header.base_seed or 0,
-            against=header.run,
-            fork=Fork(original, turn, ChangedAnswer(action, ruling)),
-            plan=plan,
-            sourcing=sourcing,
-            same_rounds=dict.fromkeys(plan.rounds, original),
-        )
-        for side, ruling in (("unchanged", recorded), ("changed", altered))
-    ]
     with Session(workspace, limits) as session:
-        session.play(specs)
-        result = summarise(session, specs)
+        sources = session.sources(edition, sourcing, action)
+        pool = sources.load(plan.subjects)
+        goldens = sources.pools.goldens.all if sources.pools.goldens else []
+        # All that can change a result is in the name. --live only lets unfinished rounds go on.
+        made_of = [
+            [original.name, [str(one) for one in original.turns], turn, altered.answer],
+            [
+                loaded.setup.model_dump(exclude={"values", "reads"}),
+                pool,
+                sources.settings(header.subject_id).model_dump(),
+            ],
+            sorted([str(g.action), *g.answers] for g in goldens if g.subject == header.subject_id),
+        ]
+        specs = session.play(
+            [
+                RunSpec(
+                    f"fork-{digest(made_of, 8)}-{side}",
+                    "fork",
+                    loaded,
+                    edition,
+                    generated=True,
+                    base_seed=header.base_seed or 0,
+                    against=header.run,
+                    fork=Fork(original, turn, ChangedAnswer(action, ruling)),
+                    plan=plan,
+                    sourcing=sourcing,
+                    same_rounds=dict.fromkeys(plan.rounds, original),
+                )
+                for side, ruling in (("unchanged", recorded), ("changed", altered))
+            ]
+        )
+        own = guesser_words(specs[0], guesser)
+        words = ["--turn", str(turn), "--answer", altered.answer, "--times", str(times)]
+        result = summarise(session, specs, own and ["fork", original.name, *words, *own])
+    if len(result.runs) == 2:
+        result.comparison = compare(workspace, specs[0].name, specs[1].name)
     return Forked(
         **vars(result),
         round=original.name,
@@ -79,9 +98,6 @@ def fork(
         question=str(action),
         recorded=recorded.answer,
         answer=altered.answer,
-        comparison=compare(workspace, specs[0].name, specs[1].name)
-        if len(result.runs) == 2
-        else None,
     )
 
 

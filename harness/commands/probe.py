@@ -105,8 +105,9 @@ def probe(
 
         if address := session.limits.cluster:
             work = partial(_probe_round, loaded, sampling)
-            for played, result in cluster.spread(address, loaded, work, rounds):
-                keep(played, result)
+            with session.interruptible():
+                for played, result in cluster.spread(address, loaded, work, rounds):
+                    keep(played, result)
         else:
             session.each(rounds, probe_here)
     done = {name: found for name, found in results.items() if not isinstance(found, Paused)}

@@ -1,11 +1,12 @@
 """`record`: play a run with a new ruling for every question and guess."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from harness.answers.source import Sourcing
 from harness.commands.arguments import public
 from harness.engine.session import Limits, Played, Session
-from harness.engine.spec import RunSpec, plan_of, run_id
+from harness.engine.spec import RunSpec, named, plan_of
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
 from harness.workspace.workspace import Workspace
@@ -15,19 +16,22 @@ from harness.workspace.workspace import Workspace
 def record(
     workspace: Workspace,
     guesser: GuesserSpec,
-    run: str,
+    run: str | None = None,
     *,
     subjects: Sequence[str] = (),
     rounds: int | None = None,
     edition: str | None = None,
     prompt_from: str | None = None,
+    params: Mapping[str, Any] | None = None,
+    note: str | None = None,
     limits: Limits | None = None,
 ) -> Played:
     """Play and save a run. The same call resumes it, and never repeats a saved call."""
-    name, rules, seed = run_id(run), workspace.edition(edition), workspace.config.base_seed
+    rules, seed = workspace.edition(edition), workspace.config.base_seed
     plan = plan_of(workspace, rules, subjects, rounds)
-    loaded = load_guesser(workspace, guesser, rules, prompt_from)
-    spec = RunSpec(name, "record", loaded, rules, seed, plan, Sourcing(live=True))
+    loaded = load_guesser(workspace, guesser, rules, prompt_from, params)
+    spec = named(RunSpec("", "record", loaded, rules, seed, plan, Sourcing(live=True)), run)
     with Session(workspace, limits) as session:
-        session.play([spec])
+        (spec,) = session.play([spec])
+        session.note(spec, note)
         return session.played([spec])

@@ -25,7 +25,7 @@ def spread(
     work: Callable[[Item], Coroutine[object, object, Result]],
     items: Sequence[Item],
 ) -> Iterator[tuple[Item, Result]]:
-    """Each item with its result, as they come. Ctrl-C ends it early, and loses only what runs."""
+    """Each item with its result, as they come. Ctrl-C loses only what is running."""
     if not isinstance(guesser.reply, PythonGuesser):
         raise HarnessError("--cluster takes a Python Guesser: a lost worker would lose paid calls.")
     try:
@@ -35,10 +35,7 @@ def spread(
             "--cluster needs Dask. In a clone of deep20-harness: pip install '.[cluster]'"
         ) from None
     name = f"harness-{uuid4().hex}"
-    with (
-        _connected(address, name, _packed(work, guesser.reply)) as client,
-        suppress(KeyboardInterrupt),
-    ):
+    with _connected(address, name, _packed(work, guesser.reply)) as client:
         futures = {
             client.submit(_work_on, name, pickle.dumps(item), key=f"{name}-{index}"): item
             for index, item in enumerate(items)

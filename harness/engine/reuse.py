@@ -1,6 +1,5 @@
 """What an evaluation took from the recordings, and what it could not find there."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -8,12 +7,13 @@ from pathlib import Path
 
 from harness import files
 from harness.answers.goldens import COLUMNS, Goldens
-from harness.answers.pools import Pools
+from harness.engine.estimate import StandInUse, live_command, stand_in_use
 from harness.engine.session import Played, Session
 from harness.engine.spec import RunSpec
 from harness.errors import FileError
 from harness.game.records import spelled
 from harness.matching.actions import same_as
+from harness.scoring.comparison import Comparison
 from harness.store.recording import Round
 from harness.workspace.sheets import read_sheet, write_sheet
 
@@ -44,14 +44,19 @@ class Reused:
 @dataclass(kw_only=True)
 class Evaluated(Played):
     reuse: Reused
+    stand_in: StandInUse | None = None
+    comparison: Comparison | None = None
+    """With `against`, which is its A. In a fork, A has the answer unchanged, and B changed."""
 
 
-def summarise(session: Session, specs: Sequence[RunSpec]) -> Evaluated:
+def summarise(session: Session, specs: Sequence[RunSpec], words: Sequence[str] | None) -> Evaluated:
     """Sum up what was reused, and write the misses as a sheet, the commonest first."""
-    store, root, pools = session.store, session.workspace.root, session.sources_of(specs[0]).pools
+    store, root, sources = session.store, session.workspace.root, session.sources_of(specs[0])
+    pools = sources.pools
     goldens, result = pools.goldens or Goldens(session.workspace), Reused()
     missed: dict[tuple[str, str], Missed] = {}
-    for played in store.rounds(path for spec in specs for path in store.paths(spec.name)):
+    rounds = list(store.rounds(path for spec in specs for path in store.paths(spec.name)))
+    for played in rounds:
         _count(played, goldens, result)
         if played.pause and played.pause.reason == "miss" and (action := played.unanswered):
             subject = played.header.subject_id
@@ -69,10 +74,12 @@ def summarise(session: Session, specs: Sequence[RunSpec]) -> Evaluated:
         write_sheet(path, [(*COLUMNS, "rounds"), *rows])
         result.misses_file = str(path)
         # `ask` would not hide a fork's answer under test, so it would not see the same misses.
-        result.misses_command = None if specs[0].fork else live_command(pools, "--file", str(path))
+        if not specs[0].fork:
+            result.misses_command = live_command(pools, "ask", "--file", str(path))
     elif path.exists():
         files.remove(path, below=root)
-    return Evaluated(**vars(session.played(specs)), reuse=result)
+    use = stand_in_use(sources.stand_in, pools, rounds, words) if sources.stand_in else None
+    return Evaluated(**vars(session.played(specs)), reuse=result, stand_in=use)
 
 
 def _count(played: Round, goldens: Goldens, result: Reused) -> None:
@@ -83,15 +90,6 @@ def _count(played: Round, goldens: Goldens, result: Reused) -> None:
         if expected := goldens.expect(played.header.subject_id, action):
             result.judged_by_goldens += 1
             result.wrong_by_goldens += expected.verdict(ruling.answer) == "wrong"
-
-
-def live_command(pools: Pools, *what: str) -> str:
-    """The command that sends misses to the panel."""
-    words = ["harness", "-C", str(pools.workspace.root), "ask", "--live"]
-    words += ["--edition", pools.edition.name, *["--goldens"] * pools.sourcing.goldens]
-    if pool := pools.sourcing.answers_from:
-        words += ["--answers-from", pool]
-    return shlex.join([*words, *what])
 
 
 def _unlabelled_path(folder: Path, run: str) -> Path:

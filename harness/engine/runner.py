@@ -1,5 +1,7 @@
 """One round in play: it drives the state machine, and writes each step before it takes the next."""
 
+from collections.abc import Sequence
+
 from harness.answers.source import AnswerSource, Miss, Query
 from harness.errors import Paused
 from harness.game.records import Ask, Guess, Turn
@@ -12,13 +14,20 @@ from harness.store.recording import Round
 
 
 async def play(
-    played: Round, recorder: Recorder, guesser: Guesser, source: AnswerSource
+    played: Round,
+    recorder: Recorder,
+    guesser: Guesser,
+    source: AnswerSource,
+    to_judge: Sequence[Turn] = (),
 ) -> Paused | None:
     """Carry on from the recorded turns to the end, or write down why not."""
     header = played.header
-    state = playback.resume(played, header.edition)
 
     async def to_the_end() -> None:
+        await _judge(played, recorder, source, to_judge)
+        if played.end:
+            return
+        state = playback.resume(played, header.edition)
         while not state.outcome:
             turn = played.next_turn
             if len(played.replies) < turn:
@@ -36,6 +45,25 @@ async def play(
         recorder.write(End(outcome=state.outcome, ms=sum(ms or 0 for ms in times)))
 
     return await recorder.attempt(to_the_end)
+
+
+async def _judge(
+    played: Round, recorder: Recorder, source: AnswerSource, turns: Sequence[Turn]
+) -> None:
+    """Put earlier guesses to the source again. Another verdict undoes the turns that followed."""
+    header = played.header
+    for turn in turns:
+        assert turn.action
+        query = Query(header.subject_id, turn.action, header.number, turn.turn, recorder)
+        if isinstance(found := await source.answer(query), Miss):
+            continue
+        before = turn.turn - 1
+        earlier = Round(header, replies=played.replies[:before], turns=played.turns[:before])
+        state = playback.resume(earlier, header.edition)
+        state.submit(played.replies[before])
+        recorder.write(state.apply(found))
+        if found.answer != turn.answer:
+            return
 
 
 async def play_in_memory(

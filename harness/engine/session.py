@@ -1,18 +1,19 @@
 """One start of a command: its budget, its panel, its loaded pools, and the runs that it plays."""
 
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain, count
 from typing import TypeVar
 
-from harness.answers.live import Afresh, FromPanel
-from harness.answers.order import answer_order
+from harness.answers.live import Afresh
 from harness.answers.pools import Pools
 from harness.answers.source import AnswerSource, Sourcing
 from harness.engine import cluster, loop, resuming, runner
 from harness.engine.logged import Logged
+from harness.engine.sources import Sources
 from harness.engine.spec import RunSpec
 from harness.errors import HarnessError, Paused, Problem
 from harness.game.canon import digest
@@ -29,6 +30,7 @@ from harness.store import locks
 from harness.store.cassette import Cassette
 from harness.store.lines import Line
 from harness.store.logs import LogWriter
+from harness.store.marks import set_marks
 from harness.store.recording import Round
 from harness.store.summaries import RunSummary
 from harness.workspace.workspace import Workspace
@@ -45,6 +47,8 @@ class Limits:
     """Is told the rounds done, the rounds to do, and this start's spend if it is known."""
     cluster: str | None = None
     """The address of a Dask scheduler, for offline work."""
+    survives_interrupt: bool = False
+    """After Ctrl-C, return the result so far. Otherwise `KeyboardInterrupt` is raised."""
 
 
 @dataclass(kw_only=True)
@@ -74,22 +78,6 @@ class Played(Spent):
         return bool(self.runs) and all(run.score is not None for run in self.runs)
 
 
-@dataclass(frozen=True)
-class Sources:
-    """One set of loaded pools, and the panel that fills their misses."""
-
-    pools: Pools
-    panel: FromPanel | None
-    models: Sequence[ModelRole]
-
-    def load(self, subjects: Collection[str]) -> dict[str, str | None]:
-        """Fix the subjects' recordings, and name the pool of each."""
-        self.pools.load(subjects)
-        return {
-            one: self.panel.pool(one) if self.panel else self.pools.name(one) for one in subjects
-        }
-
-
 class Session(ExitStack):
     """It holds the lock of each run that it has played, until it is closed."""
 
@@ -101,6 +89,7 @@ class Session(ExitStack):
         self._tracebacks: dict[str, None] = {}
         self._panels: dict[str, LivePanel] = {}
         self._sources: dict[object, Sources] = {}
+        self._ended: dict[str, set[str]] = {}
         self._done = self._planned = 0
 
     def panel(self, edition: Edition) -> LivePanel:
@@ -115,8 +104,8 @@ class Session(ExitStack):
         if (key := (edition, sourcing, under_test)) not in self._sources:
             panel = self.panel(edition) if sourcing.live else None
             pools = Pools(self.workspace, self.store, edition, sourcing, under_test, panel)
-            models = list(panel.models.values()) if panel else []
-            self._sources[key] = Sources(pools, FromPanel(pools, panel) if panel else None, models)
+            self._sources[key] = Sources.of(pools, panel)
+            self.budget.require_prices(self._sources[key].models)
         return self._sources[key]
 
     def sources_of(self, spec: RunSpec) -> Sources:
@@ -126,15 +115,18 @@ class Session(ExitStack):
 
     def outside_a_run(self, sources: Sources, *same_rounds: Round) -> Logged:
         same = {one.header.key: one for one in same_rounds}
-        order = answer_order(sources.pools, sources.panel, same)
+        return self.logged(sources, sources.in_order(same))
+
+    def logged(self, sources: Sources, source: AnswerSource) -> Logged:
         logs = LogWriter(self.store, "ask", sources.pools.edition)
-        return Logged(self.workspace.subjects, logs, order, self.budget, sources.models)
+        return Logged(self.workspace.subjects, logs, source, self.budget, sources.models)
 
     def recorders_outside_a_run(
         self, guesser: Guesser, rounds: Iterable[Round], demand_guess: bool = False
     ) -> dict[str, Recorder]:
         """For a Guesser in a probe or a test. A model's calls are saved in `probes/`."""
-        name = digest([guesser.setup.model_dump(), demand_guess])
+        servers = [model.server and model.server.base_url for model in guesser.models]
+        name = digest([guesser.setup.model_dump(), servers, demand_guess])
         self.budget.require_prices(guesser.models)
         self.notes += guesser.notes
         recorders = {}
@@ -147,53 +139,89 @@ class Session(ExitStack):
                 self.lock(f"probe-{digest([name, played.name])}")
         return recorders
 
-    def play(self, specs: Sequence[RunSpec]) -> None:
-        """Play what is unfinished of these runs, side by side."""
-        prepared = [(spec, *self._prepare(spec)) for spec in specs]
+    def play(self, specs: Sequence[RunSpec]) -> list[RunSpec]:
+        """Play what is unfinished of these runs, side by side. Returns them as they were named."""
+        prepared = [self._prepare_named(spec) for spec in specs]
         self._planned += sum(len(rounds) for _, _, rounds in prepared)
         if address := self.limits.cluster:
-            for spec, source, rounds in prepared:
-                self._play_on_cluster(spec, source, rounds, address)
+            with self.interruptible():
+                for spec, source, rounds in prepared:
+                    self._play_on_cluster(spec, source, rounds, address)
         else:
             queue = [(spec, source, one) for spec, source, rounds in prepared for one in rounds]
             self.each(queue, lambda item: self._play_round(*item))
-        for spec in specs:
+        for spec, _, _ in prepared:
             self.store.forget(spec.name)
+        return [spec for spec, _, _ in prepared]
 
     def each(
         self, items: Iterable[T], work: Callable[[T], Awaitable[None]], *, until_halted: bool = True
     ) -> None:
         jobs = self.limits.jobs or self.workspace.config.jobs
-        with suppress(KeyboardInterrupt):
+        with self.interruptible():
             loop.run(loop.each(items, work, jobs, self.budget, until_halted), self.budget)
         self.budget.refuse_if_unenforceable()
+
+    @contextmanager
+    def interruptible(self) -> Iterator[None]:
+        try:
+            yield
+        except KeyboardInterrupt:
+            if not self.limits.survives_interrupt:
+                raise
+            self.budget.stop(Paused("interrupted", "interrupted"))
+
+    def note(self, spec: RunSpec, note: str | None) -> None:
+        if note is not None and (folder := self.store.folder / spec.name).exists():
+            set_marks(folder, note=note.strip() or None)
 
     def lock(self, name: str) -> None:
         self.enter_context(locks.lock(self.workspace.root, name))
 
+    def _prepare_named(self, spec: RunSpec) -> tuple[RunSpec, AnswerSource, list[Round]]:
+        if not spec.generated:
+            return spec, *self._prepare(spec)
+        for name in chain([spec.name], (f"{spec.name}-{number}" for number in count(2))):
+            if name == self.store.unused(name):
+                with suppress(resuming.Changed):
+                    return self._prepare_named(replace(spec, name=name, generated=False))
+        raise AssertionError
+
     def _prepare(self, spec: RunSpec) -> tuple[AnswerSource, list[Round]]:
-        sources, subjects = self.sources_of(spec), self.workspace.subjects
+        source, fresh = self._planned_rounds(spec)
+        if spec.name in self._ended:
+            # A later stage of a run that this session has checked, and holds the lock of.
+            return source, [played for played in fresh if played.name not in self._ended[spec.name]]
         panel = self.panel(spec.edition) if spec.sourcing.live else None
         self.budget.require_prices(spec.guesser.models)
-        self.lock(f"run-{spec.name}")
-        if spec.name in self.store.removed():
-            kept = f"{spec.name} was removed, and its rulings still answer under that name."
-            raise HarnessError(f"{kept} Choose another, such as {self.store.unused(spec.name)}.")
-        source: AnswerSource
-        pools: dict[str, str | None]
-        if panel and spec.kind == "record":
-            source, pools = Afresh(panel), dict.fromkeys(spec.plan.subjects, panel.id)
-        else:
-            pools = sources.load(spec.plan.subjects)
-            changed = spec.fork.changed if spec.fork else None
-            source = answer_order(sources.pools, sources.panel, spec.same_rounds, changed)
-        fresh = [spec.new_round(subjects[s], number, pools[s]) for s, number in spec.plan.rounds]
-        stored = [self.store.round(name) for name in self.store.names(spec.name)]
-        rounds, notes = resuming.unfinished(self.store, stored, fresh, panel)
+        with ExitStack() as held:
+            held.enter_context(locks.lock(self.workspace.root, f"run-{spec.name}"))
+            stored = [self.store.round(name) for name in self.store.names(spec.name)]
+            rounds, notes = resuming.unfinished(self.store, stored, fresh, panel)
+            self.enter_context(held.pop_all())
         self.notes += [*spec.guesser.notes, *notes]
         for played in stored:
             self.budget.recall(played, self.store.http_path(played.name), self._models(spec))
+        ended = [played for played in stored if played.end]
+        self._ended[spec.name] = {played.name for played in ended}
+        wanted = set(spec.plan.rounds)
+        rounds += [one for one in ended if one.header.key in wanted and spec.to_judge(one)]
         return source, rounds
+
+    def _planned_rounds(self, spec: RunSpec) -> tuple[AnswerSource, list[Round]]:
+        subjects, plan = self.workspace.subjects, spec.plan
+        if spec.kind == "record":
+            panel = self.panel(spec.edition)
+            return Afresh(panel), [
+                spec.new_round(subjects[s], n, panel.id, None) for s, n in plan.rounds
+            ]
+        sources = self.sources_of(spec)
+        pools = sources.load(plan.subjects)
+        settings = {subject: sources.settings(subject) for subject in plan.subjects}
+        source = sources.in_order(spec.same_rounds, spec.fork.changed if spec.fork else None)
+        return source, [
+            spec.new_round(subjects[s], n, pools[s], settings[s]) for s, n in plan.rounds
+        ]
 
     def _models(self, spec: RunSpec) -> list[ModelRole]:
         return [*spec.guesser.models, *self.sources_of(spec).models]
@@ -213,19 +241,29 @@ class Session(ExitStack):
             self.limits.progress(self._done, self._planned, self.budget.known_spend)
 
         recorder = Recorder(played, self.budget, self._models(spec), append, http_path)
-        self.finished(await runner.play(played, recorder, spec.guesser, source))
+        pause = await runner.play(played, recorder, spec.guesser, source, spec.to_judge(played))
+        if pause and played.end:
+            self.notes.append(f"A guess is still unjudged: {pause.message}")
+        self._played(played, pause)
+
+    def _played(self, played: Round, pause: Paused | None) -> None:
+        if not pause:
+            self._ended[played.header.run].add(played.name)
+        self.finished(pause)
 
     def _play_on_cluster(
         self, spec: RunSpec, source: AnswerSource, rounds: Sequence[Round], address: str
     ) -> None:
         if self.sources_of(spec).models:
-            raise HarnessError("--cluster serves offline work. Drop it, or drop --live.")
+            raise HarnessError(
+                "--cluster serves offline work. Drop it, or drop --live and --stand-in."
+            )
         work = partial(runner.play_in_memory, spec.guesser, source)
         for played, (lines, pause) in cluster.spread(address, spec.guesser, work, rounds):
             cassette = self._cassette(played)
             for line in lines:
                 cassette.append(line)
-            self.finished(pause)
+            self._played(played, pause)
 
     def finished(self, pause: Paused | None = None, of: int | None = None) -> None:
         """Count one piece of work as over, for the progress bar."""

@@ -1,15 +1,18 @@
 """What a run is to play."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import Literal
 
 from harness.answers.recorded import ChangedAnswer, reused
 from harness.answers.source import Sourcing
 from harness.errors import HarnessError
 from harness.game.briefing import begin_message
+from harness.game.canon import digest
 from harness.game.editions import MAX_ROUNDS, Edition
-from harness.game.names import safe_name
+from harness.game.names import safe_name, slug
+from harness.game.records import Turn
 from harness.game.subjects import Subject
 from harness.game.view import variation_token
 from harness.guessers.guesser import Guesser
@@ -31,6 +34,8 @@ class Fork:
 @dataclass(frozen=True)
 class RunSpec:
     name: str
+    generated: bool = field(default=False, kw_only=True)
+    """Nobody chose the name, so a number is added to it if a different run has it."""
 
     # Its identity, which a resume compares field by field.
     kind: Literal["record", "eval", "fork"]
@@ -39,6 +44,7 @@ class RunSpec:
     base_seed: int
     against: str | None = field(default=None, kw_only=True)
     fork: Fork | None = field(default=None, kw_only=True)
+    cap: int | None = field(default=None, kw_only=True)
 
     # Its plan, which may grow, and its options, which a resume may change.
     plan: Plan
@@ -46,17 +52,21 @@ class RunSpec:
     same_rounds: Mapping[RoundKey, Round] = field(default_factory=dict)
     """Recorded rounds whose own answers come first."""
 
-    def new_round(self, subject: Subject, number: int, pool: str | None) -> Round:
+    def to_judge(self, played: Round) -> list[Turn]:
+        """The guesses that were taken on their name alone, if the Validator can now be asked."""
+        own = played.turns[self.fork.turn if self.fork else 0 :] if self.sourcing.live else ()
+        return [turn for turn in own if turn.ruling and turn.ruling.estimated_by() == "name_only"]
+
+    def new_round(
+        self, subject: Subject, number: int, pool: str | None, answers: AnswerSettings | None
+    ) -> Round:
         original = self.fork.original if self.fork else None
         subject = original.header.subject if original else subject
         token_number = (
             (original.header.token_number or original.header.number) if original else None
         )
         token = variation_token(self.base_seed, token_number or number)
-        begin, sourcing = begin_message(subject.category or "", token), self.sourcing
-        answers = AnswerSettings(
-            against=self.against, goldens=sourcing.goldens, predict=sourcing.target
-        )
+        begin = begin_message(subject.category or "", token)
         header = RoundHeader(
             format=FORMAT,
             kind=self.kind,
@@ -70,7 +80,8 @@ class RunSpec:
             token_number=token_number,
             guesser=self.guesser.setup.model_copy(update={"begin": begin}),
             pool=pool,
-            answers=None if self.kind == "record" else answers,
+            answers=answers and answers.model_copy(update={"against": self.against}),
+            cap=self.cap,
             at=now(),
         )
         return _inheriting(Round(header), self.fork) if self.fork else Round(header)
@@ -96,6 +107,19 @@ def plan_of(
         raise HarnessError(f"--rounds must be from 1 to {MAX_ROUNDS}.")
     ids = dict.fromkeys(workspace.subjects[name].id for name in subjects or edition.subjects)
     return Plan(subjects=tuple(ids), numbers=tuple(range(1, (rounds or edition.rounds) + 1)))
+
+
+def named(spec: RunSpec, name: str | None, prefix: str = "") -> RunSpec:
+    """The spec under that name, or else under a readable one that changes with its Guesser."""
+    if name is not None:
+        return replace(spec, name=run_id(name))
+    setup = spec.guesser.setup
+    file, _, function = (setup.name or "").removeprefix("cmd:").rpartition(":")
+    stem = PurePath((file or function).split()[-1]).stem if function.strip() else "run"
+    words = slug(" ".join([prefix, stem, *map(str, setup.params.values())]))[:40].strip("-")
+    known_by = setup.model_dump(include={"name", "model", "code", "params", "prompt_from"})
+    made_of = [spec.kind, known_by, spec.edition.name, spec.base_seed, spec.against, spec.cap]
+    return replace(spec, name=f"{words}-{digest(made_of, 6)}", generated=True)
 
 
 def run_id(name: str) -> str:

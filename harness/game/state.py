@@ -9,6 +9,8 @@
 | violation      | counted; a long streak loses | protocol failure                         |
 """
 
+from copy import copy
+
 from harness.game import replies
 from harness.game.editions import Edition
 from harness.game.records import Action, Ask, Ending, Guess, Outcome, Reply, Ruling, Turn, Violation
@@ -30,6 +32,11 @@ class RoundState:
         """The question or guess that waits for its ruling."""
         self.outcome: Outcome | None = None
         self._streak = 0
+
+    def copy(self) -> "RoundState":
+        other = copy(self)
+        other.history = [*self.history]
+        return other
 
     def view(self) -> View:
         return View(self.opening, tuple(self.history))

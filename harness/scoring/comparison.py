@@ -1,17 +1,18 @@
 """Two runs, paired by subject and round number."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 from statistics import fmean
 
 from harness.errors import HarnessError, Problem
+from harness.game.records import total
 from harness.matching.actions import exact_text
-from harness.phrases import span
+from harness.phrases import dollars, plural, span
 from harness.results import Result
 from harness.scoring.scores import by_subject, mean_bounds, rests_on
-from harness.scoring.statistics import Interval, stratified_mean
-from harness.store.lines import RoundKey
+from harness.scoring.statistics import Estimate, Interval, mean_difference, resolution
+from harness.store.lines import AnswerSettings, RoundKey
 from harness.store.recording import Round
 from harness.store.summaries import RunSummary
 
@@ -43,6 +44,44 @@ class SubjectRow:
 
 
 @dataclass(frozen=True)
+class Undecided:
+    """What rounds that showed no difference can still say."""
+
+    detectable: float
+    """The gap that they would have found four times in five."""
+    more_rounds: int | None
+    """Of each subject, for each of two runs, to settle the gap that they show. None if it is zero,
+    or if the Guessers repeat themselves, so that more rounds would say nothing new."""
+    more_cost: float | None
+    """Of those rounds, in the calls that the harness makes, at the rate so far."""
+
+    @classmethod
+    def of(
+        cls, detectable: float, more_rounds: int | None, runs: Iterable[RunSummary], subjects: int
+    ) -> "Undecided":
+        each = total(map(_cost_of_a_round, runs))
+        cost = each * more_rounds * subjects if more_rounds and each is not None else None
+        return cls(detectable, more_rounds, cost)
+
+    def __str__(self) -> str:
+        found = f"These rounds could have shown a gap of about {self.detectable:.1f} questions."
+        if not self.more_rounds:
+            return f"{found} To show a smaller one, add subjects."
+        cost = "an unknown cost" if self.more_cost is None else f"about {dollars(self.more_cost)}"
+        more = plural(self.more_rounds, "more round")
+        return f"{found} The gap that they show needs about {more} of each subject, at {cost}."
+
+
+def _cost_of_a_round(run: RunSummary) -> float | None:
+    """What a Python Guesser spends by itself is never known, and is left out."""
+    costs = [one.costs for one in run.rounds.values()]
+    paid = run.header.guesser.model or run.header.origin
+    parts = ([one.total] if paid else [one.questions, one.validator, one.stand_in] for one in costs)
+    whole = total(cost for part in parts for cost in part)
+    return None if whole is None else whole / len(costs)
+
+
+@dataclass(frozen=True)
 class Comparison(Result):
     TABLE = "subjects"
 
@@ -54,6 +93,7 @@ class Comparison(Result):
     ci: Interval | None
     bounds: Interval
     within_noise: bool | None
+    undecided: Undecided | None
     estimate: bool
     subjects: list[SubjectRow]
     pairs: list[Pair]
@@ -77,11 +117,9 @@ class Comparison(Result):
         if self.within_noise is None:
             return "An interval needs two rounds of each subject, so this may be noise."
         if self.within_noise:
-            return "The difference is within noise."
+            return f"The difference is within noise. {self.undecided or ''}".strip()
         better = self.b if self.difference < 0 else self.a
-        if self.bounds == self.ci:
-            return f"{better} is better. Each subject's rounds all gave the same difference."
-        return f"{better} is better, by more than noise."
+        return f"{better} is better on these subjects, by more than noise."
 
 
 def moves_of(played: Round) -> Moves:
@@ -113,8 +151,15 @@ def paired(
 
     complete = all(run.points(key) is not None for run in (a, b) for key in keys)
     gaps = by_subject(keys, lambda key: gap(key)[0])
-    estimate = stratified_mean(gaps.values()) if complete else None
+    strata, failure = list(gaps.values()), first.edition.failure_score
+    estimate = mean_difference(strata, failure) if complete else None
+    if first.run == second.run and complete:
+        estimate = Estimate(0, (0, 0))
     ci = estimate.ci if estimate else None
+    within_noise, undecided = ci[0] <= 0 <= ci[1] if ci else None, None
+    if within_noise and first.run != second.run and (could := resolution(strata, failure)):
+        more = could.rounds and max(could.rounds - min(map(len, strata)), 1)
+        undecided = Undecided.of(could.detectable, more, (a, b), len(strata))
     rows = []
     for subject in gaps:
         own = [key for key in keys if key[0] == subject]
@@ -128,7 +173,8 @@ def paired(
         difference=estimate.value if estimate else None,
         ci=ci,
         bounds=mean_bounds(keys, gap),
-        within_noise=ci[0] <= 0 <= ci[1] if ci else None,
+        within_noise=within_noise,
+        undecided=undecided,
         estimate=bool(a.estimates or b.estimates),
         subjects=rows,
         pairs=[_pair(key, a, b, moves) for key in keys],
@@ -161,8 +207,19 @@ def _caveats(a: RunSummary, b: RunSummary, shared: int) -> Iterator[str]:
     if a.panels != b.panels:
         names = (", ".join(sorted(run.panels)) or "none" for run in (a, b))
         yield "The panels differ: {} against {}.".format(*names)
-    if _settings(a) != _settings(b):
-        yield f"The answers differ in kind: {_settings(a)} against {_settings(b)}."
+    if (first := _sources(a, b)) != (second := _sources(b, a)):
+        yield (
+            f"{a.header.run} was answered by {first}, and {b.header.run} by {second}. "
+            "Some of the gap may come from that. To rule it out, play both the same way."
+        )
+    for subject, _ in sorted(a.rounds.keys() & b.rounds.keys()):
+        was, now = (
+            {v for key, one in run.rounds.items() if key[0] == subject for v in one.versions}
+            for run in (a, b)
+        )
+        if was.isdisjoint(now) and not (a.header.origin or b.header.origin):
+            yield f"The file of {subject} changed between the two runs."
+            break
     if a.header.base_seed != b.header.base_seed:
         yield f"The base seeds differ: {a.header.base_seed} against {b.header.base_seed}."
     if max(len(a.planned), len(b.planned)) > shared:
@@ -174,12 +231,14 @@ def _caveats(a: RunSummary, b: RunSummary, shared: int) -> Iterator[str]:
             yield f"{run.header.run} is an estimate: it rests on {rests_on(run.estimates)}."
 
 
-def _settings(run: RunSummary) -> str:
-    if not (settings := run.settings):
-        return "new rulings"
+def _sources(run: RunSummary, other: RunSummary) -> str:
+    """Playing against a run takes that run's own answers, which is no difference between them."""
+    settings = run.settings or AnswerSettings()
+    own = not run.settings or (settings.against == other.header.run and not other.settings)
     options = {
-        f" --against {settings.against}": settings.against,
-        " --goldens": settings.goldens,
-        f" --predict {settings.predict or ''}".rstrip(): settings.predict,
+        "new rulings" if own else "recordings": True,
+        "goldens": settings.goldens,
+        f"predictions at {settings.predict}": settings.predict,
+        f"stand-in {settings.stand_in}": settings.stand_in,
     }
-    return "recordings" + "".join(option for option, used in options.items() if used)
+    return " and ".join(name for name, used in options.items() if used)

@@ -204,6 +204,7 @@ def _unranked(run: RunSummary, complete: bool, workspace: Workspace) -> str | No
     reasons = {
         "a fork": run.header.kind == "fork",
         "unfinished": not complete,
+        "its moves were made through Env": run.header.guesser.driven,
         "not the edition's full set of rounds": set(run.planned) != full,
         "not among Deep20Bench's published runs that were imported": _is_published(run) is False,
         f"{changed} has changed since (see `harness same-subject --help`)": bool(changed),

@@ -76,18 +76,54 @@ def decide(
     looks = stages(len(subjects), most)
     decision = Decision("playing", 0, tuple(scores), {})
     for rounds in looks:
-        try:
-            played = {
-                name: [[scores[name][s][n] for n in range(1, rounds + 1)] for s in subjects]
-                for name in decision.level
-            }
-        except KeyError:
+        if not (played := _played(scores, decision.level, subjects, rounds)):
             return replace(decision, rounds=rounds)
         look = _Look(played, rounds, looks, len(scores), failure_score)
         decision = look.decide(decision.dropped)
         if decision.status != "playing":
             break
     return decision
+
+
+def decide_against(
+    scores: Scores, baseline: str, subjects: Sequence[str], failure_score: float, most: int
+) -> Decision:
+    """As `decide`, where one of the runs is a baseline that cannot be played further.
+
+    The variants are first set against each other. Those left then meet the baseline in one look,
+    on its rounds. A winner must pass both tests, so false winners are no more frequent.
+    """
+    variants = {name: rounds for name, rounds in scores.items() if name != baseline}
+    shared = min(most, *(len(scores[baseline][subject]) for subject in subjects))
+    among = Decision("decided", shared, tuple(variants), {})
+    if len(variants) > 1:
+        among = decide(variants, subjects, failure_score, most)
+    if among.status == "playing":
+        return among
+    if not (played := _played(scores, (*among.level, baseline), subjects, shared)):
+        return replace(among, status="playing", rounds=shared)
+    look = _Look(played, shared, [shared], len(scores), failure_score)
+    best, tail = among.level[0], look.tail(shared)
+    if shared > 1 and look.beats(best, baseline, tail):
+        return replace(among, dropped={**among.dropped, baseline: shared})
+    if shared > 1 and all(look.beats(baseline, name, tail) for name in among.level):
+        dropped = {**among.dropped, **dict.fromkeys(among.level, among.rounds)}
+        return Decision("decided", shared, (baseline,), dropped)
+    if not among.winner:
+        return replace(among, level=(*among.level, baseline))
+    could = resolution(look.gaps(best, baseline), failure_score, tail=tail)
+    return Decision("maximum", shared, (best, baseline), among.dropped, could)
+
+
+def _played(
+    scores: Scores, names: Sequence[str], subjects: Sequence[str], rounds: int
+) -> dict[str, Strata] | None:
+    """The first rounds of each subject, or None while any is unfinished."""
+    numbers = range(1, rounds + 1)
+    try:
+        return {name: [[scores[name][s][n] for n in numbers] for s in subjects] for name in names}
+    except KeyError:
+        return None
 
 
 @dataclass(frozen=True)

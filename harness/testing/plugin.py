@@ -24,6 +24,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="store_true",
         help="Allow model calls, and record missed questions.",
     )
+    parser.getgroup("harness").addoption(
+        "--harness-stand-in",
+        action="store_true",
+        help="Let the model in [stand_in] answer missed questions.",
+    )
     parser.addini("harness_workspace", "The workspace. Default: the nearest above each test file.")
 
 
@@ -64,7 +69,8 @@ def play_round(request: pytest.FixtureRequest) -> Callable[[GuesserSpec, str], G
 
     with _failing_plainly():
         workspace = _workspace(request.config, request.path)
-    rehearsal = Rehearsal(workspace, live=request.config.getoption("--harness-live"))
+    live, stand_in = map(request.config.getoption, ("--harness-live", "--harness-stand-in"))
+    rehearsal = Rehearsal(workspace, live=live, stand_in=stand_in)
 
     def play(guesser: GuesserSpec, round_name: str) -> Game:
         with _failing_plainly():

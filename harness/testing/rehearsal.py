@@ -7,7 +7,8 @@ from itertools import zip_longest
 from harness.answers.pools import Pools
 from harness.answers.source import Sourcing
 from harness.engine import loop, runner
-from harness.engine.reuse import live_command
+from harness.engine.estimate import live_command
+from harness.engine.planning import require_same_subject
 from harness.engine.session import Session
 from harness.errors import HarnessError
 from harness.game.records import Action, Turn, spelled
@@ -15,7 +16,8 @@ from harness.game.state import points
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
 from harness.store.recording import Round
-from harness.workspace.workspace import Workspace
+from harness.store.summaries import RoundSummary
+from harness.workspace.workspace import Workspace, WorkspaceLike
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,11 @@ class Game:
     def score(self) -> int:
         assert self.played.end
         return points(self.played.header.edition, self.played.end.outcome)
+
+    @property
+    def estimate(self) -> bool:
+        """Whether the score rests on anything but the pool's own panel, such as a stand-in."""
+        return bool(RoundSummary.of(self.played).estimates)
 
     def assert_unchanged(self) -> None:
         """Fail, naming the first turn that differs from the recording."""
@@ -73,10 +80,12 @@ def first_change(before: Sequence[str], now: Sequence[str]) -> list[str]:
 class Rehearsal:
     """Plays rounds with their own rulings first, then their pool's."""
 
-    def __init__(self, workspace: Workspace, *, live: bool = False) -> None:
-        self.workspace = workspace
-        self.live = live
-        self._session = Session(workspace)
+    def __init__(
+        self, workspace: WorkspaceLike, *, live: bool = False, stand_in: bool = False
+    ) -> None:
+        self.workspace = Workspace.of(workspace)
+        self.live, self.stand_in = live, stand_in
+        self._session = Session(self.workspace)
 
     def __call__(self, guesser: GuesserSpec, round_name: str) -> Game:
         if guesser in self.workspace.config.guessers and not self.live:
@@ -86,8 +95,11 @@ class Rehearsal:
             recorded.header,
             load_guesser(self.workspace, guesser, recorded.header.edition),
         )
+        require_same_subject(self.workspace, header.subject_id, RoundSummary.of(recorded).versions)
         with self._session as session:
-            sourcing = Sourcing(header.edition.name, header.pool, live=self.live)
+            sourcing = Sourcing(
+                header.edition.name, header.pool, live=self.live, stand_in=self.stand_in
+            )
             sources = session.sources(header.edition, sourcing)
             recorder = session.recorders_outside_a_run(loaded, [recorded])[recorded.name]
             played, source = recorder.recording, session.outside_a_run(sources, recorded)
@@ -110,5 +122,5 @@ def _about_a_miss(game: Game, action: Action, pools: Pools) -> list[str]:
         "Nearest recordings:",
         *(f"  {near.text} {near.answer} ({near.round}, turn {near.turn})" for near in nearest),
         "Record it with --harness-live, or with:",
-        f"  {live_command(pools, '--', subject, spelled(action))}",
+        f"  {live_command(pools, 'ask', '--', subject, spelled(action))}",
     ]

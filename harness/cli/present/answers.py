@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from harness.cli.names import named
+from harness.cli.present.stand_ins import present_fidelity
 from harness.cli.present.transcripts import present_evidence, some_sources
 from harness.cli.tables import ANSWER_STYLES, indented, table, text
 from harness.cli.terminal import say
@@ -32,7 +33,7 @@ def present_asked(result: Asked) -> None:
     for note in result.notes:
         say(note, colour="yellow")
     if missed and not result.notes:
-        say("Add --live to have the panel rule on a miss.")
+        say("For a miss, add --stand-in for a cheap estimate, or --live for the panel's ruling.")
 
 
 def _present_said(said: AskedAnswer) -> None:
@@ -67,6 +68,13 @@ def present_coverage(result: Coverage) -> None:
         f"Of {plural(result.rounds, 'round')}, {percent(result.rounds_offline)} would finish "
         f"offline, and {percent(result.rounds_unchanged)} with every answer as recorded."
     )
+    if result.stand_in:
+        say()
+        present_fidelity(result.stand_in)
+    if result.calls or result.lost_calls:
+        say(new_spend(result.spent, result.calls, result.lost_calls))
+    if result.unanswered:
+        say(f"{result.unanswered:,} of the sample are unanswered. The same command goes on.")
     for note in result.notes:
         say(note, colour="yellow")
 

@@ -11,14 +11,15 @@ from harness.cli.present.scores import (
     present_difference,
     present_scores,
 )
+from harness.cli.present.stand_ins import present_use
 from harness.cli.tables import table
 from harness.cli.terminal import say
-from harness.phrases import dollars, new_spend, percent, plural, span, tally
+from harness.phrases import dollars, new_spend, percent, plural, shares, span
 
 if TYPE_CHECKING:
     from harness.commands.fork import Forked
     from harness.commands.probe import Probed
-    from harness.engine.reuse import Evaluated
+    from harness.engine.reuse import Evaluated, Reused
     from harness.engine.session import Played, Spent
     from harness.scoring.statistics import Estimate
 
@@ -36,6 +37,10 @@ def present_evaluated(result: Evaluated) -> None:
     _present_runs(result)
     present_caveats(result.runs)
     _present_reuse(result)
+    if found := result.comparison:
+        say()
+        present_difference(named(f"{found.b} - {found.a}"), found)
+        say(f"By subject: harness compare {found.a} {found.b}")
 
 
 def present_forked(result: Forked) -> None:
@@ -59,7 +64,8 @@ def _present_runs(result: Played) -> None:
 def _present_reuse(result: Evaluated) -> None:
     reuse = result.reuse
     for run in result.runs:
-        say(f"Answers in {run.run}: {tally(run.answers)}.")
+        say(f"Answers in {run.run}: {shares(run.answers)}.")
+    present_use(result.stand_in)
     panels = sorted({panel for run in result.runs for panel in run.panels})
     say(f"Panels: {', '.join(panels) or 'none'}.")
     if reuse.judged_by_goldens:
@@ -71,13 +77,17 @@ def _present_reuse(result: Evaluated) -> None:
         avoided = f"{avoided}, and {unpriced} of unknown cost" if reuse.avoided else "unknown"
     say(f"Cost avoided: {avoided}.")
     present_spend(result)
+    present_misses(reuse)
+
+
+def present_misses(reuse: Reused) -> None:
     if reuse.misses_file:
         say()
         listed = reuse.misses[:_LISTED_MISSES]
         title = f"Misses ({len(listed)} of {len(reuse.misses)})"
         rows = ((missed.subject, missed.question, len(missed.rounds)) for missed in listed)
         table(title, ["Subject", "Question", ">Rounds"], rows)
-        say("To go on, add --live.")
+        say("To go on, add --stand-in for a cheap estimate, or --live for the panel's rulings.")
         if reuse.misses_command:
             say(f"Or rule on them first:\n  {reuse.misses_command}")
         say(f"Or fill in {reuse.misses_file}, move it to goldens/, and add --goldens.")

@@ -67,7 +67,7 @@ def present_caveats(runs: Sequence[RunScore]) -> None:
             say(f"{named(run.run)} may have cost more: {run.cost_note}.")
         if run.unranked:
             say(f"{named(run.run)} is unranked: {run.unranked}.")
-        if run.estimate:
+        if run.answers.get("predicted"):
             say(f"  ≈ About {run.expected_wrong:.1f} of its predicted answers should be wrong.")
     present_legend(runs)
     if any(run.unranked or run.reuse_note or run.cost_note for run in runs):

@@ -1,0 +1,1 @@
+"""One cheap model that answers misses in a single call, and how far it can be trusted."""

@@ -1,0 +1,128 @@
+"""How often a stand-in agrees with the panel, and so which of its answers may stand."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+
+from harness.answers.pools import Pools
+from harness.answers.stand_in.model import StandIn
+from harness.answers.stand_in.saved import SavedAnswer
+from harness.game.records import DIRECTION, Answer, total
+from harness.scoring.statistics import Estimate, proportion
+from harness.store.lines import LOGS
+
+PUBLISHED_FLIPS = 0.011
+"""Of Deep20Bench's panel against itself, on questions that it was asked exactly twice."""
+_PUBLISHED_WEIGHT = 200
+"""In pairs. A pool's own few pairs may well show no flip at all."""
+
+Trial = tuple[SavedAnswer, Answer]
+"""The stand-in's answer, and the panel's."""
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """By direction, so RATHER_YES agrees with YES. A flip is YES for NO, or the reverse."""
+
+    questions: int
+    agreement: Estimate | None
+    flips: Estimate | None
+
+    @classmethod
+    def of(cls, pairs: Sequence[tuple[Answer, Answer]]) -> "Agreement":
+        sides = [(DIRECTION[a], DIRECTION[b]) for a, b in pairs]
+        hits = sum(a == b for a, b in sides), sum(a * b < 0 for a, b in sides)
+        agreement, flips = (proportion(n, len(sides)) if sides else None for n in hits)
+        return cls(len(sides), agreement, flips)
+
+
+@dataclass(frozen=True)
+class Fidelity:
+    """A stand-in's measurement on one workspace's pool."""
+
+    model: str
+    all: Agreement
+    sure: Agreement
+    unsure: Agreement
+    standing: Agreement
+    """The answers that would not go to the panel under `--live`."""
+    panel: Agreement
+    """Against itself, on questions that it ruled on exactly twice, so about as rare as misses."""
+    least_support: float | None
+    """What a sure answer needs from its neighbours to stand. None if no answer can."""
+    cost: float | None
+    """Of one answer, on average."""
+
+    @property
+    def rule(self) -> str:
+        if self.least_support is None:
+            return "It flips too often for any answer to stand under --live."
+        backed = ", if the nearest rulings support it enough" * (self.least_support > -1)
+        return f"Under --live, an answer that it is sure of stands{backed}."
+
+
+def stands(saved: SavedAnswer, least_support: float | None) -> bool:
+    """UNKNOWN never flips, so a measurement of flips cannot vouch for it."""
+    needed = inf if least_support is None else least_support
+    return saved.sure and saved.answer != "UNKNOWN" and saved.support >= needed
+
+
+def fidelity_of(stand_in: StandIn, pools: Pools) -> Fidelity | None:
+    """From the answers that `coverage --stand-in` drew, or None if it has drawn none here."""
+    trials: list[Trial] = []
+    twice: list[tuple[Answer, Answer]] = []
+    for subject in pools.store.subfolders(LOGS):
+        saved = stand_in.saved(subject).values() if subject in pools.workspace.subjects else ()
+        if measured := {one.about: one for one in saved if one.about}:
+            for same in pools[subject].questions.values():
+                trials += [(measured[one.id], one.answer) for one in same if one.id in measured]
+                if len(in_games := [one for one in same if one.scope.in_game]) == 2:
+                    twice.append((in_games[0].answer, in_games[1].answer))
+    if not trials:
+        return None
+    panel = Agreement.of(twice)
+    flipped = panel.flips.value * panel.questions if panel.flips else 0
+    allowed = (flipped + PUBLISHED_FLIPS * _PUBLISHED_WEIGHT) / (len(twice) + _PUBLISHED_WEIGHT)
+    least = least_support([trial for trial in trials if stands(trial[0], -1)], allowed)
+    cost = total(saved.cost for saved, _ in trials)
+    return Fidelity(
+        model=stand_in.model.setup.model,
+        all=_agreement(trials),
+        sure=_agreement([trial for trial in trials if trial[0].sure]),
+        unsure=_agreement([trial for trial in trials if not trial[0].sure]),
+        standing=_agreement([trial for trial in trials if stands(trial[0], least)]),
+        panel=panel,
+        least_support=least,
+        cost=None if cost is None else cost / len(trials),
+    )
+
+
+def _agreement(trials: Sequence[Trial]) -> Agreement:
+    return Agreement.of([(saved.answer, recorded) for saved, recorded in trials])
+
+
+def least_support(sure: Sequence[Trial], allowed: float) -> float | None:
+    """The lowest support at which the answers that stand should flip no more than `allowed`.
+
+    Cutting just above the flips that were seen would fit their accidents. So the chance of a flip
+    is a logistic curve over support, averaged over its posterior on a grid.
+    """
+    import numpy as np
+
+    if not sure:
+        return None
+    ordered = sorted(sure, key=lambda trial: -trial[0].support)
+    support = np.array([saved.support for saved, _ in ordered])
+    flipped = np.array([DIRECTION[saved.answer] * DIRECTION[said] < 0 for saved, said in ordered])
+    level, slope = (axis.reshape(-1, 1) for axis in np.mgrid[-10:2:0.25, -6:0.1:0.5])
+    # Before any data: a sure answer flips under 1% of the time, and less with more support.
+    log_weight = -(((level + 5.5) / 2) ** 2 + ((slope + 1.5) / 1.5) ** 2).ravel() / 2
+    risk = 1 / (1 + np.exp(-(level + slope * support)))
+    log_weight += np.log(np.where(flipped, risk, 1 - risk)).sum(axis=1)
+    expected = np.average(risk, axis=0, weights=np.exp(log_weight - log_weight.max()))
+    within = np.cumsum(expected) / np.arange(1, len(sure) + 1) <= allowed
+    if within[-1]:
+        return -1.0
+    # Answers of equal support stand or fall together.
+    above = support[support > support[np.argmin(within)]]
+    return float(above[-1]) if len(above) else None

@@ -1,0 +1,128 @@
+"""The configured stand-in: each answer is paid for once, and saved in a log."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+
+from harness.answers.pools import Pools
+from harness.answers.source import Query, claimed
+from harness.answers.stand_in import asking
+from harness.answers.stand_in.saved import MATCH, SavedAnswer, read_answers, saved_answers
+from harness.errors import HarnessError
+from harness.game.canon import digest
+from harness.game.editions import Edition
+from harness.game.records import DIRECTION, Answer
+from harness.matching.actions import same_as
+from harness.models.recorder import Recorder
+from harness.models.roles import ModelRole, configured, prompt_file, setup_of
+from harness.store.lines import Entry, StandInCall
+from harness.store.logs import LogWriter, now
+from harness.store.rulings import RecordedRuling
+from harness.store.store import Store
+from harness.workspace.workspace import CONFIG_FILE, Workspace
+
+SHOWN = 4
+VOTERS = 8
+_NO_NEIGHBOUR = 0.09
+"""The weight of "no opinion" in a vote, so that distant rulings alone give little support."""
+
+
+class StandIn:
+    def __init__(self, workspace: Workspace, store: Store, edition: Edition) -> None:
+        if not (config := workspace.config.stand_in):
+            raise HarnessError(
+                f"--stand-in needs a model. Add a [stand_in] table to {CONFIG_FILE}, "
+                "with `base_url` and `model`."
+            )
+        own = prompt_file(workspace.root, config.prompt) if config.prompt else None
+        prompt = own or asking.built_in_prompt(edition)
+        self._no_key: HarnessError | None = None
+        try:
+            self.model = configured(MATCH, config, prompt)
+        except HarnessError as error:
+            # Saved answers need no key, so its absence matters only at the first new question.
+            self._no_key = error
+            self.model = ModelRole(MATCH, setup_of(MATCH, config, prompt), prompt, config)
+        self.id = digest([self.model.setup.identity, prompt, sorted(edition.answers)], 8)
+        self._subjects, self._store, self._edition = workspace.subjects, store, edition
+        self._logs = LogWriter(store, MATCH, edition)
+        self._saved: dict[str, dict[str, SavedAnswer]] = {}
+
+    def saved(self, subject: str) -> dict[str, SavedAnswer]:
+        """This stand-in's answers on the subject as it is now, by question."""
+        if subject not in self._saved:
+            self._saved[subject] = {}
+            self._take(subject, saved_answers(self._store, subject))
+        return self._saved[subject]
+
+    async def answer(self, query: Query, pools: Pools) -> SavedAnswer | None:
+        """The saved answer, or a new one if the query can pay. Raises `Paused`."""
+        subject, key = query.subject, same_as(query.action)
+        saved = self.saved(subject)
+        if key in saved or not (recorder := query.recorder):
+            return saved.get(key)
+        with ExitStack() as claim:
+            version = self._subjects[subject].version_with_notes
+            wanted = digest([self.id, self._edition.name, version, key])
+            earlier = await claimed(self._store, claim, query, wanted)
+            if earlier and key not in saved:
+                self._take(subject, read_answers(self._store, subject))
+            if key not in saved:
+                self._save(subject, await self._ask(query, recorder, pools))
+        return saved[key]
+
+    def mark_measured(self, subject: str, against: RecordedRuling) -> None:
+        """Answers that a Guesser or an audit happened to need would bias a measurement."""
+        saved = self.saved(subject)[same_as(against.action)]
+        if saved.about != against.id:
+            self._save(subject, replace(saved, about=against.id))
+
+    def _take(self, subject: str, answers: Sequence[SavedAnswer]) -> None:
+        saved, versions = self._saved[subject], self._subjects.versions(subject)
+        for one in answers:
+            if (one.by, one.edition) == (self.id, self._edition.name) and one.version in versions:
+                key = same_as(one.action)
+                first = saved.setdefault(key, one)
+                saved[key] = replace(first, about=one.about) if one.about else first
+
+    def _save(self, subject: str, saved: SavedAnswer) -> None:
+        ruling = saved.ruling().model_copy(update={"cost": saved.cost, "at": now()})
+        with self._logs.log(self._subjects[subject]) as cassette:
+            turn = cassette.recording.next_turn
+            cassette.append(Entry(turn=turn, action=saved.action, ruling=ruling, about=saved.about))
+        self._take(subject, [saved])
+
+    async def _ask(self, query: Query, recorder: Recorder, pools: Pools) -> SavedAnswer:
+        from harness.models import structured
+
+        if self._no_key:
+            raise self._no_key
+        subject, action = self._subjects[query.subject], query.action
+        nearest = pools[query.subject].neighbours(action, VOTERS)
+        shown = [ruling for ruling, _ in nearest[:SHOWN]]
+        answered = await structured.ask(
+            recorder.caller,
+            replace(self.model, prompt=asking.briefing(self.model.prompt, subject)),
+            query.turn,
+            asking.question(subject, shown, action),
+            asking.shape(self._edition, action),
+        )
+        recorder.write(StandInCall(turn=query.turn, cost=answered.cost, usage=answered.usage))
+        said = answered.value
+        return SavedAnswer(
+            self.id,
+            self.model.setup.model,
+            self._edition.name,
+            subject.version_with_notes,
+            action,
+            said.answer,
+            said.sure,
+            _support(nearest, said.answer),
+            answered.cost,
+        )
+
+
+def _support(nearest: Sequence[tuple[RecordedRuling, float]], answer: Answer) -> float:
+    votes = sum(DIRECTION[ruling.answer] * likeness**2 for ruling, likeness in nearest)
+    weight = sum(likeness**2 for _, likeness in nearest) + _NO_NEIGHBOUR
+    return round(DIRECTION[answer] * votes / weight, 3)

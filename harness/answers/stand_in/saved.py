@@ -1,0 +1,60 @@
+"""The answers that stand-ins have given, as the logs hold them."""
+
+from dataclasses import dataclass
+from typing import Final
+
+from harness.game.records import Action, Answer, Reuse, Ruling
+from harness.store.lines import LOGS
+from harness.store.store import Store
+
+MATCH: Final = "stand_in"
+
+
+@dataclass(frozen=True, slots=True)
+class SavedAnswer:
+    by: str
+    """A digest of the model, its settings, its prompt and the edition's answers."""
+    model: str | None
+    edition: str
+    version: str
+    """Of the subject and its notes, as the stand-in saw them."""
+    action: Action
+    answer: Answer
+    sure: bool
+    support: float
+    cost: float | None
+    about: str | None = None
+    """The panel's ruling that it was measured against, if it was drawn for that."""
+
+    def ruling(self) -> Ruling:
+        reuse = Reuse(match=MATCH, by=self.by, sure=self.sure, support=self.support)
+        return Ruling(answer=self.answer, model=self.model, reuse=reuse)
+
+
+def read_answers(store: Store, subject: str) -> list[SavedAnswer]:
+    """From the files, as they are at this moment."""
+    return [
+        SavedAnswer(
+            reuse.by,
+            ruling.model,
+            log.header.edition.name,
+            log.header.subject.version_with_notes,
+            entry.action,
+            ruling.answer,
+            bool(reuse.sure),
+            reuse.support or 0,
+            ruling.cost,
+            entry.about,
+        )
+        for log in store.logs(subject, MATCH)
+        for entry in log.entries
+        if (reuse := (ruling := entry.ruling).reuse) and reuse.by
+    ]
+
+
+def saved_answers(store: Store, subject: str) -> list[SavedAnswer]:
+    """Through the index."""
+    folders = [f"{LOGS}/{subject}"]
+    return store.derived(
+        f"{MATCH}/{subject}", folders, list[SavedAnswer], lambda: read_answers(store, subject)
+    )

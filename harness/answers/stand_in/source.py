@@ -1,0 +1,47 @@
+"""The stand-in as a source of answers."""
+
+from functools import cached_property
+
+from harness.answers.pool import Found
+from harness.answers.pools import Pools
+from harness.answers.source import UNSEEN, Miss, Query
+from harness.answers.stand_in.fidelity import Fidelity, fidelity_of, stands
+from harness.answers.stand_in.model import StandIn
+from harness.answers.stand_in.saved import SavedAnswer
+from harness.game.records import DIRECTION, Ruling
+
+
+class FromStandIn:
+    """Alone, it answers everything. Before a panel, it passes on what it cannot be trusted with."""
+
+    def __init__(self, pools: Pools) -> None:
+        self._pools = pools
+        self.stand_in = StandIn(pools.workspace, pools.store, pools.edition)
+
+    @cached_property
+    def fidelity(self) -> Fidelity | None:
+        return fidelity_of(self.stand_in, self._pools)
+
+    async def answer(self, query: Query) -> Ruling | Miss:
+        pools, subject, action = self._pools, query.subject, query.action
+        live = pools.sourcing.live
+        # A conflict, a veto and a guess that was taken on its name are the panel's to settle.
+        if live and (query.miss != UNSEEN or isinstance(pools[subject].look_up(action), Found)):
+            return query.miss
+        if not (saved := await self.stand_in.answer(query, pools)):
+            return query.miss
+        if not pools.rejects(subject, action, saved.answer):
+            return saved.ruling() if not live or self._stands(saved) else query.miss
+        return query.miss if live else self._nearest_allowed(query, saved)
+
+    def _stands(self, saved: SavedAnswer) -> bool:
+        return stands(saved, self.fidelity.least_support) if self.fidelity else saved.sure
+
+    def _nearest_allowed(self, query: Query, saved: SavedAnswer) -> Ruling | Miss:
+        expected = self._pools.expected(query.subject, query.action)
+        assert expected
+        possible = self._pools.edition.answers_to(query.action)
+        if not (allowed := [answer for answer in expected.answers if answer in possible]):
+            return Miss("veto")
+        answer = min(allowed, key=lambda one: abs(DIRECTION[one] - DIRECTION[saved.answer]))
+        return Found(answer, "golden", note=expected.goldens[0].place).ruling()

@@ -1,0 +1,171 @@
+"""`sweep`: which of several variants of a Guesser is better, for the least money."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from math import prod
+from typing import Any
+
+from harness.answers.source import Sourcing
+from harness.commands.arguments import public
+from harness.engine.estimate import StandInUse, eval_words, stand_in_use
+from harness.engine.planning import Evaluation
+from harness.engine.reuse import Evaluated, summarise
+from harness.engine.session import Limits, Session
+from harness.engine.spec import RunSpec, named
+from harness.errors import HarnessError
+from harness.guessers.guesser import GuesserSpec
+from harness.guessers.loading import load_guesser
+from harness.scoring.sequential import MOST_ROUNDS, stages
+from harness.scoring.standings import Standings, standings
+from harness.store.lines import Plan
+from harness.store.sweeps import SweepPlan, save_sweep
+from harness.workspace.workspace import Workspace
+
+MOST_VARIANTS = 64
+
+
+@dataclass(kw_only=True)
+class Swept(Standings, Evaluated):
+    """`stand_in` is about the best variant alone, at the edition's number of rounds."""
+
+    TABLE = "variants"
+
+    @property
+    def finished(self) -> bool:
+        return self.status != "playing"
+
+
+@public
+def sweep(
+    workspace: Workspace,
+    guessers: Sequence[GuesserSpec],
+    params: Mapping[str, Any] | None = None,
+    *,
+    subjects: Sequence[str] = (),
+    rounds: int | None = None,
+    against: str | None = None,
+    cap: int | None = None,
+    prompt_from: str | None = None,
+    note: str | None = None,
+    sourcing: Sourcing | None = None,
+    limits: Limits | None = None,
+) -> Swept:
+    """Play each Guesser with each combination of `params`, in stages, until the best is known.
+
+    `params` maps a name to a list of values. `rounds` is the most to play of each subject.
+    """
+    grid = _grid(guessers, params or {}, against)
+    most = MOST_ROUNDS if rounds is None else rounds
+    planned = Evaluation.of(workspace, subjects, most, against, sourcing)
+    _check(planned, cap)
+    loaded = [load_guesser(workspace, g, planned.edition, prompt_from, own) for g, own in grid]
+    with Session(workspace, limits) as session:
+        planned.check_edition(session)
+        first = stages(len(planned.plan.subjects), most)[0]
+        specs = [named(planned.spec("", guesser, cap), None, "sweep") for guesser in loaded]
+        specs = session.play([_up_to(first, spec) for spec in _told_apart(specs)])
+        plan = SweepPlan(
+            variants={spec.name: _label(spec, len(guessers) > 1) for spec in specs},
+            subjects=planned.plan.subjects,
+            most=most,
+            against=specs[0].against,
+            cap=cap,
+        )
+        save_sweep(workspace.root, plan)
+        stood = _play_on(session, plan, specs, first)
+        for spec in specs:
+            session.note(spec, note)
+        result = summarise(session, specs, None)
+        names = [spec.name for spec in specs]
+        best = names.index(next(one.run for one in stood.variants if not one.baseline))
+        result.stand_in = _use(session, specs[best], grid[best][0], subjects)
+    return Swept(**vars(stood), **vars(result))
+
+
+def _play_on(session: Session, plan: SweepPlan, specs: list[RunSpec], played: int) -> Standings:
+    tried = dict.fromkeys(plan.variants, played)
+    while True:
+        stood = standings(plan, session.store)
+        level = {one.run for one in stood.variants if one.state == "level"}
+        due = [spec for spec in specs if spec.name in level and tried[spec.name] < stood.stage]
+        # A stage that was tried and is still open waits for an answer, or for money.
+        if stood.status != "playing" or session.budget.halt or not due:
+            return stood
+        session.play([_up_to(stood.stage, spec) for spec in due])
+        tried |= {spec.name: stood.stage for spec in due}
+
+
+def _grid(
+    guessers: Sequence[GuesserSpec], params: Mapping[str, Any], against: str | None
+) -> list[tuple[GuesserSpec, dict[str, Any]]]:
+    values = {}
+    for name, given in params.items():
+        values[name] = list(given) if isinstance(given, list | tuple | range) else [given]
+        if not values[name]:
+            raise HarnessError(f"Parameter {name} has no values. Write it as {name}=V1,V2.")
+    size = len(guessers) * prod(map(len, values.values()))
+    if size > MOST_VARIANTS:
+        raise HarnessError(
+            f"This grid has {size:,} variants, and a sweep takes at most {MOST_VARIANTS}. "
+            "Try fewer values, or one parameter at a time."
+        )
+    if size < (1 if against else 2):
+        raise HarnessError(
+            "A sweep needs two things to compare. Give --param NAME=V1,V2, "
+            "a second --guesser, or --against RUN."
+        )
+    combinations = [dict(zip(values, one, strict=True)) for one in product(*values.values())]
+    return list(product(guessers, combinations))
+
+
+def _check(planned: Evaluation, cap: int | None) -> None:
+    limit, baseline = planned.edition.limit, planned.against
+    if cap is not None and not 1 <= cap <= limit:
+        raise HarnessError(f"--cap must be from 1 to {limit}, the edition's limit.")
+    if not baseline:
+        return
+    name, theirs = baseline.header.run, baseline.header.cap
+    keys = {*baseline.planned, *product(planned.plan.subjects, [1])}
+    if open_ := sorted(key for key in keys if baseline.points(key) is None):
+        subject, number = open_[0]
+        raise HarnessError(
+            f"A baseline must have finished its rounds, and {name} lacks {subject}/{number}. "
+            "Finish it, or name another for --against."
+        )
+    if theirs and (cap or limit + 1) > theirs:
+        raise HarnessError(f"{name} was played with --cap {theirs}. Give the same --cap.")
+
+
+def _told_apart(specs: list[RunSpec]) -> list[RunSpec]:
+    """Functions can share a name and a file, and differ in what they hold."""
+    seen: list[RunSpec] = []
+    for spec in specs:
+        if any(spec.guesser.setup == other.guesser.setup for other in seen):
+            title = spec.guesser.setup.title
+            raise HarnessError(f"{title} is in the sweep twice. Name each variant once.")
+        taken = sum(other.name.startswith(spec.name) for other in seen)
+        seen.append(replace(spec, name=f"{spec.name}-v{taken + 1}") if taken else spec)
+    return seen
+
+
+def _up_to(rounds: int, spec: RunSpec) -> RunSpec:
+    return replace(spec, plan=Plan(subjects=spec.plan.subjects, numbers=(*range(1, rounds + 1),)))
+
+
+def _label(spec: RunSpec, with_guesser: bool) -> dict[str, Any]:
+    setup = spec.guesser.setup
+    return {"guesser": setup.name, **setup.params} if with_guesser else setup.params
+
+
+def _use(
+    session: Session, spec: RunSpec, guesser: GuesserSpec, subjects: Sequence[str]
+) -> StandInUse | None:
+    sources, store = session.sources_of(spec), session.store
+    if not sources.stand_in:
+        return None
+    usual = (
+        p for p in store.rounds(store.paths(spec.name)) if p.header.number <= spec.edition.rounds
+    )
+    words = eval_words(spec, guesser, subjects, None)
+    return stand_in_use(sources.stand_in, sources.pools, usual, words)

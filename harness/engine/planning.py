@@ -1,0 +1,110 @@
+"""From what a user asks of `eval` or `sweep` to the rounds, seed and sources of their runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from harness.answers.source import Sourcing
+from harness.engine.session import Session
+from harness.engine.spec import RunSpec, plan_of
+from harness.errors import HarnessError
+from harness.game.editions import Edition
+from harness.guessers.guesser import Guesser
+from harness.store.lines import Plan, RoundKey
+from harness.store.recording import Round
+from harness.store.summaries import RunSummary
+from harness.workspace.subjects import CHANGED
+from harness.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """All of a run from recordings but its Guesser."""
+
+    edition: Edition
+    base_seed: int
+    plan: Plan
+    sourcing: Sourcing
+    against: RunSummary | None
+    same_rounds: dict[RoundKey, Round]
+
+    @classmethod
+    def of(
+        cls,
+        workspace: Workspace,
+        subjects: Sequence[str],
+        rounds: int | None,
+        against: str | None,
+        sourcing: Sourcing | None,
+    ) -> "Evaluation":
+        sourcing = sourcing or Sourcing()
+        if not against:
+            edition = workspace.edition(sourcing.edition)
+            plan = plan_of(workspace, edition, subjects, rounds)
+            return cls(edition, workspace.config.base_seed, plan, sourcing, None, {})
+        earlier, store = _earlier_run(workspace, against), workspace.store()
+        sourcing = _like(earlier, sourcing)
+        edition = workspace.edition(sourcing.edition)
+        plan = plan_of(workspace, edition, subjects or [s for s, _ in earlier.planned], rounds)
+        for (subject, _), one in earlier.rounds.items():
+            if subject in plan.subjects:
+                require_same_subject(workspace, subject, one.versions)
+        same = {
+            played.header.key: played for played in store.rounds(store.paths(earlier.header.run))
+        }
+        plan = plan if rounds else _same_rounds(earlier, plan)
+        return cls(edition, earlier.header.base_seed or 0, plan, sourcing, earlier, same)
+
+    def spec(self, name: str, guesser: Guesser, cap: int | None = None) -> RunSpec:
+        return RunSpec(
+            name,
+            "eval",
+            guesser,
+            self.edition,
+            self.base_seed,
+            self.plan,
+            self.sourcing,
+            self.same_rounds,
+            against=self.against.header.run if self.against else None,
+            cap=cap,
+        )
+
+    def check_edition(self, session: Session) -> None:
+        """Rulings that are all in another edition are a slip, unless something else can answer."""
+        sources = session.sources(self.edition, self.sourcing)
+        hints = list(filter(None, map(sources.pools.elsewhere, self.plan.subjects)))
+        if len(hints) == len(self.plan.subjects) and not (sources.models or self.sourcing.goldens):
+            raise HarnessError(hints[0])
+        session.notes += hints
+
+
+def require_same_subject(workspace: Workspace, subject: str, versions: Sequence[str]) -> None:
+    """A round's own answers are about the subject as it was then."""
+    if not workspace.subjects.holds(subject, versions):
+        raise HarnessError(CHANGED.format(subject))
+
+
+def _earlier_run(workspace: Workspace, name: str) -> RunSummary:
+    store = workspace.store()
+    earlier = store.summary(workspace.run(name))
+    if store.problems:
+        raise HarnessError(str(store.problems[0]))
+    if not earlier or earlier.header.kind == "fork":
+        raise HarnessError(f"{name} is not a run of whole games. Name another for --against.")
+    return earlier
+
+
+def _like(earlier: RunSummary, sourcing: Sourcing) -> Sourcing:
+    """A run to be matched settles the edition, and the pool unless one is named."""
+    name, edition = earlier.header.run, earlier.header.edition.name
+    if sourcing.edition not in (None, edition):
+        raise HarnessError(f"{name} was played under edition {edition}. Drop --edition.")
+    pool = sourcing.answers_from or (name if earlier.pools else None)
+    return replace(sourcing, edition=edition, answers_from=pool)
+
+
+def _same_rounds(earlier: RunSummary, plan: Plan) -> Plan:
+    theirs = set(earlier.planned)
+    plan = Plan(subjects=plan.subjects, numbers=tuple(sorted({number for _, number in theirs})))
+    played = {subject for subject, _ in theirs}
+    extra = tuple(key for key in plan.rounds if key[0] in played and key not in theirs)
+    return plan.model_copy(update={"left_out": extra})
