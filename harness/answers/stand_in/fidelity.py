@@ -56,7 +56,7 @@ class Fidelity:
     @property
     def rule(self) -> str:
         if self.least_support is None:
-            return "It flips too often for any answer to stand under --live."
+            return "Under --live, all goes to the panel: nothing shows that it flips seldom enough."
         backed = ", if the nearest rulings support it enough" * (self.least_support > -1)
         return f"Under --live, an answer that it is sure of stands{backed}."
 
