@@ -18,7 +18,10 @@ def named(text: object) -> str:
         return str(text)
 
     def with_model(found: re.Match[str]) -> str:
-        model = store.model_of(found[1]) if store.has_run(found[1]) else None
-        return f"{found[0]} [{model}]" if model else found[0]
+        if store.has_run(run := found[1]):
+            label = store.model_of(run)
+        else:
+            label = "removed" if "/" in found[0] and run in store.removed() else None
+        return f"{found[0]} [{label}]" if label else found[0]
 
     return _ID.sub(with_model, str(text))

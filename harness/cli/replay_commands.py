@@ -27,7 +27,7 @@ def init(
 
 @command("import", "Start", "deep-20-bench/docs/data")
 def import_(call: Call, sources: Annotated[list[str], Argument(metavar="SOURCE...")]) -> None:
-    """Turn Deep20Bench rounds into cassettes, from files, folders or a run's address."""
+    """Turn Deep20Bench rounds into cassettes, from files, folders or an address."""
     from harness.cli.progress import counting
 
     with counting("read") as progress:

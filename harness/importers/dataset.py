@@ -18,7 +18,7 @@ from harness.validation import validate
 MAX_BYTES = 256 * 2**20
 MAX_VALUES = 10_000_000
 HEAD_BYTES = 2**16
-_KEYS = re.compile(rb'"(active_cohort|score_policy|official_runs|lab_runs)"\s*:')
+_KEYS = re.compile(rb'"(active_cohort|official_runs|lab_runs)"\s*:')
 
 
 class _Trial(Document):
@@ -48,7 +48,8 @@ class _Dataset(Document):
 
 def starts_like_one(head: bytes) -> bool:
     """Only such a file gets the higher limits. Its name says nothing: browsers change names."""
-    return bool(_KEYS.search(head[:HEAD_BYTES].replace(b"\0", b"")))
+    head = head[:HEAD_BYTES].replace(b"\0", b"")
+    return bool(_KEYS.search(head)) and b'"document_type"' not in head
 
 
 def episodes(data: bytes, file: str) -> Iterator[tuple[str, Callable[[], Round]]]:

@@ -54,11 +54,8 @@ def candidates(source: str) -> Iterator[Candidate]:
         read = reader.read_named if (run / "subjects").is_dir() else reader.read_alone
         yield Candidate(source, partial(read, path))
         path = run / "subjects"
-    found = list(_walk(path))
-    # In a clone, the single file only repeats the episodes.
-    is_clone = any(_ROUND_FILE.search(file.as_posix()) for file in found)
-    for file in found:
-        if not is_clone and _is_dataset(file):
+    for file in _walk(path):
+        if _is_dataset(file) and not _repeats_a_clone(file):
             yield from _in_dataset(file)
         else:
             yield Candidate(str(file), partial(reader.read_found, file))
@@ -72,6 +69,12 @@ def _walk(path: Path) -> Iterator[Path]:
 
 def _is_dataset(path: Path) -> bool:
     return path.suffix.lower() == ".json" and dataset.starts_like_one(_head(path))
+
+
+def _repeats_a_clone(file: Path) -> bool:
+    """A clone has the same episodes in `runs/`, beside the file or beside its `editions/`."""
+    above = file.absolute().parent.parent
+    return ((above if above.name == "editions" else file).parent / "runs").is_dir()
 
 
 def _in_dataset(path: Path) -> Iterator[Candidate]:

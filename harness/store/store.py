@@ -82,7 +82,8 @@ class Store(CassetteFolder):
             logs = (log for subject in self._list(LOGS) for log in self.logs(subject, "kept"))
             return {log.cited_as.partition("/")[0] for log in logs}
 
-        return self.derived("removed", self.folders(run=LOGS), set[str], gather) - {*self._list("")}
+        kept = self.derived("removed", self.folders(run=LOGS), set[str], gather)
+        return {run for run in kept if not self.folders(run=run)}
 
     def unused(self, run: str) -> str:
         """A made-up name, moved aside if a removed run had it: two rulings must not share an id."""

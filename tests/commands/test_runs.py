@@ -116,11 +116,13 @@ def test_a_removed_run_keeps_its_rulings_and_their_ids(place):
     assert "Kept 3 rulings" in place.text("runs", "rm", "a", typed="y\n")
     assert list(listed(place)) == ["b"]
     assert source_of(place, "Alive?") == ("NO", [f"{ROUND}#1"])
+    assert f"from {ROUND} [removed], turn 2" in place.text("show", "b")
     assert place.sql(query) == rulings
     (turn,) = place.json("show", f"{ROUND}#2")["turns"]
     assert (turn["action"], len(turn["ruling"]["evidence"])) == ({"question": "Male?"}, 1)
     assert listed(place, "check")["b"]["rank"] == 1
     assert "a was removed" in place.text("score", "a", status=2)
+    place.write("cassettes/a/note.txt", "A merge brought this back.")
     again = "eval", "--guesser", guesser_file(place), "--run", "a"
     assert "such as a-2" in place.text(*again, status=2)
 

@@ -25,7 +25,7 @@ def present_runs(result: Runs) -> None:
     if console().width < _WIDE:
         # A folded id cannot be copied, so the Guesser and the note go under it.
         columns = [_COLUMNS[0], *_COLUMNS[2:-1]]
-        rows = [["\n  ".join(filter(None, (*row[:2], row[-1]))), *row[2:-1]] for row in rows]
+        rows = [_stacked(*row) for row in rows]
     table("", columns, rows)
     present_legend(result.runs)
     if any(row.estimate for row in result.runs):
@@ -46,9 +46,16 @@ def _cells(row: RunRow) -> list[str]:
     ]
 
 
+def _stacked(
+    run: str, guesser: str, date: str, state: str, score: str, cost: str, note: str
+) -> list[str]:
+    first = "\n  ".join(filter(None, (run, guesser, note)))
+    return [first, date, state.replace(" ", "\n"), score.replace(" to ", " to\n"), cost]
+
+
 def _state(row: RunRow) -> str:
     state: str = row.state if row.state == "finished" else f"{row.state} {row.rounds}/{row.planned}"
-    state += f" ({', '.join(row.paused_by).replace('_', ' ')})" if row.paused_by else ""
+    state += f" ({', '.join(row.paused_by)})" if row.paused_by else ""
     return f"{state}, hidden" if row.hidden else state
 
 
