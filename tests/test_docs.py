@@ -7,7 +7,7 @@ import pytest
 from typer.main import get_command
 
 import harness
-from harness.audit.database import VIEWS
+from harness.audit.views import VIEWS
 from harness.cli import app
 from harness.game.records import Ruling
 from harness.store.lines import LINE_TYPES

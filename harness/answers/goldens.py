@@ -1,23 +1,19 @@
 """Goldens: what an answer should be, and the verdict on an answer that differs."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Literal
 
-from harness.errors import FileError, HarnessError
+from harness.answers.golden_files import GoldenFiles, parse_answers
+from harness.errors import HarnessError
 from harness.game.names import fold
 from harness.game.records import ANSWERS, DIRECTION, Action, Answer, Guess, action_from
 from harness.matching import wording, years
 from harness.matching.actions import exact_text, same_as
 from harness.matching.timeline import Fact, Timeline
-from harness.workspace.config import answer_token
-from harness.workspace.sheets import NoHeader, SheetRow, read_sheet
-from harness.workspace.subjects import visible_files
+from harness.workspace.sheets import SheetRow
 from harness.workspace.workspace import Workspace
 
 Verdict = Literal["acceptable", "wrong", "needless_unknown", "outside_set"]
@@ -64,69 +60,87 @@ def verdict_on(answer: Answer, acceptable: Iterable[Answer]) -> Verdict:
     return "needless_unknown" if answer == "UNKNOWN" else "wrong"
 
 
+@dataclass(frozen=True)
+class Dispute:
+    """Goldens that cannot all be right."""
+
+    goldens: tuple[Golden, ...]
+
+    def __str__(self) -> str:
+        sides = (
+            f'"{one.action}" is {"|".join(one.answers)} ({one.place})' for one in self.goldens
+        )
+        return f"{self.goldens[0].subject}: {', but '.join(sides)}"
+
+
 class Goldens:
-    """The files in `goldens/`, and any rows about to join them. Conflicts are errors."""
+    """The sheets in and below `goldens/`. A disputed golden counts for neither side."""
 
-    def __init__(self, workspace: Workspace, unsaved: Iterable[SheetRow] = ()) -> None:
-        self.all: list[Golden] = []
-        self.unlabelled = 0
+    def __init__(self, workspace: Workspace) -> None:
+        sheets = GoldenFiles(workspace.root)
+        self.unread = sheets.unread
+        self.all = [_golden(row, workspace) for row in sheets.rows if row["answer"]]
+        self.unlabelled = [row for row in sheets.rows if not row["answer"]]
         self._same: dict[tuple[str, str], list[Golden]] = defaultdict(list)
-        folder = workspace.root / "goldens"
-        self.unread = [
-            path.relative_to(workspace.root).as_posix()
-            for path in sorted(folder.glob("*/**/*.csv"))
-        ]
-        """Sheets in subfolders, which may have been put aside on purpose."""
-        for row in (*_rows(folder), *unsaved):
-            if row["answer"]:
-                self._add(_golden(row, workspace))
-            else:
-                self.unlabelled += 1
-        self._timelines = self._date(workspace)
-
-    def _add(self, golden: Golden) -> None:
-        same = self._same[golden.subject, _key(golden.action)]
-        if not _common([*same, golden]):
-            other = next((other for other in same if not _common([other, golden])), same[-1])
-            raise _conflict(golden, other)
-        same.append(golden)
-        self.all.append(golden)
-
-    def _date(self, workspace: Workspace) -> dict[str, Timeline[Golden]]:
-        facts = defaultdict(list)
+        by_subject: dict[str, list[Golden]] = defaultdict(list)
         for golden in self.all:
-            when = years.when(same_as(golden.action))
-            if when and golden.answers in (("YES",), ("NO",)):
-                facts[golden.subject].append(Fact(when, golden.answers == ("YES",), golden))
-        timelines = {
-            subject: Timeline(dated, person=workspace.subjects[subject].is_person)
-            for subject, dated in facts.items()
+            self._same[golden.subject, _key(golden.action)].append(golden)
+            by_subject[golden.subject].append(golden)
+        self.disputes = list(self._disagreements())
+        self.disputed = {golden for dispute in self.disputes for golden in dispute.goldens}
+        self._timelines = {
+            subject: self._date(goldens, workspace.subjects[subject].is_person)
+            for subject, goldens in by_subject.items()
         }
-        for subject, timeline in timelines.items():
-            for one, other in timeline.clashes[-1:]:
-                raise _conflict(one.source, other.source)
+
+    def _disagreements(self) -> Iterator[Dispute]:
+        for same in self._same.values():
+            if not _common(same):
+                yield Dispute(tuple(same))
+
+    def _date(self, goldens: list[Golden], person: bool) -> Timeline[Golden]:
+        """The years that the goldens give, once those that contradict each other are disputed."""
+        dated = {one: when for one in goldens if (when := years.when(same_as(one.action)))}
+        while True:
+            dated = {one: when for one, when in dated.items() if one not in self.disputed}
+            firm = [one for one in dated if one.answers in (("YES",), ("NO",))]
+            facts = (Fact(dated[one], one.answers == ("YES",), one) for one in firm)
+            timeline = Timeline(facts, person=person)
+            clashes: list[tuple[Golden, ...]] = [(a.source, b.source) for a, b in timeline.clashes]
             if not timeline.is_consistent:
-                last = facts[subject][-1].source
-                message = f"the goldens about {subject}'s dates leave no possible year. Check them."
-                raise FileError(last.file, message, last.line)
-        for golden in self.all:
-            if golden.subject in timelines:
-                _refuse_against(golden, timelines[golden.subject])
-        return timelines
+                clashes = clashes or [tuple(firm)]
+            else:
+                clashes = [c for one in dated if (c := _leaning_against(one, dated[one], timeline))]
+            if not clashes:
+                return timeline
+            for clash in dict.fromkeys(map(frozenset, clashes)):
+                # A timeline names one golden for each fact, and others may state the same.
+                facts_in = {(dated[one], one.answers) for one in clash}
+                sides = tuple(one for one in dated if (dated[one], one.answers) in facts_in)
+                self.disputes.append(Dispute(sides))
+                self.disputed.update(sides)
+
+    def disputes_about(self, subject: str, action: Action) -> list[Dispute]:
+        same = set(self._alike(subject, action))
+        return [dispute for dispute in self.disputes if not same.isdisjoint(dispute.goldens)]
+
+    def _alike(self, subject: str, action: Action) -> list[Golden]:
+        same = self._same.get((subject, _key(action)), [])
+        if same or not isinstance(action, Guess):
+            return same
+        return self._same.get((subject, _key(Guess(action.name, ""))), [])
 
     def expect(self, subject: str, action: Action) -> Expected | None:
         """Its own wording comes first, then a rewording, then what a known year settles."""
-        if not self.all:
+        if subject not in self._timelines:
             return None
-        key, text = _key(action), exact_text(action)
-        same = self._same.get((subject, key), [])
-        if exact := [golden for golden in same if exact_text(golden.action) == text]:
-            return Expected(_common(exact), "exact", tuple(exact))
-        if isinstance(action, Guess):
-            same = self._same.get((subject, _key(Guess(action.name, ""))), [])
-        if same:
-            return Expected(_common(same), "reworded", tuple(same))
-        if subject in self._timelines and (when := years.when(key)):
+        same, text = self._alike(subject, action), exact_text(action)
+        if not self.disputed.isdisjoint(same):
+            return None
+        exact = [golden for golden in same if exact_text(golden.action) == text]
+        if found := exact or same:
+            return Expected(_common(found), "exact" if exact else "reworded", tuple(found))
+        if when := years.when(_key(action)):
             support = self._timelines[subject].support(when)
             if len(support) == 1:
                 ((holds, sources),) = support.items()
@@ -134,24 +148,13 @@ class Goldens:
         return None
 
 
-def _refuse_against(golden: Golden, timeline: Timeline[Golden]) -> None:
+def _leaning_against(
+    golden: Golden, when: years.When, timeline: Timeline[Golden]
+) -> tuple[Golden, ...]:
     """A RATHER answer or a set dates nothing, but can still lean against a known year."""
     leans = {DIRECTION[answer] for answer in golden.answers} - {0}
-    if len(leans) == 1 and (when := years.when(same_as(golden.action))):
-        for other in timeline.support(when).get(leans == {-1}, ()):
-            raise _conflict(golden, other)
-
-
-def _rows(folder: Path) -> Iterator[SheetRow]:
-    for path in visible_files(folder, ".xlsx", ".xls", ".ods"):
-        if not path.with_suffix(".csv").exists():
-            raise FileError(path, 'is a workbook. Save it beside itself as "CSV UTF-8".')
-    for path in visible_files(folder, ".csv", ".tsv"):
-        yield from read_sheet(path, COLUMNS[:3])
-    # Excel saves "Unicode Text" under this suffix, but so may anyone's notes be.
-    for path in visible_files(folder, ".txt"):
-        with suppress(NoHeader):
-            yield from read_sheet(path, COLUMNS[:3])
+    others = timeline.support(when).get(leans == {-1}, ()) if len(leans) == 1 else ()
+    return (golden, *others) if others else ()
 
 
 def _key(action: Action) -> str:
@@ -170,23 +173,13 @@ def _common(goldens: list[Golden]) -> tuple[Answer, ...]:
     )
 
 
-def _conflict(one: Golden, other: Golden) -> FileError:
-    def says(golden: Golden) -> str:
-        return f'"{golden.action}" is {"|".join(golden.answers)}'
-
-    message = (
-        f"{says(one)}, which conflicts with {other.place}: {says(other)}. Correct or remove one."
-    )
-    return FileError(one.file, message, one.line)
-
-
 def _golden(row: SheetRow, workspace: Workspace) -> Golden:
     subject, action = question_of(row, workspace)
     answers = parse_answers(row["answer"])
     if not answers:
         allowed = f"{', '.join(ANSWERS)}, or several joined by |"
         raise row.error(f'"{row["answer"]}" is not an answer. Use {allowed}.')
-    sample = (row["sample"] or row["sampled"]).casefold()
+    sample = sample_of(row)
     if sample != "random" and get_close_matches(sample, ["random"]):
         raise row.error(f'the sample is "{sample}". Write random, or leave it empty.')
     return Golden(
@@ -200,6 +193,10 @@ def _golden(row: SheetRow, workspace: Workspace) -> Golden:
         file=row.file.relative_to(workspace.root).as_posix(),
         line=row.line,
     )
+
+
+def sample_of(row: SheetRow) -> str:
+    return (row["sample"] or row["sampled"]).casefold()
 
 
 def question_of(row: SheetRow, workspace: Workspace) -> tuple[str, Action]:
@@ -216,9 +213,3 @@ def question_of(row: SheetRow, workspace: Workspace) -> tuple[str, Action]:
         return subjects[row["subject"]].id, action_from(row["question"])
     except HarnessError as error:
         raise row.error(str(error)) from None
-
-
-def parse_answers(text: str) -> tuple[Answer, ...]:
-    """`yes`, `Rather yes` or `YES|UNKNOWN`; empty if any part is no answer."""
-    tokens = {answer_token(part) for part in re.split(r"[|/,;]", text) if part.strip()}
-    return tuple(a for a in ANSWERS if a in tokens) if tokens <= set(ANSWERS) else ()

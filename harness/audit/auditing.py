@@ -1,174 +1,122 @@
-"""What an audit finds, and whether that passes the limits."""
+"""The audit: the rulings under some filters, against the goldens."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 
-from harness.answers.goldens import Verdict
-from harness.audit.database import connect, named_query
-from harness.audit.facts import Facts, Junk, Row
-from harness.audit.sampling import Outgrown
-from harness.audit.suspects import Suspect
-from harness.errors import Problem
-from harness.game.records import Answer, Evidence
-from harness.phrases import percent, plural, span
-from harness.results import Result
-from harness.scoring.statistics import Estimate, proportion
+from harness.audit import gate
+from harness.audit.accepted import Accepted, read_accepted, write_accepted
+from harness.audit.audited import (
+    Audited,
+    ErrorRate,
+    Exposure,
+    Finding,
+    Junk,
+    StandInTally,
+    Tally,
+    Unmatched,
+)
+from harness.audit.database import Row
+from harness.audit.facts import Facts
+from harness.audit.impact import impact_on_runs
+from harness.errors import HarnessError
+from harness.game.records import Evidence
+from harness.matching import wording
+from harness.scoring.statistics import proportion
 from harness.workspace.config import AuditConfig
 
 
-@dataclass(frozen=True)
-class Finding:
-    round: str
-    turn: int
-    verdict: Verdict
-    subject: str
-    question: str
-    answer: Answer
-    expected: str
-    golden: str
-    golden_match: str
-    note: str
-    match: str | None
-    """Set where the answer was reused."""
-    ruling: str | None
-    evidence: list[Evidence]
-
-
-@dataclass(frozen=True)
-class Tally:
-    """Verdicts of those labelled. Goldens picked by suspicion make these no error rate."""
-
-    name: str
-    labelled: int
-    acceptable: int
-    wrong: int
-    needless_unknown: int
-    outside_set: int
-    rulings: int | None = None
-    fixed: int | None = None
-    broke: int | None = None
-
-
-@dataclass(frozen=True)
-class ErrorRate:
-    """From goldens sampled at random, as a share of distinct questions."""
-
-    panel: str
-    sampled: int
-    wrong: Estimate
-    needless_unknown: Estimate
-
-
-@dataclass(frozen=True)
-class Exposure:
-    run: str
-    rounds: int
-    rounds_touched: int
-    wrong_answers: int
-    labelled_answers: int
-
-
-@dataclass(frozen=True)
-class Unmatched:
-    file: str
-    line: int
-    subject: str
-    question: str
-
-
-@dataclass(frozen=True)
-class Audited(Result):
-    TABLE = "findings"
-
-    total: Tally
-    by_subject: list[Tally]
-    by_panel: list[Tally]
-    by_kind: list[Tally]
-    by_role: list[Tally]
-    confusion: dict[str, dict[str, int]]
-    """Rulings by what the golden expects, then by what was answered."""
-    error_rates: list[ErrorRate]
-    outgrown: list[Outgrown]
-    """Samples that give no error rate until they are topped up."""
-    exposure: list[Exposure]
-    junk: Junk
-    goldens: int
-    labelled_by: list[str]
-    unlabelled: int
-    unread: list[str]
-    unmatched: list[Unmatched]
-    findings: list[Finding]
-    suspects: list[Suspect]
-    failures: list[str]
-    """The thresholds that were passed."""
-    problems: list[Problem]
-
-    def summary(self) -> Iterator[str]:
-        total = self.total
-        if total.labelled:
-            yield (
-                f"Goldens cover {total.labelled:,} of {plural(total.rulings or 0, 'ruling')}. Of "
-                f"those labelled: {total.wrong} wrong, {total.needless_unknown} needless UNKNOWN, "
-                f"{total.outside_set} outside the set. Labelled by: {', '.join(self.labelled_by)}."
-            )
-        else:
-            rulings = plural(total.rulings or 0, "ruling")
-            yield f"No golden covers any of the {rulings}. Make some with `harness label`."
-        for rate in self.error_rates:
-            yield (
-                f"Error rate of {rate.panel}: {percent(rate.wrong.value)} (95% interval "
-                f"{span(rate.wrong.ci, '.1%')}), from {plural(rate.sampled, 'random question')}."
-            )
-        for sample in self.outgrown:
-            yield (
-                f"The workspace has outgrown a random sample, which now has {sample.labelled} of "
-                f"its {sample.size} labels and gives no error rate. Top it up: "
-                f"`harness label --sample {sample.size} --seed {sample.seed}`"
-            )
-        if not self.error_rates and not self.outgrown:
-            yield "The error rate is unknown. It needs a random sample: `harness label --sample N`"
-        if self.junk.questions:
-            junk = plural(self.junk.questions, "junk question")
-            yield f"Counted apart: {junk}, of which {self.junk.answered} got a YES or NO."
-        if self.unlabelled:
-            yield f"{plural(self.unlabelled, 'row')} in goldens/ still unlabelled."
-        if self.unread:
-            yield f"Not read, since only goldens/ itself is: {', '.join(self.unread)}."
-
-
-def conclude(facts: Facts, suspects: list[Suspect], limits: AuditConfig) -> Audited:
-    names = "breakdown", "roles", "confusion", "error_rates", "exposure", "findings"
-    with connect(facts) as db:
-        rows = {name: named_query(db, name) for name in names}
+def conclude(
+    facts: Facts, suspects: int, limits: AuditConfig, *, impact: bool = False, accept: bool = False
+) -> Audited:
+    db, goldens, samples, _ = facts.db, facts.goldens, facts.samples, facts.covered
+    facts.scope()
+    db.run("touched")
     by: dict[str, list[Tally]] = {"all": [], "subject": [], "panel": [], "kind": []}
-    for row in rows["breakdown"]:
+    for row in db.named("breakdown"):
         by[row.pop("by")].append(Tally(**row))
     confusion: dict[str, dict[str, int]] = {}
-    for row in rows["confusion"]:
+    for row in db.named("confusion"):
         confusion.setdefault(row["expected"], {})[row["answer"]] = row["rulings"]
-    rates = [_error_rate(row) for row in rows["error_rates"]]
-    goldens = facts.goldens.all
-    return Audited(
+    panels = db.named("error_rates")
+    findings, no_longer_apply = _findings(facts, accept)
+    impacts, stakes = impact_on_runs(facts) if impact else ([], [])
+    titles = {run.run: run.title for run in facts.scores}
+    (junk,) = db.tuples(
+        "SELECT count(*), count(*) FILTER (answer <> 'UNKNOWN') FROM scope.rulings WHERE junk"
+    )
+    audited = Audited(
         total=by["all"][0],
+        findings=findings,
+        suspects=facts.suspects(suspects),
+        failures=[],
+        filters=str(facts.filters),
         by_subject=by["subject"],
         by_panel=by["panel"],
         by_kind=by["kind"],
-        by_role=[Tally(**row) for row in rows["roles"]],
+        by_role=[Tally(**row) for row in db.named("roles")],
+        by_stand_in=[StandInTally(**row) for row in db.named("stand_in")],
         confusion=confusion,
-        error_rates=rates,
-        outgrown=facts.outgrown,
-        exposure=[Exposure(**row) for row in rows["exposure"]],
-        junk=facts.junk,
-        goldens=len(goldens),
-        labelled_by=sorted({golden.labelled_by or "unknown" for golden in goldens}),
-        unlabelled=facts.goldens.unlabelled,
-        unread=facts.goldens.unread,
-        unmatched=[Unmatched(g.file, g.line, g.subject, str(g.action)) for g in facts.unmatched],
-        findings=[_finding(row) for row in rows["findings"]],
-        suspects=suspects,
-        failures=_failures(by["all"][0], rates, limits),
-        problems=facts.leaderboard.problems,
+        error_rates=[_error_rate(row) for row in panels if row["sampled"]],
+        outgrown=samples.outgrown,
+        unfinished_samples=samples.unfinished,
+        other_samples=samples.other_filters,
+        exposure=[
+            Exposure(**row, title=titles.get(row["run"], row["run"]))
+            for row in db.named("exposure")
+        ],
+        impact=impacts,
+        at_stake=stakes,
+        junk=Junk(*junk),
+        goldens=len(goldens.all),
+        labelled_by=sorted({golden.labelled_by or "unknown" for golden in goldens.all}),
+        unlabelled=len(goldens.unlabelled),
+        unread=goldens.unread,
+        unmatched=_unmatched(facts),
+        disputed=[
+            str(one) for one in goldens.disputes if facts.filters.has(one.goldens[0].subject)
+        ],
+        no_longer_apply=no_longer_apply,
+        problems=facts.store.problems,
     )
+    questions = {row["panel"]: row["questions"] for row in panels}
+    return replace(audited, failures=gate.failures(audited, limits, questions))
+
+
+def _unmatched(facts: Facts) -> list[Unmatched]:
+    uses = facts.uses
+    return [
+        Unmatched(golden.file, golden.line, golden.subject, str(golden.action))
+        for golden in facts.goldens.all
+        if not uses[golden] and golden not in facts.goldens.disputed
+        if facts.filters.has(golden.subject) and not wording.is_junk(str(golden.action))
+    ]
+
+
+def _findings(facts: Facts, accept: bool) -> tuple[list[Finding], list[Accepted]]:
+    """The findings, those not yet accepted first, and the accepted ones that are gone."""
+    root, findings = facts.workspace.root, list(map(_finding, facts.db.named("findings")))
+    if accept:
+        if facts.store.problems or facts.goldens.unread:
+            name = [*(problem.file for problem in facts.store.problems), *facts.goldens.unread][0]
+            raise HarnessError(f"Nothing was accepted, because {name} was not read. Run `audit`.")
+        today = [finding.entry for finding in findings if not finding.reused]
+        write_accepted(root, today, dropped=set(_gone(facts, read_accepted(root))))
+    entries = read_accepted(root)
+    keys = {entry.key for entry in entries}
+    rulings = {one.ruling for one in findings if not one.reused and one.entry.key in keys}
+    marked = [replace(one, accepted=True) if one.ruling in rulings else one for one in findings]
+    return sorted(marked, key=lambda one: one.accepted), _gone(facts, entries)
+
+
+def _gone(facts: Facts, entries: list[Accepted]) -> list[Accepted]:
+    """Judged on the whole workspace, since a finding that the filters leave out still applies."""
+    if not entries:
+        return []
+    faulty = facts.db.tuples(
+        "SELECT ruling, question, answer, verdict FROM internal.rulings "
+        "JOIN internal.expected USING (subject, action, answer) WHERE verdict <> 'acceptable'"
+    )
+    keys = {Accepted(*row).key for row in faulty}
+    return [entry for entry in entries if entry.key not in keys]
 
 
 def _finding(row: Row) -> Finding:
@@ -176,24 +124,6 @@ def _finding(row: Row) -> Finding:
 
 
 def _error_rate(row: Row) -> ErrorRate:
-    shares = (proportion(row[name], row["sampled"]) for name in ("wrong", "needless_unknown"))
+    names = "wrong", "needless_unknown", "faulty"
+    shares = (proportion(row[name], row["sampled"]) for name in names)
     return ErrorRate(row["panel"], row["sampled"], *shares)
-
-
-def _failures(total: Tally, rates: list[ErrorRate], limits: AuditConfig) -> list[str]:
-    """A gate with nothing to measure fails, because it could never fail otherwise."""
-    failures = []
-    if limits.max_wrong is not None and total.wrong > limits.max_wrong:
-        failures.append(f"{plural(total.wrong, 'wrong ruling')}; the limit is {limits.max_wrong}.")
-    if limits.max_wrong is not None and not total.labelled:
-        failures.append("A limit on wrong rulings is set, but no golden covers any ruling.")
-    if limits.max_error_rate is not None:
-        limit = percent(limits.max_error_rate)
-        failures += [
-            f"{rate.panel} has an error rate of {percent(rate.wrong.value)}; the limit is {limit}."
-            for rate in rates
-            if rate.wrong.value > limits.max_error_rate
-        ]
-        if not rates:
-            failures.append("A limit on the error rate is set, but no random sample gives one.")
-    return failures

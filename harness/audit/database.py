@@ -1,105 +1,88 @@
-"""DuckDB, fed from the store, so that SQL never has to know the stored format."""
+"""DuckDB, with the tables of the recordings kept under `.harness/`.
+
+A kept file is never changed, so any number of processes can read it. An update is made on a copy,
+for the folders that changed, and takes its place. A file's name says what it was made from, and
+holds its checksum. Whatever goes wrong with it, the tables are made again.
+"""
 
 import glob
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
+from zlib import crc32
 
 import duckdb
 import orjson
 
 from harness import files
-from harness.audit.facts import Facts, Row
-from harness.errors import HarnessError
-from harness.game.records import Action, Guess, Ruling
-from harness.game.state import points
-from harness.store.recording import Recording, Round
+from harness.audit.tables import COLUMNS, rows_of
+from harness.errors import FileError, HarnessError
+from harness.game.canon import digest
+from harness.store.locks import derived_folder
+from harness.store.store import Store
 
-# Rows hold these columns in this order. A column without a type is text.
-COLUMNS = {
-    "rounds": "round, run, kind, subject, number INT, edition, pool, outcome, count INT, "
-    "score INT, cost DOUBLE, ms BIGINT, page",
-    "turns": "round, run, subject, edition, round_kind, turn INT, kind, question, violation, "
-    "count INT, answer, match, ruling, panel, rationale, model, cost DOUBLE, cost_estimated BOOL, "
-    "ms BIGINT, fills",
-    "replies": "round, turn INT, text",
-    "votes": "round, turn INT, role, answer, basis, rationale, model, cost DOUBLE, ms BIGINT",
-    "evidence": "round, turn INT, number INT, excerpt, url, host, kind, confirmed",
-}
+Row = dict[str, Any]
+Progress = Callable[[], None]
+"""Is called for each folder of cassettes that is looked at, or read."""
+
+_QUERIES = Path(__file__).parent / "queries"
+_KEPT = {table: f"folder, seq INT, {columns}" for table, columns in COLUMNS.items()}
+_KEPT["folders"] = "folder, stamp"
 
 
-def rows_of(held: Recording) -> Iterator[tuple[str, tuple[object, ...]]]:
-    """Each row, with the name of its table."""
-    name, header = held.name, held.header
-    place = name, header.run, header.subject_id, header.edition.name, header.kind
-    if isinstance(held, Round):
-        yield "rounds", _round(held)
-        yield from (("replies", (name, reply.turn, reply.text)) for reply in held.replies)
-        for turn in (turn for turn in held.turns if turn.violation):
-            yield "turns", (*place, turn.turn, "violation", None, turn.violation, turn.count)
-    for number, action, ruling in held.ruled():
-        count = held.turns[number - 1].count if isinstance(held, Round) else None
-        yield "turns", (*place, number, *_asked(action), None, count, *_ruled(name, number, ruling))
-        for vote in ruling.votes:
-            voted = vote.role, vote.answer, vote.basis, vote.rationale, vote.model
-            yield "votes", (name, number, *voted, vote.cost, vote.ms)
-        for index, item in enumerate(ruling.evidence, 1):
-            cited = item.excerpt, item.url, item.site, item.kind, item.confirmed
-            yield "evidence", (name, number, index, *cited)
+class Database:
+    """The recordings are in the catalogue `kept`, read-only. All else lasts for one command."""
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection, scratch: Path) -> None:
+        self.connection, self.scratch = connection, scratch
+
+    def run(self, name: str, **texts: str) -> None:
+        """Run a file of `queries/`, with SQL text in place of each `{name}` that is given."""
+        script = (_QUERIES / f"{name}.sql").read_text("utf-8")
+        self.connection.execute(script.format_map(texts) if texts else script)
+
+    def named(self, name: str, **texts: str) -> list[Row]:
+        self.run(name, **texts)
+        columns = [column[0] for column in self.connection.description]
+        return [dict(zip(columns, row, strict=True)) for row in self.connection.fetchall()]
+
+    def tuples(self, query: str) -> list[tuple[Any, ...]]:
+        return self.connection.execute(query).fetchall()
+
+    def insert(self, table: str, rows: Iterable[Row]) -> None:
+        """Into a table that exists. Keys that are not among its columns are ignored."""
+        self.insert_lines(table, [b"\n".join(map(orjson.dumps, rows))])
+
+    def insert_lines(self, table: str, parts: Iterable[bytes]) -> None:
+        path = self.scratch / "rows.jsonl"
+        with files.writing(path), path.open("wb") as file:
+            file.writelines(part + b"\n" for part in parts)
+        self.load(table, path)
+
+    def load(self, table: str, path: Path) -> None:
+        """Through a file, which is hundreds of times faster than inserting rows."""
+        described = self.tuples(f"DESCRIBE {table}")
+        columns = ", ".join(f"'{name}': '{kind}'" for name, kind, *_ in described)
+        self.connection.execute(
+            f"INSERT INTO {table} FROM read_json({quoted(glob.escape(str(path)))}, "
+            f"format = 'newline_delimited', columns = {{{columns}}})"
+        )
+
+    def attach(self, path: Path, name: str, mode: str = "READ_ONLY") -> None:
+        self.connection.execute(f"ATTACH {quoted(str(path))} AS {name} ({mode})")
 
 
-def _round(played: Round) -> tuple[object, ...]:
-    header, end = played.header, played.end
-    page = header.origin and header.origin.page
-    return (
-        *(played.name, header.run, header.kind, header.subject_id, header.number),
-        *(header.edition.name, header.pool, end and end.outcome.reason),
-        played.count if played.kept_its_turns else None,
-        end and points(header.edition, end.outcome),
-        *(played.costs().total, end and end.ms),
-        page and f"{page}/{header.subject_id}/{header.number}",
-    )
-
-
-def _asked(action: Action) -> tuple[str, str]:
-    return "guess" if isinstance(action, Guess) else "question", str(action)
-
-
-def _ruled(name: str, turn: int, ruling: Ruling) -> tuple[object, ...]:
-    return (
-        *(ruling.answer, ruling.reuse and ruling.reuse.match, ruling.id(name, turn), ruling.panel),
-        *(
-            ruling.rationale,
-            ruling.model,
-            ruling.cost,
-            ruling.cost_estimated,
-            ruling.ms,
-            ruling.fills,
-        ),
-    )
-
-
-VIEWS = (
-    "runs", "rounds", "turns", "replies", "rulings", "votes", "evidence",
-    "goldens", "verdicts", "findings",
-)  # fmt: skip
-_HERE = Path(__file__).parent
-# The tables that Python fills. A column without a type is text.
-_TABLES = {
-    **COLUMNS,
-    "made": "round, turn INT",
-    "scores": "run, kind, guesser, edition, rounds INT, planned INT, score DOUBLE, ci_low DOUBLE, "
-    "ci_high DOUBLE, estimate BOOL, rank INT, solve_rate DOUBLE, format_compliance DOUBLE, "
-    "cost DOUBLE, lost_calls INT, credit",
-    "goldens": "subject, question, answer, random BOOL, labelled_by, note, file, line INT, "
-    "turns INT",
-    "expected": "subject, question, answer, expected, verdict, golden, golden_match, note, drawn",
-}
+def quoted(text: str) -> str:
+    """As an SQL literal. Binding a parameter makes DuckDB import pandas, which takes longer."""
+    return "'" + text.replace("'", "''") + "'"
 
 
 @contextmanager
-def connect(facts: Facts) -> Iterator[duckdb.DuckDBPyConnection]:
+def connect(store: Store, progress: Progress) -> Iterator[Database]:
     try:
         folder = TemporaryDirectory(prefix="harness-")
     except OSError:
@@ -110,50 +93,99 @@ def connect(facts: Facts) -> Iterator[duckdb.DuckDBPyConnection]:
             "autoload_known_extensions": False,
             "temp_directory": scratch,
         }
-        with duckdb.connect(config=config) as db:
-            db.execute("SET enable_progress_bar = false; CREATE SCHEMA internal")
-            for table, rows in _rows(facts).items():
-                _fill(db, Path(scratch), table, rows)
-            db.execute((_HERE / "views.sql").read_text("utf-8"))
+        with duckdb.connect(config=config) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            db = Database(connection, Path(scratch))
+            _attach_tables(db, store, progress)
             yield db
 
 
-def _rows(facts: Facts) -> dict[str, list[Row]]:
-    store = facts.store
-    found: dict[str, list[Row]] = {table: [] for table in COLUMNS}
-    names = {table: list(_columns(table)) for table in found}
-    for held in store.recordings(map(store.path, facts.names)):
-        for table, row in rows_of(held):
-            found[table].append(dict(zip(names[table], row, strict=False)))
-    made = (
-        one.copy or (one.round, one.turn) for s in store.subjects() for one in store.rulings(s).all
-    )
-    return found | {
-        "made": [{"round": place[0], "turn": place[1]} for place in made],
-        "scores": list(facts.score_rows()),
-        "goldens": list(facts.golden_rows()),
-        "expected": list(facts.expected_rows()),
-    }
+def _attach_tables(db: Database, store: Store, progress: Progress) -> None:
+    stamps = {}
+    for folder in store.folders():
+        stamps[folder] = store.stamp([folder])
+        progress()
+    release = store.stamp([], duckdb.__version__)
+    kept = sorted((store.root / ".harness" / "tables").glob(f"{release}-*.duckdb"))
+    wanted = f"{release}-{digest(stamps, 24)}-"
+    for path in (path for path in kept if path.name.startswith(wanted)):
+        with suppress(OSError, duckdb.Error):
+            if path.stem.endswith(_checksum(path)):
+                db.attach(path, "kept")
+                return
+    copy = db.scratch / "tables.duckdb"
+    if not any(_copied(path, copy) for path in kept):
+        copy.unlink(missing_ok=True)
+    try:
+        held = _update(db, copy, store, stamps, progress)
+    except (duckdb.IOException, duckdb.TransactionException) as error:
+        raise HarnessError(f"{error}\nFree some space in {db.scratch.parent}.") from None
+    with suppress(FileError, OSError):
+        _keep(copy, store.root, f"{release}-{digest(held, 24)}-{_checksum(copy)}.duckdb")
+    db.attach(copy, "kept")
 
 
-def _columns(table: str) -> dict[str, str]:
-    declared = (column.strip().partition(" ") for column in _TABLES[table].split(","))
-    return {name: kind or "VARCHAR" for name, _, kind in declared}
+def _copied(path: Path, copy: Path) -> bool:
+    try:
+        return path.stem.endswith(_checksum(shutil.copyfile(path, copy)))
+    except OSError:
+        return False
 
 
-def _fill(db: duckdb.DuckDBPyConnection, scratch: Path, table: str, rows: Iterable[Row]) -> None:
-    """Through a file, which is hundreds of times faster than inserting rows."""
-    path, columns = scratch / f"{table}.jsonl", _columns(table)
-    lines = (orjson.dumps({name: row.get(name) for name in columns}) for row in rows)
-    files.replace(path, b"\n".join(lines), sync=False)
-    db.execute(
-        f"CREATE TABLE internal.{table} AS "
-        "FROM read_json(?, format = 'newline_delimited', columns = ?)",
-        [glob.escape(str(path)), columns],
-    )
+def _checksum(path: Path) -> str:
+    value = 0
+    with path.open("rb") as file:
+        for block in iter(partial(file.read, 2**20), b""):
+            value = crc32(block, value)
+    return f"{value:08x}"
 
 
-def named_query(db: duckdb.DuckDBPyConnection, name: str) -> list[Row]:
-    cursor = db.execute((_HERE / "queries" / f"{name}.sql").read_text("utf-8"))
-    columns = [column[0] for column in cursor.description]
-    return [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
+def _keep(made: Path, root: Path, name: str) -> None:
+    path = derived_folder(root) / "tables" / name
+    with files.replacing(path) as partial_file:
+        shutil.copyfile(made, partial_file)
+    for older in set(path.parent.glob("*.duckdb")) - {path}:
+        older.unlink(missing_ok=True)
+
+
+def _update(
+    db: Database, path: Path, store: Store, stamps: Mapping[str, str], progress: Progress
+) -> dict[str, str]:
+    """Bring a file up to date. Returns the stamps that its rows are known to match."""
+    db.attach(path, "next", "READ_WRITE")
+    db.connection.execute("SET memory_limit = '600MB'; BEGIN")
+    for table, columns in _KEPT.items():
+        typed = ", ".join(f'"{name}" {kind}' for name, kind in _columns(columns).items())
+        db.connection.execute(f"CREATE TABLE IF NOT EXISTS next.{table} ({typed})")
+    held: dict[str, str] = dict(db.tuples("FROM next.folders"))
+    if old := ", ".join(quoted(folder) for folder in held if held[folder] != stamps.get(folder)):
+        for table in _KEPT:
+            db.connection.execute(f"DELETE FROM next.{table} WHERE folder IN ({old})")
+    changed = [folder for folder in stamps if held.get(folder) != stamps[folder]]
+    _write_rows(db.scratch, store, changed, progress)
+    for table in COLUMNS:
+        db.load(f"next.{table}", db.scratch / f"{table}.jsonl")
+    # Another process may have written to a folder since it was stamped.
+    read = {folder: stamps[folder] if store.is_current([folder]) else "" for folder in changed}
+    db.insert("next.folders", ({"folder": folder, "stamp": read[folder]} for folder in read))
+    db.run("link")
+    db.connection.execute("COMMIT; DETACH next; RESET memory_limit")
+    return {**stamps, **read}
+
+
+def _write_rows(scratch: Path, store: Store, folders: list[str], progress: Progress) -> None:
+    names = {table: list(_columns(_KEPT[table])) for table in COLUMNS}
+    with files.writing(scratch / "turns.jsonl"), ExitStack() as opened:
+        out = {t: opened.enter_context((scratch / f"{t}.jsonl").open("wb")) for t in COLUMNS}
+        for folder in folders:
+            paths = (path for path in store.paths(folder) if path.parent == store.folder / folder)
+            rows = (row for held in store.recordings(paths) for row in rows_of(held))
+            for seq, (table, row) in enumerate(rows):
+                cells = dict(zip(names[table], (folder, seq, *row), strict=False))
+                out[table].write(orjson.dumps(cells, option=orjson.OPT_APPEND_NEWLINE))
+            progress()
+
+
+def _columns(declared: str) -> dict[str, str]:
+    columns = (column.strip().partition(" ") for column in declared.split(","))
+    return {name: kind or "VARCHAR" for name, _, kind in columns}

@@ -1,94 +1,198 @@
-"""One pass over the cassettes, for what SQL cannot know: scores and question matching."""
+"""The database of one command, with what SQL cannot know: scores, question matching and signs."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
 
 from harness.answers.goldens import Expected, Golden, Goldens
-from harness.audit.sampling import Population, labelled_question
-from harness.game.records import ANSWERS, Action, Ask
-from harness.matching import wording
-from harness.scoring.scores import Leaderboard, all_scores
-from harness.store.recording import Recording
+from harness.audit.database import Database, Progress, Row, connect, quoted
+from harness.audit.filters import Filters
+from harness.audit.sampling import Population, Samples, check_samples
+from harness.audit.suspects import Suspect, weigh
+from harness.game.records import ANSWERS, Action, action_from, spelled
+from harness.game.subjects import Subject
+from harness.scoring.scores import Leaderboard, RunScore, all_scores
+from harness.store.summaries import RunSummary
 from harness.workspace.workspace import Workspace
 
-Row = dict[str, Any]
 
-
-@dataclass
-class Junk:
-    questions: int = 0
-    answered: int = 0
-    """Given a direction, where UNKNOWN was the only sensible answer."""
+@contextmanager
+def gather(
+    workspace: Workspace, filters: Filters | None = None, progress: Progress | None = None
+) -> Iterator["Facts"]:
+    facts = Facts(workspace, filters or Filters(), progress or (lambda: None))
+    with connect(facts.store, facts.progress) as facts.db:
+        facts.db.run("internal")
+        yield facts
 
 
 class Facts:
-    """`population` is filled only if a sample was drawn or `sampling` says that one will be."""
+    """Each part is worked out when first asked for, so bad goldens stop only what needs them."""
 
-    def __init__(
-        self, workspace: Workspace, *watchers: Callable[[Recording], None], sampling: bool = False
-    ) -> None:
-        self.goldens, self.junk, self.store = Goldens(workspace), Junk(), workspace.store()
-        self.names: list[str] = []
-        self.expected: dict[tuple[str, Action], Expected] = {}
-        self._uses: Counter[Golden] = Counter()
-        self.population = Population()
-        if sampling or any(golden.draw for golden in self.goldens.all):
-            watchers += (self.population,)
-        for held in self.store.recordings():
-            self.names.append(held.name)
-            for watcher in (self._match, *watchers):
-                watcher(held)
-        self._sampled, self.outgrown = self.population.sampled(self.goldens.all)
-        self.scores = all_scores(workspace, self.store)
-        self.runs = list(filter(None, map(self.store.summary, self.store.runs())))
-        self.leaderboard = Leaderboard(
-            [s for s in self.scores if s.kind != "fork"], self.store.problems
-        )
+    db: Database
 
-    @property
-    def unmatched(self) -> list[Golden]:
-        return [golden for golden in self.goldens.all if not self._uses[golden]]
+    def __init__(self, workspace: Workspace, filters: Filters, progress: Progress) -> None:
+        self.workspace, self.filters, self.progress = workspace, filters, progress
+        self.store = workspace.store()
+        self._scopes: set[str] = set()
 
-    def _match(self, played: Recording) -> None:
-        subject = played.header.subject_id
-        for _, action, ruling in played.ruled():
-            expected = self.expected.get((subject, action)) or self.goldens.expect(subject, action)
-            self._uses.update(expected.goldens if expected else ())
-            if isinstance(action, Ask) and wording.is_junk(action.question):
-                self.junk.questions += not ruling.reuse
-                self.junk.answered += not ruling.reuse and ruling.answer != "UNKNOWN"
-            elif expected:
-                self.expected[subject, action] = expected
+    @cached_property
+    def goldens(self) -> Goldens:
+        return Goldens(self.workspace)
 
-    def expected_rows(self) -> Iterator[Row]:
-        for (subject, action), expected in self.expected.items():
-            first = expected.goldens[0]
-            drawn = expected.match == "exact" and labelled_question(first) in self._sampled
-            for answer in ANSWERS:
-                yield {
-                    "subject": subject,
-                    "question": str(action),
-                    "answer": answer,
-                    "expected": "|".join(expected.answers),
-                    "verdict": expected.verdict(answer),
-                    "golden": first.place,
-                    "golden_match": expected.match,
-                    "note": first.note,
-                    "drawn": first.place if drawn else None,
-                }
+    @cached_property
+    def scores(self) -> list[RunScore]:
+        return all_scores(self.workspace, self.store)
 
-    def golden_rows(self) -> Iterator[Row]:
+    @cached_property
+    def leaderboard(self) -> Leaderboard:
+        return Leaderboard([run for run in self.scores if run.kind != "fork"], self.store.problems)
+
+    @cached_property
+    def runs(self) -> list[RunSummary]:
+        return list(filter(None, map(self.store.summary, self.store.runs())))
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Of the rounds and logs that can be used."""
+        left_out = {problem.file for problem in self.store.problems}
+        return [name for name in self.store.names("") if f"cassettes/{name}.jsonl" not in left_out]
+
+    def scope(self, name: str = "scope", filters: Filters | None = None) -> str:
+        """Make the schema of `queries/scope.sql`. A hidden run is in it only if it is named."""
+        if name not in self._scopes:
+            self._scopes.add(name)
+            only = filters or self.filters
+            runs = _among("run", only.runs) or f"NOT {_among('run', self.store.hidden()) or False}"
+            editions = _among("edition", [only.edition] if only.edition else [])
+            topic = f"{_among('subject', only.subjects) or True} AND {editions or True}"
+            self.db.run("scope", scope=name, runs=runs, topic=topic, all_runs=str(not only.runs))
+        return name
+
+    @cached_property
+    def covered(self) -> dict[tuple[str, str], Expected]:
+        """What goldens say, by subject and `action`. It fills `internal.expected`."""
+        said = defaultdict(list)
         for golden in self.goldens.all:
-            yield {
+            said[golden.subject].append((spelled(golden.action), golden.answers))
+        found = {
+            (subject, text): expected
+            for subject in sorted(said)
+            for text in self.store.derived(
+                f"covered/{subject}",
+                self.store.folders(subject=subject),
+                list[str],
+                partial(self._match, subject),
+                said[subject],
+                self.workspace.subjects[subject].is_person,
+            )
+            if (expected := self.goldens.expect(subject, action_from(text)))
+        }
+        self.db.insert("internal.expected", _expected_rows(found))
+        return found
+
+    @cached_property
+    def expected(self) -> dict[tuple[str, Action], Expected]:
+        return {(key[0], action_from(key[1])): one for key, one in self.covered.items()}
+
+    def _match(self, subject: str) -> list[str]:
+        where = f"WHERE subject = {quoted(subject)}"
+        asked = self.db.tuples(
+            f"SELECT action FROM kept.turns {where} AND NOT junk "
+            f"UNION SELECT action FROM kept.stand_in {where} ORDER BY action"
+        )
+        return [text for (text,) in asked if self.goldens.expect(subject, action_from(text))]
+
+    @cached_property
+    def uses(self) -> Counter[Golden]:
+        """The turns that each golden covers."""
+        covered, uses = self.covered, Counter[Golden]()
+        for subject, text, turns in self.db.tuples(
+            "SELECT subject, action, count(*) FROM kept.turns "
+            "SEMI JOIN internal.expected USING (subject, action) GROUP BY ALL"
+        ):
+            uses.update(dict.fromkeys(covered[subject, text].goldens, turns))
+        return uses
+
+    def population(self, filters: Filters) -> Population:
+        """Under this command's filters, or none."""
+        scope = self.scope() if filters == self.filters else self.scope("whole", filters)
+        rows = self.db.tuples(
+            f"SELECT subject, exact, min(action) FROM {scope}.rulings "
+            "WHERE kind = 'question' AND NOT junk GROUP BY ALL"
+        )
+        return Population({(subject, exact): text for subject, exact, text in rows})
+
+    @cached_property
+    def samples(self) -> Samples:
+        """It fills `internal.drawn`."""
+        found = check_samples(self.workspace, self.goldens, self.filters, self.population)
+        self.db.insert("internal.drawn", ({"subject": s, "exact": q} for s, q in found.valid))
+        return found
+
+    def suspects(self, count: int, *, changed_first: bool = False) -> list[Suspect]:
+        """The most suspect rulings that no golden covers, or first those that a retest changed."""
+        if count <= 0:
+            return []
+        self.fill_suspects()
+        texts = {"scope": self.scope(), "count": str(min(count, 2**62))}
+        rows = self.db.named("suspects", **texts, changed_first=str(changed_first))
+        return [Suspect(**row) for row in rows]
+
+    def fill_suspects(self) -> None:
+        _ = self.covered
+        self.db.insert_lines("internal.weights", map(self._weights, self.store.subjects()))
+
+    def _weights(self, subject_id: str) -> bytes:
+        subjects, folders = self.workspace.subjects, self.store.folders(subject=subject_id)
+        defined = subjects[subject_id] if subject_id in subjects else None
+
+        def make() -> bytes:
+            recorded = (held for f in folders for held in self.store.recordings(self.store.paths(f)))
+            about = defined or next((h.header.subject for h in recorded), Subject(name=subject_id))
+            return weigh(self.db, subject_id, about)
+
+        self.progress()
+        return self.store.derived_bytes(f"suspects/{subject_id}", folders, make, defined)
+
+    def fill_goldens(self) -> None:
+        rows = (
+            {
                 **vars(golden),
+                "action": None,
                 "question": str(golden.action),
                 "answer": "|".join(golden.answers),
-                "turns": self._uses[golden],
+                "turns": self.uses[golden],
+                "disputed": golden in self.goldens.disputed,
+            }
+            for golden in self.goldens.all
+        )
+        self.db.insert("internal.goldens", list(rows))
+
+    def fill_scores(self) -> None:
+        rows = []
+        for run in all_scores(self.workspace, self.store, hidden=True):
+            low, high = run.ci or (None, None)
+            plain = {**vars(run), "settings": None, "cost": run.cost.total}
+            rows.append({**plain, "ci_low": low, "ci_high": high})
+        self.db.insert("internal.scores", rows)
+
+
+def _expected_rows(covered: dict[tuple[str, str], Expected]) -> Iterator[Row]:
+    for (subject, text), expected in covered.items():
+        for answer in ANSWERS:
+            yield {
+                "subject": subject,
+                "action": text,
+                "answer": answer,
+                "expected": "|".join(expected.answers),
+                "verdict": expected.verdict(answer),
+                "golden": expected.goldens[0].place,
+                "golden_match": expected.match,
+                "note": expected.goldens[0].note,
             }
 
-    def score_rows(self) -> Iterator[Row]:
-        for run in self.scores:
-            low, high = run.ci or (None, None)
-            yield {**vars(run), "ci_low": low, "ci_high": high, "cost": run.cost.total}
+
+def _among(column: str, values: Collection[str]) -> str:
+    return f"{column} IN ({', '.join(map(quoted, sorted(values)))})" if values else ""

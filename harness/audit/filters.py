@@ -37,3 +37,6 @@ class Filters:
         words = [word for run in self.runs for word in ("--run", run)]
         words += [word for subject in self.subjects for word in ("--subject", subject)]
         return shlex.join([*words, "--edition", self.edition] if self.edition else words)
+
+    def has(self, subject: str) -> bool:
+        return not self.subjects or subject in self.subjects

@@ -1,4 +1,4 @@
-"""Random samples of questions, and whether one still stands for the workspace.
+"""Random samples of questions, and whether one is whole and still stands for the workspace.
 
 A seed puts all possible questions in one order, and a sample is the first few that the workspace
 has. New recordings therefore slot into a sample instead of reshuffling it, and can be counted.
@@ -6,28 +6,32 @@ has. New recordings therefore slot into a sample instead of reshuffling it, and 
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
 from heapq import nsmallest
 
-from harness.answers.goldens import Golden
+from harness.answers.goldens import Golden, Goldens, question_of, sample_of
+from harness.audit.filters import Filters
+from harness.errors import FileError
 from harness.game.canon import digest
-from harness.game.records import Ask, spelled
 from harness.matching import wording
-from harness.store.recording import Recording
-from harness.store.rulings import rulings_in
+from harness.workspace.workspace import Workspace
 
 STILL_LABELLED = 0.9
 """A sample is outgrown once new questions have pushed out more than a tenth of it."""
-_DRAW = re.compile(r"seed (-?\d{1,30}) no\. (\d{1,9})", re.IGNORECASE)
+_DRAW = re.compile(
+    r"seed (-?\d{1,30}) no\. (\d{1,9})(?: of (\d{1,9}))?(?: with (--.+))?", re.IGNORECASE
+)
 
 Sampled = tuple[str, str]
 """A subject's id, and a question's exact text."""
 
 
-def draw_label(seed: int, position: int) -> str:
+def draw_label(seed: int, position: int, size: int, filters: Filters) -> str:
     """In words, which no spreadsheet takes for a time or a date."""
-    return f"seed {seed} no. {position}"
+    return f"seed {seed} no. {position} of {size} with {filters}".removesuffix(" with ")
 
 
 def labelled_question(golden: Golden) -> Sampled:
@@ -35,47 +39,88 @@ def labelled_question(golden: Golden) -> Sampled:
 
 
 @dataclass(frozen=True)
-class Outgrown:
-    seed: int
-    size: int
-    labelled: int
-    """Of the questions that the same draw gives today."""
-
-
 class Population:
-    """Is shown every round, and keeps the distinct questions that a panel ruled on."""
+    """The distinct questions that a panel ruled on, each with one of its spellings."""
 
-    def __init__(self) -> None:
-        self.wordings: dict[Sampled, str] = {}
-
-    def __call__(self, played: Recording) -> None:
-        for ruling in rulings_in(played):
-            if isinstance(ruling.action, Ask) and not wording.is_junk(ruling.text):
-                question = played.header.subject_id, wording.exact(ruling.text)
-                self.wordings[question] = spelled(ruling.action)
+    wordings: dict[Sampled, str]
 
     def draw(self, seed: int, size: int) -> list[Sampled]:
         return nsmallest(size, self.wordings, key=lambda question: digest([str(seed), *question]))
 
-    def sampled(self, goldens: Iterable[Golden]) -> tuple[set[Sampled], list[Outgrown]]:
-        """The questions that may give an error rate. A sample of the user's own is trusted."""
-        random = [golden for golden in goldens if golden.random]
-        labelled = set(map(labelled_question, random))
-        valid = {labelled_question(golden) for golden in random if not _DRAW.fullmatch(golden.draw)}
-        outgrown = []
-        for seed, positions in _draws(random):
-            today = self.draw(seed, max(positions))
-            kept = labelled.intersection(today)
-            if len(kept) < STILL_LABELLED * min(len(positions), len(today)):
-                outgrown.append(Outgrown(seed, max(positions), len(kept)))
-            else:
-                valid |= kept
-        return valid, outgrown
+
+@dataclass(frozen=True)
+class Sample:
+    seed: int | None
+    """None for rows that the user drew and marked `random`."""
+    size: int
+    labelled: int
+    """Of the questions that the same draw gives today."""
+    filters: str = ""
+
+    @property
+    def remedy(self) -> str:
+        if self.seed is None:
+            return "Fill in its empty answers."
+        options = f"--sample {self.size} --seed {self.seed} {self.filters}".strip()
+        return f"Label the rest: `harness label {options}`"
 
 
-def _draws(goldens: Iterable[Golden]) -> Iterator[tuple[int, set[int]]]:
-    positions = defaultdict(set)
-    for golden in goldens:
-        if found := _DRAW.fullmatch(golden.draw):
-            positions[int(found[1])].add(int(found[2]))
-    yield from sorted(positions.items())
+@dataclass
+class Samples:
+    valid: set[Sampled] = field(default_factory=set)
+    """The questions that may give an error rate."""
+    outgrown: list[Sample] = field(default_factory=list)
+    unfinished: list[Sample] = field(default_factory=list)
+    other_filters: list[str] = field(default_factory=list)
+    """Those of samples that were drawn from another part of the workspace."""
+
+
+def check_samples(
+    workspace: Workspace,
+    goldens: Goldens,
+    filters: Filters,
+    population: Callable[[Filters], Population],
+) -> Samples:
+    """A sample of the whole workspace stands for any part of it, but not the reverse."""
+    random = [one for one in goldens.all if one.random and one not in goldens.disputed]
+    labelled, population = set(map(labelled_question, random)), cache(population)
+    found = _own_sample(workspace, goldens, labelled)
+    for (seed, part), (size, own) in sorted(_draws(goldens).items()):
+        if part not in ("", str(filters)):
+            found.other_filters += [part] * (part not in found.other_filters)
+            continue
+        today = set(population(filters if part else Filters()).draw(seed, size))
+        kept, pushed_out = labelled & today, own - today
+        sample = Sample(seed, size, len(kept), part)
+        if pushed_out and len(kept) < STILL_LABELLED * min(len(own), len(today)):
+            found.outgrown.append(sample)
+            continue
+        found.valid |= kept
+        if len(kept) + len(pushed_out) < len(today):
+            found.unfinished.append(sample)
+    return found
+
+
+def _own_sample(workspace: Workspace, goldens: Goldens, labelled: set[Sampled]) -> Samples:
+    """Rows that are marked `random` without a draw are trusted to stand for the workspace."""
+    rows = {labelled_question(g) for g in goldens.all if g.random and not _DRAW.fullmatch(g.draw)}
+    for row in goldens.unlabelled:
+        if sample_of(row) == "random" and not _DRAW.fullmatch(row["draw"]):
+            with suppress(FileError):
+                subject, action = question_of(row, workspace)
+                rows.add((subject, wording.exact(str(action))))
+    unfinished = [Sample(None, len(rows), len(rows & labelled))] if rows - labelled else []
+    return Samples(valid=rows & labelled, unfinished=unfinished)
+
+
+def _draws(goldens: Goldens) -> dict[tuple[int, str], tuple[int, set[Sampled]]]:
+    """By seed and filters: the size that its last row was drawn with, and what was labelled."""
+    rows = [(one.draw, {labelled_question(one)}) for one in goldens.all if one.random]
+    rows += [(row["draw"], set()) for row in goldens.unlabelled if sample_of(row) == "random"]
+    places, questions = defaultdict(list), defaultdict(set)
+    for text, labelled in rows:
+        if found := _DRAW.fullmatch(text):
+            key = int(found[1]), found[4] or ""
+            places[key].append((int(found[2]), int(found[3] or found[2])))
+            questions[key] |= labelled
+    return {key: (max(places[key])[1], questions[key]) for key in places}

@@ -1,16 +1,18 @@
 """Recorded rulings, chosen for a second look."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
 
 from harness.answers.goldens import Expected
-from harness.audit.facts import Facts
+from harness.audit.cases import standing
+from harness.audit.facts import Facts, gather
 from harness.audit.filters import Filters
-from harness.audit.suspects import Suspects
 from harness.errors import Problem
 from harness.game.records import Action, Ruling
-from harness.matching import wording
 from harness.store.lines import Header
-from harness.store.rulings import rulings_in
 from harness.workspace.workspace import Workspace
 
 
@@ -46,29 +48,37 @@ def select(
 ) -> Selection:
     """The rulings that goldens cover, the top suspects and those on a sample of questions.
 
-    Each is chosen once. With none of the three asked for, all rulings are.
+    Each is chosen once. With none of the three asked for, all rulings are, and no golden is read.
     """
-    ranking = Suspects(workspace.subjects)
-    facts = Facts(workspace, ranking, sampling=True)
-    top = {(s.round, s.turn) for s in ranking.ranked(suspects or 0, facts.expected)}
-    drawn, found = set(facts.population.draw(seed, sample or 0)), []
-    for held in facts.store.recordings():
-        header, ruled = held.header, {turn: ruling for turn, _, ruling in held.ever_ruled()}
-        if (
-            header.run not in (filters.runs or [header.run])
-            or header.subject_id not in (filters.subjects or [header.subject_id])
-            or filters.edition not in (None, header.edition.name)
-        ):
-            continue
-        for one in (one for one in rulings_in(held) if not one.copy):
-            expected = facts.expected.get((header.subject_id, one.action))
-            if (
-                not (covered or suspects or sample)
-                or (covered and expected)
-                or (one.round, one.turn) in top
-                or (header.subject_id, wording.exact(one.text)) in drawn
-            ):
-                random = bool(expected and expected.match == "exact" and expected.goldens[0].random)
-                place = one.id, held.name, one.turn, header
-                found.append(Selected(*place, one.action, ruled[one.turn], expected, random))
-    return Selection(found, facts.store.problems)
+    with gather(workspace, filters) as facts:
+        rows = facts.db.tuples(
+            f"SELECT round, turn, ruling, subject, action, exact FROM {facts.scope()}.rulings "
+            "WHERE origin = 'own' ORDER BY folder, seq"
+        )
+        if not (covered or suspects or sample):
+            return Selection(_load(facts, rows, {}), facts.store.problems)
+        top = {suspect.ruling for suspect in facts.suspects(suspects or 0)}
+        drawn = set(facts.population(filters).draw(seed, sample)) if sample else set()
+        labelled = facts.covered if covered else {}
+        chosen = [
+            (name, turn, ruling)
+            for name, turn, ruling, subject, action, exact in rows
+            if ruling in top or (subject, exact) in drawn or (subject, action) in labelled
+        ]
+        return Selection(_load(facts, chosen, facts.expected), facts.store.problems)
+
+
+def _load(
+    facts: Facts, rows: list[tuple[Any, ...]], goldens: Mapping[tuple[str, Action], Expected]
+) -> list[Selected]:
+    """Each row starts with a recording's name, a turn and that ruling's id."""
+    found = []
+    for name, group in groupby(rows, itemgetter(0)):
+        ids = {turn: ruling for _, turn, ruling, *_ in group}
+        for held in facts.store.recordings([facts.store.path(name)]):
+            for turn, action, ruling in (one for one in standing(held) if one[0] in ids):
+                expected = goldens.get((held.header.subject_id, action))
+                exact = expected.goldens if expected and expected.match == "exact" else ()
+                place, random = (ids[turn], name, turn), any(golden.random for golden in exact)
+                found.append(Selected(*place, held.header, action, ruling, expected, random))
+    return found

@@ -1,53 +1,64 @@
 """Commands that examine the rulings."""
 
+import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import harness
 from harness.cli import present
-from harness.cli.app import Call, command
+from harness.cli.app import Call, Result, command
+from harness.cli.options import FILTERS
 from harness.cli.terminal import say
 from harness.errors import HarnessError
 
 AUDIT = "Audit the Oracle"
 
 
-@command("audit", AUDIT, "--suspects 20 --max-wrong 0", "max_wrong max_error_rate")
+@command("audit", AUDIT, "--suspects 20 --max-wrong 0", f"{FILTERS} max_wrong max_error_rate")
 def audit(
     call: Call,
     suspects: Annotated[int, Option(metavar="N", min=0, help="Suspects to list.")] = 10,
     findings: Annotated[int, Option(metavar="N", min=0, help="Findings to print.")] = 10,
+    impact: Annotated[bool, Option("--impact", help="Show what the mistakes could cost.")] = False,
+    accept: Annotated[bool, Option("--accept", help="Let today's findings pass the gate.")] = False,
 ) -> None:
     """Check rulings against goldens, and rank the suspects."""
-    limits = call.pick("max_wrong", "max_error_rate")
-    result = harness.audit_rulings(call.workspace, suspects=suspects, **limits)
-    call.finish(
-        result, lambda found: present.audits.present_audit(found, findings), failed=result.failures
+    options = {**call.filters, **call.pick("max_wrong", "max_error_rate")}
+    result = _reading(
+        harness.audit_rulings, call, suspects=suspects, impact=impact, accept=accept, **options
     )
+    shown = partial(present.audits.present_audit, findings=findings, impact=impact)
+    call.finish(result, shown, failed=result.failures)
 
 
-@command("label", AUDIT, "--sample 100 --out sample.csv")
+@command("label", AUDIT, "--sample 100 --out sample.csv", FILTERS)
 def label(
     call: Call,
     suspects: Annotated[int, Option(metavar="N", min=1, help="Suspects to walk.")] = 50,
     sample: Annotated[int | None, Option(metavar="N", min=1, help="A blind random sample.")] = None,
     seed: Annotated[int, Option(metavar="N", help="Chooses the sample.")] = 0,
-    by: Annotated[str, Option(metavar="NAME", help="Who is labelling.")] = "",
+    by: Annotated[str, Option(metavar="NAME", help="Who labels. Default: your git name.")] = "",
+    share: Annotated[str, Option(metavar="K/N", help="Only the Kth of N parts.")] = "1/1",
     out: Annotated[Path | None, Option("--out", "--csv", help="Write the queue as CSV.")] = None,
 ) -> None:
     """Turn suspects, or a blind sample, into goldens."""
     from harness.cli.labeller import walk
 
-    queue = harness.label_queue(call.workspace, suspects=suspects, sample=sample, seed=seed)
+    if not (part := re.fullmatch(r"(\d{1,6})/(\d{1,6})", share.strip())):
+        raise HarnessError(f'"{share}" is no share. For the first of two, pass --share 1/2.')
+    chosen = {"suspects": suspects, "sample": sample, "seed": seed, **call.filters}
+    queue = _reading(harness.label_queue, call, by=by, share=(int(part[1]), int(part[2])), **chosen)
     if not queue.items:
         nothing = "Nothing to label: goldens cover it all already, or there are no rulings."
         call.finish(queue, lambda _: say(nothing))
     if out:
         queue.write_to(out)
     done = f"Wrote {len(queue.items)} rows to {out}. Fill in the answers, and move it to goldens/."
-    call.finish(queue, lambda _: say(done) if out else walk(call.workspace, queue, by))
+    call.finish(queue, lambda _: say(done) if out else walk(call.workspace, queue))
 
 
 @command("sql", AUDIT, '"SELECT answer, count(*) FROM rulings GROUP BY answer"')
@@ -60,9 +71,17 @@ def sql(
 ) -> None:
     """Query the cassettes with DuckDB."""
     if out:
-        exported = harness.export(call.workspace, out, query, force=force)
+        exported = _reading(harness.export, call, out, query, force=force)
         call.finish(exported, lambda result: say(f"Wrote {result.file}."))
     if not query:
         raise HarnessError('Give a query, such as "SHOW TABLES", or --out FILE.duckdb.')
-    result = harness.sql(call.workspace, query)
+    result = _reading(harness.sql, call, query)
     call.finish(result, present.audits.present_csv if as_csv else present.audits.present_rows)
+
+
+def _reading(function: Callable[..., Result], call: Call, *args: Any, **keywords: Any) -> Result:
+    """With progress, because the first command after an import reads every cassette."""
+    from harness.cli.progress import counting
+
+    with counting("folders read") as progress:
+        return function(call.workspace, *args, **keywords, progress=progress)

@@ -1,31 +1,54 @@
 """The label queue as a dialogue in the terminal."""
 
+import re
+
 import typer
 
-from harness.answers.goldens import parse_answers
+from harness.answers.golden_files import parse_answers
 from harness.cli.present.transcripts import present_evidence, present_turn
 from harness.cli.tables import indented
 from harness.cli.terminal import say
-from harness.commands.label import LABELS_FILE, Item, Queue, save_label
+from harness.commands.label import Item, Queue, remove_label, save_label
 from harness.errors import FileError
 from harness.phrases import plural
 from harness.workspace.workspace import Workspace
 
 _KEYS = {"y": "YES", "n": "NO", "u": "UNKNOWN"}
-_HELP = "y, n or u; several, such as nu, if each is acceptable; add # and a note; s skips; q quits"
+_COMMANDS = {"s": "skip", "q": "quit", "z": "undo", "back": "undo"}
+_HELP = """Type yes, no or unknown, or just y, n or u. If several are acceptable, type each: nu.
+To add a note, follow it with # and the note. You can also skip (s), undo (z) or quit (q)."""
 
 
-def walk(workspace: Workspace, queue: Queue, by: str) -> None:
-    saved = 0
-    say(f"{plural(len(queue.items), 'question')} to label. Type {_HELP}.")
+def walk(workspace: Workspace, queue: Queue) -> None:
+    say(f"{plural(len(queue.items), 'question')} to label, as {queue.by}.")
+    say(_HELP)
+    saved: list[bool] = []
+    """For each item that is done, whether it got a label."""
     try:
-        for number, item in enumerate(queue.items, 1):
-            say(f"\n{number}/{len(queue.items)}  {item.subject}: {item.question}", bold=True)
-            _present(workspace, item)
-            saved += _label(workspace, item, by)
+        while queue.items[len(saved) :] or _takes_back_last():
+            if len(saved) == len(queue.items) or not _label(workspace, queue, saved):
+                _undo(workspace, queue, saved)
     except typer.Abort:
         say()
-    say(f"Saved {plural(saved, 'label')} in {LABELS_FILE}.")
+    say(f"Saved {plural(sum(saved), 'label')} in {queue.file}.")
+
+
+def _takes_back_last() -> bool:
+    typed = typer.prompt("\nThat was the last. Enter ends, z undoes", "", show_default=False)
+    return _command(typed) == "undo"
+
+
+def _command(typed: str) -> str:
+    word = typed.strip().lower()
+    return _COMMANDS.get(word, word)
+
+
+def _undo(workspace: Workspace, queue: Queue, saved: list[bool]) -> None:
+    if not saved:
+        say(f"There is nothing to undo. Earlier labels can be edited in {queue.file}.")
+    elif saved.pop():
+        remove_label(workspace, queue.items[len(saved)], queue.by)
+        say("Took that label back.")
 
 
 def _present(workspace: Workspace, item: Item) -> None:
@@ -42,20 +65,29 @@ def _present(workspace: Workspace, item: Item) -> None:
         present_turn(turn)
 
 
-def _label(workspace: Workspace, item: Item, by: str) -> bool:
+def _label(workspace: Workspace, queue: Queue, saved: list[bool]) -> bool:
+    """Ask about the next item. False if the user wants to go back instead."""
+    item = queue.items[len(saved)]
+    say(f"\n{len(saved) + 1}/{len(queue.items)}  {item.subject}: {item.question}", bold=True)
+    _present(workspace, item)
     while True:
-        typed, _, note = typer.prompt("Right answer [y/n/u/s/q]").partition("#")
-        typed = typed.strip().lower()
-        if typed in ("q", "quit"):
+        typed, _, note = typer.prompt("Right answer [y/n/u, s/z/q]").partition("#")
+        if (word := _command(typed)) == "quit":
             raise typer.Abort
-        if typed in ("s", "skip"):
-            return False
-        if set(typed) <= _KEYS.keys():
-            typed = "|".join(_KEYS[key] for key in typed)
+        if word in ("skip", "undo"):
+            saved += [False] * (word == "skip")
+            return word == "skip"
+        if re.fullmatch(r"[ynu][ynu |/,]*", word):
+            word = "|".join(_KEYS[key] for key in word if key in _KEYS)
+        if not (answers := parse_answers(word.replace(" or ", "|"))):
+            say(_HELP)
+            continue
         try:
-            if answers := parse_answers(typed):
-                save_label(workspace, item, answers, by, note.strip())
-                return True
-            say(f"Type {_HELP}.")
+            result = save_label(workspace, item, answers, queue.by, note.strip())
         except FileError as error:
             say(f"Not saved. {error}", colour="red")
+            continue
+        for dispute in result.disputes:
+            say(f"Saved, but now disputed (z undoes it): {dispute}", colour="yellow")
+        saved.append(True)
+        return True

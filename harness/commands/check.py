@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from os import PathLike
 
-from harness.audit.auditing import Audited
+from harness.audit.audited import Audited
 from harness.commands.arguments import public
 from harness.commands.replay import Replayed, replay
 from harness.commands.report import audit_and_report
@@ -69,7 +69,7 @@ def check(
         for subject, number in run.planned
     )
     return Checked(
-        failures=[*failures, *_describe(gone), *audited.failures],
+        failures=[*failures, *_describe(gone), *(audited.failures or audited.unsettled())],
         replay=replayed,
         missing=[name for name in planned if not store.path(name).exists()],
         unfinished=unfinished,

@@ -5,21 +5,24 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from harness.answers.goldens import COLUMNS, Goldens
-from harness.audit.facts import Facts
+from harness.answers.golden_files import REQUIRED
+from harness.answers.goldens import COLUMNS, Goldens, question_of
+from harness.audit.database import Progress
+from harness.audit.facts import Facts, gather
+from harness.audit.filters import Filters
+from harness.audit.labels import labeller, labels_file, others_label
 from harness.audit.sampling import draw_label, labelled_question
-from harness.audit.suspects import Suspects
 from harness.commands.arguments import public
-from harness.errors import FileError, Problem
-from harness.game.records import Answer, Evidence, Turn, spelled
+from harness.errors import FileError, HarnessError, Problem
+from harness.game.canon import digest
+from harness.game.records import Answer, Evidence, Turn, action_from, spelled
 from harness.matching.actions import same_as
 from harness.report.transcript import turns_of
 from harness.results import Result
 from harness.store import locks
-from harness.workspace.sheets import SheetRow, append_row, write_sheet
+from harness.workspace.sheets import append_row, read_sheet, remove_row, write_sheet
 from harness.workspace.workspace import Workspace
 
-LABELS_FILE = "goldens/labels.csv"
 FOLLOWING_TURNS = 6
 
 
@@ -44,6 +47,9 @@ class Queue(Result):
     TABLE = "items"
 
     items: list[Item]
+    by: str
+    file: str
+    """Where that person's labels go."""
     problems: list[Problem]
 
     def write_to(self, file: str | PathLike[str]) -> None:
@@ -63,60 +69,113 @@ class Queue(Result):
         write_sheet(path, rows)
 
 
+@dataclass(frozen=True)
+class Saved(Result):
+    file: str
+    disputes: list[str]
+    """The goldens that it contradicts. Neither side counts until one is corrected."""
+
+
 @public
 def label_queue(
-    workspace: Workspace, *, suspects: int = 50, sample: int | None = None, seed: int = 0
+    workspace: Workspace,
+    *,
+    runs: Sequence[str] = (),
+    subjects: Sequence[str] = (),
+    edition: str | None = None,
+    suspects: int = 50,
+    sample: int | None = None,
+    seed: int = 0,
+    by: str = "",
+    share: tuple[int, int] = (1, 1),
+    progress: Progress | None = None,
 ) -> Queue:
-    """The top suspects, or with `sample` a seeded blind draw, without those labelled already."""
-    if sample is None:
-        ranking = Suspects(workspace.subjects)
-        facts = Facts(workspace, ranking)
-        return Queue(_suspects(workspace, ranking, facts, suspects), facts.leaderboard.problems)
-    facts = Facts(workspace, sampling=True)
-    return Queue(_sample(facts, sample, seed), facts.leaderboard.problems)
+    """The top suspects, or with `sample` a seeded blind draw, without those labelled already.
+
+    `share=(1, 2)` is the first of two parts that have no question in common. Once others label
+    too, each person gets the queue in an order of their own.
+    """
+    part, parts = share
+    if not 1 <= part <= parts:
+        raise HarnessError(f"There is no share {part}/{parts}. The first of two is 1/2.")
+    name = labeller(workspace.root, by)
+    with gather(workspace, Filters.of(workspace, runs, subjects, edition), progress) as facts:
+        items = _suspects(facts, suspects) if sample is None else _sample(facts, sample, seed)
+    items = [item for item in items if int(digest(_question(item)), 16) % parts == part - 1]
+    if parts == 1 and others_label(workspace.root, name):
+        items.sort(key=lambda item: digest([name, *_question(item)]))
+    return Queue(items, name, labels_file(name), facts.store.problems)
 
 
 @public
 def save_label(
     workspace: Workspace, item: Item, answers: Sequence[Answer], by: str = "", note: str = ""
-) -> None:
-    """Add one label to the goldens at once. One that conflicts with another golden is refused."""
-    path = workspace.root / LABELS_FILE
-    cells = item.subject, item.question, "|".join(answers), item.sample, by, note
+) -> Saved:
+    """Add one label at once to the labeller's own file in `goldens/`."""
+    if not answers:
+        raise HarnessError("A label needs at least one answer.")
+    name, subject = labeller(workspace.root, by), workspace.subjects[item.subject].id
+    cells = subject, item.question, "|".join(answers), item.sample, name, note
     row = dict(zip(COLUMNS, cells, strict=True), draw=item.draw)
-    with locks.lock(workspace.root, "labels"):
-        Goldens(workspace, [SheetRow(path, 0, row)])
-        append_row(path, row, required=COLUMNS[:3])
+    with locks.lock(workspace.root, "labels", wait=True):
+        # A sheet that cannot be read stops this before the label is written, not after.
+        Goldens(workspace)
+        append_row(workspace.root / labels_file(name), row, REQUIRED)
+    disputes = Goldens(workspace).disputes_about(subject, action_from(item.question))
+    return Saved(labels_file(name), list(map(str, disputes)))
 
 
-def _suspects(workspace: Workspace, ranking: Suspects, facts: Facts, count: int) -> list[Item]:
+@public
+def remove_label(workspace: Workspace, item: Item, by: str = "") -> None:
+    """Take back the last label that this person saved for an item."""
+    path = workspace.root / labels_file(labeller(workspace.root, by))
+    wanted = workspace.subjects[item.subject].id, action_from(item.question)
+    with locks.lock(workspace.root, "labels", wait=True):
+        rows = [row for row in read_sheet(path, REQUIRED) if row["answer"]]
+        if not (same := [row for row in rows if question_of(row, workspace) == wanted]):
+            raise FileError(path, f'has no label for "{item.question}". Nothing was removed.')
+        remove_row(same[-1], REQUIRED)
+
+
+def _question(item: Item) -> tuple[str, str]:
+    return item.subject, same_as(action_from(item.question))
+
+
+def _suspects(facts: Facts, count: int) -> list[Item]:
+    """A disputed question is left out, because one more label would not settle it."""
     items: dict[tuple[str, str], Item] = {}
-    store = workspace.store()
-    for suspect in ranking.ranked(count, facts.expected):
-        turns = turns_of(store.load(store.path(suspect.round)).recording)
-        action, ruling = turns[suspect.turn - 1].action, turns[suspect.turn - 1].ruling
-        if not action or (key := (suspect.subject, same_as(action))) in items:
+    for suspect in facts.suspects(count, changed_first=True):
+        turns = turns_of(facts.store.load(facts.store.path(suspect.round)).recording)
+        asked, *following = (turn for turn in turns if turn.turn >= suspect.turn)
+        if not asked.action or facts.goldens.disputes_about(suspect.subject, asked.action):
             continue
-        items[key] = Item(
+        item = Item(
             subject=suspect.subject,
-            question=spelled(action),
+            question=spelled(asked.action),
             sample="targeted",
             round=suspect.round,
             turn=suspect.turn,
             recorded=suspect.answer,
             reasons=suspect.reasons,
-            evidence=ruling.evidence if ruling else (),
-            following=turns[suspect.turn : suspect.turn + FOLLOWING_TURNS],
+            evidence=asked.ruling.evidence if asked.ruling else (),
+            following=following[:FOLLOWING_TURNS],
         )
+        items.setdefault(_question(item), item)
     return list(items.values())
 
 
 def _sample(facts: Facts, count: int, seed: int) -> list[Item]:
     """Drawn from all distinct questions. Leaving out those with a targeted golden would bias it."""
-    population = facts.population
+    population = facts.population(facts.filters)
     done = {labelled_question(golden) for golden in facts.goldens.all if golden.random}
+    drawn = population.draw(seed, count)
     return [
-        Item(question[0], population.wordings[question], "random", draw_label(seed, position))
-        for position, question in enumerate(population.draw(seed, count), 1)
+        Item(
+            subject=question[0],
+            question=population.wordings[question],
+            sample="random",
+            draw=draw_label(seed, position, len(drawn), facts.filters),
+        )
+        for position, question in enumerate(drawn, 1)
         if question not in done
     ]

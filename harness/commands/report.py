@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from harness.audit.auditing import Audited, conclude
-from harness.audit.facts import Facts
-from harness.audit.suspects import Suspects
+from harness.audit.audited import Audited
+from harness.audit.auditing import conclude
+from harness.audit.facts import Facts, gather
 from harness.commands.arguments import public
 from harness.errors import Problem
 from harness.report.folder import Folder
@@ -34,9 +34,8 @@ def write_report(workspace: Workspace, out: str | PathLike[str] | None = None) -
 def audit_and_report(
     workspace: Workspace, out: str | PathLike[str] | None, limits: AuditConfig
 ) -> tuple[Audited, Reported, Facts]:
-    suspects = Suspects(workspace.subjects)
-    facts = Facts(workspace, suspects)
-    audited = conclude(facts, suspects.ranked(SUSPECTS, facts.expected), limits)
+    with gather(workspace) as facts:
+        audited = conclude(facts, SUSPECTS, limits, impact=True)
     site = Site(workspace, facts, audited, Folder(Path(out or workspace.root / "report")))
     site.write()
     return audited, Reported(str(site.folder.index), len(site.listed), audited.problems), facts

@@ -10,8 +10,9 @@ from pathlib import Path
 import duckdb
 
 from harness import files
-from harness.audit.database import VIEWS, connect
-from harness.audit.facts import Facts, Row
+from harness.audit.database import Progress, Row, quoted
+from harness.audit.facts import gather
+from harness.audit.views import VIEWS, create_views
 from harness.commands.arguments import public
 from harness.errors import FileError, HarnessError, Problem
 from harness.results import Result
@@ -34,11 +35,10 @@ class Exported(Result):
 
 
 @public
-def sql(workspace: Workspace, query: str) -> Queried:
+def sql(workspace: Workspace, query: str, *, progress: Progress | None = None) -> Queried:
     """Run a query over the views."""
-    facts = Facts(workspace)
-    with connect(facts) as db, _explained():
-        relation = _relation(db, query)
+    with gather(workspace, progress=progress) as facts, _explained():
+        relation = _relation(create_views(facts, query), query)
         columns: list[str] = []
         for name in relation.columns:
             # A join can return one name twice, and a row's keys must differ.
@@ -46,7 +46,7 @@ def sql(workspace: Workspace, query: str) -> Queried:
                 name += f"_{len(columns) + 1}"
             columns.append(name)
         rows = [dict(zip(columns, map(_plain, row), strict=True)) for row in relation.fetchall()]
-    return Queried(columns, rows, facts.leaderboard.problems)
+    return Queried(columns, rows, facts.store.problems)
 
 
 @public
@@ -56,6 +56,7 @@ def export(
     query: str | None = None,
     *,
     force: bool = False,
+    progress: Progress | None = None,
 ) -> Exported:
     """Write a query as Parquet, or every view (and the query, as `result`) as a DuckDB file."""
     path = Path(file)
@@ -66,21 +67,24 @@ def export(
         raise HarnessError('A Parquet file holds one query. Give one, such as "FROM turns".')
     if path.exists() and not force:
         raise FileError(path, "exists already. Name another file, or replace it with --force.")
-    facts = Facts(workspace)
-    with connect(facts) as db, _explained(), files.replacing(path) as partial:
+    with (
+        gather(workspace, progress=progress) as facts,
+        _explained(),
+        files.replacing(path) as partial,
+    ):
+        db = create_views(facts, query if parquet else None)
         if parquet and query:
             _relation(db, query).write_parquet(str(partial))
         else:
             _write_database(db, partial, query)
-    return Exported(str(path), facts.leaderboard.problems)
+    return Exported(str(path), facts.store.problems)
 
 
 def _write_database(db: duckdb.DuckDBPyConnection, path: Path, query: str | None) -> None:
     if query:
         _relation(db, query).create("result")
-    quoted = str(path).replace("'", "''")
     try:
-        db.execute(f"ATTACH '{quoted}' AS saved")
+        db.execute(f"ATTACH {quoted(str(path))} AS saved")
         for view in (*VIEWS, "result") if query else VIEWS:
             db.execute(f"CREATE TABLE saved.{view} AS FROM memory.main.{view}")
         db.execute("DETACH saved")

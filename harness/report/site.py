@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from harness import phrases
 from harness.answers.goldens import Expected, verdict_on
-from harness.audit.auditing import Audited
+from harness.audit.audited import Audited
 from harness.audit.facts import Facts
 from harness.audit.suspects import Suspect
 from harness.errors import HarnessError

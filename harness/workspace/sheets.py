@@ -1,17 +1,19 @@
-"""CSV files, as spreadsheets really save them and can safely open them."""
+"""Tables, as spreadsheets really save them and can safely open them."""
 
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from harness import files
 from harness.errors import FileError
+from harness.workspace import workbooks
 
 HEADER_WITHIN_ROWS = 50
+DELIMITERS = ",;\t|"
 # A leading apostrophe keeps a spreadsheet from running a cell. Reading takes it off again.
 _FORMULA = re.compile(r"'*[\s]*[=+\-@＝＋－＠]")  # noqa: RUF001
 
@@ -23,6 +25,7 @@ class NoHeader(FileError):
 @dataclass(frozen=True)
 class SheetRow:
     file: Path
+    """In a workbook, it ends with the worksheet's name in brackets."""
     line: int
     cells: dict[str, str]
 
@@ -33,12 +36,30 @@ class SheetRow:
         return FileError(self.file, message, self.line)
 
 
-def read_sheet(path: Path, required: Sequence[str]) -> list[SheetRow]:
-    """The rows under the first one that names the required columns, in any order and case."""
-    text = files.read_text(path)
-    delimiter, above, header = _layout(text, path, required)
-    body = islice(_records(text, delimiter, path, strict=True), above + 1, None)
-    return list(_rows(body, header, path, delimiter))
+def read_sheet(
+    path: Path,
+    required: Sequence[str],
+    passed_over: Callable[[Path, workbooks.Records], None] = lambda worksheet, records: None,
+) -> list[SheetRow]:
+    """The rows under the first one that names the required columns, in any order and case.
+
+    Of a workbook, every worksheet with such a row is read. The others go to `passed_over`.
+    """
+    if path.suffix.lower() not in workbooks.SUFFIXES:
+        text = files.read_text(path)
+        delimiter, above, header = _layout(text, path, required)
+        body = islice(_records(text, delimiter, path, strict=True), above + 1, None)
+        return list(_rows(body, header, path, delimiter))
+    tables = []
+    for name, records in workbooks.read_workbook(path).items():
+        worksheet = Path(f"{path} [{name}]")
+        if found := _header(records, worksheet, required):
+            tables.append(_rows(records[found[0] + 1 :], found[1], worksheet, ""))
+        else:
+            passed_over(worksheet, records)
+    if not tables:
+        raise _no_header(path, required)
+    return [row for table in tables for row in table]
 
 
 def append_row(path: Path, cells: dict[str, str], required: Sequence[str]) -> None:
@@ -51,17 +72,39 @@ def append_row(path: Path, cells: dict[str, str], required: Sequence[str]) -> No
     files.replace(path, (text.rstrip("\n") + "\n" + row).encode("utf-8-sig"))
 
 
+def remove_row(row: SheetRow, required: Sequence[str]) -> None:
+    """Take one row out of a text file, and leave the others as they are."""
+    text = files.read_text(row.file)
+    delimiter, *_ = _layout(text, row.file, required)
+    lines = io.StringIO(text).readlines()
+    starts = (line for line, _ in _records(text, delimiter, row.file, strict=True))
+    end = next((line for line in starts if line > row.line), len(lines) + 1)
+    files.replace(row.file, "".join(lines[: row.line - 1] + lines[end - 1 :]).encode("utf-8-sig"))
+
+
 def _layout(text: str, path: Path, required: Sequence[str]) -> tuple[str, int, list[str]]:
     """The delimiter, the number of rows above the header, and the header."""
-    for delimiter in ",;\t|":
-        records = _records(text, delimiter, path, strict=False)
-        for above, (line, cells) in enumerate(islice(records, HEADER_WITHIN_ROWS)):
-            header = [_column(cell) for cell in cells]
-            if set(required) <= set(header):
-                if twice := [name for name in required if header.count(name) > 1]:
-                    raise FileError(path, f'has two "{twice[0]}" columns. Remove one.', line)
-                return delimiter, above, header
-    raise NoHeader(path, f"has no header row with the columns {', '.join(required)}. Add one.")
+    for delimiter in DELIMITERS:
+        if found := _header(_records(text, delimiter, path, strict=False), path, required):
+            return delimiter, *found
+    raise _no_header(path, required)
+
+
+def _header(
+    records: Iterable[tuple[int, list[str]]], path: Path, required: Sequence[str]
+) -> tuple[int, list[str]] | None:
+    for above, (line, cells) in enumerate(islice(records, HEADER_WITHIN_ROWS)):
+        header = [_column(cell) for cell in cells]
+        if set(required) <= set(header):
+            if twice := [name for name in required if header.count(name) > 1]:
+                raise FileError(path, f'has two "{twice[0]}" columns. Remove one.', line)
+            return above, header
+    return None
+
+
+def _no_header(path: Path, required: Sequence[str]) -> NoHeader:
+    columns = ", ".join(required)
+    return NoHeader(path, f"has no header row with the columns {columns}. Add or correct it.")
 
 
 def _records(

@@ -1,13 +1,15 @@
 import csv
 import io
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.workspace.sheets import read_sheet, write_sheet
-from tests.support.rounds import WIN, asks, store
+from tests.support.rounds import WIN, asks, guesser_file, store
 
+HEADER = "subject,question,answer\n"
 CLEAN = 'subject,question,answer\nEinstein,"Né à Ulm, 德国?",NO\nEinstein,Tall?,RATHER_YES\n'
 
 
@@ -44,11 +46,6 @@ def test_goldens_as_people_save_them(place, saved):
     [
         ("Einstien,Old?,NO", 'line 4: Unknown subject "Einstien". Did you mean "albert-einstein"?'),
         ("Einstein,Old?,maybe", 'line 4: "maybe" is not an answer'),
-        ("Einstein,tall,NO", 'line 4: "tall" is NO, which conflicts with goldens/g.csv, line 3'),
-        (
-            "Einstein,Was he born in 1879?,YES\nEinstein,Did he die before 1800?,YES",
-            "conflicts with",
-        ),
         ("Einstein,Old, or young?,NO", "line 4: has more cells than the header"),
         ('Einstein,"Old?,NO\nEinstein,Shy?,NO', "line 4: is not valid CSV"),
         (",Old?,NO", "line 4: has no subject"),
@@ -80,73 +77,108 @@ def test_any_text_survives_a_sheet_and_never_starts_a_formula(tmp_path_factory, 
     assert not any(cell[0] in "=+-@" for row in written for cell in row)
 
 
-def test_labels_are_saved_one_by_one_and_leave_the_queue(empty):
-    noes = asks(*((f"Is it horn {n}?", "NO") for n in range(9)))
-    store(
-        empty, [*asks(("Is he a jazz man?", "YES")), *noes, *asks(("Tall?", "YES")), *noes[:6], WIN]
-    )
-    output = empty.text("label", "--by", "model", typed="what\nnu # never played\n")
-    assert "A fact." in output
-    assert "Is it horn 0?" in output
-    assert empty.sql("SELECT question, answer, labelled_by, note, random FROM goldens") == [
-        ("Is he a jazz man?", "NO|UNKNOWN", "model", "never played", False)
-    ]
-    empty.write(
-        "goldens/labels.csv", "Mine\nanswer;question;subject;sample\nNO;Is he a jazz man?;Einstein;"
-    )
-    assert "1/1  albert-einstein: Tall?" in empty.text("label", typed="y\n")
-    assert empty.json("audit")["total"]["labelled"] == 2
-
-
-def test_a_sample_is_seeded_blind_and_survives_a_spreadsheet(place):
-    first = place.json("label", "--sample", 2)["items"]
-    assert first == place.json("label", "--sample", 3)["items"][:2]
-    shown = place.text("label", "--sample", 3, typed="s\ns\ns\n")
-    assert not any(word in shown for word in ("YES", "NO", "A fact."))
-    sheet = place.root / "goldens/sample.csv"
-    place.run("label", "--sample", 3, "--out", sheet)
-    assert "YES" not in sheet.read_text("utf-8")
-    assert "exists already" in place.text("label", "--sample", 3, "--out", sheet, status=2)
-    place.edit("goldens/sample.csv", "'=1+1?,", "'=1+1?,no")
-    result = place.json("audit")
-    assert ([f["turn"] for f in result["findings"]], result["unlabelled"]) == ([3], 2)
-    assert result["error_rates"][0]["sampled"] == 1
-
-
-def test_a_sample_gives_no_rate_once_outgrown_until_it_is_topped_up(empty):
-    def grow(number):
-        store(
-            empty, [*asks(*((f"Clue {number} {n}?", "YES") for n in range(40))), WIN], number=number
-        )
-
-    def label():
-        empty.run("label", "--sample", 20, typed="y\n" * 20)
-
-    grow(1)
-    label()
-    assert empty.json("audit", "--max-error-rate", 0)["error_rates"][0]["sampled"] == 20
-    grow(2)
-    stale = empty.json("audit", "--max-error-rate", 0, status=1)
-    kept = stale["outgrown"][0]["labelled"]
-    assert (stale["error_rates"], 0 < kept < 18) == ([], True)
-    assert len(empty.json("label", "--sample", 20)["items"]) == 20 - kept
-    label()
-    assert empty.json("audit", "--max-error-rate", 0)["error_rates"][0]["sampled"] == 20
-
-
-@pytest.mark.parametrize("answer", ["rather no", "NO|UNKNOWN"])
-def test_a_golden_that_leans_against_a_known_year_is_a_conflict(empty, answer):
-    rows = f"Einstein,Was he born in 1879?,YES\nEinstein,Was he born before 1900?,{answer}"
-    empty.write("goldens/g.csv", f"subject,question,answer\n{rows}")
-    assert "conflicts with goldens/g.csv, line 2" in empty.text("audit", status=2)
-
-
-def test_no_sheet_is_passed_over_in_silence(empty):
-    store(empty, [*asks(("Tall?", "YES")), WIN])
-    rows = "subject\tquestion\tanswer\tLabeled by\nEinstein\tTall?\tno\tmodel\n"
-    empty.write("goldens/g.txt", rows.encode("utf-16"))
-    empty.write("goldens/README.txt", "Ask before you edit.")
-    empty.write("goldens/old/g.csv", rows)
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Einstein,Tall?,YES\nEinstein,tall,NO",
+        "Einstein,Was he born in 1879?,YES\nEinstein,Did he die before 1800?,YES",
+        "Einstein,Was he born in 1879?,YES\nEinstein,Was he born before 1900?,rather no",
+        "Einstein,Was he born in 1879?,YES\nEinstein,Was he born before 1900?,NO|UNKNOWN",
+    ],
+)
+def test_a_dispute_counts_for_neither_side_and_fails_only_the_gate(empty, rows):
+    asked = "Tall?", "Was he born before 1900?", "Did he die before 1800?", "Shy?"
+    store(empty, [*asks(*((question, "YES") for question in asked)), WIN])
+    for name, row in zip("ab", rows.splitlines(), strict=True):
+        empty.write(f"goldens/{name}.csv", f"subject,question,answer\n{row}\nEinstein,Shy?,YES")
     result = empty.json("audit")
-    assert (result["total"]["wrong"], result["unread"]) == (1, ["goldens/old/g.csv"])
-    assert result["labelled_by"] == ["model"]
+    (dispute,) = result["disputed"]
+    assert "goldens/a.csv, line 2" in dispute
+    assert "goldens/b.csv, line 2" in dispute
+    assert (result["total"]["labelled"], result["findings"], result["unmatched"]) == (1, [], [])
+    assert empty.sql("SELECT disputed FROM goldens") == [(True,), (False,)] * 2
+    empty.run("label", "--json")
+    assert "Failed: Disputed" in empty.text("audit", "--max-wrong", 9, status=1)
+
+
+def test_a_disputed_year_leaves_the_other_years_in_force(empty):
+    store(empty, [*asks(("Was he born before 1900?", "NO"), ("Did he die after 1900?", "NO")), WIN])
+    years = ["Was he born in 1879?", "Was he born in 1880?", "Did he die in 1955?"]
+    empty.write("goldens/g.csv", HEADER + "".join(f"Einstein,{year},YES\n" for year in years))
+    assert [finding["turn"] for finding in empty.json("audit")["findings"]] == [2]
+
+
+def workbook(place, name, **worksheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in worksheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(place.write(name, ""))
+
+
+def test_subfolders_workbooks_and_text_sheets_are_all_read(place):
+    header = ["Subject", "Question", "Answer"]
+    place.write("goldens/g.csv", HEADER)
+    workbook(
+        place,
+        "goldens/g.xlsx",
+        About=[["Ask before you edit."]],
+        Labels=[["My labels"], [], [None, *header], [None, "Einstein", "Old?", None]],
+        More=[header, ["Einstein", "Né à Ulm, 德国?", "no"]],
+    )
+    place.write("goldens/team/deep/a.csv", f"{HEADER}Einstein,'=1+1?,NO")
+    rows = "subject\tquestion\tanswer\tLabeled by\nEinstein\tTall?\tyes\tmodel\n"
+    place.write("goldens/g.txt", rows.encode("utf-16"))
+    place.write("goldens/README.md", f"For example:\n{CLEAN}")
+    place.write("goldens/notes.txt", "Café, no sugar".encode("cp1252"))
+    result = place.json("audit", "--max-wrong", 3)
+    assert [finding["golden"] for finding in result["findings"]] == [
+        "goldens/g.xlsx [More], line 2",
+        "goldens/g.txt, line 2",
+        "goldens/team/deep/a.csv, line 2",
+    ]
+    assert (result["unread"], result["unlabelled"]) == ([], 1)
+    assert result["labelled_by"] == ["model", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("g.txt", "subject\tqestion\tanswer\nEinstein\tTall?\tyes"),
+        ("g.txt", "Einstein;Tall?;yes"),
+        ("team/g.md", "| Einstein | Tall? | YES |"),
+        ("g", CLEAN),
+        ("g.numbers", "PK"),
+        ("g.csv.bak", CLEAN),
+    ],
+)
+def test_a_sheet_that_is_not_read_fails_the_gate_by_name(place, name, content):
+    place.write("goldens/good.csv", f"{HEADER}Einstein,Tall?,NO")
+    place.write(f"goldens/{name}", content)
+    assert place.json("audit")["unread"] == [f"goldens/{name}"]
+    assert f"Failed: goldens/{name} may" in place.text("audit", "--max-wrong", 0, status=1)
+
+
+def test_a_worksheet_with_a_mistyped_header_is_named(place):
+    good = [["subject", "question", "answer"], ["Einstein", "Tall?", "NO"]]
+    workbook(place, "goldens/g.xlsx", A=good, B=[["subjet", "question", "answer"]])
+    assert place.json("audit", "--max-wrong", 0, status=1)["unread"] == ["goldens/g.xlsx [B]"]
+
+
+def test_a_workbook_that_cannot_be_read_is_refused(place):
+    workbook(place, "goldens/g.xlsx", A=[{"A": "subject"}, *[[]] * 400, {"XFD": "stray"}])
+    assert "spans over" in place.text("audit", status=2)
+    place.write("goldens/g.xlsx", CLEAN)
+    assert "g.xlsx: cannot be read as a workbook" in place.text("audit", status=2)
+
+
+def test_bad_goldens_stop_only_what_needs_them(place):
+    place.write("goldens/g.csv", CLEAN.encode("cp1252", "ignore"))
+    assert place.sql("SELECT count(*) FROM turns") == [(4,)]
+    assert place.sql("SHOW TABLES")
+    assert "CSV UTF-8" in place.text("sql", "FROM findings", status=2)
+    evaluate = "eval", "--guesser", guesser_file(place, "Tall?"), "--subject", "Einstein"
+    assert "g.csv: line 2" in place.text(*evaluate, "--edition", "1.0", "--run", "mine")
+    place.run(*evaluate, "--edition", "1.0", "--run", "other", "--goldens", status=2)

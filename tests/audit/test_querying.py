@@ -2,7 +2,7 @@ import duckdb
 import pytest
 
 import harness
-from harness.audit.database import VIEWS
+from harness.audit.views import VIEWS
 from tests.support.place import Place
 from tests.support.rounds import WIN, asks, store
 

@@ -13,6 +13,6 @@ SELECT
     count(*) FILTER (verdict = 'needless_unknown') AS needless_unknown,
     count(*) FILTER (verdict = 'outside_set') AS outside_set,
     count(*) AS rulings
-FROM rulings LEFT JOIN internal.expected USING (subject, question, answer)
+FROM scope.rulings LEFT JOIN internal.expected USING (subject, action, answer)
 GROUP BY GROUPING SETS ((), (subject), (panel), (kind))
 ORDER BY "by", name

@@ -1,4 +1,4 @@
 SELECT expected, answer, count(*) AS rulings
-FROM internal.judged
+FROM scope.judged
 GROUP BY expected, answer
 ORDER BY contains(expected, '|'), expected DESC, answer

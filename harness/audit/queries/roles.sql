@@ -2,14 +2,14 @@
 -- and the final answer are acceptable; it broke one if the reverse holds.
 WITH cast_votes AS MATERIALIZED (
     SELECT ruling, role, own.verdict, judged.verdict AS final
-    FROM internal.judged
+    FROM scope.judged
     JOIN (
-        SELECT ruling, role, answer FROM votes WHERE role <> 'validator'
+        SELECT round, turn, role, answer FROM kept.votes WHERE role <> 'validator'
         UNION ALL
-        SELECT ruling, 'validator', answer FROM rulings WHERE kind = 'guess'
-    ) AS vote USING (ruling)
+        SELECT round, turn, 'validator', answer FROM internal.rulings WHERE kind = 'guess'
+    ) AS vote USING (round, turn)
     JOIN internal.expected AS own
-        ON (own.subject, own.question, own.answer) = (judged.subject, judged.question, vote.answer)
+        ON (own.subject, own.action, own.answer) = (judged.subject, judged.action, vote.answer)
 ),
 first_votes AS (
     SELECT ruling, verdict = 'acceptable' AS oracle_right FROM cast_votes WHERE role = 'oracle'

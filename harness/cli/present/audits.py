@@ -1,39 +1,64 @@
 """An audit, and the rows of a query."""
 
-from collections.abc import Sequence
-
 import typer
 
-from harness.audit.auditing import Audited, Finding, Tally
+from harness.audit.audited import Audited, Tally
+from harness.cli.present.impact import present_impact
 from harness.cli.present.transcripts import present_evidence
 from harness.cli.tables import indented, table
 from harness.cli.terminal import say
 from harness.commands.sql import Queried
 from harness.game.records import ANSWERS
-from harness.phrases import inert, plural
+from harness.phrases import VERDICTS, inert, plural
 from harness.workspace.sheets import sheet
 
 _VERDICTS = [">Labelled", ">Acceptable", ">Wrong", ">Needless UNKNOWN", ">Outside set"]
 _LISTED = 10
 
 
-def present_audit(result: Audited, findings: int) -> None:
-    if result.total.labelled:
-        _present_tables(result)
-        _present_findings(result.findings, findings)
-    if result.suspects:
-        say("Suspects that no golden covers", bold=True)
-    for suspect in result.suspects:
-        indented(f"{suspect.round}, turn {suspect.turn}", 2, "dim")
-        indented(f"{suspect.question}  {suspect.answer}", 4)
-        for reason in suspect.reasons:
-            indented(f"- {reason}", 4, "yellow")
-        say()
-    _present_unmatched(result)
+def present_audit(result: Audited, findings: int, impact: bool = False) -> None:
+    if impact:
+        present_impact(result, findings)
+    else:
+        _present_details(result, findings)
     for line in result.summary():
         say(line)
     for failure in result.failures:
         say(f"Failed: {failure}", colour="red", bold=True)
+
+
+def _present_details(result: Audited, findings: int) -> None:
+    """Where goldens cover little, "0 wrong" says little, so the suspects come first."""
+    if result.covers_little and (result.suspects or result.total.labelled):
+        say(f"{result.coverage}\n", bold=True)
+        _present_suspects(result)
+    if result.total.labelled:
+        _present_tables(result)
+    if result.by_stand_in:
+        table(
+            "Stand-in answers, counted apart from the panel's",
+            ["Stand-in", *_VERDICTS, ">Of answers"],
+            (
+                [f"{one.name} ({one.stand_in}), {'sure' if one.sure else 'unsure'}"]
+                + [*_cells(one)[1:], one.rulings]
+                for one in result.by_stand_in
+            ),
+        )
+    _present_findings(result, findings)
+    if not result.covers_little:
+        _present_suspects(result)
+    _present_unmatched(result)
+
+
+def _present_suspects(result: Audited) -> None:
+    if result.suspects:
+        say("Suspects that no golden covers", bold=True)
+    for suspect in result.suspects:
+        indented(f"{suspect.round}#{suspect.turn}", 2, "dim")
+        indented(f"{suspect.question}  {suspect.answer}", 4)
+        for reason in suspect.reasons:
+            indented(f"- {reason}", 4, "yellow")
+        say()
 
 
 def _present_unmatched(result: Audited) -> None:
@@ -59,18 +84,21 @@ def _present_tables(result: Audited) -> None:
     rows = ([golden, *(row.get(a, 0) for a in given)] for golden, row in result.confusion.items())
     table("Rulings, by golden and by answer", ["Golden", *(f">{a}" for a in given)], rows)
     for heading, tallies in (("Subject", result.by_subject), ("Panel", result.by_panel)):
-        table("", [heading, *_VERDICTS], (_cells(tally) for tally in tallies if tally.labelled))
+        listed = [tally for tally in tallies if tally.labelled]
+        table("", [heading, *_VERDICTS], map(_cells, [*listed, *[result.total] * (len(listed) > 1)]))
     if result.by_role:
         rows = ([*_cells(tally), tally.fixed, tally.broke] for tally in result.by_role)
-        table("", ["Votes kept", *_VERDICTS, ">Fixed", ">Broke"], rows)
-    table(
-        "Exposure: where wrong answers fell, not what they cost (`fork` measures that)",
-        ["Run", ">Rounds touched", ">Wrong answers", ">Of labelled"],
-        (
-            (run.run, f"{run.rounds_touched}/{run.rounds}", run.wrong_answers, run.labelled_answers)
-            for run in result.exposure
-        ),
-    )
+        title = "Each role's own votes, where kept. Fixed and Broke count its changes to the Oracle's"
+        table(title, ["Role", *_VERDICTS, ">Fixed", ">Broke"], rows)
+    if touched := [run for run in result.exposure if run.wrong_answers]:
+        table(
+            "Where wrong answers fell, reused ones too. `audit --impact` weighs them",
+            ["Run", ">Rounds touched", ">Wrong answers", ">Of labelled"],
+            (
+                (r.title, f"{r.rounds_touched}/{r.rounds}", r.wrong_answers, r.labelled_answers)
+                for r in touched
+            ),
+        )
 
 
 def _cells(tally: Tally) -> list[object]:
@@ -78,12 +106,14 @@ def _cells(tally: Tally) -> list[object]:
     return [tally.name, tally.labelled, *counts]
 
 
-def _present_findings(findings: Sequence[Finding], count: int) -> None:
-    if findings[:count]:
-        say(f"Findings ({len(findings[:count])} of {len(findings)})", bold=True)
-    for finding in findings[:count]:
-        reused = f" ({finding.match} answer)" if finding.match else ""
-        indented(f"{finding.round}, turn {finding.turn}: {finding.verdict}{reused}", 2, "red")
+def _present_findings(result: Audited, count: int) -> None:
+    if shown := result.findings[:count]:
+        first = f". The first {len(shown)}:" if len(shown) < len(result.findings) else ""
+        say(f"{result.findings_in_words}{first}", bold=True)
+    for finding in shown:
+        marks = [f"reused, {finding.match}"] * finding.reused + ["accepted"] * finding.accepted
+        verdict = VERDICTS[finding.verdict] + "".join(f" ({mark})" for mark in marks)
+        indented(f"{finding.round}#{finding.turn}: {verdict}", 2, "red")
         indented(f"{finding.question}  {finding.answer}", 4, "bold")
         indented(f"Golden: {finding.expected} ({finding.golden}) {finding.note}", 4)
         present_evidence(finding.evidence)

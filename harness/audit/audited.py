@@ -1,0 +1,248 @@
+"""What an audit finds, and its summary in words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from harness.answers.goldens import Verdict
+from harness.audit.accepted import ACCEPTED_FILE, Accepted
+from harness.audit.impact import Impact, Stake
+from harness.audit.sampling import Sample
+from harness.audit.suspects import Suspect
+from harness.errors import Problem
+from harness.game.records import Answer, Evidence
+from harness.phrases import percent, plural, span
+from harness.results import Result
+from harness.scoring.statistics import Estimate
+
+LITTLE = 0.5
+"""Where goldens cover a smaller share of the rulings, the suspects matter more than the findings."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    round: str
+    turn: int
+    verdict: Verdict
+    subject: str
+    question: str
+    answer: Answer
+    expected: str
+    golden: str
+    golden_match: str
+    note: str
+    match: str | None
+    """Set where the answer was taken from elsewhere."""
+    ruling: str | None
+    evidence: list[Evidence]
+    reused: bool
+    """Those that are not are the faulty rulings, each once."""
+    accepted: bool = False
+
+    @property
+    def entry(self) -> Accepted:
+        return Accepted(self.ruling or "", self.question, self.answer, self.verdict)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Verdicts of those labelled. Goldens picked by suspicion make these no error rate."""
+
+    name: str
+    labelled: int
+    acceptable: int
+    wrong: int
+    needless_unknown: int
+    outside_set: int
+    rulings: int | None = None
+    fixed: int | None = None
+    broke: int | None = None
+
+    @property
+    def faulty(self) -> int:
+        return self.labelled - self.acceptable
+
+
+@dataclass(frozen=True, kw_only=True)
+class StandInTally(Tally):
+    """`name` is its model, and `rulings` counts its answers."""
+
+    stand_in: str
+    sure: bool
+
+
+@dataclass(frozen=True)
+class ErrorRate:
+    """From goldens sampled at random, as a share of distinct questions."""
+
+    panel: str
+    sampled: int
+    wrong: Estimate
+    needless_unknown: Estimate
+    faulty: Estimate
+    """Any verdict but acceptable. This is what `--max-error-rate` limits."""
+
+
+@dataclass(frozen=True)
+class Exposure:
+    run: str
+    title: str
+    """With its Guesser's name."""
+    rounds: int
+    rounds_touched: int
+    wrong_answers: int
+    labelled_answers: int
+    answers: int
+
+
+@dataclass(frozen=True)
+class Unmatched:
+    file: str
+    line: int
+    subject: str
+    question: str
+
+
+@dataclass(frozen=True)
+class Junk:
+    questions: int
+    answered: int
+    """Given a direction, where UNKNOWN was the only sensible answer."""
+
+
+@dataclass(frozen=True)
+class Asked:
+    """What `--stand-in` did in this call."""
+
+    questions: int
+    answered: int
+    spent: float | None
+    calls: int
+    lost_calls: int
+    pauses: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Audited(Result):
+    TABLE = "findings"
+
+    total: Tally
+    findings: list[Finding]
+    suspects: list[Suspect]
+    failures: list[str]
+    """Why it does not pass the limits."""
+    filters: str
+    by_subject: list[Tally]
+    by_panel: list[Tally]
+    by_kind: list[Tally]
+    by_role: list[Tally]
+    by_stand_in: list[StandInTally]
+    confusion: dict[str, dict[str, int]]
+    """Rulings by what the golden expects, then by what was answered."""
+    error_rates: list[ErrorRate]
+    outgrown: list[Sample]
+    """Samples that give no error rate until they are topped up."""
+    unfinished_samples: list[Sample]
+    other_samples: list[str]
+    """The filters of samples that give a rate only under those filters."""
+    exposure: list[Exposure]
+    impact: list[Impact]
+    at_stake: list[Stake]
+    junk: Junk
+    goldens: int
+    labelled_by: list[str]
+    unlabelled: int
+    unread: list[str]
+    unmatched: list[Unmatched]
+    disputed: list[str]
+    no_longer_apply: list[Accepted]
+    """Accepted findings that are findings no more."""
+    asked: Asked | None = None
+    problems: list[Problem]
+
+    @property
+    def covers_little(self) -> bool:
+        return self.total.labelled < LITTLE * (self.total.rulings or 0)
+
+    @property
+    def coverage(self) -> str:
+        """The sentence to lead with."""
+        labelled, count = self.total.labelled, self.total.rulings or 0
+        rulings = plural(count, "ruling") + (f" under {self.filters}" if self.filters else "")
+        if not count:
+            return f"There are {rulings} to audit."
+        first = "Start with the suspects" if self.suspects else "Make some more"
+        label = f"`{f'harness label {self.filters}'.strip()}`"
+        if not labelled:
+            return f"No golden covers any of the {rulings}, so none was checked. {first}: {label}"
+        share = f"{labelled:,} of {rulings} ({percent(labelled / count)})"
+        if self.covers_little:
+            return f"Goldens cover only {share}. The rest were not checked. {first}: {label}"
+        return f"Goldens cover {share}."
+
+    @property
+    def findings_in_words(self) -> str:
+        """How the number of findings comes about."""
+        faulty, findings = plural(self.total.faulty, "faulty ruling"), len(self.findings)
+        if not (reused := findings - self.total.faulty):
+            return faulty
+        return f"{plural(findings, 'finding')}: {faulty} and {plural(reused, 'reused answer')}"
+
+    def summary(self) -> Iterator[str]:
+        yield self.coverage
+        if (total := self.total).labelled:
+            yield (
+                f"Of those labelled: {total.wrong:,} wrong, {total.needless_unknown:,} needless "
+                f"UNKNOWN, {total.outside_set:,} outside the set, {total.acceptable:,} acceptable. "
+                f"That makes {self.findings_in_words}."
+            )
+            yield f"Labelled by: {', '.join(self.labelled_by)}."
+        if accepted := sum(one.accepted and not one.reused for one in self.findings):
+            yield f"Accepted in {ACCEPTED_FILE}: {accepted:,} of the faulty rulings."
+        for entry in self.no_longer_apply:
+            yield (
+                f'No longer a finding, so `harness audit --accept` drops it from {ACCEPTED_FILE}: '
+                f'{entry.ruling} "{entry.question}" {entry.answer}'
+            )
+        yield from self._rates()
+        if self.junk.questions:
+            junk = plural(self.junk.questions, "junk question")
+            yield f"Given no verdict: {junk}, of which {self.junk.answered} got a YES or NO."
+        if self.unlabelled:
+            yield f"{plural(self.unlabelled, 'row')} in goldens/ still unlabelled."
+        yield from (line for line in self.unsettled() if line not in self.failures)
+
+    def unsettled(self) -> list[str]:
+        """Goldens that could not be counted. They fail a gate, and nothing else."""
+        return [
+            *(
+                f"{name} may hold labels, but was not read. Save it as .csv or .xlsx with the "
+                "columns subject, question and answer, or move it out of goldens/."
+                for name in self.unread
+            ),
+            *(
+                f"Disputed, and counted for neither side: {dispute}. Correct or remove a row."
+                for dispute in self.disputed
+            ),
+        ]
+
+    def _rates(self) -> Iterator[str]:
+        for rate in self.error_rates:
+            yield (
+                f"Error rate of {rate.panel}: {percent(rate.faulty.value)} (95% interval "
+                f"{span(rate.faulty.ci, '.1%')}), from {plural(rate.sampled, 'random question')}. "
+                f"Wrong answers alone: {percent(rate.wrong.value)} ({span(rate.wrong.ci, '.1%')})."
+            )
+        for sample in self.unfinished_samples:
+            yield (
+                f"A random sample has only {sample.labelled:,} of its {sample.size:,} labels, "
+                f"and skipping the hard ones biases the rate. {sample.remedy}"
+            )
+        for sample in self.outgrown:
+            yield (
+                f"The workspace has outgrown a random sample, which now has {sample.labelled} of "
+                f"its {sample.size} labels and gives no error rate. {sample.remedy}"
+            )
+        for filters in self.other_samples:
+            yield f"A sample of part of the workspace gives its rate in `harness audit {filters}`."
+        if not (self.error_rates or self.outgrown or self.unfinished_samples):
+            yield "The error rate is unknown. It needs a random sample: `harness label --sample N`"

@@ -1,0 +1,111 @@
+"""How much the known mistakes could have cost each run, at most."""
+
+import shlex
+from collections import defaultdict
+from dataclasses import dataclass
+from math import fsum
+
+from harness.audit.facts import Facts
+from harness.game.records import DIRECTION, Answer
+from harness.scoring.scores import RunScore
+
+
+@dataclass(frozen=True)
+class Impact:
+    run: str
+    guesser: str | None
+    title: str
+    score: float | None
+    best_score: float | None
+    """Had each round been won right after its first wrong answer."""
+    rank: int | None
+    best_rank: int | None
+    """Against the others' recorded scores."""
+    could_pass: list[str]
+    """The runs ahead of it, or level with it, that its best score beats."""
+    could_tie: list[str]
+    estimate: bool
+    answers: int
+    labelled_answers: int
+    board: str
+
+
+@dataclass(frozen=True)
+class Stake:
+    """A round, at its first wrong answer."""
+
+    round: str
+    turn: int
+    question: str
+    answer: Answer
+    score: int
+    best_score: int
+    command: str
+    """Measures what that answer really cost."""
+
+
+def impact_on_runs(facts: Facts) -> tuple[list[Impact], list[Stake]]:
+    """Each run in the order of its board, and the rounds with most at stake first."""
+    rounds = facts.db.named("stakes")
+    gains = defaultdict(list)
+    for row in rounds:
+        gains[row["run"]].append((row["score"] - row["best"]) * row["share"])
+    exposed = {row["run"]: row for row in facts.db.named("exposure")}
+    impacts = [
+        _impact(run, fsum(gains[run.run]), board, title, row["answers"], row["labelled_answers"])
+        for title, board in facts.leaderboard.boards().items()
+        for run in board
+        if (row := exposed.get(run.run))
+    ]
+    guessers = {run.run: _guesser(run, facts) for run in facts.scores}
+    stakes = [
+        Stake(
+            *(row[column] for column in ("round", "turn", "question", "answer", "score", "best")),
+            command=_fork(row["round"], row["turn"], row["answer"], guessers.get(row["run"])),
+        )
+        for row in rounds
+    ]
+    return impacts, stakes
+
+
+def _impact(
+    run: RunScore, gain: float, board: list[RunScore], title: str, answers: int, labelled: int
+) -> Impact:
+    best = None if run.score is None else run.score - gain / len(run.subjects)
+    gaps = {
+        other.run: round(other.score - best, 9)
+        for other in board
+        if run.rank and other.rank and other.rank <= run.rank and other is not run
+        if best is not None and other.score is not None
+    }
+    return Impact(
+        run=run.run,
+        guesser=run.guesser,
+        title=run.title,
+        score=run.score,
+        best_score=best,
+        rank=run.rank,
+        best_rank=run.rank and 1 + sum(gap < 0 for gap in gaps.values()),
+        could_pass=[name for name, gap in gaps.items() if gap > 0],
+        could_tie=[name for name, gap in gaps.items() if gap == 0 and gain],
+        estimate=run.estimate,
+        answers=answers,
+        labelled_answers=labelled,
+        board=title,
+    )
+
+
+def _guesser(run: RunScore, facts: Facts) -> str | None:
+    """What `--guesser` knows the run's Guesser by. An imported one has to be configured."""
+    configured = facts.workspace.config.guessers
+    if run.kind == "import":
+        return next((name for name, table in configured.items() if run.guesser == table.model), None)
+    summary = facts.store.summary(run.run)
+    guesser = summary and summary.header.guesser
+    return guesser.name if guesser and not guesser.params else None
+
+
+def _fork(name: str, turn: int, answer: Answer, guesser: str | None) -> str:
+    right = "NO" if DIRECTION[answer] > 0 else "YES"
+    options = "--turn", str(turn), "--answer", right, "--guesser", guesser or "GUESSER"
+    return shlex.join(["harness", "fork", name, *options])

@@ -1,0 +1,31 @@
+"""The views that users query."""
+
+import re
+
+import duckdb
+
+from harness.audit.facts import Facts
+
+VIEWS = (
+    "runs", "rounds", "turns", "replies", "rulings", "votes", "evidence", "quotes",
+    "goldens", "verdicts", "findings", "suspects", "second_opinions", "stand_in_answers",
+)  # fmt: skip
+_WITH_VERDICTS = {"verdicts", "findings", "second_opinions", "stand_in_answers"}
+_ANY_VIEW = {"query", "query_table", "json_execute_serialized_sql", "internal"}
+"""With these words, a query can reach a view without naming it."""
+
+
+def create_views(facts: Facts, query: str | None = None) -> duckdb.DuckDBPyConnection:
+    """Only what the query can reach is worked out. With no query, all is."""
+    words = set(re.findall(r"\w+", (query or "").casefold()))
+    needed = words if query and words.isdisjoint(_ANY_VIEW) else set(VIEWS)
+    if "runs" in needed:
+        facts.fill_scores()
+    if needed & _WITH_VERDICTS:
+        _ = facts.covered
+    if "goldens" in needed:
+        facts.fill_goldens()
+    if "suspects" in needed:
+        facts.fill_suspects()
+    facts.db.run("views")
+    return facts.db.connection
