@@ -67,9 +67,7 @@ class Dispute:
     goldens: tuple[Golden, ...]
 
     def __str__(self) -> str:
-        sides = (
-            f'"{one.action}" is {"|".join(one.answers)} ({one.place})' for one in self.goldens
-        )
+        sides = (f'"{one.action}" is {"|".join(one.answers)} ({one.place})' for one in self.goldens)
         return f"{self.goldens[0].subject}: {', but '.join(sides)}"
 
 

@@ -15,7 +15,7 @@ from harness.results import Result
 from harness.scoring.statistics import Estimate
 
 LITTLE = 0.5
-"""Where goldens cover a smaller share of the rulings, the suspects matter more than the findings."""
+"""Where goldens cover a smaller share of the rulings, the suspects come before the findings."""
 
 
 @dataclass(frozen=True)
@@ -200,7 +200,7 @@ class Audited(Result):
             yield f"Accepted in {ACCEPTED_FILE}: {accepted:,} of the faulty rulings."
         for entry in self.no_longer_apply:
             yield (
-                f'No longer a finding, so `harness audit --accept` drops it from {ACCEPTED_FILE}: '
+                f"No longer a finding, so `harness audit --accept` drops it from {ACCEPTED_FILE}: "
                 f'{entry.ruling} "{entry.question}" {entry.answer}'
             )
         yield from self._rates()

@@ -60,7 +60,7 @@ def conclude(
         unfinished_samples=samples.unfinished,
         other_samples=samples.other_filters,
         exposure=[
-            Exposure(**row, title=titles.get(row["run"], row["run"]))
+            Exposure(**row, title=titles.get(row["run"]) or row["run"])
             for row in db.named("exposure")
         ],
         impact=impacts,

@@ -146,10 +146,12 @@ class Facts:
 
     def _weights(self, subject_id: str) -> bytes:
         subjects, folders = self.workspace.subjects, self.store.folders(subject=subject_id)
-        defined = subjects[subject_id] if subject_id in subjects else None
+        defined = next((one for one in subjects if one.id == subject_id), None)
 
         def make() -> bytes:
-            recorded = (held for f in folders for held in self.store.recordings(self.store.paths(f)))
+            recorded = (
+                held for f in folders for held in self.store.recordings(self.store.paths(f))
+            )
             about = defined or next((h.header.subject for h in recorded), Subject(name=subject_id))
             return weigh(self.db, subject_id, about)
 

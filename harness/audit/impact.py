@@ -52,15 +52,20 @@ def impact_on_runs(facts: Facts) -> tuple[list[Impact], list[Stake]]:
         gains[row["run"]].append((row["score"] - row["best"]) * row["share"])
     exposed = {row["run"]: row for row in facts.db.named("exposure")}
     impacts = [
-        _impact(run, fsum(gains[run.run]), board, title, row["answers"], row["labelled_answers"])
+        _impact(run, fsum(gains[run.run]), board, title, met["answers"], met["labelled_answers"])
         for title, board in facts.leaderboard.boards().items()
         for run in board
-        if (row := exposed.get(run.run))
+        if (met := exposed.get(run.run))
     ]
     guessers = {run.run: _guesser(run, facts) for run in facts.scores}
     stakes = [
         Stake(
-            *(row[column] for column in ("round", "turn", "question", "answer", "score", "best")),
+            round=row["round"],
+            turn=row["turn"],
+            question=row["question"],
+            answer=row["answer"],
+            score=row["score"],
+            best_score=row["best"],
             command=_fork(row["round"], row["turn"], row["answer"], guessers.get(row["run"])),
         )
         for row in rounds
@@ -99,7 +104,9 @@ def _guesser(run: RunScore, facts: Facts) -> str | None:
     """What `--guesser` knows the run's Guesser by. An imported one has to be configured."""
     configured = facts.workspace.config.guessers
     if run.kind == "import":
-        return next((name for name, table in configured.items() if run.guesser == table.model), None)
+        return next(
+            (name for name, table in configured.items() if run.guesser == table.model), None
+        )
     summary = facts.store.summary(run.run)
     guesser = summary and summary.header.guesser
     return guesser.name if guesser and not guesser.params else None

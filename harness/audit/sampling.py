@@ -117,7 +117,8 @@ def _draws(goldens: Goldens) -> dict[tuple[int, str], tuple[int, set[Sampled]]]:
     """By seed and filters: the size that its last row was drawn with, and what was labelled."""
     rows = [(one.draw, {labelled_question(one)}) for one in goldens.all if one.random]
     rows += [(row["draw"], set()) for row in goldens.unlabelled if sample_of(row) == "random"]
-    places, questions = defaultdict(list), defaultdict(set)
+    places = defaultdict(list)
+    questions: dict[tuple[int, str], set[Sampled]] = defaultdict(set)
     for text, labelled in rows:
         if found := _DRAW.fullmatch(text):
             key = int(found[1]), found[4] or ""

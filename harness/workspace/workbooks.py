@@ -27,7 +27,9 @@ def read_workbook(path: Path) -> dict[str, Records]:
             _refuse_too_large(zipfile.ZipFile(data), path)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data.getvalue()))
         grids = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in book.sheet_names
         }
     except (CalamineError, zipfile.BadZipFile) as error:

@@ -15,7 +15,10 @@ def test_best_scores_ranks_and_the_rounds_at_stake(empty):
         "a": ([*noes(2), WIN], [*noes(2), WIN]),
         "b": ([*noes(3), WIN], [*noes(3), WIN]),
         "c": ([*poet, *noes(3), *poet, WIN], [*noes(3), WIN]),
-        "d": ([*noes(1), (Guess("Einstein", "x"), "NO"), *noes(3), WIN], [*noes(2), *poet, *noes(2), WIN]),
+        "d": (
+            [*noes(1), (Guess("Einstein", "x"), "NO"), *noes(3), WIN],
+            [*noes(2), *poet, *noes(2), WIN],
+        ),
         "e": ([*poet, *noes(3), WIN],),
     }
     for run, played in rounds.items():

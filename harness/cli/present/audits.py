@@ -2,7 +2,7 @@
 
 import typer
 
-from harness.audit.audited import Audited, Tally
+from harness.audit.audited import Audited, StandInTally, Tally
 from harness.cli.present.impact import present_impact
 from harness.cli.present.transcripts import present_evidence
 from harness.cli.tables import indented, table
@@ -38,11 +38,7 @@ def _present_details(result: Audited, findings: int) -> None:
         table(
             "Stand-in answers, counted apart from the panel's",
             ["Stand-in", *_VERDICTS, ">Of answers"],
-            (
-                [f"{one.name} ({one.stand_in}), {'sure' if one.sure else 'unsure'}"]
-                + [*_cells(one)[1:], one.rulings]
-                for one in result.by_stand_in
-            ),
+            map(_stand_in_cells, result.by_stand_in),
         )
     _present_findings(result, findings)
     if not result.covers_little:
@@ -85,10 +81,14 @@ def _present_tables(result: Audited) -> None:
     table("Rulings, by golden and by answer", ["Golden", *(f">{a}" for a in given)], rows)
     for heading, tallies in (("Subject", result.by_subject), ("Panel", result.by_panel)):
         listed = [tally for tally in tallies if tally.labelled]
-        table("", [heading, *_VERDICTS], map(_cells, [*listed, *[result.total] * (len(listed) > 1)]))
+        table(
+            "", [heading, *_VERDICTS], map(_cells, [*listed, *[result.total] * (len(listed) > 1)])
+        )
     if result.by_role:
         rows = ([*_cells(tally), tally.fixed, tally.broke] for tally in result.by_role)
-        title = "Each role's own votes, where kept. Fixed and Broke count its changes to the Oracle's"
+        title = (
+            "Each role's own votes, where kept. Fixed and Broke count its changes to the Oracle's"
+        )
         table(title, ["Role", *_VERDICTS, ">Fixed", ">Broke"], rows)
     if touched := [run for run in result.exposure if run.wrong_answers]:
         table(
@@ -104,6 +104,11 @@ def _present_tables(result: Audited) -> None:
 def _cells(tally: Tally) -> list[object]:
     counts = tally.acceptable, tally.wrong, tally.needless_unknown, tally.outside_set
     return [tally.name, tally.labelled, *counts]
+
+
+def _stand_in_cells(tally: StandInTally) -> list[object]:
+    name = f"{tally.name} ({tally.stand_in}), {'sure' if tally.sure else 'unsure'}"
+    return [name, *_cells(tally)[1:], tally.rulings]
 
 
 def _present_findings(result: Audited, count: int) -> None:

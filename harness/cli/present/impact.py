@@ -16,11 +16,15 @@ def present_impact(result: Audited, rounds: int) -> None:
     for title, group in groupby(result.impact, attrgetter("board")):
         table(title, _COLUMNS, map(_cells, group))
     say("The best score has each round won right after its first wrong answer. The best rank sets")
-    say("it against the others' recorded scores. Mistakes that nobody has labelled are not in it.\n")
+    say(
+        "it against the others' recorded scores. Mistakes that nobody has labelled are not in it.\n"
+    )
     names = _names(result.impact)
     for run in result.impact:
         moves = {"pass": run.could_pass, "draw level with": run.could_tie}
-        if said := [f"{how} {', '.join(map(names.__getitem__, o))}" for how, o in moves.items() if o]:
+        if said := [
+            f"{how} {', '.join(map(names.__getitem__, o))}" for how, o in moves.items() if o
+        ]:
             say(f"{names[run.run]} could {' and '.join(said)}.")
     if not any(run.could_pass or run.could_tie for run in result.impact):
         ranked = any(run.rank for run in result.impact)
