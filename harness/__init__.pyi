@@ -12,6 +12,7 @@ from .commands.fork import fork as fork
 from .commands.import_rounds import import_rounds as import_rounds
 from .commands.init import init as init
 from .commands.label import label_queue as label_queue
+from .commands.label import remove_label as remove_label
 from .commands.label import save_label as save_label
 from .commands.probe import Sampling as Sampling
 from .commands.probe import probe as probe

@@ -35,6 +35,8 @@ class Reused:
     """Reused answers that are left out of that sum, having no recorded cost."""
     wrong_by_goldens: int = 0
     judged_by_goldens: int = 0
+    goldens_error: str | None = None
+    """Why goldens judged nothing. It stops no run that was played without them."""
     misses: list[Missed] = field(default_factory=list)
     misses_file: str | None = None
     misses_command: str | None = None
@@ -53,7 +55,11 @@ def summarise(session: Session, specs: Sequence[RunSpec], words: Sequence[str] |
     """Sum up what was reused, and write the misses as a sheet, the commonest first."""
     store, root, sources = session.store, session.workspace.root, session.sources_of(specs[0])
     pools = sources.pools
-    goldens, result = pools.goldens or Goldens(session.workspace), Reused()
+    goldens, result = pools.goldens, Reused()
+    try:
+        goldens = goldens or Goldens(session.workspace)
+    except FileError as error:
+        result.goldens_error = str(error)
     missed: dict[tuple[str, str], Missed] = {}
     rounds = list(store.rounds(path for spec in specs for path in store.paths(spec.name)))
     for played in rounds:
@@ -82,12 +88,12 @@ def summarise(session: Session, specs: Sequence[RunSpec], words: Sequence[str] |
     return Evaluated(**vars(session.played(specs)), reuse=result, stand_in=use)
 
 
-def _count(played: Round, goldens: Goldens, result: Reused) -> None:
+def _count(played: Round, goldens: Goldens | None, result: Reused) -> None:
     for _, action, ruling in played.ruled():
         if ruling.reuse:
             result.avoided += ruling.reuse.avoided or 0
             result.avoided_unknown += ruling.reuse.avoided is None
-        if expected := goldens.expect(played.header.subject_id, action):
+        if goldens and (expected := goldens.expect(played.header.subject_id, action)):
             result.judged_by_goldens += 1
             result.wrong_by_goldens += expected.verdict(ruling.answer) == "wrong"
 

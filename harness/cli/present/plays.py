@@ -68,6 +68,8 @@ def _present_reuse(result: Evaluated) -> None:
     present_use(result.stand_in)
     panels = sorted({panel for run in result.runs for panel in run.panels})
     say(f"Panels: {', '.join(panels) or 'none'}.")
+    if reuse.goldens_error:
+        say(f"The answers were not checked against goldens. {reuse.goldens_error}")
     if reuse.judged_by_goldens:
         judged = plural(reuse.judged_by_goldens, "answer")
         say(f"Goldens call {reuse.wrong_by_goldens} wrong, of the {judged} that they cover.")
