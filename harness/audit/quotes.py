@@ -24,7 +24,7 @@ class Verified(Result):
     pages: int
     """The addresses that this start tried. Other results come from the logs."""
     unchecked: int
-    """Quotes that have no result yet."""
+    """Quotes that are still to be looked for."""
     skipped: dict[str, int]
     """Evidence that cannot be looked for, by the reason."""
     problems: list[Problem]
@@ -42,7 +42,7 @@ class Citation:
 def saved_checks(workspace: Workspace) -> Verified:
     """What the logs say of every cited quote. It fetches nothing, and writes nothing."""
     selection = select(workspace, Filters())
-    return verified(workspace.store(), *citations_in(selection.rulings), 0, selection.problems)
+    return verified(workspace.store(), *citations_in(selection.rulings), selection.problems)
 
 
 def citations_in(rulings: Iterable[Selected]) -> tuple[list[Citation], Counter[str]]:
@@ -70,7 +70,6 @@ def verified(
     store: Store,
     citations: Sequence[Citation],
     skipped: Counter[str],
-    pages: int,
     problems: Iterable[Problem],
 ) -> Verified:
     known = standing(logged_for(store, citations))
@@ -80,7 +79,7 @@ def verified(
     return Verified(
         evidence=evidence,
         statuses={status: counts[status] for status in get_args(QuoteStatus)},
-        pages=pages,
+        pages=0,
         unchecked=len(cited) - len(evidence),
         skipped=dict(skipped),
         problems=list(dict.fromkeys([*problems, *store.problems])),

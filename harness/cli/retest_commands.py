@@ -35,7 +35,7 @@ def retest(
         int | None, Option(metavar="N", min=0, help="Fail if a panel breaks more than N rulings.")
     ] = None,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Show the likely cost and what is saved. Call nothing.")
+        bool, Option("--dry-run", help="Show the likely cost, and stop.")
     ] = False,
 ) -> None:
     """Put recorded questions to a candidate panel: what does it fix, and break?"""
@@ -53,7 +53,8 @@ def retest(
     )
     # A dry run has done its job, but a gate must not pass on rulings that nobody asked about.
     finished = result.finished or (dry_run and max_broke is None)
-    call.finish(result, present.retests.present_retested, failed=result.failures, finished=finished)
+    presenter = present.retests.present_dry_run if dry_run else present.retests.present_retested
+    call.finish(result, presenter, failed=result.failures, finished=finished)
 
 
 @command("verify", AUDIT, "--subject Thor", FILTERS)

@@ -38,7 +38,7 @@ def verify(
 
     selection = select(workspace, Filters.of(workspace, runs, subjects, edition))
     citations, skipped = citations_in(selection.rulings)
-    allowed, pages = tuple(sorted(set(allow_hosts))), 0
+    allowed = tuple(sorted(set(allow_hosts)))
 
     def is_due(check: QuoteCheck | None) -> bool:
         if not check or again or (retry and check.retry):
@@ -56,14 +56,14 @@ def verify(
         with suppress(KeyboardInterrupt), closing(check_pages(quotes, allowed)) as checked:
             for url, results in checked:
                 at, found = datetime.now(UTC), dict(zip(quotes[url], results, strict=True))
-                for one in due[url]:
+                for one in due.pop(url):
                     said = (Quote(url=url, excerpt=e, **vars(found[e])) for e in one.excerpts)
                     logs.write(
                         one, Quotes(about=one.by.id, at=at, quotes=(*said,), allowed=allowed)
                     )
-                pages += 1
-                progress(pages, len(due))
-    return verified(workspace.store(), citations, skipped, pages, selection.problems)
+                progress(len(quotes) - len(due), len(quotes))
+    result = verified(workspace.store(), citations, skipped, selection.problems)
+    return replace(result, pages=len(quotes) - len(due), unchecked=sum(len(quotes[u]) for u in due))
 
 
 class _Logs:

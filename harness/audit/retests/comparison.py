@@ -53,8 +53,10 @@ class Tally:
     wrong_now: int
     fixed: int
     broke: int
+    questions_better: int
+    questions_worse: int
     p: float | None
-    """Of the paired exact test. None while the retest is unfinished, or with nothing to test."""
+    """Of the exact test on those two. None while unfinished, or with nothing to test."""
 
 
 @dataclass(frozen=True)
@@ -191,6 +193,8 @@ def _tally(pairs: list[_Pair], finished: bool) -> Tally:
         wrong_now=now["wrong"],
         fixed=sum(pair.gain > 0 for pair in pairs),
         broke=sum(pair.gain < 0 for pair in pairs),
+        questions_better=better,
+        questions_worse=worse,
         p=sign_test(better, worse) if pairs and finished else None,
     )
 

@@ -24,7 +24,7 @@ def present_retested(result: Retested) -> None:
     apart = len({one.against for one in result.panels}) > 1
     names = [f"{one.panel} against {one.against}" if apart else one.panel for one in begun]
     if rows := [row for sample in ("random", "targeted") for row in _tallies(begun, names, sample)]:
-        columns = ">Rulings", ">Acceptable", ">Wrong", ">Fixed", ">Broke", ">p"
+        columns = ">Rulings", ">Acceptable", ">Wrong", ">Fixed", ">Broke", ">By question", ">p"
         table("Recorded -> candidate", ["Goldens", "Panel", *columns], rows)
     if begun:
         table("One ruling, on average", ["Panel", ">Cost", ">Time"], _efforts(begun, names))
@@ -35,6 +35,18 @@ def present_retested(result: Retested) -> None:
         say(f"{plural(count, 'ruling')} unfinished: {why}", colour="yellow")
     if result.paused:
         say("The counts cover only what is done. It is saved, and the same command resumes.")
+    _present_failures(result)
+
+
+def present_dry_run(result: Retested) -> None:
+    saved, due = sum(one.retested for one in result.panels), sum(f.rulings for f in result.forecasts)
+    if result.skipped:
+        say(f"Left out: {tally(result.skipped)}.")
+    say(f"No call was made. Opinions saved: {saved:,}. Still to ask for: {due:,}.")
+    _present_failures(result)
+
+
+def _present_failures(result: Retested) -> None:
     for failure in result.failures:
         say(f"Failed: {failure}", colour="red", bold=True)
 
@@ -65,7 +77,9 @@ def _tallies(
             acceptable = f"{counts.acceptable_before} -> {counts.acceptable_now}"
             wrong = f"{counts.wrong_before} -> {counts.wrong_now}"
             p = "unfinished" if counts.p is None else f"{counts.p:.2g}"
-            yield sample, name, counts.rulings, acceptable, wrong, counts.fixed, counts.broke, p
+            split = f"+{counts.questions_better} -{counts.questions_worse}"
+            moved = counts.fixed, counts.broke, split, p
+            yield sample, name, counts.rulings, acceptable, wrong, *moved
 
 
 def _efforts(comparisons: Sequence[Comparison], names: Sequence[str]) -> list[Sequence[str]]:
@@ -89,7 +103,7 @@ def _notes(result: Retested, begun: Sequence[Comparison], names: Sequence[str]) 
             said.append(f"{one.unlabelled_changed:,} changed of {one.unlabelled:,} with no golden")
         yield f"{name}, on {of}{plural(one.planned, 'ruling')}: {'; '.join(said)}."
     if any(one.random.rulings + one.targeted.rulings for one in begun):
-        yield "p is the chance of so uneven a split if the two panels were equally good."
+        yield "p is the chance of so uneven a split by question if both panels were equally good."
     if any(one.targeted.rulings for one in begun):
         yield (
             "Targeted goldens were picked for looking wrong, so asking again fixes some by chance. "
