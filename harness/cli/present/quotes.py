@@ -1,6 +1,7 @@
 """What became of cited quotes."""
 
 from harness.audit.quotes import Verified
+from harness.cli.names import named
 from harness.cli.tables import indented, table
 from harness.cli.terminal import say
 from harness.phrases import QUOTE_STATUSES, plural, tally
@@ -13,7 +14,7 @@ _DOUBTFUL = ("near", "absent", "gone", "refused", "unreadable")
 def present_verified(result: Verified) -> None:
     doubtful = [one for status in _DOUBTFUL for one in result.evidence if one.status == status]
     for check in doubtful[:_LISTED]:
-        indented(f"{check.ruling}  {check.url}", 0, "dim")
+        indented(f"{named(check.ruling)}  {check.url}", 0, "dim")
         indented(f'"{check.excerpt}"', 2)
         indented(check, 2, "yellow")
         say()

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from harness.audit.retests.comparison import Change, Comparison, Effort
 from harness.cli.present.transcripts import present_evidence
+from harness.cli.names import named
 from harness.cli.tables import indented, table
 from harness.cli.terminal import say
 from harness.commands.retest import Retested
@@ -57,7 +58,7 @@ def _present_changes(changes: Sequence[Change], several: bool) -> None:
             say(heading, bold=True)
         for change in listed:
             golden = f"  {change.sample} golden: {change.expected}" if effect else ""
-            indented(f"{change.ruling}{golden}", 2, "dim")
+            indented(f"{named(change.ruling)}{golden}", 2, "dim")
             by = f" by {change.panel}" if several else ""
             indented(f"{change.question}  {change.was} -> {change.now}{by}", 4, "bold")
             indented(f"Was: {change.was_rationale or '(no rationale was kept)'}", _MARGIN)
