@@ -34,9 +34,7 @@ def retest(
     max_broke: Annotated[
         int | None, Option(metavar="N", min=0, help="Fail if a panel breaks more than N rulings.")
     ] = None,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Show the likely cost, and stop.")
-    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the likely cost, and stop.")] = False,
 ) -> None:
     """Put recorded questions to a candidate panel: what does it fix, and break?"""
     result = call.limited(

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from harness.audit.retests.comparison import Change, Comparison, Effort
-from harness.cli.present.transcripts import present_evidence
 from harness.cli.names import named
+from harness.cli.present.transcripts import present_evidence
 from harness.cli.tables import indented, table
 from harness.cli.terminal import say
 from harness.commands.retest import Retested
@@ -40,7 +40,10 @@ def present_retested(result: Retested) -> None:
 
 
 def present_dry_run(result: Retested) -> None:
-    saved, due = sum(one.retested for one in result.panels), sum(f.rulings for f in result.forecasts)
+    saved, due = (
+        sum(one.retested for one in result.panels),
+        sum(f.rulings for f in result.forecasts),
+    )
     if result.skipped:
         say(f"Left out: {tally(result.skipped)}.")
     say(f"No call was made. Opinions saved: {saved:,}. Still to ask for: {due:,}.")
