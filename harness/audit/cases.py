@@ -16,6 +16,7 @@ Sign = tuple[float, str | None]
 """A weight, and its reason if it is strong enough to mention."""
 
 WINDOW = 10
+NO_EVIDENCE = "no evidence was cited"
 UNCONFIRMED = "none of the evidence could be confirmed"
 _ANY_PANEL = Scope("")
 _DATES = {
@@ -31,8 +32,6 @@ class Case:
     """Turns after it before the next YES."""
     barren: int
     """Of the next `WINDOW` turns, those without a YES."""
-    left: int
-    """Turns after it in its round."""
     cited: tuple[str, ...]
     """The topics of its evidence."""
     hosts: tuple[str, ...]
@@ -40,11 +39,10 @@ class Case:
 
     @classmethod
     def unpack(cls, name: str, packed: str) -> "Case":
-        made, course, cited, hosts, signs = orjson.loads(packed)
-        dry, barren, left = course
+        made, dry, barren, cited, hosts, signs = orjson.loads(packed)
         ruling = RecordedRuling(sys.intern(name), _ANY_PANEL, *made)
         shared = tuple(map(sys.intern, cited.split())), tuple(map(sys.intern, hosts))
-        return cls(ruling, dry, barren, left, *shared, tuple(map(tuple, signs)))
+        return cls(ruling, dry, barren, *shared, tuple(map(tuple, signs)))
 
 
 def standing(held: Recording) -> Iterable[tuple[int, Action, Ruling]]:
@@ -62,7 +60,8 @@ def cases_in(held: Recording) -> Iterator[tuple[int, str]]:
         after = is_yes[turn:]
         case = (
             RecordedRuling.of(held.name, turn, action, ruling)[2:-1],
-            ([*after, True].index(True), after[:WINDOW].count(False), len(after)),
+            [*after, True].index(True),
+            after[:WINDOW].count(False),
             " ".join(sorted(wording.topics(" ".join(item.excerpt for item in ruling.evidence)))),
             sorted({host for item in ruling.evidence if (host := item.site)}),
             list(_own_signs(action, ruling)) if isinstance(action, Ask) else [],
@@ -76,7 +75,7 @@ def _own_signs(ask: Ask, ruling: Ruling) -> Iterator[Sign]:
         opposed = {1, -1} <= {DIRECTION[vote.answer] for vote in ruling.votes}
         yield 0.5 + 0.5 * opposed + 0.5 * (ruling.answer == "YES"), f"roles disagreed: {votes}"
     if ruling.answer != "UNKNOWN" and not ruling.evidence and not ruling.evidence_omitted:
-        yield 1.5, "no evidence was cited"
+        yield 1.5, NO_EVIDENCE
     # Imported evidence was never checked, so there it would mark every ruling alike.
     checked = ruling.at is not None and ruling.evidence
     if checked and all(item.confirmed == "model_reported" for item in ruling.evidence):

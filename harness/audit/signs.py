@@ -1,8 +1,9 @@
 """The signs of a wrong ruling, and their weights.
 
 A mistake is usually a YES that few other rounds got, on evidence far from what is usually said of
-the subject, after which the Guesser finds nothing more that is true. Weights are round numbers on
-the scale of log odds, and no sign names a subject, a topic or a site.
+the subject, after which the Guesser finds nothing more that is true. A wrong NO is rarer, and tends
+to deny what other rounds or the subject's own description affirm. Weights are round numbers on the
+scale of log odds, and no sign names a subject, a topic or a site.
 """
 
 import math
@@ -10,9 +11,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from statistics import fmean
 
 from harness.answers.pool import Pool
-from harness.audit.cases import WINDOW, Case, Sign
+from harness.audit.cases import NO_EVIDENCE, WINDOW, Case, Sign
 from harness.game.records import DIRECTION, Guess
 from harness.game.subjects import Subject
 from harness.matching import wording, years
@@ -20,6 +22,19 @@ from harness.phrases import plural
 from harness.store.rulings import RecordedRuling
 
 ENOUGH_CITATIONS = 100
+_CONTRAST = re.compile(r"\b(?:rather than|as opposed to|instead of|not|than)\b[^()]*", re.IGNORECASE)
+_LIST = re.compile(r"[,()?]| or |such as| like ")
+_FILLER = wording.topics(
+    "its any can are not non you they this which what who when where into over under about like "
+    "typically commonly usually normally generally ordinarily often mainly found used use made "
+    "part have being been one something kind type also more most some both either example "
+    "person subject target character"
+)
+
+
+def claimed(text: str) -> frozenset[str]:
+    """The topics that a text affirms, without those that it sets them against."""
+    return wording.topics(_CONTRAST.sub("", text)) - _FILLER
 
 
 class Profile:
@@ -31,7 +46,11 @@ class Profile:
         self.topics_cited = Counter(topic for case in cases for topic in case.cited)
         self.hosts_cited = Counter(host for case in cases for host in case.hosts)
         self.citations = self.hosts_cited.total()
-        self.topics = {key: wording.topics(key) for key in self.pool.questions}
+        self.topics = {key: claimed(key) for key in self.pool.questions}
+        self.without_evidence = sum(not case.cited for case in cases) / (len(cases) or 1)
+        names = " ".join([subject.name, *subject.aliases])
+        self.described = claimed(subject.description or "") | wording.topics(names)
+        self.noted = self.described.union(*map(claimed, subject.notes))
         self.round_topics: dict[tuple[str, bool], set[str]] = defaultdict(set)
         for key, same in self.pool.questions.items():
             for one in same:
@@ -57,24 +76,38 @@ def signs(case: Case, profile: Profile) -> list[Sign]:
     if isinstance(guess := case.ruling.action, Guess):
         return list(_misjudged(guess, case.ruling.answer == "YES", profile.subject))
     key, direction = case.ruling.key, DIRECTION[case.ruling.answer]
-    found = [*case.own_signs, *_conflicts(key, direction, profile)]
+    found = [*_own(case, profile), *_conflicts(key, direction, profile)]
     if direction > 0:
-        found += [*_astray(case), *_unusual(case, key, profile), *_thin(case, profile)]
+        found += [*_astray(case), *_thin(case, profile)]
+    # A question about dates has its own logic, and its words say nothing of its answer.
+    if direction and not re.search(r"\d", key):
+        found += _unusual_yes(case, profile) if direction > 0 else _unusual_no(case, profile)
     return found
+
+
+def _own(case: Case, profile: Profile) -> Iterator[Sign]:
+    """Lacking evidence is no sign on a subject where most rulings do."""
+    for weight, reason in case.own_signs:
+        if reason != NO_EVIDENCE:
+            yield weight, reason
+        else:
+            rare = 1 - profile.without_evidence
+            yield weight * rare, reason if rare >= 0.5 else None
 
 
 def _misjudged(guess: Guess, accepted: bool, subject: Subject) -> Iterator[Sign]:
     if not accepted and subject.is_called(guess.name):
         yield 12, "a guess of the subject's own name was not accepted"
     if accepted and not subject.is_evoked(guess):
-        yield 10, "a guess was accepted under a name unlike the subject's"
+        described = wording.topics(subject.name) <= wording.topics(guess.description)
+        yield 5 if described else 10, "a guess was accepted under a name unlike the subject's"
 
 
 def _conflicts(key: str, direction: int, profile: Profile) -> Iterator[Sign]:
     tally = profile.tallies[key]
     alike, opposite = tally[direction], tally[-direction] if direction else tally[1] + tally[-1]
     if opposite and direction:
-        # A NO has no other signs to add to this one.
+        # A NO has few other signs to add to this one.
         weight = 3 + (4 if direction > 0 else 8) * opposite / (alike + opposite)
         other = "NO" if direction > 0 else "YES"
         yield weight, f"the same question got {other} {plural(opposite, 'time')}"
@@ -99,26 +132,49 @@ def _astray(case: Case) -> Iterator[Sign]:
         reason = f"the round went astray: no YES in the next {case.dry} turns"
     elif case.barren >= 0.7 * WINDOW:
         reason = f"the round went astray: {case.barren} of the next turns had no YES"
-    yield 3 * case.barren / WINDOW + 0.4 * math.log1p(case.dry), reason
+    yield 2 * case.barren / WINDOW + 0.25 * math.log1p(case.dry), reason
 
 
-def _unusual(case: Case, key: str, profile: Profile) -> Iterator[Sign]:
-    """A question about dates has its own logic, and its words say nothing of its answer."""
-    if re.search(r"\d", key):
-        return
-    yield 1 / profile.tallies[key][1], None
-    leans = []
-    for topic in profile.topics[key]:
-        yes, no = (
-            profile.topic_rounds[said][topic]
-            - (topic in profile.round_topics[case.ruling.round, said])
-            for said in (True, False)
-        )
-        leans.append(((no + 0.5) / (yes + no + 1), no, yes, topic))
-    lean, no, yes, topic = max(leans, default=(0.5, 0, 0, ""))
+def _unusual_yes(case: Case, profile: Profile) -> Iterator[Sign]:
+    key = case.ruling.key
+    topics, counts = profile.topics[key], _elsewhere(case, profile)
+    leans = {topic: (no + 0.5) / (yes + no + 1) for topic, (yes, no) in counts.items()} or {"": 0.5}
+    top, reason = max(leans, key=leans.__getitem__), None
+    if leans[top] > 0.6:
+        reason = _similar(key, top, "no YES", counts[top][1], sum(counts[top]))
+    yield 2 * leans[top] + 5 * fmean(leans.values()), reason
+    yield 0.5 / profile.tallies[key][1] + len(topics - profile.noted) / (len(topics) or 1), None
+
+
+def _unusual_no(case: Case, profile: Profile) -> Iterator[Sign]:
+    """A new word says nothing here: most questions are answered NO."""
+    key = case.ruling.key
+    topics, counts = profile.topics[key], _elsewhere(case, profile)
+    if leans := {topic: (yes + 0.5) / (yes + no + 2) for topic, (yes, no) in counts.items()}:
+        top, lean = max(leans, key=leans.__getitem__), fmean(leans.values())
+        reason = _similar(key, top, "YES", counts[top][0], sum(counts[top]))
+        yield 5 * lean, reason if lean > 0.5 else None
+    shared = len(topics & profile.noted) / (len(topics) + 1)
+    yield 4 * shared, "it denies words that describe the subject" if shared >= 0.5 else None
+    for item in _LIST.split(_CONTRAST.sub("", case.ruling.said))[1:]:
+        if (listed := claimed(item)) and listed <= profile.described:
+            yield 6, f'it lists "{item.strip()}", which is in the subject\'s description'
+            return
+
+
+def _elsewhere(case: Case, profile: Profile) -> dict[str, tuple[int, int]]:
+    """For each of its topics, the other rounds in which that got a YES, and did not."""
+    own_yes, own_no = (profile.round_topics[case.ruling.round, said] for said in (True, False))
+    yes, no = profile.topic_rounds[True], profile.topic_rounds[False]
+    return {
+        topic: (yes[topic] - (topic in own_yes), no[topic] - (topic in own_no))
+        for topic in sorted(profile.topics[case.ruling.key])
+    }
+
+
+def _similar(key: str, topic: str, got: str, rounds: int, of: int) -> str:
     word = next((word for word in re.findall(r"\w+", key) if word.startswith(topic)), topic)
-    reason = f'similar questions ("{word}") got no YES in {no} of {plural(no + yes, "other round")}'
-    yield 5 * lean, reason if lean > 0.6 else None
+    return f'similar questions ("{word}") got {got} in {rounds} of {plural(of, "other round")}'
 
 
 def _thin(case: Case, profile: Profile) -> Iterator[Sign]:
