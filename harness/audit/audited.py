@@ -10,7 +10,7 @@ from harness.audit.sampling import Sample
 from harness.audit.suspects import Suspect
 from harness.errors import Problem
 from harness.game.records import Answer, Evidence
-from harness.phrases import percent, plural, span
+from harness.phrases import new_spend, percent, plural, span
 from harness.results import Result
 from harness.scoring.statistics import Estimate
 
@@ -113,12 +113,13 @@ class Junk:
 class Asked:
     """What `--stand-in` did in this call."""
 
-    questions: int
+    rulings: int
     answered: int
+    """The rulings whose question the stand-in has now answered."""
     spent: float | None
     calls: int
     lost_calls: int
-    pauses: list[str]
+    notes: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -158,6 +159,10 @@ class Audited(Result):
     """Accepted findings that are findings no more."""
     asked: Asked | None = None
     problems: list[Problem]
+
+    @property
+    def finished(self) -> bool:
+        return not self.asked or self.asked.answered == self.asked.rulings
 
     @property
     def covers_little(self) -> bool:
@@ -204,6 +209,14 @@ class Audited(Result):
                 f'{entry.ruling} "{entry.question}" {entry.answer}'
             )
         yield from self._rates()
+        if asked := self.asked:
+            rest = "" if self.finished else " Repeat the command for the rest."
+            yield from asked.notes
+            yield (
+                f"The stand-in has answered for {asked.answered:,} of "
+                f"{plural(asked.rulings, 'ruling')}.{rest} "
+                f"{new_spend(asked.spent, asked.calls, asked.lost_calls)}"
+            )
         if self.junk.questions:
             junk = plural(self.junk.questions, "junk question")
             yield f"Given no verdict: {junk}, of which {self.junk.answered} got a YES or NO."

@@ -25,10 +25,8 @@ ENOUGH_CITATIONS = 100
 _CONTRAST = re.compile(r"\b(?:rather than|as opposed to|instead of|not|than)\b[^()]*", re.IGNORECASE)
 _LIST = re.compile(r"[,()?]| or |such as| like ")
 _FILLER = wording.topics(
-    "its any can are not non you they this which what who when where into over under about like "
-    "typically commonly usually normally generally ordinarily often mainly found used use made "
-    "part have being been one something kind type also more most some both either example "
-    "person subject target character"
+    "its any can are you they this which what who typically commonly usually normally generally "
+    "ordinarily often something"
 )
 
 
@@ -81,7 +79,10 @@ def signs(case: Case, profile: Profile) -> list[Sign]:
         found += [*_astray(case), *_thin(case, profile)]
     # A question about dates has its own logic, and its words say nothing of its answer.
     if direction and not re.search(r"\d", key):
-        found += _unusual_yes(case, profile) if direction > 0 else _unusual_no(case, profile)
+        # A NO that cites evidence is seldom wrong.
+        doubt = 0.7 if direction < 0 and case.cited else 1
+        unusual = _unusual_yes if direction > 0 else _unusual_no
+        found += ((weight * doubt, reason) for weight, reason in unusual(case, profile))
     return found
 
 

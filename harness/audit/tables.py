@@ -21,7 +21,7 @@ COLUMNS = {
     "votes": "round, turn INT, role, answer, basis, rationale, model, cost DOUBLE, ms BIGINT",
     "evidence": "round, turn INT, number INT, excerpt, url, host, kind, confirmed",
     "cases": "subject, round, turn INT, packed",
-    "stand_in": "subject, edition, kind, question, action, answer, stand_in, sure BOOL, model, "
+    "stand_in": "subject, version, edition, kind, question, action, answer, stand_in, sure BOOL, model, "
     "cost DOUBLE, ms BIGINT",
     "opinions": "subject, ruling, candidate, panel, from_evidence BOOL, answer, rationale, "
     "cost DOUBLE, ms BIGINT, made_at TIMESTAMP",
@@ -97,9 +97,9 @@ def _beside_the_rulings(log: Log) -> Iterator[TableRow]:
     for entry in log.entries:
         ruling, paid = entry.ruling, (entry.ruling.cost, entry.ruling.ms)
         if header.kind == "stand_in" and ruling.reuse:
-            model = ruling.model or next((vote.model for vote in ruling.votes), None)
-            said = ruling.answer, ruling.reuse.by, ruling.reuse.sure, model
-            yield "stand_in", (subject, header.edition.name, *_asked(entry.action), *said, *paid)
+            said = ruling.answer, ruling.reuse.by, ruling.reuse.sure, ruling.model
+            about = subject, header.subject.version_with_notes, header.edition.name
+            yield "stand_in", (*about, *_asked(entry.action), *said, *paid)
         elif header.kind == "retest":
             from_evidence = bool(log.panels) and "oracle" not in log.panel_at(entry.turn).roles
             by = header.candidate, ruling.panel, from_evidence

@@ -11,28 +11,29 @@ from typer import Argument, Option
 import harness
 from harness.cli import present
 from harness.cli.app import Call, Result, command
-from harness.cli.options import FILTERS
+from harness.cli.options import FILTERS, LIMITS
 from harness.cli.terminal import say
 from harness.errors import HarnessError
 
 AUDIT = "Audit the Oracle"
 
 
-@command("audit", AUDIT, "--suspects 20 --max-wrong 0", f"{FILTERS} max_wrong max_error_rate")
+@command("audit", AUDIT, "--suspects 20 --max-wrong 0", f"{FILTERS} max_wrong max_error_rate {LIMITS}")
 def audit(
     call: Call,
     suspects: Annotated[int, Option(metavar="N", min=0, help="Suspects to list.")] = 10,
     findings: Annotated[int, Option(metavar="N", min=0, help="Findings to print.")] = 10,
     impact: Annotated[bool, Option("--impact", help="Show what the mistakes could cost.")] = False,
     accept: Annotated[bool, Option("--accept", help="Let today's findings pass the gate.")] = False,
+    stand_in: Annotated[bool, Option("--stand-in", help="Let it find more suspects.")] = False,
+    sample: Annotated[int | None, Option(metavar="N", min=1, help="Ask it N questions.")] = None,
 ) -> None:
     """Check rulings against goldens, and rank the suspects."""
-    options = {**call.filters, **call.pick("max_wrong", "max_error_rate")}
-    result = _reading(
-        harness.audit_rulings, call, suspects=suspects, impact=impact, accept=accept, **options
-    )
+    options = {**call.filters, **call.pick("max_wrong", "max_error_rate"), "sample": sample}
+    run = partial(harness.audit_rulings, suspects=suspects, impact=impact, accept=accept, **options)
+    result = call.limited(run, stand_in=True) if stand_in else _reading(run, call)
     shown = partial(present.audits.present_audit, findings=findings, impact=impact)
-    call.finish(result, shown, failed=result.failures)
+    call.finish(result, shown, failed=result.failures, finished=result.finished)
 
 
 @command("label", AUDIT, "--sample 100 --out sample.csv", FILTERS)

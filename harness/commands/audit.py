@@ -1,13 +1,20 @@
 """`audit`: the rulings against the goldens, and the suspects among the rest."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
-from harness.audit.audited import Audited
+from harness.answers.source import Sourcing
+from harness.audit.audited import Asked, Audited
 from harness.audit.auditing import conclude
 from harness.audit.database import Progress
 from harness.audit.facts import gather
 from harness.audit.filters import Filters
 from harness.commands.arguments import public
+from harness.engine.blind import ask_blind
+from harness.engine.session import Limits, Session
+from harness.errors import HarnessError
+from harness.phrases import plural
 from harness.workspace.workspace import Workspace
 
 
@@ -21,15 +28,53 @@ def audit_rulings(
     suspects: int = 10,
     impact: bool = False,
     accept: bool = False,
+    stand_in: bool = False,
+    sample: int | None = None,
     max_wrong: int | None = None,
     max_error_rate: float | None = None,
+    limits: Limits | None = None,
     progress: Progress | None = None,
 ) -> Audited:
     """Audit the rulings. Limits default to those under `[audit]` in `harness.toml`.
 
     `accept` first writes today's findings to `accepted.csv`, so that `max_wrong` passes them.
+    `stand_in` first puts the questions, or a `sample` of them, to the stand-in, under `limits`.
     """
     filters = Filters.of(workspace, runs, subjects, edition)
-    limits = workspace.config.audit.unless(max_wrong=max_wrong, max_error_rate=max_error_rate)
+    gate = workspace.config.audit.unless(max_wrong=max_wrong, max_error_rate=max_error_rate)
+    if sample is not None and not (stand_in and sample > 0):
+        raise HarnessError("--sample N limits the questions that --stand-in asks. Pass both.")
+    asked = _ask_stand_in(workspace, filters, sample, limits) if stand_in else None
     with gather(workspace, filters, progress) as facts:
-        return conclude(facts, suspects, limits, impact=impact, accept=accept)
+        return replace(conclude(facts, suspects, gate, impact=impact, accept=accept), asked=asked)
+
+
+def _ask_stand_in(
+    workspace: Workspace, filters: Filters, sample: int | None, limits: Limits | None
+) -> Asked:
+    """Its answers are saved, so from then on every audit and label queue has them."""
+    with gather(workspace, filters) as facts:
+        # Goldens that cannot be read should stop the audit before it has spent anything.
+        _ = facts.goldens
+        drawn = set(facts.population(filters).draw(0, sample)) if sample else None
+        rows = facts.db.tuples(
+            f"SELECT ruling, subject, exact FROM {facts.scope()}.rulings WHERE NOT junk"
+        )
+    chosen = {row[0] for row in rows if drawn is None or row[1:] in drawn}
+    by_pool = defaultdict(list)
+    with Session(workspace, limits) as session:
+        for subject in sorted({row[1] for row in rows if row[1] in workspace.subjects}):
+            for one in session.store.rulings(subject).all:
+                if one.id in chosen and workspace.subjects.holds(subject, one.scope.versions):
+                    by_pool[one.scope.edition, one.scope.pool].append((subject, one))
+        answered = 0
+        for (edition, pool), recorded in by_pool.items():
+            sourcing = Sourcing(stand_in=True, answers_from=pool or None)
+            sources = session.sources(workspace.edition(edition), sourcing)
+            answers = ask_blind(session, sources, recorded)
+            answered += sum(one.id in answers for _, one in recorded)
+        spent = session.spent()
+    rulings = sum(map(len, by_pool.values()))
+    if left_out := len(chosen) - rulings:
+        spent.notes.append(f"Left out: {plural(left_out, 'ruling')} on subjects that have changed.")
+    return Asked(rulings, answered, spent.spent, spent.calls, spent.lost_calls, spent.notes)

@@ -29,10 +29,12 @@ CREATE VIEW internal.suspects AS
 FROM internal.rulings JOIN internal.weights USING (round, turn)
 ANTI JOIN internal.expected USING (subject, action);
 
--- Two git branches may each hold an answer to one question.
+-- An answer is logged again when it is measured, and two git branches may each hold one.
 CREATE VIEW internal.stand_in AS
 FROM kept.stand_in
-QUALIFY row_number() OVER (PARTITION BY stand_in, subject, edition, action ORDER BY seq) = 1;
+QUALIFY row_number() OVER (
+    PARTITION BY stand_in, subject, version, edition, action ORDER BY cost DESC NULLS LAST, seq
+) = 1;
 
 CREATE VIEW internal.opinions AS
 FROM kept.opinions
