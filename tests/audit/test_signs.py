@@ -4,7 +4,7 @@ from harness.game.records import Ruling
 from harness.store.lines import FORMAT, LOGS, Entry, LogHeader, Quote, Quotes
 from harness.store.recording import Log
 from harness.workspace.subjects import bundled_subjects
-from tests.support.provider import Provider
+from tests.support.provider import Provider, chat
 from tests.support.rounds import EINSTEIN, EVIDENCE, WIN, asks, store
 
 
@@ -17,7 +17,7 @@ def test_a_wrong_no_in_a_won_round_without_evidence(empty):
     def bare(*pairs):
         return asks(*((q, Ruling(answer=answer, panel="panel-a")) for q, answer in pairs))
 
-    pump, win = bundled_subjects()["bicycle-pump"], (Guess("Bicycle pump", "x"), "YES")
+    pump, win = bundled_subjects()["bike-pump"], (Guess("Bike pump", "x"), "YES")
     for run in "abc":
         asked = bare((f"Does it move air, {run}?", "YES"), ("Is it edible?", "NO"))
         store(empty, [*asked, win], run=run, subject=pump)
@@ -76,7 +76,8 @@ def test_the_stand_in_is_asked_blind_once_and_judged_apart(empty):
     empty.write("goldens/g.csv", "subject,question,answer\nEinstein,Tall?,NO")
     assert "[stand_in]" in empty.text("audit", "--stand-in", status=2)
     with Provider() as server:
-        STANDIN
+        server.usual = lambda seen: chat('{"answer": "YES", "sure": true}')
+        empty.write("harness.toml", f'[stand_in]\nbase_url = "{server.url}"\nmodel = "small"')
         assert empty.json("audit", "--stand-in", "--sample", 1)["asked"]["calls"] == 1
         result = empty.json("audit", "--stand-in", "--max-wrong", 0)
     assert (result["asked"]["calls"], result["asked"]["answered"]) == (3, 4)
