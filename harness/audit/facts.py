@@ -57,7 +57,9 @@ class Facts:
     def names(self) -> list[str]:
         """Of the rounds and logs that can be used."""
         left_out = {problem.file for problem in self.store.problems}
-        return [name for name in self.store.names("") if f"cassettes/{name}.jsonl" not in left_out]
+        hidden = self.store.hidden()
+        shown = (name for name in self.store.names("") if name.partition("/")[0] not in hidden)
+        return [name for name in shown if f"cassettes/{name}.jsonl" not in left_out]
 
     def scope(self, name: str = "scope", filters: Filters | None = None) -> str:
         """Make the schema of `queries/scope.sql`. A hidden run is in it only if it is named."""

@@ -173,7 +173,7 @@ class Session(ExitStack):
 
     def note(self, spec: RunSpec, note: str | None) -> None:
         if note is not None and (folder := self.store.folder / spec.name).exists():
-            set_marks(folder, note=note.strip() or None)
+            set_marks(folder, note=note)
 
     def lock(self, name: str) -> None:
         self.enter_context(locks.lock(self.workspace.root, name))
@@ -194,6 +194,9 @@ class Session(ExitStack):
             return source, [played for played in fresh if played.name not in self._ended[spec.name]]
         panel = self.panel(spec.edition) if spec.sourcing.live else None
         self.budget.require_prices(spec.guesser.models)
+        if (free := self.store.unused(spec.name)) != spec.name:
+            kept = f"{spec.name} was removed, and its rulings still answer under that name."
+            raise HarnessError(f"{kept} Choose another, such as {free}.")
         with ExitStack() as held:
             held.enter_context(locks.lock(self.workspace.root, f"run-{spec.name}"))
             stored = [self.store.round(name) for name in self.store.names(spec.name)]

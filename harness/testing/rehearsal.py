@@ -88,6 +88,8 @@ class Rehearsal:
         self._session = Session(self.workspace)
 
     def __call__(self, guesser: GuesserSpec, round_name: str) -> Game:
+        if not (isinstance(guesser, str) or callable(guesser)):
+            raise HarnessError(f"A Guesser is a name or a function, not {type(guesser).__name__}.")
         if guesser in self.workspace.config.guessers and not self.live:
             raise HarnessError(f"{guesser} is a model, and would be called. Pass --harness-live.")
         recorded = self.workspace.round(round_name)

@@ -47,6 +47,9 @@ def test_runs_are_listed_with_state_score_cost_and_note(place):
     assert line.split()[1:3] == ["guesser.py:guess", runs["b"]["at"][:10]]
     assert line.rstrip().endswith("Asks less \\x1b[2J")
     assert place.json("runs", "note", "b", "")["note"] is None
+    for note in ("Again", ""):
+        place.run("eval", "--guesser", guesser_file(place, "Male?"), "--run", "b", "--note", note)
+        assert listed(place)["b"]["note"] == (note or None)
 
 
 def test_a_hidden_run_leaves_the_board_and_still_answers(place):
@@ -57,6 +60,8 @@ def test_a_hidden_run_leaves_the_board_and_still_answers(place):
     assert (place.json("replay")["rounds"], place.json("replay", "a")["rounds"]) == (1, 1)
     assert source_of(place, "Alive?") == ("NO", [f"{ROUND}#1"])
     assert place.json("score", "a")["runs"][0]["rank"] is None
+    pages = {name.split("/")[3] for name in place.files("report/index_files/rounds")}
+    assert pages == {"b"}
     place.run("runs", "unhide", "a")
     assert listed(place, "score")["a"]["rank"] == 2
     assert place.files("cassettes").items() <= before.items()
