@@ -9,6 +9,8 @@ from .commands.coverage import coverage as coverage
 from .commands.env import Env as Env
 from .commands.evaluate import evaluate as evaluate
 from .commands.fork import fork as fork
+from .commands.guesser_source import diff_guessers as diff_guessers
+from .commands.guesser_source import guesser_source as guesser_source
 from .commands.import_rounds import import_rounds as import_rounds
 from .commands.init import init as init
 from .commands.label import label_queue as label_queue

@@ -12,12 +12,19 @@ _ID_SHAPES = re.compile(r"\b(?:sk-|org[-_]|proj_|user[-_]|acct[-_])(?=[\w*.-]*[A
 # Keys that nobody told us about: well-known prefixes, and long runs of mixed letters and digits.
 _KEY_SHAPES = re.compile(
     r"\b(?:sk-|AIza|AKIA|hf_|gsk_|xai-|pplx-|gh[pousr]_|github_pat_|nvapi-|r8_|xox[bap]-)"
-    r"(?=[\w-]*[A-Z\d])[\w-]{16,}|(?<=[Bb]earer )[\w.~+/=-]{12,}"
+    r"(?=[\w-]*[A-Z\d])[\w-]{16,}|(?<=[Bb]earer )(?=[\w.~+/=-]*[A-Z\d])[\w.~+/=-]{12,}"
+    r"|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|(?<=PRIVATE KEY-----)[\w\s+/=\\]{16,}"
 )
 _LONG_TOKEN = re.compile(r"(?<![\w/.-])(?=[\w-]*\d[A-Za-z]+\d+[A-Za-z]+\d)[\w-]{24,}(?![\w/-])")
 _ASSIGNED = re.compile(
-    r"""(?i)((?:key|token|secret|password)\w*["']?\s*[:=]\s*["']?|://[^\s:/@]+:)"""
-    r"(?=[\w.~+/-]*\d)[\w.~+/-]{12,}"
+    r"""(?i)((?:key|token|secret|password|credential)[\w ]{,16}["']?\s{,9}[:=]\s{,9}["']?"""
+    r"""|(?:key|token|secret|password|basic) ["']?|://[^\s:/@]+:)"""
+    r"(?=[\w.~+/-]*\d)[\w.~+/-]{12,}=*"
+)
+_KEY_NAME = re.compile(r"(?i)(KEY|TOKEN(?!S|IZER)|SECRET|PASSW(OR)?D|CREDENTIAL)")
+_SURE_NAME = r"(?:api[_-]?key|secret(?:[_-]?key)?|passw(?:or)?d|(?:auth|access|api)[_-]?token)"
+_QUOTED = re.compile(
+    rf"""(?i)({_SURE_NAME}["']?(?:: *\w+)? *[:=,] *["'`])(?!(?-i:[A-Z_]+)["'`])[^\s"'`]{{8,}}"""
 )
 
 
@@ -39,18 +46,41 @@ def without_key_shapes(text: str) -> str:
     return _ASSIGNED.sub(rf"\1{REDACTED}", text)
 
 
-def without_keys(text: str, key_variables: Iterable[str], shortest: int = 0) -> str:
+def without_sure_keys(text: str) -> str:
+    return _KEY_SHAPES.sub(REDACTED, text)
+
+
+def without_keys(
+    text: str, key_variables: Iterable[str], shortest: int = 0, keys: Iterable[str] = ()
+) -> str:
     """A user's own code may hold keys that the harness was never told about.
 
     `shortest` spares settings such as MAX_TOKENS, and all but the surest shapes of a key, where
     changing the text would change a game.
     """
-    likely = (value for name, value in os.environ.items() if re.search("KEY|TOKEN|SECRET", name))
-    keys = [os.environ.get(name, "") for name in key_variables]
-    keys += (value for value in likely if len(value) >= shortest)
-    text = redact(text.encode(errors="replace").decode(), map(str.strip, keys))
-    return _KEY_SHAPES.sub(REDACTED, text) if shortest else without_key_shapes(text)
+    named = (os.environ.get(name, "") for name in key_variables)
+    likely = (os.environ.get(name, "") for name in os.environ if is_key_name(name))
+    known = [*keys, *named, *(value for value in likely if len(value) >= shortest)]
+    text = redact(text.encode(errors="replace").decode(), map(str.strip, known))
+    return without_sure_keys(text) if shortest else without_key_shapes(text)
+
+
+def source_without_keys(text: str, key_variables: Iterable[str], keys: Iterable[str] = ()) -> str:
+    """Source is stored for good, so a text that is assigned to such a name goes, whatever it is."""
+    return _QUOTED.sub(rf"\1{REDACTED}", without_keys(text, key_variables, keys=keys))
 
 
 def holds_a_key(text: str, key_variables: Iterable[str]) -> bool:
     return without_keys(text, key_variables, SHORTEST_LIKELY_KEY) != text
+
+
+def is_key_name(name: str) -> bool:
+    return bool(_KEY_NAME.search(name))
+
+
+def is_key(name: str, value: object) -> bool:
+    """Whether a variable or a field holds a key, going by its name and by the look of its value."""
+    if not isinstance(value, str) or len(value) < 8 or " " in value:
+        return False
+    looks_so = is_key_name(name) and len(value) >= 12 and any(map(str.isdigit, value))
+    return bool(looks_so or re.search(f"(?i){_SURE_NAME}$", name) or _KEY_SHAPES.fullmatch(value))

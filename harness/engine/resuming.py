@@ -3,13 +3,21 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from harness.answers.pools import Pools
+from harness.engine import loop
+from harness.engine.settings_changes import settings_changes
+from harness.engine.spec import RunSpec
 from harness.errors import HarnessError
 from harness.game.briefing import begin_message
 from harness.game.subjects import Subject
+from harness.guessers.changes import changes
+from harness.guessers.program import CONTENT, Program
+from harness.models.budget import Budget
 from harness.panel.panel import LivePanel
 from harness.store.lines import RoundHeader
 from harness.store.recording import Round
 from harness.store.store import Store
+from harness.workspace.subjects import Subjects
 
 
 class Changed(HarnessError):
@@ -17,12 +25,17 @@ class Changed(HarnessError):
 
 
 def unfinished(
-    store: Store, stored: Sequence[Round], fresh: Sequence[Round], panel: LivePanel | None
+    spec: RunSpec,
+    pools: Pools,
+    stored: Sequence[Round],
+    fresh: Sequence[Round],
+    panel: LivePanel | None,
 ) -> tuple[list[Round], list[str]]:
     """The planned rounds still to play, and notes on what was edited since the run began.
 
-    A run never mixes two set-ups: it keeps its subjects as they were, and refuses other changes.
+    A run never mixes two set-ups: it keeps its subjects' notes and aliases, and refuses the rest.
     """
+    store, under_test = pools.store, spec.fork.changed.action if spec.fork else None
     upgraded = _keep_built_in_texts(stored, fresh)
     wanted = {played.name: played for played in fresh}
     of_subject = {played.header.subject_id: played.header for played in fresh}
@@ -31,14 +44,12 @@ def unfinished(
         old = played.header
         new = of_subject.get(old.subject_id, fresh[0].header)
         _refuse(old, list(_changes(played, new, panel)))
+        _refuse(old, list(settings_changes(played, new, pools, under_test)))
         if new.subject_id == old.subject_id and new.subject != old.subject:
+            _refuse_another_subject(old, new.subject, pools.workspace.subjects)
             kept[old.subject_id] = old.subject
-    codes = {reply.code for played in stored for reply in played.replies if reply.code}
-    crashed = any(played.pause and played.pause.reason == "guesser_error" for played in stored)
-    now = fresh[0].header.guesser.code
-    # Mending a crash has to change the code. The score then says that it did.
-    if stored and not crashed and now not in codes and now != stored[0].header.guesser.code:
-        _refuse(fresh[0].header, ["the Guesser's code"])
+    if stored and (program := spec.guesser.program):
+        _refuse_another_program(program, stored, fresh)
     begun = [played for played in stored if wanted.pop(played.name, None) and not played.end]
     # A half-made ruling goes first, so that a rewording in another round waits for it.
     begun.sort(key=lambda played: not _is_mid_ruling(played, store))
@@ -51,6 +62,27 @@ def unfinished(
             )
     note = "{} has been edited. This run's Guesser and panel still get it as it was."
     return [*begun, *wanted.values()], [*upgraded, *map(note.format, kept)]
+
+
+def _refuse_another_subject(old: RoundHeader, now: Subject, subjects: Subjects) -> None:
+    if not subjects.holds(now.id, old.versions()):
+        raise Changed(
+            f"Run {old.run} cannot be resumed, because {now.id}'s category or description has "
+            f"changed. If it is still the same subject, run `harness same-subject {now.id}`. "
+            "Otherwise choose another --run."
+        )
+
+
+def _refuse_another_program(
+    program: Program, stored: Sequence[Round], fresh: Sequence[Round]
+) -> None:
+    # Mending a crash has to change the Guesser. The score then says that it did.
+    crashed = any(played.pause and played.pause.reason == "guesser_error" for played in stored)
+    header = stored[0].header
+    _refuse(header, loop.run(changes(program, stored, mend=crashed), Budget()))
+    for played in fresh:
+        guesser = played.header.guesser.model_copy(update={"code": program.stamps[header.run]})
+        played.header = played.header.model_copy(update={"guesser": guesser})
 
 
 def _keep_built_in_texts(stored: Sequence[Round], fresh: Sequence[Round]) -> list[str]:
@@ -106,8 +138,8 @@ def _changes(stored: Round, wanted: RoundHeader, panel: LivePanel | None) -> Ite
 
 
 def _identity(header: RoundHeader) -> dict[str, Any]:
-    """--goldens and --predict are left out: they may be added to get a paused run past a miss."""
-    guesser = header.guesser.model_dump(exclude={"begin", "code"})
+    """What must be equal. A program's content and the answer settings have rules of their own."""
+    guesser = header.guesser.model_dump(exclude={"begin", *CONTENT})
     if model := guesser["model"]:
         del model["prompt_file"], model["prompt_version"]
     return {

@@ -129,6 +129,7 @@ class Session(ExitStack):
         name = digest([guesser.setup.model_dump(), servers, demand_guess])
         self.budget.require_prices(guesser.models)
         self.notes += guesser.notes
+        self.callback(guesser.close)
         recorders = {}
         for played in rounds:
             empty = Round(played.header.model_copy(update={"guesser": guesser.setup}))
@@ -197,12 +198,16 @@ class Session(ExitStack):
         if (free := self.store.unused(spec.name)) != spec.name:
             kept = f"{spec.name} was removed, and its rulings still answer under that name."
             raise HarnessError(f"{kept} Choose another, such as {free}.")
+        self.callback(spec.guesser.close)
         with ExitStack() as held:
             held.enter_context(locks.lock(self.workspace.root, f"run-{spec.name}"))
             stored = [self.store.round(name) for name in self.store.names(spec.name)]
-            rounds, notes = resuming.unfinished(self.store, stored, fresh, panel)
+            rounds, notes = resuming.unfinished(spec, self.sources_of(spec).pools, stored, fresh, panel)
             self.enter_context(held.pop_all())
         self.notes += [*spec.guesser.notes, *notes]
+        if rounds:
+            # Again at the end, for the files that its moves have read.
+            self.callback(spec.guesser.keep_source, self.store.folder / spec.name)
         for played in stored:
             self.budget.recall(played, self.store.http_path(played.name), self._models(spec))
         ended = [played for played in stored if played.end]
@@ -236,6 +241,7 @@ class Session(ExitStack):
 
     async def _play_round(self, spec: RunSpec, source: AnswerSource, planned: Round) -> None:
         cassette = self._cassette(planned)
+        spec.guesser.keep_source(self.store.folder / spec.name)
         played, http_path = cassette.recording, self.store.http_path(planned.name)
         assert isinstance(played, Round)
 

@@ -10,11 +10,15 @@ from harness.game import briefing
 from harness.game.editions import Edition
 from harness.game.records import Reply
 from harness.game.view import View
-from harness.guessers.guesser import Guesser, GuesserFunction, GuesserSpec
+from harness.guessers.command import PREFIX, CommandGuesser, command_name
+from harness.guessers.guesser import Guesser, GuesserSpec
+from harness.guessers.importing import Imported, load_function
 from harness.guessers.params import keyword_arguments, storable, with_settings
-from harness.guessers.python import PythonGuesser, load_function
+from harness.guessers.program import CONTENT, Program
+from harness.guessers.python import PythonGuesser, own_traceback
 from harness.models.recorder import Recorder
 from harness.models.roles import ModelRole, configured, prompt_file
+from harness.redaction import without_keys
 from harness.store.lines import GuesserSetup
 from harness.workspace.workspace import Workspace
 
@@ -55,11 +59,17 @@ def load_guesser(
     if config:
         model = configured("guesser", config, prompt)
         return Guesser(setup(model=model.setup), partial(_call, model), [model], notes)
-    function = _function(workspace, spec)
-    if arguments := keyword_arguments(name, function, values):
-        function = partial(function, **arguments)
-    python = PythonGuesser.of(function, keys)
-    return Guesser(setup(code=python.code), python, notes=notes)
+    program: Program
+    if isinstance(spec, str) and spec.startswith(PREFIX):
+        program = CommandGuesser(spec, workspace, values)
+    else:
+        imported = _imported(workspace, spec) if isinstance(spec, str) else None
+        function = imported.function if imported else spec if callable(spec) else baseline.guess
+        if arguments := keyword_arguments(name, function, values):
+            function = partial(function, **arguments)
+        program = PythonGuesser(function, workspace.root, keys, imported)
+    known_by = {field: getattr(program, field) for field in CONTENT}
+    return Guesser(setup(**known_by), program, notes=notes)
 
 
 async def _call(model: ModelRole, view: View, recorder: Recorder) -> Reply:
@@ -68,21 +78,27 @@ async def _call(model: ModelRole, view: View, recorder: Recorder) -> Reply:
     return await model_reply(recorder.caller, model, view)
 
 
-def _function(workspace: Workspace, spec: GuesserSpec) -> GuesserFunction:
-    if not isinstance(spec, str):
-        return spec
+def _imported(workspace: Workspace, spec: str) -> Imported | None:
     if spec == "baseline":
-        return baseline.guess
+        return None
     if ":" not in spec:
         hint = suggest(spec, ["baseline", *workspace.config.guessers])
         raise HarnessError(
-            f'Unknown Guesser "{spec}". {hint} A function is named file.py:function.'
+            f'Unknown Guesser "{spec}". {hint} A function is named file.py:function, '
+            'and a program "cmd:COMMAND".'
         )
-    return load_function(spec, workspace.root, workspace.config.key_variables)
+    try:
+        return load_function(spec, workspace.root)
+    except ImportError as error:
+        trace = own_traceback(error.__cause__ or error)
+        safe = without_keys(trace, workspace.config.key_variables)
+        raise HarnessError(f"{error} cannot be imported:\n{safe}") from None
 
 
 def _name(spec: GuesserSpec) -> str:
     """Without its folder, which would tie a cassette to one machine."""
+    if isinstance(spec, str) and spec.startswith(PREFIX):
+        return command_name(spec)
     if isinstance(spec, str):
         return PurePath(spec).name if ".py:" in spec else spec
     function = spec.func if isinstance(spec, partial) else spec

@@ -1,87 +1,157 @@
 """A Python function as the Guesser."""
 
-import asyncio
 import inspect
+import os
 import sys
 import time
 import traceback
-from collections.abc import Awaitable
-from concurrent.futures import Future
-from contextvars import copy_context
-from dataclasses import dataclass
+from contextlib import nullcontext
 from functools import partial
-from importlib import import_module
 from pathlib import Path
-from threading import Thread
-from types import ModuleType
 
 from harness import baseline
-from harness.errors import HarnessError, Paused, suggest
 from harness.game.canon import digest
 from harness.game.records import Ask, Guess, Reply
 from harness.game.replies import render
 from harness.game.view import View
-from harness.guessers.guesser import GuesserFunction, Move
-from harness.models.recorder import Recorder
-from harness.redaction import SHORTEST_LIKELY_KEY, without_keys
+from harness.guessers.contents import WRITTEN, digest_of, digest_of_text, file_of
+from harness.guessers.guesser import GuesserFunction
+from harness.guessers.importing import Imported
+from harness.guessers.memory import Memory
+from harness.guessers.program import AS_LOADED, MAX_REPLY_CHARACTERS, Program, in_thread
+from harness.guessers.sources import CLIENTS, following, imported_here, python_imports
+from harness.guessers.tracing import Stopped, Trace, tracing
 
-MAX_REPLY_CHARACTERS = 1_000_000
+MAX_SHOWN_CHARACTERS = 2000
+
+_before_play: dict[tuple[str, str | None], str | None] = {}
+"""For a value as play left it, such as a count of calls or a cache: its digest before that."""
+_read_earlier: dict[str, dict[Path, str]] = {}
+"""By `code`: files that a function read in earlier runs, and may have kept in memory."""
 
 
-@dataclass(frozen=True)
-class PythonGuesser:
-    function: GuesserFunction
-    code: str | None
-    """A digest of the file that defines it, and of a `partial`'s plain arguments."""
-    key_variables: tuple[str, ...]
+class PythonGuesser(Program):
+    def __init__(
+        self,
+        function: GuesserFunction,
+        root: Path,
+        key_variables: tuple[str, ...],
+        imported: Imported | None = None,
+    ) -> None:
+        self.function = function
+        self.built_in = _defined(function) is baseline.guess
+        self.format_1_code = _format_1_code(function)
+        home = file_of(imported.module) if imported else _home(function)
+        folder = home.parent if home else root
+        memory = Memory(function, folder)
+        with imported.helpers.first() if imported else nullcontext():
+            own = [*filter(None, [home]), *memory.files]
+            sources = following(own, partial(python_imports, find=imported_here))
+        super().__init__(folder, Path.cwd().resolve(), sources, key_variables)
+        self._paths, self._keys = set(sources), memory.keys
+        self._written: set[str] = set()
+        self._has_moved = False
+        self._take_in(memory, imported)
+        self._held = imported.helpers.reads if imported else _read_earlier.setdefault(self.code, {})
+        held = {self._read_name(path): was for path, was in self._held.items()}
+        if imported:
+            self._written |= imported.trace.written
+        self.reads = held | (self._reads_in(imported.trace) if imported else {})
 
-    @classmethod
-    def of(cls, function: GuesserFunction, key_variables: tuple[str, ...]) -> "PythonGuesser":
-        return cls(function, _code(function), key_variables)
+    def _take_in(self, memory: Memory, imported: Imported | None) -> None:
+        cells = memory.cells
+        self._texts |= cells
+        self.sources |= {name: digest_of_text(text) for name, text in cells.items()}
+        self._know_from(cells.values())
+        named = (*memory.libraries, *memory.names)
+        self.may_pay = any(CLIENTS.fullmatch(name.partition(".")[0]) for name in named)
+        self.is_random |= memory.holds_dice
+        self._in_memory = _digests(memory)
+        values = {
+            name: was
+            for name, now in self._in_memory.items()
+            if (was := _before_play.get((name, now), now))
+        }
+        if imported:
+            ran = {id(vars(module)) for module in imported.ran}
+            fresh = (n for n in values if memory.owners.get(n, id(vars(imported.module))) in ran)
+            imported.helpers.as_loaded.update((name, values[name]) for name in fresh)
+        for name, value in values.items():
+            is_as_loaded = imported and (name, value) in imported.helpers.as_loaded
+            self.values[name] = value + AS_LOADED if is_as_loaded else value
+            is_plain = name in memory.plain and value == self._in_memory[name]
+            if is_plain and not is_as_loaded and len(memory.values[name]) <= MAX_SHOWN_CHARACTERS:
+                self.shown[name] = memory.values[name]
 
-    async def __call__(self, view: View, recorder: Recorder) -> Reply:
-        # The harness cannot see what a user's function spends, so that is unknown.
-        built_in, started = (
-            getattr(self.function, "func", self.function) is baseline.guess,
-            time.monotonic(),
-        )
+    async def move(self, view: View, *, free: bool = False) -> Reply:
+        started, trace = time.monotonic(), Trace(free, written=self._written)
+        self._has_moved = True
         try:
-            # A thread keeps a function that blocks on a model from holding up other rounds.
-            inline = built_in or inspect.iscoroutinefunction(self.function)
-            said = self.function(view) if inline else await self._in_thread(view)
-            text = _text(await said if inspect.isawaitable(said) else said)
-        except (Exception, SystemExit) as error:
+            with nullcontext() if self.built_in else tracing(trace):
+                # A thread keeps a function that blocks on a model from holding up other rounds.
+                inline = self.built_in or inspect.iscoroutinefunction(self.function)
+                said = self.function(view) if inline else await in_thread(self.function, view)
+                said = await said if inspect.isawaitable(said) else said
+            text = self._said(_text(said))
+        except (Exception, SystemExit, Stopped, BaseExceptionGroup) as error:
             raised = f"the Guesser raised {type(error).__name__}: {error}"
-            message, trace = (
-                without_keys(t, self.key_variables) for t in (raised, _traceback(error))
-            )
-            raise Paused("guesser_error", message[:400], trace) from None
-        text = without_keys(text, self.key_variables, SHORTEST_LIKELY_KEY)
+            raise self._failure(raised, own_traceback(error)) from None
         ms = round((time.monotonic() - started) * 1000)
-        return Reply(turn=view.turn, text=text, code=self.code, cost=0 if built_in else None, ms=ms)
+        return Reply(
+            turn=view.turn,
+            text=text,
+            reads=self._reads_in(trace),
+            external=trace.external,
+            # The harness cannot see what a user's function spends, so that is unknown.
+            cost=0 if self.built_in else None,
+            ms=ms,
+        )
 
-    def _in_thread(self, view: View) -> Awaitable[Move | Awaitable[Move]]:
-        """A daemon thread, unlike a pool's, does not keep the process alive after Ctrl-C."""
-        future: Future[Move | Awaitable[Move]] = Future()
-        future.set_running_or_notify_cancel()
+    def _reads_in(self, trace: Trace) -> dict[str, str]:
+        reads = {}
+        for path in trace.own(self.folder):
+            if path.resolve() not in self._paths and (now := digest_of(path)):
+                reads[self._read_name(path)] = self._held[path] = now
+        for path, was in self._held.items() if self._written else ():
+            if was and os.path.realpath(path) in self._written:
+                reads[self._read_name(path)] = self._held[path] = WRITTEN
+        self._note(reads)
+        return reads
 
-        def call() -> None:
-            try:
-                future.set_result(self.function(view))
-            except StopIteration as error:
-                # An asyncio future cannot carry this exception, and would never finish.
-                failure = RuntimeError("an iterator ran out")
-                failure.__cause__ = error
-                future.set_exception(failure)
-            except BaseException as error:
-                future.set_exception(error)
+    def keeps_state(self) -> bool:
+        return _digests(Memory(self.function, self.folder)) != self._in_memory
 
-        Thread(target=copy_context().run, args=(call,), daemon=True).start()
-        return asyncio.wrap_future(future)
+    def close(self) -> None:
+        if self.built_in or not self._has_moved:
+            return
+        before, after = self._in_memory, _digests(Memory(self.function, self.folder))
+        for name, now in after.items():
+            if (was := before.get(name)) != now:
+                _before_play[name, now] = _before_play.get((name, was), was)
+        self._in_memory, self._has_moved = after, False
 
 
-def _code(function: GuesserFunction) -> str | None:
-    defined = inspect.unwrap(function.func if isinstance(function, partial) else function)
+def _digests(memory: Memory) -> dict[str, str]:
+    return {name: digest(value) for name, value in memory.values.items()}
+
+
+def _defined(function: GuesserFunction) -> object:
+    return inspect.unwrap(function.func if isinstance(function, partial) else function)
+
+
+def _home(function: GuesserFunction) -> Path | None:
+    """The file that defines it, even if that is installed as a library."""
+    defined = _defined(function)
+    if hasattr(defined, "__globals__"):
+        name = defined.__globals__.get("__file__")
+        return Path(name).resolve() if name and Path(name).is_file() else None
+    module = type(defined).__module__
+    return None if module == "__main__" else file_of(sys.modules.get(module))
+
+
+def _format_1_code(function: GuesserFunction) -> str | None:
+    """A digest of the file that defines it, and of a `partial`'s plain arguments."""
+    defined = _defined(function)
     try:
         file = inspect.getsourcefile(defined if inspect.isroutine(defined) else type(defined))
         lines = Path(file or "").read_bytes().decode("latin-1").splitlines()
@@ -102,43 +172,13 @@ def _text(said: object) -> str:
     return text
 
 
-def load_function(spec: str, root: Path, key_variables: tuple[str, ...]) -> GuesserFunction:
-    """`file.py:function` or `module:function`, sought in the current folder, then the workspace."""
-    source, _, name = spec.rpartition(":")
-    file = next(
-        (folder / source for folder in (Path.cwd(), root) if (folder / source).is_file()), None
-    )
-    if source.endswith(".py") and not file:
-        raise HarnessError(f"There is no file {source}, here or in {root}.")
-    for folder in [file.parent] if file else [root, Path.cwd()]:
-        if str(folder) not in sys.path:
-            sys.path.insert(0, str(folder))
-    try:
-        module = _run_file(file) if file else import_module(source)
-    except (Exception, SystemExit) as error:
-        trace = without_keys(_traceback(error), key_variables)
-        raise HarnessError(f"{source} cannot be imported:\n{trace}") from None
-    function: GuesserFunction | None = getattr(module, name, None)
-    if not callable(function):
-        own = (n for n, item in vars(module).items() if inspect.isfunction(item))
-        raise HarnessError(f'{source} has no function "{name}". {suggest(name, own)}')
-    return function
-
-
-def _run_file(file: Path) -> ModuleType:
-    name = f"harness_guesser_{digest(str(file))}"
-    module = ModuleType(name)
-    module.__file__ = str(file)
-    sys.modules[name] = module
-    # Compiled afresh: cached bytecode misses an edit made within the same second.
-    exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
-    return module
-
-
-def _traceback(error: BaseException) -> str:
-    """A traceback that starts at the user's own code."""
-    frames = error.__traceback__
-    plumbing = ("harness.", "asyncio.", "concurrent.", "importlib")
-    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(plumbing):
-        frames = frames.tb_next
-    return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+def own_traceback(error: BaseException) -> str:
+    """A traceback without the frames that ran the user's code."""
+    shown = traceback.TracebackException.from_exception(error)
+    plumbing = ("harness.guessers.", "asyncio.", "concurrent.", "importlib")
+    modules = [
+        frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)
+    ]
+    frames = zip(shown.stack, modules, strict=False)
+    shown.stack[:] = [frame for frame, module in frames if not module.startswith(plumbing)]
+    return "".join(shown.format()).rstrip()

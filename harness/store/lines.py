@@ -26,9 +26,11 @@ class GuesserSetup(Record):
     name: str | None = None
     model: ModelSetup | None = None
     code: str | None = None
-    """A digest of the source of a Python or command Guesser, with its helpers."""
-    values: str | None = None
-    """A digest of what a Python Guesser holds in memory: closures, fields and globals."""
+    """A digest of a Python or command Guesser: of `sources`, and `values` not made by them."""
+    sources: dict[str, str] = Field(default_factory=dict)
+    """Digests of its source files, helpers and notebook cells."""
+    values: dict[str, str] = Field(default_factory=dict)
+    """Digests of what it holds in memory, and of the environment variables that it names."""
     reads: dict[str, str] = Field(default_factory=dict)
     """Digests of the files that loading it read."""
     params: dict[str, JsonValue] = Field(default_factory=dict)

@@ -135,11 +135,17 @@ def test_a_resume_refuses_other_arguments_and_keeps_its_subject(live):
         return harness.record(live.workspace, guesser, "r", subjects=["moon"], rounds=rounds)
 
     record("Moon", 1)
-    with pytest.raises(harness.HarnessError, match="code"):
+    with pytest.raises(harness.HarnessError, match="holds"):
         record("Sun", 1)
-    live.edit("subjects/moon.toml", '"thing"', '"place"')
+    live.edit("subjects/moon.toml", "aliases = [", 'aliases = ["Selene", ')
     assert "moon has been edited" in record("Moon", 2).notes[0]
-    assert live.workspace.round("r/moon/2").header.subject.category == "thing"
+    assert "Selene" not in live.workspace.round("r/moon/2").header.subject.aliases
+    live.edit("subjects/moon.toml", '"thing"', '"place"')
+    with pytest.raises(harness.HarnessError, match="harness same-subject moon"):
+        record("Moon", 3)
+    live.run("same-subject", "moon")
+    record("Moon", 3)
+    assert live.workspace.round("r/moon/3").header.subject.category == "thing"
 
 
 def test_a_key_in_a_python_guessers_reply_is_not_kept(live, provider):

@@ -8,4 +8,5 @@ from . import runs as runs
 from . import scores as scores
 from . import searches as searches
 from . import sweeps as sweeps
+from . import sources as sources
 from . import transcripts as transcripts

@@ -1,0 +1,137 @@
+"""A child process that answers lines, and that can be ended with all that it started."""
+
+import os
+import signal
+import subprocess
+import weakref
+from collections import deque
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty, Queue
+from threading import Thread
+from typing import IO
+
+from harness.game.replies import parse
+from harness.guessers.program import MAX_REPLY_CHARACTERS
+
+EXIT_SECONDS = 1
+STRAY_LINE_SECONDS = 0.1
+KEPT_ERROR_LINES = 30
+_LONGEST_ERROR_LINE = 2000
+_TOO_MANY = "wrote more than one line for a move. Send all else to standard error"
+
+
+class Failed(Exception):
+    """Finishes the sentence "the Guesser's command ..."."""
+
+
+class Process:
+    """It starts when first asked, and again after it was stopped."""
+
+    def __init__(self, words: Sequence[str], cwd: Path, environment: Mapping[str, str]) -> None:
+        self._words, self._cwd, self._environment = words, cwd, environment
+        self._child: _Child | None = None
+
+    def start(self) -> None:
+        if not self._child:
+            try:
+                self._child = _Child(self._words, self._cwd, self._environment)
+            except OSError as error:
+                raise Failed(f"cannot be started ({error.strerror})") from None
+
+    def exchange(self, request: bytes) -> str:
+        """Blocks until the process answers, ends or is stopped."""
+        if not (child := self._child):
+            raise Failed("was stopped")
+        if not child.lines.empty():
+            raise Failed(_TOO_MANY if child.lines.get() else child.ending())
+        with suppress(OSError, ValueError):
+            child.input.write(request + b"\n")
+            child.input.flush()
+        if not (line := child.lines.get()):
+            raise Failed(child.ending())
+        if len(line) > MAX_REPLY_CHARACTERS:
+            raise Failed(f"wrote a line over the limit of {MAX_REPLY_CHARACTERS:,} bytes")
+        text = line.decode("utf-8-sig", errors="replace").rstrip("\r\n")
+        # A line of logging must not be scored as a malformed move, nor half a line from a crash.
+        if isinstance(parse(text), str):
+            with suppress(Empty):
+                more = child.lines.get(timeout=STRAY_LINE_SECONDS)
+                raise Failed(_TOO_MANY if more else child.ending())
+        return text
+
+    def end_input(self) -> None:
+        if self._child:
+            with suppress(OSError):
+                self._child.input.close()
+
+    def stop(self, *, gently: bool = False) -> str:
+        """The end of its standard error."""
+        child, self._child = self._child, None
+        if not child:
+            return ""
+        with suppress(subprocess.TimeoutExpired):
+            child.popen.wait(EXIT_SECONDS if gently else 0)
+        child.kill()
+        with suppress(OSError):
+            child.input.close()
+        return child.errors()
+
+
+class _Child:
+    def __init__(self, words: Sequence[str], cwd: Path, environment: Mapping[str, str]) -> None:
+        pipe = subprocess.PIPE
+        # In a session of its own, Ctrl-C does not reach it, and one signal ends all its children.
+        self.popen = popen = subprocess.Popen(
+            words, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=environment,
+            start_new_session=True,
+        )  # fmt: skip
+        assert popen.stdin
+        self.input: IO[bytes] = popen.stdin
+        self.kill = weakref.finalize(self, _kill, popen)
+        self.lines: Queue[bytes] = Queue()
+        """An empty one ends them."""
+        self._errors: deque[bytes] = deque(maxlen=KEPT_ERROR_LINES)
+        self._listener = Thread(target=_listen, args=(popen.stderr, self._errors), daemon=True)
+        self._listener.start()
+        Thread(target=_read, args=(popen.stdout, self.lines), daemon=True).start()
+
+    def ending(self) -> str:
+        try:
+            status = self.popen.wait(EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            return "closed its output"
+        return f"ended with status {status}. It must keep running, and answer each line"
+
+    def errors(self) -> str:
+        self._listener.join(EXIT_SECONDS)
+        return b"".join(self._errors.copy()).decode(errors="replace").strip()
+
+
+def _read(output: IO[bytes], lines: Queue[bytes]) -> None:
+    """It stops at the first lines too many, so that endless output fills no memory."""
+    with output:
+        while lines.qsize() < 3 and (line := output.readline(MAX_REPLY_CHARACTERS + 1)):
+            lines.put(line)
+    lines.put(b"")
+
+
+def _listen(errors: IO[bytes], kept: deque[bytes]) -> None:
+    """A long line is cut at a space, since half a key would not be recognised."""
+    with errors:
+        is_rest = False
+        while line := errors.readline(_LONGEST_ERROR_LINE):
+            is_cut = len(line) == _LONGEST_ERROR_LINE and not line.endswith(b"\n")
+            if not is_rest:
+                kept.append(line.rpartition(b" ")[0] + b" ...\n" if is_cut else line)
+            is_rest = is_cut
+
+
+def _kill(popen: subprocess.Popen[bytes]) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        if os.name == "posix":
+            os.killpg(popen.pid, signal.SIGKILL)
+        else:
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(popen.pid)], capture_output=True)
+    popen.wait()

@@ -1,0 +1,151 @@
+import os
+import shlex
+import shutil
+import sys
+
+import pytest
+
+from tests.support.place import ROOT
+
+COMMAND = f"cmd:{shlex.quote(sys.executable)} -S g.py"
+PROGRAM = """
+import json, os, sys, time
+print(os.getpid(), file=open("pids.log", "a"), flush=True)
+for line in sys.stdin:
+    view = json.loads(line)
+    {step}
+    move = dict(action="GUESS", question=None, name="Albert Einstein", description="A physicist")
+    if len(view["history"]) < {n}:
+        move = dict(action="ASK", question="Alive?", name=None, description=None)
+    print(json.dumps(dict(result=move)))
+"""
+EVAL = ("eval", "--guesser", COMMAND, "--run", "mine")
+
+
+def write(game, step="", n=1):
+    game.write("g.py", PROGRAM.format(step=step, n=n))
+
+
+def pids(game):
+    return [int(pid) for pid in (game.root / "pids.log").read_text().split()]
+
+
+def is_running(pid):
+    psutil = pytest.importorskip("psutil")
+    try:
+        psutil.Process(pid).wait(5)
+    except psutil.NoSuchProcess:
+        return False
+    except psutil.TimeoutExpired:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+def test_the_example_plays_wherever_a_guesser_is_taken(starter):
+    shutil.copy(ROOT / "examples/guesser.js", starter.root)
+    guesser = ("--guesser", "cmd:node guesser.js")
+    (run,) = starter.json("eval", *guesser, "--run", "js")["runs"]
+    assert run["score"] is not None
+    assert starter.transcripts("js")["thor/1"][0].startswith("Guess: Thor")
+    assert starter.json("probe", *guesser)["positions"] > 12
+    fork = ("fork", "js/sherlock-holmes/1", "--turn", 1, "--answer", "NO", "--times", 1)
+    assert starter.json(*fork, *guesser)["comparison"]["difference"] > 0
+
+
+def test_one_process_gets_the_view_of_each_turn_and_is_then_ended(game):
+    write(game, 'print(line, end="", file=open("views.log", "a"), flush=True)')
+    (run,) = game.json(*EVAL, "--jobs", 1)["runs"]
+    seen = (game.root / "views.log").read_text()
+    assert (run["score"], len(pids(game)), is_running(pids(game)[0])) == (1, 1, False)
+    assert '"history":[{"action":{"question":"Alive?"},"answer":"NO"}]' in seen
+    assert "Einstein" not in seen
+
+
+def test_parameters_come_in_the_line(game):
+    from harness.guessers.loading import load_guesser
+    from tests.guessers.test_params import VIEW, loop
+
+    write(game, n='view["params"]["n"]')
+    guesser = load_guesser(game.workspace, COMMAND, game.workspace.edition(), params={"n": 0})
+    assert "GUESS" in loop.submit(guesser.program.move(VIEW)).result().text
+    guesser.close()
+
+
+def test_the_panels_keys_are_not_in_its_environment(game, provider, monkeypatch):
+    table = f'[oracle]\nbase_url = "{provider.url}"\nmodel = "m"\napi_key_env = "PANEL"\n'
+    game.edit("harness.toml", "[editions.small]", f"{table}[editions.small]")
+    for name, value in {"PANEL": provider.key, "COPY": provider.key, "OWN_KEY": "own"}.items():
+        monkeypatch.setenv(name, value)
+    write(game, 'print(dict(os.environ), file=open("env.log", "w"), flush=True)')
+    game.run(*EVAL)
+    seen = (game.root / "env.log").read_text()
+    assert (provider.key in seen, "OWN_KEY" in seen) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("fault", "said"),
+    [
+        ("sys.exit(7)", "ended with status 7"),
+        ("print('{', end=''); sys.exit(1)", "ended with status 1"),
+        ("time.sleep(600)", "gave no line in 1 s"),
+        ("[print('x' * 9999, end='') for _ in iter(int, 1)]", "over the limit"),
+        ("[print('y') for _ in iter(int, 1)]", "more than one line"),
+        ("print('thinking')", "more than one line"),
+    ],
+)
+@pytest.mark.skipif(os.name != "posix", reason="forks")
+def test_a_fault_pauses_shows_standard_error_and_leaves_no_process(game, fault, said):
+    timeout = 1 if "sleep" in fault else 60
+    game.edit("harness.toml", 'edition = "small"', f'edition = "small"\ncommand_timeout = {timeout}')
+    child = "(pid := os.fork()) or (os.closerange(0, 3), time.sleep(600))"
+    note = "print(pid, file=open('pids.log', 'a'), flush=True); print('oh no', file=sys.stderr)"
+    write(game, f"if view['turn'] == 2 and not os.path.exists('.ok'): {child}; {note}; {fault}")
+    output = game.text(*EVAL, "--rounds", 1, status=3)
+    assert said in " ".join(output.split())
+    assert "oh no" in output
+    assert [pid for pid in pids(game) if is_running(pid)] == []
+    game.write(".ok", "")
+    (run,) = game.json(*EVAL)["runs"]
+    assert (run["score"], run["rank"]) == (1, 1)
+
+
+def test_a_line_that_is_no_move_is_scored_as_a_violation(game):
+    write(game, "if view['turn'] == 1: print('hello'); continue")
+    game.run(*EVAL, "--rounds", 1)
+    assert game.transcripts("mine")["albert-einstein/1"][0] == "violation: invalid_json"
+
+
+@pytest.mark.parametrize(
+    ("n", "file", "text"),
+    [("knobs.N", "knobs.py", "N = {}"), ('int(open("data/n.txt").read())', "data/n.txt", "{}")],
+)
+def test_it_is_known_by_the_files_that_it_names(game, n, file, text):
+    game.write("knobs.py", "")
+    game.write("notes.txt", "")
+    write(game, 'import knobs; print(1, file=open("notes.txt", "a"), flush=True)', n)
+    game.write(file, text.format(1))
+    assert [game.score(COMMAND), game.score(COMMAND)] == [1, 1]
+    game.write(file, text.format(3))
+    assert file in game.score(COMMAND)
+    assert game.score(COMMAND, "new") == 3
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("cmd:", "needs a command"),
+        ("cmd:no-such-program x", "no program"),
+        ("cmd:node 'x", "quotes"),
+        (f"{COMMAND} --key sk-or-v1-{'0a' * 20}", "seems to hold a key"),
+    ],
+)
+def test_a_bad_command_is_refused_before_a_run_is_made(game, command, said):
+    assert said in game.text("eval", "--guesser", command, "--run", "mine", status=2)
+    assert not game.files("cassettes/mine")
+
+
+def test_no_shell_reads_the_command(game):
+    write(game)
+    assert game.score(f"{COMMAND} ; echo > made") == 1
+    assert not (game.root / "made").exists()
