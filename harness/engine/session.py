@@ -202,7 +202,9 @@ class Session(ExitStack):
         with ExitStack() as held:
             held.enter_context(locks.lock(self.workspace.root, f"run-{spec.name}"))
             stored = [self.store.round(name) for name in self.store.names(spec.name)]
-            rounds, notes = resuming.unfinished(spec, self.sources_of(spec).pools, stored, fresh, panel)
+            rounds, notes = resuming.unfinished(
+                spec, self.sources_of(spec).pools, stored, fresh, panel
+            )
             self.enter_context(held.pop_all())
         self.notes += [*spec.guesser.notes, *notes]
         if rounds:

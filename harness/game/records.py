@@ -104,7 +104,7 @@ class Reply(Record):
     reads: dict[str, str] = Field(default_factory=dict)
     """Digests of the files that a Python Guesser read for this move. Empty for one it wrote."""
     external: bool = False
-    """A Python Guesser reached for a server or a program, so calling it may cost money."""
+    """A Python Guesser reached for a server or a program, or wrote a file: a call has effects."""
     cost: float | None = None
     ms: int | None = None
     usage: Usage | None = None

@@ -101,7 +101,8 @@ def _read_files(program: Program, version: Version) -> Iterator[str]:
 
 async def _moves(program: Program, version: Version, *, whole: bool) -> str | bool:
     """Where it now moves differently. Otherwise, whether every move is known to be the same."""
-    if program.may_pay or program.is_random or any(reply.external for _, reply in version.moves):
+    has_effects = program.has_effects or any(reply.external for _, reply in version.moves)
+    if has_effects or program.is_random or (program.has_state and not whole):
         return False
     quick = [(played, reply) for played, reply in version.moves if (reply.ms or 0) <= SLOW_MS]
     deadline = time.monotonic() + CHECK_SECONDS

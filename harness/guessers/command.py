@@ -28,6 +28,7 @@ PATIENCE_SECONDS = 2
 _CODE = re.compile(
     r"\.([cm]?[jt]sx?|py|rb|pl|php|lua|r|jl|(ba|z)?sh|go|rs|java|kt|cs|c|cpp|h|exs?)"
 )
+_WRITES = re.compile(r"""(?i)(append|write)_?(File|text|Stream)|open\(.*["'][aw][b+]?["']|>> ?["$\w]""")
 _PROJECT_FILES = ("package.json", "Cargo.toml", "go.mod", "Makefile")
 
 
@@ -78,8 +79,8 @@ class CommandGuesser(Program):
         self._note(self.reads)
         self._keys = _panel_keys(workspace)
         # Nothing shows what a compiled program, or one that cannot be found, does.
-        self.may_pay = not sources or not self._texts.keys() >= self.sources.keys()
-        self.may_pay |= any(_reaches_out(text) for text in self._texts.values())
+        self.has_effects = not sources or not self._texts.keys() >= self.sources.keys()
+        self.has_effects |= any(_reaches_out(text) for text in self._texts.values())
         self._params, self._timeout = params, config.command_timeout
         environment = {n: v for n, v in os.environ.items() if v.strip() not in self._keys}
         environment.setdefault("PYTHONUNBUFFERED", "1")
@@ -181,4 +182,5 @@ def _named_by(cwd: Path, path: Path) -> Iterator[Path]:
 
 
 def _reaches_out(source: str) -> bool:
-    return any(CLIENTS.fullmatch(word) for word in set(re.findall(r"\w+", source)))
+    words = set(re.findall(r"\w+", source))
+    return any(map(CLIENTS.fullmatch, words)) or bool(_WRITES.search(source))

@@ -24,9 +24,9 @@ from weakref import WeakKeyDictionary
 from harness.errors import HarnessError, suggest
 from harness.game.canon import digest
 from harness.guessers import tracing
+from harness.guessers.bytecode import has_file, is_on_disk
 from harness.guessers.contents import digest_of, file_of, is_installed, is_own, text_of
 from harness.guessers.guesser import GuesserFunction
-from harness.guessers.bytecode import has_file, is_on_disk
 from harness.guessers.sources import module_files, variables_in
 
 _lock = RLock()

@@ -12,11 +12,11 @@ from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path, PurePath
+from tokenize import TokenError
 from types import (
-    CodeType,
     FunctionType,
     MappingProxyType,
     MemberDescriptorType,
@@ -24,11 +24,10 @@ from types import (
     SimpleNamespace,
 )
 from types import ModuleType as Module
-from tokenize import TokenError
 from typing import Any
 
 from harness.guessers import bytecode
-from harness.guessers.contents import file_of, is_installed, is_own, text_of
+from harness.guessers.contents import file_of, is_installed, is_own
 from harness.redaction import is_key
 
 MAX_ITEMS = 300_000
@@ -195,7 +194,10 @@ class Memory:
         is_known = bytecode.is_on_disk(function)
         if not bytecode.has_file(function):
             with suppress(OSError, SyntaxError, TokenError):
-                self.cells[f"{code.co_qualname} (no file)"], is_known = inspect.getsource(code), True
+                self.cells[f"{code.co_qualname} (no file)"], is_known = (
+                    inspect.getsource(code),
+                    True,
+                )
         # A file may have been edited since it was imported, and a lambda has no name.
         if code.co_name == "<lambda>" or not is_known:
             yield "code", bytecode.digest_of_code(code)

@@ -42,8 +42,10 @@ class Program(ABC):
     """The built-in Guesser is known by its moves alone, so that an upgrade keeps its runs."""
     format_1_code: str | None = None
     """The one digest that cassettes of format 1 knew it by."""
-    may_pay = False
-    """Its code shows that a move may cost money."""
+    has_effects = False
+    """Its code shows that a move may cost money, or leave a mark."""
+    has_state = False
+    """Earlier play in this process has changed what it holds."""
 
     def __init__(
         self, folder: Path, cwd: Path, sources: Iterable[Path], key_variables: tuple[str, ...]
@@ -91,7 +93,7 @@ class Program(ABC):
 
     @abstractmethod
     async def move(self, view: View, *, free: bool = False) -> Reply:
-        """Raises `Paused`. A `free` move is given up where it is seen to cost money."""
+        """Raises `Paused`. A `free` move is given up where it is seen to have effects."""
 
     def keeps_state(self) -> bool:
         """Whether its moves have changed what it holds."""

@@ -64,7 +64,7 @@ class PythonGuesser(Program):
         self.sources |= {name: digest_of_text(text) for name, text in cells.items()}
         self._know_from(cells.values())
         named = (*memory.libraries, *memory.names)
-        self.may_pay = any(CLIENTS.fullmatch(name.partition(".")[0]) for name in named)
+        self.has_effects = any(CLIENTS.fullmatch(name.partition(".")[0]) for name in named)
         self.is_random |= memory.holds_dice
         self._in_memory = _digests(memory)
         values = {
@@ -72,6 +72,7 @@ class PythonGuesser(Program):
             for name, now in self._in_memory.items()
             if (was := _before_play.get((name, now), now))
         }
+        self.has_state = values != self._in_memory
         if imported:
             ran = {id(vars(module)) for module in imported.ran}
             fresh = (n for n in values if memory.owners.get(n, id(vars(imported.module))) in ran)

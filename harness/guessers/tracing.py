@@ -33,12 +33,17 @@ class Stopped(BaseException):
 @dataclass
 class Trace:
     free: bool = False
-    """The Guesser is stopped before it reaches a server or a program."""
+    """The Guesser is stopped before it reaches a server or a program, or writes a file."""
     external: bool = False
     opened: set[str] = field(default_factory=set)
     """Files that were read and folders that were listed, spelled as the Guesser did."""
     written: set[str] = field(default_factory=set)
     """Real paths, each with its folder's."""
+
+    def reach_out(self) -> None:
+        self.external = True
+        if self.free:
+            raise Stopped
 
     def own(self, folder: Path) -> Iterator[Path]:
         """Hidden files are left out, since they hold keys and caches. So are recordings."""
@@ -73,15 +78,15 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
     if event not in _WATCHED or not (trace := current.get()):
         return
     if event in _EXTERNAL:
-        trace.external = True
-        if trace.free:
-            raise Stopped
+        trace.reach_out()
         return
     path = arguments[1 if event == "os.rename" else 0]
     if not isinstance(path, str | bytes | os.PathLike) or "\0" in (name := os.fsdecode(path)):
         return
     if event == "os.rename" or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
         trace.written |= {real := os.path.realpath(name), str(Path(real).parent)}
+        if is_own(Path(real)):
+            trace.reach_out()
     # Importing lists every folder of `sys.path`, whose other files are nothing to the Guesser.
     elif event == "open" or not (name in sys.path or name == "." or _is_importing()):
         trace.opened.add(name)

@@ -1,5 +1,7 @@
 import shlex
 
+from itertools import product
+
 import pytest
 
 import harness
@@ -18,14 +20,21 @@ def evaluation(place, *questions, run="e"):
 def test_a_guesser_that_repeats_a_published_run_reproduces_it(published):
     name, workspace = "BX-20260728-official-M0002-011", published.workspace
     store = workspace.store()
-    for subject in workspace.edition().subjects:
-        recorded = {p.header.number: p for p in store.rounds(store.paths(f"{name}/{subject}"))}
+    recorded = {played.header.key: played for played in store.rounds(store.paths(name))}
+    in_order = iter(product(workspace.edition().subjects, range(1, 6)))
+    replies = []
 
-        def repeat(view, recorded=recorded):
-            reply = recorded[view.opening.number].replies[len(view.history)]
-            return reply.text or (render(Ask("Last?")) if reply.reported == "ask" else "cut off")
+    def repeat(view):
+        # A view does not say which subject it is about, so this follows the order of play.
+        if not view.history:
+            replies[:] = recorded[next(in_order)].replies
+        reply = replies[len(view.history)]
+        return reply.text or (render(Ask("Last?")) if reply.reported == "ask" else "cut off")
 
-        result = harness.evaluate(workspace, repeat, "again", against=name, subjects=[subject])
+    subjects, limits = workspace.edition().subjects, harness.Limits(jobs=1)
+    result = harness.evaluate(
+        workspace, repeat, "again", against=name, subjects=subjects, limits=limits
+    )
     (theirs,) = harness.score(workspace, [name]).runs
     assert (result.runs[0].score, result.runs[0].ci) == (theirs.score, theirs.ci)
     assert published.sql(

@@ -5,6 +5,9 @@ import sys
 
 import pytest
 
+from harness.guessers.loading import load_guesser
+from tests.guessers.test_params import VIEW
+from harness.engine import loop
 from tests.support.place import ROOT
 
 COMMAND = f"cmd:{shlex.quote(sys.executable)} -S g.py"
@@ -63,8 +66,6 @@ def test_one_process_gets_the_view_of_each_turn_and_is_then_ended(game):
 
 
 def test_parameters_come_in_the_line(game):
-    from harness.guessers.loading import load_guesser
-    from tests.guessers.test_params import VIEW, loop
 
     write(game, n='view["params"]["n"]')
     guesser = load_guesser(game.workspace, COMMAND, game.workspace.edition(), params={"n": 0})
@@ -97,7 +98,9 @@ def test_the_panels_keys_are_not_in_its_environment(game, provider, monkeypatch)
 @pytest.mark.skipif(os.name != "posix", reason="forks")
 def test_a_fault_pauses_shows_standard_error_and_leaves_no_process(game, fault, said):
     timeout = 1 if "sleep" in fault else 60
-    game.edit("harness.toml", 'edition = "small"', f'edition = "small"\ncommand_timeout = {timeout}')
+    game.edit(
+        "harness.toml", 'edition = "small"', f'edition = "small"\ncommand_timeout = {timeout}'
+    )
     child = "(pid := os.fork()) or (os.closerange(0, 3), time.sleep(600))"
     note = "print(pid, file=open('pids.log', 'a'), flush=True); print('oh no', file=sys.stderr)"
     write(game, f"if view['turn'] == 2 and not os.path.exists('.ok'): {child}; {note}; {fault}")

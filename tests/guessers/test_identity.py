@@ -9,6 +9,11 @@ from importlib import import_module
 import pytest
 
 import harness
+from harness.guessers.loading import load_guesser
+from tests.guessers.test_params import VIEW
+from harness.engine import loop
+from harness.engine import loop
+from harness.guessers.changes import changes
 from tests.support.place import ROOT, Place
 
 HEAD = "import counting, functools, importlib, os, pathlib\nHERE = pathlib.Path(__file__).parent\n"
@@ -60,7 +65,8 @@ def test_an_edit_to_any_of_its_files_is_seen(game, top, n, file, text, pays):
         "guess = (lambda n: lambda view: play(view, n))({})",
         "guess = [lambda v: play(v, 1), lambda v: play(v, 3)][{} // 2]",
         "import functools\nguess = functools.partial(lambda v, c: play(v, c[0]), c=[{}])",
-        "class G:\n    def __call__(self, view): return play(view, self.n)\nguess = G()\nguess.n = {}",
+        "class G:\n    def __call__(self, view): return play(view, self.n)\n"
+        "guess = G()\nguess.n = {}",
         "class G:\n    __slots__ = ['n']\n    def go(self, v): return play(v, self.n)\n"
         "g = G()\ng.n = {}\nguess = g.go",
         "class G:\n    N = {}\n    @classmethod\n    def go(cls, v): return play(v, cls.N)\n"
@@ -92,10 +98,10 @@ def test_a_module_that_was_edited_but_not_reloaded_is_known_by_what_runs(game):
     assert game.score("stale:guess", "new") == 3
 
 
-@pytest.mark.parametrize("body", ["import knobs\ndef guess(view):", "def guess(view):\n    import knobs"])
+@pytest.mark.parametrize(
+    "body", ["import knobs\ndef guess(view):", "def guess(view):\n    import knobs"]
+)
 def test_two_helpers_of_one_name_stay_apart(game, body):
-    from harness.guessers.loading import load_guesser
-    from tests.guessers.test_params import VIEW, loop
 
     game.write("knobs.py", "N = 2")
     own = import_module("knobs")
@@ -156,7 +162,8 @@ def test_a_guesser_that_calls_a_model_is_not_called_again(game, provider):
         f"import counting, openai\ncalls = []\nclient = openai.OpenAI(base_url={provider.url!r}, "
         f"api_key={provider.key!r})\ndef guess(view):\n    calls.append(view.turn)\n"
         "    shape = {'json_schema': {'name': 'guesser'}}\n"
-        "    client.chat.completions.create(model='m', messages=view.messages, response_format=shape)\n"
+        "    create = client.chat.completions.create\n"
+        "    create(model='m', messages=view.messages, response_format=shape)\n"
         "    return counting.play(view, 1)"
     )["guess"]
     # The second run is played over connections that are open already.
@@ -165,8 +172,9 @@ def test_a_guesser_that_calls_a_model_is_not_called_again(game, provider):
     assert provider.key not in str(game.files("cassettes"))
 
 
-def test_a_check_stops_a_guesser_before_it_starts_a_program(game):
-    act = "os.path.exists('armed') and os.system('echo > spent')"
+@pytest.mark.parametrize("effect", ["os.system('echo > spent')", "open('spent', 'w')"])
+def test_a_check_stops_a_guesser_before_it_has_an_effect(game, effect):
+    act = f"os.path.exists('armed') and {effect}"
     game.write("g.py", f"{HEAD}def guess(view):\n    {act}\n    return counting.play(view, 1)")
     assert game.score("g.py:guess") == 1
     game.write("armed", "")
@@ -221,10 +229,7 @@ def test_a_run_of_format_1_resumes_with_its_own_guesser_only(tmp_path, monkeypat
     assert "code" in place.text(*command, status=2)
 
 
-def test_the_starters_run_of_the_baseline_is_still_the_baselines(starter, provider, monkeypatch):
-    from harness.engine import loop
-    from harness.guessers.changes import changes
-    from harness.guessers.loading import load_guesser
+def test_the_starters_run_of_the_baseline_is_still_the_baselines(starter):
 
     workspace, store = starter.workspace, starter.workspace.store()
     stored = list(store.rounds(store.paths("baseline")))
@@ -244,7 +249,9 @@ def test_the_starters_run_of_the_baseline_is_still_the_baselines(starter, provid
     ],
 )
 def test_a_key_that_nobody_configured_is_neither_shown_nor_stored(game, said, key):
-    game.write("g.py", f"API_KEY = {key!r}\ndef guess(view): raise OSError({said!r}.format(API_KEY))")
+    game.write(
+        "g.py", f"API_KEY = {key!r}\ndef guess(view): raise OSError({said!r}.format(API_KEY))"
+    )
     output = game.text("eval", "--guesser", "g.py:guess", "--run", "mine", status=3)
     assert "OSError" in output
     assert key not in output + str(game.files("cassettes"))

@@ -1,4 +1,5 @@
 import harness
+import shutil
 from tests.guessers.test_identity import cell
 
 GUESSER = """import counting
@@ -20,7 +21,9 @@ def test_the_source_outlives_the_files_and_holds_no_key(game):
     game.score("g.py:guess", "new")
     (game.root / "g.py").unlink()
 
-    assert game.text("runs", "source", "old", "g.py") == GUESSER.replace("hunter-two-secret", "[redacted]")
+    assert game.text("runs", "source", "old", "g.py") == GUESSER.replace(
+        "hunter-two-secret", "[redacted]"
+    )
     names = [file["name"] for file in game.json("runs", "source", "old")["files"]]
     assert names == ["g.py", "counting.py", "prompt.txt", "(settings)"]
     assert [w for w in ("hunter", "private-word") if w in str(game.files("cassettes"))] == []
@@ -65,13 +68,14 @@ def test_a_run_without_source_is_not_called_the_same(game):
 
 
 def test_two_branches_that_extend_a_run_write_no_file_differently(game, tmp_path):
-    import shutil
 
     game.write("g.py", "import counting\ndef guess(view): return counting.play(view, 1)")
     other = type(game)(shutil.copytree(game.root, tmp_path / "other"))
     kept = []
     for place in (game, other):
         place.score(f"{place.root}/g.py:guess")
-        kept.append({n: data for n, data in place.files("cassettes/mine").items() if "guesser-" in n})
+        kept.append(
+            {n: data for n, data in place.files("cassettes/mine").items() if "guesser-" in n}
+        )
     assert len(kept[0]) == 1
     assert kept[0] == kept[1]

@@ -7,6 +7,6 @@ from . import retests as retests
 from . import runs as runs
 from . import scores as scores
 from . import searches as searches
-from . import sweeps as sweeps
 from . import sources as sources
+from . import sweeps as sweeps
 from . import transcripts as transcripts

@@ -1,0 +1,36 @@
+import json
+import shlex
+import shutil
+
+import pytest
+
+from harness.game.replies import parse
+from harness.guessers.command import _request
+from tests.guessers.test_params import VIEW
+from tests.support.place import ROOT
+from tests.test_docs import blocks, words
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+def test_the_page_runs_as_written_and_prints_what_it_shows(starter):
+    shutil.copy(ROOT / "examples/guesser.js", starter.root)
+    outputs = []
+    for language, body in blocks("guessers.md"):
+        first, *rest = lines = body.splitlines()
+        if language == "python":
+            starter.write("my.py", body)
+        elif language == "diff":
+            starter.edit("my.py", *(line[1:] for line in lines))
+        elif language == "sh":
+            outputs += [starter.text(*shlex.split(line)[1:]) for line in lines]
+        elif language == "text":
+            assert words(body) == words(outputs[-1])
+        elif language == "console":
+            assert starter.text(*shlex.split(first)[2:], status=2).splitlines() == rest
+    assert len(outputs) == 5
+
+
+def test_its_lines_are_those_of_the_protocol():
+    (_, request), (_, replies) = blocks("guessers.md", "json")
+    assert json.loads(request).keys() == _request(VIEW, {}).keys()
+    assert [type(parse(line)).__name__ for line in replies.splitlines()] == ["Ask", "Guess"]
