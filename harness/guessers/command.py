@@ -28,7 +28,9 @@ PATIENCE_SECONDS = 2
 _CODE = re.compile(
     r"\.([cm]?[jt]sx?|py|rb|pl|php|lua|r|jl|(ba|z)?sh|go|rs|java|kt|cs|c|cpp|h|exs?)"
 )
-_WRITES = re.compile(r"""(?i)(append|write)_?(File|text|Stream)|open\(.*["'][aw][b+]?["']|>> ?["$\w]""")
+_WRITES = re.compile(
+    r"""(?i)(append|write)_?(File|text|Stream)|open\(.*["'][aw][b+]?["']|>> ?["$\w]"""
+)
 _PROJECT_FILES = ("package.json", "Cargo.toml", "go.mod", "Makefile")
 
 

@@ -1,5 +1,4 @@
 import shlex
-
 from itertools import product
 
 import pytest

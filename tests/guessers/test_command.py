@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
+from harness.engine import loop
 from harness.guessers.loading import load_guesser
 from tests.guessers.test_params import VIEW
-from harness.engine import loop
 from tests.support.place import ROOT
 
 COMMAND = f"cmd:{shlex.quote(sys.executable)} -S g.py"

@@ -9,11 +9,10 @@ from importlib import import_module
 import pytest
 
 import harness
-from harness.guessers.loading import load_guesser
-from tests.guessers.test_params import VIEW
-from harness.engine import loop
 from harness.engine import loop
 from harness.guessers.changes import changes
+from harness.guessers.loading import load_guesser
+from tests.guessers.test_params import VIEW
 from tests.support.place import ROOT, Place
 
 HEAD = "import counting, functools, importlib, os, pathlib\nHERE = pathlib.Path(__file__).parent\n"

@@ -1,5 +1,6 @@
-import harness
 import shutil
+
+import harness
 from tests.guessers.test_identity import cell
 
 GUESSER = """import counting
