@@ -108,6 +108,8 @@ class Reply(Record):
     cost: float | None = None
     ms: int | None = None
     usage: Usage | None = None
+    max_tokens: int | None = None
+    """A model's token cap for this reply, which a resume may have lowered."""
 
 
 class Evidence(Record):

@@ -179,6 +179,8 @@ class Tried(Record):
 
     role: Role
     cost: float | None
+    worked: str | None = None
+    """The identity of the role's set-up, if it gave a verdict."""
 
 
 class StandInCall(Record):
@@ -194,6 +196,8 @@ class Lost(Record):
 
     turn: int
     role: Role
+    cap: float | None = None
+    """The `--max-cost` that it was sent under."""
 
 
 class End(Record):

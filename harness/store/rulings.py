@@ -129,6 +129,8 @@ class PanelUse(NamedTuple):
     """Each role's identity."""
     ruled: list[Role]
     """The roles that gave a usable reply."""
+    tried: list[Role]
+    """Those that passed a trial call."""
 
 
 def panels_in(held: Recording) -> Iterator[PanelUse]:
@@ -141,7 +143,9 @@ def panels_in(held: Recording) -> Iterator[PanelUse]:
         if held.pause and panel is held.panels[-1]:
             ruled |= held.pause.spent.keys() - {held.pause.role}
         roles = {role: setup.identity for role, setup in panel.roles.items()}
-        yield PanelUse(panel.id, held.header.edition.name, roles, sorted(ruled & roles.keys()))
+        tried = sorted({one.role for one in held.tried if one.worked == roles.get(one.role)})
+        edition = held.header.edition.name
+        yield PanelUse(panel.id, edition, roles, sorted(ruled & roles.keys()), tried)
 
 
 @dataclass(eq=False)

@@ -65,7 +65,7 @@ class RoundSummary:
             codes={reply.code for reply in played.replies if reply.code},
             versions=header.versions(notes=cites_notes),
             backends={(role, usage.backend) for role, usage in used if usage.backend},
-            input_tokens=sum(usage.input_tokens or 0 for _, usage in used),
+            input_tokens=sum(u.input_tokens or 0 for _, u in used if u.cached_tokens is not None),
             cached_tokens=sum(usage.cached_tokens or 0 for _, usage in used),
         )
 
