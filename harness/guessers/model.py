@@ -35,6 +35,7 @@ async def model_reply(caller: Caller, model: ModelRole, view: View) -> Reply:
         cost=answered.cost,
         ms=answered.ms,
         usage=answered.usage,
+        max_tokens=model.setup.max_tokens,
     )
 
 

@@ -1,27 +1,38 @@
 """The gate that every paid call of a run passes: the spending cap, and the order to stop."""
 
+from __future__ import annotations
+
 import asyncio
 import math
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from harness.errors import HarnessError, Paused
 from harness.game.records import Role
+from harness.models import completions
+from harness.models.health import Health
 from harness.models.roles import ModelRole
 from harness.phrases import dollars
 from harness.store.recording import Recording
 
+if TYPE_CHECKING:
+    from harness.models.http_cassette import Call, TurnRole
+
+TRIAL_TURN = 0
+"""The turn of a small call that only tries a role. It says nothing of what a real one costs."""
+MAX_BLIND_CALLS = 4
 _ROUNDING = 1e-9
-MAX_BLIND_LOSSES = 4
 
 
 class Budget:
     """Under a cap, each call in flight holds back as much as its role's dearest call so far.
 
     A role with no call yet goes one at a time. The cap is thus passed only by a call that costs
-    more than any before it. A lost call may have been billed, so it holds its share back for good.
+    more than any before it. A lost call, or a reply without usage, may have been billed, so it
+    holds its share back for good.
     """
 
     def __init__(self, cap: float | None = None) -> None:
@@ -37,8 +48,14 @@ class Budget:
         self.unpriced: Role | None = None
         """A role with a call of unknown cost."""
         self.halt: Paused | None = None
+        self.health = Health()
+        self._input_tokens = self._cached_tokens = 0
         self._dearest: dict[Role, float] = {}
-        self._all_lost: Counter[Role] = Counter()
+        self._priced: set[Role] = set()
+        self._uncounted: Counter[Role] = Counter()
+        self._costless: Counter[Role] = Counter()
+        self._lost_under_cap: Counter[Role] = Counter()
+        self._unenforceable: Role | None = None
         self._in_flight: list[float | None] = []
         self._changed = asyncio.Event()
         self._halted = asyncio.Event()
@@ -46,6 +63,11 @@ class Budget:
     @property
     def known_spend(self) -> float | None:
         return None if self.unpriced else round(self.spent, 12)
+
+    @property
+    def cached_share(self) -> float | None:
+        """Of this start's input tokens, where servers said."""
+        return self._cached_tokens / self._input_tokens if self._input_tokens else None
 
     def stop(self, why: Paused) -> None:
         """Admit no further call. Those in flight are paid for, so they finish and are saved."""
@@ -55,7 +77,7 @@ class Budget:
 
     def check(self) -> None:
         if self.halt:
-            raise Paused(self.halt.reason, self.halt.message)
+            raise Paused(self.halt.reason, self.halt.message, role=self.halt.role)
 
     def require_prices(self, models: Iterable[ModelRole]) -> None:
         """OpenAI never reports a cost, so a cap is known to fail before any call."""
@@ -67,43 +89,62 @@ class Budget:
 
     def refuse_if_unenforceable(self) -> None:
         """Only a reply shows whether a server reports costs, so this can come after one call."""
-        if self.cap is not None and self.unpriced:
-            raise HarnessError(f"{_unenforceable(self.unpriced)} What was paid for is saved.")
+        if self._unenforceable:
+            raise HarnessError(f"{_unenforceable(self._unenforceable)} What was paid for is saved.")
 
     def recall(self, recording: Recording, http_path: Path, models: Iterable[ModelRole]) -> None:
-        """Count the calls of an earlier start toward the cap."""
-        self._all_lost.update(lost.role for lost in recording.lost)
-        if self.cap is None or not http_path.exists():
+        """Count toward the cap what an earlier start paid for, or lost, in a round or a log."""
+        if self.cap is None:
             return
-        from harness.models.caller import price
-        from harness.models.http_cassette import HttpCassette
-
         by_role = {model.role: model for model in models}
-        for (_, role), calls in HttpCassette(http_path).calls.items():
-            # A borrowed call is free here, and would make the cap take its role for free too.
-            for call in (call for call in calls if not call.borrowed):
-                if (cost := price(call, by_role.get(role))) is None:
-                    raise HarnessError(_unenforceable(role))
-                self.earlier += cost
-                self._dearest[role] = max(cost, self._dearest.get(role, 0))
+        if http_path.exists():
+            from harness.models.caller import price
+            from harness.models.http_cassette import HttpCassette
+
+            for place, calls in HttpCassette(http_path).calls.items():
+                # A borrowed call is free here, and would make the cap take its role for free too.
+                for call in (call for call in calls if not call.borrowed):
+                    cost = price(call, by_role.get(place[1]))
+                    self.earlier += cost or 0
+                    self._learn(place, call, cost)
+        for lost in recording.lost:
+            self._uncounted[lost.role] += 1
+            # Raising the cap is the user's word that more may be risked.
+            self._lost_under_cap[lost.role] += (lost.cap or 0) >= self.cap
 
     def lose(self, role: Role) -> None:
-        self.lost[role] += 1
-        self._all_lost[role] += 1
-        blind = role not in self._dearest and self.lost[role] >= MAX_BLIND_LOSSES
-        if blind and self.cap is not None:
-            why = f"the {role.title()}'s calls get no reply, so --max-cost cannot count them"
-            self.stop(Paused("budget", f"{why}. Raise its timeout."))
+        for counts in (self.lost, self._uncounted, self._lost_under_cap):
+            counts[role] += 1
 
-    def charge(self, role: Role, cost: float | None) -> None:
+    def charge(self, place: TurnRole, call: Call, cost: float | None) -> None:
         self.calls += 1
+        self.spent += cost or 0
+        self.unpriced = place[1] if cost is None else self.unpriced
+        if (usage := completions.usage_of(call.answered)) and usage.cached_tokens is not None:
+            self._input_tokens += usage.input_tokens or 0
+            self._cached_tokens += usage.cached_tokens
+        self._learn(place, call, cost)
+
+    def _learn(self, place: TurnRole, call: Call, cost: float | None) -> None:
+        turn, role = place
         if cost is not None:
-            self.spent += cost
-            self._dearest[role] = max(cost, self._dearest.get(role, 0))
+            self._priced.add(role)
+            if turn != TRIAL_TURN:
+                self._dearest[role] = max(cost, self._dearest.get(role, 0))
             return
-        self.unpriced = role
-        if self.cap is not None:
-            self.stop(Paused("budget", _unenforceable(role)))
+        self._uncounted[role] += 1
+        # Tokens with no cost show that prices are missing. No usage at all may be a slip.
+        self._costless[role] += MAX_BLIND_CALLS if completions.has_usage(call.answered) else 1
+
+    def _stop_if_blind(self, role: Role) -> None:
+        """Stop where calls go uncounted, and no call of that role shows what they may cost."""
+        for other, count in self._costless.items():
+            if count >= MAX_BLIND_CALLS and other not in self._priced:
+                self._unenforceable = other
+                self.stop(Paused("budget", _unenforceable(other)))
+        if role not in self._dearest and self._lost_under_cap[role] >= MAX_BLIND_CALLS:
+            why = f"the {role.title()}'s calls get no reply, so --max-cost cannot count them"
+            self.stop(Paused("budget", f"{why}. Raise its timeout, and raise --max-cost to go on."))
 
     @asynccontextmanager
     async def admit(self, role: Role) -> AsyncIterator[None]:
@@ -119,12 +160,15 @@ class Budget:
             self._changed.set()
 
     def _has_room(self, role: Role) -> bool:
+        if self.cap is not None:
+            self._stop_if_blind(role)
         self.check()
         if self.cap is None:
             return True
         need = self._dearest.get(role)
         left = self.cap - self.earlier - self.spent - sum(held or 0 for held in self._in_flight)
-        left -= sum(count * self._dearest.get(who, 0) for who, count in self._all_lost.items())
+        any_role = max(self._dearest.values(), default=0)
+        left -= sum(n * self._dearest.get(who, any_role) for who, n in self._uncounted.items())
         if left > _ROUNDING and left + _ROUNDING >= (need or 0):
             return need is not None or None not in self._in_flight
         if not self._in_flight:

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -11,20 +12,26 @@ import openai
 import orjson
 
 from harness.errors import Paused
-from harness.game.records import Usage, total
-from harness.models import completions
+from harness.game.records import Role, Usage, total
+from harness.models import completions, network
 from harness.models.budget import Budget
 from harness.models.completions import Completion
-from harness.models.failures import AskAgain, Failure, classify
-from harness.models.http_cassette import Call, HttpCassette, TurnRole
+from harness.models.failures import AskAgain, Failure, classify, reason_in
+from harness.models.http_cassette import Call, HttpCassette, TurnRole, token_cap
 from harness.models.roles import ModelRole
 from harness.models.transport import CassetteTransport
 from harness.models.wire import Request
-from harness.redaction import redact_message
+from harness.redaction import REDACTED, redact_message
+from harness.workspace.model_config import ModelConfig
 
 T = TypeVar("T")
 FIRST_WAIT_SECONDS = 0.5
-LONGEST_WAIT_SECONDS = 120
+LONGEST_WAIT_SECONDS = 45
+LONGEST_RETRY_AFTER_SECONDS = 600
+FEW_ATTEMPTS = 3
+"""For attempts that are paid for, or that reach no server."""
+CONNECT_SECONDS = 30
+_MASKED_KEY = re.compile(r"[\w-]*\*{3,}[\w-]*")
 
 
 @dataclass(frozen=True)
@@ -72,12 +79,18 @@ class Caller:
         self, model: ModelRole, turn: int, request: Request, accept: Callable[[Completion], T]
     ) -> Answered[T]:
         """Ask until `accept` takes a reply. Raises `Paused` once the attempts are used up."""
-        place, failures = (turn, model.role), 0
+        place, failures, costly = (turn, model.role), 0, 0
+        calls = self.cassette.calls[place]
         failure: Failure | None = None
+        failed_before = False
         while True:
             saved = self._saved(model, place, request)
-            if not saved and not model.server:
+            if not (server := model.server) and not saved:
                 raise NotRecorded(place, self.cassette.diff(place, request.body), failure)
+            cut_off = failure if failure and failure.remedy == "raise_cap" and not saved else None
+            if cut_off and token_cap(request.body) <= calls[-1].cap:
+                raise self._pause(model.role, cut_off)
+            paid = len(calls)
             try:
                 completion = await self._attempt(model, place, request, saved)
                 value = accept(completion)
@@ -85,13 +98,25 @@ class Caller:
                 continue
             except Failure as error:
                 failure = error
-                # A saved failure was counted by the start that paid for it.
-                if not saved:
-                    failures += 1
-                    await self._recover(model, error, failures)
             else:
-                ms = sum(call.ms for call in self.cassette.calls[place])
+                self._budget.health.worked(model.role)
+                ms = sum(call.ms for call in calls)
                 return Answered(value, self.spent(model, place), ms, completion.usage)
+            if saved or not server:
+                # It was counted by the start that paid for it.
+                failed_before = True
+            elif request.alternating and len(calls) == paid and _may_be_the_template(failure):
+                request = request.alternating
+            else:
+                failures += 1
+                costly += len(calls) > paid or failure.remedy == "reask"
+                if (wait := self._wait(server, failure, failures, costly)) is None:
+                    raise self._give_up(model.role, server, failure, failures, failed_before)
+                self._budget.health.show(
+                    f"Waiting {wait:.1f} s to retry the {model.role.title()} (attempt "
+                    f"{failures + 1} of at most {server.attempts}): {self._cause(failure)}."
+                )
+                await self._budget.sleep(wait)
 
     def _saved(self, model: ModelRole, place: TurnRole, request: Request) -> Call | None:
         saved = self.cassette.find(place, request.body)
@@ -118,10 +143,11 @@ class Caller:
                 async with asyncio.timeout(model.server.timeout):
                     return await self._post(model, request)
             except TimeoutError:
-                raise Failure(f"no whole reply within {model.server.timeout:g} s") from None
+                late = f"no whole reply within {model.server.timeout:g} s"
+                raise Failure(late, "reask", "Raise its timeout, or lower jobs") from None
             finally:
                 for call in calls[before:]:
-                    self._budget.charge(model.role, price(call, model))
+                    self._budget.charge(place, call, price(call, model))
                 if self._transport.is_waiting:
                     self._budget.lose(model.role)
                     self._note_lost(place)
@@ -132,15 +158,22 @@ class Caller:
                 request.path, body=request.body, cast_to=httpx2.Response
             )
         except openai.APIStatusError as error:
-            raise classify(error.status_code, error.body, error.response.headers) from None
+            response = error.response
         except openai.APIConnectionError as error:
-            host = error.request.url.netloc.decode()
-            raise Failure(f"no whole reply from {host} ({error.__cause__!r})") from None
+            raise network.failure_of(error.request.url, error.__cause__) from None
+        if model.server and not self._transport.saved:
+            self._budget.health.reached.add(model.server.base_url)
         body = orjson.loads(response.content)
+        if response.status_code != 200:
+            failure = classify(response.status_code, body, response.headers)
+            failure.advice = failure.advice or network.proxy_advice(response.url) or ""
+            raise failure
         if reported := completions.error_in(body):
             raise classify(200, reported, response.headers)
-        if completions.is_blank(body) or not (completion := completions.read(body)):
-            raise Failure("the reply is blank, or is not a completion")
+        if not (completion := completions.read(body)) and (reason := reason_in(body)):
+            raise Failure(f"the reply is not a completion: {reason}", "reask", "Check base_url")
+        if not completion or completions.is_blank(body):
+            raise Failure("the reply is blank")
         return completion
 
     def _client(self, model: ModelRole) -> openai.AsyncOpenAI:
@@ -149,24 +182,57 @@ class Caller:
         key = model.key or "none"
         if (url, key) not in self._clients:
             self._clients[url, key] = openai.AsyncOpenAI(
-                base_url=url, api_key=key, max_retries=0, timeout=None, http_client=self._http
+                base_url=url,
+                api_key=key,
+                max_retries=0,
+                timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
+                http_client=self._http,
             )
         return self._clients[url, key]
 
-    async def _recover(self, model: ModelRole, failure: Failure, failures: int) -> None:
-        cause = redact_message(str(failure), self._transport.secrets)[:400].rstrip(".")
-        tries = f" after {failures} attempts" if failures > 1 else ""
-        pause = Paused(
-            "provider", f"the {model.role.title()} failed{tries}: {cause}.", role=model.role
-        )
-        if failure.remedy == "stop":
+    def _wait(
+        self, server: ModelConfig, failure: Failure, failures: int, costly: int
+    ) -> float | None:
+        """The seconds until the next attempt, if there is to be one."""
+        attempts = FEW_ATTEMPTS if self._is_absent(server, failure) else server.attempts
+        used_up = failures >= min(attempts, server.attempts) or costly >= FEW_ATTEMPTS
+        if used_up or failure.remedy not in ("wait", "reask", "connect"):
+            return None
+        if failure.wait is not None:
+            return failure.wait if failure.wait <= LONGEST_RETRY_AFTER_SECONDS else None
+        backoff = min(FIRST_WAIT_SECONDS * 2.0 ** (failures - 1), LONGEST_WAIT_SECONDS)
+        return backoff * random.uniform(0.75, 1.25)
+
+    def _is_absent(self, server: ModelConfig, failure: Failure) -> bool:
+        return failure.remedy == "connect" and server.base_url not in self._budget.health.reached
+
+    def _give_up(
+        self, role: Role, server: ModelConfig, failure: Failure, failures: int, failed_before: bool
+    ) -> Paused:
+        """A question that fails on every start must not keep the others from being asked."""
+        if (failure.wait or 0) > LONGEST_RETRY_AFTER_SECONDS:
+            failure = Failure(str(failure), "stop", f"It asks for a wait of {failure.wait:.0f} s")
+        pause = self._pause(role, failure, failures)
+        may_spread = failure.remedy != "skip" and not failed_before
+        for_all = failure.remedy == "stop" or self._is_absent(server, failure)
+        if for_all or (may_spread and self._budget.health.keeps_failing(role)):
             self._budget.stop(pause)
-        backoff = FIRST_WAIT_SECONDS * 2 ** min(failures - 1, 6) * random.uniform(0.75, 1.25)
-        wait = backoff if failure.wait is None else failure.wait
-        exhausted = not model.server or failures >= model.server.attempts
-        if failure.remedy in ("pause", "stop") or exhausted or wait > LONGEST_WAIT_SECONDS:
-            raise pause
-        await self._budget.sleep(wait)
+        return pause
+
+    def _pause(self, role: Role, failure: Failure, failures: int = 1) -> Paused:
+        tries = f" after {failures} attempts" if failures > 1 else ""
+        advice = f" {failure.advice}." if failure.advice else ""
+        message = f"the {role.title()} failed{tries}: {self._cause(failure)}.{advice}"
+        return Paused("provider", message, role=role)
+
+    def _cause(self, failure: Failure) -> str:
+        cause = redact_message(str(failure)[:4000], self._transport.secrets)
+        return _MASKED_KEY.sub(REDACTED, cause)[:500].rstrip(".")
 
     async def close(self) -> None:
         await self._http.aclose()
+
+
+def _may_be_the_template(failure: Failure) -> bool:
+    """Servers word this refusal in many ways, and some send it as their own fault."""
+    return failure.remedy == "pause" or "alternat" in str(failure).lower()

@@ -131,22 +131,31 @@ def _tokens(body: Any, *names: str) -> float | None:
     return max((count for count in counts if count is not None), default=None)
 
 
-def _input_detail(body: Any, name: str) -> float:
-    details = (f"{sent}_tokens_details" for sent in ("input", "prompt"))
-    return max(_number(body, "usage", part, f"{name}_tokens") or 0 for part in details)
+def _input_detail(body: Any, name: str, *elsewhere: str) -> float | None:
+    for sent in ("input", "prompt"):
+        if (
+            count := _number(body, "usage", f"{sent}_tokens_details", f"{name}_tokens")
+        ) is not None:
+            return count
+    return _tokens(body, *elsewhere)
 
 
-def _cached(body: Any) -> float:
-    elsewhere = _tokens(body, "cached", "prompt_cache_hit", "cache_read_input")
-    return _input_detail(body, "cached") or elsewhere or 0
+def _cached(body: Any) -> float | None:
+    return _input_detail(body, "cached", "cached", "prompt_cache_hit", "cache_read_input")
+
+
+def has_usage(body: Any) -> bool:
+    return (
+        bool(_tokens(body, "input", "prompt")) and _tokens(body, "output", "completion") is not None
+    )
 
 
 def usage_of(body: Any) -> Usage | None:
-    sent = _tokens(body, "input", "prompt")
+    sent, cached = _tokens(body, "input", "prompt"), _cached(body)
     usage = Usage(
         backend=_text(body, "provider")[:100] or None,
         input_tokens=int(sent) if sent else None,
-        cached_tokens=int(min(_cached(body), sent or 0)) or None,
+        cached_tokens=int(min(cached, sent)) if sent and cached is not None else None,
     )
     return usage if usage != Usage() else None
 
@@ -167,8 +176,8 @@ def cost(body: Any, prices: Prices | None) -> float | None:
         return None
     # Some servers count reasoning in the total alone.
     made = max(made, (_tokens(body, "total") or 0) - sent)
-    cached = _cached(body)
-    written = _input_detail(body, "cache_write") or _tokens(body, "cache_creation_input") or 0
+    cached = _cached(body) or 0
+    written = _input_detail(body, "cache_write", "cache_creation_input") or 0
     dearer = prices.input * CACHE_WRITE_FACTOR
     per_million = (
         max(0, sent - cached - written) * prices.input

@@ -1,6 +1,8 @@
 """Why a call failed, and what that means: try again, pause the round, or stop the run."""
 
-from collections.abc import Mapping
+import json
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -8,44 +10,139 @@ from typing import Any, Literal
 
 from harness.models.completions import dig
 
-Remedy = Literal["retry", "reask", "pause", "stop"]
-_NO_CREDIT = {"insufficient_quota", "credit_balance_exhausted", "payment_required"}
-_BAD_KEY = {"invalid_api_key", "authentication", "authentication_error"}
+Remedy = Literal["wait", "reask", "connect", "raise_cap", "pause", "skip", "stop"]
+"""
+wait       an outage, which is ridden out
+reask      a reply that cannot be used, and may have been paid for, so it gets few more tries
+connect    no connection: an outage if that server has answered before, else a wrong set-up
+raise_cap  a cut-off reply, which only a higher token cap can mend
+pause      this round cannot go on, and others may meet the same
+skip       this round cannot go on, because of what it holds
+stop       every round would meet it
+"""
+GATEWAY_TIMEOUTS = (408, 504, 524)
+_PASSING = (200, 408, 409, 425, 429)
+_REASON_FIELDS = ("message", "msg", "error", "errors", "detail", "details", "error_description")
+_MORE_FIELDS = ("metadata", "raw", "reason", "reasons", "title")
+_CODE_FIELDS = ("code", "type", "status", "error_type")
+_NO_CREDIT = "insufficient_quota|credit_balance_exhausted|payment_required"
+
+# The first that fits an error's status and words: a pattern, its meaning, and what to do.
+_REFUSALS: list[tuple[str, str, str, Remedy]] = [
+    (
+        r"^402 .*max_tokens",
+        "the account has too little credit for this token cap",
+        "Add credit, or lower max_tokens",
+        "stop",
+    ),
+    (
+        rf"^402 |{_NO_CREDIT}|credit balance|insufficient (balance|credit|fund)",
+        "the account has no credit",
+        "Add credit",
+        "stop",
+    ),
+    (
+        r"(key|spend|spending|credit|usage|billing.hard).limit|budget (limit|.{,20}exceeded)",
+        "a spending limit was reached",
+        "Raise it with the provider",
+        "stop",
+    ),
+    (
+        r"^451 |^40[03] .*(\bregion\b|country|user location)",
+        "the model is not offered in your region",
+        "Choose another model or server",
+        "stop",
+    ),
+    (
+        r"moderation|flagged|guardrail|content.(policy|filter|management)",
+        "a guardrail blocked the request",
+        "Change the guardrail with the provider",
+        "skip",
+    ),
+    (
+        r"^401 |authentication_error|(invalid|incorrect|missing).{,3}api.?key"
+        r"|api.?key.{,4}(invalid|not valid|expired)",
+        "the server refused the key",
+        "Check api_key_env",
+        "stop",
+    ),
+    (r"^403 ", "the server refused access", "Check what this key may use", "stop"),
+    (
+        r"^40[45] |model_not_found|(not a valid|invalid|unknown|no such) model",
+        "the server has no such model or path",
+        "Check base_url and model",
+        "stop",
+    ),
+    (
+        r"max_(completion_|output_)?tokens|(completion|output) tokens|context.(length|size|window)",
+        "the request is over a token limit",
+        "Lower max_tokens, or give the server a longer context",
+        "pause",
+    ),
+]
 
 
 class Failure(Exception):
     """A call that gave no usable reply. It never becomes an answer."""
 
-    def __init__(self, message: str, remedy: Remedy = "retry", wait: float | None = None) -> None:
+    def __init__(
+        self, message: str, remedy: Remedy = "wait", advice: str = "", wait: float | None = None
+    ) -> None:
         super().__init__(message)
-        self.remedy = remedy
-        self.wait = wait
+        self.remedy, self.advice, self.wait = remedy, advice, wait
 
 
 class AskAgain(Exception):
     """The rules grant the Guesser one more attempt, which is no failure of the provider."""
 
 
-def classify(status: int, error: Any, headers: Mapping[str, str]) -> Failure:
+def classify(status: int, body: Any, headers: Mapping[str, str]) -> Failure:
     """Judge an error, whether it came as an HTTP status or inside a 200."""
-    code = dig(error, "code")
-    if status == 200 and str(code).isdecimal():
-        status = int(code)
-    kinds = {str(code), str(dig(error, "type")), str(dig(error, "metadata", "error_type"))}
+    status = status_of(status, body)
+    said = f"HTTP {status}: {reason_in(body) or 'no reason given'}"
+    if 300 <= status < 400:
+        target = headers.get("location", "").partition("?")[0] or "another address"
+        moved = f"the server redirects to {target} (HTTP {status}), and a key never follows"
+        return Failure(moved, "stop", "If you trust that address, point base_url there")
+    codes = _strings(body, (*_CODE_FIELDS, "error", "metadata"))
+    words = " ".join([str(status), said, *codes])[:4000].lower()
     wait = _retry_after(headers.get("retry-after", ""))
-    in_flight = dig(error, "metadata", "limit_source") == "openrouter_in_flight_budget"
-    if status == 402 and in_flight and wait is not None:
+    if status == 402 and wait is not None and "openrouter_in_flight_budget" in str(body):
         return Failure("too much spend in flight", wait=wait)
-    # These two messages are ours, because the provider's own tend to quote the key or account.
-    if status == 402 or kinds & _NO_CREDIT:
-        return Failure(f"the account has no credit (HTTP {status}). Add credit", "stop")
-    flagged = dig(error, "metadata", "reasons")
-    if status == 401 or (status == 403 and not flagged) or kinds & _BAD_KEY:
-        return Failure(f"the server refused the key (HTTP {status}). Check api_key_env", "stop")
-    message = f"HTTP {status}: {dig(error, 'message') or error or 'no message'}"
-    message += ". Check base_url and model" if status in (404, 405) else ""
-    passing = status in (200, 408, 409, 425, 429) or status >= 500
-    return Failure(message, "retry" if passing else "pause", wait)
+    if (status in _PASSING or status >= 500) and not re.search(_NO_CREDIT, words):
+        return Failure(said, wait=wait)
+    for pattern, meaning, advice, remedy in _REFUSALS:
+        if re.search(pattern, words):
+            return Failure(f"{meaning} ({said})", remedy, advice)
+    return Failure(said, "pause")
+
+
+def status_of(status: int, error: Any) -> int:
+    """An error inside a 200 may carry the status that it stands for."""
+    code = str(dig(error, "code"))
+    return int(code) if status == 200 and re.fullmatch("[45][0-9]{2}", code) else status
+
+
+def reason_in(body: Any) -> str:
+    """The provider's own words, wherever in the body they are."""
+    found = (" ".join(text.split()) for text in _strings(body, (*_REASON_FIELDS, *_MORE_FIELDS)))
+    return "; ".join(dict.fromkeys(text.rstrip(".") for text in found if text))
+
+
+def _strings(value: Any, fields: tuple[str, ...]) -> Iterator[str]:
+    if isinstance(value, str):
+        # A router passes on its backend's whole body as text.
+        with suppress(ValueError, RecursionError):
+            if inner := list(_strings(json.loads(value), fields)):
+                yield from inner
+                return
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _strings(item, fields)
+    elif isinstance(value, dict):
+        for name in fields:
+            yield from _strings(value.get(name), fields)
 
 
 def _retry_after(header: str) -> float | None:

@@ -52,7 +52,8 @@ class Call:
     release: str | None = field(default_factory=release)
 
     def __post_init__(self) -> None:
-        self.asked = _uncapped(orjson.loads(self.request))
+        body = orjson.loads(self.request)
+        self.asked, self.cap = _uncapped(body), token_cap(body)
         self.answered = orjson.loads(self.response)
 
     @property
@@ -70,6 +71,10 @@ class Call:
         return self.asked.get("model") == model and all(
             text in sent or json.dumps(text, ensure_ascii=False)[1:-1] in sent for text in texts
         )
+
+
+def token_cap(body: dict[str, Any]) -> int:
+    return max((body[name] for name in _TOKEN_CAPS if type(body.get(name)) is int), default=0)
 
 
 def _uncapped(body: dict[str, Any]) -> dict[str, Any]:

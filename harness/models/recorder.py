@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.errors import Paused
+from pydantic import ValidationError
+
+from harness import files
+from harness.errors import FileError, Paused
 from harness.game.records import Role, Turn
 from harness.models.budget import Budget
 from harness.models.roles import ModelRole
@@ -54,7 +57,7 @@ class Recorder:
         return self._caller
 
     def _lose(self, place: tuple[int, Role]) -> None:
-        self.write(Lost(turn=place[0], role=place[1]))
+        self.write(Lost(turn=place[0], role=place[1], cap=self.budget.cap))
 
     async def attempt(self, work: Callable[[], Awaitable[None]]) -> Paused | None:
         """Do the work, or write down why not."""
@@ -97,3 +100,27 @@ class Recorder:
         if any(call.turn == turn for call in held.stand_in):
             spent.pop("stand_in", None)
         return spent
+
+
+def recorder_of_calls(
+    recording: Recording, budget: Budget, models: Sequence[ModelRole], http_path: Path
+) -> Recorder:
+    """For calls whose round is not saved, as in a probe. Earlier starts count toward the cap.
+
+    Lost calls have no line to go to, so they are listed beside the HTTP cassette.
+    """
+    path = http_path.with_suffix("").with_suffix(".lost.jsonl")
+    try:
+        for text in files.read_text(path).splitlines() if path.exists() else ():
+            recording.add(Lost.model_validate_json(text))
+    except ValidationError:
+        raise FileError(path, "is not a list of lost calls. Restore or delete it.") from None
+
+    def append(line: Line) -> None:
+        recording.add(line)
+        if isinstance(line, Lost):
+            listed = "".join(f"{lost.model_dump_json()}\n" for lost in recording.lost)
+            files.replace(path, listed.encode())
+
+    budget.recall(recording, http_path, models)
+    return Recorder(recording, budget, models, append, http_path)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
@@ -17,11 +17,11 @@ from harness.models.roles import ModelRole
 from harness.validation import describe
 
 S = TypeVar("S", bound=BaseModel)
-_OPENING = re.compile(r'\{\s*"')
-_THOUGHTS = re.compile(
-    r"\A.*(?:</think(?:ing)?>|\[/THINK\]|<\|channel\|>final)|<think(?:ing)?>.*", re.DOTALL
+_MARKS = re.compile(
+    r'(?P<object>\{\s*")|(?P<thinks><think(ing)?>|\[THINK\]|<\|channel\|>analysis)'
+    r"|</think(ing)?>|\[/THINK\]|<\|channel\|>final"
 )
-_MOST_OPENINGS = 100
+_MOST_MARKS = 200
 
 
 async def ask(
@@ -39,7 +39,7 @@ async def ask(
     """
 
     def accept(completion: Completion) -> S:
-        reply = read(completion, shape, model.role)
+        reply = read(completion, shape)
         check(reply, completion)
         return reply
 
@@ -54,11 +54,13 @@ async def ask(
     return await caller.call(model, turn, request, accept)
 
 
-def read(completion: Completion, shape: type[S], table: str) -> S:
+def read(completion: Completion, shape: type[S]) -> S:
     if completion.refusal:
         raise Failure(f"it refused: {completion.refusal}", "reask")
     if completion.finish == "length":
-        raise Failure(f"its verdict was cut off. Raise max_tokens in [{table}]", "pause")
+        raise Failure(
+            "its verdict was cut off", "raise_cap", "Raise its max_tokens in harness.toml"
+        )
     if completion.finish == "content_filter":
         raise Failure("a content filter stopped its verdict", "reask")
     replies, fault = [], "it holds no JSON object"
@@ -75,17 +77,27 @@ def read(completion: Completion, shape: type[S], table: str) -> S:
 
 
 def objects(completion: Completion) -> list[object]:
-    """The JSON objects of a reply. One among the model's thoughts is a draft, and is not read."""
-    text = completion.text.strip()
+    """The JSON objects of a reply. Some servers put the whole reply in the reasoning field."""
+    if completion.text.strip():
+        return objects_in(completion.text)
     with suppress(ValueError, RecursionError):
-        return [json.loads(text or completion.reasoning.strip("` \n").removeprefix("json"))]
-    return list(objects_in(_THOUGHTS.sub("", text)))
+        return [json.loads(completion.reasoning.strip("` \n").removeprefix("json"))]
+    return []
 
 
-def objects_in(text: str) -> Iterator[object]:
-    end = 0
-    for opening in islice(_OPENING.finditer(text), _MOST_OPENINGS):
-        if opening.start() >= end:
+def objects_in(text: str) -> list[object]:
+    """An object among a model's thoughts is a draft, and is left out."""
+    found: list[object] = []
+    end, thinking = 0, False
+    for mark in islice(_MARKS.finditer(text), _MOST_MARKS):
+        if mark.start() < end:
+            continue
+        if not mark["object"]:
+            thinking = bool(mark["thinks"])
+            # A template may open the thoughts itself, so that only their end is in the reply.
+            found.clear()
+        elif not thinking:
             with suppress(ValueError, RecursionError):
-                found, end = json.JSONDecoder(strict=False).raw_decode(text, opening.start())
-                yield found
+                value, end = json.JSONDecoder(strict=False).raw_decode(text, mark.start())
+                found.append(value)
+    return found

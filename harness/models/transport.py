@@ -1,17 +1,16 @@
 """The layer under the SDK: serve a saved call, or send one and save it before anyone sees it."""
 
 import json
-import ssl
+import re
 import time
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 import httpx2
 from pydantic_core import to_json
 
-from harness.models import completions
-from harness.models.failures import Failure
+from harness.models import completions, network
+from harness.models.failures import GATEWAY_TIMEOUTS, Failure, status_of
 from harness.models.http_cassette import Call, HttpCassette, TurnRole
 from harness.redaction import redact
 
@@ -23,12 +22,8 @@ _ACCOUNT_FIELDS |= {"project", "project_id", "safety_identifier", "workspace_id"
 _SENT_HEADERS = {"host", "authorization", "user-agent", "content-type", "content-length"}
 _SENT_HEADERS |= {"accept", "accept-encoding"}
 _ACCOUNT_HEADERS = ("openai-organization", "openai-project", "anthropic-organization-id")
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    """Shared, because loading the trust store takes longer than a replayed round."""
-    return httpx2.create_ssl_context()
+_PASSED_HEADERS = ("retry-after", "location")
+_MARKUP = re.compile(r"<(style|script)\b.*?(</\1>|$)|<[^<>]*>", re.DOTALL | re.IGNORECASE)
 
 
 class CassetteTransport(httpx2.AsyncBaseTransport):
@@ -42,7 +37,7 @@ class CassetteTransport(httpx2.AsyncBaseTransport):
         """The call to serve next. If None, the next request goes to the server."""
         self.is_waiting = False
         """The last request went out, and may be billed, but no whole reply is saved."""
-        self._network: httpx2.AsyncClient | None = None
+        self._clients: dict[tuple[str, str], httpx2.AsyncClient] = {}
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         if self.saved:
@@ -57,22 +52,25 @@ class CassetteTransport(httpx2.AsyncBaseTransport):
             self.cassette.save(
                 self.place, Call(str(request.url), request.content, content, ms, True)
             )
-        # JSON that breaks off can look whole to HTTP, where the server just closes the connection.
-        self.is_waiting &= body is None and bool(data.strip())
-        headers = {name: value for name, value in response.headers.items() if name == "retry-after"}
+            self.is_waiting = False
+        elif error := completions.error_in(body):
+            self.is_waiting &= status_of(response.status_code, error) in GATEWAY_TIMEOUTS
+        headers = {n: value for n, value in response.headers.items() if n in _PASSED_HEADERS}
         return httpx2.Response(response.status_code, headers=headers, content=content)
 
     async def _send(self, request: httpx2.Request) -> tuple[httpx2.Response, bytes]:
-        self._network = self._network or httpx2.AsyncClient(verify=_tls())
+        if (server := (request.url.scheme, request.url.host)) not in self._clients:
+            self._clients[server] = network.client_for(request.url)
         for name in set(request.headers) - _SENT_HEADERS:
             del request.headers[name]
         self.is_waiting = True
         try:
-            response = await self._network.send(request, stream=True)
-        except httpx2.ConnectError:
+            response = await self._clients[server].send(request, stream=True)
+        except network.NOT_SENT:
             self.is_waiting = False
             raise
-        self.is_waiting = response.status_code == 200
+        # A gateway that gives up does not stop the model behind it.
+        self.is_waiting = response.status_code in (200, *GATEWAY_TIMEOUTS)
         data = bytearray()
         try:
             async for chunk in response.aiter_bytes():
@@ -85,17 +83,19 @@ class CassetteTransport(httpx2.AsyncBaseTransport):
         return response, bytes(data)
 
     def _cleaned(self, data: bytes, headers: httpx2.Headers) -> Any:
-        """The body as JSON without secrets, or None if it is not JSON."""
+        """The body as JSON without secrets. A page gives its words, and broken JSON gives None."""
         try:
-            body = json.loads(data)
+            is_json = data.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in b"{["
+            text = data[:20_000].decode(errors="replace")
+            body = json.loads(data) if is_json else {"detail": _MARKUP.sub(" ", text)}
             self.secrets.update(_identifiers(body, headers))
             return _without(body, self.secrets)
         except (ValueError, RecursionError):
             return None
 
     async def aclose(self) -> None:
-        if self._network:
-            await self._network.aclose()
+        for client in self._clients.values():
+            await client.aclose()
 
 
 def _identifiers(body: Any, headers: httpx2.Headers) -> Iterator[str]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from harness.game.records import Action, Evidence, Guess, Role, Ruling, Vote, total
 from harness.game.subjects import Subject
@@ -59,6 +59,22 @@ class Adjudication:
         kept = oracle.model_copy(update={"cost": 0, "ms": None, "usage": None})
         return await self._reviewed(question, kept, list(cited))
 
+    async def try_role(self, role: Role) -> None:
+        """One small call of the role's real kind. Any verdict in the right shape will do."""
+        subject, question = self.header.subject, "Is it fictional?"
+        if role == "validator":
+            await self._validate(Guess(subject.name, subject.name))
+        elif role == "oracle":
+            await self._vote(role, _message(subject, question=question), (), self._oracle_shape)
+        else:
+            await self._review(role, Brief(subject, question, ()))
+
+    @property
+    def _oracle_shape(self) -> Any:
+        if self.models["oracle"].setup.research == "notes":
+            return schemas.QualifiedVerdict if self.qualified else schemas.FirmNotesVerdict
+        return schemas.QualifiedWebVerdict if self.qualified else schemas.FirmWebVerdict
+
     async def _validate(self, guess: Guess) -> Vote:
         named = {"name": guess.name, "description": guess.description}
         # Without a question to answer, small models say YES to any well-formed guess.
@@ -87,13 +103,10 @@ class Adjudication:
             # Some questions are nothing to search for, and must not block their round for good.
             if unsearched[-2:] == ["UNKNOWN"] * 2:
                 return []
-            raise Failure("it answered without searching. Choose a model that can search", "reask")
+            raise Failure("it answered without searching", "reask", "Choose a model that searches")
 
-        shape: type[schemas.WebVerdict] = (
-            schemas.QualifiedWebVerdict if self.qualified else schemas.FirmWebVerdict
-        )
         message = _message(self.header.subject, question=question)
-        return await self._vote("oracle", message, [question], shape, cite)
+        return await self._vote("oracle", message, [question], self._oracle_shape, cite)
 
     async def _from_notes(self, question: str) -> tuple[Vote, list[Evidence]]:
         shown = evidence.passages(self.header.subject, self.panel.passages, question)
@@ -102,11 +115,8 @@ class Adjudication:
         def cite(verdict: schemas.CitingVerdict, _: Completion) -> list[Evidence]:
             return self._admitted(verdict, [shown[n - 1] for n in _cites(verdict, len(shown))])
 
-        shape: type[schemas.CitingVerdict] = (
-            schemas.QualifiedVerdict if self.qualified else schemas.FirmNotesVerdict
-        )
         message = _message(self.header.subject, passages=numbered, question=question)
-        return await self._vote("oracle", message, [question], shape, cite)
+        return await self._vote("oracle", message, [question], self._oracle_shape, cite)
 
     def _from_web(self, verdict: schemas.WebVerdict, completion: Completion) -> list[Evidence]:
         cited = []

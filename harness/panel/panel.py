@@ -1,20 +1,23 @@
 """The configured panel, and what makes a panel itself."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING
 
-from harness.errors import HarnessError
+from harness.errors import HarnessError, Paused
 from harness.game.canon import digest
 from harness.game.editions import Edition
 from harness.game.names import slug
-from harness.game.records import Action, Evidence, Role, Ruling, Vote
+from harness.game.records import Action, Evidence, Role, Ruling, Vote, total
+from harness.models.budget import TRIAL_TURN
 from harness.models.recorder import Recorder
 from harness.models.roles import configured, prompt_file, setup_of
 from harness.panel.prompting import built_in
-from harness.store.lines import Panel
+from harness.store.lines import Panel, Tried
 from harness.store.store import Store
 from harness.workspace.model_config import ModelConfig, OracleConfig
 from harness.workspace.workspace import CONFIG_FILE, Workspace
@@ -23,6 +26,8 @@ if TYPE_CHECKING:
     from harness.panel.adjudication import Adjudication
 
 KEPT_PASSAGES = 200
+FAN_OUT = 2
+"""From this many rounds on, new roles are tried first. A single round is its own trial."""
 Configs = dict[Role, ModelConfig]
 
 
@@ -47,13 +52,22 @@ class ConfiguredPanel:
 
     @cached_property
     def id(self) -> str:
-        """The id that these roles were recorded under, whichever release made it, or a new one."""
+        """The id that these roles were recorded under, whichever release made it, or a new one.
+
+        A panel is still itself after a change to a role, other than the Oracle, that never ruled.
+        """
         identities = {role: setup.identity for role, setup in self.roles.items()}
         uses = [use for use in self._store.panels() if use.edition == self._edition]
-        same = sorted({use.id for use in uses if use.roles == identities and self.can_be(use.id)})
+        known = [
+            (not use.ruled, use.roles != identities, use.id)
+            for use in uses
+            if use.roles.keys() == identities.keys()
+            and use.roles.get("oracle") == identities.get("oracle")
+            and self.can_be(use.id)
+        ]
         stem = slug(next(iter(self.roles.values())).model.rpartition("/")[2])[:24].rstrip("-")
         fresh = (f"{stem}-{digest([self._edition, identities, n], 8)}" for n in count())
-        return same[0] if same else next(filter(self.can_be, fresh))
+        return min(known)[2] if known else next(filter(self.can_be, fresh))
 
     def can_be(self, panel: str) -> bool:
         """Whether every role that has ever ruled for that panel is the same here."""
@@ -66,8 +80,9 @@ class ConfiguredPanel:
 
     def untried(self) -> list[Role]:
         """The roles that have never given a usable reply as they are set up now."""
-        ruled = {(role, use.roles[role]) for use in self._store.panels() for role in use.ruled}
-        return [role for role, setup in self.roles.items() if (role, setup.identity) not in ruled]
+        uses = self._store.panels()
+        worked = {(role, use.roles[role]) for use in uses for role in (*use.ruled, *use.tried)}
+        return [role for role, setup in self.roles.items() if (role, setup.identity) not in worked]
 
 
 class LivePanel(ConfiguredPanel):
@@ -78,16 +93,48 @@ class LivePanel(ConfiguredPanel):
         self.models = {
             r: configured(r, config, self._prompts[r]) for r, config in self._configs.items()
         }
+        self._to_try: list[Role] = []
+        self._trying = asyncio.Lock()
         self._passages: dict[str, Counter[Evidence]] = {}
         if any(setup.recorded_evidence for setup in self.roles.values()):
             for held in (one for one in store.recordings() if one.header.kind != "retest"):
                 cited = self._passages.setdefault(held.header.subject_id, Counter())
                 cited.update(e for _, _, ruling in held.ruled() for e in ruling.evidence if e.site)
 
+    def expect(self, rounds: int) -> None:
+        """Say how many rounds are about to play, which decides whether roles are tried first."""
+        self._to_try = self.untried() if rounds >= FAN_OUT else []
+
+    async def try_roles(self, recorder: Recorder) -> None:
+        """The first round to get here pays, and the others wait. A failure stops them all."""
+        async with self._trying:
+            while self._to_try:
+                recorder.budget.check()
+                try:
+                    await self._try(recorder, self._to_try[0])
+                except Paused as pause:
+                    recorder.budget.stop(pause)
+                    raise
+                del self._to_try[0]
+
+    async def _try(self, recorder: Recorder, role: Role) -> None:
+        adjudication = self._adjudication(recorder, recorder.recording.next_turn)
+        worked = None
+        try:
+            await replace(adjudication, turn=TRIAL_TURN).try_role(role)
+            worked = self.roles[role].identity
+        finally:
+            spent = recorder.caller.spent(self.models[role], (TRIAL_TURN, role))
+            booked = total(one.cost for one in recorder.recording.tried if one.role == role)
+            cost = None if spent is None or booked is None else max(0, round(spent - booked, 12))
+            if worked or cost != 0:
+                recorder.write(Tried(role=role, cost=cost, worked=worked))
+
     async def rule(
         self, recorder: Recorder, turn: int, action: Action, begun: Sequence[tuple[str, int]] = ()
     ) -> Ruling:
         """`begun` names recordings and turns that may have paid for part of this ruling."""
+        await self.try_roles(recorder)
         return await self._adjudication(recorder, turn, begun).rule(action)
 
     async def review(

@@ -3,8 +3,8 @@ import pytest
 from harness.models.completions import cost
 from harness.panel.evidence import confirmation, unmarked
 from harness.workspace.model_config import Prices
-from tests.models.test_recording import ONE
-from tests.support.provider import Raw
+from tests.models.test_recording import ONE, ROUND
+from tests.support.provider import Raw, chat
 
 PRICES = Prices(input=2, output=10, cached_input=1, search=0.01)
 TOKENS = {"prompt_tokens": 1000, "completion_tokens": 100}
@@ -20,6 +20,15 @@ TOKENS = {"prompt_tokens": 1000, "completion_tokens": 100}
         (TOKENS | {"server_tool_use": {"web_search_requests": 2}}, PRICES, 0.023),
         (TOKENS | {"server_tool_use_details": {"web_search_requests": 1}}, PRICES, 0.013),
         (TOKENS | {"server_tool_use": {"web_search_requests": 1}}, Prices(input=1, output=1), None),
+        (TOKENS | {"total_tokens": 1500}, PRICES, 0.007),
+        (TOKENS | {"total_tokens": 1100}, PRICES, 0.003),
+        (TOKENS | {"cost": {"total_cost": 0.25}}, None, 0.25),
+        (TOKENS | {"cost": "0.25"}, None, 0.25),
+        (TOKENS | {"cost_in_usd_ticks": 25 * 10**8}, None, 0.25),
+        (TOKENS | {"prompt_tokens_details": {"cache_write_tokens": 1000}}, PRICES, 0.0035),
+        (TOKENS | {"prompt_cache_hit_tokens": 500}, PRICES, 0.0025),
+        ({"prompt_tokens": 0, "completion_tokens": 0}, PRICES, None),
+        (None, Prices(input=0, output=0), 0),
         (TOKENS, None, None),
         (None, PRICES, None),
     ],
@@ -62,6 +71,63 @@ def test_a_cap_stops_a_run_whose_calls_are_all_lost(live, provider):
     provider.script["guesser"] = [broken_off] * 15
     output = live.text(*ONE, "--rounds", 5, "--max-cost", 1, status=3)
     assert ("4 got no whole reply" in output, len(provider.seen)) == (True, 4)
+    assert "raise --max-cost" in live.text(*ONE, "--rounds", 5, "--max-cost", 1, status=3)
+    assert len(provider.seen) == 4
+    provider.script.clear()
+    live.run(*ONE, "--rounds", 5, "--max-cost", 2)
+
+
+@pytest.mark.parametrize(
+    ("reply", "lost"),
+    [
+        (Raw(504), 1),
+        (Raw(524, b"<p>A timeout occurred</p>"), 1),
+        (Raw(200, b" \n"), 1),
+        (chat("", None) | {"usage": None}, 1),
+        ({"error": {"code": 504}}, 1),
+        (Raw(503), 0),
+        ({"error": {"code": 429}}, 0),
+    ],
+)
+def test_a_gateway_timeout_or_a_blank_may_have_been_billed(live, provider, reply, lost):
+    provider.script["guesser"] = [reply]
+    result = live.json(*ONE)
+    assert (result["lost_calls"], result["runs"][0]["lost_calls"]) == (lost, lost)
+
+
+def test_a_probe_remembers_its_lost_calls(live, provider):
+    live.run(*ONE)
+    provider.seen.clear()
+    provider.script["guesser"] = [None, *[broken_off] * 9]
+    for _ in range(2):
+        live.run("probe", "--guesser", "model", "--max-cost", 0.03, "--jobs", 1, status=3)
+        assert len(provider.seen) == 3
+
+
+def test_a_reply_without_usage_holds_its_share_of_the_cap_and_blocks_nothing(live, provider):
+    provider.script["reviewer"] = [lambda seen: provider.usual(seen) | {"usage": None}]
+    live.run(*ONE, "--max-cost", 0.05, status=3)
+    assert len(provider.seen) == 5
+    (run,) = live.json(*ONE, "--max-cost", 1)["runs"]
+    assert (run["score"], run["cost"]["reviewer"]) == (2, None)
+
+
+def test_a_server_that_never_reports_usage_cannot_be_capped(live, provider):
+    provider.script["guesser"] = [lambda seen: provider.usual(seen) | {"usage": None}] * 15
+    assert "cannot be enforced" in live.text(*ONE, "--rounds", 5, "--max-cost", 1, status=2)
+    assert len(provider.calls("guesser")) == 4
+
+
+def test_the_cached_share_and_a_spread_over_backends_are_shown(live, provider):
+    def served(backend):
+        usage = {"prompt_tokens": 1000, "prompt_tokens_details": {"cached_tokens": 800}, "cost": 1}
+        return lambda seen: provider.usual(seen) | {"provider": backend, "usage": usage}
+
+    provider.script["guesser"] = [served("Azure"), served("OpenAI")]
+    output = live.text(*ONE)
+    assert "80.0% of the input cached" in output
+    assert "Guesser was spread over Azure, OpenAI" in output
+    assert live.workspace.round(ROUND).replies[0].usage.backend == "Azure"
 
 
 def test_an_error_that_used_nothing_costs_nothing(live, provider):

@@ -1,12 +1,13 @@
 import gzip
 import json
+import os
 import time
 
 import pytest
 
-from harness.models import budget, transport
+from harness.models import budget, caller, network, transport
 from tests.models.test_recording import ONE, ROUND, saved_calls
-from tests.support.provider import Raw, chat
+from tests.support.provider import PAGE, QUOTE, Provider, Raw, chat
 
 
 def trickle(seen):
@@ -23,9 +24,11 @@ def error(code, **more):
 
 
 def verdict(**fields):
-    return chat(json.dumps({"evidence": [], "rationale": "", "answer": "NO"} | fields))
+    text = json.dumps({"evidence": [], "rationale": "", "answer": "NO"} | fields)
+    return chat(text, annotations=[{"url_citation": {"url": PAGE}}])
 
 
+CITED = {"evidence": [{"url": PAGE, "excerpt": QUOTE}], "rationale": "", "answer": "NO"}
 FAULTS = {
     "429": Raw(429, error(429), [("retry-after", "0")]),
     "500": Raw(500, b"<html>Down</html>"),
@@ -36,17 +39,17 @@ FAULTS = {
     "nested": Raw(200, b"[" * 100_000),
     "trickle": trickle,
     "refusal": chat(None, refusal="I cannot."),
-    "cut off": chat('{"answer": "NO"', "length"),
     "wrong token": verdict(answer="RATHER_NO"),
     "no evidence": verdict(),
+    "no search": chat(json.dumps(CITED)),
 }
-PAID = {"refusal", "cut off", "wrong token", "no evidence"}
+PAID = {"refusal", "wrong token", "no evidence", "no search"}
 
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_is_retried_within_bounds_and_never_becomes_an_answer(live, provider, name):
     if name == "trickle":
-        live.write("harness.toml", provider.config(oracle="timeout = 1.5"))
+        live.write("harness.toml", provider.config(oracle="timeout = 0.7"))
     provider.script["oracle"] = [FAULTS[name]] * 4
     (run,) = live.json(*ONE, status=3)["runs"]
     assert (run["score"], len(provider.calls("oracle"))) == (None, 3)
@@ -60,16 +63,57 @@ def test_a_fault_is_retried_within_bounds_and_never_becomes_an_answer(live, prov
     live.run("replay", "--http")
 
 
-def test_retry_after_is_honoured_unless_it_is_too_long(live, provider, monkeypatch):
-    waits = []
+@pytest.fixture
+def waits(monkeypatch):
+    seen = []
 
     async def sleep(self, seconds):
-        waits.append(seconds)
+        seen.append(seconds)
 
     monkeypatch.setattr(budget.Budget, "sleep", sleep)
+    return seen
+
+
+def test_retry_after_is_honoured_unless_it_is_too_long(live, provider, waits):
     provider.script["oracle"] = [Raw(429, error(429), [("retry-after", s)]) for s in ("7", "9999")]
-    live.run(*ONE, status=3)
+    assert "asks for a wait of 9999 s" in live.text(*ONE, status=3)
     assert waits == [7]
+
+
+def test_an_outage_of_minutes_is_ridden_out_and_shown(live, provider, waits, monkeypatch):
+    monkeypatch.setattr(caller, "FIRST_WAIT_SECONDS", 0.5)
+    live.write("harness.toml", provider.config().replace("attempts = 3", ""))
+    provider.script["oracle"] = [Raw(503, b"<h1>Back soon</h1>")] * 19
+    assert "s to retry the Oracle (attempt 2 of at most 20): HTTP 503: Back soon." in live.text(
+        *ONE
+    )
+    assert 7 * 60 < sum(waits) < 13 * 60
+
+
+def test_an_unusable_verdict_is_paid_for_three_times_at_most(live, provider):
+    live.write("harness.toml", provider.config().replace("attempts = 3", ""))
+    provider.script["reviewer"] = [chat("Yes, I think so.")] * 20
+    live.run(*ONE, status=3)
+    assert len(provider.calls("reviewer")) == 3
+
+
+def test_a_cut_off_verdict_is_not_asked_for_again_until_the_cap_is_raised(live, provider):
+    provider.script["reviewer"] = [chat('{"answer": "NO"', "length")]
+    for _ in range(2):
+        assert "Raise its max_tokens" in live.text(*ONE, status=3)
+        assert len(provider.calls("reviewer")) == 1
+    live.write("harness.toml", provider.config(oracle="max_tokens = 9000"))
+    live.run(*ONE)
+    assert live.json("replay", "--http")["calls"] == len(provider.seen) == 9
+
+
+def test_a_question_with_nothing_to_search_for_ends_as_unknown(live, provider):
+    cited = [{"url": PAGE, "excerpt": QUOTE, "kind": "quotation"}]
+    unknown = CITED | {"evidence": cited, "basis": "other", "answer": "UNKNOWN"}
+    provider.script["oracle"] = [chat(json.dumps(unknown))] * 2
+    live.run(*ONE, "--edition", "1.1")
+    ruling = live.workspace.round(ROUND).turns[0].ruling
+    assert (ruling.answer, ruling.evidence, ruling.cost) == ("UNKNOWN", (), 0.02)
 
 
 def test_a_gzip_body_is_read_and_saved_as_text(live, provider):
@@ -88,19 +132,91 @@ def test_an_oversized_reply_is_refused_at_once(live, provider):
     assert len(provider.seen) == 1
 
 
+def said(message, **more):
+    return {"error": {"message": message, **more}}
+
+
+UPSTREAM = json.dumps(said("Unknown field: verbosity"))
+REFUSALS = [
+    (401, error(401), "refused the key (HTTP 401: Trouble)", 1),
+    (400, b'[{"error": {"details": [{"reason": "API_KEY_INVALID"}]}}]', "refused the key", 1),
+    (400, {"error": "Incorrect API key provided: xa***9z."}, "provided: [redacted])", 1),
+    (402, error(402), "no credit", 1),
+    (200, error(402), "no credit", 1),
+    (429, error("credit_balance_exhausted", type="insufficient_quota"), "no credit", 1),
+    (400, said("Your credit balance is too low."), "no credit", 1),
+    (402, said("This needs more credits, or fewer max_tokens."), "or lower max_tokens", 1),
+    (403, said("Key limit exceeded (total limit)"), "spending limit", 1),
+    (403, error("unsupported_country_region_territory"), "your region", 1),
+    (400, said("User location is not supported."), "your region", 1),
+    (403, b"<html><style>p {}</style><p>Blocked</p></html>", "access (HTTP 403: Blocked)", 1),
+    (404, {"error": "Not Found", "message": "No model gpt-0"}, "No model gpt-0", 1),
+    (400, said("gpt-0 is not a valid model ID"), "Check base_url and model", 1),
+    (400, said("Provider returned error", metadata={"raw": UPSTREAM}), "error; Unknown field", 3),
+    (422, {"detail": [{"msg": "Extra inputs"}]}, "HTTP 422: Extra inputs", 3),
+    (400, said("At most 16384 completion tokens."), "Lower max_tokens", 3),
+    (403, said("Input was flagged", metadata={"reasons": ["violence"]}), "a guardrail", 5),
+]
+
+
+@pytest.mark.parametrize(("status", "body", "complaint", "rounds"), REFUSALS)
+def test_a_refusal_is_explained_and_stops_the_rounds_that_would_meet_it(
+    live, provider, status, body, complaint, rounds
+):
+    provider.script["guesser"] = [Raw(status, body)] * 5
+    output = live.text(*ONE, "--rounds", 5, "--jobs", 1, status=3)
+    assert complaint in " ".join(output.split())
+    assert len(provider.seen) == rounds
+
+
+def test_a_server_that_is_not_running_stops_the_run_at_once(live, waits):
+    with Provider() as gone:
+        live.write("harness.toml", gone.config().replace("attempts = 3", ""))
+    output = live.text(*ONE, "--rounds", 5, "--jobs", 1, status=3)
+    assert ("that the server is running" in output, len(waits)) == (True, 2)
+
+
+def test_a_redirect_is_named_and_not_followed(live, provider):
+    with Provider() as other:
+        provider.script["guesser"] = [Raw(307, headers=[("location", other.url)])]
+        assert f"redirects to {other.url}" in live.text(*ONE, status=3)
+        assert other.connections == 0
+
+
+@pytest.fixture
+def proxy(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    with Provider() as server:
+        monkeypatch.setenv("HTTP_PROXY", server.url.removesuffix("/v1"))
+        yield server
+
+
+def test_loopback_calls_need_no_proxy_and_no_certificates(live, proxy, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", "gopher://127.0.0.1")
+    monkeypatch.setenv("SSL_CERT_FILE", "gone.pem")
+    live.run(*ONE)
+    assert proxy.connections == 0
+
+
+def test_other_calls_go_through_the_proxy(live, provider, proxy, monkeypatch):
+    monkeypatch.setattr(network, "is_loopback", lambda host: False)
+    proxy.script["guesser"] = [Raw(407)]
+    assert "Check the proxy in HTTP_PROXY" in live.text(*ONE, status=3)
+    live.run(*ONE)
+    assert (len(proxy.seen), provider.connections) == (9, 0)
+
+
 @pytest.mark.parametrize(
-    ("reply", "complaint"),
-    [
-        (Raw(401, error(401)), "refused the key"),
-        (Raw(402, error(402)), "no credit"),
-        (error(402), "no credit"),
-        (Raw(429, error("credit_balance_exhausted", type="insufficient_quota")), "no credit"),
-    ],
+    ("name", "value"),
+    [("ALL_PROXY", "gopher://me:hunter2@127.0.0.1"), ("SSL_CERT_FILE", "gone.pem")],
 )
-def test_no_credit_or_a_bad_key_stops_the_whole_run(live, provider, reply, complaint):
-    provider.script["guesser"] = [reply]
-    assert complaint in live.text(*ONE, "--rounds", 5, "--jobs", 1, status=3)
-    assert len(provider.seen) == 1
+def test_a_setting_that_cannot_work_is_named(live, proxy, monkeypatch, name, value):
+    monkeypatch.setattr(network, "is_loopback", lambda host: False)
+    network._tls.cache_clear()
+    monkeypatch.setenv(name, value)
+    output = live.text(*ONE, status=2)
+    assert (name in output, "hunter2" in output, proxy.connections) == (True, False, 0)
 
 
 def test_a_missing_key_is_reported_before_any_call(live, provider, monkeypatch):

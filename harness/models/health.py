@@ -1,0 +1,33 @@
+"""What one start has seen of its servers, which tells an outage from a wrong set-up."""
+
+import sys
+import time
+from collections import Counter
+
+from harness.game.records import Role
+from harness.phrases import inert
+
+FAILED_ROUNDS_TO_STOP = 3
+NOTICE_SECONDS = 10
+
+
+class Health:
+    def __init__(self) -> None:
+        self.reached: set[str] = set()
+        """The addresses that have answered at all."""
+        self._failed: Counter[Role] = Counter()
+        self._next_notice = 0.0
+
+    def worked(self, role: Role) -> None:
+        self._failed[role] = 0
+
+    def keeps_failing(self, role: Role) -> bool:
+        """Count a round that this role has failed, and tell whether the others would follow."""
+        self._failed[role] += 1
+        return self._failed[role] >= FAILED_ROUNDS_TO_STOP
+
+    def show(self, notice: str) -> None:
+        """All rounds meet an outage at once, and one line speaks for them."""
+        if time.monotonic() >= self._next_notice:
+            self._next_notice = time.monotonic() + NOTICE_SECONDS
+            print(inert(notice), file=sys.stderr)
