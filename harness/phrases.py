@@ -75,8 +75,9 @@ def dollars(amount: float | None, at_least: bool = False) -> str:
     return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
 
 
-def new_spend(amount: float | None, calls: int, lost: int) -> str:
-    spend = f"New spend: {dollars(amount, lost > 0)}, on {plural(calls + lost, 'model call')}."
+def new_spend(amount: float | None, calls: int, lost: int, cached: float | None = None) -> str:
+    spend = f"New spend: {dollars(amount, lost > 0)}, on {plural(calls + lost, 'model call')}"
+    spend += "." if cached is None else f", with {percent(cached)} of the input cached."
     return f"{spend} {lost:,} got no whole reply, at a cost that is unknown." if lost else spend
 
 

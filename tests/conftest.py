@@ -57,5 +57,7 @@ def live(empty, provider, monkeypatch):
     """An empty workspace whose panel, and whose Guesser `model`, are on a loopback server."""
     monkeypatch.setenv("TEST_KEY", provider.key)
     monkeypatch.setattr("harness.models.caller.FIRST_WAIT_SECONDS", 0.001)
+    # No trial calls, so that tests count and script only the calls of the game.
+    monkeypatch.setattr("harness.panel.panel.FAN_OUT", float("inf"))
     empty.write("harness.toml", provider.config())
     return empty

@@ -7,6 +7,7 @@ from harness.answers.pools import Pools
 from harness.engine import loop
 from harness.engine.settings_changes import settings_changes
 from harness.engine.spec import RunSpec
+from harness.engine.mending import mend
 from harness.errors import HarnessError
 from harness.game.briefing import begin_message
 from harness.game.subjects import Subject
@@ -36,6 +37,7 @@ def unfinished(
     A run never mixes two set-ups: it keeps its subjects' notes and aliases, and refuses the rest.
     """
     store, under_test = pools.store, spec.fork.changed.action if spec.fork else None
+    stored = mend(store, stored, fresh, panel)
     upgraded = _keep_built_in_texts(stored, fresh)
     wanted = {played.name: played for played in fresh}
     of_subject = {played.header.subject_id: played.header for played in fresh}
@@ -124,11 +126,11 @@ def _changes(stored: Round, wanted: RoundHeader, panel: LivePanel | None) -> Ite
         yield f"the command (it was made by `{old.kind}`)"
         return
     yield from _differences(_identity(old), _identity(wanted))
-    if panel and stored.panels:
+    if panel and stored.panels and not panel.can_be(stored.panels[-1].id):
         was, now = (
             {r: s.defining() for r, s in p.roles.items()} for p in (stored.panels[-1], panel)
         )
-        yield from _differences(was, now)
+        yield from list(_differences(was, now)) or ["a role that has since ruled"]
     elif panel and old.kind == "record" and old.pool != panel.id:
         yield f"the panel ({old.pool} -> {panel.id})"
     if old.subject_id != wanted.subject_id:

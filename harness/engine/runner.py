@@ -1,6 +1,6 @@
 """One round in play: it drives the state machine, and writes each step before it takes the next."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from harness.answers.source import AnswerSource, Miss, Query
 from harness.errors import Paused
@@ -19,11 +19,14 @@ async def play(
     guesser: Guesser,
     source: AnswerSource,
     to_judge: Sequence[Turn] = (),
+    first: Callable[[Recorder], Awaitable[None]] | None = None,
 ) -> Paused | None:
     """Carry on from the recorded turns to the end, or write down why not."""
     header = played.header
 
     async def to_the_end() -> None:
+        if first:
+            await first(recorder)
         await _judge(played, recorder, source, to_judge)
         if played.end:
             return

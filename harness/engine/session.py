@@ -21,7 +21,7 @@ from harness.game.editions import Edition
 from harness.game.records import Action
 from harness.guessers.guesser import Guesser
 from harness.models.budget import Budget
-from harness.models.recorder import Recorder
+from harness.models.recorder import Recorder, recorder_of_calls
 from harness.models.roles import ModelRole
 from harness.panel.panel import LivePanel
 from harness.results import Result
@@ -60,6 +60,8 @@ class Spent(Result):
     calls: int
     lost_calls: int
     """Further calls, which got no whole reply and may have been billed."""
+    cached_share: float | None = None
+    """Of these calls' input tokens, where servers said."""
     paused: dict[str, int] = field(default_factory=dict)
     """Why rounds are unfinished, and how many for each reason."""
     notes: list[str]
@@ -134,8 +136,7 @@ class Session(ExitStack):
         for played in rounds:
             empty = Round(played.header.model_copy(update={"guesser": guesser.setup}))
             path = self.workspace.root / "probes" / name / f"{played.name}.http.json"
-            recorders[played.name] = Recorder(empty, self.budget, guesser.models, None, path)
-            self.budget.recall(empty, path, guesser.models)
+            recorders[played.name] = recorder_of_calls(empty, self.budget, guesser.models, path)
             if guesser.models:
                 self.lock(f"probe-{digest([name, played.name])}")
         return recorders
@@ -144,6 +145,8 @@ class Session(ExitStack):
         """Play what is unfinished of these runs, side by side. Returns them as they were named."""
         prepared = [self._prepare_named(spec) for spec in specs]
         self._planned += sum(len(rounds) for _, _, rounds in prepared)
+        for panel in self._panels.values():
+            panel.expect(sum(len(rounds) for _, _, rounds in prepared))
         if address := self.limits.cluster:
             with self.interruptible():
                 for spec, source, rounds in prepared:
@@ -252,7 +255,10 @@ class Session(ExitStack):
             self.limits.progress(self._done, self._planned, self.budget.known_spend)
 
         recorder = Recorder(played, self.budget, self._models(spec), append, http_path)
-        pause = await runner.play(played, recorder, spec.guesser, source, spec.to_judge(played))
+        # An evaluation may never need its panel, so it tries the roles at its first miss.
+        first = self.panel(spec.edition).try_roles if spec.kind == "record" else None
+        to_judge = spec.to_judge(played)
+        pause = await runner.play(played, recorder, spec.guesser, source, to_judge, first)
         if pause and played.end:
             self.notes.append(f"A guess is still unjudged: {pause.message}")
         self._played(played, pause)
@@ -289,6 +295,7 @@ class Session(ExitStack):
             spent=self.budget.known_spend,
             calls=self.budget.calls,
             lost_calls=self.budget.lost.total(),
+            cached_share=self.budget.cached_share,
             paused=dict(Counter(pauses).most_common()),
             notes=list(dict.fromkeys([*self.notes, *notes])),
             tracebacks=list(self._tracebacks)[:3],

@@ -29,7 +29,7 @@ def present_asked(result: Asked) -> None:
         f"{result.edition}. Panels: {', '.join(panels) or 'none'}."
     )
     if result.calls or result.lost_calls:
-        say(new_spend(result.spent, result.calls, result.lost_calls))
+        say(new_spend(result.spent, result.calls, result.lost_calls, result.cached_share))
     for note in result.notes:
         say(note, colour="yellow")
     if missed and not result.notes:
@@ -72,7 +72,7 @@ def present_coverage(result: Coverage) -> None:
         say()
         present_fidelity(result.stand_in)
     if result.calls or result.lost_calls:
-        say(new_spend(result.spent, result.calls, result.lost_calls))
+        say(new_spend(result.spent, result.calls, result.lost_calls, result.cached_share))
     if result.unanswered:
         say(f"{result.unanswered:,} of the sample are unanswered. The same command goes on.")
     for note in result.notes:

@@ -96,7 +96,7 @@ def present_misses(reuse: Reused) -> None:
 
 
 def present_spend(result: Spent) -> None:
-    say(new_spend(result.spent, result.calls, result.lost_calls))
+    say(new_spend(result.spent, result.calls, result.lost_calls, result.cached_share))
     for note in result.notes:
         say(note, colour="yellow")
     for why, count in result.paused.items():

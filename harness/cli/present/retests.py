@@ -31,7 +31,7 @@ def present_retested(result: Retested) -> None:
         table("One ruling, on average", ["Panel", ">Cost", ">Time"], _efforts(begun, names))
     for line in _notes(result, begun, names):
         say(line)
-    say(new_spend(result.spent, result.calls, result.lost_calls))
+    say(new_spend(result.spent, result.calls, result.lost_calls, result.cached_share))
     for why, count in result.paused.items():
         say(f"{plural(count, 'ruling')} unfinished: {why}", colour="yellow")
     if result.paused:

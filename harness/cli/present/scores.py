@@ -65,6 +65,10 @@ def present_caveats(runs: Sequence[RunScore]) -> None:
             say(f"{named(run.run)} was {run.reuse_note}.")
         if run.cost_note:
             say(f"{named(run.run)} may have cost more: {run.cost_note}.")
+        for role, names in run.backends.items():
+            if len(names) > 1:
+                spread = f"{named(run.run)}'s {role.title()} was spread over {', '.join(names)}."
+                say(f"{spread} These may differ; `backend` in harness.toml pins one.")
         if run.unranked:
             say(f"{named(run.run)} is unranked: {run.unranked}.")
         if run.answers.get("predicted"):
