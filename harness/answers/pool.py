@@ -157,6 +157,11 @@ class Pool:
                 yield key, ruling.answer == "YES", ruling
 
     @cached_property
+    def alternatives(self) -> Alternatives[RecordedRuling]:
+        """Of all its questions at once. `support` is quicker for a few, and this for many."""
+        return Alternatives(self._firm(self.questions), person=self.subject.is_person)
+
+    @cached_property
     def timeline(self) -> Timeline[RecordedRuling]:
         firm = self._firm(filter(years.may_be_dated, self.questions))
         dated = ((years.when(key), holds, source) for key, holds, source in firm)

@@ -123,7 +123,7 @@ def _conflicts(key: str, direction: int, profile: Profile) -> Iterator[Sign]:
         return
     if clash := profile.clashes.get(key):
         yield 9, f'the years contradict "{clash.text}" {clash.answer}'
-    elif not years.when(key) and (against := profile.pool.support(key).get(direction < 0)):
+    elif (against := profile.pool.alternatives.support(key).get(direction < 0)) and not years.when(key):
         yield 2 if direction > 0 else 5, f'it contradicts "{against[0].text}" {against[0].answer}'
 
 
