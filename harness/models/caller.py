@@ -170,7 +170,8 @@ class Caller:
             raise failure
         if reported := completions.error_in(body):
             raise classify(200, reported, response.headers)
-        if not (completion := completions.read(body)) and (reason := reason_in(body)):
+        reason = reason_in([completions.dig(body, name) for name in ("detail", "message")])
+        if not (completion := completions.read(body)) and reason:
             raise Failure(f"the reply is not a completion: {reason}", "reask", "Check base_url")
         if not completion or completions.is_blank(body):
             raise Failure("the reply is blank")

@@ -22,10 +22,10 @@ stop       every round would meet it
 """
 GATEWAY_TIMEOUTS = (408, 504, 524)
 _PASSING = (200, 408, 409, 425, 429)
-_REASON_FIELDS = ("message", "msg", "error", "errors", "detail", "details", "error_description")
-_MORE_FIELDS = ("metadata", "raw", "reason", "reasons", "title")
-_CODE_FIELDS = ("code", "type", "status", "error_type")
+_CODES = ("code", "type", "status", "error_type")
+_NOISE = ("id", "request_id", "object", "param", "@type", "domain", "headers", "flagged_input")
 _NO_CREDIT = "insufficient_quota|credit_balance_exhausted|payment_required"
+_SPENDING_LIMIT = r"spend(ing)?.(limit|cap)|billing.hard.limit|budget.(limit|.{,20}exceeded)"
 
 # The first that fits an error's status and words: a pattern, its meaning, and what to do.
 _REFUSALS: list[tuple[str, str, str, Remedy]] = [
@@ -42,7 +42,7 @@ _REFUSALS: list[tuple[str, str, str, Remedy]] = [
         "stop",
     ),
     (
-        r"(key|spend|spending|credit|usage|billing.hard).limit|budget (limit|.{,20}exceeded)",
+        rf"(key|credit|usage).limit|{_SPENDING_LIMIT}",
         "a spending limit was reached",
         "Raise it with the provider",
         "stop",
@@ -104,12 +104,12 @@ def classify(status: int, body: Any, headers: Mapping[str, str]) -> Failure:
         target = headers.get("location", "").partition("?")[0] or "another address"
         moved = f"the server redirects to {target} (HTTP {status}), and a key never follows"
         return Failure(moved, "stop", "If you trust that address, point base_url there")
-    codes = _strings(body, (*_CODE_FIELDS, "error", "metadata"))
-    words = " ".join([str(status), said, *codes])[:4000].lower()
+    words = " ".join([str(status), *_strings(body, _NOISE)])[:4000].lower()
     wait = _retry_after(headers.get("retry-after", ""))
     if status == 402 and wait is not None and "openrouter_in_flight_budget" in str(body):
         return Failure("too much spend in flight", wait=wait)
-    if (status in _PASSING or status >= 500) and not re.search(_NO_CREDIT, words):
+    out_of_money = re.search(f"{_NO_CREDIT}|{_SPENDING_LIMIT}", words)
+    if (status in _PASSING or status >= 500) and not out_of_money:
         return Failure(said, wait=wait)
     for pattern, meaning, advice, remedy in _REFUSALS:
         if re.search(pattern, words):
@@ -125,24 +125,24 @@ def status_of(status: int, error: Any) -> int:
 
 def reason_in(body: Any) -> str:
     """The provider's own words, wherever in the body they are."""
-    found = (" ".join(text.split()) for text in _strings(body, (*_REASON_FIELDS, *_MORE_FIELDS)))
-    return "; ".join(dict.fromkeys(text.rstrip(".") for text in found if text))
+    found = (" ".join(text.split()) for text in _strings(body, (*_CODES, *_NOISE)))
+    reason = "; ".join(dict.fromkeys(text.rstrip(".") for text in found if text))
+    return reason or "; ".join(_strings(body, _NOISE))
 
 
-def _strings(value: Any, fields: tuple[str, ...]) -> Iterator[str]:
+def _strings(value: Any, skipped: tuple[str, ...]) -> Iterator[str]:
     if isinstance(value, str):
         # A router passes on its backend's whole body as text.
         with suppress(ValueError, RecursionError):
-            if inner := list(_strings(json.loads(value), fields)):
+            if inner := list(_strings(json.loads(value), skipped)):
                 yield from inner
                 return
         yield value
     elif isinstance(value, list):
         for item in value:
-            yield from _strings(item, fields)
+            yield from _strings(item, skipped)
     elif isinstance(value, dict):
-        for name in fields:
-            yield from _strings(value.get(name), fields)
+        yield from _strings([item for name, item in value.items() if name not in skipped], skipped)
 
 
 def _retry_after(header: str) -> float | None:

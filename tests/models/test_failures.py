@@ -147,6 +147,8 @@ REFUSALS = [
     (400, said("Your credit balance is too low."), "no credit", 1),
     (402, said("This needs more credits, or fewer max_tokens."), "or lower max_tokens", 1),
     (403, said("Key limit exceeded (total limit)"), "spending limit", 1),
+    (429, said("It has reached its monthly spending limit."), "a spending limit was reached", 1),
+    (400, {"fault": {"faultstring": "No such route"}, "id": "a1"}, "HTTP 400: No such route.", 3),
     (403, error("unsupported_country_region_territory"), "your region", 1),
     (400, said("User location is not supported."), "your region", 1),
     (403, b"<html><style>p {}</style><p>Blocked</p></html>", "access (HTTP 403: Blocked)", 1),
