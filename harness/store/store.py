@@ -56,7 +56,7 @@ class Store(CassetteFolder):
         return run != LOGS and run in self._list("")
 
     def guesser_of(self, run: str) -> str | None:
-        """The name that a run's Guesser is shown under."""
+        """The name that a run has on the boards. A fork is on none, and has none."""
         return self._guesser(run)[0]
 
     def model_of(self, run: str) -> str | None:
@@ -67,7 +67,7 @@ class Store(CassetteFolder):
     def _guesser(self, run: str) -> tuple[str | None, bool]:
         def read() -> bytes:
             headers = (played.header for played in self.rounds(self.paths(run)))
-            named = next((header for header in headers if header.guesser.title), None)
+            named = next((h for h in headers if h.guesser.title and h.kind != "fork"), None)
             return to_json((named.guesser.title, bool(named.origin)) if named else (None, False))
 
         name, imported = orjson.loads(

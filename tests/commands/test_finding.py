@@ -87,6 +87,13 @@ def test_no_imported_id_stands_without_its_model(place, command):
     assert [line for run, line in shown if MODELS[run] not in line] == []
 
 
+def test_a_guessers_forks_do_not_make_its_name_ambiguous(starter):
+    (starter.root / "copy.py").write_bytes((starter.root / "guesser.py").read_bytes())
+    harness.evaluate(starter.root, guesser := f"{starter.root}/copy.py:guess", "mine")
+    harness.fork(starter.root, "mine/thor/1", 1, "UNKNOWN", guesser, times=1)
+    assert [run.run for run in harness.score(starter.root, "copy.py").runs] == ["mine"]
+
+
 def test_several_runs_are_each_compared_with_the_first(empty):
     for run, questions in (("a", 2), ("b", 3), ("c", 0)):
         store(empty, [*asks(*[("Alive?", "NO")] * questions), WIN], run=run)
