@@ -5,6 +5,7 @@ import re
 import typer
 
 from harness.answers.golden_files import parse_answers
+from harness.cli.names import named
 from harness.cli.present.transcripts import present_evidence, present_turn
 from harness.cli.tables import indented
 from harness.cli.terminal import say
@@ -55,7 +56,7 @@ def _present(workspace: Workspace, item: Item) -> None:
     if not item.recorded:
         indented(workspace.subjects[item.subject].description, 2, "dim")
         return
-    indented(f"Answered {item.recorded} in {item.round}, turn {item.turn}", 2)
+    indented(f"Answered {item.recorded} in {named(item.round)}, turn {item.turn}", 2)
     for reason in item.reasons:
         indented(f"- {reason}", 2, "yellow")
     present_evidence(item.evidence)

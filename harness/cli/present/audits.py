@@ -3,6 +3,7 @@
 import typer
 
 from harness.audit.audited import Audited, StandInTally, Tally
+from harness.cli.names import named
 from harness.cli.present.impact import present_impact
 from harness.cli.present.transcripts import present_evidence
 from harness.cli.tables import indented, table
@@ -50,7 +51,7 @@ def _present_suspects(result: Audited) -> None:
     if result.suspects:
         say("Suspects that no golden covers", bold=True)
     for suspect in result.suspects:
-        indented(f"{suspect.round}#{suspect.turn}", 2, "dim")
+        indented(named(f"{suspect.round}#{suspect.turn}"), 2, "dim")
         indented(f"{suspect.question}  {suspect.answer}", 4)
         for reason in suspect.reasons:
             indented(f"- {reason}", 4, "yellow")
@@ -118,7 +119,7 @@ def _present_findings(result: Audited, count: int) -> None:
     for finding in shown:
         marks = [f"reused, {finding.match}"] * finding.reused + ["accepted"] * finding.accepted
         verdict = VERDICTS[finding.verdict] + "".join(f" ({mark})" for mark in marks)
-        indented(f"{finding.round}#{finding.turn}: {verdict}", 2, "red")
+        indented(named(f"{finding.round}#{finding.turn}: {verdict}"), 2, "red")
         indented(f"{finding.question}  {finding.answer}", 4, "bold")
         indented(f"Golden: {finding.expected} ({finding.golden}) {finding.note}", 4)
         present_evidence(finding.evidence)
