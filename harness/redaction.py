@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 REDACTED = "[redacted]"
 SHORTEST_LIKELY_KEY = 20
+_SHORTEST_IN_SOURCE = 8
 # A key such as "none" or "ollama" is a placeholder, and removing it would corrupt replies.
 _PLACEHOLDER = re.compile(r".{,4}|[A-Za-z]{,7}|(?i:anything|something|whatever|placeholder)")
 _ID_SHAPES = re.compile(r"\b(?:sk-|org[-_]|proj_|user[-_]|acct[-_])(?=[\w*.-]*[A-Z\d*])[\w*.-]{4,}")
@@ -67,7 +68,8 @@ def without_keys(
 
 def source_without_keys(text: str, key_variables: Iterable[str], keys: Iterable[str] = ()) -> str:
     """Source is stored for good, so a text that is assigned to such a name goes, whatever it is."""
-    return _QUOTED.sub(rf"\1{REDACTED}", without_keys(text, key_variables, keys=keys))
+    text = without_keys(text, key_variables, _SHORTEST_IN_SOURCE, keys)
+    return _QUOTED.sub(rf"\1{REDACTED}", without_key_shapes(text))
 
 
 def holds_a_key(text: str, key_variables: Iterable[str]) -> bool:

@@ -1,5 +1,6 @@
 """What a function does, read from its compiled code."""
 
+import dis
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -25,6 +26,13 @@ def names_in(code: CodeType) -> Iterator[str]:
     for part in _nested(code):
         yield from part.co_names
         yield from (one for one in part.co_consts if isinstance(one, str) and one.isidentifier())
+
+
+@lru_cache(1024)
+def globals_of(code: CodeType) -> list[str]:
+    steps = (step for part in _nested(code) for step in dis.get_instructions(part))
+    names = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+    return sorted({*names_in(code)} if "globals" in names else names)
 
 
 def digest_of_code(code: CodeType) -> str:

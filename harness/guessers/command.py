@@ -7,6 +7,7 @@ import shlex
 import shutil
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -117,12 +118,12 @@ class CommandGuesser(Program):
 
     async def _free_process(self) -> Process:
         """A quick program serves every round. A slow one is started again, up to once a job."""
-        try:
-            async with asyncio.timeout(PATIENCE_SECONDS if self._processes else 0):
-                return await self._idle.get()
-        except TimeoutError:
-            self._processes.append(self._new_process())
-            return self._processes[-1]
+        if self._processes:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(PATIENCE_SECONDS):
+                    return await self._idle.get()
+        self._processes.append(self._new_process())
+        return self._processes[-1]
 
     def close(self) -> None:
         for process in self._processes:

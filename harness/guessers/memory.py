@@ -61,25 +61,33 @@ class Memory:
         self.holds_dice = False
         self._folder = str(folder) if folder else None
         self._seen: dict[int, object] = {}
-        self._namespaces: dict[int, tuple[str, dict[str, Any]]] = {}
-        self._noted: set[tuple[int, str]] = set()
+        self._modules: dict[int, tuple[str, dict[str, Any]]] = {}
+        """The namespaces that are held as objects, each with its label."""
+        self._due: list[tuple[str, dict[str, Any], str]] = []
         self._left = MAX_ITEMS
         self._note("guesser", function)
-        # Any function may be handed a module, so each name is sought in all of them.
-        while due := [
-            (label, space, name)
-            for label, space in list(self._namespaces.values())
-            for name in sorted(self.names & space.keys())
-            if (id(space), name) not in self._noted and not name.startswith("__")
-        ]:
+        self._note_globals()
+
+    def _note_globals(self) -> None:
+        """Any function may be handed a module, so each name is sought in all that are held."""
+        noted = set()
+        while True:
+            held = self._modules.values()
+            self._due += [(*one, n) for one in held for n in sorted(self.names & one[1].keys())]
+            due, self._due = [d for d in self._due if (id(d[1]), d[2]) not in noted], []
+            if not due:
+                return
             for label, space, name in due:
-                self._noted.add((id(space), name))
-                self._left = MAX_ITEMS
-                self._note(f"{label}.{name}".lstrip("."), space[name], owner=id(space))
+                if (id(space), name) not in noted and not name.startswith("__"):
+                    self._left = MAX_ITEMS
+                    self._note(f"{label}.{name}".lstrip("."), space[name], owner=id(space))
+                noted.add((id(space), name))
 
     def _note(self, name: str, value: object, depth: int = 0, owner: int | None = None) -> None:
         described = self._describe(value, name, depth, owner)
         if described != [name.rpartition(".")[2]]:
+            while name in self.values:
+                name += "'"
             self.values[name] = json.dumps(described, ensure_ascii=False)
             if value is None or type(value) in _PLAIN:
                 self.plain.add(name)
@@ -152,17 +160,18 @@ class Memory:
         elif kind in (property, cached_property):
             yield "function", value.fget if kind is property else value.func
         elif issubclass(kind, Module):
-            self._enter(vars(value))
+            if self._enter(space := vars(value)):
+                self._modules[id(space)] = _module_label(space), space
         elif kind is Namespace:
             # A script's other options, such as how many rounds to play, are not the Guesser's.
-            self._namespaces[id(vars(value))] = "arguments", vars(value)
+            self._modules[id(vars(value))] = "arguments", vars(value)
         elif issubclass(kind, type):
             yield from self._of_class(value)
         else:
             yield from self._of_object(value)
 
     def _enter(self, namespace: dict[str, Any]) -> bool:
-        """Take in a module's file and globals, unless it is a library."""
+        """Take in a module's file, unless it is a library."""
         module, name = namespace.get("__name__", ""), namespace.get("__file__")
         file = Path(name).resolve() if isinstance(name, str) and name[:1] != "<" else None
         if (file and not is_own(file)) or (
@@ -170,8 +179,6 @@ class Memory:
         ):
             self.libraries.add(module)
             return False
-        label = file.stem if file and module.startswith("harness_guesser_") else module
-        self._namespaces[id(namespace)] = "" if label == "__main__" else label, namespace
         if file:
             self.files[file] = None
         return True
@@ -191,6 +198,10 @@ class Memory:
         yield from zip(arguments, reversed(function.__defaults__ or ()), strict=False)
         yield from {**(function.__kwdefaults__ or {}), **named}.items()
         self.names.update(bytecode.names_in(code))
+        space = function.__globals__
+        self._due += [
+            (_module_label(space), space, n) for n in bytecode.globals_of(code) if n in space
+        ]
         is_known = bytecode.is_on_disk(function)
         if not bytecode.has_file(function):
             with suppress(OSError, SyntaxError, TokenError):
@@ -207,8 +218,11 @@ class Memory:
             return
         for base in reversed([one for one in kind.__mro__ if self._is_own_class(one)]):
             for name, member in list(vars(base).items()):
-                written = type(member) is FunctionType and member.__code__.co_filename != "<string>"
-                if written or name == "__call__" or not name.startswith(("__", "_abc_")):
+                if (
+                    not name.startswith(("__", "_abc_"))
+                    or name == "__call__"
+                    or _is_written(member)
+                ):
                     yield name, member
 
     def _is_own_class(self, kind: type) -> bool:
@@ -239,6 +253,19 @@ class Memory:
         kind = type(field)
         usual = field is None or kind in (*_PLAIN, FunctionType, partial, SimpleNamespace)
         return usual or self._is_own_class(kind)
+
+
+def _is_written(member: object) -> bool:
+    """A method, and not one that a decorator such as `dataclass` made."""
+    method = inspect.unwrap(member) if type(member) is FunctionType else None
+    return type(method) is FunctionType and method.__code__.co_filename != "<string>"
+
+
+def _module_label(namespace: dict[str, Any]) -> str:
+    name: str = namespace.get("__name__", "")
+    if name.startswith("harness_guesser_"):
+        return Path(namespace["__file__"]).stem
+    return "" if name == "__main__" else name
 
 
 def _label(value: object) -> str:

@@ -14,7 +14,7 @@ from harness.game.canon import digest
 from harness.game.records import Ask, Guess, Reply
 from harness.game.replies import render
 from harness.game.view import View
-from harness.guessers.contents import WRITTEN, digest_of, digest_of_text, file_of
+from harness.guessers.contents import WRITTEN, digest_of, digest_of_text, file_of, is_own
 from harness.guessers.guesser import GuesserFunction
 from harness.guessers.importing import Imported
 from harness.guessers.memory import Memory
@@ -45,7 +45,10 @@ class PythonGuesser(Program):
         folder = home.parent if home else root
         memory = Memory(function, folder)
         with imported.helpers.first() if imported else nullcontext():
-            own = [*filter(None, [home]), *memory.files]
+            own = list(memory.files)
+            # An installed file counts only where the Guesser has no code of the user's.
+            if home and (imported or is_own(home) or not (own or memory.cells)):
+                own.insert(0, home)
             sources = following(own, partial(python_imports, find=imported_here))
         super().__init__(folder, Path.cwd().resolve(), sources, key_variables)
         self._paths, self._keys = set(sources), memory.keys

@@ -85,11 +85,16 @@ def _imports(source: str) -> Sequence[tuple[int, str]]:
     found = []
     with suppress(SyntaxError, ValueError, RecursionError):
         for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.Import):
-                found += [(0, alias.name) for alias in node.names]
-            elif isinstance(node, ast.ImportFrom):
-                names = (f"{node.module or ''}.{alias.name}".lstrip(".") for alias in node.names)
-                found += [(node.level, name) for name in names]
+            match node:
+                case ast.Import(names=names):
+                    found += [(0, alias.name) for alias in names]
+                case ast.ImportFrom(module=module, names=names, level=level):
+                    found += [(level, f"{module or ''}.{one.name}".lstrip(".")) for one in names]
+                case ast.Call(
+                    func=ast.Name(id="import_module") | ast.Attribute(attr="import_module"),
+                    args=[ast.Constant(value=str(name))],
+                ) if name.replace(".", "_").isidentifier():
+                    found.append((0, name))
     return found
 
 

@@ -3,10 +3,11 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
+from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,8 @@ class Trace:
     def own(self, folder: Path) -> Iterator[Path]:
         """Hidden files are left out, since they hold keys and caches. So are recordings."""
         for name in sorted(self.opened):
+            with suppress(ValueError):
+                name = source_from_cache(name)
             path = Path(name).resolve()
             beyond = set(path.parts) - set(folder.parts)
             if is_own(path) and not any(part[0] == "." or part == "cassettes" for part in beyond):

@@ -56,9 +56,10 @@ def test_the_example_plays_wherever_a_guesser_is_taken(starter):
     assert starter.json(*fork, *guesser)["comparison"]["difference"] > 0
 
 
-def test_one_process_gets_the_view_of_each_turn_and_is_then_ended(game):
+def test_one_process_gets_the_view_of_each_turn_and_is_then_ended(game, monkeypatch):
     write(game, 'print(line, end="", file=open("views.log", "a"), flush=True)')
-    (run,) = game.json(*EVAL, "--jobs", 1)["runs"]
+    monkeypatch.setattr("harness.guessers.command.PATIENCE_SECONDS", 600)
+    (run,) = game.json(*EVAL)["runs"]
     seen = (game.root / "views.log").read_text()
     assert (run["score"], len(pids(game)), is_running(pids(game)[0])) == (1, 1, False)
     assert '"history":[{"action":{"question":"Alive?"},"answer":"NO"}]' in seen
@@ -152,3 +153,10 @@ def test_no_shell_reads_the_command(game):
     write(game)
     assert game.score(f"{COMMAND} ; echo > made") == 1
     assert not (game.root / "made").exists()
+
+
+def test_a_busy_program_is_started_again(game, monkeypatch):
+    monkeypatch.setattr("harness.guessers.command.PATIENCE_SECONDS", 0.01)
+    write(game, 'while len(open("pids.log").read().split()) < 2: time.sleep(0.01)')
+    assert game.score(COMMAND) == 1
+    assert [is_running(pid) for pid in pids(game)] == [False, False]

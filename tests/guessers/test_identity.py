@@ -254,3 +254,15 @@ def test_a_key_that_nobody_configured_is_neither_shown_nor_stored(game, said, ke
     output = game.text("eval", "--guesser", "g.py:guess", "--run", "mine", status=3)
     assert "OSError" in output
     assert key not in output + str(game.files("cassettes"))
+
+
+def test_a_notebooks_other_variables_are_not_the_guessers(game):
+    scope = cell(
+        f"{CALLS_A_MODEL}import counting\nfrom dataclasses import dataclass\n"
+        "@dataclass\nclass G:\n    n: int\n"
+        "    def __call__(self, view): return model() and counting.play(view, self.n)"
+    )
+    for other in range(2):
+        scope.update(n=other, play=other, history=other)
+        assert game.score(scope["G"](1)) == 1
+    assert "guesser.n" in game.score(scope["G"](3))
