@@ -12,21 +12,21 @@ from harness.store.store import Store
 
 def mend(
     store: Store, stored: Sequence[Round], fresh: Sequence[Round], panel: LivePanel | None
-) -> list[Round]:
-    """The stored rounds, once they and the planned ones agree on all that may be mended.
+) -> tuple[list[Round], list[str]]:
+    """The stored rounds, once they agree with the planned ones on what may be mended, and notes.
 
     Any other difference is left for the resume to refuse.
     """
     if not stored or stored[0].header.kind != fresh[0].header.kind:
-        return list(stored)
+        return list(stored), []
     stored = _with_new_headers(store, stored, fresh)
-    _allow_a_lower_cap(stored, fresh)
+    notes = _allow_a_lower_cap(stored, fresh)
     pool = stored[0].header.pool
     if panel and pool and stored[0].header.kind == "record" and panel.can_be(pool):
         panel.id = pool
         for played in fresh:
             played.header = played.header.model_copy(update={"pool": pool})
-    return stored
+    return stored, notes
 
 
 def _with_new_headers(store: Store, stored: Sequence[Round], fresh: Sequence[Round]) -> list[Round]:
@@ -56,19 +56,22 @@ def _game(header: RoundHeader | None) -> object:
     return header and (header.edition, header.subject, header.base_seed)
 
 
-def _allow_a_lower_cap(stored: Sequence[Round], fresh: Sequence[Round]) -> None:
+def _allow_a_lower_cap(stored: Sequence[Round], fresh: Sequence[Round]) -> list[str]:
     """The header keeps the cap that the run began with, and each reply notes its own."""
     began, now = _cap(stored[0].header), _cap(fresh[0].header)
     if not began or not now:
-        return
+        return []
     lowest = min([began, *(r.max_tokens or began for played in stored for r in played.replies)])
     refused = any(played.pause and played.pause.role == "guesser" for played in stored)
     if now == lowest or (now < lowest and refused):
         for played in fresh:
             played.header = _with_cap(played.header, began)
-    elif lowest < began:
+        note = f"The Guesser's max_tokens was lowered from {began} to {now} during this run."
+        return [note] * (now < began)
+    if lowest < began:
         for played in stored:
             played.header = _with_cap(played.header, lowest)
+    return []
 
 
 def _cap(header: RoundHeader) -> int | None:

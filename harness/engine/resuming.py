@@ -5,9 +5,9 @@ from typing import Any
 
 from harness.answers.pools import Pools
 from harness.engine import loop
+from harness.engine.mending import mend
 from harness.engine.settings_changes import settings_changes
 from harness.engine.spec import RunSpec
-from harness.engine.mending import mend
 from harness.errors import HarnessError
 from harness.game.briefing import begin_message
 from harness.game.subjects import Subject
@@ -37,7 +37,7 @@ def unfinished(
     A run never mixes two set-ups: it keeps its subjects' notes and aliases, and refuses the rest.
     """
     store, under_test = pools.store, spec.fork.changed.action if spec.fork else None
-    stored = mend(store, stored, fresh, panel)
+    stored, mended = mend(store, stored, fresh, panel)
     upgraded = _keep_built_in_texts(stored, fresh)
     wanted = {played.name: played for played in fresh}
     of_subject = {played.header.subject_id: played.header for played in fresh}
@@ -63,7 +63,7 @@ def unfinished(
                 update={"subject": subject, "guesser": guesser}
             )
     note = "{} has been edited. This run's Guesser and panel still get it as it was."
-    return [*begun, *wanted.values()], [*upgraded, *map(note.format, kept)]
+    return [*begun, *wanted.values()], [*mended, *upgraded, *map(note.format, kept)]
 
 
 def _refuse_another_subject(old: RoundHeader, now: Subject, subjects: Subjects) -> None:
