@@ -69,7 +69,8 @@ class Probed(Spent):
     """None while any round is unfinished."""
     recorded: Measures | None
     turns_earlier: Estimate | None
-    """How much sooner it first named the subject, over the rounds in which both did."""
+    """How much sooner it first named the subject, over the rounds in which both did.
+    None if a guess was demanded: the recorded Guesser had no such free tries."""
     both_named: int
     by_round: dict[str, list[Position]]
 
@@ -115,6 +116,7 @@ def probe(
     leads = [turns for turns in map(lead, done.values()) if turns is not None]
     probed = [[position.probed for position in found] for found in done.values()]
     recorded = [[position.recorded for position in found] for found in done.values()]
+    is_fair = not (pauses or sampling.demand_guess)
     return Probed(
         **vars(session.spent(pauses)),
         guesser=loaded.setup.name,
@@ -124,7 +126,7 @@ def probe(
         positions=sum(map(len, done.values())),
         probed=None if pauses else measures(probed),
         recorded=None if pauses else measures(recorded),
-        turns_earlier=stratified_mean([leads]) if leads and not pauses else None,
+        turns_earlier=stratified_mean([leads]) if leads and is_fair else None,
         both_named=len(leads),
         by_round=done,
     )

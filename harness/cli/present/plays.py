@@ -128,10 +128,14 @@ def present_probed(result: Probed) -> None:
         say(
             f"Where both name it ({plural(result.both_named, 'round')}), it does so "
             f"{lead.value:.1f} turns earlier (95% interval {span(lead.ci, '.1f')}). "
-            "Positions end where the recorded round did, so a slower Guesser shows only above."
+            "No position lies past the recorded round's end, so this cannot be below zero: "
+            "a slower Guesser shows only as naming the subject less often."
         )
     if result.sampling.demand_guess:
-        say("Only the probed Guesser was told to guess.")
+        say(
+            "Only the probed Guesser was told to guess, so the two columns are no contest. "
+            "To compare Guessers, probe each with the same --seed."
+        )
     present_spend(result)
 
 

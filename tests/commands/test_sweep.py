@@ -1,0 +1,122 @@
+import random
+
+import pytest
+
+import harness
+from harness import Ask, Sourcing
+from harness.errors import HarnessError
+from harness.scoring.standings import standings
+from harness.store.sweeps import saved_sweeps
+from tests.support.rounds import WIN, asks, small_edition, store
+from tests.support.stand_in import add_stand_in
+
+
+@pytest.fixture
+def place(live):
+    edition = small_edition(live, rounds=3)
+    for number in (1, 2, 3):
+        moves = [*asks(*[("Alive?", "NO")] * 3), WIN]
+        store(live, moves, edition=edition, number=number)
+    return live
+
+
+def dawdle(view, turns: int = 1, noise: int = 0, tag: str = ""):
+    luck = random.Random(f"{tag}{view.opening.token}").randint(0, noise)
+    return Ask("Alive?") if len(view.history) < turns + luck else WIN[0]
+
+
+def curious(view, turns: int = 1):
+    return Ask(f"Clue {view.turn}, {view.opening.token}?") if view.turn <= turns else WIN[0]
+
+
+def test_it_drops_the_clearly_worse_and_stops_once_decided(place):
+    result = harness.sweep(place.root, dawdle, {"turns": [0, 1, 4], "noise": 2, "tag": "x"})
+    assert (result.winner["turns"], result.status) == (0, "decided")
+    assert [one.state for one in result.variants] == ["winner", "dropped", "dropped"]
+    assert max(one.rounds for one in result.variants) < 50
+    best, second = (one.run for one in result.variants[:2])
+    assert place.json("compare", second, best)["difference"] == -1
+    before = place.files()
+    again = harness.sweep(place.root, dawdle, {"turns": [0, 1, 4], "noise": 2, "tag": "x"})
+    assert (again.variants, place.files()) == (result.variants, before)
+    (plan,) = saved_sweeps(place.root, [])
+    assert standings(plan, place.workspace.store()).variants == result.variants
+
+
+def test_equal_variants_get_no_winner_and_what_it_would_take(place):
+    result = harness.sweep(place.root, dawdle, {"noise": 4, "tag": ["a", "b"]}, rounds=12)
+    assert (result.winner, [one.state for one in result.variants]) == (None, ["level"] * 2)
+    assert result.undecided.detectable > 1
+    assert (result.undecided.more_rounds > 0, result.undecided.more_cost) == (True, 0)
+    assert "Still level" in result.verdict
+
+
+@pytest.mark.parametrize(
+    ("turns", "winner", "baseline"),
+    [([0, 1], {"turns": 0}, "dropped"), ([4, 5], {"against": "a"}, "winner"), (3, None, "level")],
+)
+def test_a_winner_must_beat_the_baseline_too(place, turns, winner, baseline):
+    result = harness.sweep(place.root, dawdle, {"turns": turns}, against="a")
+    assert result.winner == winner
+    assert [(one.run, one.state) for one in result.variants if one.baseline] == [("a", baseline)]
+
+
+def test_a_cap_ends_rounds_early_and_cuts_the_baseline_too(place):
+    result = harness.sweep(place.root, dawdle, {"turns": [1, 5]}, against="a", cap=2)
+    assert sorted((one.score, one.estimate) for one in result.variants) == [
+        *[(1, True), (2, True), (2, True)]
+    ]
+    assert {run.rank for run in result.runs} == {None}
+    assert place.json("replay")["diverged"] == []
+
+
+def test_variants_share_answers_and_one_budget_and_resume(place, provider):
+    add_stand_in(place, provider)
+    arguments = place.root, curious, {"turns": [1, 2, 3]}
+    assert not harness.sweep(*arguments).finished
+    for _ in range(2):
+        limits = harness.Limits(max_cost=0.007)
+        result = harness.sweep(*arguments, sourcing=Sourcing(stand_in=True), limits=limits)
+        assert (result.finished, result.winner, len(provider.seen)) == (False, None, 7)
+    result = harness.sweep(*arguments, sourcing=Sourcing(stand_in=True))
+    assert (result.winner, len(provider.seen)) == ({"turns": 1}, 3 * result.stage)
+    assert result.stand_in.questions == 3
+
+
+def test_the_command_sets_a_models_settings_and_takes_several_guessers(place, provider):
+    provider.questions = 0
+    result = place.json("sweep", "--guesser", "model", "--param", "extra.temperature=0,.5")
+    assert {seen.body["temperature"] for seen in provider.seen} == {0, 0.5}
+    assert (result["winner"], result["status"]) == (None, "hopeless")
+    place.write(
+        "g.py",
+        f"from harness import *\ndef g(v): return {WIN[0]!r} if v.history else Ask('Alive?')",
+    )
+    text = place.text("sweep", "--guesser", "model", "--guesser", "g.py:g")
+    assert "The winner on these subjects is guesser=model." in text
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--param", "efort=low,high"], 'no parameter "efort"'),
+        (["--param", "max_tokens=100,many"], "max_tokens"),
+        (["--param", "effort"], "needs a name and a value"),
+        (["--param", "effort=low,,high"], "empty value"),
+        (["--param", "effort=low,low"], "twice"),
+        (["--param", "effort=a,b", "--param", "effort=c"], "given twice"),
+        (["--param", f"max_tokens={str([*range(1, 66)])[1:-1]}"], "at most 64"),
+        (["--param", "effort=a,b", "--cap", 7], "from 1 to 6"),
+        (["--param", "effort=a,b", "--against", "a", "--subject", "moon"], "lacks moon/1"),
+        ([], "two things to compare"),
+    ],
+)
+def test_bad_parameters_are_refused_before_any_call(place, provider, words, message):
+    before = place.files()
+    assert message in place.text("sweep", "--guesser", "model", *words, status=2)
+    assert (provider.seen, place.files()) == ([], before)
+
+
+def test_a_grid_past_the_limit_is_never_built(place):
+    with pytest.raises(HarnessError, match="at most 64"):
+        harness.sweep(place.root, dawdle, {name: range(100) for name in "abcdefgh"})
