@@ -254,10 +254,9 @@ def test_a_strong_stand_in_spares_the_panel_on_the_things(data, live, provider, 
 
     add_stand_in(live, provider)
     provider.usual = reply
-    result = harness.coverage(live.root, Sourcing("1.1", stand_in=True), sample=300)
-    found, missed = (
-        result.stand_in,
-        1 - sum(tier.coverage for name, tier in result.tiers.items() if name != "stand_in"),
-    )
-    assert missed * (1 - found.standing.questions / 300) <= 0.13
+    result = harness.coverage(live.root, Sourcing("1.1", stand_in=True))
+    found = result.stand_in
+    assert (result.coverage, result.rounds_offline) == (1, 1)
+    assert (found.all.questions - found.standing.questions) / result.asked <= 0.13
     assert found.standing.flips.value <= 0.011
+    print(found, result.asked)
