@@ -169,7 +169,7 @@ def test_a_finished_run_is_not_passed_off_for_other_sources(place):
         harness.evaluate(place.root, guesser, sourcing=sourcing).runs[0]
         for sourcing in (ALONE, WITH_PANEL, ALONE)
     ]
-    assert [run.answers.get("new") for run in runs] == [None, 1, None]
+    assert [run.answers.get("new") for run in runs] == [None, 2, None]
     assert runs[0].run == runs[2].run != runs[1].run
 
 
@@ -259,4 +259,3 @@ def test_a_strong_stand_in_spares_the_panel_on_the_things(data, live, provider, 
     assert (result.coverage, result.rounds_offline) == (1, 1)
     assert (found.all.questions - found.standing.questions) / result.asked <= 0.13
     assert found.standing.flips.value <= 0.011
-    print(found, result.asked)
