@@ -78,7 +78,7 @@ def test_a_token_cap_that_the_server_refuses_can_be_lowered(live, provider, move
     provider.script["guesser"] = [None] * moves + [Raw(400)]
     live.run(*ONE, status=3)
     live.write("harness.toml", provider.config(guesser="max_tokens = 8000"))
-    live.run(*ONE)
+    assert ("from 32768 to 8000" in live.text(*ONE)) == bool(moves)
     live.run(*ONE, "--rounds", 2)
     caps = [reply.max_tokens for reply in live.workspace.round(ROUND).replies]
     assert caps == [32768] * moves + [8000] * (3 - moves)
@@ -86,3 +86,12 @@ def test_a_token_cap_that_the_server_refuses_can_be_lowered(live, provider, move
     for cap in (100, 32768):
         live.write("harness.toml", provider.config(guesser=f"max_tokens = {cap}"))
         assert f"max_tokens (8000 -> {cap})" in live.text(*ONE, status=2)
+
+
+def test_a_python_guesser_goes_on_with_the_mended_panel(place):
+    command = [*MANY, "--guesser", guesser_file(place, "Alive?")]
+    place.edit("harness.toml", "oracle-1", "typo")
+    place.run(*command, status=3)
+    place.edit("harness.toml", "typo", "oracle-1")
+    for _ in range(2):
+        assert place.json(*command)["runs"][0]["score"] == 1
