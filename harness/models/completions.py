@@ -174,7 +174,9 @@ def cost(body: Any, prices: Prices | None) -> float | None:
         return 0
     if not prices or not sent or made is None or (searches and prices.search is None):
         return None
-    # Some servers count reasoning in the total alone.
+    # Some servers leave reasoning out of the output, and count it apart or in the total alone.
+    reasoned = _number(usage, "completion_tokens_details", "reasoning_tokens") or 0
+    made += reasoned if reasoned > made else 0
     made = max(made, (_tokens(body, "total") or 0) - sent)
     cached = _cached(body) or 0
     written = _input_detail(body, "cache_write", "cache_creation_input") or 0

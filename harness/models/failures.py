@@ -108,8 +108,8 @@ def classify(status: int, body: Any, headers: Mapping[str, str]) -> Failure:
     wait = _retry_after(headers.get("retry-after", ""))
     if status == 402 and wait is not None and "openrouter_in_flight_budget" in str(body):
         return Failure("too much spend in flight", wait=wait)
-    out_of_money = re.search(f"{_NO_CREDIT}|{_SPENDING_LIMIT}", words)
-    if (status in _PASSING or status >= 500) and not out_of_money:
+    lasting = re.search(f"{_NO_CREDIT}|{_SPENDING_LIMIT}|model_not_found", words)
+    if (status in _PASSING or status >= 500) and not lasting:
         return Failure(said, wait=wait)
     for pattern, meaning, advice, remedy in _REFUSALS:
         if re.search(pattern, words):

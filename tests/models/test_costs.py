@@ -22,6 +22,8 @@ TOKENS = {"prompt_tokens": 1000, "completion_tokens": 100}
         (TOKENS | {"server_tool_use": {"web_search_requests": 1}}, Prices(input=1, output=1), None),
         (TOKENS | {"total_tokens": 1500}, PRICES, 0.007),
         (TOKENS | {"total_tokens": 1100}, PRICES, 0.003),
+        (TOKENS | {"completion_tokens_details": {"reasoning_tokens": 400}}, PRICES, 0.007),
+        (TOKENS | {"completion_tokens_details": {"reasoning_tokens": 40}}, PRICES, 0.003),
         (TOKENS | {"cost": {"total_cost": 0.25}}, None, 0.25),
         (TOKENS | {"cost": "0.25"}, None, 0.25),
         (TOKENS | {"cost_in_usd_ticks": 25 * 10**8}, None, 0.25),

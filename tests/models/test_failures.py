@@ -153,6 +153,7 @@ REFUSALS = [
     (400, said("User location is not supported."), "your region", 1),
     (403, b"<html><style>p {}</style><p>Blocked</p></html>", "access (HTTP 403: Blocked)", 1),
     (404, {"error": "Not Found", "message": "No model gpt-0"}, "No model gpt-0", 1),
+    (503, error("model_not_found"), "no such model", 1),
     (400, said("gpt-0 is not a valid model ID"), "Check base_url and model", 1),
     (400, said("Provider returned error", metadata={"raw": UPSTREAM}), "error; Unknown field", 3),
     (422, {"detail": [{"msg": "Extra inputs"}]}, "HTTP 422: Extra inputs", 3),
