@@ -37,6 +37,8 @@ NAMED_DEPTH = 3
 """Fields and closure values get names of their own this far in."""
 _RECENT_SECONDS = 7 * 24 * 3600
 _PLAIN = (bool, int, float, str, list, tuple, dict, set, frozenset)
+_INTERNAL = re.compile(r"(?!__call__)_\w+_|_abc_\w+")
+"""What Python, `enum` and the like put into a class."""
 _MACHINERY = {"asyncio", "logging", "random", "tempfile", "threading", "typing", "uuid", "_io"}
 """Their objects differ in each process, and say nothing of a Guesser."""
 
@@ -218,11 +220,7 @@ class Memory:
             return
         for base in reversed([one for one in kind.__mro__ if self._is_own_class(one)]):
             for name, member in list(vars(base).items()):
-                if (
-                    not name.startswith(("__", "_abc_"))
-                    or name == "__call__"
-                    or _is_written(member)
-                ):
+                if not _INTERNAL.fullmatch(name) or _is_written(member):
                     yield name, member
 
     def _is_own_class(self, kind: type) -> bool:

@@ -266,3 +266,14 @@ def test_a_notebooks_other_variables_are_not_the_guessers(game):
         scope.update(n=other, play=other, history=other)
         assert game.score(scope["G"](1)) == 1
     assert "guesser.n" in game.score(scope["G"](3))
+
+
+def test_an_async_guesser_keeps_one_event_loop_over_runs_and_tests(game):
+    scope = cell(
+        "import asyncio, counting\nloops = set()\nasync def guess(view):\n"
+        "    loops.add(asyncio.get_running_loop())\n    return counting.play(view, 1)"
+    )
+    assert game.score(scope["guess"]) == 1
+    for _ in range(2):
+        assert harness.Rehearsal(game.workspace)(scope["guess"], "a/albert-einstein/1").solved
+    assert [one.is_running() for one in scope["loops"]] == [True]
