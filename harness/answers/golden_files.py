@@ -35,6 +35,10 @@ class GoldenFiles:
                 self._read_prose(path)
             else:
                 self._leave(path)
+        for row in self.rows:
+            cells = _split(row["question"] or row["subject"])
+            if not row["answer"] and _holds_labels([cells]) and cells[-1][-1:] != "?":
+                raise row.error("has its answer in the wrong column. Separate it as in the header.")
 
     def _walk(self) -> Iterator[Path]:
         top, seen = self._root / "goldens", set()
@@ -56,7 +60,7 @@ class GoldenFiles:
         """Excel saves "Unicode Text" as `.txt`, but so may anyone's notes be, in any encoding."""
         data = files.read_bytes(path)
         lines = data.decode(json.detect_encoding(data), errors="replace").splitlines()
-        if not _holds_labels(re.split(f"[{DELIMITERS}]", line) for line in lines):
+        if not _holds_labels(map(_split, lines)):
             return
         try:
             if path.suffix.lower() == ".txt":
@@ -72,6 +76,10 @@ class GoldenFiles:
 
     def _leave(self, path: Path) -> None:
         self.unread.append(path.relative_to(self._root).as_posix())
+
+
+def _split(line: str) -> list[str]:
+    return re.split(f"[{DELIMITERS}]", line)
 
 
 def _holds_labels(rows: Iterable[Sequence[str]]) -> bool:

@@ -78,7 +78,7 @@ class Goldens:
         sheets = GoldenFiles(workspace.root)
         self.unread = sheets.unread
         self.all = [_golden(row, workspace) for row in sheets.rows if row["answer"]]
-        self.unlabelled = [row for row in sheets.rows if not row["answer"]]
+        self.unlabelled = [row for row in sheets.rows if not row["answer"] and row["question"]]
         self._same: dict[tuple[str, str], list[Golden]] = defaultdict(list)
         by_subject: dict[str, list[Golden]] = defaultdict(list)
         for golden in self.all:

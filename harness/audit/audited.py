@@ -175,13 +175,12 @@ class Audited(Result):
         rulings = plural(count, "ruling") + (f" under {self.filters}" if self.filters else "")
         if not count:
             return f"There are {rulings} to audit."
-        first = "Start with the suspects" if self.suspects else "Make some more"
-        label = f"`{f'harness label {self.filters}'.strip()}`"
+        start = f"Start with the suspects: `{f'harness label {self.filters}'.strip()}`"
         if not labelled:
-            return f"No golden covers any of the {rulings}, so none was checked. {first}: {label}"
+            return f"No golden covers any of the {rulings}, so none was checked. {start}"
         share = f"{labelled:,} of {rulings} ({percent(labelled / count)})"
         if self.covers_little:
-            return f"Goldens cover only {share}. The rest were not checked. {first}: {label}"
+            return f"Goldens cover only {share}. The rest were not checked. {start}"
         return f"Goldens cover {share}."
 
     @property
@@ -202,7 +201,7 @@ class Audited(Result):
             )
             yield f"Labelled by: {', '.join(self.labelled_by)}."
         if accepted := sum(one.accepted and not one.reused for one in self.findings):
-            yield f"Accepted in {ACCEPTED_FILE}: {accepted:,} of the faulty rulings."
+            yield f"Accepted: {plural(accepted, 'faulty ruling')}. Keep {ACCEPTED_FILE} in git."
         for entry in self.no_longer_apply:
             yield (
                 f"No longer a finding, so `harness audit --accept` drops it from {ACCEPTED_FILE}: "

@@ -54,7 +54,7 @@ def label(
     chosen = {"suspects": suspects, "sample": sample, "seed": seed, **call.filters}
     queue = _reading(harness.label_queue, call, by=by, share=(int(part[1]), int(part[2])), **chosen)
     if not queue.items:
-        nothing = "Nothing to label: goldens cover it all already, or there are no rulings."
+        nothing = "Nothing is left to label there. For more, try --sample N, or a larger N."
         call.finish(queue, lambda _: say(nothing))
     if out:
         queue.write_to(out)

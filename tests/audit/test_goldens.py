@@ -48,6 +48,7 @@ def test_goldens_as_people_save_them(place, saved):
         ("Einstein,Old?,maybe", 'line 4: "maybe" is not an answer'),
         ("Einstein,Old, or young?,NO", "line 4: has more cells than the header"),
         ('Einstein,"Old?,NO\nEinstein,Shy?,NO', "line 4: is not valid CSV"),
+        ("Einstein;Old?;NO", "line 4: has its answer in the wrong column"),
         (",Old?,NO", "line 4: has no subject"),
     ],
 )
