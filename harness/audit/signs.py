@@ -22,7 +22,9 @@ from harness.phrases import plural
 from harness.store.rulings import RecordedRuling
 
 ENOUGH_CITATIONS = 100
-_CONTRAST = re.compile(r"\b(?:rather than|as opposed to|instead of|not|than)\b[^()]*", re.IGNORECASE)
+_CONTRAST = re.compile(
+    r"\b(?:rather than|as opposed to|instead of|not|than)\b[^()]*", re.IGNORECASE
+)
 _LIST = re.compile(r"[,()?]| or |such as| like ")
 _FILLER = wording.topics(
     "its any can are you they this which what who typically commonly usually normally generally "
@@ -123,7 +125,9 @@ def _conflicts(key: str, direction: int, profile: Profile) -> Iterator[Sign]:
         return
     if clash := profile.clashes.get(key):
         yield 9, f'the years contradict "{clash.text}" {clash.answer}'
-    elif (against := profile.pool.alternatives.support(key).get(direction < 0)) and not years.when(key):
+    elif (against := profile.pool.alternatives.support(key).get(direction < 0)) and not years.when(
+        key
+    ):
         yield 2 if direction > 0 else 5, f'it contradicts "{against[0].text}" {against[0].answer}'
 
 

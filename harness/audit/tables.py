@@ -21,8 +21,8 @@ COLUMNS = {
     "votes": "round, turn INT, role, answer, basis, rationale, model, cost DOUBLE, ms BIGINT",
     "evidence": "round, turn INT, number INT, excerpt, url, host, kind, confirmed",
     "cases": "subject, round, turn INT, packed",
-    "stand_in": "subject, version, edition, kind, question, action, answer, stand_in, sure BOOL, model, "
-    "cost DOUBLE, ms BIGINT",
+    "stand_in": "subject, version, edition, kind, question, action, answer, stand_in, sure BOOL, "
+    "model, cost DOUBLE, ms BIGINT",
     "opinions": "subject, ruling, candidate, panel, from_evidence BOOL, answer, rationale, "
     "cost DOUBLE, ms BIGINT, made_at TIMESTAMP",
     "quotes": "subject, url, excerpt, status, detail, retry BOOL, checked_at TIMESTAMP",

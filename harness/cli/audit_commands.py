@@ -18,7 +18,9 @@ from harness.errors import HarnessError
 AUDIT = "Audit the Oracle"
 
 
-@command("audit", AUDIT, "--suspects 20 --max-wrong 0", f"{FILTERS} max_wrong max_error_rate {LIMITS}")
+@command(
+    "audit", AUDIT, "--suspects 20 --max-wrong 0", f"{FILTERS} max_wrong max_error_rate {LIMITS}"
+)
 def audit(
     call: Call,
     suspects: Annotated[int, Option(metavar="N", min=0, help="Suspects to list.")] = 10,

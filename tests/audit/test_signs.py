@@ -86,4 +86,6 @@ def test_the_stand_in_is_asked_blind_once_and_judged_apart(empty):
     assert (tally["rulings"], tally["labelled"], tally["wrong"]) == (4, 1, 1)
     assert suspects(empty) == {"Poet?": "a stand-in that had not seen the answer said YES"}
     assert "New spend: $0.00, on 0 model calls" in empty.text("audit", "--stand-in")
-    assert empty.sql("SELECT question FROM stand_in_answers WHERE verdict = 'wrong'") == [("Tall?",)]
+    assert empty.sql("SELECT question FROM stand_in_answers WHERE verdict = 'wrong'") == [
+        ("Tall?",)
+    ]
