@@ -114,3 +114,13 @@ def test_an_interruption_keeps_the_pages_that_are_done(empty, site):
 def test_a_bad_host_is_named(empty):
     with pytest.raises(harness.HarnessError, match="is not a host"):
         harness.verify(empty.root, allow_hosts="http://127.0.0.1/")
+
+
+def test_results_are_in_sql_and_a_missing_quote_makes_a_suspect(empty, site):
+    cite(empty, (site.url, QUOTE), (site.url, "Dogs bark"))
+    empty.json(*VERIFY)
+    assert empty.sql("SELECT turn, status FROM quotes ORDER BY turn") == [
+        (1, "found"),
+        (2, "absent"),
+    ]
+    assert empty.json("audit")["suspects"][0]["turn"] == 2

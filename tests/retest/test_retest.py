@@ -14,6 +14,7 @@ from harness.audit.retests.comparison import sign_test
 from harness.audit.retests.saved import saved_retests
 from harness.game.editions import EDITIONS
 from harness.game.records import Ruling, Vote
+from tests.support.place import ROOT
 from tests.support.provider import Raw
 from tests.support.rounds import EVIDENCE, WIN, store
 
@@ -319,3 +320,19 @@ def test_one_question_asked_often_counts_once_in_the_test(place):
 @given(st.integers(0, 1200), st.integers(1, 40))
 def test_the_exact_test_agrees_with_scipy(better, worse):
     assert sign_test(better, worse) == pytest.approx(binomtest(better, better + worse).pvalue)
+
+
+def test_opinions_are_in_sql_and_a_change_is_first_to_be_labelled(place):
+    store(place, [(Ask(CHEF), ruled("NO")), (Ask(CHEF), ruled("UNKNOWN")), WIN], run="b")
+    place.json(*REVIEW, "--run", "a", "--sample", 9)
+    query = "SELECT candidate, recorded, answer, verdict FROM second_opinions ORDER BY ruling"
+    assert place.sql(query)[0] == ("new", "YES", "NO", "acceptable")
+    assert harness.label_queue(place.root).items[0].question == SAILOR
+
+
+def test_the_manuals_candidate_is_valid(place):
+    manual = (ROOT / "docs/retest.md").read_text("utf-8")
+    place.write("harness.toml", manual.split("```toml")[1].split("```")[0])
+    place.write("prompts/strict-reviewer.md", "Be strict.")
+    result = place.json("retest", "--panel", "strict", "--from-evidence", "--dry-run")
+    assert [one["rulings"] for one in result["forecasts"]] == [3]
