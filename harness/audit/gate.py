@@ -50,7 +50,7 @@ def _too_often(audited: Audited, limit: float, questions: Mapping[str, int]) -> 
     if not audited.error_rates:
         yield (
             "A limit on the error rate is set, but no random sample gives one. It needs at least "
-            f"{plural(fewest, 'label')}: `harness label --sample {fewest}`"
+            f"{plural(fewest, 'label')}: {_label(fewest, audited.filters)}"
         )
         return
     rates = {rate.panel: rate for rate in audited.error_rates}
@@ -65,10 +65,12 @@ def _too_often(audited: Audited, limit: float, questions: Mapping[str, int]) -> 
                 f"it must be below {percent(limit)}."
             )
         elif panel in measurable:
-            yield from _too_few(panel, rate, limit, count)
+            yield from _too_few(panel, rate, limit, count, audited.filters)
 
 
-def _too_few(panel: str, rate: ErrorRate | None, limit: float, questions: int) -> Iterator[str]:
+def _too_few(
+    panel: str, rate: ErrorRate | None, limit: float, questions: int, filters: str
+) -> Iterator[str]:
     needed = labels_needed(rate.faulty.value if rate else 0, limit)
     if rate and rate.sampled >= needed:
         return
@@ -78,7 +80,7 @@ def _too_few(panel: str, rate: ErrorRate | None, limit: float, questions: int) -
         else "none of its questions was sampled"
     )
     remedy = (
-        f"Label more: `harness label --sample {needed}`"
+        f"Label more: {_label(needed, filters)}"
         if needed <= questions
         else f"It has ruled on only {plural(questions, 'question')}, so use --max-wrong instead."
     )
@@ -86,6 +88,10 @@ def _too_few(panel: str, rate: ErrorRate | None, limit: float, questions: int) -
         f"The sample is too small to show that {panel} errs less than {percent(limit)} of the "
         f"time: {so_far}. At this rate it needs {plural(needed, 'label')}. {remedy}"
     )
+
+
+def _label(size: int, filters: str) -> str:
+    return f"`{f'harness label --sample {size} {filters}'.strip()}`"
 
 
 def labels_needed(rate: float, limit: float) -> int:

@@ -86,10 +86,11 @@ def check_samples(
     labelled, population = set(map(labelled_question, random)), cache(population)
     found = _own_sample(workspace, goldens, labelled)
     for (seed, part), (size, own) in sorted(_draws(goldens).items()):
-        if part not in ("", str(filters)):
+        today = set(population(filters if part else Filters()).draw(seed, size))
+        # Other filters may have left nothing out, as --edition does where there is only one.
+        if part not in ("", str(filters)) and not (own and own <= today):
             found.other_filters += [part] * (part not in found.other_filters)
             continue
-        today = set(population(filters if part else Filters()).draw(seed, size))
         kept, pushed_out = labelled & today, own - today
         sample = Sample(seed, size, len(kept), part)
         if pushed_out and len(kept) < STILL_LABELLED * min(len(own), len(today)):

@@ -43,7 +43,8 @@ def test_best_scores_ranks_and_the_rounds_at_stake(empty):
         ("e", 1, 1),
         ("d", 3, 3),
     ]
-    assert "c could pass b and draw level with a." in empty.text("audit", "--impact")
+    for only in ((), ("--run", "c")):
+        assert "c could pass b and draw level with a." in empty.text("audit", "--impact", *only)
 
 
 def test_the_fork_command_runs_as_shown(empty, monkeypatch):

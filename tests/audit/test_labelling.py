@@ -135,3 +135,9 @@ def test_a_sample_of_one_run_gives_no_rate_for_the_workspace(empty):
     assert empty.json("audit", "--run", "b")["error_rates"][0]["sampled"] == 5
     whole = empty.json("audit")
     assert (whole["error_rates"], whole["other_samples"]) == ([], ["--run b"])
+
+
+def test_filters_that_left_nothing_out_do_not_confine_a_sample(empty):
+    grow(empty, 1)
+    empty.run("label", "--sample", 5, "--edition", "1.0", "--by", "model", typed="y\n" * 5)
+    assert empty.json("audit")["error_rates"][0]["sampled"] == 5

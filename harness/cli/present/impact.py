@@ -5,26 +5,26 @@ from operator import attrgetter
 
 from harness.audit.audited import Audited
 from harness.audit.impact import Impact
+from harness.cli.names import named
 from harness.cli.tables import indented, table
 from harness.cli.terminal import say
 from harness.phrases import percent, plural
 
 _COLUMNS = ["Run", ">Score", ">Best score", ">Rank", ">Best rank", ">Answers labelled"]
+_METHOD = """The best score has each round won right after its first wrong answer. The best rank sets
+it against the others' recorded scores. Mistakes that nobody has labelled are not in it.
+"""
 
 
 def present_impact(result: Audited, rounds: int) -> None:
     for title, group in groupby(result.impact, attrgetter("board")):
         table(title, _COLUMNS, map(_cells, group))
-    say("The best score has each round won right after its first wrong answer. The best rank sets")
-    say(
-        "it against the others' recorded scores. Mistakes that nobody has labelled are not in it.\n"
-    )
+    say(_METHOD)
     names = _names(result.impact)
     for run in result.impact:
         moves = {"pass": run.could_pass, "draw level with": run.could_tie}
-        if said := [
-            f"{how} {', '.join(map(names.__getitem__, o))}" for how, o in moves.items() if o
-        ]:
+        listed = {how: [names.get(one) or named(one) for one in moves[how]] for how in moves}
+        if said := [f"{how} {', '.join(others)}" for how, others in listed.items() if others]:
             say(f"{names[run.run]} could {' and '.join(said)}.")
     if not any(run.could_pass or run.could_tie for run in result.impact):
         ranked = any(run.rank for run in result.impact)
@@ -34,7 +34,7 @@ def present_impact(result: Audited, rounds: int) -> None:
         say(f"Most at stake, of {plural(len(result.at_stake), 'round')}", bold=True)
     for stake in shown:
         scores = f"scored {stake.score}, at best {stake.best_score}"
-        indented(f"{stake.round}#{stake.turn}: {scores}", 2, "red")
+        indented(named(f"{stake.round}#{stake.turn}: {scores}"), 2, "red")
         indented(f"{stake.question}  {stake.answer}", 4, "bold")
         indented(stake.command, 4)
         say()
