@@ -11,8 +11,9 @@ from harness.cli.terminal import say
 from harness.phrases import percent, plural
 
 _COLUMNS = ["Run", ">Score", ">Best score", ">Rank", ">Best rank", ">Answers labelled"]
-_METHOD = """The best score has each round won right after its first wrong answer. The best rank sets
-it against the others' recorded scores. Mistakes that nobody has labelled are not in it.
+_METHOD = """The best score has each round won right after its first wrong answer.
+The best rank sets it against the others' recorded scores.
+Mistakes that nobody has labelled are in neither.
 """
 
 
