@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from harness.answers.recorded import reused
 from harness.answers.source import AnswerSource, Miss, Query
@@ -12,6 +13,7 @@ from harness.models.recorder import Recorder
 from harness.models.roles import ModelRole
 from harness.store.lines import Begun, Entry
 from harness.store.logs import LogWriter
+from harness.store.recording import Log
 from harness.workspace.subjects import Subjects
 
 
@@ -28,6 +30,7 @@ class Logged:
     ) -> None:
         self._subjects, self._logs, self._source = subjects, logs, source
         self._budget, self._models = budget, models
+        self._left_open: dict[str, list[tuple[Log, Path]]] = {}
         self.paid: dict[Query, Ruling] = {}
         """The answers that were logged, as their sources gave them."""
 
@@ -40,6 +43,7 @@ class Logged:
     async def pay(self, query: Query, subject: Subject, about: str | None = None) -> Ruling | Miss:
         """`about` is the id of a ruling that this is a second opinion on. Raises `Paused`."""
         self._budget.check()
+        self._recall_lost_calls(query)
         found: Ruling | Miss = query.miss
         with self._logs.log(subject) as cassette:
             log, http_path = cassette.recording, cassette.path.with_suffix(".http.json")
@@ -58,3 +62,14 @@ class Logged:
             if pause := await recorder.attempt(rule):
                 raise pause
         return found
+
+    def _recall_lost_calls(self, query: Query) -> None:
+        """Or repeating a command whose calls get lost would pass its cap again each time."""
+        if self._budget.cap is None:
+            return
+        if query.subject not in self._left_open:
+            self._left_open[query.subject] = self._logs.left_open(query.subject)
+        logs = self._left_open[query.subject]
+        for found in [one for one in logs if one[0].unanswered == query.action]:
+            logs.remove(found)
+            self._budget.recall(*found, self._models, paid=False)

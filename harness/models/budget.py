@@ -92,8 +92,13 @@ class Budget:
         if self._unenforceable:
             raise HarnessError(f"{_unenforceable(self._unenforceable)} What was paid for is saved.")
 
-    def recall(self, recording: Recording, http_path: Path, models: Iterable[ModelRole]) -> None:
-        """Count toward the cap what an earlier start paid for, or lost, in a round or a log."""
+    def recall(
+        self, recording: Recording, http_path: Path, models: Iterable[ModelRole], paid: bool = True
+    ) -> None:
+        """Count toward the cap what an earlier start paid for, or lost, in a round or a log.
+
+        Without `paid`, only its lost calls count.
+        """
         if self.cap is None:
             return
         by_role = {model.role: model for model in models}
@@ -105,7 +110,7 @@ class Budget:
                 # A borrowed call is free here, and would make the cap take its role for free too.
                 for call in (call for call in calls if not call.borrowed):
                     cost = price(call, by_role.get(place[1]))
-                    self.earlier += cost or 0
+                    self.earlier += (cost or 0) * paid
                     self._learn(place, call, cost)
         for lost in recording.lost:
             self._uncounted[lost.role] += 1

@@ -69,7 +69,7 @@ class Undecided:
             return f"{found} To show a smaller one, add subjects."
         cost = "an unknown cost" if self.more_cost is None else f"about {dollars(self.more_cost)}"
         more = plural(self.more_rounds, "more round")
-        return f"{found} The gap that they show needs about {more} of each subject, at {cost}."
+        return f"{found} To settle the one seen would take about {more} of each subject, at {cost}."
 
 
 def _cost_of_a_round(run: RunSummary) -> float | None:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from pathlib import Path
 from secrets import token_hex
 from typing import Literal
 
@@ -46,6 +47,15 @@ class LogWriter:
         assert isinstance(held, Log)
         if len(held.entries) + len(held.quotes) < ENTRIES_A_LOG:
             idle.append(cassette)
+
+    def left_open(self, subject: str) -> list[tuple[Log, Path]]:
+        """The logs of this kind that end on a question with no answer, and their HTTP cassettes."""
+        found = self._store.recordings(self._store.paths(f"{LOGS}/{subject}"))
+        return [
+            (held, self._store.http_path(held.name))
+            for held in found
+            if isinstance(held, Log) and held.header.kind == self._kind and held.unanswered
+        ]
 
     def _new_log(self, subject: Subject) -> Cassette:
         # `Store.logs` finds a kind by this prefix, without opening the other files.

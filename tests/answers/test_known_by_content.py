@@ -5,7 +5,7 @@ import pytest
 import harness
 from harness import Guess, Sourcing
 from harness.errors import HarnessError
-from tests.support.provider import Provider
+from tests.support.provider import Provider, Raw
 from tests.support.rounds import WIN, asks, guesser_file, scripted, small_edition, store
 
 SUBJECT = "subjects/albert-einstein.toml"
@@ -153,3 +153,12 @@ def test_an_interrupt_is_raised_in_python_so_that_a_loop_of_runs_stops(place, mo
     with pytest.raises(KeyboardInterrupt):
         harness.record(place.root, "model", "next")
     assert place.json("record", "--guesser", "model", "--run", "next", status=3)["calls"] == 0
+
+
+def test_repeating_an_ask_whose_calls_get_lost_does_not_pass_the_cap_again(place, provider):
+    provider.script["oracle"] = [Raw(504)] * 50
+    calls = []
+    for _ in range(3):
+        place.run("ask", "Einstein", "Tall?", "--live", "--max-cost", 0.02, status=3)
+        calls.append(len(provider.seen))
+    assert calls[1] == calls[2] <= calls[0] + 1
