@@ -19,7 +19,7 @@ QUOTE_STATUSES = {
 ENDINGS = {
     "success": "solved",
     "limit_exhausted": "final guess wrong",
-    "validator_unknown": "guess too vague to judge",
+    "validator_unknown": "the Validator ruled a guess UNKNOWN, which ends a round",
     "capped": "ended by --cap",
     "guesser_protocol_failure": "broke the protocol",
     "ask_after_question_limit": "asked a question on the final turn",
