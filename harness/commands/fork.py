@@ -50,7 +50,10 @@ def fork(
     header, edition = original.header, original.header.edition
     action, recorded, altered = _answers(original, turn, answer)
     sourcing = sourcing or Sourcing()
-    sourcing = replace(sourcing, answers_from=sourcing.answers_from or header.pool)
+    if header.pool and not sourcing.answers_from:
+        # A pool that has no ruling yet, as where a stand-in gave all answers, is known by its run.
+        has_rulings = (edition.name, header.pool) in {one[:2] for one in workspace.store().pools()}
+        sourcing = replace(sourcing, answers_from=header.pool if has_rulings else header.run)
     loaded = load_guesser(workspace, guesser, edition, prompt_from)
     require_same_subject(workspace, header.subject_id, RoundSummary.of(original).versions)
     plan = plan_of(workspace, edition, [header.subject_id], times)

@@ -46,7 +46,8 @@ def unfinished(
         old = played.header
         new = of_subject.get(old.subject_id, fresh[0].header)
         _refuse(old, list(_changes(played, new, panel)))
-        _refuse(old, list(settings_changes(played, new, pools, under_test)))
+        same_round = spec.same_rounds.get(old.key)
+        _refuse(old, list(settings_changes(played, new, pools, under_test, same_round)))
         if new.subject_id == old.subject_id and new.subject != old.subject:
             _refuse_another_subject(old, new.subject, pools.workspace.subjects)
             kept[old.subject_id] = old.subject

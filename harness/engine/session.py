@@ -217,8 +217,9 @@ class Session(ExitStack):
             self.budget.recall(played, self.store.http_path(played.name), self._models(spec))
         ended = [played for played in stored if played.end]
         self._ended[spec.name] = {played.name for played in ended}
-        wanted = set(spec.plan.rounds)
-        rounds += [one for one in ended if one.header.key in wanted and spec.to_judge(one)]
+        # Past the plan too: those rounds are in the score, and a sweep plans its first stage only.
+        wanted = spec.plan.subjects
+        rounds += [one for one in ended if one.header.subject_id in wanted and spec.to_judge(one)]
         return source, rounds
 
     def _planned_rounds(self, spec: RunSpec) -> tuple[AnswerSource, list[Round]]:

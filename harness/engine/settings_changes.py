@@ -3,29 +3,37 @@
 Those that only fill misses may be added to a run at any time, to get its paused rounds further.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 
 from harness.answers.pool import Found
 from harness.answers.pools import Pools
-from harness.game.records import Action, Ask, Reuse, Ruling
+from harness.game.records import Action, Ask, Ruling
 from harness.matching.actions import same_as
 from harness.store.lines import AnswerSettings, RoundHeader
 from harness.store.recording import Round
 
 
 def settings_changes(
-    stored: Round, wanted: RoundHeader, pools: Pools, under_test: Action | None
+    stored: Round,
+    wanted: RoundHeader,
+    pools: Pools,
+    under_test: Action | None,
+    same_round: Round | None = None,
 ) -> Iterator[str]:
+    """`same_round` is the recorded round whose own answers come first."""
     was, now = (header.answers or AnswerSettings() for header in (stored.header, wanted))
     if stored.header.cap != wanted.cap and not _ended_within(stored, wanted.cap):
         yield f"--cap ({stored.header.cap} -> {wanted.cap})"
-    if not stored.end:
-        return
     # A fork's first answers are the original's, whatever the settings.
     own = [ruled for ruled in stored.ruled() if stored.replies[ruled[0] - 1].ms is not None]
     own = [ruled for ruled in own if not under_test or same_as(ruled[1]) != same_as(under_test)]
-    used = {ruling.reuse.match: ruling.reuse for _, _, ruling in own if ruling.reuse}
-    yield from _estimates_changed(used, was, now, stored.name)
+    reuses = [r.reuse for _, a, r in own if r.reuse and not _is_taken(a, r, same_round, pools)]
+    if any(one.match == "stand_in" and one.by != now.stand_in for one in reuses):
+        yield f"the stand-in (its settings or --live, since it answered in {stored.name})"
+    if not stored.end:
+        return
+    used = {one.match for one in reuses}
+    yield from _predict_changed(used, was, now, stored.name)
     if not now.goldens:
         if was.goldens or "golden" in used:
             yield f"--goldens ({stored.name} was played with them)"
@@ -39,16 +47,23 @@ def settings_changes(
             return
 
 
-def _estimates_changed(
-    used: Mapping[str, Reuse], was: AnswerSettings, now: AnswerSettings, name: str
+def _is_taken(action: Action, ruling: Ruling, same_round: Round | None, pools: Pools) -> bool:
+    """An estimate that the same round holds needs no option, unless a model could replace it."""
+    if not same_round or (pools.sourcing.pays and _match(ruling) != "golden"):
+        return False
+    return any(
+        theirs.reuse == ruling.reuse and same_as(asked) == same_as(action)
+        for _, asked, theirs in same_round.ruled()
+    )
+
+
+def _predict_changed(
+    used: Collection[str], was: AnswerSettings, now: AnswerSettings, name: str
 ) -> Iterator[str]:
     if "predicted" in used and (not now.predict or was.predict not in (None, now.predict)):
         yield f"--predict (it answered in {name})"
-    if stand_in := used.get("stand_in"):
-        if stand_in.by != now.stand_in:
-            yield f"the stand-in (it answered in {name})"
-        elif now.predict and not was.predict and "predicted" not in used:
-            yield f"--predict (it would answer before the stand-in in {name})"
+    if "stand_in" in used and now.predict and not was.predict and "predicted" not in used:
+        yield f"--predict (it would answer before the stand-in in {name})"
 
 
 def _ended_within(stored: Round, cap: int | None) -> bool:

@@ -44,12 +44,10 @@ class Sources:
         }
 
     def settings(self, subject: str) -> AnswerSettings:
-        sourcing, stand_in = self.pools.sourcing, self.stand_in and self.stand_in.stand_in.id
-        # With a panel behind it, a stand-in gives other results than alone.
-        behind = " with the panel" if self.panel else ""
+        sourcing = self.pools.sourcing
         return AnswerSettings(
             goldens=sourcing.goldens,
             predict=sourcing.target,
-            stand_in=f"{stand_in}{behind}" if stand_in else None,
+            stand_in=self.stand_in.id if self.stand_in else None,
             cites_notes=self.pools.cites_notes(subject),
         )

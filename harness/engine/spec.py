@@ -53,8 +53,8 @@ class RunSpec:
     """Recorded rounds whose own answers come first."""
 
     def to_judge(self, played: Round) -> list[Turn]:
-        """The guesses that were taken on their name alone, if the Validator can now be asked."""
-        own = played.turns[self.fork.turn if self.fork else 0 :] if self.sourcing.live else ()
+        """The guesses that were taken on their name alone, if a model can now be asked."""
+        own = played.turns[self.fork.turn if self.fork else 0 :] if self.sourcing.pays else ()
         return [turn for turn in own if turn.ruling and turn.ruling.estimated_by() == "name_only"]
 
     def new_round(

@@ -173,6 +173,73 @@ def test_a_finished_run_is_not_passed_off_for_other_sources(place):
     assert runs[0].run == runs[2].run != runs[1].run
 
 
+def test_a_run_with_the_panel_behind_resumes_under_one_cap(live, provider):
+    small_edition(live, rounds=3)
+    add_stand_in(live, provider)
+    limits = harness.Limits(max_cost=0.06, jobs=1)
+    first, second = (
+        harness.evaluate(live.root, "model", sourcing=WITH_PANEL, limits=limits) for _ in range(2)
+    )
+    assert (first.runs[0].rounds, second.calls) == (1, 0)
+    last = harness.evaluate(live.root, "model", sourcing=WITH_PANEL)
+    assert (last.runs[0].run, last.finished) == (first.runs[0].run, True)
+
+
+@pytest.mark.parametrize(
+    ("model", "sourcing"), [("small-2", ALONE), ("small-1", WITH_PANEL), ("small-1", Sourcing())]
+)
+def test_an_open_round_never_mixes_two_stand_ins(place, model, sourcing):
+    arguments = place.root, scripted("Is it odd?", "Tall?"), "r"
+    harness.evaluate(*arguments, sourcing=ALONE, limits=harness.Limits(max_cost=0.001))
+    place.edit("harness.toml", "small-1", model)
+    with pytest.raises(HarnessError, match="the stand-in"):
+        harness.evaluate(*arguments, sourcing=sourcing)
+
+
+def test_a_run_that_took_its_estimates_from_another_resumes(place):
+    recorded(place, ("Alive?", "NO"))
+    guesser = scripted("Alive?", "Tall?")
+    harness.evaluate(place.root, guesser, "first", sourcing=ALONE)
+    for _ in range(2):
+        (run,) = harness.evaluate(place.root, guesser, "second", against="first").runs
+        assert (run.score, run.answers["stand_in"]) == (2, 1)
+    with pytest.raises(HarnessError, match="the stand-in"):
+        harness.evaluate(
+            place.root, guesser, "second", against="first", sourcing=Sourcing(live=True)
+        )
+
+
+def test_it_judges_a_finished_rounds_win_by_name(place):
+    guesser = scripted(Guess("Albert Einstein", "A parrot"))
+    runs = [harness.evaluate(place.root, guesser, "r", sourcing=s).runs[0] for s in (None, ALONE)]
+    assert [(run.score, run.answers) for run in runs] == [
+        (0, {"name_only": 1}),
+        (1, {"stand_in": 2}),
+    ]
+    assert place.json("replay", "--http")["diverged"] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "sure", "sourcing", "expected"),
+    [
+        ("Albert Einstein", "false", ALONE, ("YES", "stand_in")),
+        ("Newton", "false", ALONE, ("NO", "stand_in")),
+        ("Someone", "true", ALONE, ("UNKNOWN", "stand_in")),
+        ("Someone", "true", WITH_PANEL, ("YES", "live")),
+    ],
+)
+def test_its_doubt_about_a_guess_loses_no_round(place, provider, name, sure, sourcing, expected):
+    provider.script["stand"] = [chat(f'{{"answer": "UNKNOWN", "sure": {sure}}}')]
+    assert ask(place, str(Guess(name, "A man")), sourcing) == expected
+
+
+def test_a_round_forks_though_its_panel_has_made_no_ruling(place):
+    guesser = scripted("Tall?", Guess("Dr Einstein", "Einstein | A physicist"))
+    (run,) = harness.evaluate(place.root, guesser, "r", sourcing=WITH_PANEL).runs
+    assert run.answers == {"stand_in": 2}
+    assert harness.fork(place.root, "r", 1, "YES", guesser, times=1, sourcing=ALONE).finished
+
+
 def test_a_fork_and_a_rehearsal_take_it(place):
     recorded(place, ("Alive?", "NO"))
     forked = harness.fork(place.root, "a", 1, "YES", scripted("Alive?", "Tall?"), sourcing=ALONE)

@@ -83,6 +83,17 @@ def test_variants_share_answers_and_one_budget_and_resume(place, provider):
     assert result.stand_in.questions == 3
 
 
+def test_the_validator_judges_the_wins_by_name_of_every_stage(place):
+    def by_name(view, tag: str):
+        move = dawdle(view, noise=3, tag=tag)
+        return move if isinstance(move, Ask) else harness.Guess(move.name, "A man")
+
+    arguments = place.root, by_name, {"tag": ["a", "b"]}
+    for live in (False, True):
+        result = harness.sweep(*arguments, rounds=7, sourcing=Sourcing(live=live))
+        assert [run.answers.get("name_only") for run in result.runs] == [None if live else 7] * 2
+
+
 def test_the_command_sets_a_models_settings_and_takes_several_guessers(place, provider):
     provider.questions = 0
     result = place.json("sweep", "--guesser", "model", "--param", "extra.temperature=0,.5")

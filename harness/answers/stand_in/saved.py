@@ -26,8 +26,8 @@ class SavedAnswer:
     about: str | None = None
     """The panel's ruling that it was measured against, if it was drawn for that."""
 
-    def ruling(self) -> Ruling:
-        reuse = Reuse(match=MATCH, by=self.by, sure=self.sure, support=self.support)
+    def ruling(self, note: str | None = None) -> Ruling:
+        reuse = Reuse(match=MATCH, note=note, by=self.by, sure=self.sure, support=self.support)
         return Ruling(answer=self.answer, model=self.model, reuse=reuse)
 
 

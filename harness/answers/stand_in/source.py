@@ -1,5 +1,6 @@
 """The stand-in as a source of answers."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from harness.answers.pool import Found
@@ -8,7 +9,7 @@ from harness.answers.source import UNSEEN, Miss, Query
 from harness.answers.stand_in.fidelity import Fidelity, fidelity_of, stands
 from harness.answers.stand_in.model import StandIn
 from harness.answers.stand_in.saved import SavedAnswer
-from harness.game.records import DIRECTION, Ruling
+from harness.game.records import DIRECTION, Guess, Ruling
 
 
 class FromStandIn:
@@ -17,6 +18,8 @@ class FromStandIn:
     def __init__(self, pools: Pools) -> None:
         self._pools = pools
         self.stand_in = StandIn(pools.workspace, pools.store, pools.edition)
+        self.id = self.stand_in.id + " with the panel" * pools.sourcing.live
+        """What its answers in a round are known by. Before a panel, other answers stand."""
 
     @cached_property
     def fidelity(self) -> Fidelity | None:
@@ -30,8 +33,16 @@ class FromStandIn:
             return query.miss
         if not (saved := await self.stand_in.answer(query, pools)):
             return query.miss
+        saved, note = replace(saved, by=self.id), None
+        if isinstance(action, Guess) and saved.answer == "UNKNOWN" and (live or not saved.sure):
+            # That verdict loses the round, which a small model's doubt is no ground for.
+            if live:
+                return query.miss
+            by_name = pools[subject].look_up(action)
+            saved = replace(saved, answer=by_name.answer if isinstance(by_name, Found) else "NO")
+            note = "the stand-in could not tell, so the name decided"
         if not pools.rejects(subject, action, saved.answer):
-            return saved.ruling() if not live or self._stands(saved) else query.miss
+            return saved.ruling(note) if not live or self._stands(saved) else query.miss
         return query.miss if live else self._nearest_allowed(query, saved)
 
     def _stands(self, saved: SavedAnswer) -> bool:
