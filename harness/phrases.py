@@ -61,6 +61,10 @@ def one_line(text: object) -> str:
     return " ".join(str(text).split())
 
 
+def role_name(role: str) -> str:
+    return "stand-in" if role == "stand_in" else role.title()
+
+
 def plural(count: int, noun: str, many: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
 

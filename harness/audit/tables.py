@@ -96,7 +96,8 @@ def _beside_the_rulings(log: Log) -> Iterator[TableRow]:
     header, subject = log.header, log.header.subject_id
     for entry in log.entries:
         ruling, paid = entry.ruling, (entry.ruling.cost, entry.ruling.ms)
-        if header.kind == "stand_in" and ruling.reuse:
+        # An entry with `about` repeats an earlier one, to mark it as measured.
+        if header.kind == "stand_in" and ruling.reuse and not entry.about:
             said = ruling.answer, ruling.reuse.by, ruling.reuse.sure, ruling.model
             about = subject, header.subject.version_with_notes, header.edition.name
             yield "stand_in", (*about, *_asked(entry.action), *said, *paid)

@@ -165,7 +165,8 @@ class Reuse(Record):
     avoided: float | None = None
     """What the first source's ruling cost."""
     by: str | None = None
-    """The stand-in that answered: a digest of its model, settings and prompt."""
+    """The stand-in that answered: a digest of its model, settings and prompt.
+    In a round under `--live`, "with the panel" follows it."""
     sure: bool | None = None
     """The stand-in's own word."""
     support: float | None = None

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ConfigDict, JsonValue, PydanticUserError, TypeAdapter, ValidationError
 
 from harness.errors import HarnessError
+from harness.game.canon import canon
 from harness.guessers.guesser import GuesserFunction
 from harness.redaction import holds_a_key
 from harness.validation import describe
@@ -28,6 +29,10 @@ def storable(params: Mapping[str, object], key_variables: Iterable[str]) -> Para
             raise HarnessError(
                 f"Parameter {name} must be text, a finite number, true or false, a list or a dict."
             ) from None
+        try:
+            canon({name: checked[name]})
+        except TypeError as error:
+            raise HarnessError(f"Parameter {name} cannot be stored: {error}.") from None
         if holds_a_key(str(value), key_variables):
             raise HarnessError(
                 f"Parameter {name} looks like a key, and parameters are stored. "

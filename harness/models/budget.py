@@ -15,7 +15,7 @@ from harness.game.records import Role
 from harness.models import completions
 from harness.models.health import Health
 from harness.models.roles import ModelRole
-from harness.phrases import dollars
+from harness.phrases import dollars, role_name
 from harness.store.recording import Recording
 
 if TYPE_CHECKING:
@@ -74,6 +74,12 @@ class Budget:
         self.halt = self.halt or why
         self._halted.set()
         self._changed.set()
+
+    def go_on(self) -> None:
+        """Lift a stop that a server's failure or an interrupt caused. The cap's stays."""
+        if self.halt and self.halt.reason != "budget":
+            self.halt = None
+            self._halted.clear()
 
     def check(self) -> None:
         if self.halt:
@@ -148,7 +154,7 @@ class Budget:
                 self._unenforceable = other
                 self.stop(Paused("budget", _unenforceable(other)))
         if role not in self._dearest and self._lost_under_cap[role] >= MAX_BLIND_CALLS:
-            why = f"the {role.title()}'s calls get no reply, so --max-cost cannot count them"
+            why = f"the {role_name(role)}'s calls get no reply, so --max-cost cannot count them"
             self.stop(Paused("budget", f"{why}. Raise its timeout, and raise --max-cost to go on."))
 
     @asynccontextmanager
@@ -190,6 +196,6 @@ class Budget:
 
 def _unenforceable(role: Role) -> str:
     return (
-        f"--max-cost cannot be enforced, because the cost of the {role.title()}'s calls is "
+        f"--max-cost cannot be enforced, because the cost of the {role_name(role)}'s calls is "
         "unknown. Give it `prices` in harness.toml, or drop the cap."
     )

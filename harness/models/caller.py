@@ -21,6 +21,7 @@ from harness.models.http_cassette import Call, HttpCassette, TurnRole, token_cap
 from harness.models.roles import ModelRole
 from harness.models.transport import CassetteTransport
 from harness.models.wire import Request
+from harness.phrases import role_name
 from harness.redaction import REDACTED, redact_message
 from harness.workspace.model_config import ModelConfig
 
@@ -113,7 +114,7 @@ class Caller:
                 if (wait := self._wait(server, failure, failures, costly)) is None:
                     raise self._give_up(model.role, server, failure, failures, failed_before)
                 self._budget.health.show(
-                    f"Waiting {wait:.1f} s to retry the {model.role.title()} (attempt "
+                    f"Waiting {wait:.1f} s to retry the {role_name(model.role)} (attempt "
                     f"{failures + 1} of at most {server.attempts}): {self._cause(failure)}."
                 )
                 await self._budget.sleep(wait)
@@ -223,7 +224,7 @@ class Caller:
     def _pause(self, role: Role, failure: Failure, failures: int = 1) -> Paused:
         tries = f" after {failures} attempts" if failures > 1 else ""
         advice = f" {failure.advice}." if failure.advice else ""
-        message = f"the {role.title()} failed{tries}: {self._cause(failure)}.{advice}"
+        message = f"the {role_name(role)} failed{tries}: {self._cause(failure)}.{advice}"
         return Paused("provider", message, role=role)
 
     def _cause(self, failure: Failure) -> str:

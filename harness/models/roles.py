@@ -8,6 +8,7 @@ from harness import files
 from harness.errors import FileError, HarnessError
 from harness.game.canon import digest
 from harness.game.records import Role
+from harness.phrases import role_name
 from harness.store.model_setup import ModelSetup
 from harness.workspace.model_config import GuesserConfig, ModelConfig, OracleConfig
 
@@ -57,7 +58,7 @@ def _key(role: Role, variable: str | None) -> str | None:
         return None
     key = os.environ.get(variable, "").strip()
     if not key:
-        raise HarnessError(f"The {role.title()} needs a key. Set the variable {variable}.")
+        raise HarnessError(f"The {role_name(role)} needs a key. Set the variable {variable}.")
     if not (key.isascii() and key.isprintable()):
         raise HarnessError(f"{variable} holds characters that no key has. Copy the key again.")
     return key
