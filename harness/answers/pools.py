@@ -22,6 +22,7 @@ from harness.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from harness.answers.predict.predictor import Predictor
+    from harness.answers.predict.predictors import Predictors
 
 _plain: dict[str, tuple[object, Pool]] = {}
 """Each subject's last pool that distrusted nothing, with what it was made from."""
@@ -46,24 +47,24 @@ class Pools:
         self.edition, self.sourcing = edition, sourcing
         self.goldens = Goldens(workspace) if sourcing.goldens else None
         self.notes: list[str] = []
-        self._under_test = same_as(under_test) if under_test else None
+        self.under_test = same_as(under_test) if under_test else None
         self._panel = panel
-        self._hidden_run: str | None = None
+        self.hidden_run: str | None = None
         self._names: dict[str, str | None] = {}
         self._pools: dict[str, Pool] = {}
-        self._predictors: dict[str | None, Predictor] = {}
+        self._predictors: Predictors | None = None
 
     def without(self, run: str) -> Pools:
         """The same pools with one run hidden, and nothing fitted on it."""
         other = copy.copy(self)
-        other._hidden_run, other._pools, other._predictors = run, {}, {}
+        other.hidden_run, other._pools, other._predictors = run, {}, None
         return other
 
     def __getitem__(self, subject: str) -> Pool:
         if subject not in self._pools:
             about, name = self.workspace.subjects[subject], self.name(subject)
             made_from = self.store.rulings(subject), about, self._usable(subject, name)
-            if self.goldens or self._under_test or self._hidden_run:
+            if self.goldens or self.under_test or self.hidden_run:
                 pool = Pool(about, self.rulings(subject, name), partial(self.trusts, subject))
             elif subject in _plain and _plain[subject][0] == made_from:
                 pool = _plain[subject][1]
@@ -81,8 +82,8 @@ class Pools:
     def rulings(self, subject: str, pool: str | None) -> list[RecordedRuling]:
         held, usable = self.store.rulings(subject), self._usable(subject, pool)
         found = held.all if usable == held.scopes else [r for r in held.all if r.scope in usable]
-        hidden = f"{self._hidden_run}/"
-        return [r for r in found if not r.round.startswith(hidden)] if self._hidden_run else found
+        hidden = f"{self.hidden_run}/"
+        return [r for r in found if not r.round.startswith(hidden)] if self.hidden_run else found
 
     def _usable(self, subject: str, pool: str | None) -> set[Scope]:
         """Rulings on the subject as it is now, by the pool's panel or by a guest that may serve."""
@@ -170,25 +171,33 @@ class Pools:
         return bool(expected and expected.verdict(answer) != "acceptable")
 
     def trusts(self, subject: str, action: Action, answer: Answer) -> bool:
-        tested = self._under_test and same_as(action) == self._under_test
+        tested = self.under_test and same_as(action) == self.under_test
         return not (tested or self.rejects(subject, action, answer))
 
     def trusted(self, subject: str, pool: str | None) -> list[RecordedRuling]:
         """What a source may infer from."""
-        found = [one for one in self.rulings(subject, pool) if not one.under]
-        if not (self.goldens or self._under_test):
+        # Its notes are about a subject that may not have been asked about.
+        quiet = copy.copy(self)
+        quiet.notes = []
+        found = [one for one in quiet.rulings(subject, pool) if not one.under]
+        if not (self.goldens or self.under_test):
             return found
         return [one for one in found if self.trusts(subject, one.action, one.answer)]
 
+    def criteria(self) -> object:
+        """All that `trusted` depends on, beside the cassettes."""
+        subjects = self.workspace.subjects
+        about = [(one, sorted(subjects.versions(one.id))) for one in subjects]
+        distrust = self.goldens and self.goldens.all, self.under_test, self.hidden_run
+        return self.edition.name, about, sorted(self._guests), distrust
+
     def predictor(self, subject: str) -> Predictor:
         """Fitted on the trusted rulings of the subject's whole pool."""
-        if (pool := self.name(subject)) not in self._predictors:
-            try:
-                from harness.answers.predict.predictor import Predictor
-            except ModuleNotFoundError as error:
-                remedy = "In a clone of deep20-harness: pip install '.[predict]'"
-                raise HarnessError(f"--predict needs {error.name}. {remedy}") from None
-            trusted = [(one, self.trusted(one.id, pool)) for one in self.workspace.subjects]
-            self._predictors[pool] = Predictor(trusted, self.sourcing.target or 1)
-            self.notes += self._predictors[pool].notes
-        return self._predictors[pool]
+        try:
+            from harness.answers.predict.predictors import Predictors
+
+            self._predictors = self._predictors or Predictors(self)
+            return self._predictors[subject]
+        except ModuleNotFoundError as error:
+            remedy = "In a clone of deep20-harness: pip install '.[predict]'"
+            raise HarnessError(f"--predict needs {error.name}. {remedy}") from None

@@ -120,7 +120,7 @@ class Predicted:
         pools, subject, action = self.pools, query.subject, query.action
         if query.miss != UNSEEN or isinstance(pools[subject].look_up(action), Found):
             return query.miss
-        found = pools.predictor(subject).predict(subject, action)
+        found = pools.predictor(subject).predict(action)
         return (
             found.ruling() if found and not pools.rejects(subject, action, found.answer) else UNSEEN
         )

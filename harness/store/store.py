@@ -157,6 +157,13 @@ class Store(CassetteFolder):
                 self._index.put(name, stamp, data)
         return data
 
+    def kept(self, name: str, *made_from: object) -> bytes | None:
+        """What was last given to `keep` under this name, if it was made from the same."""
+        return self._index.get(name, stamp_of(made_from))
+
+    def keep(self, name: str, value: bytes, *made_from: object) -> None:
+        self._index.put(name, stamp_of(made_from), value)
+
     def is_current(self, folders: Iterable[str]) -> bool:
         """Whether these folders are still as they were stamped. Another process may be writing."""
         return all(self._look_at(folder)[0] == self._stamp(folder) for folder in folders)

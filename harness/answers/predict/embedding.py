@@ -1,49 +1,65 @@
 """Sentence embeddings from MiniLM, run with ONNX."""
 
 import os
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.constants import HF_HUB_CACHE
 from numpy.typing import NDArray
 from tokenizers import CompiledTokenizer, Tokenizer
 
+from harness import progress
 from harness.errors import HarnessError
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 FOLDER_VARIABLE = "HARNESS_EMBEDDING_MODEL"
 Matrix = NDArray[np.float64]
+_FILES = "tokenizer.json", "onnx/model.onnx"
+_BATCH = 32
 
-_known: dict[str, Matrix] = {}
+
+def model_stamp() -> tuple[object, ...]:
+    """Changes whenever the model may have. It neither loads nor downloads it."""
+    if not os.environ.get(FOLDER_VARIABLE):
+        return MODEL, REVISION
+    stats = ((path, Path(path).stat()) for path in map(_file, _FILES))
+    return tuple((path, stat.st_size, stat.st_ctime_ns) for path, stat in stats)
 
 
-def embed(texts: Sequence[str]) -> Matrix:
-    """Unit vectors, one row for each text."""
+def embed(texts: Iterable[str]) -> Iterator[tuple[str, Matrix]]:
+    """Each text with its unit vector.
+
+    A batch holds texts of one length, because padding would change a vector's last digits.
+    """
+    tokenizer, session = _model(model_stamp())
+    by_length: dict[int, list[tuple[str, list[int]]]] = defaultdict(list)
     for text in texts:
-        if text not in _known:
-            _known[text] = _embed(text)
-    return np.array([_known[text] for text in texts])
-
-
-def _embed(text: str) -> Matrix:
-    """One text at a time: padding in a batch would let its neighbours change the last digits."""
-    tokenizer, session = _model()
-    ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
-    inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
-    mean: Matrix = session.run(None, inputs)[0][0].mean(axis=0, dtype=np.float64)
-    return mean / np.linalg.norm(mean)
+        tokens = list(tokenizer.encode(text).ids)
+        by_length[len(tokens)].append((text, tokens))
+    batches = [s[at : at + _BATCH] for s in by_length.values() for at in range(0, len(s), _BATCH)]
+    for batch in progress.counted(batches, "batches of questions embedded"):
+        ids = np.array([tokens for _, tokens in batch], dtype=np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
+        means = session.run(None, inputs)[0].mean(axis=1, dtype=np.float64)
+        for (text, _), mean in zip(batch, means, strict=True):
+            yield text, mean / np.linalg.norm(mean)
 
 
 @cache
-def _model() -> tuple[CompiledTokenizer, onnxruntime.InferenceSession]:
-    tokenizer = Tokenizer.from_file(_file("tokenizer.json"))
+def _model(stamp: object) -> tuple[CompiledTokenizer, onnxruntime.InferenceSession]:
+    vocabulary, weights = map(_file, _FILES)
+    tokenizer = Tokenizer.from_file(vocabulary)
     tokenizer.padding = None
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    return tokenizer.compile(), onnxruntime.InferenceSession(_file("onnx/model.onnx"), options)
+    # Higher levels take longer to load, and run no faster.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    return tokenizer.compile(), onnxruntime.InferenceSession(weights, options)
 
 
 def _file(name: str) -> str:
@@ -52,10 +68,14 @@ def _file(name: str) -> str:
         if not (path := Path(folder, name)).is_file():
             raise HarnessError(f"{FOLDER_VARIABLE} has no {name}. Point it at a copy of {MODEL}.")
         return str(path)
-    if isinstance(cached := try_to_load_from_cache(MODEL, name), str):
-        return cached
+    # The hub's own look-up takes longer to import than the model takes to load.
+    cached = Path(HF_HUB_CACHE, f"models--{MODEL.replace('/', '--')}", "snapshots", REVISION, name)
+    if cached.is_file():
+        return str(cached)
+    from huggingface_hub import hf_hub_download
+
     try:
-        return hf_hub_download(MODEL, name)
+        return hf_hub_download(MODEL, name, revision=REVISION)
     except Exception as error:
         raise HarnessError(
             f"--predict could not download {MODEL} ({type(error).__name__}). "

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
-from sklearn.feature_extraction.text import TfidfVectorizer
 
 from harness.answers.pool import Found, Pool
-from harness.answers.predict.embedding import Matrix, embed
+from harness.answers.predict.embedding import Matrix
+from harness.answers.predict.kept import Kept
+from harness.answers.predict.words import Words
 from harness.game.records import DIRECTION
 from harness.matching import alternatives
 from harness.matching.wording import SUBJECT, topics
@@ -17,6 +17,7 @@ from harness.store.rulings import RecordedRuling
 
 MAX_NEIGHBOURS = 3000
 """The most asked questions are kept. Kernel ridge is cubic in this number."""
+FEWEST_NEIGHBOURS = 30
 RIDGE = 0.2
 SHARPNESS = 2.0
 DIRECTIONS = (1, -1, 0)
@@ -25,31 +26,41 @@ _CONTRAST = re.compile(r" (?:[(,] )?(?:rather than|as opposed to|instead of) (.*
 
 
 class Neighbours:
-    def __init__(self, known: Pool) -> None:
-        self._known = known
+    def __init__(self, known: Pool, kept: Kept) -> None:
+        self._known, self._kept = known, kept
         by_use = sorted(known.questions, key=lambda key: -len(known.questions[key]))
         self._keys = by_use[:MAX_NEIGHBOURS]
         claims = [_claim(key) for key in self._keys]
         answers = [[DIRECTION[r.answer] for r in known.questions[key]] for key in self._keys]
         self._shares = np.array([[a.count(d) / len(a) for d in DIRECTIONS] for a in answers])
-        self._words = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\S+", sublinear_tf=True)
-        self._word_vectors = self._words.fit_transform(claims)
-        self._vectors = _meanings(claims)
+        self._words = Words(claims)
+        self._vectors = self._meanings(claims)
         self._topics = [topics(claim) for claim in claims]
         self._topic_counts: list[Counter[str]] = [Counter() for _ in DIRECTIONS]
         for found, shares in zip(self._topics, self._shares, strict=True):
             self._topic_counts[shares.argmax()].update(found)
-        kernel = _kernel(*self._similarities(claims))
-        self._factor = cho_factor(kernel + RIDGE * np.eye(len(claims)))
+        self._whitener = kept.square(claims, self._inverse_factor)
         self._prior = self._shares.mean(axis=0)
-        self._weights = cho_solve(self._factor, self._shares - self._prior)
+        self._weights = self._whitener.T @ (self._whitener @ (self._shares - self._prior))
+
+    @classmethod
+    def of(cls, known: Pool, kept: Kept) -> "Neighbours | None":
+        return cls(known, kept) if len(known.questions) >= FEWEST_NEIGHBOURS else None
+
+    def _inverse_factor(self) -> Matrix:
+        """The inverse of the kernel's Cholesky factor: all of the fit that is slow to work out."""
+        from scipy.linalg import cholesky, lapack
+
+        kernel = _kernel(self._vectors @ self._vectors.T, self._words.own_cosines())
+        factor = cholesky(kernel + RIDGE * np.eye(len(kernel)), lower=True)
+        return np.ascontiguousarray(lapack.dtrtri(factor, lower=True)[0])
 
     def features(self, keys: Sequence[str]) -> Matrix:
         claims = [_claim(key) for key in keys]
         meaning, words = self._similarities(claims)
         kernel = _kernel(meaning, words)
         ridge = self._ridge(kernel)
-        explained = (kernel * cho_solve(self._factor, kernel.T).T).sum(1)
+        explained = ((kernel @ self._whitener.T) ** 2).sum(1)
         doubt = np.sqrt(np.clip(1 - explained, 0.01, 1))
         lean = ridge[:, 0] - ridge[:, 1]
         columns = [*ridge.T, doubt, lean / doubt, abs(lean), abs(lean) / doubt]
@@ -70,8 +81,11 @@ class Neighbours:
         return [ruling for ruling in close if DIRECTION[ruling.answer] == direction][:3]
 
     def _similarities(self, claims: Sequence[str]) -> tuple[Matrix, Matrix]:
-        words = (self._words.transform(claims) @ self._word_vectors.T).toarray()
-        return _meanings(claims) @ self._vectors.T, words
+        return self._meanings(claims) @ self._vectors.T, self._words.cosines(claims)
+
+    def _meanings(self, keys: Sequence[str]) -> Matrix:
+        plain = [key.replace(f"{SUBJECT}s", "their").replace(SUBJECT, "it") for key in keys]
+        return self._kept.embeddings(plain)
 
     def _ridge(self, kernel: Matrix) -> Matrix:
         shares: Matrix = kernel @ self._weights + self._prior
@@ -127,7 +141,3 @@ def _claim(key: str) -> str:
 
 def _kernel(meaning: Matrix, words: Matrix) -> Matrix:
     return 0.7 * np.exp(SHARPNESS * (meaning - 1)) + 0.3 * words
-
-
-def _meanings(keys: Sequence[str]) -> Matrix:
-    return embed([key.replace(f"{SUBJECT}s", "their").replace(SUBJECT, "it") for key in keys])

@@ -1,0 +1,76 @@
+"""What was learned from a pool. It is learned again only when the trusted rulings change."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness.answers.predict.embedding import Matrix, model_stamp
+from harness.answers.predict.kept import Kept
+from harness.game.subjects import Subject
+from harness.store.rulings import RecordedRuling
+from harness.store.store import Store
+
+FEWEST_EXAMPLES = 300
+FEWEST_PREDICTIONS = 50
+
+Rulings = Sequence[tuple[Subject, list[RecordedRuling]]]
+
+
+@dataclass(frozen=True)
+class Fit:
+    examples: int
+    guess_confidence: float
+    """That a guess which names another individual is rejected."""
+    weights: list[list[float]]
+    """Of NO, YES and any other answer, each ending in its intercept. Empty if nothing was fitted."""
+    confidences: list[float]
+    """Of the predictions for hidden questions."""
+    right: list[bool]
+
+    def chances(self, features: Matrix) -> tuple[float, float]:
+        """Of NO and of YES."""
+        scores = np.array(self.weights) @ np.append(features, 1)
+        odds = np.exp(scores - scores.max())
+        return float(odds[0] / odds.sum()), float(odds[1] / odds.sum())
+
+    def threshold(self, agreement: float) -> float | None:
+        """The lowest confidence above which predictions were right often enough."""
+        confidence, right = np.array(self.confidences), np.array(self.right)
+        order = np.argsort(-confidence, kind="stable")
+        taken = np.arange(1, len(order) + 1)
+        good = (np.cumsum(right[order]) / (taken + 1) >= agreement) & (taken >= FEWEST_PREDICTIONS)
+        # Surer predictions must not carry a tail of coin tosses.
+        return max(float(confidence[order][good][-1]), 0.5) if good.any() else None
+
+    def why_not(self, agreement: float) -> str | None:
+        if not self.weights:
+            return (
+                f"--predict abstains on questions: {self.examples} rulings are too few or too "
+                f"alike to calibrate on. It needs {FEWEST_EXAMPLES}."
+            )
+        if not self.threshold(agreement):
+            return f"--predict abstains on questions: it cannot reach {agreement:.1%}."
+        return None
+
+
+def fitted(
+    store: Store, kept: Kept, name: str, trusted: Callable[[], Rulings], chosen_by: object
+) -> Fit:
+    """`trusted` must depend only on the cassettes and on `chosen_by`.
+
+    While neither changes, no ruling is read. Most new runs add none, so a change to the cassettes
+    is only a reason to compare the rulings with those that were learned from.
+    """
+
+    def compare() -> Fit:
+        pool = trusted()
+
+        def learn() -> Fit:
+            from harness.answers.predict.fitting import fit_on
+
+            return fit_on(pool, kept)
+
+        return store.derived(f"fit of rulings/{name}", [], Fit, learn, pool, model_stamp())
+
+    return store.derived(f"fit/{name}", store.folders(), Fit, compare, chosen_by, model_stamp())

@@ -1,0 +1,29 @@
+"""How far long work has got. It goes unheard unless someone watches, as the command line does."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
+Watcher = Callable[[str], None]
+_watchers: list[Watcher] = []
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    _watchers.append(watcher)
+    try:
+        yield
+    finally:
+        _watchers.remove(watcher)
+
+
+def report(state: str) -> None:
+    if _watchers:
+        _watchers[-1](state)
+
+
+def counted(items: Collection[T], what: str) -> Iterator[T]:
+    for done, item in enumerate(items):
+        report(f"{done:,} of {len(items):,} {what}")
+        yield item
