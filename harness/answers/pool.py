@@ -1,9 +1,9 @@
 """One pool's rulings about one subject, and what they say about a new question or guess."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from harness.answers.source import Miss
 from harness.game.names import fold
@@ -17,6 +17,7 @@ from harness.matching.timeline import Fact, Support, Timeline
 from harness.store.rulings import RecordedRuling, key_of
 
 MAX_SOURCES = 5
+ByKey = Mapping[str, list[RecordedRuling]]
 
 
 @dataclass(frozen=True)
@@ -51,13 +52,14 @@ class Pool:
         trusts: Callable[[Action, Answer], bool] | None = None,
     ) -> None:
         self.subject = subject
-        self._trusts = trusts
-        self.questions: dict[str, list[RecordedRuling]] = defaultdict(list)
-        self.guesses: dict[str, list[RecordedRuling]] = defaultdict(list)
+        self.trusts = trusts
+        questions: dict[str, list[RecordedRuling]] = defaultdict(list)
+        guesses: dict[str, list[RecordedRuling]] = defaultdict(list)
         for ruling in rulings:
-            (self.questions if ruling.description is None else self.guesses)[ruling.key].append(
-                ruling
-            )
+            (questions if ruling.description is None else guesses)[ruling.key].append(ruling)
+        self.questions: ByKey = questions
+        self.guesses: ByKey = guesses
+        self._dated: list[str] | None = None
         self._looked_up: dict[Action, Found | Miss] = {}
         self._likeness: dict[bool, Likeness] = {}
         self._firm_by_key: dict[str, RecordedRuling | None] = {}
@@ -83,7 +85,7 @@ class Pool:
         key, text = wording.key(ask.question), exact_text(ask)
         found = self.look_up_key(key)
         same = _in_force(self.questions.get(key, ()))
-        exact = [ruling for ruling in same if exact_text(ruling.action) == text]
+        exact = [ruling for ruling in same if wording.exact(ruling.said) == text]
         return _agreed(exact, "exact") if exact and isinstance(found, Found) else found
 
     def look_up_key(self, key: str) -> Found | Miss:
@@ -101,14 +103,18 @@ class Pool:
         """What other questions imply about this one."""
         if asked := years.when(key):
             return self.timeline.support(asked)
-        facts = self._firm(bearing_on(key, self.questions))
+        facts = self._firm(self._bearing_on(key))
         return Alternatives(facts, person=self.subject.is_person).support(key)
+
+    def _bearing_on(self, key: str) -> Iterable[str]:
+        return bearing_on(key, self.questions)
 
     def _guess(self, guess: Guess) -> Found | Miss:
         named, text = self.guesses.get(fold(guess.name), []), exact_text(guess)
-        if exact := [ruling for ruling in named if exact_text(ruling.action) == text]:
+        folded = fold(str(guess))
+        if exact := [one for one in named if _texts(one.said, one.description)[0] == text]:
             return settle(exact, "exact")
-        if alike := [ruling for ruling in named if fold(ruling.text) == fold(str(guess))]:
+        if alike := [one for one in named if _texts(one.said, one.description)[1] == folded]:
             return settle(alike)
         accepted = [one for one in named if one.answer == "YES" and self._is_trusted(one)]
         rejected = [one for one in named if one.answer == "NO" and self._is_trusted(one)]
@@ -139,22 +145,32 @@ class Pool:
     def _alike(self, action: Action, count: int) -> list[tuple[list[RecordedRuling], float]]:
         asks = isinstance(action, Ask)
         held = self.questions if asks else self.guesses
+        return [(held[key], w) for key, w in self.likeness(asks).nearest(key_of(action), count)]
+
+    def likeness(self, asks: bool) -> Likeness:
         if asks not in self._likeness:
-            self._likeness[asks] = Likeness(held)
-        return [(held[key], w) for key, w in self._likeness[asks].nearest(key_of(action), count)]
+            self._likeness[asks] = Likeness(self.questions if asks else self.guesses)
+        return self._likeness[asks]
 
     def _is_trusted(self, ruling: RecordedRuling) -> bool:
-        return not self._trusts or self._trusts(ruling.action, ruling.answer)
+        return not self.trusts or self.trusts(ruling.action, ruling.answer)
+
+    def firm(self, key: str) -> RecordedRuling | None:
+        """The trusted YES or NO that settles a question, from which others may follow."""
+        if key not in self._firm_by_key:
+            verdict = settle(self.questions[key])
+            firm = isinstance(verdict, Found) and verdict.answer in ("YES", "NO")
+            first = verdict.sources[0] if isinstance(verdict, Found) and firm else None
+            self._firm_by_key[key] = first if first and self._is_trusted(first) else None
+        return self._firm_by_key[key]
 
     def _firm(self, keys: Iterable[str]) -> Iterator[tuple[str, bool, RecordedRuling]]:
-        for key in keys:
-            if key not in self._firm_by_key:
-                verdict = settle(self.questions[key])
-                firm = isinstance(verdict, Found) and verdict.answer in ("YES", "NO")
-                first = verdict.sources[0] if isinstance(verdict, Found) and firm else None
-                self._firm_by_key[key] = first if first and self._is_trusted(first) else None
-            if ruling := self._firm_by_key[key]:
-                yield key, ruling.answer == "YES", ruling
+        return ((key, one.answer == "YES", one) for key in keys if (one := self.firm(key)))
+
+    def dated(self) -> list[str]:
+        if self._dated is None:
+            self._dated = list(filter(years.when, filter(years.may_be_dated, self.questions)))
+        return self._dated
 
     @cached_property
     def alternatives(self) -> Alternatives[RecordedRuling]:
@@ -163,10 +179,16 @@ class Pool:
 
     @cached_property
     def timeline(self) -> Timeline[RecordedRuling]:
-        firm = self._firm(filter(years.may_be_dated, self.questions))
+        firm = self._firm(self.dated())
         dated = ((years.when(key), holds, source) for key, holds, source in firm)
         facts = (Fact(when, holds, source) for when, holds, source in dated if when)
         return Timeline(facts, person=self.subject.is_person)
+
+
+@lru_cache(maxsize=2**16)
+def _texts(name: str, description: str) -> tuple[str, str]:
+    """A guess as it is compared with others of its name: exactly, and then loosely."""
+    return exact_text(guess := Guess(name, description)), fold(str(guess))
 
 
 def settle(same: Sequence[RecordedRuling], match: str = "reworded") -> Found | Miss:

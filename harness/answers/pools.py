@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from harness.answers.goldens import Expected, Goldens
+from harness.answers.hiding import Hiding
 from harness.answers.pool import Pool
 from harness.answers.source import Sourcing
 from harness.errors import HarnessError, suggest
@@ -52,6 +53,8 @@ class Pools:
         self.hidden_run: str | None = None
         self._names: dict[str, str | None] = {}
         self._pools: dict[str, Pool] = {}
+        self._whole = self
+        self._hiding: dict[str, Hiding] = {}
         self._predictors: Predictors | None = None
 
     def without(self, run: str) -> Pools:
@@ -61,10 +64,14 @@ class Pools:
         return other
 
     def __getitem__(self, subject: str) -> Pool:
-        if subject not in self._pools:
+        if subject not in self._pools and self.hidden_run:
+            if subject not in self._hiding:
+                self._hiding[subject] = Hiding(self._whole[subject])
+            self._pools[subject] = self._hiding[subject].without(self.hidden_run)
+        elif subject not in self._pools:
             about, name = self.workspace.subjects[subject], self.name(subject)
             made_from = self.store.rulings(subject), about, self._usable(subject, name)
-            if self.goldens or self.under_test or self.hidden_run:
+            if self.goldens or self.under_test:
                 pool = Pool(about, self.rulings(subject, name), partial(self.trusts, subject))
             elif subject in _plain and _plain[subject][0] == made_from:
                 pool = _plain[subject][1]

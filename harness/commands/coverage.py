@@ -3,17 +3,16 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from harness.answers.order import answer_order
-from harness.answers.source import Miss, Query, Sourcing
+from harness.answers.source import Miss, Sourcing
 from harness.answers.stand_in.fidelity import Fidelity
 from harness.commands.arguments import public
-from harness.engine import loop
 from harness.engine.blind import Recorded, ask_blind
+from harness.engine.other_runs import answer_from_other_runs
 from harness.engine.session import Limits, Session, Spent
 from harness.engine.sources import Sources
 from harness.errors import HarnessError
 from harness.game.canon import digest
-from harness.game.records import DIRECTION, RECORDED, Ask, Ruling
+from harness.game.records import DIRECTION, RECORDED, Ruling
 from harness.matching.actions import same_as
 from harness.store.rulings import RecordedRuling
 from harness.workspace.workspace import Workspace
@@ -80,18 +79,11 @@ def coverage(
         for ruling in pools.rulings(subject, pools.name(subject)):
             if ruling.scope.in_game:
                 by_run[ruling.run].append((subject, ruling))
-    tried: dict[Recorded, Ruling | Miss] = {}
-
-    async def hide(run: str) -> None:
-        source = answer_order(pools.without(run))
-        for subject, ruling in by_run[run]:
-            tried[subject, ruling] = await source.answer(Query(subject, ruling.action))
-
-    loop.run(loop.each(by_run, hide, 1, session.budget, True), session.budget)
+    tried = answer_from_other_runs(pools, by_run, session.budget)
     unanswered = _measure(session, sources, tried, sample) if sources.stand_in else 0
     trials = [(ruling, found) for (_, ruling), found in tried.items()]
-    questions = [trial for trial in trials if isinstance(trial[0].action, Ask)]
-    guesses = [trial for trial in trials if not isinstance(trial[0].action, Ask)]
+    questions = [trial for trial in trials if trial[0].description is None]
+    guesses = [trial for trial in trials if trial[0].description is not None]
     rounds = {ruling.round for ruling, _ in trials}
     missed = {ruling.round for ruling, found in trials if isinstance(found, Miss)}
     changed = {

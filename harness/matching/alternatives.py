@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import permutations, product
+from itertools import chain, permutations, product
 from typing import Generic, TypeVar
 
 from harness.matching.timeline import Support
@@ -96,6 +96,26 @@ def bearing_on(key: str, keys: Collection[str]) -> list[str]:
     framed = [other for other in keys if relation in other]
     found = {other for word in words for other in framed if word in other}
     return [other for other in framed if other in found]
+
+
+class Bearing:
+    """`bearing_on` for many keys: it takes every question apart once, and then searches none."""
+
+    def __init__(self, keys: Iterable[str]) -> None:
+        self._about_sex: list[str] = []
+        self._holders: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for key in keys:
+            self._about_sex += [key] * (key in _ABOUT_SEX)
+            for option in known.options if (known := choice(key)) else ():
+                self._holders[known.frame, option].append(key)
+
+    def on(self, key: str) -> Iterable[str]:
+        if key in _ABOUT_SEX:
+            return self._about_sex
+        if not (asked := choice(key)):
+            return ()
+        holders = (self._holders.get((asked.frame, one), ()) for one in sorted(asked.options))
+        return dict.fromkeys(chain(*holders))
 
 
 class Alternatives(Generic[T]):

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from copy import copy
 from heapq import nlargest
 from itertools import pairwise
 from math import hypot, log
@@ -20,10 +21,18 @@ class Likeness:
         terms = {text: _terms(text) for text in texts}
         self._size = len(terms)
         self._seen = Counter(term for own in terms.values() for term in own)
+        self._gone: Collection[str] = ()
         self._holders: dict[str, list[tuple[str, float]]] = defaultdict(list)
         for text, own in terms.items():
             for term, weight in self._vector(own).items():
                 self._holders[term].append((text, weight))
+
+    def without(self, texts: Collection[str]) -> "Likeness":
+        """These are never found, and a new text's words are weighed as if they were never seen."""
+        other = copy(self)
+        other._gone, other._size, other._seen = texts, self._size - len(texts), self._seen.copy()
+        other._seen.subtract(term for text in texts for term in _terms(text))
+        return other
 
     def nearest(self, text: str, count: int) -> list[tuple[str, float]]:
         """The likest first. Ties go by the text, so the order of recording changes nothing."""
@@ -31,6 +40,8 @@ class Likeness:
         for term, weight in self._vector(_terms(text)).items():
             for other, theirs in self._holders.get(term, ()):
                 sums[other] += weight * theirs
+        for gone in self._gone:
+            sums.pop(gone, None)
         return nlargest(count, sums.items(), key=lambda found: (round(found[1], 9), found[0]))
 
     def _vector(self, terms: dict[str, float]) -> dict[str, float]:

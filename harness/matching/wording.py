@@ -144,6 +144,7 @@ def _is_end_mark(character: str) -> bool:
     return is_sign and bool(_END_MARK.search(unicodedata.name(character, "")))
 
 
+@lru_cache(maxsize=2**16)
 def exact(question: str) -> str:
     """The same text, but for letter case, spacing and which end marks it has."""
     text = " ".join(unicodedata.normalize("NFC", question).casefold().split())
