@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harness.answers.source import Query
+from harness.answers.source import InOrder, Query
 from harness.engine.logged import Logged
 from harness.engine.session import Session
 from harness.errors import Paused
@@ -25,16 +25,17 @@ class LiveCandidate:
         self._panel = LivePanel(session.workspace, session.store, edition, configs)
         # Its rulings must never pass for a pool's, even where the roles are the same.
         self._panel.id = candidate.id
-        self._logs = LogWriter(session.store, "retest", edition, candidate.name)
-        session.budget.require_prices(self._panel.models.values())
+        logs = LogWriter(session.store, "retest", edition, candidate.name)
+        models, budget = list(self._panel.models.values()), session.budget
+        budget.require_prices(models)
+        self._logged = Logged(session.workspace.subjects, logs, InOrder([]), budget, models)
 
     async def ask(self, case: Case, begun: Sequence[tuple[str, int]]) -> None:
         """Log an opinion, or raise `Paused`. `begun` names logs that hold some of its calls."""
         session, source = self._session, _Asking(self._panel, case, begun)
-        models = list(self._panel.models.values())
-        logged = Logged(session.workspace.subjects, self._logs, source, session.budget, models)
+        query = Query(case.subject.id, case.action)
         try:
-            await logged.pay(Query(case.subject.id, case.action), case.subject, case.about)
+            await self._logged.pay(query, case.subject, case.about, source)
         except Paused as pause:
             self._failures += 1
             if self._failures >= FAILURES_IN_A_ROW:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from harness.errors import HarnessError, Paused
 from harness.game.records import Role
 from harness.models import completions
+from harness.models.connections import Connections
 from harness.models.health import Health
 from harness.models.roles import ModelRole
 from harness.phrases import dollars, role_name
@@ -49,6 +50,7 @@ class Budget:
         """A role with a call of unknown cost."""
         self.halt: Paused | None = None
         self.health = Health()
+        self.connections = Connections()
         self._input_tokens = self._cached_tokens = 0
         self._dearest: dict[Role, float] = {}
         self._priced: set[Role] = set()

@@ -72,7 +72,7 @@ class Caller:
         self.cassette = cassette
         self._note_lost = note_lost
         self._budget = budget
-        self._transport = CassetteTransport(cassette, secrets)
+        self._transport = CassetteTransport(cassette, secrets, budget.connections)
         self._http = httpx2.AsyncClient(transport=self._transport)
         self._clients: dict[tuple[str, str], openai.AsyncOpenAI] = {}
 
@@ -231,8 +231,9 @@ class Caller:
         cause = redact_message(str(failure)[:4000], self._transport.secrets)
         return _MASKED_KEY.sub(REDACTED, cause)[:500].rstrip(".")
 
-    async def close(self) -> None:
-        await self._http.aclose()
+    def release(self) -> None:
+        """Let others use its connections. It can still make calls."""
+        self._transport.release()
 
 
 def _may_be_the_template(failure: Failure) -> bool:

@@ -76,7 +76,7 @@ class Recorder:
         finally:
             self.claims.close()
             if self._caller:
-                await self._caller.close()
+                self._caller.release()
         return None
 
     def _pause(self, why: Paused) -> None:

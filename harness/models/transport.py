@@ -10,6 +10,7 @@ import httpx2
 from pydantic_core import to_json
 
 from harness.models import completions, network
+from harness.models.connections import Connections
 from harness.models.failures import GATEWAY_TIMEOUTS, Failure, status_of
 from harness.models.http_cassette import Call, HttpCassette, TurnRole
 from harness.redaction import redact
@@ -29,8 +30,8 @@ _MARKUP = re.compile(r"<(style|script)\b.*?(</\1>|$)|<[^<>]*>", re.DOTALL | re.I
 class CassetteTransport(httpx2.AsyncBaseTransport):
     """Carries one round's calls, which come one at a time."""
 
-    def __init__(self, cassette: HttpCassette, secrets: set[str]) -> None:
-        self.cassette = cassette
+    def __init__(self, cassette: HttpCassette, secrets: set[str], idle: Connections) -> None:
+        self.cassette, self._idle = cassette, idle
         self.secrets = secrets
         self.place: TurnRole = (0, "guesser")
         self.saved: Call | None = None
@@ -59,6 +60,7 @@ class CassetteTransport(httpx2.AsyncBaseTransport):
         return httpx2.Response(response.status_code, headers=headers, content=content)
 
     async def _send(self, request: httpx2.Request) -> tuple[httpx2.Response, bytes]:
+        self._clients = self._clients or self._idle.take()
         if (server := (request.url.scheme, request.url.host)) not in self._clients:
             self._clients[server] = network.client_for(request.url)
         for name in set(request.headers) - _SENT_HEADERS:
@@ -93,9 +95,9 @@ class CassetteTransport(httpx2.AsyncBaseTransport):
         except (ValueError, RecursionError):
             return None
 
-    async def aclose(self) -> None:
-        for client in self._clients.values():
-            await client.aclose()
+    def release(self) -> None:
+        self._idle.leave(self._clients)
+        self._clients = {}
 
 
 def _identifiers(body: Any, headers: httpx2.Headers) -> Iterator[str]:

@@ -23,6 +23,12 @@ def now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
 
 
+def has_room(cassette: Cassette) -> bool:
+    held = cassette.recording
+    assert isinstance(held, Log)
+    return len(held.entries) + len(held.quotes) < ENTRIES_A_LOG
+
+
 class LogWriter:
     """A log takes one question at a time, so questions asked at once go to different logs."""
 
@@ -43,9 +49,7 @@ class LogWriter:
         idle = self._idle[subject]
         cassette = idle.pop() if idle else self._new_log(subject)
         yield cassette
-        held = cassette.recording
-        assert isinstance(held, Log)
-        if len(held.entries) + len(held.quotes) < ENTRIES_A_LOG:
+        if has_room(cassette):
             idle.append(cassette)
 
     def left_open(self, subject: str) -> list[tuple[Log, Path]]:
