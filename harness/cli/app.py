@@ -14,6 +14,7 @@ from typer.core import TyperGroup
 import harness
 from harness.cli.names import presented
 from harness.cli.options import FILTERS, SHARED
+from harness.cli.progress import StatusLine, playing
 from harness.cli.terminal import warn
 from harness.errors import HarnessError
 
@@ -84,6 +85,7 @@ class Call:
 
     def __init__(self, folder: Path, shared: dict[str, Any]) -> None:
         self.folder, self._shared = folder, shared
+        self.status = StatusLine()
 
     @cached_property
     def workspace(self) -> "harness.Workspace":
@@ -113,8 +115,7 @@ class Call:
 
     def limited(self, function: Callable[..., Result], *args: Any, **keywords: Any) -> Result:
         """Call a function that may spend, under the limits given and with a progress bar."""
-        from harness.cli.progress import playing
-
+        self.status.close()
         given = self.pick("max_cost", "jobs", "cluster")
         with playing() as progress:
             limits = harness.Limits(**given, progress=progress, survives_interrupt=True)
@@ -129,6 +130,7 @@ class Call:
         finished: object = True,
     ) -> NoReturn:
         """Print a result and the files that it had to leave out, and exit."""
+        self.status.close()
         if self._shared["as_json"]:
             from pydantic_core import to_json
 
@@ -160,7 +162,8 @@ def command(name: str, job: str, example: str, shared: str = "") -> Callable[[Co
             if not ctx.invoked_subcommand:
                 values = {option: given.pop(option) for option in common}
                 values["as_json"] |= bool(ctx.parent and ctx.parent.params.get("as_json"))
-                function(Call(ctx.obj, values), **given)
+                with (call := Call(ctx.obj, values)).status:
+                    function(call, **given)
 
         keyword = partial(Parameter, kind=Parameter.KEYWORD_ONLY)
         first, *own = signature(function).parameters.values()

@@ -62,6 +62,7 @@ def remove(
     """Delete a run, and keep the rulings that it paid for."""
 
     def confirm(removal: "Removal") -> bool:
+        call.status.close()
         try:
             with call.naming():
                 return typer.confirm(present.runs.removal_question(removal), err=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from harness import progress
 from harness.commands.arguments import public
 from harness.errors import FileError, Problem
 from harness.game.editions import Edition
@@ -42,7 +43,7 @@ def replay(workspace: Workspace, names: Sequence[str] = (), *, http: bool = Fals
     store, editions = workspace.store(), workspace.editions
     result = Replayed(calls=0 if http else None, problems=store.problems)
     result.hidden = [] if names else sorted(store.hidden())
-    for path in workspace.select(names):
+    for path in progress.counted(workspace.select(names), "cassettes replayed"):
         try:
             cassette = store.open(path)
             # Today's rules of that name, so that a changed rule shows.

@@ -6,7 +6,7 @@ import pickle
 import sys
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 from uuid import uuid4
 
@@ -56,7 +56,10 @@ def _packed(work: object, guesser: PythonGuesser) -> bytes:
     """The Guesser's own module goes by value, since workers may not have its file."""
     import cloudpickle
 
-    module = sys.modules.get(getattr(guesser.function, "__module__", ""))
+    function = guesser.function
+    while isinstance(function, partial):
+        function = function.func
+    module = sys.modules.get(getattr(function, "__module__", ""))
     if module and not module.__name__.startswith("harness."):
         cloudpickle.register_pickle_by_value(module)
 

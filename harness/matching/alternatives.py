@@ -106,8 +106,9 @@ class Bearing:
         self._holders: dict[tuple[str, str], list[str]] = defaultdict(list)
         for key in keys:
             self._about_sex += [key] * (key in _ABOUT_SEX)
-            for option in known.options if (known := choice(key)) else ():
-                self._holders[known.frame, option].append(key)
+            if known := choice(key):
+                for option in known.options:
+                    self._holders[known.frame, option].append(key)
 
     def on(self, key: str) -> Iterable[str]:
         if key in _ABOUT_SEX:

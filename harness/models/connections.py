@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     Clients = dict[tuple[str, str], httpx2.AsyncClient]
 
-IDLE_SECONDS = 1
+IDLE_SECONDS = 5
 
 
 class Connections:

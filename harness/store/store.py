@@ -15,7 +15,7 @@ import orjson
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
-from harness import files
+from harness import files, progress
 from harness.errors import FileError
 from harness.store.cassette import MAX_CASSETTE_BYTES
 from harness.store.folder import CassetteFolder
@@ -44,6 +44,7 @@ class Store(CassetteFolder):
         super().__init__(root)
         self._stamps: dict[str, str] = {}
         self._listed: dict[str, list[str]] = {}
+        self._indexed = 0
         self._overtaken: set[str] = set()
         """Folders that changed after they were stamped. What is made from them is not kept."""
 
@@ -206,6 +207,8 @@ class Store(CassetteFolder):
     def _part(self, folder: str, part: str) -> bytes:
         if (data := self._index.get(f"{part}/{folder}", stamp := self._stamp(folder))) is not None:
             return data
+        self._indexed += 1
+        progress.report(f"{self._indexed:,} folders indexed")
         parts = _derive(CassetteFolder(self.root), folder)
         if not self.is_current([folder]):
             self._overtaken.add(folder)

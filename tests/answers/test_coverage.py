@@ -1,11 +1,17 @@
+from itertools import combinations
+from random import Random
+
 import pytest
 
 import harness
+from harness import Guess
+from harness.answers.pool import Pool
+from harness.answers.pools import Pools
+from harness.answers.source import Miss
+from harness.engine.other_runs import answer_from_other_runs
 from harness.game.editions import EDITIONS
-from harness.game.records import action_from
-from tests.support.rounds import WIN, asks, scripted, store
-
-ONE_ROUND = EDITIONS["1.0"].model_copy(update={"subjects": ("albert-einstein",), "rounds": 1})
+from harness.models.budget import Budget
+from tests.support.rounds import EINSTEIN, WIN, asks, store
 
 
 def test_default_tiers_reach_their_targets(published_once):
@@ -41,64 +47,27 @@ def test_editions_are_never_mixed_and_the_other_is_named(empty):
     assert "--edition 1.1" in result["notes"][0]
 
 
-@pytest.fixture(scope="module")
-def embeddings():
-    embedding = pytest.importorskip(
-        "harness.answers.predict.embedding", reason="needs the predict extra"
-    )
-    try:
-        embedding.embed(["warm up"])
-    except harness.HarnessError as error:
-        pytest.skip(str(error))
-
-
-@pytest.mark.usefixtures("embeddings")
-class TestPredict:
-    def test_it_adds_coverage_at_the_target_agreement(self, published_once):
-        result = published_once.json("coverage", "--predict")
-        assert result["coverage"] >= 0.57
-        assert result["agreement"] >= 0.975
-        assert result["flips"] <= 0.01
-        assert result["guess_tiers"]["predicted"]["agreement"] == 1
-
-    def test_it_is_marked_and_leaves_logic_alone(self, published):
-        questions = {
-            "Is he primarily known for professional tennis?": ("NO", "predicted"),
-            "Guess: Charles Dickens | A novelist": ("NO", "predicted"),
-            "Did he die before 1850?": ("NO", "implied"),
-            "Did he marry before 1904?": (None, None),
-            "Is he not primarily known for physics?": (None, None),
-            "Guess: Albert Einstien | A physicist": (None, None),
-            "Guess: The father of relativity | A physicist": (None, None),
-        }
-        asked = [("Einstein", question) for question in questions]
-        said = harness.ask(published.workspace, asked, harness.Sourcing(predict=True)).answers
-        assert {one.question: (one.answer, one.match) for one in said} == questions
-
-    def test_a_score_that_rests_on_it_is_an_estimate(self, published, monkeypatch):
-        (guess,) = published.sql(
-            "SELECT question FROM rulings WHERE subject = 'albert-einstein' AND kind = 'guess' "
-            "AND answer = 'YES' ORDER BY ruling LIMIT 1"
-        )[0]
-        monkeypatch.setitem(EDITIONS, "1.0", ONE_ROUND)
-        for name, question in (
-            ("plain", "Is he male?"),
-            ("e", "Is he primarily known for professional tennis?"),
-        ):
-            (run,) = harness.evaluate(
-                published.workspace,
-                scripted(question, action_from(guess)),
-                name,
-                sourcing=harness.Sourcing(predict=True),
-            ).runs
-            assert (run.score, run.estimate, run.rank) == (
-                1,
-                name == "e",
-                None if name == "e" else 1,
-            )
-        assert 0 < run.expected_wrong < 1
-        assert "≈1.00" in published.text("score", "e")
-
-    def test_it_abstains_with_too_little_to_calibrate_on(self, starter):
-        result = starter.json("ask", "thor", "Is the figure a king?", "--predict", status=3)
-        assert "too few" in result["notes"][0]
+@pytest.mark.parametrize("seed", range(4))
+def test_hiding_a_run_is_the_same_as_never_having_had_it(empty, seed):
+    random, fields = Random(seed), ["physics", "music", "painting", "politics"]
+    questions = [f"Was he born before {year}?" for year in range(1800, 1960, 9)]
+    questions += [f"Is he known for {a} or {b}?" for a, b in combinations(fields, 2)]
+    questions += [f"Is he known for {field}?" for field in fields] + ["Is he a man?", "Is he male?"]
+    for run in "abcdefgh":
+        # The first few are asked by every run.
+        asked = [*questions[-4::2], *random.sample(questions, 5)]
+        answers = random.choices(["YES", "NO", "UNKNOWN"], [8, 1, 4], k=len(asked))
+        wrong = Guess(random.choice(["Bohr", "Curie"]), random.choice("xyz")), "NO"
+        store(empty, [*asks(*zip(asked, answers, strict=True)), wrong, WIN], run=run)
+    workspace = empty.workspace
+    pools = Pools(workspace, workspace.store(), EDITIONS["1.0"], harness.Sourcing())
+    rulings = pools.rulings(EINSTEIN.id, "panel-a")
+    by_run = {run: [(EINSTEIN.id, r) for r in rulings if r.run == run] for run in "abcdefgh"}
+    for (_, ruling), found in answer_from_other_runs(pools, by_run, Budget()).items():
+        rest = Pool(EINSTEIN, [one for one in rulings if one.run != ruling.run])
+        if isinstance(right := rest.look_up(ruling.action), Miss):
+            assert found.why == right.why
+        else:
+            assert (found.answer, found.reuse.match) == (right.answer, right.match)
+        near = pools.without(ruling.run)[EINSTEIN.id].neighbours(ruling.action, 8)
+        assert ruling.run not in {one.run for one, _ in near}

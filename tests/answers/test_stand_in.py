@@ -326,3 +326,12 @@ def test_a_strong_stand_in_spares_the_panel_on_the_things(data, live, provider, 
     assert (result.coverage, result.rounds_offline) == (1, 1)
     assert (found.all.questions - found.standing.questions) / result.asked <= 0.13
     assert found.standing.flips.value <= 0.011
+
+
+def test_questions_outside_a_run_share_one_connection(empty, provider):
+    small_edition(empty)
+    add_stand_in(empty, provider)
+    asked = [(name, f"Is clue {n} true?") for name in ("Einstein", "Mario") for n in range(3)]
+    result = harness.ask(empty.root, asked, Sourcing(stand_in=True), harness.Limits(jobs=1))
+    assert (result.calls, provider.connections) == (6, 1)
+    assert empty.json("replay", "--http")["diverged"] == []

@@ -1,7 +1,9 @@
 import os
+import shutil
 
 import pytest
 
+from tests.support.place import Place
 from tests.support.rounds import guesser_file
 
 distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
@@ -24,6 +26,12 @@ def guess(view):
         else:
             os._exit(1)
     return baseline.guess(view)
+"""
+SLOW = """
+from harness import Ask, Guess
+
+def guess(view, waste: int = 0):
+    return Ask({question!r}) if view.turn <= waste else Guess("Thor", "A god")
 """
 
 
@@ -69,3 +77,13 @@ def test_a_cluster_serves_offline_work_only(live, provider, address):
     assert "offline work" in live.text(*command, "--guesser", "baseline", "--live", status=2)
     assert "Python Guesser" in live.text(*command, "--guesser", "model", status=2)
     assert provider.connections == 0
+
+
+def test_a_sweep_on_a_cluster_gives_the_local_result(starter, address, tmp_path):
+    question = str(starter.workspace.round("baseline/thor/1").turns[0].action)
+    starter.write("slow.py", SLOW.format(question=question))
+    local = Place(shutil.copytree(starter.root, tmp_path / "local"))
+    command = ["sweep", "--guesser", "slow.py:guess", "--param", "waste=0,3", "--subject", "thor"]
+    remote = starter.json(*command, "--cluster", address)
+    assert remote["winner"] == {"waste": 0}
+    assert remote["variants"] == local.json(*command)["variants"]

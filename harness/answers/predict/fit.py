@@ -23,7 +23,7 @@ class Fit:
     guess_confidence: float
     """That a guess which names another individual is rejected."""
     weights: list[list[float]]
-    """Of NO, YES and any other answer, each ending in its intercept. Empty if nothing was fitted."""
+    """Of NO, YES and any other answer, each ending in its intercept. Empty if unfitted."""
     confidences: list[float]
     """Of the predictions for hidden questions."""
     right: list[bool]

@@ -28,9 +28,13 @@ MAX_EXAMPLES_A_FOLD = 500
 _CLASSES = ("NO", "YES", "other")
 
 
-# The matrices are small, so more threads would only wait for each other.
-@threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
 def fit_on(pool: Rulings, kept: Kept) -> Fit:
+    # The matrices are small, so more threads would only wait for each other.
+    with threadpool_limits(1):
+        return _fit_on(pool, kept)
+
+
+def _fit_on(pool: Rulings, kept: Kept) -> Fit:
     guesses = ((subject, r) for subject, rs in pool for r in rs if r.description is not None)
     verdicts = [r.answer for subject, r in guesses if names_another(subject, r.action)]
     guess_confidence = (verdicts.count("NO") + 1) / (len(verdicts) + 2)
