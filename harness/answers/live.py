@@ -50,6 +50,12 @@ class FromPanel:
             )
         return name or self._panel.id
 
+    def forget_failures(self) -> None:
+        """Let failed questions be asked again. Their saved calls are then taken over."""
+        for key, filled in list(self._filling.items()):
+            if filled.done() and isinstance(filled.result(), Paused):
+                del self._filling[key]
+
     async def answer(self, query: Query) -> Ruling | Miss:
         key = query.subject, same_as(query.action)
         if key in self._filling:

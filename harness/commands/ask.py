@@ -1,5 +1,6 @@
 """`ask`: what the recordings say about some questions, and with `live`, rulings for the rest."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -60,6 +61,8 @@ def ask(
     sourcing = sourcing or Sourcing()
     if any(not 0 < len(text.strip()) <= LONGEST_QUESTION for _, text in questions):
         raise HarnessError(f"A question has from 1 to {LONGEST_QUESTION:,} characters.")
+    if odd := next((text for _, text in questions if re.search("[\ud800-\udfff]", text)), None):
+        raise HarnessError(f"{odd!a} is not valid Unicode. Set the terminal to UTF-8.")
     asked = [Query(workspace.subjects[name].id, action_from(text)) for name, text in questions]
     edition, subjects = workspace.edition(sourcing.edition), dict.fromkeys(q.subject for q in asked)
     found: dict[Query, Ruling | Miss] = dict.fromkeys(asked, Miss())

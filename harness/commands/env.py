@@ -65,7 +65,7 @@ class Env:
 
     def reset(self, subject: str, number: int = 1) -> View:
         """Begin a round. Its number sets the view's seeds, as in a run."""
-        if not isinstance(subject, str) or not isinstance(number, int) or number < 1:
+        if not isinstance(subject, str) or not isinstance(number, int) or not 0 < number < 2**63:
             raise HarnessError("reset() takes a subject's name, and a round number from 1.")
         about = self.workspace.subjects[subject]
         setup = GuesserSetup(
@@ -102,6 +102,8 @@ class Env:
 
     def save(self, run: str) -> str:
         """Add the finished round to a run, under the next free number. Returns its name."""
+        if not isinstance(run, str):
+            raise HarnessError(f"save() takes a run's name, not {type(run).__name__}.")
         played, name, store = self._begun()[0], run_id(run), self.workspace.store()
         if not played.end:
             raise HarnessError("Only a finished round can be saved. Step on until it is done.")
@@ -127,7 +129,10 @@ class Env:
         return self._round
 
     def _text(self, move: Move) -> str:
-        text = render(move) if isinstance(move, Ask | Guess) else move
+        try:
+            text = render(move) if isinstance(move, Ask | Guess) else move
+        except TypeError as error:
+            raise HarnessError(f"This move cannot be written as JSON: {error}.") from None
         if not isinstance(text, str):
             raise HarnessError(f"A move is an Ask, a Guess or text, not {type(move).__name__}.")
         return without_keys(text, self.workspace.config.key_variables, SHORTEST_LIKELY_KEY)
@@ -143,6 +148,10 @@ class Env:
         event = state.submit(reply)
         if isinstance(event, Ask | Guess):
             self._stepping = True
+            # An Env outlives an outage or an interrupt, so each step is a new start.
+            self._session.budget.go_on()
+            if self._sources.panel:
+                self._sources.panel.forget_failures()
             try:
                 found = await self._source.answer(Query(header.subject_id, event, header.number))
             except Paused as pause:
@@ -157,7 +166,8 @@ class Env:
             played.add(event)
         if state.outcome:
             played.add(End(outcome=state.outcome))
-        self._round = played, state
+        if self._begun()[0] is played:  # Otherwise it was reset during the step.
+            self._round = played, state
         return _stepped(played, state, event if isinstance(event, Turn) else None)
 
 
@@ -179,11 +189,16 @@ def _stepped(
 
 
 def _takes(run: RunSummary, header: RoundHeader) -> bool:
-    """A run never mixes editions, seeds or pools."""
+    """A run never mixes editions, seeds, sources or pools."""
     first = run.header
-    same = (first.edition, first.base_seed) == (header.edition, header.base_seed)
+    same = _settings(first) == _settings(header)
     pools = {one.header.pool for key, one in run.rounds.items() if key[0] == header.subject_id}
     return first.guesser.driven and same and pools <= {header.pool}
+
+
+def _settings(header: RoundHeader) -> object:
+    answers = header.answers and header.answers.model_dump(exclude={"cites_notes"})
+    return header.edition, header.base_seed, answers
 
 
 async def _no_move(view: View, recorder: Recorder) -> Reply:

@@ -27,7 +27,7 @@ MOST_VARIANTS = 64
 
 @dataclass(kw_only=True)
 class Swept(Standings, Evaluated):
-    """`stand_in` is about the best variant alone, at the edition's number of rounds."""
+    """`stand_in` is about the best variant alone, in at most the usual number of rounds."""
 
     TABLE = "variants"
 
@@ -66,7 +66,7 @@ def sweep(
         specs = [named(planned.spec("", guesser, cap), None, "sweep") for guesser in loaded]
         specs = session.play([_up_to(first, spec) for spec in _told_apart(specs)])
         plan = SweepPlan(
-            variants={spec.name: _label(spec, len(guessers) > 1) for spec in specs},
+            variants=_labels(specs, guessers),
             subjects=planned.plan.subjects,
             most=most,
             against=specs[0].against,
@@ -78,8 +78,9 @@ def sweep(
             session.note(spec, note)
         result = summarise(session, specs, None)
         names = [spec.name for spec in specs]
-        best = names.index(next(one.run for one in stood.variants if not one.baseline))
-        result.stand_in = _use(session, specs[best], grid[best][0], subjects)
+        best = next(one for one in stood.variants if not one.baseline)
+        place = names.index(best.run)
+        result.stand_in = _use(session, specs[place], grid[place][0], subjects, best.rounds)
     return Swept(**vars(stood), **vars(result))
 
 
@@ -153,19 +154,32 @@ def _up_to(rounds: int, spec: RunSpec) -> RunSpec:
     return replace(spec, plan=Plan(subjects=spec.plan.subjects, numbers=(*range(1, rounds + 1),)))
 
 
-def _label(spec: RunSpec, with_guesser: bool) -> dict[str, Any]:
-    setup = spec.guesser.setup
-    return {"guesser": setup.name, **setup.params} if with_guesser else setup.params
+def _labels(specs: Sequence[RunSpec], guessers: Sequence[GuesserSpec]) -> dict[str, dict[str, Any]]:
+    """What sets each run apart. Namesakes go by their paths, or else by their order."""
+    if len(guessers) == 1:
+        return {spec.name: spec.guesser.setup.params for spec in specs}
+    each = len(specs) // len(guessers)
+    names = [spec.guesser.setup.name for spec in specs[::each]]
+    apart = [
+        name if names.count(name) == 1 else given if isinstance(given, str) else f"{name} #{n}"
+        for n, (name, given) in enumerate(zip(names, guessers, strict=True), 1)
+    ]
+    return {
+        spec.name: {"guesser": apart[n // each], **spec.guesser.setup.params}
+        for n, spec in enumerate(specs)
+    }
 
 
 def _use(
-    session: Session, spec: RunSpec, guesser: GuesserSpec, subjects: Sequence[str]
+    session: Session, spec: RunSpec, guesser: GuesserSpec, subjects: Sequence[str], played: int
 ) -> StandInUse | None:
+    """The command plays no more rounds than the sweep did, or its cost would be unknown."""
     sources, store = session.sources_of(spec), session.store
     if not sources.stand_in:
         return None
-    usual = (
-        p for p in store.rounds(store.paths(spec.name)) if p.header.number <= spec.edition.rounds
-    )
-    words = eval_words(spec, guesser, subjects, None)
-    return stand_in_use(sources.stand_in, sources.pools, usual, words)
+    usual = max((number for _, number in spec.same_rounds), default=spec.edition.rounds)
+    rounds = played if 0 < played < usual else None
+    wanted = set(_up_to(rounds or usual, spec).plan.rounds)
+    own = [one for one in store.rounds(store.paths(spec.name)) if one.header.key in wanted]
+    words = eval_words(spec, guesser, subjects, rounds)
+    return stand_in_use(sources.stand_in, sources.pools, own, words, len(wanted))

@@ -7,11 +7,12 @@ from statistics import fmean
 
 import orjson
 
+from harness.answers.pool import Found, Pool
 from harness.answers.pools import Pools
-from harness.answers.stand_in.fidelity import Fidelity
+from harness.answers.stand_in.fidelity import Agreement, Fidelity
 from harness.answers.stand_in.source import FromStandIn
 from harness.engine.spec import RunSpec
-from harness.game.records import Ask, total
+from harness.game.records import RECORDED, Action, Ask, total
 from harness.guessers.guesser import GuesserSpec
 from harness.matching.actions import same_as
 from harness.scoring.statistics import Estimate
@@ -33,26 +34,34 @@ class StandInUse:
     confirm_rulings: int
     """The different questions and guesses that the panel would be asked, on the same moves."""
     confirm_cost: float | None
-    """Of those rulings, at the pool's average, and of a model Guesser's moves."""
+    """Of those rulings, at the pool's average, and of a model Guesser's moves.
+    None while any round is open, or was capped."""
 
 
 def stand_in_use(
-    source: FromStandIn, pools: Pools, rounds: Iterable[Round], words: Sequence[str] | None
+    source: FromStandIn,
+    pools: Pools,
+    rounds: Sequence[Round],
+    words: Sequence[str] | None,
+    planned: int,
 ) -> StandInUse:
     """`words` are those of the command that played the rounds, without its sources."""
-    answered, open_, moves, capped = {True: 0, False: 0}, set(), [], False
+    answered, open_, moves, supports = {True: 0, False: 0}, set(), [], []
     for played in rounds:
-        capped |= bool(played.header.cap)
+        subject = played.header.subject_id
         moves += [played.costs().guesser] if played.header.guesser.model else []
         for _, action, ruling in played.ruled():
-            if ruling.estimated_by() == "stand_in":
+            if (by := ruling.estimated_by()) == "stand_in" and ruling.reuse:
                 answered[isinstance(action, Ask)] += 1
-                open_.add((played.header.subject_id, isinstance(action, Ask), same_as(action)))
+                supports.append(ruling.reuse.support or 0)
+            if by in ("stand_in", "predicted", "name_only") and not _ruled(pools[subject], action):
+                open_.add((subject, isinstance(action, Ask), same_as(action)))
+    whole = sum(bool(played.end and not played.header.cap) for played in rounds) >= planned
     subjects = {subject for subject, _, _ in open_}
     price = {asks: _mean_cost(pools, subjects, asks) for asks in (True, False)}
     cost = total([*moves, *(price[asks] for _, asks, _ in open_)])
-    fidelity, sourcing = source.fidelity, pools.sourcing
-    rate = fidelity and (fidelity.standing if sourcing.live else fidelity.all).flips
+    fidelity = source.fidelity
+    rate = fidelity and _like(fidelity, supports, pools.sourcing.live).flips
     return StandInUse(
         model=source.stand_in.model.setup.model,
         questions=answered[True],
@@ -61,8 +70,22 @@ def stand_in_use(
         expected_flips=_times(rate, answered[True]) if rate else None,
         confirm_command=live_command(pools, *words) if words else None,
         confirm_rulings=len(open_),
-        confirm_cost=None if capped else cost,
+        confirm_cost=cost if whole else None,
     )
+
+
+def _ruled(pool: Pool, action: Action) -> bool:
+    found = pool.look_up(action)
+    return isinstance(found, Found) and found.match in RECORDED
+
+
+def _like(fidelity: Fidelity, supports: Sequence[float], live: bool) -> Agreement:
+    """The measured answers that are like those given, which may be older than the bar."""
+    if not live:
+        return fidelity.all
+    least = fidelity.least_support
+    met = least is not None and all(support >= least for support in supports)
+    return fidelity.standing if met else fidelity.sure
 
 
 def _times(rate: Estimate, count: int) -> Estimate:

@@ -9,6 +9,7 @@ from harness.engine.spec import RunSpec, plan_of
 from harness.errors import HarnessError
 from harness.game.editions import Edition
 from harness.guessers.guesser import Guesser
+from harness.scoring.comparison import same_rules
 from harness.store.lines import Plan, RoundKey
 from harness.store.recording import Round
 from harness.store.summaries import RunSummary
@@ -44,6 +45,11 @@ class Evaluation:
         earlier, store = _earlier_run(workspace, against), workspace.store()
         sourcing = _like(earlier, sourcing)
         edition = workspace.edition(sourcing.edition)
+        if not same_rules(edition, earlier.header.edition):
+            raise HarnessError(
+                f"Edition {edition.name} has been redefined since {earlier.header.run} was played. "
+                "Undo the change, or name another run for --against."
+            )
         plan = plan_of(workspace, edition, subjects or [s for s, _ in earlier.planned], rounds)
         for (subject, _), one in earlier.rounds.items():
             if subject in plan.subjects:

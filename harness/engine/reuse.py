@@ -84,7 +84,9 @@ def summarise(session: Session, specs: Sequence[RunSpec], words: Sequence[str] |
             result.misses_command = live_command(pools, "ask", "--file", str(path))
     elif path.exists():
         files.remove(path, below=root)
-    use = stand_in_use(sources.stand_in, pools, rounds, words) if sources.stand_in else None
+    planned = sum(len(spec.plan.rounds) for spec in specs)
+    stand_in = sources.stand_in
+    use = stand_in_use(stand_in, pools, rounds, words, planned) if stand_in else None
     return Evaluated(**vars(session.played(specs)), reuse=result, stand_in=use)
 
 

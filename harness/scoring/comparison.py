@@ -6,11 +6,12 @@ from itertools import zip_longest
 from statistics import fmean
 
 from harness.errors import HarnessError, Problem
+from harness.game.editions import Edition
 from harness.game.records import total
 from harness.matching.actions import exact_text
 from harness.phrases import dollars, plural, span
 from harness.results import Result
-from harness.scoring.scores import by_subject, mean_bounds, rests_on
+from harness.scoring.scores import by_subject, cut_at, mean_bounds, rests_on
 from harness.scoring.statistics import Estimate, Interval, mean_difference, resolution
 from harness.store.lines import AnswerSettings, RoundKey
 from harness.store.recording import Round
@@ -131,11 +132,15 @@ def moves_of(played: Round) -> Moves:
     return [*said, (exact_text(waiting), "")] if waiting and not played.end else said
 
 
+def same_rules(a: Edition, b: Edition) -> bool:
+    return a.model_dump(exclude=_SIZE) == b.model_dump(exclude=_SIZE)
+
+
 def paired(
     a: RunSummary, b: RunSummary, moves: dict[str, Moves], problems: list[Problem]
 ) -> Comparison:
     first, second = a.header, b.header
-    if first.edition.model_dump(exclude=_SIZE) != second.edition.model_dump(exclude=_SIZE):
+    if not same_rules(first.edition, second.edition):
         raise HarnessError(
             f"{first.run} was played under edition {first.edition.name} (limit "
             f"{first.edition.limit}) and {second.run} under {second.edition.name} (limit "
@@ -143,6 +148,13 @@ def paired(
         )
     if not (keys := sorted(set(a.planned) & set(b.planned))):
         raise HarnessError(f"{first.run} and {second.run} share no subject and round number.")
+    caveats = list(_caveats(a, b, len(keys)))
+    if first.cap != second.cap:
+        # Or the lower cap would win, whatever the Guessers do.
+        cap = min(filter(None, (first.cap, second.cap)))
+        a, b = cut_at(a, cap), cut_at(b, cap)
+        moves = {name: said[:cap] for name, said in moves.items()}
+        caveats.append(f"One run was played with --cap {cap}, so both are cut at that turn.")
 
     def gap(key: RoundKey) -> Interval:
         if first.run == second.run:
@@ -178,7 +190,7 @@ def paired(
         estimate=bool(a.estimates or b.estimates),
         subjects=rows,
         pairs=[_pair(key, a, b, moves) for key in keys],
-        caveats=list(_caveats(a, b, len(keys))),
+        caveats=caveats,
         problems=problems,
     )
 

@@ -9,6 +9,7 @@ from statistics import fmean
 
 from harness.errors import Problem
 from harness.game.canon import digest
+from harness.game.records import Outcome
 from harness.phrases import SOURCES, plural
 from harness.results import Result
 from harness.scoring.statistics import Interval, stratified_mean
@@ -137,6 +138,17 @@ def mean_bounds(keys: list[RoundKey], bounds: Callable[[RoundKey], Interval]) ->
     low = by_subject(keys, lambda key: bounds(key)[0])
     high = by_subject(keys, lambda key: bounds(key)[1])
     return fmean(map(fmean, low.values())), fmean(map(fmean, high.values()))
+
+
+def cut_at(run: RunSummary, cap: int | None) -> RunSummary:
+    """The run as `--cap` would have ended its rounds."""
+    if not cap:
+        return run
+    capped = Outcome(reason="capped", count=cap)
+    rounds = run.rounds.values()
+    return RunSummary(
+        [replace(one, outcome=capped) if one.replies > cap else one for one in rounds]
+    )
 
 
 def rests_on(estimates: Iterable[str]) -> str:

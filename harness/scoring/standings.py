@@ -5,7 +5,9 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from harness.phrases import one_line
 from harness.scoring.comparison import Undecided
+from harness.scoring.scores import cut_at
 from harness.scoring.sequential import Status, decide, decide_against
 from harness.scoring.statistics import Interval, stratified_mean
 from harness.store.store import Store
@@ -30,7 +32,7 @@ class Variant:
 
     @property
     def label(self) -> str:
-        said = " ".join(f"{name}={value}" for name, value in self.params.items())
+        said = one_line(" ".join(f"{name}={value}" for name, value in self.params.items()))
         return "the baseline" if self.baseline else said or "the Guesser"
 
 
@@ -65,7 +67,7 @@ def standings(plan: SweepPlan, store: Store) -> Standings:
     params = dict(plan.variants)
     if plan.against:
         params[plan.against] = {"against": plan.against}
-    runs = {name: run for name in params if (run := store.summary(name))}
+    runs = {name: cut_at(run, plan.cap) for name in params if (run := store.summary(name))}
     scores = {name: _scores(runs.get(name), plan) for name in params}
     failure = max((run.header.edition.failure_score for run in runs.values()), default=0)
     if plan.against:
@@ -76,7 +78,10 @@ def standings(plan: SweepPlan, store: Store) -> Standings:
     def variant(name: str) -> Variant:
         rounds, run = min(map(len, scores[name].values())), runs.get(name)
         rounds = min(rounds, plan.most)
-        whole = run and rounds and all(one.outcome for one in run.rounds.values())
+        # Another sweep may have left the run with open rounds that are no part of this one.
+        begun = run.rounds.items() if run else ()
+        own = (one for (subject, n), one in begun if subject in plan.subjects and n <= plan.most)
+        whole = rounds and all(one.outcome for one in own)
         strata = [list(scores[name][subject].values())[:rounds] for subject in plan.subjects]
         mean = stratified_mean(strata) if whole else None
         state: State = "dropped" if name in decision.dropped else "level"
@@ -111,10 +116,9 @@ def standings(plan: SweepPlan, store: Store) -> Standings:
 
 
 def _scores(run: RunSummary | None, plan: SweepPlan) -> dict[str, dict[int, float]]:
-    """Each subject's rounds up to the first open one. A baseline is cut at the cap here."""
+    """Each subject's rounds up to the first open one."""
     found: dict[str, dict[int, float]] = {subject: {} for subject in plan.subjects}
     for subject, scores in found.items():
-        while run and (points := run.points(key := (subject, len(scores) + 1))) is not None:
-            past_cap = plan.cap and run.rounds[key].replies > plan.cap
-            scores[key[1]] = (plan.cap or 0) if past_cap else points
+        while run and (points := run.points((subject, len(scores) + 1))) is not None:
+            scores[len(scores) + 1] = points
     return found

@@ -163,6 +163,21 @@ def test_the_summarys_command_confirms_the_score_at_the_cost_it_names(place, pro
     assert (run["answers"], len(provider.calls("oracle"))) == ({"exact": 2, "new": 2}, 2)
 
 
+def test_the_cost_of_confirming_is_unknown_while_open_and_falls_as_the_panel_rules(place):
+    recorded(place, ("Alive?", "NO"))
+    arguments = place.root, scripted("Tall?", "Rich?")
+    use = harness.evaluate(*arguments, sourcing=ALONE, limits=harness.Limits(0.001)).stand_in
+    assert (use.questions, use.confirm_cost) == (1, None)
+    recorded(place, ("Tall?", "NO"), run="b")
+    use = harness.evaluate(*arguments, sourcing=ALONE).stand_in
+    assert (use.questions, use.confirm_rulings, use.confirm_cost) == (2, 1, 0.5)
+
+
+def test_text_that_is_not_unicode_is_refused(place):
+    with pytest.raises(HarnessError, match="not valid Unicode"):
+        ask(place, "Caf\udce9?")
+
+
 def test_a_finished_run_is_not_passed_off_for_other_sources(place):
     guesser = scripted("Is it odd?")
     runs = [
@@ -264,6 +279,7 @@ class TestMeasuring:
         assert "Earlier questions" not in str([seen.messages for seen in provider.seen])
         result = pool.json("coverage", "--stand-in")
         found = result["stand_in"]
+        assert pool.sql("select count(*) from stand_in_answers") == [(40,)]
         assert (result["calls"], result["coverage"], result["rounds_offline"]) == (35, 1, 1)
         assert [found[part]["questions"] for part in ("all", "sure", "unsure")] == [40, 26, 14]
         assert [found[part]["flips"]["value"] for part in ("all", "sure", "unsure")] == [0.35, 0, 1]
@@ -274,7 +290,11 @@ class TestMeasuring:
     def test_a_stand_in_that_is_sure_and_wrong_no_longer_stands(self, pool, provider):
         add_stand_in(pool, provider, lambda q: ("YES" if "thing b" in q else "NO", True))
         assert ask(pool, "Tall?", WITH_PANEL) == ("NO", "stand_in")
+        arguments = pool.root, scripted("Tall?")
+        options = {"subjects": ["Einstein"], "rounds": 1, "sourcing": WITH_PANEL}
+        harness.evaluate(*arguments, **options)
         assert "all goes to the panel" in pool.text("coverage", "--stand-in")
+        assert harness.evaluate(*arguments, **options).stand_in.expected_flips.value == 0.35
         assert ask(pool, "Tall?", WITH_PANEL) == ("YES", "live")
 
 

@@ -70,13 +70,36 @@ def test_copies_run_at_once_and_share_what_is_paid_for(place, provider):
     assert (len(provider.seen), env.step(WIN[0]).score) == (3, 1)
 
 
-def test_a_failed_call_is_a_miss(place, provider):
+@pytest.mark.parametrize("status", [400, 402])
+@pytest.mark.parametrize("role", ["stand", "reviewer"])
+def test_a_failed_call_is_a_miss_and_can_be_tried_again(place, provider, role, status):
     add_stand_in(place, provider)
-    provider.script["stand"] = [Raw(400, {"error": {"message": "Not today"}})]
-    env = Env(place.root, Sourcing(stand_in=True))
+    provider.script[role] = [Raw(status, {"error": {"message": "Not today"}})] * 2
+    env = Env(place.root, Sourcing(stand_in=role == "stand", live=role != "stand"))
     env.reset("Einstein")
     step = env.step(Ask("Tall?"))
     assert (step.answer, step.view.history, "Not today" in step.miss) == (None, (), True)
+    assert "Stand_In" not in step.miss
+    provider.script.clear()
+    assert env.step(Ask("Tall?")).answer
+    assert len(provider.calls("oracle")) == (role != "stand")
+
+
+def test_the_cap_stays_reached(place, provider):
+    add_stand_in(place, provider)
+    env = Env(place.root, Sourcing(stand_in=True), harness.Limits(max_cost=0.001))
+    env.reset("Einstein")
+    assert [env.step(Ask(f"Clue {n}?")).answer for n in range(3)] == ["NO", None, None]
+    assert len(provider.seen) == 1
+
+
+def test_a_step_does_not_undo_a_reset_that_came_during_it(place, provider):
+    add_stand_in(place, provider)
+    env = Env(place.root, Sourcing(stand_in=True))
+    env.reset("Einstein")
+    provider.before = lambda seen: env.reset("Einstein", 2)
+    env.step(Ask("Tall?"))
+    assert env.step(WIN[0]).score == 0
 
 
 def test_misuse_says_what_to_do(place):
@@ -86,6 +109,8 @@ def test_misuse_says_what_to_do(place):
     env.reset("Einstein")
     with pytest.raises(HarnessError, match="not int"):
         env.step(3)
+    with pytest.raises(HarnessError, match="cannot be written"):
+        env.step(Ask("Caf\udce9?"))
     with pytest.raises(HarnessError, match="Only a finished round"):
         env.save("r")
     env.step(WIN[0])
@@ -93,3 +118,17 @@ def test_misuse_says_what_to_do(place):
         env.step(WIN[0])
     with pytest.raises(HarnessError, match="not made by an Env"):
         env.save("a")
+    with pytest.raises(HarnessError, match="not int"):
+        env.save(5)
+    with pytest.raises(HarnessError, match="a round number"):
+        env.reset("Einstein", 10**30)
+
+
+def test_a_saved_run_never_mixes_sources(place):
+    plain, corrected = Env(place.root), Env(place.root, Sourcing(goldens=True))
+    for env in (plain, corrected):
+        env.reset("Einstein")
+        env.step(WIN[0])
+    plain.save("r")
+    with pytest.raises(HarnessError, match="with these settings"):
+        corrected.save("r")

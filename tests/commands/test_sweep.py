@@ -1,4 +1,5 @@
 import random
+import shlex
 
 import pytest
 
@@ -7,7 +8,7 @@ from harness import Ask, Sourcing
 from harness.errors import HarnessError
 from harness.scoring.standings import standings
 from harness.store.sweeps import saved_sweeps
-from tests.support.rounds import WIN, asks, small_edition, store
+from tests.support.rounds import WIN, asks, guesser_file, scripted, small_edition, store
 from tests.support.stand_in import add_stand_in
 
 
@@ -68,6 +69,45 @@ def test_a_cap_ends_rounds_early_and_cuts_the_baseline_too(place):
     ]
     assert {run.rank for run in result.runs} == {None}
     assert place.json("replay")["diverged"] == []
+    slower = next(one.run for one in result.variants if one.params == {"turns": 5})
+    found = harness.compare(place.root, "a", slower)
+    assert (found.difference, {pair.parts_at for pair in found.pairs}) == (0, {None})
+    assert "both are cut" in found.caveats[-1]
+
+
+def test_a_baseline_under_other_rules_is_refused(place):
+    place.edit("harness.toml", "limit = 6", "limit = 4")
+    with pytest.raises(HarnessError, match="redefined since a"):
+        harness.sweep(place.root, dawdle, {"turns": [1, 5]}, against="a")
+
+
+def test_guessers_of_one_name_are_told_apart(place):
+    files = [guesser_file(place, *["Alive?"] * n, name=f"v{n}/g.py") for n in (1, 0)]
+    assert harness.sweep(place.root, files).winner == {"guesser": files[1]}
+    functions = [scripted("Alive?"), scripted()]
+    assert harness.sweep(place.root, functions).winner["guesser"].endswith("guess #2")
+
+
+def test_a_value_cannot_add_a_line_to_the_verdict(place):
+    result = harness.sweep(place.root, dawdle, {"tag": ["a\nThe winner", "b"]}, rounds=1)
+    assert "\n" not in result.verdict
+
+
+def test_open_rounds_of_a_wider_sweep_do_not_hide_a_score(place):
+    arguments = place.root, dawdle, {"turns": [0, 1]}
+    assert not harness.sweep(*arguments, subjects=["Einstein", "Moon"], rounds=2).finished
+    assert [one.score for one in harness.sweep(*arguments, rounds=2).variants] == [0, 1]
+
+
+def test_the_confirming_command_plays_the_rounds_that_were_priced(place, provider):
+    add_stand_in(place, provider)
+    guesser = f"{__file__}:curious"
+    sourcing = Sourcing(stand_in=True)
+    use = harness.sweep(
+        place.root, guesser, {"turns": [1, 2]}, rounds=2, sourcing=sourcing
+    ).stand_in
+    (run,) = place.json(*shlex.split(use.confirm_command)[3:])["runs"]
+    assert run["answers"]["new"] == use.confirm_rulings == 2
 
 
 def test_variants_share_answers_and_one_budget_and_resume(place, provider):
@@ -119,6 +159,7 @@ def test_the_command_sets_a_models_settings_and_takes_several_guessers(place, pr
         (["--param", f"max_tokens={str([*range(1, 66)])[1:-1]}"], "at most 64"),
         (["--param", "effort=a,b", "--cap", 7], "from 1 to 6"),
         (["--param", "effort=a,b", "--against", "a", "--subject", "moon"], "lacks moon/1"),
+        (["--param", "effort=caf\udce9,b"], "cannot be stored"),
         ([], "two things to compare"),
     ],
 )

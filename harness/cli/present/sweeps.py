@@ -36,6 +36,6 @@ def present_swept(result: Swept) -> None:
     say()
     counts = sum((Counter(run.answers) for run in result.runs), Counter[str]())
     say(f"Answers: {shares(counts)}.")
-    present_use(result.stand_in, "the best variant's usual rounds")
+    present_use(result.stand_in, "the best variant's first rounds")
     present_spend(result)
     present_misses(result.reuse)
