@@ -182,6 +182,7 @@ def _rewrite(text: str, rules: Rules) -> str:
     return text
 
 
+@lru_cache(maxsize=2**14)
 def topics(text: str) -> frozenset[str]:
     """Crude stems of the words that say what a text is about. For likeness, never for sameness."""
     words = re.findall(r"[^\W\d_]{3,}", text.casefold())

@@ -11,7 +11,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from threadpoolctl import threadpool_limits
 
 from harness import progress
 from harness.answers.pool import Pool
@@ -20,6 +19,7 @@ from harness.answers.predict.fit import FEWEST_EXAMPLES, Fit, Rulings
 from harness.answers.predict.kept import Kept
 from harness.answers.predict.neighbours import Neighbours
 from harness.answers.predict.scope import is_predictable, names_another
+from harness.answers.predict.threads import one_thread
 from harness.answers.source import Miss
 from harness.game.records import Action, Ask
 
@@ -29,8 +29,7 @@ _CLASSES = ("NO", "YES", "other")
 
 
 def fit_on(pool: Rulings, kept: Kept) -> Fit:
-    # The matrices are small, so more threads would only wait for each other.
-    with threadpool_limits(1):
+    with one_thread(LogisticRegression):
         return _fit_on(pool, kept)
 
 

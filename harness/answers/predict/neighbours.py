@@ -9,6 +9,7 @@ import numpy as np
 from harness.answers.pool import Found, Pool
 from harness.answers.predict.embedding import Matrix
 from harness.answers.predict.kept import Kept
+from harness.answers.predict.threads import one_thread
 from harness.answers.predict.words import Words
 from harness.game.records import DIRECTION
 from harness.matching import alternatives
@@ -52,8 +53,9 @@ class Neighbours:
         from scipy.linalg import cholesky, lapack
 
         kernel = _kernel(self._vectors @ self._vectors.T, self._words.own_cosines())
-        factor = cholesky(kernel + RIDGE * np.eye(len(kernel)), lower=True)
-        return np.ascontiguousarray(lapack.dtrtri(factor, lower=True)[0])
+        with one_thread(cholesky):
+            factor = cholesky(kernel + RIDGE * np.eye(len(kernel)), lower=True)
+            return np.ascontiguousarray(lapack.dtrtri(factor, lower=True)[0])
 
     def features(self, keys: Sequence[str]) -> Matrix:
         claims = [_claim(key) for key in keys]

@@ -7,6 +7,7 @@ from harness.answers.predict.fit import Fit
 from harness.answers.predict.kept import Kept
 from harness.answers.predict.neighbours import Neighbours
 from harness.answers.predict.scope import is_predictable, names_another
+from harness.answers.predict.threads import one_thread
 from harness.game.records import Action, Ask, Guess
 from harness.matching import wording
 
@@ -19,7 +20,8 @@ class Predictor:
         self._threshold = fit.threshold(agreement)
 
     def predict(self, action: Action) -> Found | None:
-        return self._guess(action) if isinstance(action, Guess) else self._question(action)
+        with one_thread(Neighbours):
+            return self._guess(action) if isinstance(action, Guess) else self._question(action)
 
     def _guess(self, guess: Guess) -> Found | None:
         known, confidence = self._known, self._fit.guess_confidence

@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from harness.game.names import fold
 from harness.game.records import Action, Ask, Guess
@@ -14,11 +15,13 @@ _BLIND_SPOTS = re.compile(
 )
 
 
+@lru_cache(maxsize=2**14)
 def is_predictable(ask: Ask) -> bool:
     key = wording.key(ask.question)
     return not (wording.is_junk(ask.question) or _BLIND_SPOTS.search(key) or years.when(key))
 
 
+@lru_cache(maxsize=2**14)
 def names_another(subject: Subject, action: Action) -> bool:
     """A proper name, where nothing in the guess looks like a name of the subject's."""
     if not isinstance(action, Guess) or subject.category == "thing":
