@@ -12,7 +12,7 @@ from harness.commands.report import audit_and_report
 from harness.errors import Problem
 from harness.phrases import plural
 from harness.results import Result
-from harness.scoring.scores import RunScore, all_scores
+from harness.scoring.scores import RunScore
 from harness.store.provenance import MissingSource, missing_sources
 from harness.workspace.workspace import Workspace
 
@@ -54,14 +54,13 @@ def check(
     """Fails on a divergence, a missing source, an audit limit, or nothing to replay."""
     replayed = replay(workspace, http=http)
     limits = workspace.config.audit.unless(max_wrong=max_wrong, max_error_rate=max_error_rate)
-    audited, reported, _ = audit_and_report(workspace, out, limits)
+    audited, reported, facts = audit_and_report(workspace, out, limits)
     failures = [f"{found.round} diverges at turn {found.turn}." for found in replayed.diverged]
     if not replayed.rounds and not replayed.problems:
         failures.append("There are no rounds to check. Import or record some.")
-    store = workspace.store()
+    store, scores = facts.store, facts.scores
     hidden = store.hidden()
     gone = missing_sources(store, (run for run in store.runs() if run not in hidden))
-    scores = all_scores(workspace, store)
     unfinished = [run.run for run in scores if run.kind != "import" and run.score is None]
     planned = (
         f"{run.header.run}/{subject}/{number}"

@@ -10,7 +10,7 @@ from harness.audit.facts import Facts, gather
 from harness.commands.arguments import public
 from harness.errors import Problem
 from harness.report.folder import Folder
-from harness.report.site import Site
+from harness.report.site import write_site
 from harness.results import Result
 from harness.workspace.config import AuditConfig
 from harness.workspace.workspace import Workspace
@@ -34,8 +34,8 @@ def write_report(workspace: Workspace, out: str | PathLike[str] | None = None) -
 def audit_and_report(
     workspace: Workspace, out: str | PathLike[str] | None, limits: AuditConfig
 ) -> tuple[Audited, Reported, Facts]:
+    folder = Folder(Path(out or workspace.root / "report"))
     with gather(workspace) as facts:
         audited = conclude(facts, SUSPECTS, limits, impact=True)
-    site = Site(workspace, facts, audited, Folder(Path(out or workspace.root / "report")))
-    site.write()
-    return audited, Reported(str(site.folder.index), len(site.listed), audited.problems), facts
+        rounds = write_site(facts, audited, folder)
+    return audited, Reported(str(folder.index), rounds, audited.problems), facts

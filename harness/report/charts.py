@@ -8,20 +8,22 @@ from typing import NamedTuple
 from harness.answers.goldens import Verdict
 from harness.game.records import Guess, Turn
 from harness.scoring.scores import RunScore
+from harness.scoring.standings import Variant
 
 SHADES = 5
 
 
 @dataclass(frozen=True)
 class Axis:
-    """A scale of scores from zero, shared by the runs of one board."""
+    """A scale from zero, shared by the rows of one table."""
 
     step: int
     top: int
 
     @classmethod
-    def of(cls, runs: Sequence[RunScore]) -> "Axis":
-        highest = max(max(run.bounds[1], run.ci[1] if run.ci else 0, 1) for run in runs)
+    def of(cls, runs: Sequence[RunScore | Variant]) -> "Axis":
+        ends = (run.bounds[1] if isinstance(run, RunScore) else run.score or 0 for run in runs)
+        highest = max(*ends, *(run.ci[1] for run in runs if run.ci), 1)
         step = next(s for s in (1, 2, 5, 10, 20, 50, 100, 250, 10**4) if highest <= 5 * s)
         return cls(step, step * math.ceil(highest / step))
 
@@ -56,7 +58,7 @@ class Mark(NamedTuple):
 
 def mark(turn: Turn, verdict: Verdict | None) -> Mark:
     if not turn.ruling:
-        return Mark("violation", "!", f"Malformed reply: {turn.violation}")
+        return Mark("violation", "!", "Malformed reply")
     answer = turn.ruling.answer
     flags = {
         "guess": isinstance(turn.action, Guess),
@@ -64,5 +66,4 @@ def mark(turn: Turn, verdict: Verdict | None) -> Mark:
         "estimated": turn.ruling.estimated_by(),
     }
     classes = " ".join([answer.lower(), *(flag for flag, holds in flags.items() if holds)])
-    remarks = "".join(f" ({flag})" for flag in ("wrong", "estimated") if flags[flag])
-    return Mark(classes, _GLYPHS[answer], f"{turn.action} {answer}{remarks}")
+    return Mark(classes, _GLYPHS[answer], str(turn.action))

@@ -1,13 +1,17 @@
 """Where a report's files go. Only an earlier report is ever replaced."""
 
+import os
 from pathlib import Path
 from urllib.parse import quote
+from zlib import crc32
 
 from harness import files
 from harness.errors import FileError
 
 SIGNATURE = b'<meta name="generator" content="deep20-harness">'
 _MARKER = ".harness-report"
+_CHANGING = ("rounds", "evidence", "subjects")
+"""The subfolders whose files come and go with the cassettes."""
 
 
 class Folder:
@@ -16,7 +20,7 @@ class Folder:
     def __init__(self, out: Path) -> None:
         self.index = out if out.suffix.lower() in (".html", ".htm") else out / "index.html"
         self.rest = self.index.with_name(f"{self.index.stem}_files")
-        self._written: set[Path] = set()
+        self._current: set[str] = set()
 
     def claim(self) -> None:
         remedy = "is not from an earlier report. Move it, or name another place with --out."
@@ -31,8 +35,12 @@ class Folder:
 
     def prune(self) -> None:
         """Remove the pages of rounds that are gone. It comes last, so a failure loses no page."""
-        for page in set(self.rest.glob("rounds/**/*.html")) - self._written:
-            files.remove(page, below=self.rest)
+        for changing in _CHANGING:
+            for folder, _, names in list(os.walk(self.rest / changing)):
+                under = Path(folder).relative_to(self.rest).as_posix()
+                for name in names:
+                    if name.endswith((".html", ".js")) and f"{under}/{name}" not in self._current:
+                        files.remove(Path(folder, name), below=self.rest)
 
     def links(self, page: str | None) -> dict[str, str]:
         """The addresses of the first page and of the folder, as seen from a page in the folder."""
@@ -41,7 +49,20 @@ class Folder:
         up = "../" * page.count("/")
         return {"home": f"{up}../{quote(self.index.name)}", "base": up}
 
-    def write(self, page: str | None, text: str) -> None:
-        path = self.rest / page if page else self.index
-        files.replace(path, text.encode(), sync=False)
-        self._written.add(path)
+    def write(self, page: str | None, data: bytes) -> int:
+        """Returns the checksum that `keep` takes."""
+        files.replace(self.rest / page if page else self.index, data, sync=False)
+        self._current.add(page or "")
+        return crc32(data)
+
+    def keep(self, page: str, checksum: int) -> bool:
+        """Leave a file in place, if it is still there as it was written."""
+        if page not in self._current:
+            try:
+                with open(f"{self.rest}/{page}", "rb", buffering=0) as file:  # noqa: PTH123
+                    if crc32(file.read()) != checksum:
+                        return False
+            except OSError:
+                return False
+            self._current.add(page)
+        return True

@@ -1,11 +1,15 @@
 """One round or log, with everything that a reader needs beside each turn."""
 
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from harness import phrases
 from harness.game import replies
 from harness.game.briefing import begin_message
-from harness.game.records import Outcome, Reply, Turn, total
+from harness.game.records import Action, Guess, Outcome, Reply, Turn, total
 from harness.game.state import points
 from harness.results import Result
 from harness.scoring.scores import rests_on
@@ -13,6 +17,9 @@ from harness.store.lines import Costs, LogHeader, Panel, Pause, RoundHeader
 from harness.store.quote_checks import QuoteCheck
 from harness.store.recording import Log, Recording, Round
 from harness.store.summaries import RoundSummary
+
+if TYPE_CHECKING:
+    from harness.answers.goldens import Expected
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,8 @@ class Transcript(Result):
     """A last reply that has no turn: forfeited, or still waiting for its ruling."""
     quote_checks: list[QuoteCheck] = field(default_factory=list)
     """What `verify` found of these turns' quotes."""
+    doubts: list[str] = field(default_factory=list)
+    """Rulings on guesses that look mistaken, and so put the outcome in doubt."""
 
     @property
     def facts(self) -> dict[str, str]:
@@ -54,20 +63,15 @@ class Transcript(Result):
         return {"Guesser": header.guesser.name or "not named", **facts}
 
     @classmethod
-    def of(cls, held: Recording) -> "Transcript":
+    def of(
+        cls, held: Recording, expected: Callable[[Action], Expected | None] = lambda _: None
+    ) -> Transcript:
         panel = held.panels[-1] if held.panels else None
         shared = held.name, held.header, panel, held.pause, len(held.lost), turns_of(held)
         if isinstance(held, Log):
-            kept = held.header.kept_from
-            whence = f"kept from {kept}, which was removed" if kept else "made outside any game"
-            summary = f"{phrases.plural(len(held.entries), 'ruling')} {whence}."
-            if candidate := held.header.candidate:
-                summary = f"{phrases.plural(len(held.entries), 'second opinion')} by {candidate}."
-            elif held.header.kind == "verify":
-                summary = "A log of quote checks. Each shows beside the ruling that it is about."
             paid = [ruling.cost for _, _, ruling in held.ruled() if not ruling.reuse]
             paid += held.pause.spent.values() if held.pause else ()
-            return cls(*shared, summary, Costs(total=total(paid)))
+            return cls(*shared, _contents(held), Costs(total=total(paid)))
         header, opening, summed = held.header, held.opening, RoundSummary.of(held)
         move = replies.read(held.replies[-1]) if len(held.replies) > len(held.turns) else None
         return cls(
@@ -84,6 +88,7 @@ class Transcript(Result):
             last_words="(a question; its words were not kept)"
             if move == "ask"
             else str(move or "") or None,
+            doubts=list(dict.fromkeys(_doubts(held, expected))),
         )
 
 
@@ -96,6 +101,20 @@ def turns_of(held: Recording) -> list[Turn]:
     ]
 
 
+def _contents(log: Log) -> str:
+    header, count = log.header, len(log.entries)
+    if header.candidate:
+        return f"{phrases.plural(count, 'second opinion')} by {header.candidate}."
+    if header.kind == "verify":
+        return "A log of quote checks. Each shows beside the ruling that it is about."
+    kept = header.kept_from
+    whence = f"kept from {kept}, which was removed" if kept else "made outside any game"
+    matches = {entry.ruling.reuse and entry.ruling.reuse.match for entry in log.entries}
+    if matches == {"stand_in"}:
+        return f"{phrases.plural(count, 'answer')} by a stand-in, {whence}."
+    return f"{phrases.plural(count, 'answer' if any(matches) else 'ruling')} {whence}."
+
+
 def _summary(played: Round, summed: RoundSummary) -> str:
     counted = phrases.plural(played.count, "counted question")
     if not (outcome := summed.outcome):
@@ -106,8 +125,27 @@ def _summary(played: Round, summed: RoundSummary) -> str:
     )
     if outcome.reason == "success":
         return f"Solved in {counted}."
-    why, scored = (
-        phrases.ENDINGS[outcome.code or outcome.reason],
-        points(played.header.edition, outcome),
-    )
-    return f"Not solved after {counted}: {why}. Scored as {scored}."
+    why = phrases.ENDINGS[outcome.code or outcome.reason]
+    rule = "" if outcome.reason == "capped" else ", the limit plus one"
+    scored = points(played.header.edition, outcome)
+    return f"Not solved after {counted}: {why}. Scored as {scored}{rule}."
+
+
+def _doubts(played: Round, expected: Callable[[Action], Expected | None]) -> Iterator[str]:
+    """A golden has the last word. Without one, only the names can be held against each other."""
+    subject = played.header.subject
+    for _, guess, ruling in played.ruled():
+        if not isinstance(guess, Guess):
+            continue
+        said, answer = f'"{phrases.one_line(guess.name)}"', ruling.answer
+        if golden := expected(guess):
+            if golden.verdict(answer) == "acceptable":
+                continue
+            if answer == "YES":
+                yield f"The accepted guess was {said}, which a golden rejects."
+            elif golden.answers == ("YES",):
+                yield f"A correct guess, {said}, was ruled {answer}. A golden says YES."
+        elif answer != "YES" and subject.is_called(guess.name):
+            yield f"The guess {said} is the subject's correct name, yet it was ruled {answer}."
+        elif answer == "YES" and not subject.is_evoked(guess):
+            yield f"The accepted guess was {said}, which is not a known name of {subject.name}."

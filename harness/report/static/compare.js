@@ -1,26 +1,46 @@
 "use strict";
 
-const byName = new Map(ROUNDS.map((round) => [`${round.run}/${round.subject}/${round.number}`, round]));
+const byName = new Map(RECORDINGS.map((round) => [round.name, round]));
 
-function pair(runs, [subject, number, partsAt]) {
+function parting([, , turn, on, open]) {
+  if (turn) return `parts at turn ${turn}, on ${on === "answer" ? "an answer" : "a move"}`;
+  return open ? "has not parted so far" : "never parts";
+}
+
+function pairSection(runs, pair) {
+  const [subject, number, partsAt] = pair;
   const rows = Object.entries(runs).map(([side, run]) => {
     const round = byName.get(`${run}/${subject}/${number}`);
-    if (!round) return element("li", { className: "soft" }, `${side}: not played`);
-    return roundRow(round, side, "", (_, turn) => turn === partsAt);
+    if (!round) return element("li", { className: "absent" }, `${side}: not played`);
+    return roundRow(round, side, "", (turn) => turn.n === partsAt);
   });
-  const parting = element("span", { className: "soft" }, partsAt ? ` · parts at turn ${partsAt}` : "");
+  const title = `${subjectNames.get(subject) ?? subject}, round ${number}`;
   return element(
     "section",
     { className: "pair" },
-    element("h3", {}, `${subject} ${number}`, parting),
+    element("h3", {}, title, element("span", { className: "soft" }, ` · ${parting(pair)}`)),
     element("ol", { className: "rounds" }, ...rows),
   );
 }
 
+function subjectRow([subject, ...scores], pairs) {
+  const brief = ([, , turn, on, open]) => (turn ? `${turn} (${on})` : open ? "not yet" : "never");
+  return element(
+    "tr",
+    {},
+    element("th", { scope: "row" }, subjectNames.get(subject) ?? subject),
+    ...scores.map((score) => element("td", { className: "num" }, score)),
+    element("td", { className: "wide soft" }, pairs.filter((pair) => pair[0] === subject).map(brief).join(", ")),
+  );
+}
+
 bindForm(({ a, b }) => {
-  const headline = Object.keys(PAIRS).length ? "Choose two different runs." : "There is no second run yet.";
-  const result = PAIRS[`${a}/${b}`] ?? { headline, notes: [], pairs: [] };
-  document.getElementById("headline").textContent = result.headline;
-  document.getElementById("notes").replaceChildren(...result.notes.map((note) => element("li", {}, note)));
-  document.getElementById("pairs").replaceChildren(...result.pairs.map((one) => pair({ A: a, B: b }, one)));
+  const choose = Object.keys(PAIRS).length ? "Choose two different runs." : "There is no second run yet.";
+  const { verdict, headline = "", caveats = [], subjects = [], pairs = [] } = PAIRS[`${a}/${b}`] ?? { verdict: choose };
+  byId("verdict").textContent = verdict;
+  byId("headline").textContent = headline;
+  byId("notes").replaceChildren(...caveats.map((caveat) => element("li", {}, caveat)));
+  byId("result").hidden = !pairs.length;
+  byId("subjects").replaceChildren(...subjects.map((row) => subjectRow(row, pairs)));
+  byId("pairs").replaceChildren(...pairs.map((pair) => pairSection({ A: a, B: b }, pair)));
 });

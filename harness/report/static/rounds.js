@@ -1,47 +1,51 @@
 "use strict";
 
-const PAGE = 100;
-const list = document.getElementById("rounds");
-const more = document.getElementById("more");
-const titles = new Map([...document.querySelector("[name=run]").options].map((o) => [o.value, o.text]));
-let matching = [];
-let search = "";
-
-const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").replace(/[‘’]/g, "'").toLowerCase();
-// A mark's text ends with its answer, which is no part of the question.
-const question = (text) => text.replace(/ [A-Z_]+( \(\w+\))*$/, "");
-const isFound = (text) => search !== "" && fold(question(text)).includes(search);
+const SHOWN_MATCHES = 3;
+const places = new Map(RUN_NAMES.map(([run], place) => [run, place]));
+const ordered = RECORDINGS.toSorted((a, b) => (places.get(a.run) ?? Infinity) - (places.get(b.run) ?? Infinity) || 0);
 
 function hasOutcome(round, outcome) {
-  if (outcome === "wrong") return round.marks.some(([classes]) => classes.includes("wrong"));
+  if (outcome === "wrong") return round.turns.some((turn) => turn.verdict === "wrong");
+  if (outcome === "doubted") return round.doubts?.length > 0;
   return !outcome || round.outcome === outcome;
 }
 
-function row(round) {
-  const item = roundRow(round, `${round.subject} ${round.number}`, titles.get(round.run), isFound);
-  const found = round.marks.map(([, , text], index) => [text, index + 1]).filter(([text]) => isFound(text));
-  for (const [text, turn] of found.slice(0, 3)) {
-    item.append(element("a", { className: "found", href: address(round, turn) }, `${turn}. ${text}`));
-  }
+// A question that matches in one wording is found in all its wordings.
+function finder(search) {
+  const matches = searchFor(search);
+  if (!matches) return null;
+  const isAsked = (turn) => turn.id && !turn.classes.includes("guess");
+  const key = (turn) => `${turn.recording.subject}/${turn.id}`;
+  const turns = RECORDINGS.flatMap((recording) => recording.turns);
+  const found = new Set(turns.filter((turn) => isAsked(turn) && matches(turn.text)).map(key));
+  return (turn) => (isAsked(turn) ? found.has(key(turn)) : matches(turn.text));
+}
+
+function row(recording, isFound) {
+  const subject = subjectNames.get(recording.subject);
+  const item = isLog(recording)
+    ? roundRow(recording, subject, recording.name.split("/").pop(), isFound)
+    : roundRow(recording, `${subject}, round ${recording.number}`, runNames.get(recording.run), isFound);
+  const links = recording.turns
+    .filter(isFound)
+    .map((turn) => element("a", { className: "found", href: address(recording, turn.n) }, spoken(turn)));
+  const rest = links.splice(SHOWN_MATCHES);
+  item.lastChild.append(...links);
+  if (rest.length) item.lastChild.append(element("details", {}, element("summary", {}, `and ${rest.length} more`), ...rest));
   return item;
 }
 
-function showMore() {
-  list.append(...matching.slice(list.children.length, list.children.length + PAGE).map(row));
-  more.hidden = list.children.length >= matching.length;
-}
-
-more.addEventListener("click", showMore);
 bindForm(({ run, subject, outcome, q }) => {
-  search = fold(q.trim());
-  matching = ROUNDS.filter(
-    (round) =>
-      (!run || round.run === run) &&
-      (!subject || round.subject === subject) &&
-      hasOutcome(round, outcome) &&
-      (!search || round.marks.some(([, , text]) => isFound(text))),
+  const isFound = finder(q);
+  const logs = ordered.some((one) => one.run === run && isLog(one));
+  const all = ordered.filter((one) => isLog(one) === logs);
+  const matching = all.filter(
+    (one) =>
+      (!run || one.run === run) &&
+      (!subject || one.subject === subject) &&
+      hasOutcome(one, outcome) &&
+      (!isFound || one.turns.some(isFound)),
   );
-  document.getElementById("count").textContent = `${matching.length} of ${ROUNDS.length} rounds`;
-  list.replaceChildren();
-  showMore();
+  byId("count").textContent = `${matching.length.toLocaleString("en")} of ${plural(all.length, logs ? "log" : "round")}`;
+  fill(byId("rounds"), matching, (one) => row(one, isFound ?? (() => false)));
 });

@@ -1,0 +1,85 @@
+"""The sweeps, stand-in measurements and retests that a workspace holds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from harness.audit.facts import Facts
+from harness.audit.retests.saved import SavedRetest, saved_retests
+from harness.errors import HarnessError
+from harness.game.canon import digest
+from harness.scoring.standings import Standings, standings
+from harness.store.sweeps import saved_sweeps
+
+if TYPE_CHECKING:
+    from harness.answers.stand_in.fidelity import Fidelity
+
+
+@dataclass(frozen=True)
+class Sweep:
+    standings: Standings
+    """Without its hidden runs."""
+    verdict: str
+    hidden: int
+
+
+@dataclass(frozen=True)
+class StandInTrial:
+    edition: str
+    fidelity: Fidelity | None
+    why_none: str = ""
+
+
+def sweeps_in(facts: Facts) -> list[Sweep]:
+    store, found = facts.store, []
+    hidden, shown = store.hidden(), {run.run for run in facts.scores}
+    for plan in saved_sweeps(store.root, store.problems):
+        if not shown.isdisjoint(plan.variants):
+            whole = standings(plan, store)
+            variants = [one for one in whole.variants if one.run not in hidden]
+            left_out = len(whole.variants) - len(variants)
+            found.append(Sweep(replace(whole, variants=variants), whole.verdict, left_out))
+    return found
+
+
+def stand_in_trials(facts: Facts) -> list[StandInTrial]:
+    """One for each edition in which a stand-in has answered."""
+    editions = facts.db.tuples("SELECT DISTINCT edition FROM kept.stand_in ORDER BY edition")
+    return [_trial(facts, edition) for (edition,) in editions]
+
+
+def _trial(facts: Facts, edition: str) -> StandInTrial:
+    from harness.answers.pools import Pools
+    from harness.answers.source import Sourcing
+    from harness.answers.stand_in.source import FromStandIn
+
+    workspace = facts.workspace
+    if not workspace.config.stand_in:
+        return StandInTrial(edition, None, "harness.toml no longer has a `[stand_in]` table.")
+    try:
+        pools = Pools(workspace, facts.store, workspace.edition(edition), Sourcing(stand_in=True))
+        how = "Measure it with `harness coverage --stand-in --sample 200`."
+        return StandInTrial(edition, FromStandIn(pools).fidelity, how)
+    except HarnessError as error:
+        return StandInTrial(edition, None, str(error))
+
+
+def retests_in(facts: Facts) -> list[SavedRetest]:
+    """Through the index, because they are read from the cassettes."""
+    rows = facts.db.tuples(
+        "SELECT folder FROM kept.opinions UNION "
+        "SELECT folder FROM kept.turns SEMI JOIN kept.opinions USING (ruling) WHERE made ORDER BY 1"
+    )
+    if not rows:
+        return []
+    workspace, store = facts.workspace, facts.store
+    in_scope = facts.db.tuples(
+        f"SELECT round, turn FROM {facts.scope()}.rulings SEMI JOIN kept.opinions USING (ruling) "
+        "ORDER BY ALL"
+    )
+    judged_by = digest(repr([facts.goldens.all, list(workspace.subjects), in_scope]), 24)
+    folders = [folder for (folder,) in rows]
+    return store.derived(
+        "retests", folders, list[SavedRetest], lambda: saved_retests(workspace), judged_by
+    )

@@ -1,0 +1,67 @@
+"""What the report calls runs, subjects, rounds and questions."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+from itertools import takewhile
+
+from harness.audit.facts import Facts
+from harness.game.canon import digest
+from harness.game.records import Action, Ask
+from harness.store.lines import LOGS
+from harness.store.rulings import key_of
+
+
+class Names:
+    """An imported run's id says nothing, so it goes by its model wherever that is enough."""
+
+    def __init__(self, facts: Facts) -> None:
+        by_model = defaultdict(list)
+        for run in facts.scores:
+            if run.kind == "import" and run.guesser:
+                by_model[run.guesser].append(run.run)
+        self._imported = {
+            run: f"{model}, run {_own_part(run, runs)}" if runs[1:] else model
+            for model, runs in by_model.items()
+            for run in runs
+        }
+        self.runs = {run.run: self._imported.get(run.run, run.run) for run in facts.scores}
+        defined = {subject.id: subject.name for subject in facts.workspace.subjects}
+        places = {name: name.split("/") for name in facts.names}
+        recorded = sorted({place[1] for place in places.values() if len(place) == 3})
+        self.subjects = {subject: defined.get(subject, subject) for subject in recorded}
+        self.rounds = {
+            name: self._round(*place) for name, place in places.items() if len(place) == 3
+        }
+        """Every round and log that has a page."""
+
+    def _round(self, run: str, subject: str, number: str) -> str:
+        if run == LOGS:
+            return f"{self.subjects[subject]}, outside a game"
+        return f"{self.runs.get(run, run)} · {self.subjects[subject]}, round {number}"
+
+    def subject(self, subject: str) -> str:
+        return self.subjects.get(subject, subject)
+
+    def of_subjects(self, subjects: list[str]) -> list[str]:
+        return list(map(self.subject, subjects))
+
+    def within(self, sentence: str) -> str:
+        return self._ids.sub(lambda found: self._imported[found[0]], sentence)
+
+    @cached_property
+    def _ids(self) -> re.Pattern[str]:
+        ids = "|".join(map(re.escape, self._imported)) or "(?!)"
+        return re.compile(rf"(?<![\w/.-])(?:{ids})(?![\w/-]|\.\w)")
+
+
+def _own_part(run: str, runs: list[str]) -> str:
+    """The end of an id, from where it differs from the others."""
+    columns = zip(*(one.split("-") for one in runs), strict=False)
+    shared = len(list(takewhile(lambda parts: len(set(parts)) == 1, columns)))
+    return "-".join(run.split("-")[shared:]) or run
+
+
+def question_id(action: Action) -> str:
+    """The same for one question in any wording, and for all guesses of one name."""
+    return digest([isinstance(action, Ask), key_of(action)], 10)

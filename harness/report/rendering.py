@@ -1,0 +1,74 @@
+"""The templates, and the helpers that they may call."""
+
+import re
+from functools import cache, lru_cache
+from typing import Any
+from urllib.parse import urlencode
+
+import orjson
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from harness import phrases
+from harness.answers.goldens import verdict_on
+from harness.game.records import ANSWERS, Action, Guess, action_from
+from harness.report import charts, glossary
+from harness.report.names import question_id
+
+
+def render(template: str, **context: object) -> bytes:
+    return _templates().get_template(template).render(**context).encode()
+
+
+def macros() -> Any:
+    return _templates().get_template("parts.html").module
+
+
+def script(**variables: object) -> bytes:
+    """Data goes in a script, because a page on disk may not fetch."""
+    return b"".join(
+        b"const %s = %s;\n" % (name.encode(), orjson.dumps(value))
+        for name, value in variables.items()
+    )
+
+
+@lru_cache(maxsize=2**10)
+def _prose(text: str) -> Markup:
+    """Our own sentences, with their terms explained and their `commands` set apart."""
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if index % 2 else glossary.explained(part)
+        for index, part in enumerate(str(text).split("`"))
+    )
+
+
+def _web_address(url: str | None) -> str | None:
+    """Only these become links: a model can cite `javascript:` too."""
+    return url if url and re.fullmatch(r"https?://[^\s\x00-\x1f]+", url, re.IGNORECASE) else None
+
+
+def _question_address(subject: str, asked: Action | str) -> str:
+    action = action_from(asked) if isinstance(asked, str) else asked
+    return f"question.html#{urlencode({'subject': subject, 'id': question_id(action)})}"
+
+
+@cache
+def _templates() -> Environment:
+    jinja = Environment(
+        loader=PackageLoader("harness.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    jinja.filters |= {"web_address": _web_address, "prose": _prose}
+    jinja.tests["guess"] = lambda action: isinstance(action, Guess)
+    jinja.globals |= {
+        "say": phrases,
+        "charts": charts,
+        "glossary": glossary,
+        "answers": ANSWERS,
+        "verdict_on": verdict_on,
+        "question_address": _question_address,
+    }
+    return jinja

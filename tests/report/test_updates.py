@@ -1,0 +1,55 @@
+"""A second report redoes only what changed, and is still the one that a first would be."""
+
+import shutil
+
+import pytest
+
+import harness
+from tests.support.place import Place
+from tests.support.rounds import WIN, asks, scripted, store
+
+FIRST = "report/index_files/rounds/a/albert-einstein/1.html"
+
+
+@pytest.fixture
+def place(lab, tmp_path):
+    return Place(shutil.copytree(lab.root, tmp_path / "old" / lab.root.name))
+
+
+def written(place):
+    pages = place.root.glob("report/index_files/rounds/**/*.html")
+    return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in pages}
+
+
+def test_a_new_run_leaves_the_other_pages_alone(place):
+    before = written(place)
+    harness.evaluate(place.workspace, scripted("Is he alive?"), "new", against="a")
+    assert place.json("report")["rounds"] == 10
+    after = written(place)
+    assert {path.parts[-3] for path in after if after[path] != before.get(path)} == {"new"}
+
+
+def test_no_change_leaves_a_stale_page(place, tmp_path):
+    edition, logs = place.workspace.edition(), place.root / "cassettes/asked/albert-einstein"
+
+    def delete(pattern):
+        for path in logs.glob(pattern):
+            path.unlink()
+
+    changes = [
+        lambda: place.edit("goldens/g.csv", "YES,random", "NO,random"),
+        lambda: store(place, [*asks(("Was he a physicist?", "NO")), WIN], run="c", edition=edition),
+        lambda: (delete("verify-*"), place.run("runs", "hide", "b")),
+        lambda: (place.write(FIRST, "edited"), place.run("runs", "unhide", "b")),
+        lambda: (delete("retest-*"), shutil.rmtree(place.root / "report/index_files/evidence")),
+        lambda: place.run("runs", "hide", "a"),
+    ]
+    for number, change in enumerate(changes):
+        change()
+        derived = shutil.ignore_patterns(".harness", "report")
+        fresh = Place(
+            shutil.copytree(place.root, tmp_path / str(number) / place.root.name, ignore=derived)
+        )
+        for one in (place, fresh):
+            harness.write_report(one.root)
+        assert place.files("report") == fresh.files("report"), number
