@@ -59,6 +59,8 @@ def _present_summary(transcript: Transcript) -> None:
     header = transcript.header
     say(f"{header.subject.name}: {transcript.round}", bold=True)
     say(transcript.summary)
+    for doubt in transcript.doubts:
+        say(doubt, colour="yellow")
     facts = transcript.facts
     indented("   ".join(f"{name}: {value}" for name, value in facts.items()), 0, "dim")
 
