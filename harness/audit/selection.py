@@ -27,8 +27,6 @@ class Selected:
     action: Action
     ruling: Ruling
     expected: Expected | None = None
-    random: bool = False
-    """Its golden was drawn at random, not picked because the ruling looked wrong."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +76,5 @@ def _load(
         for held in facts.store.recordings([facts.store.path(name)]):
             for turn, action, ruling in (one for one in standing(held) if one[0] in ids):
                 expected = goldens.get((held.header.subject_id, action))
-                exact = expected.goldens if expected and expected.match == "exact" else ()
-                place, random = (ids[turn], name, turn), any(golden.random for golden in exact)
-                found.append(Selected(*place, held.header, action, ruling, expected, random))
+                found.append(Selected(ids[turn], name, turn, held.header, action, ruling, expected))
     return found
