@@ -3,16 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from harness.answers.goldens import Expected, Golden, Goldens
 from harness.audit.database import Database, Progress, Row, connect, quoted
 from harness.audit.filters import Filters
 from harness.audit.sampling import Population, Samples, check_samples
 from harness.audit.suspects import Suspect, weigh
+from harness.game.canon import digest
 from harness.game.records import ANSWERS, Action, action_from, spelled
 from harness.game.subjects import Subject
 from harness.scoring.scores import Leaderboard, RunScore, all_scores
+from harness.store.lines import LOGS
 from harness.store.summaries import RunSummary
 from harness.workspace.workspace import Workspace
 
@@ -78,6 +80,8 @@ class Facts:
         said = defaultdict(list)
         for golden in self.goldens.all:
             said[golden.subject].append((spelled(golden.action), golden.answers))
+        subjects = self.workspace.subjects
+        by = {s: digest([said[s], subjects[s].is_person], 24) for s in said}
         found = {
             (subject, text): expected
             for subject in sorted(said)
@@ -85,9 +89,8 @@ class Facts:
                 f"covered/{subject}",
                 self.store.folders(subject=subject),
                 list[str],
-                partial(self._match, subject),
-                said[subject],
-                self.workspace.subjects[subject].is_person,
+                partial(self._match, subject, by[subject]),
+                by[subject],
             )
             if (expected := self.goldens.expect(subject, action_from(text)))
         }
@@ -98,13 +101,22 @@ class Facts:
     def expected(self) -> dict[tuple[str, Action], Expected]:
         return {(key[0], action_from(key[1])): one for key, one in self.covered.items()}
 
-    def _match(self, subject: str) -> list[str]:
+    def _match(self, subject: str, goldens: str) -> list[str]:
+        """Folder by folder, so that a new run is all that has to be matched."""
         where = f"WHERE subject = {quoted(subject)}"
-        asked = self.db.tuples(
-            f"SELECT action FROM kept.turns {where} AND NOT junk "
-            f"UNION SELECT action FROM kept.stand_in {where} ORDER BY action"
+        asked = dict(
+            self.db.tuples(
+                f"SELECT folder, list(action) FROM (SELECT folder, action FROM kept.turns {where} "
+                f"AND NOT junk UNION SELECT folder, action FROM kept.stand_in {where}) GROUP BY 1"
+            )
         )
-        return [text for (text,) in asked if self.goldens.expect(subject, action_from(text))]
+        expect = cache(lambda text: self.goldens.expect(subject, action_from(text)))
+
+        def covered_in(folder: str) -> list[str]:
+            name, found = f"covered/{folder}", filter(expect, asked[folder])
+            return self.store.derived(name, [folder], list[str], lambda: list(found), goldens)
+
+        return sorted({text for folder in asked for text in covered_in(folder)})
 
     @cached_property
     def uses(self) -> Counter[Golden]:
@@ -146,9 +158,17 @@ class Facts:
         _ = self.covered
         self.db.insert_lines("internal.weights", map(self._weights, self.store.subjects()))
 
+    @cached_property
+    def _weighed(self) -> set[str]:
+        """The folders that bear on suspects. A run that only reuses answers has none."""
+        ruled = self.db.tuples("SELECT DISTINCT folder FROM kept.turns WHERE origin IS NOT NULL")
+        return {folder for (folder,) in ruled}.union(self.store.folders(run=LOGS))
+
     def _weights(self, subject_id: str) -> bytes:
         subjects, folders = self.workspace.subjects, self.store.folders(subject=subject_id)
         defined = next((one for one in subjects if one.id == subject_id), None)
+        if defined:
+            folders = [folder for folder in folders if folder in self._weighed]
 
         def make() -> bytes:
             recorded = (

@@ -66,6 +66,16 @@ def select(
         return Selection(_load(facts, chosen, facts.expected), facts.store.problems)
 
 
+def select_retested(workspace: Workspace) -> list[Selected]:
+    """The rulings that have a second opinion, with their goldens."""
+    with gather(workspace) as facts:
+        rows = facts.db.tuples(
+            f"SELECT round, turn, ruling FROM {facts.scope()}.rulings "
+            "SEMI JOIN kept.opinions USING (ruling) WHERE origin = 'own' ORDER BY folder, seq"
+        )
+        return _load(facts, rows, facts.expected)
+
+
 def _load(
     facts: Facts, rows: list[tuple[Any, ...]], goldens: Mapping[tuple[str, Action], Expected]
 ) -> list[Selected]:

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from harness.audit.filters import Filters
 from harness.audit.retests.cases import retestable
 from harness.audit.retests.comparison import Change, Comparison, compare
-from harness.audit.selection import select
+from harness.audit.selection import select_retested
 from harness.store.opinions import Opinions
 from harness.workspace.workspace import Workspace
 
@@ -25,8 +24,7 @@ def saved_retests(workspace: Workspace) -> list[SavedRetest]:
     opinions = Opinions(workspace.store())
     if not opinions.candidates:
         return []
-    chosen = (select(workspace, Filters(), covered=covered).rulings for covered in (False, True))
-    rulings = {one.id: one for selection in chosen for one in selection}.values()
+    rulings = select_retested(workspace)
     found = []
     for candidate in opinions.candidates.values():
         logs = opinions.logs[candidate.id]
