@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from functools import cached_property
 from itertools import takewhile
 
 from harness.audit.facts import Facts
@@ -10,6 +9,8 @@ from harness.game.canon import digest
 from harness.game.records import Action, Ask
 from harness.store.lines import LOGS
 from harness.store.rulings import key_of
+
+_ID = re.compile(r"`[^`]*`|(?<![\w/.-])(?P<run>\w(?:[\w.-]*\w)?)(?P<round>/[\w.#/-]*\w)?")
 
 
 class Names:
@@ -47,12 +48,14 @@ class Names:
         return list(map(self.subject, subjects))
 
     def within(self, sentence: str) -> str:
-        return self._ids.sub(lambda found: self._imported[found[0]], sentence)
+        """With models for the ids of imported runs. A `command` is left as it must be typed."""
 
-    @cached_property
-    def _ids(self) -> re.Pattern[str]:
-        ids = "|".join(map(re.escape, self._imported)) or "(?!)"
-        return re.compile(rf"(?<![\w/.-])(?:{ids})(?![\w/-]|\.\w)")
+        def with_model(found: re.Match[str]) -> str:
+            if not (model := self._imported.get(found["run"])):
+                return found[0]
+            return f"{found[0]} ({model})" if found["round"] else model
+
+        return _ID.sub(with_model, sentence)
 
 
 def _own_part(run: str, runs: list[str]) -> str:

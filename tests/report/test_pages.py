@@ -5,8 +5,11 @@ from lxml import html
 
 import harness
 from harness import Guess
+from harness.audit.facts import gather
 from harness.game.records import Reuse, Ruling
 from harness.report import glossary
+from harness.report.names import Names
+from harness.store.lines import GuesserSetup, Origin
 from tests.support.place import ROOT
 from tests.support.rounds import WIN, asks, scripted, store
 
@@ -140,3 +143,16 @@ def test_only_an_earlier_report_is_replaced(empty):
     mine = empty.write("site/index.html", "mine")
     assert "not from an earlier report" in empty.text("report", "--out", mine.parent, status=2)
     assert mine.read_text() == "mine"
+
+
+def test_imported_runs_go_by_their_models_except_in_commands(empty):
+    origin = Origin(forms=("published",), credit="Made up")
+    for run, model in [("BX-1-010", "Owl"), ("BX-1-011", "Owl"), ("BX-2-010", "Fox")]:
+        store(empty, [WIN], run=run, kind="import", origin=origin, guesser=GuesserSetup(name=model))
+    with gather(empty.workspace) as facts:
+        names = Names(facts)
+    assert list(names.runs.values()) == ["Owl, run 010", "Owl, run 011", "Fox"]
+    sentence = "BX-2-010 lost BX-2-010/moon/1#2. See `harness show BX-2-010`, not BX-2-0100."
+    assert names.within(sentence) == (
+        "Fox lost BX-2-010/moon/1#2 (Fox). See `harness show BX-2-010`, not BX-2-0100."
+    )
