@@ -1,21 +1,34 @@
-"""Run the benchmarks: `python -m benchmarks DATA [NAME...]`. DATA is Deep20Bench's `docs/data`."""
+"""Ratios of speed, each measured in one run, and simulations of the statistics."""
 
 import compileall
 import sys
+from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import harness
-from benchmarks import calls, growth, simulations, start
+from benchmarks import calls, earlier, growth, offline, paid, simulations, start
 
 BENCHMARKS = {
     "help": start.help_page,
     "bare": start.bare_validation,
     "peers": calls.replay_beside_peers,
     "http": calls.http_beside_peers,
-    "record": calls.concurrent_recording,
-    "scale": growth.commands,
+    "again": offline.asking_again,
+    "predict": offline.predicting,
+    "guessers": offline.guessers,
+    "ways": offline.ways_in,
+    "record": paid.recording,
+    "sweep": paid.sweeping,
+    "stand-in": paid.standing_in,
+    "retest": paid.retesting,
+    "verify": paid.verifying,
+    "scale": growth.quick_commands,
+    "coverage": growth.whole_workspace,
+    "check": growth.check_after_a_run,
     "report": growth.first_page,
+    "earlier": earlier.first_commands,
+    "earlier-audit": earlier.large_audit,
     "intervals": simulations.compare_coverage,
     "false-winners": simulations.sweep_false_winners,
     "sweep-savings": simulations.sweep_savings,
@@ -23,15 +36,23 @@ BENCHMARKS = {
 
 
 def main() -> None:
-    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= BENCHMARKS.keys():
-        sys.exit(f"{__doc__}\nNames: {', '.join(BENCHMARKS)}")
+    parser = ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("data", help="Deep20Bench's docs/data")
+    parser.add_argument("names", nargs="*", help=f"any of: {', '.join(BENCHMARKS)}")
+    parser.add_argument("--keep", metavar="DIR", help="keep the large workspaces here, for reuse")
+    given = parser.parse_intermixed_args()
+    if unknown := set(given.names) - BENCHMARKS.keys():
+        parser.error(f"no benchmark is named {', '.join(unknown)}")
     # As an install would, so that no timing includes compiling our source.
     compileall.compile_dir(Path(harness.__file__).parent, quiet=1)
     with TemporaryDirectory() as scratch:
-        published = harness.Workspace(harness.init(Path(scratch, "1x"), empty=True).root)
-        if not harness.import_rounds(published, [sys.argv[1]]).imported:
-            sys.exit(f"There are no published rounds in {sys.argv[1]}.")
-        for name in sys.argv[2:] or BENCHMARKS:
+        folder = Path(given.keep or scratch, "published")
+        published = harness.Workspace(harness.init(folder, empty=True).root)
+        harness.import_rounds(published, [given.data])
+        if not published.store().runs():
+            sys.exit(f"There are no published rounds in {given.data}.")
+        earlier.note_source(published, Path(given.data))
+        for name in given.names or BENCHMARKS:
             print(f"\n{name}: {BENCHMARKS[name].__doc__}", flush=True)
             BENCHMARKS[name](published)
 

@@ -1,29 +1,28 @@
-"""Model calls, replayed and recorded, beside stock vcrpy and cassetter."""
+"""Model calls, replayed, beside stock vcrpy and cassetter."""
 
 import json
 from pathlib import Path
 from typing import Any
 
 import harness
-from benchmarks.server import serving
-from benchmarks.timing import command, once, python, race
+from benchmarks.server import serving, settings
+from benchmarks.timing import cleared, command, once, python, race
 from harness import Workspace
 
 PEERS = ("vcrpy", "cassetter")
-DELAY = 0.2
 
 
 def replay_beside_peers(published: Workspace) -> None:
     """replay, beside the same rulings as one SDK call each, which is a lower layer"""
-    folder = published.root.with_name("peers")
+    folder = cleared(published.root.with_name("peers"))
     cassettes = {
         str(folder / str(index)): [
             _request(played.header.subject.name, str(action)) for _, action, _ in played.ruled()
         ]
         for index, played in enumerate(published.store().rounds())
     }
-    with serving(published) as url:
-        listing = _list_calls(folder, url, cassettes)
+    with serving(published) as cast:
+        listing = _list_calls(folder, cast.url, cassettes)
         for peer in PEERS:
             once(_peer(peer, "all", listing))
     ours, *theirs = _against_peers(command(published, "replay"), listing)
@@ -33,11 +32,11 @@ def replay_beside_peers(published: Workspace) -> None:
 
 def http_beside_peers(published: Workspace) -> None:
     """replay --http for each call, beside stock vcrpy on the same files, and cassetter"""
-    with serving(published) as url:
-        workspace = _live(published, "http", url)
+    with serving(published) as cast:
+        workspace = live(published, "http", cast.url)
         once(command(workspace, "record", "--guesser", "model", "--run", "r", "--rounds", 2))
-        cassettes = _saved_calls(workspace)
-        listing = _list_calls(workspace.root, url, cassettes)
+        cassettes = saved_calls(workspace)
+        listing = _list_calls(workspace.root, cast.url, cassettes)
         once(_peer("cassetter", "all", listing))
     count = sum(map(len, cassettes.values()))
     timings = _against_peers(command(workspace, "replay", "--http"), listing)
@@ -46,21 +45,10 @@ def http_beside_peers(published: Workspace) -> None:
         print(f"  {count} calls: {ours:.2f} ms, {peer} {ms:.2f} ms: {ms / ours:.2f}x faster")
 
 
-def concurrent_recording(published: Workspace) -> None:
-    """record, 30 rounds at once at 200 ms a call, beside the longest round's calls in sequence"""
-    subjects = [f"--subject=T-000{number}" for number in range(1, 7)]
-    with serving(published, DELAY) as url:
-        workspace = _live(published, "record", url)
-        options = "--guesser", "model", "--run", "r", "--jobs", 30
-        seconds = once(command(workspace, "record", *options, *subjects)).seconds
-    floor = DELAY * max(map(len, _saved_calls(workspace).values()))
-    print(f"  {seconds:.1f} s against {floor:.1f} s: {seconds / floor:.2f}x its time")
-
-
 def _against_peers(ours: list[str], listing: Path) -> tuple[float, float, float]:
-    """vcrpy is slow enough to time once."""
+    """In CPU seconds. vcrpy is slow enough to time once."""
     mine, cassetter = race(3, ours, _peer("cassetter", "none", listing))
-    return mine, once(_peer("vcrpy", "none", listing)).seconds, cassetter
+    return mine.cpu, once(_peer("vcrpy", "none", listing)).cpu, cassetter.cpu
 
 
 def _request(subject: str, question: str) -> dict[str, Any]:
@@ -68,17 +56,13 @@ def _request(subject: str, question: str) -> dict[str, Any]:
     return {"model": "oracle", "messages": [{"role": "user", "content": content}]}
 
 
-def _live(published: Workspace, name: str, url: str) -> Workspace:
-    root = Path(harness.init(published.root.with_name(name), empty=True).root)
-    server = f'base_url = "{url}"\nmodel = "m"\n'
-    config = (
-        f'edition = "1.0"\n[oracle]\n{server}research = "openrouter"\n[guessers.model]\n{server}'
-    )
-    (root / "harness.toml").write_text(config)
+def live(published: Workspace, name: str, url: str) -> Workspace:
+    root = Path(harness.init(cleared(published.root.with_name(name)), empty=True).root)
+    (root / "harness.toml").write_text(settings(url))
     return Workspace(root)
 
 
-def _saved_calls(workspace: Workspace) -> dict[str, list[Any]]:
+def saved_calls(workspace: Workspace) -> dict[str, list[Any]]:
     return {
         str(saved.with_suffix("")): [
             json.loads(call["request"]["body"])

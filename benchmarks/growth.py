@@ -2,42 +2,71 @@
 
 import re
 import shutil
+import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 import harness
-from benchmarks.timing import command, once
+from benchmarks import askers
+from benchmarks.timing import UNFINISHED, cleared, command, once, race, show
 from harness import Ask, Workspace
 from harness.game.replies import render
 from harness.store.cassette import Cassette
 from harness.store.recording import Round
 
-# Asks 17 recorded questions, as many as an average round, and then wins.
-GUESSER = """
-import random
-from harness import Ask, Guess
-
-QUESTIONS = {questions!r}
-
-def guess(view):
-    if len(view.history) < 17:
-        return Ask(random.Random(view.seed).choice(QUESTIONS))
-    return Guess("Albert Einstein", "A physicist")
-"""
+SETTLING_SECONDS = 2
+"""The index trusts a file's times only once it is this old."""
 
 
-def commands(published: Workspace) -> None:
-    """time for each round at 10x and 100x the rounds, against that at 1x, and peak memory"""
-    first: dict[str, float] = {}
-    for factor in (1, 10, 100):
+def quick_commands(published: Workspace) -> None:
+    """the commands of every hour at 10x and 100x the rounds, beside 1x, in CPU seconds"""
+    workspaces = [grown(published, factor) for factor in (1, 10, 100)]
+    run, guesser = published.store().runs()[0], askers.function(published)
+    commands = {
+        "ask": ["ask", "Einstein", askers.questions(published)[0]],
+        "ask, a miss": ["ask", "Einstein", "Is he known for sailing?"],
+        "score RUN": ["score", run],
+        "score": ["score"],
+        "show": ["show", f"{run}/albert-einstein/1"],
+        "runs": ["runs"],
+        "sql": ["sql", f"SELECT answer, count(*) FROM rulings WHERE run = '{run}' GROUP BY ALL"],
+        "eval": ["eval", "--run", "new", *askers.playing(guesser)],
+    }
+    for name, words in commands.items():
+        contenders = [partial(_without_new_run, one, *words) for one in workspaces]
+        race(1, *contenders, status=UNFINISHED)
+        small, medium, large = race(3, *contenders, status=UNFINISHED)
+        show(f"{name} at 10x", medium.cpu, small.cpu, None if name == "eval" else 1.5)
+        show(f"{name} at 100x", large.cpu, small.cpu, 4)
+    for workspace in workspaces:
+        _without_new_run(workspace)
+
+
+def whole_workspace(published: Workspace) -> None:
+    """coverage, which reads every ruling, at 10x and 100x the rounds, in CPU seconds"""
+    workspaces = {factor: grown(published, factor) for factor in (1, 10, 100)}
+    race(1, *(command(one, "runs") for one in workspaces.values()))
+    first = once(command(workspaces.pop(1), "coverage"))
+    for factor, workspace in workspaces.items():
+        show(f"at {factor}x", once(command(workspace, "coverage")).cpu, first.cpu, factor)
+
+
+def check_after_a_run(published: Workspace) -> None:
+    """check after one new run, beside replay alone, in CPU seconds"""
+    guesser = askers.function(published)
+    for factor in (1, 10):
         workspace = grown(published, factor)
-        playing = "--guesser", _guesser(workspace), "--subject", "Einstein", "--rounds", 10 * factor
-        for name, *options in (["replay"], ["score"], ["audit"], ["eval", "--run", "e", *playing]):
-            timed = once(command(workspace, name, *options))
-            ratio = timed.seconds / factor / first.setdefault(name, timed.seconds)
-            figures = f"{timed.seconds:6.1f} s {ratio:5.2f}x {timed.megabytes:6.0f} MB"
-            print(f"  {factor:>3}x {name:<7}{figures}", flush=True)
-        shutil.rmtree(workspace.root / "cassettes" / "e")
+        once(_without_new_run(workspace, "check"))
+        once(command(workspace, "eval", "--run", "new", *askers.playing(guesser)))
+        checked, replayed = once(command(workspace, "check")), once(command(workspace, "replay"))
+        show(f"at {factor}x", checked.cpu, replayed.cpu, 2)
+        _without_new_run(workspace)
+
+
+def _without_new_run(workspace: Workspace, *words: object) -> list[str]:
+    cleared(workspace.root / "cassettes" / "new")
+    return command(workspace, *words)
 
 
 def first_page(published: Workspace) -> None:
@@ -62,13 +91,14 @@ def grown(published: Workspace, factor: int) -> Workspace:
     """The published rounds, and copies of them in which every question is new."""
     root = published.root.with_name(f"grown-{factor}")
     if not root.exists():
-        shutil.copytree(published.root, root)
+        shutil.copytree(published.root, root, ignore=shutil.ignore_patterns(".harness"))
         shutil.copy(Path(__file__).parents[1] / "goldens/deep20bench.csv", root / "goldens")
         store = Workspace(root).store()
         for played in published.store().rounds():
             for copy in range(1, factor):
                 varied = _varied(played, copy)
                 Cassette.create(store.path(varied.name), varied)
+        time.sleep(SETTLING_SECONDS)
     return Workspace(root)
 
 
@@ -87,13 +117,3 @@ def _varied(played: Round, copy: int) -> Round:
             varied.replies[number - 1] = reply.model_copy(update={"text": render(ask)})
             varied.turns[number - 1] = turn.model_copy(update={"action": ask})
     return varied
-
-
-def _guesser(workspace: Workspace) -> str:
-    """Its questions come from all over the workspace, and each has an answer."""
-    store = workspace.store()
-    paths = [path for path in store.paths() if path.parent.name == "albert-einstein"]
-    asked = {str(a) for p in store.rounds(paths) for _, a, _ in p.ruled() if isinstance(a, Ask)}
-    questions = sorted(question for question in asked if not re.search(r"\d", question))
-    (workspace.root / "asker.py").write_text(GUESSER.format(questions=questions), "utf-8")
-    return "asker.py:guess"

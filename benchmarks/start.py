@@ -1,17 +1,17 @@
 """How close the command comes to the least that any program on these libraries could take."""
 
-from benchmarks.timing import command, python, race
+from benchmarks.timing import command, python, race, show
 from harness import Workspace
 
 
 def help_page(published: Workspace) -> None:
     """--help, beside importing typer and pydantic"""
     ours, floor = race(15, command(published, "--help"), python("-c", "import typer, pydantic"))
-    print(f"  {ours:.3f} s against {floor:.3f} s: {ours / floor:.2f}x its time")
+    show("CPU", ours.cpu, floor.cpu)
 
 
 def bare_validation(published: Workspace) -> None:
     """replay, beside a script that only validates the same files with pydantic"""
     bare = python("-m", "benchmarks.bare", published.root)
     ours, floor = race(15, command(published, "replay"), bare)
-    print(f"  {ours:.3f} s against {floor:.3f} s: {ours / floor:.2f}x its time")
+    show("CPU", ours.cpu, floor.cpu)
