@@ -1,13 +1,19 @@
 """Work against a server with a fixed delay, beside the least time that its calls allow."""
 
+from bisect import bisect_left
+from collections import defaultdict
+from pathlib import Path
+
 from benchmarks.calls import live, saved_calls
 from benchmarks.server import Cast, serving, settings
 from benchmarks.timing import command, copied, once, show
 from harness import Workspace
 from harness.citations.fetching import PAUSE_SECONDS
+from harness.scoring.sequential import stages
 
 DELAY = 0.2
 JOBS = 10
+ROUNDS = 5
 RECORD = "record", "--guesser", "model", "--run", "r"
 
 
@@ -22,9 +28,17 @@ def recording(published: Workspace) -> None:
 
 def sweeping(published: Workspace) -> None:
     """a sweep of three variants of a model with a stand-in, ten calls of 200 ms at a time"""
+    grid = "--guesser", "model", "--param", "extra.temperature=0.1,0.5,0.9", "--rounds", ROUNDS
     with serving(published, DELAY) as cast:
-        grid = "--guesser", "model", "--param", "temperature=0.1,0.5,0.9", "--rounds", 5
-        _beside_its_calls(cast, _with_stand_in(published, cast), "sweep", *grid, "--stand-in")
+        workspace = _with_stand_in(published, cast)
+        seconds = once(command(workspace, "sweep", *grid, "--stand-in", "--jobs", JOBS)).seconds
+    # A round's calls come one after another, and a stage is judged before the next is paid for.
+    ends, by_stage = stages(len(workspace.edition().subjects), ROUNDS), defaultdict(list)
+    for name, calls in saved_calls(workspace).items():
+        by_stage[bisect_left(ends, int(Path(name).stem))].append(len(calls))
+    least = sum(max(sum(counts) / JOBS, *counts) for counts in by_stage.values())
+    show(f"{cast.calls:,} calls, {len(by_stage)} stages", seconds, DELAY * least, 1.2)
+    show("if no call waited for another", seconds, DELAY * cast.calls / JOBS)
 
 
 def standing_in(published: Workspace) -> None:

@@ -75,8 +75,11 @@ def serving(published: Workspace, delay: float = 0) -> Iterator[Cast]:
 
         def do_POST(self) -> None:
             due = time.monotonic() + delay
-            text = cast.reply(json.loads(self.rfile.read(int(self.headers["content-length"]))))
-            choice = {"finish_reason": "stop", "message": {"content": text}}
+            body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            text = cast.reply(body)
+            searched = [{"type": "url_citation", "url_citation": {"url": cast.url}}]
+            message = {"content": text, "annotations": searched if "tools" in body else []}
+            choice = {"finish_reason": "stop", "message": message}
             data = json.dumps({"choices": [choice], "usage": {"cost": 0.001}}).encode()
             with counting:
                 cast.calls += 1

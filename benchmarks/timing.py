@@ -61,7 +61,7 @@ def show(what: str, ours: float, beside: float, target: float | None = None) -> 
     """Seconds against seconds, with the most that the ratio should be."""
     ratio = ours / beside
     verdict = f" (target {target:g}x{'' if ratio <= target else ', MISSED'})" if target else ""
-    print(f"  {what:<28}{ours:8.3g} s against {beside:6.3g} s: {ratio:.3g}x{verdict}", flush=True)
+    print(f"  {what:<32}{ours:8.3g} s against {beside:6.3g} s: {ratio:.3g}x{verdict}", flush=True)
 
 
 def cleared(path: Path) -> Path:

@@ -1,6 +1,7 @@
 """Checking what a file holds, with pydantic's complaints reworded for whoever wrote it."""
 
 import tomllib
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -54,7 +55,13 @@ class Settings(Record):
 
 
 def read_toml(path: Path, model: type[Model]) -> Model:
-    text = files.read_text(path, MAX_TOML_BYTES)
+    settings = _parsed(files.read_text(path, MAX_TOML_BYTES), path, model)
+    assert isinstance(settings, model)
+    return settings
+
+
+@lru_cache(maxsize=2**10)
+def _parsed(text: str, path: Path, model: type[BaseModel]) -> BaseModel:
     try:
         # tomllib needs quadratic time and memory for one long dotted key.
         if any(line.partition("=")[0].count(".") > MAX_LINE_DOTS for line in text.split("\n")):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from hashlib import sha256
 
 _PLAIN = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,78}[A-Za-z0-9])?")
@@ -10,12 +11,14 @@ _LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _SEPARATORS = re.compile(r"[\s.,:!?()\"“”_–—-]+")
 
 
+@lru_cache(maxsize=2**14)
 def fold(name: str) -> str:
     """A name without its case, Latin accents and punctuation."""
     letters = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFKD", name.casefold()))
     return _SEPARATORS.sub(" ", re.sub("['’]", "", letters)).strip()
 
 
+@lru_cache(maxsize=2**10)
 def slug(name: str) -> str:
     """A subject's id: `Ada Lovelace` is `ada-lovelace`."""
     return safe_name(fold(name).replace(" ", "-"))

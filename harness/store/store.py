@@ -17,6 +17,7 @@ from pydantic_core import to_json
 
 from harness import files, progress
 from harness.errors import FileError
+from harness.game.editions import Edition
 from harness.store.cassette import MAX_CASSETTE_BYTES
 from harness.store.folder import CassetteFolder
 from harness.store.index import STAMP_LENGTH, Index, index_of, stamp_of, stamp_of_times
@@ -120,6 +121,13 @@ class Store(CassetteFolder):
             return sorted({tuple(found) for part in parts for found in orjson.loads(part)})
 
         return self.derived("pools", self.folders(), list[tuple[str, str, str]], gather)
+
+    def editions(self) -> list[Edition]:
+        """That of each run's first recording, and of the first log."""
+        runs = (*(run for run in self._list("") if run != LOGS), LOGS)
+        parts = ((self._part(f, "edition") for f in self.folders(run=run)) for run in runs)
+        firsts = (next(filter(None, own), None) for own in parts)
+        return [_edition(data) for data in firsts if data]
 
     def citations(self, run: str) -> Iterator[Citation]:
         parts = (self._part(folder, "citations") for folder in self.folders(run=run))
@@ -229,7 +237,9 @@ def _derive(cassettes: CassetteFolder, folder: str) -> dict[str, bytes]:
     paths = (path for path in cassettes.paths(folder) if path.parent == cassettes.folder / folder)
     summaries, rulings, begun, cited = [], [], [], []
     panels: list[object] = []
+    edition = b""
     for held in cassettes.recordings(paths):
+        edition = edition or to_json(held.header.edition)
         rulings += packed(rulings_in(held))
         cited += sorted(map(tuple, citations_in(held)))
         panels += [tuple(use) for use in panels_in(held) if use not in panels]
@@ -241,6 +251,7 @@ def _derive(cassettes: CassetteFolder, folder: str) -> dict[str, bytes]:
         "summaries": _adapter(list[RoundSummary]).dump_json(summaries, exclude_defaults=True),
         "rulings": orjson.dumps([rulings, begun]),
         "pools": orjson.dumps(sorted({(*scope[1:3], scope[0]) for _, scope, _ in rulings})),
+        "edition": edition,
         "citations": orjson.dumps(cited),
         "panels": orjson.dumps(panels),
         "problems": to_json([(one.file, one.message) for one in cassettes.problems]),
@@ -248,3 +259,4 @@ def _derive(cassettes: CassetteFolder, folder: str) -> dict[str, bytes]:
 
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+_edition: Callable[[bytes], Edition] = cache(Edition.model_validate_json)

@@ -102,9 +102,7 @@ class Workspace:
         return self.edition(*recorded)
 
     def recorded_editions(self) -> dict[str, Edition]:
-        store = self.store()
-        firsts = (next(store.recordings(store.paths(run)), None) for run in (*store.runs(), LOGS))
-        return {first.header.edition.name: first.header.edition for first in firsts if first}
+        return {edition.name: edition for edition in self.store().editions()}
 
     def editions_hint(self, tried: str) -> str:
         """What to do when an edition lacks the recordings that a command needs."""
