@@ -158,17 +158,18 @@ class Facts:
         _ = self.covered
         self.db.insert_lines("internal.weights", map(self._weights, self.store.subjects()))
 
+    def ruled_in(self, subject: str) -> list[str]:
+        """A subject's folders with rulings or logs. A run that only reuses answers has none."""
+        return [folder for folder in self.store.folders(subject=subject) if folder in self._ruled]
+
     @cached_property
-    def _weighed(self) -> set[str]:
-        """The folders that bear on suspects. A run that only reuses answers has none."""
+    def _ruled(self) -> set[str]:
         ruled = self.db.tuples("SELECT DISTINCT folder FROM kept.turns WHERE origin IS NOT NULL")
         return {folder for (folder,) in ruled}.union(self.store.folders(run=LOGS))
 
     def _weights(self, subject_id: str) -> bytes:
-        subjects, folders = self.workspace.subjects, self.store.folders(subject=subject_id)
-        defined = next((one for one in subjects if one.id == subject_id), None)
-        if defined:
-            folders = [folder for folder in folders if folder in self._weighed]
+        defined = next((one for one in self.workspace.subjects if one.id == subject_id), None)
+        folders = self.ruled_in(subject_id) if defined else self.store.folders(subject=subject_id)
 
         def make() -> bytes:
             recorded = (
