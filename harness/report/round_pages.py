@@ -66,7 +66,7 @@ class RoundPages:
         cited, shared = self._cited(), cache(self._shared)
         for name in progress.counted(self._names.rounds, "pages written"):
             folder, remarks = name.rpartition("/")[0], self._remarks.get(name, {})
-            differing = (other for one in remarks.values() for other, *_ in one.differing)
+            differing = (other.round for one in remarks.values() for other in one.differing)
             linked = sorted({*cited[name], *differing} & self._names.rounds.keys())
             run, _, subject = folder.partition("/")
             # All that a page takes from outside its cassette is here, or in `shared`.
