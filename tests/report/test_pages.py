@@ -135,11 +135,11 @@ def test_a_hidden_run_leaves_no_trace(empty):
 
 
 def test_only_an_earlier_report_is_replaced(empty):
-    path = store(empty, [WIN])
+    path, _ = (store(empty, [WIN], number=number) for number in (1, 2))
     empty.run("report")
     path.unlink()
     empty.run("report")
-    assert not list(empty.root.glob("report/**/1.*"))
+    assert {page.name for page in empty.root.glob("report/**/[12].*")} == {"2.html", "2.js"}
     mine = empty.write("site/index.html", "mine")
     assert "not from an earlier report" in empty.text("report", "--out", mine.parent, status=2)
     assert mine.read_text() == "mine"

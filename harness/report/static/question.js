@@ -27,7 +27,9 @@ function answerCard(turn, usualWording) {
   const { name } = turn.recording;
   const grounds = element("div", {});
   // This is the HTML of the round's own page, in which the templates have escaped every text.
-  load(`evidence/${encodePath(name)}.js`).then(() => (grounds.innerHTML = EVIDENCE.get(name)[turn.n]));
+  load(`evidence/${encodePath(name)}.js`).then(() => {
+    grounds.innerHTML = EVIDENCE.get(name)[turn.n].trim() || "<small>No evidence is on record.</small>";
+  });
   const reasons = SUSPECTS[`${name}#${turn.n}`];
   return element(
     "li",
