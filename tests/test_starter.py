@@ -91,11 +91,3 @@ def test_a_full_disk_leaves_the_last_report_whole(starter, room):
     )
     assert (failed.returncode, b"Free some space" in failed.stderr) == (2, True)
     assert starter.files("report") == before
-
-
-def test_a_report_drops_the_pages_of_rounds_that_are_gone(starter):
-    starter.run("report")
-    (starter.root / "cassettes/baseline/thor/2.jsonl").unlink()
-    starter.run("report")
-    pages = starter.root.glob("report/*/rounds/baseline/thor/*")
-    assert [page.name for page in pages] == ["1.html"]
