@@ -28,7 +28,20 @@ def recording(published: Workspace) -> None:
 
 def sweeping(published: Workspace) -> None:
     """a sweep of three variants of a model with a stand-in, ten calls of 200 ms at a time"""
-    grid = "--guesser", "model", "--param", "extra.temperature=0.1,0.5,0.9", "--rounds", ROUNDS
+    for what, options in (("rounds of up to 10 turns", ("--cap", 10)), ("whole rounds", ())):
+        _sweep(published, what, *options)
+
+
+def _sweep(published: Workspace, what: str, *options: object) -> None:
+    grid = (
+        *options,
+        "--guesser",
+        "model",
+        "--param",
+        "extra.temperature=0.1,0.5,0.9",
+        "--rounds",
+        ROUNDS,
+    )
     with serving(published, DELAY) as cast:
         workspace = _with_stand_in(published, cast)
         seconds = once(command(workspace, "sweep", *grid, "--stand-in", "--jobs", JOBS)).seconds
@@ -37,8 +50,7 @@ def sweeping(published: Workspace) -> None:
     for name, calls in saved_calls(workspace).items():
         by_stage[bisect_left(ends, int(Path(name).stem))].append(len(calls))
     least = sum(max(sum(counts) / JOBS, *counts) for counts in by_stage.values())
-    show(f"{cast.calls:,} calls, {len(by_stage)} stages", seconds, DELAY * least, 1.2)
-    show("if no call waited for another", seconds, DELAY * cast.calls / JOBS)
+    show(what, seconds, DELAY * least, 1.2)
 
 
 def standing_in(published: Workspace) -> None:

@@ -29,6 +29,7 @@ class Cast:
         store = published.store()
         rounds = list(store.rounds())
         self.rulings = {str(action): ruling for p in rounds for _, action, ruling in p.ruled()}
+        self.with_evidence = next(one for one in self.rulings.values() if one.evidence)
         first = [played for played in rounds if played.header.run == rounds[0].header.run]
         self.scripts: dict[str | None, list[Action]] = {
             played.header.guesser.begin: [action for _, action, _ in played.ruled()]
@@ -50,7 +51,8 @@ class Cast:
         if role == "validator_verdict":
             answer = "YES" if brief["guess"]["name"] == "Enough" else "NO"
             return json.dumps({"rationale": "By its name.", "answer": answer})
-        ruling = self.rulings[str(Ask(brief["question"]))]
+        # A trial of the roles asks a question of its own.
+        ruling = self.rulings.get(str(Ask(brief["question"])), self.with_evidence)
         return json.dumps(self._verdict(role, ruling)) if role else ruling.model_dump_json()
 
     def _verdict(self, role: str, ruling: Ruling) -> dict[str, object]:
@@ -113,5 +115,5 @@ def serving(published: Workspace, delay: float = 0) -> Iterator[Cast]:
 
 def settings(url: str) -> str:
     """A `harness.toml` with a panel and the Guesser `model`, both on this server."""
-    server = f'base_url = "{url}"\nmodel = "m"\n'
+    server = f'base_url = "{url}"\nmodel = "m"\nattempts = 2\n'
     return f'edition = "1.0"\n[oracle]\n{server}research = "openrouter"\n[guessers.model]\n{server}'

@@ -12,11 +12,12 @@ from harness.game.subjects import Subject
 from harness.matching import wording, years
 from harness.matching.actions import exact_text, same_as
 from harness.matching.alternatives import Alternatives, bearing_on
-from harness.matching.likeness import Likeness
+from harness.matching.likeness import Likeness, shortlist
 from harness.matching.timeline import Fact, Support, Timeline
 from harness.store.rulings import RecordedRuling, key_of
 
 MAX_SOURCES = 5
+_MOST_WEIGHED = 1000
 ByKey = Mapping[str, list[RecordedRuling]]
 
 
@@ -128,7 +129,11 @@ class Pool:
 
     def nearest(self, action: Action, count: int = 3) -> list[RecordedRuling]:
         """For people to look at. Likeness is no ground for an answer."""
-        return [same[0] for same, _ in self._alike(action, count)]
+        key, held = key_of(action), self.questions if isinstance(action, Ask) else self.guesses
+        if len(held) <= _MOST_WEIGHED:
+            return [same[0] for same, _ in self._alike(action, count)]
+        likeness = Likeness(shortlist(key, held, _MOST_WEIGHED // 2))
+        return [held[other][0] for other, _ in likeness.nearest(key, count)]
 
     def neighbours(self, action: Action, count: int) -> list[tuple[RecordedRuling, float]]:
         """Trusted, undisputed rulings on other questions, each with its likeness."""

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from copy import copy
 from heapq import nlargest
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from math import hypot, log
 
 _STEM = 5
@@ -48,6 +48,13 @@ class Likeness:
         raw = {t: w * log((self._size + 2) / (self._seen[t] + 1)) for t, w in terms.items()}
         length = hypot(*raw.values())
         return {term: weight / length for term, weight in raw.items()}
+
+
+def shortlist(text: str, texts: Collection[str], most: int) -> list[str]:
+    """Texts that hold the rarest words of this one, for when weighing them all would be slow."""
+    stems = (term for term in _terms(text) if " " not in term)
+    holders = sorted(([other for other in texts if stem in other] for stem in stems), key=len)
+    return list(dict.fromkeys(islice(chain(*holders), most)))
 
 
 def _terms(text: str) -> dict[str, float]:

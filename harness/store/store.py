@@ -67,14 +67,8 @@ class Store(CassetteFolder):
         return name if imported else None
 
     def _guesser(self, run: str) -> tuple[str | None, bool]:
-        def read() -> bytes:
-            headers = (played.header for played in self.rounds(self.paths(run)))
-            named = next((h for h in headers if h.guesser.title and h.kind != "fork"), None)
-            return to_json((named.guesser.title, bool(named.origin)) if named else (None, False))
-
-        name, imported = orjson.loads(
-            self.derived_bytes(f"guesser/{run}", self.folders(run=run), read)
-        )
+        parts = (self._part(folder, "guesser") for folder in self.folders(run=run))
+        name, imported = orjson.loads(next(filter(None, parts), b"[null, false]"))
         return name, imported
 
     def removed(self) -> set[str]:
@@ -247,7 +241,10 @@ def _derive(cassettes: CassetteFolder, folder: str) -> dict[str, bytes]:
             summaries.append(RoundSummary.of(held))
         if held.header.kind in ("eval", "fork", "ask", "kept") and held.panels and held.unanswered:
             begun.append((str(held.unanswered), held.name, held.next_turn))
+    headers = (one.header for one in summaries)
+    named = next((h for h in headers if h.guesser.title and h.kind != "fork"), None)
     return {
+        "guesser": to_json((named.guesser.title, bool(named.origin))) if named else b"",
         "summaries": _adapter(list[RoundSummary]).dump_json(summaries, exclude_defaults=True),
         "rulings": orjson.dumps([rulings, begun]),
         "pools": orjson.dumps(sorted({(*scope[1:3], scope[0]) for _, scope, _ in rulings})),

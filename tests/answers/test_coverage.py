@@ -10,7 +10,9 @@ from harness.answers.pools import Pools
 from harness.answers.source import Miss
 from harness.engine.other_runs import answer_from_other_runs
 from harness.game.editions import EDITIONS
+from harness.game.records import Ruling
 from harness.models.budget import Budget
+from harness.store.rulings import RecordedRuling
 from tests.support.rounds import EINSTEIN, WIN, asks, store
 
 
@@ -71,3 +73,13 @@ def test_hiding_a_run_is_the_same_as_never_having_had_it(empty, seed):
             assert (found.answer, found.reuse.match) == (right.answer, right.match)
         near = pools.without(ruling.run)[EINSTEIN.id].neighbours(ruling.action, 8)
         assert ruling.run not in {one.run for one, _ in near}
+
+
+def test_a_miss_in_a_large_pool_still_names_the_nearest_question():
+    questions = [f"Is he clue {n}?" for n in range(1100)] + ["Did he like sailing boats?"]
+    rulings = [
+        RecordedRuling.of("a/b/1", turn, harness.Ask(question), Ruling(answer="NO"))
+        for turn, question in enumerate(questions)
+    ]
+    nearest = Pool(EINSTEIN, rulings).nearest(harness.Ask("Is he known for sailing?"))
+    assert (nearest[0].text, len(nearest)) == (questions[-1], 3)
