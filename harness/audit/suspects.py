@@ -95,7 +95,8 @@ def _second_opinions(answer: Answer, opinions: list[tuple[str, Answer]]) -> Iter
 
 
 def _blind_answers(answer: Answer, blind: list[tuple[Answer, bool]]) -> Iterator[Sign]:
+    """A small model contradicts right answers too, so this only tips the other signs."""
     if opposed := [(a, sure) for a, sure in blind if DIRECTION[a] * DIRECTION[answer] < 0]:
         other, sure = max(opposed, key=lambda said: said[1])
-        weight = (4 if sure else 3) * len(opposed) / len(blind)
+        weight = (2 if sure else 1) * len(opposed) / len(blind)
         yield weight, f"a stand-in that had not seen the answer said {other}"
