@@ -18,9 +18,11 @@ def validate(
     model: type[Model], data: object, file: object, remedy: str, line: int | None = None
 ) -> Model:
     try:
-        return model.model_validate(data)
+        # What `model_validate` calls, without a wrapper that costs as much as a small record.
+        valid: Model = model.__pydantic_validator__.validate_python(data)
     except ValidationError as error:
         raise FileError(file, f"{describe(error)}. {remedy}", line) from None
+    return valid
 
 
 def describe(error: ValidationError) -> str:

@@ -14,6 +14,7 @@ for _job in ("replay", "play", "run", "source", "audit", "retest"):
 
 def main() -> None:
     # Records hold no cycles, so the collector's default pace only rescans a growing heap.
+    gc.freeze()
     gc.set_threshold(100_000, 20, 100)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

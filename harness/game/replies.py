@@ -10,6 +10,7 @@ from harness.game.records import Action, Ask, Guess, Reply, Violation
 Move = Action | Violation | Literal["ask"]
 """What a reply amounts to. `ask` is a question whose words were not kept."""
 
+_FIELDS = {"action", "question", "name", "description"}
 # Unicode's White_Space. `str.strip()` would also take the separators U+001C to U+001F.
 _WHITE_SPACE = (
     "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
@@ -39,23 +40,23 @@ def parse(text: str, finish: str = "stop") -> Action | Violation:
 
 
 def _action(document: object) -> Action | None:
-    match document:
-        case {"result": dict(result), **extra} if not extra and len(result) == 4:
-            pass
-        case _:
-            return None
-    match result:
-        case {"action": "ASK", "question": str(question), "name": None, "description": None}:
-            question = _trimmed(question, 1000)
-            return Ask(question) if question else None
-        case {"action": "GUESS", "question": None, "name": str(name), "description": str(about)}:
-            name, about = _trimmed(name, 200), _trimmed(about, 1000)
-            return Guess(name, about) if name and about else None
+    # Every replayed turn comes through here, and a mapping pattern takes five times as long.
+    result = document.get("result") if type(document) is dict and len(document) == 1 else None
+    if type(result) is not dict or result.keys() != _FIELDS:
+        return None
+    kind, question = result["action"], result["question"]
+    name, about = result["name"], result["description"]
+    if kind == "ASK" and name is None and about is None:
+        question = _trimmed(question, 1000)
+        return Ask(question) if question else None
+    if kind == "GUESS" and question is None:
+        name, about = _trimmed(name, 200), _trimmed(about, 1000)
+        return Guess(name, about) if name and about else None
     return None
 
 
-def _trimmed(text: str, limit: int) -> str:
-    text = text.strip(_WHITE_SPACE)
+def _trimmed(value: object, limit: int) -> str:
+    text = value.strip(_WHITE_SPACE) if type(value) is str else ""
     return text if len(text) <= limit else ""
 
 

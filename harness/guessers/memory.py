@@ -12,11 +12,12 @@ from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from hashlib import sha256
 from pathlib import Path, PurePath
 from tokenize import TokenError
 from types import (
+    CodeType,
     FunctionType,
     MappingProxyType,
     MemberDescriptorType,
@@ -205,12 +206,8 @@ class Memory:
             (_module_label(space), space, n) for n in bytecode.globals_of(code) if n in space
         ]
         is_known = bytecode.is_on_disk(function)
-        if not bytecode.has_file(function):
-            with suppress(OSError, SyntaxError, TokenError):
-                self.cells[f"{code.co_qualname} (no file)"], is_known = (
-                    inspect.getsource(code),
-                    True,
-                )
+        if not bytecode.has_file(function) and (text := _cell_text(code, id(code))):
+            self.cells[f"{code.co_qualname} (no file)"], is_known = text, True
         # A file may have been edited since it was imported, and a lambda has no name.
         if code.co_name == "<lambda>" or not is_known:
             yield "code", bytecode.digest_of_code(code)
@@ -282,3 +279,12 @@ def _fields(value: object) -> dict[str, Any]:
     with suppress(AttributeError):
         found |= object.__getattribute__(value, "__dict__")
     return found
+
+
+@lru_cache(maxsize=2**10)
+def _cell_text(code: CodeType, identity: int) -> str | None:
+    """Kept, because `inspect` searches every loaded module for code that has no file."""
+    try:
+        return inspect.getsource(code)
+    except (OSError, SyntaxError, TokenError):
+        return None

@@ -131,13 +131,15 @@ def _begin(path: Path, fields: Any) -> Cassette:
 
 def _add(cassette: Cassette, fields: Any, number: int) -> None:
     recording = cassette.recording
-    digest = str(fields.pop("digest", "")) if isinstance(fields, dict) else ""
-    if not cassette.edit and digest != _chain(cassette.digest, fields):
-        cassette.edit = Edit(number, recording.next_turn)
-    cassette.digest = digest
-    if isinstance(fields, dict) and recording.header.format == 1:
-        fields = _from_format_1(fields, recording)
-    model = LINE_TYPES.get(str(fields.pop("type", ""))) if isinstance(fields, dict) else None
+    model = None
+    if type(fields) is dict:
+        digest = str(fields.pop("digest", ""))
+        if not cassette.edit and digest != _chain(cassette.digest, fields):
+            cassette.edit = Edit(number, recording.next_turn)
+        cassette.digest = digest
+        if recording.header.format == 1:
+            fields = _from_format_1(fields, recording)
+        model = LINE_TYPES.get(str(fields.pop("type", "")))
     if model is None or not recording.takes(model):
         raise FileError(cassette.path, f"does not belong in this cassette. {RESTORE}", number)
     recording.add(validate(model, fields, cassette.path, RESTORE, number))
@@ -149,10 +151,11 @@ def _from_format_1(fields: dict[str, Any], recording: Recording) -> dict[str, An
         return {"type": "begun", "turn": fields.get("turn"), "action": fields.get("reported")}
     if type(recording) is Log and fields.get("type") == "turn":
         return {"type": "entry", **{key: fields.get(key) for key in ("turn", "action", "ruling")}}
-    match fields:
-        # It also took a name that was once rejected for a verdict on any description.
-        case {"ruling": {"reuse": {"note": "the same name, described differently"} as reuse}}:
-            reuse["match"] = "name_only"
-        case {"passages": [_, *_], "roles": {"oracle": dict(oracle)}}:
-            oracle["recorded_evidence"] = True
+    ruling, roles = fields.get("ruling"), fields.get("roles")
+    reuse = ruling.get("reuse") if type(ruling) is dict else None
+    # It also took a name that was once rejected for a verdict on any description.
+    if type(reuse) is dict and reuse.get("note") == "the same name, described differently":
+        reuse["match"] = "name_only"
+    elif fields.get("passages") and type(roles) is dict and type(roles.get("oracle")) is dict:
+        roles["oracle"]["recorded_evidence"] = True
     return fields

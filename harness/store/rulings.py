@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import orjson
+
 from harness.game.names import fold
 from harness.game.records import Action, Answer, Ask, Guess, Role, Ruling, Source
 from harness.matching import wording
@@ -42,17 +44,22 @@ class RecordedRuling(NamedTuple):
 
     @classmethod
     def of(
-        cls, name: str, turn: int, action: Action, ruling: Ruling, scope: Scope | None = None
+        cls,
+        name: str,
+        turn: int,
+        action: Action,
+        ruling: Ruling,
+        scope: Scope | None = None,
+        keyed: bool = True,
     ) -> "RecordedRuling":
+        key = key_of(action) if keyed else ""
         said, about = (
             (action.question, None)
             if isinstance(action, Ask)
             else (action.name, action.description)
         )
         made = ruling.answer, ruling.cost, ruling.fills, ruling.under
-        return cls(
-            name, scope or Scope(ruling.panel or ""), turn, key_of(action), said, about, *made
-        )
+        return cls(name, scope or Scope(ruling.panel or ""), turn, key, said, about, *made)
 
     @property
     def action(self) -> Action:
@@ -85,8 +92,11 @@ def key_of(action: Action) -> str:
     return wording.key(action.question) if isinstance(action, Ask) else fold(action.name)
 
 
-def rulings_in(held: Recording) -> Iterator[RecordedRuling]:
-    """The new rulings of a round or log, and any that an imported round took from another."""
+def rulings_in(held: Recording, keyed: bool = True) -> Iterator[RecordedRuling]:
+    """The new rulings of a round or log, and any that an imported round took from another.
+
+    Keys are slow to work out and a score needs none, so they can be left for `with_keys`.
+    """
     header, name = held.header, held.cited_as
     if isinstance(held, Log) and held.header.kind not in ("ask", "kept"):
         return
@@ -97,11 +107,11 @@ def rulings_in(held: Recording) -> Iterator[RecordedRuling]:
         versions = of_questions if isinstance(action, Ask) else of_guesses
         place = header.edition.name, ruling.pool or header.pool or "", versions, in_game, kept
         if not ruling.reuse and ruling.panel:
-            yield RecordedRuling.of(name, turn, action, ruling, Scope(ruling.panel, *place))
+            yield RecordedRuling.of(name, turn, action, ruling, Scope(ruling.panel, *place), keyed)
         elif ruling.reuse and header.origin:
             first = ruling.reuse.sources[0]
             copy = RecordedRuling.of(
-                first.round, first.turn, action, ruling, Scope(first.panel, *place)
+                first.round, first.turn, action, ruling, Scope(first.panel, *place), keyed
             )
             yield copy._replace(copy=(name, turn))
 
@@ -166,6 +176,15 @@ def packed(rulings: Iterable[RecordedRuling]) -> list[Any]:
             groups.append([one.round, tuple(one.scope), []])
         groups[-1][2].append(one[2:])
     return groups
+
+
+def with_keys(part: bytes) -> bytes:
+    groups, begun = orjson.loads(part)
+    for *_, rows in groups:
+        for row in rows:
+            _, _, said, description, *_ = row
+            row[1] = key_of(Ask(said) if description is None else Guess(said, description))
+    return orjson.dumps([groups, begun])
 
 
 def unpack(parts: Iterable[Any]) -> SubjectRulings:

@@ -32,6 +32,7 @@ from harness.store.rulings import (
     panels_in,
     rulings_in,
     unpack,
+    with_keys,
 )
 from harness.store.summaries import RoundSummary, RunSummary
 
@@ -91,11 +92,15 @@ class Store(CassetteFolder):
         folders = self.folders(subject=subject)
         stamp, (known, found) = self.stamp(folders), _loaded.get(subject, ("", SubjectRulings()))
         if known != stamp:
-            parts = (self._part(folder, "rulings") for folder in folders)
-            found = unpack(map(orjson.loads, parts))
+            found = unpack(orjson.loads(self._rulings_in(folder)) for folder in folders)
             if self._overtaken.isdisjoint(folders):
                 _loaded[subject] = stamp, found
         return found
+
+    def _rulings_in(self, folder: str) -> bytes:
+        return self.derived_bytes(
+            f"rulings/{folder}", [folder], lambda: with_keys(self._part(folder, "unkeyed"))
+        )
 
     def panels(self) -> list[PanelUse]:
         """Every set-up under which a panel has been called."""
@@ -156,7 +161,7 @@ class Store(CassetteFolder):
     ) -> bytes:
         if (data := self._index.get(name, stamp := self.stamp(folders, *also))) is None:
             data = make()
-            if self.is_current(folders):
+            if self._overtaken.isdisjoint(folders) and self.is_current(folders):
                 self._index.put(name, stamp, data)
         return data
 
@@ -234,7 +239,7 @@ def _derive(cassettes: CassetteFolder, folder: str) -> dict[str, bytes]:
     edition = b""
     for held in cassettes.recordings(paths):
         edition = edition or to_json(held.header.edition)
-        rulings += packed(rulings_in(held))
+        rulings += packed(rulings_in(held, keyed=False))
         cited += sorted(map(tuple, citations_in(held)))
         panels += [tuple(use) for use in panels_in(held) if use not in panels]
         if isinstance(held, Round):
@@ -246,7 +251,7 @@ def _derive(cassettes: CassetteFolder, folder: str) -> dict[str, bytes]:
     return {
         "guesser": to_json((named.guesser.title, bool(named.origin))) if named else b"",
         "summaries": _adapter(list[RoundSummary]).dump_json(summaries, exclude_defaults=True),
-        "rulings": orjson.dumps([rulings, begun]),
+        "unkeyed": orjson.dumps([rulings, begun]),
         "pools": orjson.dumps(sorted({(*scope[1:3], scope[0]) for _, scope, _ in rulings})),
         "edition": edition,
         "citations": orjson.dumps(cited),

@@ -4,14 +4,17 @@ import json
 import os
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
-from typer.testing import CliRunner
+import typer.testing
 
 import harness
 from harness.cli import app
 
 ROOT = Path(__file__).parents[2]
+# Or the runner builds every command anew for each call, which takes longer than most calls.
+typer.testing._get_command = cache(typer.testing._get_command)
 
 
 class Place:
@@ -23,7 +26,7 @@ class Place:
         return harness.Workspace(self.root)
 
     def run(self, *args, status=0, typed=None):
-        result = CliRunner().invoke(
+        result = typer.testing.CliRunner().invoke(
             app, ["-C", str(self.root), *map(str, args)], input=typed, catch_exceptions=False
         )
         assert result.exit_code == status, result.output
