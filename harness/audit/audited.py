@@ -1,6 +1,6 @@
 """What an audit finds, and its summary in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from harness.answers.goldens import Verdict
@@ -224,18 +224,7 @@ class Audited(Result):
         yield from (line for line in self.unsettled() if line not in self.failures)
 
     def unsettled(self) -> list[str]:
-        """Goldens that could not be counted. They fail a gate, and nothing else."""
-        return [
-            *(
-                f"{name} may hold labels, but was not read. Save it as .csv or .xlsx with the "
-                "columns subject, question and answer, or move it out of goldens/."
-                for name in self.unread
-            ),
-            *(
-                f"Disputed, and counted for neither side: {dispute}. Correct or remove a row."
-                for dispute in self.disputed
-            ),
-        ]
+        return unsettled(self.unread, self.disputed)
 
     def _rates(self) -> Iterator[str]:
         for rate in self.error_rates:
@@ -258,3 +247,18 @@ class Audited(Result):
             yield f"A sample of part of the workspace gives its rate in `harness audit {filters}`."
         if not (self.error_rates or self.outgrown or self.unfinished_samples):
             yield "The error rate is unknown. It needs a random sample: `harness label --sample N`"
+
+
+def unsettled(unread: Iterable[str], disputed: Iterable[str]) -> list[str]:
+    """Goldens that could not be counted. They fail a gate, and nothing else."""
+    return [
+        *(
+            f"{name} may hold labels, but was not read. Save it as .csv or .xlsx with the "
+            "columns subject, question and answer, or move it out of goldens/."
+            for name in unread
+        ),
+        *(
+            f"Disputed, and counted for neither side: {dispute}. Correct or remove a row."
+            for dispute in disputed
+        ),
+    ]

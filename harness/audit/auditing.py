@@ -71,9 +71,7 @@ def conclude(
         unlabelled=len(goldens.unlabelled),
         unread=goldens.unread,
         unmatched=_unmatched(facts),
-        disputed=[
-            str(one) for one in goldens.disputes if facts.filters.has(one.goldens[0].subject)
-        ],
+        disputed=facts.disputed,
         no_longer_apply=no_longer_apply,
         problems=facts.store.problems,
     )

@@ -43,6 +43,11 @@ class Facts:
     def goldens(self) -> Goldens:
         return Goldens(self.workspace)
 
+    @property
+    def disputed(self) -> list[str]:
+        disputes = self.goldens.disputes
+        return [str(one) for one in disputes if self.filters.has(one.goldens[0].subject)]
+
     @cached_property
     def scores(self) -> list[RunScore]:
         return all_scores(self.workspace, self.store)

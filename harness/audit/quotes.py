@@ -5,14 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
-from harness.audit.filters import Filters
-from harness.audit.selection import Selected, select
+from harness.audit.selection import Selected
 from harness.errors import Problem
 from harness.results import Result
 from harness.store.lines import QuoteStatus
 from harness.store.quote_checks import QuoteCheck, logged_checks, standing
 from harness.store.store import Store
-from harness.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -37,12 +35,6 @@ class Citation:
     by: Selected
     url: str
     excerpts: tuple[str, ...]
-
-
-def saved_checks(workspace: Workspace) -> Verified:
-    """What the logs say of every cited quote. It fetches nothing, and writes nothing."""
-    selection = select(workspace, Filters())
-    return verified(workspace.store(), *citations_in(selection.rulings), selection.problems)
 
 
 def citations_in(rulings: Iterable[Selected]) -> tuple[list[Citation], Counter[str]]:

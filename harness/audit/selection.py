@@ -1,12 +1,13 @@
 """Recorded rulings, chosen for a second look."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
 from harness.answers.goldens import Expected
+from harness.audit.audited import unsettled
 from harness.audit.cases import standing
 from harness.audit.facts import Facts, gather
 from harness.audit.filters import Filters
@@ -20,9 +21,6 @@ from harness.workspace.workspace import Workspace
 class Selected:
     id: str
     """`ROUND#TURN`, as logs and SQL know the ruling."""
-    round: str
-    """The recording that holds it."""
-    turn: int
     header: Header
     action: Action
     ruling: Ruling
@@ -33,6 +31,8 @@ class Selected:
 class Selection:
     rulings: list[Selected]
     problems: list[Problem]
+    unsettled: Sequence[str] = ()
+    """Goldens that could not be counted, in words."""
 
 
 def select(
@@ -63,17 +63,24 @@ def select(
             for name, turn, ruling, subject, action, exact in rows
             if ruling in top or (subject, exact) in drawn or (subject, action) in labelled
         ]
-        return Selection(_load(facts, chosen, facts.expected), facts.store.problems)
+        uncounted = unsettled(facts.goldens.unread, facts.disputed)
+        return Selection(_load(facts, chosen, facts.expected), facts.store.problems, uncounted)
 
 
-def select_retested(workspace: Workspace) -> list[Selected]:
-    """The rulings that have a second opinion, with their goldens."""
+def for_retests(facts: Facts) -> list[tuple[Any, ...]]:
+    """The round, turn and id of each ruling that has a second opinion or a golden."""
+    _ = facts.covered
+    return facts.db.tuples(
+        f"SELECT round, turn, ruling FROM {facts.scope()}.rulings WHERE origin = 'own' AND ("
+        "ruling IN (SELECT ruling FROM kept.opinions) "
+        "OR (subject, action) IN (SELECT subject, action FROM internal.expected)"
+        ") ORDER BY folder, seq"
+    )
+
+
+def select_for_retests(workspace: Workspace) -> list[Selected]:
     with gather(workspace) as facts:
-        rows = facts.db.tuples(
-            f"SELECT round, turn, ruling FROM {facts.scope()}.rulings "
-            "SEMI JOIN kept.opinions USING (ruling) WHERE origin = 'own' ORDER BY folder, seq"
-        )
-        return _load(facts, rows, facts.expected)
+        return _load(facts, for_retests(facts), facts.expected)
 
 
 def _load(
@@ -86,5 +93,5 @@ def _load(
         for held in facts.store.recordings([facts.store.path(name)]):
             for turn, action, ruling in (one for one in standing(held) if one[0] in ids):
                 expected = goldens.get((held.header.subject_id, action))
-                found.append(Selected(ids[turn], name, turn, held.header, action, ruling, expected))
+                found.append(Selected(ids[turn], held.header, action, ruling, expected))
     return found

@@ -23,8 +23,8 @@ COLUMNS = {
     "cases": "subject, round, turn INT, packed",
     "stand_in": "subject, version, edition, kind, question, action, answer, stand_in, sure BOOL, "
     "model, cost DOUBLE, ms BIGINT",
-    "opinions": "subject, ruling, candidate, panel, from_evidence BOOL, answer, rationale, "
-    "cost DOUBLE, ms BIGINT, made_at TIMESTAMP",
+    "opinions": "subject, ruling, action, candidate, panel, from_evidence BOOL, answer, "
+    "rationale, cost DOUBLE, ms BIGINT, made_at TIMESTAMP",
     "quotes": "subject, url, excerpt, status, detail, retry BOOL, checked_at TIMESTAMP",
 }
 
@@ -105,7 +105,7 @@ def _beside_the_rulings(log: Log) -> Iterator[TableRow]:
             from_evidence = bool(log.panels) and "oracle" not in log.panel_at(entry.turn).roles
             by = header.candidate, ruling.panel, from_evidence
             opinion = ruling.answer, ruling.rationale, *paid, _utc(ruling.at)
-            yield "opinions", (subject, entry.about, *by, *opinion)
+            yield "opinions", (subject, entry.about, spelled(entry.action), *by, *opinion)
     for line in log.quotes:
         for quote in line.quotes:
             found = quote.status, quote.detail, quote.retry, _utc(line.at)

@@ -35,6 +35,8 @@ class Retested(Spent):
     changes: list[Change]
     skipped: dict[str, int]
     """Chosen rulings that cannot be retested, by the reason."""
+    unsettled: list[str]
+    """Goldens that could not be counted."""
     forecasts: list[Forecast]
     failures: list[str]
     """How `max_broke` was passed."""
@@ -85,7 +87,7 @@ def retest(
     configs = {name: candidate_configs(workspace.config, name, from_evidence) for name in panels}
     filters = Filters.of(workspace, runs, subjects, edition)
     with Session(workspace, limits) as session:
-        chosen = _chosen(session, filters, suspects, sample, seed)
+        chosen, unsettled = _chosen(session, filters, suspects, sample, seed)
         cases, skipped = retestable(chosen, workspace.subjects, from_evidence)
         if not cases:
             raise HarnessError(_nothing_to_retest(skipped, bool(suspects or sample), filters))
@@ -110,14 +112,16 @@ def retest(
             panels=comparisons,
             changes=[change for _, changes in compared for change in changes],
             skipped=skipped,
+            unsettled=unsettled,
             forecasts=forecasts,
-            failures=list(_failures(comparisons, cases, max_broke)),
+            failures=list(_failures(comparisons, cases, unsettled, max_broke)),
         )
 
 
 def _chosen(
     session: Session, filters: Filters, suspects: int | None, sample: int | None, seed: int
-) -> list[Selected]:
+) -> tuple[list[Selected], list[str]]:
+    """With the goldens that could not be counted."""
     workspace, chosen = session.workspace, []
     selections = []
     if suspects or not sample:
@@ -130,7 +134,7 @@ def _chosen(
         chosen += reversed({(s.header.subject_id, exact_text(s.action)): s for s in drawn}.values())
     problems = session.store.problems
     problems += dict.fromkeys(p for one in selections for p in one.problems if p not in problems)
-    return list({one.id: one for one in chosen}.values())
+    return list({one.id: one for one in chosen}.values()), list(selections[0].unsettled)
 
 
 def _nothing_to_retest(skipped: dict[str, int], picked: bool, filters: Filters) -> str:
@@ -197,13 +201,24 @@ def _ask(session: Session, trials: list[_Trial], opinions: Opinions) -> list[str
 
 
 def _failures(
-    comparisons: list[Comparison], cases: list[Retestable], max_broke: int | None
+    comparisons: list[Comparison],
+    cases: list[Retestable],
+    unsettled: list[str],
+    max_broke: int | None,
 ) -> Iterator[str]:
     """A gate with nothing to measure fails, because it could never fail otherwise."""
     if max_broke is None:
         return
-    if not any(one.recorded.expected for one in cases):
+    recorded = [one.recorded for one in cases]
+    verdicts = {one.expected.verdict(one.ruling.answer) for one in recorded if one.expected}
+    if not verdicts:
         yield "--max-broke is set, but no golden covers any of these rulings."
+    elif "acceptable" not in verdicts:
+        yield (
+            "--max-broke is set, but none of these rulings is known to be right, so none could "
+            "break. Label some more: `harness label --sample N`"
+        )
+    yield from unsettled
     broken: Counter[str] = Counter()
     for one in comparisons:
         broken[one.panel] += one.broke

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from harness.game.records import Action, Evidence, Guess, Role, Ruling, Vote, total
@@ -15,6 +14,7 @@ from harness.models.failures import Failure
 from harness.models.roles import ModelRole
 from harness.panel import evidence
 from harness.store.lines import Header, Panel
+from harness.store.logs import now
 
 V = TypeVar("V", bound=schemas.RoleReply)
 Cite = Callable[[V, Completion], list[Evidence]]
@@ -185,7 +185,7 @@ class Adjudication:
             model=votes[0].model,
             cost=total(vote.cost for vote in votes),
             ms=sum(vote.ms or 0 for vote in votes),
-            at=datetime.now(UTC).replace(microsecond=0),
+            at=now(),
         )
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from harness.audit.facts import Facts
 from harness.audit.retests.saved import SavedRetest, saved_retests
+from harness.audit.selection import for_retests
 from harness.errors import HarnessError
 from harness.game.canon import digest
 from harness.scoring.standings import Standings, standings
@@ -67,19 +68,13 @@ def _trial(facts: Facts, edition: str) -> StandInTrial:
 
 def retests_in(facts: Facts) -> list[SavedRetest]:
     """Through the index, because they are read from the cassettes."""
-    rows = facts.db.tuples(
-        "SELECT folder FROM kept.opinions UNION "
-        "SELECT folder FROM kept.turns SEMI JOIN kept.opinions USING (ruling) WHERE made ORDER BY 1"
-    )
-    if not rows:
+    logs = {folder for (folder,) in facts.db.tuples("SELECT DISTINCT folder FROM kept.opinions")}
+    if not logs:
         return []
-    workspace, store = facts.workspace, facts.store
-    in_scope = facts.db.tuples(
-        f"SELECT round, turn FROM {facts.scope()}.rulings SEMI JOIN kept.opinions USING (ruling) "
-        "ORDER BY ALL"
-    )
-    judged_by = digest(repr([facts.goldens.all, list(workspace.subjects), in_scope]), 24)
-    folders = [folder for (folder,) in rows]
-    return store.derived(
+    workspace, rulings = facts.workspace, for_retests(facts)
+    folders = sorted(logs | {name.rpartition("/")[0] for name, *_ in rulings})
+    subjects = [(one, sorted(workspace.subjects.versions(one.id))) for one in workspace.subjects]
+    judged_by = digest(repr([facts.goldens.all, subjects, rulings]), 24)
+    return facts.store.derived(
         "retests", folders, list[SavedRetest], lambda: saved_retests(workspace), judged_by
     )

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 
 from harness.game.canon import digest
 from harness.game.records import Action, Role, Ruling, spelled
@@ -65,7 +66,7 @@ class Opinions:
         """By id, each under its newest name."""
         self.logs: dict[str, list[Log]] = defaultdict(list)
         self._store = store
-        self._ruled: dict[str, tuple[str, Ruling]] = {}
+        self._ruled: dict[str, list[tuple[str, Ruling]]] = defaultdict(list)
         self._begun: dict[tuple[str, str | None], list[tuple[str, int]]] = defaultdict(list)
         logs = (log for subject in store.subjects() for log in store.logs(subject, "retest"))
         for log in sorted(logs, key=lambda log: (str(log.header.at), log.name)):
@@ -80,15 +81,16 @@ class Opinions:
         for entry in log.entries:
             given = entry.ruling if candidate.from_evidence else None
             case = Case(entry.about or "", header.subject, entry.action, given)
-            # Where two git branches both asked, the first opinion stands.
-            self._ruled.setdefault(case.key(candidate), (f"{log.name}#{entry.turn}", entry.ruling))
+            self._ruled[case.key(candidate)].append((f"{log.name}#{entry.turn}", entry.ruling))
         if log.unanswered:
             self._begun[candidate.id, log.unanswered_about].append((log.name, log.next_turn))
 
     def find(self, candidate: Candidate, case: Case) -> Opinion | None:
         if not (found := self._ruled.get(case.key(candidate))):
             return None
-        return Opinion(*found, resumed=self._paid_in(self.begun(candidate, case.about)))
+        # Where two git branches both asked, the newest opinion stands, as it does in SQL.
+        newest = max(sorted(found, key=itemgetter(0)), key=lambda one: str(one[1].at))
+        return Opinion(*newest, resumed=self._paid_in(self.begun(candidate, case.about)))
 
     def begun(self, candidate: Candidate, about: str) -> list[tuple[str, int]]:
         """The logs and turns in which this opinion was left half made."""

@@ -4,7 +4,6 @@ import pytest
 
 import harness
 from harness import Ask
-from harness.audit.quotes import saved_checks
 from harness.game.records import Evidence, Ruling
 from tests.citations.site import HTML, PAGE, QUOTE, paths
 from tests.support.rounds import WIN, store
@@ -38,7 +37,6 @@ def test_each_page_is_fetched_once_and_a_repeat_is_offline(empty, site):
     for args in (VERIFY, ["verify"]):
         assert empty.json(*args) == {**first, "pages": 0}
     assert (len(site.seen), empty.files(), empty.files("cassettes/a")) == (4, files, rounds)
-    assert saved_checks(empty.workspace).to_dicts() == first["evidence"]
     assert empty.json("replay", "--http")["problems"] == []
 
 

@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+from datetime import timedelta
 
 import pytest
 from hypothesis import given
@@ -14,6 +15,7 @@ from harness.audit.retests.comparison import sign_test
 from harness.audit.retests.saved import saved_retests
 from harness.game.editions import EDITIONS
 from harness.game.records import Ruling, Vote
+from harness.store.logs import now
 from tests.support.place import ROOT
 from tests.support.provider import Raw
 from tests.support.rounds import EVIDENCE, WIN, store
@@ -336,3 +338,70 @@ def test_the_manuals_candidate_is_valid(place):
     place.write("prompts/strict-reviewer.md", "Be strict.")
     result = place.json("retest", "--panel", "strict", "--from-evidence", "--dry-run")
     assert [one["rulings"] for one in result["forecasts"]] == [3]
+
+
+def experiments(place):
+    harness.write_report(place.root)
+    return (place.root / "report/index_files/experiments.html").read_text("utf-8")
+
+
+def test_the_report_gives_no_p_for_a_part_of_what_goldens_cover(place):
+    def tested():
+        [[panel]] = (saved.panels for saved in saved_retests(place.workspace))
+        return panel.retested, panel.planned, panel.random.p, panel.targeted.p
+
+    place.json(*REVIEW, "--max-cost", 0.04, status=3)
+    assert tested() == (2, 3, None, 1)
+    assert "on 2 of 3 rulings" in experiments(place)
+    place.json(*REVIEW)
+    assert tested() == (3, 3, 1, 1)
+    assert "on 3 rulings" in experiments(place)
+    store(place, [(Ask(SINGER), ruled("YES")), WIN], run="b")
+    store(place, [(Ask(SINGER), ruled("YES", panel="panel-b")), WIN], run="c", pool="panel-b")
+    assert tested() == (3, 4, 1, None)
+    assert "on 3 of 4 rulings" in experiments(place)
+
+
+def test_the_report_follows_a_subject_that_is_declared_the_same(place):
+    place.json(*REVIEW)
+    place.edit("subjects/albert-einstein.toml", 'category = "', 'category = "famous ')
+    assert "The candidate" not in experiments(place)
+    place.run("same-subject", "Einstein")
+    assert "The candidate" in experiments(place)
+
+
+def test_an_opinion_does_not_pass_to_another_question_under_the_same_id(place):
+    place.json(*REVIEW)
+    (place.root / "cassettes/a/albert-einstein/1.jsonl").unlink()
+    store(place, [(Ask(CHEF), ruled("YES")), (Ask(PAINTER), ruled("NO")), WIN])
+    assert place.sql("SELECT question FROM second_opinions") == [(PAINTER,)]
+    assert "on a retest" not in place.text("audit")
+
+
+def test_where_two_branches_both_asked_sql_and_retest_agree(place, provider, monkeypatch, tmp_path):
+    place.json(*REVIEW)
+    logs = place.root / "cassettes/asked"
+    shutil.move(logs, tmp_path / "branch")
+    provider.answer = lambda seen: "YES"
+    later = now() + timedelta(days=1)
+    for module in ("store.logs", "panel.adjudication"):
+        monkeypatch.setattr(f"harness.{module}.now", lambda: later)
+    place.json(*REVIEW)
+    shutil.copytree(tmp_path / "branch", logs, dirs_exist_ok=True)
+    changed = place.sql("SELECT ruling, answer FROM second_opinions WHERE answer <> recorded")
+    assert [(one["ruling"], one["now"]) for one in place.json(*REVIEW)["changes"]] == changed
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "said"),
+    [
+        ("g.csv", f"subject,question,answer\nEinstein,{SINGER},NO\n", "could break"),
+        ("other.csv", f"subject,question,answer\nEinstein,{PHYSICIST},NO\n", "Disputed"),
+        ("more.txt", f"subjet,qestion,answer\nEinstein,{SAILOR},YES\n", "goldens/more.txt"),
+    ],
+)
+def test_the_gate_fails_where_it_cannot_see_what_broke(place, provider, file, text, said):
+    place.write(f"goldens/{file}", text)
+    provider.answer = lambda seen: "NO" if seen.brief["question"] != PHYSICIST else "YES"
+    assert said in place.text(*REVIEW, "--max-broke", 0, status=1)
+    assert (said in place.text(*REVIEW)) == (file != "g.csv")

@@ -36,8 +36,9 @@ QUALIFY row_number() OVER (
     PARTITION BY stand_in, subject, version, edition, action ORDER BY cost DESC NULLS LAST, seq
 ) = 1;
 
+-- A round that is recorded again keeps its name, so the id alone would not do. The newest stands.
 CREATE VIEW internal.opinions AS
-FROM kept.opinions
+FROM kept.opinions SEMI JOIN internal.rulings USING (ruling, action)
 QUALIFY row_number() OVER (
     PARTITION BY ruling, panel, from_evidence ORDER BY made_at DESC, seq
 ) = 1;

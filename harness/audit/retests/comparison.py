@@ -56,7 +56,7 @@ class Tally:
     questions_better: int
     questions_worse: int
     p: float | None
-    """Of the exact test on those two. None while unfinished, or with nothing to test."""
+    """Of the exact test on those two. None while an opinion is missing, or with none to test."""
 
 
 @dataclass(frozen=True)
@@ -101,9 +101,7 @@ class _Pair:
 
     @property
     def sample(self) -> Sample | None:
-        if not (expected := self.was.expected):
-            return None
-        return "random" if any(golden.random for golden in expected.goldens) else "targeted"
+        return _sample(self.was)
 
     @property
     def verdicts(self) -> tuple[Verdict, Verdict]:
@@ -115,6 +113,12 @@ class _Pair:
     def gain(self) -> int:
         before, now = self.verdicts
         return (now == "acceptable") - (before == "acceptable")
+
+
+def _sample(recorded: Selected) -> Sample | None:
+    if not (expected := recorded.expected):
+        return None
+    return "random" if any(golden.random for golden in expected.goldens) else "targeted"
 
 
 def compare(
@@ -130,7 +134,7 @@ def compare(
         changed = [
             _change(candidate, p) for p in pairs if p.was.ruling.answer != p.now.ruling.answer
         ]
-        comparisons.append(_comparison(candidate, against, len(planned), pairs, changed))
+        comparisons.append(_comparison(candidate, against, planned, pairs, changed))
         changes += changed
     return comparisons, changes
 
@@ -143,10 +147,15 @@ def sign_test(better: int, worse: int) -> float:
 
 
 def _comparison(
-    candidate: Candidate, against: str, planned: int, pairs: list[_Pair], changes: list[Change]
+    candidate: Candidate,
+    against: str,
+    planned: list[Retestable],
+    pairs: list[_Pair],
+    changes: list[Change],
 ) -> Comparison:
+    due = Counter(_sample(one.recorded) for one in planned)
     random, targeted = (
-        _tally([pair for pair in pairs if pair.sample == sample], len(pairs) == planned)
+        _tally([pair for pair in pairs if pair.sample == sample], due[sample])
         for sample in ("random", "targeted")
     )
     recorded, reviewed = [pair.was.ruling for pair in pairs], candidate.from_evidence
@@ -158,7 +167,7 @@ def _comparison(
         edition=candidate.edition,
         from_evidence=reviewed,
         models={role: setup.model for role, setup in candidate.roles.items()},
-        planned=planned,
+        planned=len(planned),
         retested=len(pairs),
         fixed=random.fixed + targeted.fixed,
         broke=random.broke + targeted.broke,
@@ -177,7 +186,7 @@ def _comparison(
     )
 
 
-def _tally(pairs: list[_Pair], finished: bool) -> Tally:
+def _tally(pairs: list[_Pair], planned: int) -> Tally:
     # Rulings on one question tend to move together, so the test counts each question once.
     gains: Counter[tuple[str, str]] = Counter()
     for pair in pairs:
@@ -195,7 +204,7 @@ def _tally(pairs: list[_Pair], finished: bool) -> Tally:
         broke=sum(pair.gain < 0 for pair in pairs),
         questions_better=better,
         questions_worse=worse,
-        p=sign_test(better, worse) if pairs and finished else None,
+        p=sign_test(better, worse) if pairs and len(pairs) == planned else None,
     )
 
 

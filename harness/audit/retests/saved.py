@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from harness.audit.retests.cases import retestable
 from harness.audit.retests.comparison import Change, Comparison, compare
-from harness.audit.selection import select_retested
+from harness.audit.selection import select_for_retests
 from harness.store.opinions import Opinions
 from harness.workspace.workspace import Workspace
 
@@ -17,21 +17,21 @@ class SavedRetest:
 
 
 def saved_retests(workspace: Workspace) -> list[SavedRetest]:
-    """Each candidate, oldest first, on the rulings that it was asked about, by today's goldens.
+    """Each candidate, oldest first, by today's goldens. It needs no `[panels]` table and no key.
 
-    It needs no `[panels]` table and no key, and makes no call.
+    Logs do not say which rulings were meant to be asked about. So all that goldens cover count as
+    planned, or a retest that was stopped at a lucky moment would get a p.
     """
     opinions = Opinions(workspace.store())
     if not opinions.candidates:
         return []
-    rulings = select_retested(workspace)
+    rulings = select_for_retests(workspace)
     found = []
     for candidate in opinions.candidates.values():
-        logs = opinions.logs[candidate.id]
-        asked = {entry.about for log in logs for entry in log.entries}
-        cases, _ = retestable(
-            (one for one in rulings if one.id in asked), workspace.subjects, candidate.from_evidence
-        )
-        if cases := [one for one in cases if opinions.find(candidate, one.case)]:
-            found.append(SavedRetest(*compare(candidate, cases, opinions)))
+        own = (one for one in rulings if one.header.edition.name == candidate.edition)
+        cases, _ = retestable(own, workspace.subjects, candidate.from_evidence)
+        planned = (c for c in cases if c.recorded.expected or opinions.find(candidate, c.case))
+        panels, changes = compare(candidate, planned, opinions)
+        if begun := [one for one in panels if one.retested]:
+            found.append(SavedRetest(begun, changes))
     return found

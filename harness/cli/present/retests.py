@@ -51,6 +51,9 @@ def present_dry_run(result: Retested) -> None:
 
 
 def _present_failures(result: Retested) -> None:
+    for line in result.unsettled:
+        if line not in result.failures:
+            say(line, colour="yellow")
     for failure in result.failures:
         say(f"Failed: {failure}", colour="red", bold=True)
 
