@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 import httpx2
 import openai
 import orjson
+from pydantic_core import to_json
 
 from harness.errors import Paused
 from harness.game.records import Role, Usage, total
@@ -155,8 +156,9 @@ class Caller:
 
     async def _post(self, model: ModelRole, request: Request) -> Completion:
         try:
+            # As bytes, because the SDK takes longer to encode a body than to replay the call.
             response = await self._client(model).post(
-                request.path, body=request.body, cast_to=httpx2.Response
+                request.path, content=to_json(request.body), cast_to=httpx2.Response
             )
         except openai.APIStatusError as error:
             response = error.response
