@@ -14,11 +14,11 @@ from harness.audit.audited import (
     Tally,
     Unmatched,
 )
-from harness.audit.database import Row
+from harness.audit.database import Row, quoted
 from harness.audit.facts import Facts
 from harness.audit.impact import impact_on_runs
 from harness.errors import HarnessError
-from harness.game.records import Evidence
+from harness.game.records import Evidence, action_from
 from harness.matching import wording
 from harness.scoring.statistics import proportion
 from harness.workspace.config import AuditConfig
@@ -114,7 +114,16 @@ def _gone(facts: Facts, entries: list[Accepted]) -> list[Accepted]:
         "JOIN internal.expected USING (subject, action, answer) WHERE verdict <> 'acceptable'"
     )
     keys = {Accepted(*row).key for row in faulty}
-    return [entry for entry in entries if entry.key not in keys]
+    return [entry for entry in entries if entry.key not in keys and not _is_disputed(facts, entry)]
+
+
+def _is_disputed(facts: Facts, entry: Accepted) -> bool:
+    """Then it may yet apply, and dropping it would lose its note."""
+    ruled = f"SELECT subject, action FROM internal.rulings WHERE ruling = {quoted(entry.ruling)}"
+    return bool(facts.goldens.disputes) and any(
+        facts.goldens.disputes_about(subject, action_from(text))
+        for subject, text in facts.db.tuples(ruled)
+    )
 
 
 def _finding(row: Row) -> Finding:

@@ -34,11 +34,17 @@ def script(**variables: object) -> bytes:
 
 @lru_cache(maxsize=2**10)
 def _prose(text: str) -> Markup:
-    """Our own sentences, with their terms explained and their `commands` set apart."""
-    return Markup().join(
-        Markup("<code>{}</code>").format(part) if index % 2 else glossary.explained(part)
-        for index, part in enumerate(str(text).split("`"))
-    )
+    """Our own sentences, with their terms explained and their `commands` set apart.
+
+    What they quote is a model's or a user's, and may hold quotation marks, so all from the first
+    mark to the last stays plain text.
+    """
+    own, *rest = re.split(r'(?s)(`[^`]*`|".*")', str(text))
+    html = glossary.explained(own)
+    for apart, own in zip(rest[::2], rest[1::2], strict=True):
+        html += Markup("<code>{}</code>").format(apart[1:-1]) if apart[0] == "`" else apart
+        html += glossary.explained(own)
+    return html
 
 
 def _web_address(url: str | None) -> str | None:

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+import zlib
 from pathlib import Path
 
 from harness import files
@@ -32,7 +33,8 @@ def read_workbook(path: Path) -> dict[str, Records]:
             )
             for name in book.sheet_names
         }
-    except (CalamineError, zipfile.BadZipFile) as error:
+    # zipfile raises RuntimeError for a password, or a compression that it does not know.
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         message = f"cannot be read as a workbook ({error}). Save it again, without a password."
         raise FileError(path, message) from None
     return {

@@ -131,3 +131,14 @@ def test_filters_and_hidden_runs(empty):
     assert empty.sql("SELECT ruling FROM findings WHERE run = 'asked'") == [
         ("c/albert-einstein/1#1",)
     ]
+
+
+def test_an_accepted_finding_keeps_its_note_while_its_golden_is_disputed(empty):
+    store(empty, [*asks(("Poet?", "YES")), WIN])
+    goldens(empty, "Poet?,NO")
+    empty.run("audit", "--accept")
+    empty.edit("accepted.csv", "YES,wrong,", "YES,wrong,known")
+    goldens(empty, "Poet?,NO", "Poet?,YES")
+    assert empty.json("audit")["no_longer_apply"] == []
+    empty.run("audit", "--accept")
+    assert "wrong,known" in (empty.root / "accepted.csv").read_text("utf-8-sig")

@@ -183,3 +183,11 @@ def test_bad_goldens_stop_only_what_needs_them(place):
     evaluate = "eval", "--guesser", guesser_file(place, "Tall?"), "--subject", "Einstein"
     assert "g.csv: line 2" in place.text(*evaluate, "--edition", "1.0", "--run", "mine")
     place.run(*evaluate, "--edition", "1.0", "--run", "other", "--goldens", status=2)
+
+
+def test_a_workbook_with_a_damaged_worksheet_is_refused_by_name(place):
+    workbook(place, "goldens/g.xlsx", A=[["subject", "question", "answer"]])
+    name, data = b"worksheets/sheet1.xml", (place.root / "goldens/g.xlsx").read_bytes()
+    start = data.index(name) + len(name)
+    place.write("goldens/g.xlsx", data[:start] + b"\xff" + data[start + 1 :])
+    assert "g.xlsx: cannot be read as a workbook" in place.text("audit", status=2)

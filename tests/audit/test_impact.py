@@ -55,3 +55,14 @@ def test_the_fork_command_runs_as_shown(empty, monkeypatch):
     harness.evaluate(empty.root, guesser_file(empty, "Poet?", "Tall?", name="g.py"), "other")
     stake = harness.audit_rulings(empty.root, impact=True, runs="other").at_stake[0]
     assert empty.json(*shlex.split(stake.command)[1:])["answer"] == "NO"
+
+
+def test_no_rank_is_called_safe_beyond_what_was_weighed(empty):
+    edition = small_edition(empty)
+    store(empty, [(Guess("Marie Curie", "x"), "YES")], edition=edition)
+    store(empty, [*noes(2), WIN], run="b", edition=edition)
+    empty.write("goldens/g.csv", "subject,question,answer\nEinstein,Guess: Marie Curie,NO")
+    said = " ".join(empty.text("audit", "--impact").split())
+    assert "could change no rank" not in said
+    assert "a won 1 round on a guess that a golden rejects" in said
+    assert "under --run b could change no rank" in empty.text("audit", "--impact", "--run", "b")

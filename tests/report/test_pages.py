@@ -156,3 +156,12 @@ def test_imported_runs_go_by_their_models_except_in_commands(empty):
     assert names.within(sentence) == (
         "Fox lost BX-2-010/moon/1#2 (Fox). See `harness show BX-2-010`, not BX-2-0100."
     )
+
+
+def test_a_models_words_stay_as_they_are_inside_our_sentences(empty):
+    name = 'The "Oracle" of `Delphi`'
+    store(empty, [(Guess(name, "Somebody"), "YES")])
+    empty.run("report")
+    [caution] = read(empty, "rounds/a/albert-einstein/1.html").xpath("//*[@class='caution']")
+    assert name in caution.text_content()
+    assert not caution.xpath(".//code | .//button")

@@ -1,5 +1,6 @@
 """What the known mistakes could have done to the boards."""
 
+from collections import Counter
 from itertools import groupby
 from operator import attrgetter
 
@@ -8,6 +9,7 @@ from harness.audit.impact import Impact
 from harness.cli.names import named
 from harness.cli.tables import indented, table
 from harness.cli.terminal import say
+from harness.game.records import Guess, action_from
 from harness.phrases import percent, plural
 
 _COLUMNS = ["Run", ">Score", ">Best score", ">Rank", ">Best rank", ">Answers labelled"]
@@ -27,9 +29,16 @@ def present_impact(result: Audited, rounds: int) -> None:
         listed = {how: [names.get(one) or named(one) for one in moves[how]] for how in moves}
         if said := [f"{how} {', '.join(others)}" for how, others in listed.items() if others]:
             say(f"{names[run.run]} could {' and '.join(said)}.")
-    if not any(run.could_pass or run.could_tie for run in result.impact):
+    false_wins = _false_wins(result)
+    for name, count in false_wins.items():
+        say(
+            f"{names[name]} won {plural(count, 'round')} on a guess that a golden rejects, "
+            "so it may deserve a worse score and rank."
+        )
+    if not (false_wins or any(run.could_pass or run.could_tie for run in result.impact)):
+        known = f"The known mistakes under {result.filters}".removesuffix(" under ")
         ranked = any(run.rank for run in result.impact)
-        say("The known mistakes could change no rank." if ranked else "No run is ranked.")
+        say(f"{known} could change no rank." if ranked else "No run is ranked.")
     say()
     if shown := result.at_stake[:rounds]:
         say(f"Most at stake, of {plural(len(result.at_stake), 'round')}", bold=True)
@@ -43,6 +52,18 @@ def present_impact(result: Audited, rounds: int) -> None:
         say("For GUESSER, give that run's model a table under [guessers] in harness.toml.")
     if shown:
         say("A fork asks new questions, so add --stand-in or --live to let it finish.\n")
+
+
+def _false_wins(result: Audited) -> Counter[str]:
+    """By run. A best score cannot show a mistake that helped."""
+    listed = {run.run for run in result.impact}
+    return Counter(
+        run
+        for one in result.findings
+        if (run := one.round.partition("/")[0]) in listed
+        if (one.verdict, one.answer) == ("wrong", "YES")
+        if isinstance(action_from(one.question), Guess)
+    )
 
 
 def _names(runs: list[Impact]) -> dict[str, str]:
