@@ -22,11 +22,12 @@ _ASSIGNED = re.compile(
     r"""|(?:key|token|secret|password|basic) ["']?|://[^\s:/@]+:)"""
     r"(?=[\w.~+/-]*\d)[\w.~+/-]{12,}=*"
 )
-_KEY_NAME = re.compile(r"(?i)(KEY|TOKEN(?!S|IZER)|SECRET|PASSW(OR)?D|CREDENTIAL)")
+_KEY_NAME = re.compile(r"(?i)(KEY(?!WORD)|TOKEN(?!S|IZER)|SECRET|PASSW(OR)?D|CREDENTIAL)")
 _SURE_NAME = r"(?:api[_-]?key|secret(?:[_-]?key)?|passw(?:or)?d|(?:auth|access|api)[_-]?token)"
 _QUOTED = re.compile(
     rf"""(?i)({_SURE_NAME}["']?(?:: *\w+)? *[:=,] *["'`])(?!(?-i:[A-Z_]+)["'`])[^\s"'`]{{8,}}"""
 )
+_GIVEN = re.compile(rf"(?i){_SURE_NAME}[= ](?=\S*\d)\S{{12,}}")
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:
@@ -73,7 +74,9 @@ def source_without_keys(text: str, key_variables: Iterable[str], keys: Iterable[
 
 
 def holds_a_key(text: str, key_variables: Iterable[str]) -> bool:
-    return without_keys(text, key_variables, SHORTEST_LIKELY_KEY) != text
+    """For a command, or a parameter as `NAME=VALUE`."""
+    is_named = bool(_GIVEN.search(text))
+    return is_named or without_keys(text, key_variables, SHORTEST_LIKELY_KEY) != text
 
 
 def is_key_name(name: str) -> bool:

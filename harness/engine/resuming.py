@@ -52,8 +52,9 @@ def unfinished(
             _refuse_another_subject(old, new.subject, pools.workspace.subjects)
             kept[old.subject_id] = old.subject
     if stored and (program := spec.guesser.program):
-        _refuse_another_program(program, stored, fresh)
+        _refuse_another_program(program, stored, fresh, may_mend=not spec.generated)
     begun = [played for played in stored if wanted.pop(played.name, None) and not played.end]
+    moved = [] if begun or wanted else _played_elsewhere(spec, stored, store)
     # A half-made ruling goes first, so that a rewording in another round waits for it.
     begun.sort(key=lambda played: not _is_mid_ruling(played, store))
     for played in wanted.values():
@@ -64,7 +65,7 @@ def unfinished(
                 update={"subject": subject, "guesser": guesser}
             )
     note = "{} has been edited. This run's Guesser and panel still get it as it was."
-    return [*begun, *wanted.values()], [*mended, *upgraded, *map(note.format, kept)]
+    return [*begun, *wanted.values()], [*mended, *upgraded, *moved, *map(note.format, kept)]
 
 
 def _refuse_another_subject(old: RoundHeader, now: Subject, subjects: Subjects) -> None:
@@ -77,15 +78,33 @@ def _refuse_another_subject(old: RoundHeader, now: Subject, subjects: Subjects) 
 
 
 def _refuse_another_program(
-    program: Program, stored: Sequence[Round], fresh: Sequence[Round]
+    program: Program, stored: Sequence[Round], fresh: Sequence[Round], *, may_mend: bool
 ) -> None:
     # Mending a crash has to change the Guesser. The score then says that it did.
     crashed = any(played.pause and played.pause.reason == "guesser_error" for played in stored)
     header = stored[0].header
-    _refuse(header, loop.run(changes(program, stored, mend=crashed), Budget()))
+    _refuse(header, loop.run(changes(program, stored, mend=crashed and may_mend), Budget()))
     for played in fresh:
         guesser = played.header.guesser.model_copy(update={"code": program.stamps[header.run]})
         played.header = played.header.model_copy(update={"guesser": guesser})
+
+
+def _played_elsewhere(spec: RunSpec, stored: Sequence[Round], store: Store) -> list[str]:
+    """A server may move during a run. But a finished run says nothing of one it never called."""
+    if not (server := next((model.server for model in spec.guesser.models), None)):
+        return []
+    from harness.models.http_cassette import HttpCassette
+
+    address, was_called = server.base_url, False
+    for played in stored:
+        for (_, role), calls in HttpCassette(store.http_path(played.name)).calls.items():
+            if role == "guesser" and any(call.went_to(address) for call in calls):
+                return []
+            was_called |= role == "guesser"
+    if was_called and spec.generated:
+        _refuse(stored[0].header, ["the Guesser's server"])
+    note = f"{spec.name} was played on another server. To try {address}, choose another --run."
+    return [note] * was_called
 
 
 def _keep_built_in_texts(stored: Sequence[Round], fresh: Sequence[Round]) -> list[str]:

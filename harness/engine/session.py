@@ -50,6 +50,10 @@ class Limits:
     survives_interrupt: bool = False
     """After Ctrl-C, return the result so far. Otherwise `KeyboardInterrupt` is raised."""
 
+    def __post_init__(self) -> None:
+        if isinstance(self.jobs, int) and self.jobs < 0:
+            raise HarnessError("--jobs must be at least 1.")
+
 
 @dataclass(kw_only=True)
 class Spent(Result):
@@ -188,7 +192,8 @@ class Session(ExitStack):
         for name in chain([spec.name], (f"{spec.name}-{number}" for number in count(2))):
             if name == self.store.unused(name):
                 with suppress(resuming.Changed):
-                    return self._prepare_named(replace(spec, name=name, generated=False))
+                    prepared = self._prepare(replace(spec, name=name))
+                    return replace(spec, name=name, generated=False), *prepared
         raise AssertionError
 
     def _prepare(self, spec: RunSpec) -> tuple[AnswerSource, list[Round]]:

@@ -16,7 +16,7 @@ from harness.errors import Paused
 from harness.game import replies
 from harness.game.records import Reply
 from harness.game.view import View
-from harness.guessers.contents import WRITTEN
+from harness.guessers.contents import WRITTEN, is_dotenv
 from harness.guessers.program import Program, differing
 from harness.store.lines import GuesserSetup
 from harness.store.recording import Round
@@ -95,7 +95,9 @@ def _read_files(program: Program, version: Version) -> Iterator[str]:
     read = [one for _, reply in version.moves for one in reply.reads.items()]
     written = {name for name, was in (*held, *read) if was == WRITTEN}
     for name, was in dict([*held, *read]).items():
-        if name not in written and program.digest_now(name) != was:
+        if name in written:
+            continue
+        if (now := program.digest_now(name)) != was and (now or not is_dotenv(name)):
             yield name.removeprefix("./")
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from harness.errors import HarnessError
@@ -20,7 +21,7 @@ from harness.guessers.contents import WRITTEN, digest_of, is_own
 from harness.guessers.process import Failed, Process
 from harness.guessers.program import Program, in_thread
 from harness.guessers.sources import CLIENTS, following, module_files, python_imports, quoted_files
-from harness.redaction import holds_a_key
+from harness.redaction import holds_a_key, redact
 from harness.workspace.workspace import Workspace
 
 PREFIX = "cmd:"
@@ -33,6 +34,8 @@ _WRITES = re.compile(
     r"""(?i)(append|write)_?(File|text|Stream)|open\(.*["'][aw][b+]?["']|>> ?["$\w]"""
 )
 _PROJECT_FILES = ("package.json", "Cargo.toml", "go.mod", "Makefile")
+_LEFT_OUT = ("", ".js", ".class")
+"""The suffixes that `node` and `java` add to a name."""
 
 
 def words_of(spec: str) -> list[str]:
@@ -63,7 +66,9 @@ class CommandGuesser(Program):
                 "Let the program read it from an environment variable."
             )
         folders = Path.cwd().resolve(), workspace.root
-        cwd = max(folders, key=lambda folder: len([*_named(words, folder)]))
+        cwd = max(
+            folders, key=lambda one: (os.path.isfile(one / words[0]), len([*_named(words, one)]))
+        )
         program = shutil.which(cwd / words[0] if "/" in words[0] else words[0])
         if not program:
             raise HarnessError(
@@ -71,6 +76,9 @@ class CommandGuesser(Program):
                 "No shell is used, so name the interpreter of a script."
             )
         first = list(_named(words, cwd))
+        # The program itself counts if it is the user's, but not an interpreter.
+        if is_own(path := Path(program).resolve()) and (not first or path.is_relative_to(cwd)):
+            first.insert(0, path)
         found = following(first, partial(_named_by, cwd))
         sources = [path for path in found if _is_code(path)]
         super().__init__(cwd, cwd, sources, config.key_variables)
@@ -80,12 +88,18 @@ class CommandGuesser(Program):
             if path not in sources
         }
         self._note(self.reads)
-        self._keys = _panel_keys(workspace)
+        variables = config.model_copy(update={"guessers": {}}).key_variables
+        self._keys = {key for name in variables if (key := os.environ.get(name, "").strip())}
         # Nothing shows what a compiled program, or one that cannot be found, does.
         self.has_effects = not sources or not self._texts.keys() >= self.sources.keys()
         self.has_effects |= any(_reaches_out(text) for text in self._texts.values())
         self._params, self._timeout = params, config.command_timeout
-        environment = {n: v for n, v in os.environ.items() if v.strip() not in self._keys}
+        # By value too, so that a copy of a panel's key under another name stays out.
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if name not in variables and redact(value, self._keys) == value
+        }
         environment.setdefault("PYTHONUNBUFFERED", "1")
         # Python's cached bytecode would miss an edit made within the same second.
         environment.setdefault("PYTHONDONTWRITEBYTECODE", "1")
@@ -98,7 +112,8 @@ class CommandGuesser(Program):
         started, line = time.monotonic(), canon(_request(view, self._params))
         try:
             process.start()
-            text = await asyncio.wait_for(in_thread(process.exchange, line), self._timeout)
+            answer = in_thread(process.exchange, line, self._timeout)
+            text = await asyncio.wait_for(answer, self._timeout)
         except (Failed, TimeoutError) as error:
             late = (
                 f"gave no line in {self._timeout:g} s. Flush its output, or raise command_timeout"
@@ -144,26 +159,25 @@ def _request(view: View, params: Mapping[str, object]) -> dict[str, object]:
     }
 
 
-def _panel_keys(workspace: Workspace) -> set[str]:
-    """By value, so that a copy under another name stays out too."""
-    variables = workspace.config.model_copy(update={"guessers": {}}).key_variables
-    return {key for name in variables if (key := os.environ.get(name, "").strip())}
-
-
 def _named(words: list[str], cwd: Path) -> Iterator[Path]:
-    """The user's files among a command's words: `x.js`, `--rules=x.txt`, `-m x` or a folder."""
-    for before, word in zip(["", *words], words, strict=False):
-        path = Path(os.path.realpath(cwd / word.rpartition("=")[2]))
+    """The user's files among its arguments: `x.js`, `x`, `--rules=x.txt`, `-m x` or a folder."""
+    # A word may be a command in its turn, as after `sh -c`.
+    inner = [part for word in words[1:] if " " in word for part in re.split(r"[\s;&|'\"]+", word)]
+    for before, word in pairwise([*words, *inner]):
+        if not (name := word.rpartition("=")[2]):
+            continue
+        path = Path(os.path.realpath(cwd / name))
         if before == "-m":
             yield from module_files(f"{word}.__main__", [cwd])
-        elif before and word and not word.endswith("=") and os.path.isdir(path):  # noqa: PTH112
+        elif os.path.isdir(path):  # noqa: PTH112
             yield from sorted(one for one in path.iterdir() if _is_project_file(one))
-        elif os.path.isfile(path) and is_own(path):  # noqa: PTH113
-            # The program itself counts if it is the user's, but not an interpreter.
-            is_interpreter = not before and words[1:] and not path.is_relative_to(cwd)
-            yield from [] if is_interpreter else [path]
+        else:
+            tried = (Path(f"{path}{suffix}") for suffix in _LEFT_OUT)
+            yield from (one for one in tried if os.path.isfile(one) and is_own(one))  # noqa: PTH113
     if words[0] in ("npm", "cargo", "go", "make"):
         yield from (cwd / name for name in _PROJECT_FILES if (cwd / name).is_file())
+    if words[0] == "cargo":
+        yield from sorted(cwd.glob("src/**/*.rs"))
 
 
 def _is_project_file(path: Path) -> bool:

@@ -6,12 +6,12 @@ import sys
 import sysconfig
 from functools import cache, lru_cache
 from hashlib import file_digest, sha256
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from harness import files
 from harness.errors import FileError
 from harness.game.canon import digest
-from harness.redaction import without_sure_keys
+from harness.redaction import is_key_name, without_sure_keys
 
 MAX_TEXT_BYTES = 2**20
 WRITTEN = ""
@@ -60,6 +60,11 @@ def text_of(path: Path) -> str | None:
     return None if "\0" in text else text
 
 
+def is_dotenv(name: str) -> bool:
+    """Such a file holds keys beside settings, and is not shared with the workspace."""
+    return "env" in PurePosixPath(name).name.split(".")[1:]
+
+
 def digest_of(path: Path) -> str | None:
     """Of a file, or of a folder's list of names. Line ends and keys make no difference."""
     try:
@@ -71,6 +76,9 @@ def digest_of(path: Path) -> str | None:
         if (stat := path.stat()).st_size > MAX_TEXT_BYTES:
             return _digest_of_large(path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
         text = text_of(path)
+        if text and is_dotenv(path.name):
+            lines = text.splitlines()
+            text = "\n".join(line for line in lines if not is_key_name(line.partition("=")[0]))
         return _short(path.read_bytes()) if text is None else digest_of_text(text)
     except OSError:
         return None

@@ -9,6 +9,7 @@ from argparse import Namespace
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import is_dataclass
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
@@ -26,6 +27,8 @@ from types import (
 )
 from types import ModuleType as Module
 from typing import Any
+
+from pydantic import BaseModel
 
 from harness.guessers import bytecode
 from harness.guessers.contents import file_of, is_installed, is_own
@@ -241,13 +244,17 @@ class Memory:
             for name, field in fields.items():
                 if is_key(name, field):
                     self.keys.add(field)
+                elif name.endswith("base_url"):
+                    yield name, str(field)
                 elif not name.startswith("_") and self._is_setting(field):
                     yield name, field
 
     def _is_setting(self, field: object) -> bool:
         kind = type(field)
         usual = field is None or kind in (*_PLAIN, FunctionType, partial, SimpleNamespace)
-        return usual or self._is_own_class(kind)
+        # Such as a prompt or a model inside a chain.
+        is_record = is_dataclass(kind) or issubclass(kind, BaseModel | Enum | PurePath)
+        return usual or is_record or self._is_own_class(kind)
 
 
 def _is_written(member: object) -> bool:

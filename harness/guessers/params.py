@@ -33,7 +33,7 @@ def storable(params: Mapping[str, object], key_variables: Iterable[str]) -> Para
             canon({name: checked[name]})
         except TypeError as error:
             raise HarnessError(f"Parameter {name} cannot be stored: {error}.") from None
-        if holds_a_key(str(value), key_variables):
+        if holds_a_key(f"{name}={value}", key_variables):
             raise HarnessError(
                 f"Parameter {name} looks like a key, and parameters are stored. "
                 "Let the Guesser read it from an environment variable."

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import time
 import weakref
 from collections import deque
 from collections.abc import Mapping, Sequence
@@ -17,6 +18,8 @@ from harness.guessers.program import MAX_REPLY_CHARACTERS
 
 EXIT_SECONDS = 1
 STRAY_LINE_SECONDS = 0.1
+FIRST_MOVE_SECONDS = 5
+"""What a move is expected to take, until the process has made one."""
 KEPT_ERROR_LINES = 30
 _LONGEST_ERROR_LINE = 2000
 _TOO_MANY = "wrote more than one line for a move. Send all else to standard error"
@@ -32,6 +35,7 @@ class Process:
     def __init__(self, words: Sequence[str], cwd: Path, environment: Mapping[str, str]) -> None:
         self._words, self._cwd, self._environment = words, cwd, environment
         self._child: _Child | None = None
+        self._last_seconds: float = FIRST_MOVE_SECONDS
 
     def start(self) -> None:
         if not self._child:
@@ -40,12 +44,13 @@ class Process:
             except OSError as error:
                 raise Failed(f"cannot be started ({error.strerror})") from None
 
-    def exchange(self, request: bytes) -> str:
+    def exchange(self, request: bytes, timeout: float) -> str:
         """Blocks until the process answers, ends or is stopped."""
         if not (child := self._child):
             raise Failed("was stopped")
         if not child.lines.empty():
             raise Failed(_TOO_MANY if child.lines.get() else child.ending())
+        started = time.monotonic()
         with suppress(OSError, ValueError):
             child.input.write(request + b"\n")
             child.input.flush()
@@ -54,11 +59,15 @@ class Process:
         if len(line) > MAX_REPLY_CHARACTERS:
             raise Failed(f"wrote a line over the limit of {MAX_REPLY_CHARACTERS:,} bytes")
         text = line.decode("utf-8-sig", errors="replace").rstrip("\r\n")
+        took = time.monotonic() - started
         # A line of logging must not be scored as a malformed move, nor half a line from a crash.
+        # The real move may still be on its way, and would then be taken for the next turn's.
         if isinstance(parse(text), str):
+            wait = min(STRAY_LINE_SECONDS + 2 * self._last_seconds, (timeout - took) / 2)
             with suppress(Empty):
-                more = child.lines.get(timeout=STRAY_LINE_SECONDS)
+                more = child.lines.get(timeout=max(wait, 0))
                 raise Failed(_TOO_MANY if more else child.ending())
+        self._last_seconds = took
         return text
 
     def end_input(self) -> None:

@@ -32,7 +32,7 @@ _DICE = re.compile(
     r"\brandom\.(?!Random\b|default_rng|RandomState)\w+\(|(Random|default_rng|RandomState)\(\)"
     r"|\b(secrets\.\w+|urandom|uuid4|Math\.random|rand|randomInt)\(|\$RANDOM"
 )
-_PRIVATE = re.compile(r"(?i)key|secret|credential|token|passw|auth|\.pem$|\.env$")
+_PRIVATE = re.compile(r"(?i)key|secret|credential|token|passw|auth|\.pem$|\.env$|(^|/)\.\w")
 
 
 class Program(ABC):

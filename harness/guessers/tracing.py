@@ -47,12 +47,14 @@ class Trace:
             raise Stopped
 
     def own(self, folder: Path) -> Iterator[Path]:
-        """Hidden files are left out, since they hold keys and caches. So are recordings."""
+        """Hidden folders are left out, since they hold keys and caches. So are recordings."""
         for name in sorted(self.opened):
             with suppress(ValueError):
                 name = source_from_cache(name)
             path = Path(name).resolve()
-            beyond = set(path.parts) - set(folder.parts)
+            # A hidden file nearby, such as `.env`, may hold the model's name.
+            is_near = path.is_file() and path.parent in (folder, Path.cwd().resolve())
+            beyond = set() if is_near else set(path.parts) - set(folder.parts)
             if is_own(path) and not any(part[0] == "." or part == "cassettes" for part in beyond):
                 yield Path(name)
 

@@ -13,6 +13,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import httpx2
 import orjson
 from pydantic_core import to_json
 from vcr.request import Request
@@ -64,6 +65,9 @@ class Call:
     def messages(self) -> list[str]:
         chat = self.asked.get("messages") or self.asked.get("input") or []
         return [str(dig(message, "content")) for message in chat]
+
+    def went_to(self, base_url: str) -> bool:
+        return self.url.startswith(f"{str(httpx2.URL(base_url)).rstrip('/')}/")
 
     def is_about(self, model: str, texts: Iterable[str]) -> bool:
         """Whether it put these texts to that model, in whatever wording around them."""

@@ -142,3 +142,8 @@ def test_the_shell_completes_commands_runs_and_rounds(starter, typed, offered):
     asked = {"COMP_WORDS": " ".join(words), "COMP_CWORD": str(len(words) - 1)}
     env = {"_HARNESS_COMPLETE": "complete_bash", **asked}
     assert CliRunner().invoke(app, env=env, prog_name="harness").output.split() == offered
+
+
+def test_a_number_of_jobs_that_would_play_nothing_is_refused():
+    with pytest.raises(HarnessError, match="at least 1"):
+        harness.Limits(jobs=-1)

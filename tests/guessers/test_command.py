@@ -77,12 +77,19 @@ def test_parameters_come_in_the_line(game):
 def test_the_panels_keys_are_not_in_its_environment(game, provider, monkeypatch):
     table = f'[oracle]\nbase_url = "{provider.url}"\nmodel = "m"\napi_key_env = "PANEL"\n'
     game.edit("harness.toml", "[editions.small]", f"{table}[editions.small]")
-    for name, value in {"PANEL": provider.key, "COPY": provider.key, "OWN_KEY": "own"}.items():
+    copies = {"COPY": provider.key, "HEADER": f"Bearer {provider.key}"}
+    for name, value in {"PANEL": provider.key, "OWN_KEY": "own", **copies}.items():
         monkeypatch.setenv(name, value)
     write(game, 'print(dict(os.environ), file=open("env.log", "w"), flush=True)')
     game.run(*EVAL)
     seen = (game.root / "env.log").read_text()
     assert (provider.key in seen, "OWN_KEY" in seen) == (False, True)
+
+    for name in ("PANEL", "BACKEND"):
+        monkeypatch.setenv(name, "ollama")
+    game.score(COMMAND, "placeholder")
+    seen = (game.root / "env.log").read_text()
+    assert ("'PANEL'" in seen, "'BACKEND'" in seen) == (False, True)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +121,15 @@ def test_a_fault_pauses_shows_standard_error_and_leaves_no_process(game, fault, 
     assert (run["score"], run["rank"]) == (1, 1)
 
 
-def test_a_line_that_is_no_move_is_scored_as_a_violation(game):
+@pytest.mark.parametrize("turn", [1, 2])
+def test_a_slow_programs_line_of_logging_is_not_scored(game, turn):
+    write(game, f"view['turn'] == {turn} and print('calling the model'); time.sleep(0.3)")
+    assert "more than one line" in " ".join(game.text(*EVAL, "--rounds", 1, status=3).split())
+    assert "violation" not in str(game.transcripts("mine"))
+
+
+def test_a_line_that_is_no_move_is_scored_as_a_violation(game, monkeypatch):
+    monkeypatch.setattr("harness.guessers.process.FIRST_MOVE_SECONDS", 0.05)
     write(game, "if view['turn'] == 1: print('hello'); continue")
     game.run(*EVAL, "--rounds", 1)
     assert game.transcripts("mine")["albert-einstein/1"][0] == "violation: invalid_json"
@@ -142,6 +157,7 @@ def test_it_is_known_by_the_files_that_it_names(game, n, file, text):
         ("cmd:no-such-program x", "no program"),
         ("cmd:node 'x", "quotes"),
         (f"{COMMAND} --key sk-or-v1-{'0a' * 20}", "seems to hold a key"),
+        (f"{COMMAND} --api-key {'0a' * 16}", "seems to hold a key"),
     ],
 )
 def test_a_bad_command_is_refused_before_a_run_is_made(game, command, said):
@@ -160,3 +176,34 @@ def test_a_busy_program_is_started_again(game, monkeypatch):
     write(game, 'while len(open("pids.log").read().split()) < 2: time.sleep(0.01)')
     assert game.score(COMMAND) == 1
     assert [is_running(pid) for pid in pids(game)] == [False, False]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="runs scripts by their first line")
+@pytest.mark.parametrize(
+    ("command", "file"),
+    [
+        ("sh -c 'cd . && python3 g.py'", "g.py"),
+        ("mine --fast", "../bin/mine"),
+        ("node guesser", "guesser.js"),
+        ("java Guesser", "Guesser.class"),
+        ("cargo run", "src/main.rs"),
+    ],
+)
+def test_it_is_known_by_its_content_however_it_is_started(game, monkeypatch, command, file):
+    for program in ("node", "java", "cargo", "mine"):
+        game.write(f"../bin/{program}", "#!/bin/sh\n").chmod(0o755)
+    monkeypatch.setenv("PATH", str(game.root.parent / "bin"), prepend=os.pathsep)
+
+    def content(text):
+        game.write(file, text)
+        setup = load_guesser(game.workspace, f"cmd:{command}", game.workspace.edition()).setup
+        return setup.code, setup.reads
+
+    assert content("one") == content("one") != content("two")
+
+
+def test_a_hidden_file_that_it_names_is_not_kept(game):
+    write(game)
+    game.write(".env.local", "A=private-word")
+    assert game.score(f"{COMMAND} --settings=.env.local") == 1
+    assert "private-word" not in str(game.files("cassettes"))

@@ -14,6 +14,7 @@ from harness.guessers.changes import changes
 from harness.guessers.loading import load_guesser
 from tests.guessers.test_params import VIEW
 from tests.support.place import ROOT, Place
+from tests.support.provider import Provider
 
 HEAD = "import counting, functools, importlib, os, pathlib\nHERE = pathlib.Path(__file__).parent\n"
 CALLS_A_MODEL = "import http.client\ndef model(): return http.client\n"
@@ -39,6 +40,7 @@ def cell(source):
         ("N = int((HERE / 'n.txt').read_text())", "N", "n.txt", "{}"),
         ("", "int(pathlib.Path('n.txt').read_text())", "n.txt", "{}"),
         ("import cached", "cached.n()", "n.txt", "{}"),
+        ("N = int(open('.env').read()[2:])", "N", ".env", "N={}"),
         ("", "max(int(p.stem) for p in HERE.glob('many/*'))", "many/{}.txt", "x"),
     ],
 )
@@ -71,6 +73,12 @@ def test_an_edit_to_any_of_its_files_is_seen(game, top, n, file, text, pays):
         "class G:\n    N = {}\n    @classmethod\n    def go(cls, v): return play(v, cls.N)\n"
         "guess = G.go",
         "import types\nc = types.SimpleNamespace(n={})\ndef guess(view): return play(view, c.n)",
+        "import openai\nc = openai.OpenAI(base_url='http://127.0.0.1/{}/', api_key='none')\n"
+        "def guess(view): return play(view, int(c.base_url.path[1]))",
+        # A library's object inside another, as in a chain of a prompt and a model.
+        "import harness\nc = harness.Limits(progress=harness.Limits(jobs={}))\n"
+        "def guess(view): return play(view, c.progress.jobs)",
+        "KEYWORDS = 'first-of-them-{}'\ndef guess(view): return play(view, int(KEYWORDS[-1]))",
         "import counting\ncounting.N = {}\ndef guess(view): return play(view, counting.N)",
         "import os\nos.environ['GUESSER_N'] = '{}'\n"
         "def guess(view): return play(view, int(os.environ['GUESSER_N']))",
@@ -204,6 +212,45 @@ def test_a_run_mended_in_a_file_that_it_reads_says_so_and_resumes(game):
     assert "code changed" in game.json("score", "mine")["runs"][0]["unranked"]
     game.write("n.txt", "3")
     assert "n.txt" in game.score("g.py:guess")
+
+
+def test_without_a_name_a_mended_guesser_gets_a_run_of_its_own(game):
+    n = "1 // (int(open('n.txt').read()) - len(view.history))"
+    game.write("g.py", f"{HEAD}def guess(view): return counting.play(view, {n})")
+    played = []
+    for text in "122":
+        game.write("n.txt", text)
+        played += harness.evaluate(game.root, "g.py:guess").runs
+    assert played[0].run != played[1].run == played[2].run
+    assert played[1].rank
+
+
+def test_a_settings_file_may_get_another_key_or_be_absent(game):
+    top = "os.path.exists('.env') and open('.env').read()"
+    game.write("g.py", f"{HEAD}{top}\ndef guess(view): return counting.play(view, 1)")
+    for key in ("first", "second"):
+        game.write(".env", f"N=1\nexport MY_KEY={key}\n")
+        assert game.score("g.py:guess") == 1
+    (game.root / ".env").unlink()
+    assert game.score("g.py:guess") == 1
+
+
+def test_a_finished_run_is_not_passed_off_as_another_servers(live, provider):
+    def play(run=None, **limits):
+        one = {"subjects": "Albert Einstein", "rounds": 1, "limits": harness.Limits(**limits)}
+        return harness.record(live.root, "model", run, **one)
+
+    first = play().runs[0].run
+    with Provider() as other:
+        live.write("harness.toml", other.config())
+        assert "another server" in " ".join(play(first).notes)
+        assert not other.seen
+        (paused,) = play(max_cost=0.03).runs
+        assert (paused.run, paused.score) == (f"{first}-2", None)
+    # An unfinished run may move, and is then known by either address.
+    with Provider() as third:
+        live.write("harness.toml", third.config())
+        assert [play().runs[0].run for _ in range(2)] == [paused.run] * 2
 
 
 def test_a_file_edited_during_play_leaves_the_run_unranked(game):

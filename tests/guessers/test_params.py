@@ -36,6 +36,7 @@ def test_values_reach_a_function_as_the_types_it_declares(empty):
         (tunable, {"style": "c"}, "'a' or 'b'"),
         (tunable, {"depth": float("nan")}, "finite"),
         (tunable, {"name": "sk-or-v1-" + "0a" * 20}, "looks like a key"),
+        (lambda view, api_key: "", {"api_key": "0a" * 16}, "looks like a key"),
         (lambda view: "", {"n": 1}, "It takes none."),
         (lambda view, a, b: "", {"a": 1}, "needs a value for its parameter b"),
         ("baseline", {"confidence": 2}, "less than or equal to 1"),
