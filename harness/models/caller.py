@@ -176,7 +176,7 @@ class Caller:
         reason = reason_in([completions.dig(body, name) for name in ("detail", "message")])
         if not (completion := completions.read(body)) and reason:
             raise Failure(f"the reply is not a completion: {reason}", "reask", "Check base_url")
-        if not completion or completions.is_blank(body):
+        if not completion or completions.is_blank(completion, body):
             raise Failure("the reply is blank")
         return completion
 

@@ -59,12 +59,12 @@ def is_billable(body: Any) -> bool:
     usage = dig(body, "usage")
     if isinstance(usage, dict) and any(_number(usage, field) for field in usage):
         return True
-    return not error_in(body) and not is_blank(body)
+    return not error_in(body) and not is_blank(read(body), body)
 
 
-def is_blank(body: Any) -> bool:
+def is_blank(said: Completion | None, body: Any) -> bool:
     """Nothing was said, and nothing shows that a model chose to say nothing."""
-    if not (said := read(body)):
+    if not said:
         return True
     if said.text.strip() or said.reasoning or said.refusal:
         return False

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
     Clients = dict[tuple[str, str], httpx2.AsyncClient]
 
-IDLE_SECONDS = 5
+IDLE_SECONDS = 4
+"""Many servers close one after five, and a call sent just then would count as lost."""
 
 
 class Connections:

@@ -2,6 +2,8 @@ import os
 import shlex
 import shutil
 import sys
+import time
+from contextlib import suppress
 
 import pytest
 
@@ -35,12 +37,13 @@ def pids(game):
 
 def is_running(pid):
     psutil = pytest.importorskip("psutil")
-    try:
-        psutil.Process(pid).wait(5)
-    except psutil.NoSuchProcess:
-        return False
-    except psutil.TimeoutExpired:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    # An orphan that has ended stays a zombie until the system gets round to it.
+    with suppress(psutil.NoSuchProcess):
+        for _ in range(500):
+            if psutil.Process(pid).status() == psutil.STATUS_ZOMBIE:
+                return False
+            time.sleep(0.01)
+        return True
     return False
 
 
