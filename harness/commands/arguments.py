@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from errno import ENAMETOOLONG
 from functools import cache, wraps
 from inspect import signature
 from numbers import Integral, Real
@@ -40,10 +41,17 @@ def checked(function: Callable[P, R]) -> Callable[P, R]:
             bound = parameters.bind(*args, **keywords)
         except TypeError as error:
             raise HarnessError(f"{function.__name__}(): {error}.") from None
-        for name, value in bound.arguments.items():
-            place = f"{function.__name__}(): {name}"
-            bound.arguments[name] = _as(value, _hints(function)[name], place)
-        return function(*bound.args, **bound.kwargs)
+        try:
+            for name, value in bound.arguments.items():
+                place = f"{function.__name__}(): {name}"
+                bound.arguments[name] = _as(value, _hints(function)[name], place)
+            return function(*bound.args, **bound.kwargs)
+        except OSError as error:
+            # Even asking whether such a file exists raises.
+            if error.errno != ENAMETOOLONG:
+                raise
+            start = str(error.filename)[:80]
+            raise HarnessError(f"{start}... is too long for a file's name. Check it.") from None
 
     return call
 

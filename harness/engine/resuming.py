@@ -11,7 +11,7 @@ from harness.engine.spec import RunSpec
 from harness.errors import HarnessError
 from harness.game.briefing import begin_message
 from harness.game.subjects import Subject
-from harness.guessers.changes import changes
+from harness.guessers.changes import changes, versions_in
 from harness.guessers.program import CONTENT, Program
 from harness.models.budget import Budget
 from harness.panel.panel import LivePanel
@@ -52,7 +52,7 @@ def unfinished(
             _refuse_another_subject(old, new.subject, pools.workspace.subjects)
             kept[old.subject_id] = old.subject
     if stored and (program := spec.guesser.program):
-        _refuse_another_program(program, stored, fresh, may_mend=not spec.generated)
+        _refuse_another_program(program, stored, fresh, may_mix=not spec.generated)
     begun = [played for played in stored if wanted.pop(played.name, None) and not played.end]
     moved = [] if begun or wanted else _played_elsewhere(spec, stored, store)
     # A half-made ruling goes first, so that a rewording in another round waits for it.
@@ -78,12 +78,14 @@ def _refuse_another_subject(old: RoundHeader, now: Subject, subjects: Subjects) 
 
 
 def _refuse_another_program(
-    program: Program, stored: Sequence[Round], fresh: Sequence[Round], *, may_mend: bool
+    program: Program, stored: Sequence[Round], fresh: Sequence[Round], *, may_mix: bool
 ) -> None:
     # Mending a crash has to change the Guesser. The score then says that it did.
     crashed = any(played.pause and played.pause.reason == "guesser_error" for played in stored)
     header = stored[0].header
-    _refuse(header, loop.run(changes(program, stored, mend=crashed and may_mend), Budget()))
+    if not may_mix and sum(bool(one.moves) for one in versions_in(stored).values()) > 1:
+        _refuse(header, ["the Guesser, while it played"])
+    _refuse(header, loop.run(changes(program, stored, mend=crashed and may_mix), Budget()))
     for played in fresh:
         guesser = played.header.guesser.model_copy(update={"code": program.stamps[header.run]})
         played.header = played.header.model_copy(update={"guesser": guesser})

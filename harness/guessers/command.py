@@ -33,6 +33,9 @@ _CODE = re.compile(
 _WRITES = re.compile(
     r"""(?i)(append|write)_?(File|text|Stream)|open\(.*["'][aw][b+]?["']|>> ?["$\w]"""
 )
+_MAY_WRITE = re.compile(
+    rf"{_WRITES.pattern}|logg|sqlite|shelve|save|dump\(|(?<!std...\.)write|\btee\b|\s> ?\S+\.\w"
+)
 _PROJECT_FILES = ("package.json", "Cargo.toml", "go.mod", "Makefile")
 _LEFT_OUT = ("", ".js", ".class")
 """The suffixes that `node` and `java` add to a name."""
@@ -91,8 +94,9 @@ class CommandGuesser(Program):
         variables = config.model_copy(update={"guessers": {}}).key_variables
         self._keys = {key for name in variables if (key := os.environ.get(name, "").strip())}
         # Nothing shows what a compiled program, or one that cannot be found, does.
-        self.has_effects = not sources or not self._texts.keys() >= self.sources.keys()
-        self.has_effects |= any(_reaches_out(text) for text in self._texts.values())
+        is_unknown = not sources or not self._texts.keys() >= self.sources.keys()
+        self.has_effects = is_unknown or any(map(_reaches_out, self._texts.values()))
+        self._may_write = is_unknown or any(map(_MAY_WRITE.search, self._texts.values()))
         self._params, self._timeout = params, config.command_timeout
         # By value too, so that a copy of a panel's key under another name stays out.
         environment = {
@@ -127,9 +131,14 @@ class CommandGuesser(Program):
         finally:
             self._idle.put_nowait(process)
         ms = round((time.monotonic() - started) * 1000)
-        written = {n: WRITTEN for n, was in self._read.items() if was and self.digest_now(n) != was}
-        self._note(written)
-        return Reply(turn=view.turn, text=self._said(text), reads=written, ms=ms)
+        # A file that has changed is the program's own log, or else the user has edited it.
+        changed = {
+            name: WRITTEN if self._may_write else now
+            for name, was in self._read.items()
+            if was and (now := self.digest_now(name) or WRITTEN) != was
+        }
+        self._note(changed)
+        return Reply(turn=view.turn, text=self._said(text), reads=changed, ms=ms)
 
     async def _free_process(self) -> Process:
         """A quick program serves every round. A slow one is started again, up to once a job."""

@@ -147,3 +147,9 @@ def test_the_shell_completes_commands_runs_and_rounds(starter, typed, offered):
 def test_a_number_of_jobs_that_would_play_nothing_is_refused():
     with pytest.raises(HarnessError, match="at least 1"):
         harness.Limits(jobs=-1)
+
+
+def test_a_name_too_long_for_the_disk_is_bad_input(empty):
+    for function in (harness.import_rounds, harness.show):
+        with pytest.raises(HarnessError, match="too long"):
+            function(empty.root, "x" * 300 + "/subject/1")

@@ -1,4 +1,5 @@
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -7,6 +8,7 @@ from contextlib import suppress
 
 import pytest
 
+import harness
 from harness.engine import loop
 from harness.guessers.loading import load_guesser
 from tests.guessers.test_params import VIEW
@@ -210,3 +212,14 @@ def test_a_hidden_file_that_it_names_is_not_kept(game):
     game.write(".env.local", "A=private-word")
     assert game.score(f"{COMMAND} --settings=.env.local") == 1
     assert "private-word" not in str(game.files("cassettes"))
+
+
+def test_a_prompt_edited_during_play_is_not_taken_for_its_log(game):
+    source = PROGRAM.format(step="", n='int(open("n.txt").read())')
+    game.write("g.py", re.sub(".*pids.log.*", "import http", source))
+    game.write("n.txt", "1")
+    edit = harness.Limits(jobs=1, progress=lambda done, *_: done and game.write("n.txt", "3"))
+    (mixed,) = harness.evaluate(game.root, COMMAND, limits=edit).runs
+    assert (mixed.score, mixed.rank) == (2, None)
+    (clean,) = harness.evaluate(game.root, COMMAND).runs
+    assert (clean.score, clean.run) == (3, f"{mixed.run}-2")
