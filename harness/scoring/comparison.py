@@ -229,7 +229,10 @@ def _caveats(a: RunSummary, b: RunSummary, shared: int) -> Iterator[str]:
             {v for key, one in run.rounds.items() if key[0] == subject for v in one.versions}
             for run in (a, b)
         )
-        if was.isdisjoint(now) and not (a.header.origin or b.header.origin):
+        # A version without notes, as of a run that cites none, agrees with any notes.
+        plain = [{version.partition("+")[0] for version in one} for one in (was, now)]
+        is_same = was & (now | plain[1]) or now & plain[0]
+        if not (is_same or a.header.origin or b.header.origin):
             yield f"The file of {subject} changed between the two runs."
             break
     if a.header.base_seed != b.header.base_seed:
