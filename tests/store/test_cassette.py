@@ -8,7 +8,8 @@ import pytest
 import harness
 from harness.errors import FileError
 from harness.store import cassette as storage
-from tests.support.place import Place
+from harness.store.sweeps import saved_sweeps
+from tests.support.place import ROOT, Place
 from tests.support.rounds import MALFORMED, WIN, asks, made_up, scripted, store
 
 MOVES = [*asks(("Née à Ulm?\u2028", "YES")), MALFORMED, WIN]
@@ -121,6 +122,29 @@ def test_the_frozen_format_1_workspace_opens_whole():
             for line in storage.encode(storage.read(path).recording)[0].splitlines()
         ]
         assert sorted(map(_content, again)) == sorted(map(_content, stored))
+
+
+def test_the_frozen_format_2_workspace_opens_whole(tmp_path):
+    """Never regenerate these files: every later release must read them as they are."""
+    frozen = Place(shutil.copytree(ROOT / "tests/cassette/format-2", tmp_path / "frozen"))
+    replayed = frozen.json("replay", "--http")
+    assert [replayed[name] for name in ("rounds", "turns", "calls", "diverged")] == [9, 20, 19, []]
+    scores = {run["run"]: (run["score"], run["estimate"]) for run in frozen.json("score")["runs"]}
+    assert scores == {
+        **dict.fromkeys(("BX-1", "recorded", "judged-later", "stepped"), (1, False)),
+        "sweep-e-d43683": (1, True),
+        "stood-in": (2, True),
+    }
+    views = "rulings", "votes", "quotes", "second_opinions", "stand_in_answers"
+    assert [len(frozen.sql(f"FROM {view}")) for view in views] == [10, 13, 5, 1, 2]
+    (said,) = frozen.json("ask", "Einstein", "French?", "--answers-from", "recorded")["answers"]
+    assert said["sources"][0]["round"] == "removed/albert-einstein/1"
+    (plan,) = saved_sweeps(frozen.root, [])
+    assert (plan.against, plan.cap) == ("recorded", 1)
+    lines = (
+        line for path in frozen.workspace.store().paths() for line in path.read_bytes().splitlines()
+    )
+    assert len({json.loads(line)["type"] for line in lines}) == 13
 
 
 def _content(line):
