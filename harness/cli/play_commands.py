@@ -87,10 +87,11 @@ def probe(
     positions: Annotated[int, Option(metavar="N", help="Positions in each round.")] = 5,
     seed: Annotated[int, Option(metavar="N", help="Chooses the rounds and positions.")] = 0,
     demand: Annotated[bool, Option("--demand-guess", help="Demand a guess each time.")] = False,
+    param: Param = None,
 ) -> None:
     """Test a Guesser's moves at recorded positions."""
     sampling = harness.Sampling(sample, positions, seed, demand)
-    options = call.pick("subjects", "edition", "prompt_from")
+    options = {"params": one_each(param), **call.pick("subjects", "edition", "prompt_from")}
     result = call.limited(harness.probe, guesser, runs=runs or (), sampling=sampling, **options)
     call.finish(result, present.plays.present_probed, finished=not result.paused)
 
@@ -108,10 +109,13 @@ def fork(
     answer: Annotated[str, Option(metavar="A", help="The answer to give instead.")],
     guesser: Guesser,
     times: Annotated[int, Option("--times", "--rounds", min=1, help="Plays each way.")] = 5,
+    param: Param = None,
 ) -> None:
     """Play on from a changed answer, to measure what it cost."""
     options = {"times": times, "sourcing": call.sourcing, **call.pick("prompt_from")}
-    result = call.limited(harness.fork, name, turn, answer, guesser, **options)
+    result = call.limited(
+        harness.fork, name, turn, answer, guesser, params=one_each(param), **options
+    )
     call.finish(result, present.plays.present_forked, finished=result.finished)
 
 

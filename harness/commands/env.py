@@ -63,6 +63,11 @@ class Env:
         self._round: tuple[Round, RoundState] | None = None
         self._stepping = False
 
+    @property
+    def spent(self) -> float | None:
+        """In US dollars, by this Env and its copies. None if a server did not say."""
+        return self._session.budget.known_spend
+
     def reset(self, subject: str, number: int = 1) -> View:
         """Begin a round. Its number sets the view's seeds, as in a run."""
         if not isinstance(subject, str) or not isinstance(number, int) or not 0 < number < 2**63:

@@ -1,6 +1,8 @@
 """`fork`: what one answer cost, measured by playing on with it changed and with it unchanged."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from harness.answers.pool import Found
 from harness.answers.recorded import ChangedAnswer, reused
@@ -42,6 +44,7 @@ def fork(
     *,
     times: int = 5,
     prompt_from: str | None = None,
+    params: Mapping[str, Any] | None = None,
     sourcing: Sourcing | None = None,
     limits: Limits | None = None,
 ) -> Forked:
@@ -54,7 +57,7 @@ def fork(
         # A pool that has no ruling yet, as where a stand-in gave all answers, is known by its run.
         has_rulings = (edition.name, header.pool) in {one[:2] for one in workspace.store().pools()}
         sourcing = replace(sourcing, answers_from=header.pool if has_rulings else header.run)
-    loaded = load_guesser(workspace, guesser, edition, prompt_from)
+    loaded = load_guesser(workspace, guesser, edition, prompt_from, params)
     require_same_subject(workspace, header.subject_id, RoundSummary.of(original).versions)
     plan = plan_of(workspace, edition, [header.subject_id], times)
     with Session(workspace, limits) as session:

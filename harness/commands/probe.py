@@ -1,12 +1,12 @@
 """`probe`: a Guesser's single moves at recorded positions. It needs no ruling at all."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from statistics import fmean
-from typing import Literal
+from typing import Any, Literal
 
 from harness.answers.pool import Found, Pool
 from harness.commands.arguments import public
@@ -84,6 +84,7 @@ def probe(
     subjects: Sequence[str] = (),
     edition: str | None = None,
     prompt_from: str | None = None,
+    params: Mapping[str, Any] | None = None,
     sampling: Sampling | None = None,
     limits: Limits | None = None,
 ) -> Probed:
@@ -91,7 +92,7 @@ def probe(
     sampling, rules = sampling or Sampling(), workspace.edition(edition)
     with Session(workspace, limits) as session:
         rounds = _sample(workspace, session.store, runs, subjects, rules.name, sampling)
-        loaded = load_guesser(workspace, guesser, rules, prompt_from)
+        loaded = load_guesser(workspace, guesser, rules, prompt_from, params)
         recorders = session.recorders_outside_a_run(loaded, rounds, sampling.demand_guess)
         results: dict[str, list[Position] | Paused] = {
             played.name: Paused("interrupted", "not started") for played in rounds

@@ -44,6 +44,12 @@ def storable(params: Mapping[str, object], key_variables: Iterable[str]) -> Para
 def with_settings(guesser: str, config: GuesserConfig, params: Params) -> GuesserConfig:
     """A model's table with these keys replaced. A dot reaches into `extra` or `prices`."""
     table = config.model_dump(exclude_unset=True)
+    names = {name.casefold(): value for name, value in params.items()}
+    if names.get("model", config.model) != config.model and any(
+        (table.get("prices") or {}).values()
+    ):
+        # One model's prices would give another a wrong cost.
+        del table["prices"]
     for name, value in params.items():
         first, *deeper = name.split(".")
         if (first := first.casefold().replace("-", "_")) not in GuesserConfig.model_fields:

@@ -172,3 +172,19 @@ def test_bad_parameters_are_refused_before_any_call(place, provider, words, mess
 def test_a_grid_past_the_limit_is_never_built(place):
     with pytest.raises(HarnessError, match="at most 64"):
         harness.sweep(place.root, dawdle, {name: range(100) for name in "abcdefgh"})
+
+
+def test_another_model_does_not_inherit_the_prices_of_the_first(place, provider):
+    provider.questions, provider.cost = 0, None
+    place.edit("harness.toml", '"guesser-1"', '"guesser-1"\nprices = { input = 1, output = 1 }')
+    runs = harness.sweep(place.root, "model", {"model": ["guesser-1", "other"]}).runs
+    assert {run.guesser: run.cost.guesser is None for run in runs} == {
+        "model model=guesser-1": False,
+        "model model=other": True,
+    }
+
+
+def test_a_variant_can_be_forked_and_probed(place):
+    forked = harness.fork(place.root, "a/Einstein/1", 1, "YES", dawdle, params={"turns": 4})
+    probed = harness.probe(place.root, dawdle, params={"turns": 0})
+    assert (forked.runs[0].score, probed.probed.named.value) == (4, 1)
