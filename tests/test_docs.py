@@ -1,7 +1,7 @@
 """The manual, held against the product."""
 
 import re
-import shlex
+from itertools import pairwise
 
 import pytest
 from typer.main import get_command
@@ -12,41 +12,33 @@ from harness.cli import app
 from harness.game.records import Ruling
 from harness.store.lines import LINE_TYPES
 from harness.workspace import config
-from tests.support.place import ROOT, Place
+from tests.support.manual import blocks, follow, page, unprinted
+from tests.support.place import ROOT
 
 
-def page(name):
-    return (ROOT / "docs" / name).read_text("utf-8")
-
-
-def blocks(name, language=r"\w+"):
-    return re.findall(rf"^```({language})\n(.*?)^```", page(name), re.DOTALL | re.MULTILINE)
-
-
-def words(text):
-    return " ".join(text.split())
-
-
-def test_the_guide_runs_as_written_and_prints_what_it_shows(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["../README.md", "tutorial.md", "audit.md"])
+def test_a_page_that_makes_a_workspace_prints_what_it_shows(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    outputs = []
-    for language, body in blocks("iterate.md"):
-        if language == "diff":
-            Place(".").edit("guesser.py", *(line[1:] for line in body.splitlines()))
-        elif language == "text":
-            assert words(body) == words(outputs[-1])
-        for program, *arguments in map(shlex.split, body.splitlines() if language == "sh" else ()):
-            if program == "cd":
-                monkeypatch.chdir(*arguments)
-            else:
-                outputs.append(Place(".").text(*arguments))
-    assert len(outputs) == 6
+    missing = [unprinted(*shown) for shown in follow(name, monkeypatch)]
+    assert missing
+    assert not any(missing)
 
 
-def test_the_python_example_runs(starter, monkeypatch, capsys):
+@pytest.mark.parametrize("name", ["iterate.md", "answers.md"])
+def test_a_page_about_the_starter_prints_what_it_shows(name, starter, monkeypatch):
     monkeypatch.chdir(starter.root)
-    exec(blocks("python.md")[0][1], {"__name__": "example"})
-    assert capsys.readouterr().out.startswith("1.0 mine is better")
+    missing = [unprinted(*shown) for shown in follow(name, monkeypatch)]
+    assert missing
+    assert not any(missing)
+
+
+def test_the_python_examples_print_what_they_show(starter, monkeypatch, capsys):
+    monkeypatch.chdir(starter.root)
+    examples = [pair for pair in pairwise(blocks("python.md")) if pair[1][0] == "text"]
+    for (_, code), (_, shown) in examples:
+        exec(code, {"__name__": "example"})
+        assert capsys.readouterr().out == shown
+    assert len(examples) == 2
     assert [name for name in harness.__all__ if name not in page("python.md")] == []
 
 
