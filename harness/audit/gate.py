@@ -96,4 +96,4 @@ def _label(size: int, filters: str) -> str:
 
 def labels_needed(rate: float, limit: float) -> int:
     """For Wilson's interval around `rate` to end at or below a higher `limit`."""
-    return ceil(_Z**2 * limit * (1 - limit) / (limit - rate) ** 2) if limit < 1 else 1
+    return ceil(_Z**2 * (1 - limit) * (limit / (limit - rate)) / (limit - rate)) if limit < 1 else 1

@@ -13,6 +13,7 @@ from harness.engine.session import Limits, Session
 from harness.engine.spec import named
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
+from harness.store.marks import checked_note
 from harness.workspace.workspace import Workspace
 
 
@@ -36,6 +37,7 @@ def evaluate(
     With `against`, the run plays that run's rounds, and each gets its own answers first.
     Without `run`, an unchanged Guesser resumes and a changed one gets a new name.
     """
+    note = checked_note(note, workspace.config.key_variables)
     planned = Evaluation.of(workspace, subjects, rounds, against, sourcing)
     loaded = load_guesser(workspace, guesser, planned.edition, prompt_from, params)
     with Session(workspace, limits) as session:

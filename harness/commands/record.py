@@ -9,6 +9,7 @@ from harness.engine.session import Limits, Played, Session
 from harness.engine.spec import RunSpec, named, plan_of
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
+from harness.store.marks import checked_note
 from harness.workspace.workspace import Workspace
 
 
@@ -27,6 +28,7 @@ def record(
     limits: Limits | None = None,
 ) -> Played:
     """Play and save a run. The same call resumes it, and never repeats a saved call."""
+    note = checked_note(note, workspace.config.key_variables)
     rules, seed = workspace.edition(edition), workspace.config.base_seed
     plan = plan_of(workspace, rules, subjects, rounds)
     loaded = load_guesser(workspace, guesser, rules, prompt_from, params)

@@ -12,7 +12,7 @@ from harness.results import Result
 from harness.scoring.scores import RunScore, all_scores
 from harness.scoring.statistics import Interval
 from harness.store import locks, removal
-from harness.store.marks import read_marks, set_marks
+from harness.store.marks import checked_note, read_marks, set_marks
 from harness.store.store import Store
 from harness.workspace.workspace import Workspace
 
@@ -93,7 +93,7 @@ def _row(run: RunScore, store: Store) -> RunRow:
 @public
 def note_run(workspace: Workspace, run: str, note: str) -> Marked:
     """Replace a run's note. An empty one removes it."""
-    return _mark(workspace, run, note=note)
+    return _mark(workspace, run, note=checked_note(note, workspace.config.key_variables))
 
 
 @public

@@ -19,6 +19,7 @@ from harness.guessers.loading import load_guesser
 from harness.scoring.sequential import MOST_ROUNDS, stages
 from harness.scoring.standings import Standings, standings
 from harness.store.lines import Plan
+from harness.store.marks import checked_note
 from harness.store.sweeps import SweepPlan, save_sweep
 from harness.workspace.workspace import Workspace
 
@@ -55,6 +56,7 @@ def sweep(
 
     `params` maps a name to a list of values. `rounds` is the most to play of each subject.
     """
+    note = checked_note(note, workspace.config.key_variables)
     grid = _grid(guessers, params or {}, against)
     most = MOST_ROUNDS if rounds is None else rounds
     planned = Evaluation.of(workspace, subjects, most, against, sourcing)

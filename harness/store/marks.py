@@ -4,11 +4,13 @@ Each mark is a file of its own, so that one colleague's note merges with another
 """
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from harness import files
 from harness.errors import HarnessError
+from harness.redaction import holds_a_key
 
 NOTE, HIDDEN = "note.txt", "hidden.txt"
 LONGEST_NOTE = 2000
@@ -26,11 +28,17 @@ def read_marks(run: Path) -> Marks:
     return Marks(files.read_text(run / NOTE).strip() or None if noted else None, hidden)
 
 
+def checked_note(note: str | None, key_variables: Iterable[str]) -> str | None:
+    if note and len(note := note.strip()) > LONGEST_NOTE:
+        raise HarnessError(f"A note has at most {LONGEST_NOTE:,} characters. Shorten it.")
+    if note and holds_a_key(note, key_variables):
+        raise HarnessError("The note seems to hold a key, and notes are stored. Leave the key out.")
+    return note
+
+
 def set_marks(run: Path, *, note: str | None = None, hidden: bool | None = None) -> None:
     """None leaves a mark as it is, and an empty note removes the note."""
     if note is not None:
-        if len(note := note.strip()) > LONGEST_NOTE:
-            raise HarnessError(f"A note has at most {LONGEST_NOTE:,} characters. Shorten it.")
         _put(run / NOTE, f"{note}\n".encode(errors="replace") if note else None)
     if hidden is not None:
         _put(run / HIDDEN, _WHY_HIDDEN if hidden else None)

@@ -162,3 +162,11 @@ def test_repeating_an_ask_whose_calls_get_lost_does_not_pass_the_cap_again(place
         place.run("ask", "Einstein", "Tall?", "--live", "--max-cost", 0.02, status=3)
         calls.append(len(provider.seen))
     assert calls[1] == calls[2] <= calls[0] + 1
+
+
+@pytest.mark.parametrize("command", ["record", "eval"])
+def test_a_note_that_cannot_be_stored_is_refused_before_play(place, provider, command):
+    before = place.files()
+    for note, why in ((f"with {provider.key}", "hold a key"), ("long " * 500, "at most 2,000")):
+        assert why in place.text(command, "--guesser", "model", "--note", note, status=2)
+    assert place.files() == before

@@ -7,8 +7,8 @@ import pytest
 from harness.game.replies import parse
 from harness.guessers.command import _request
 from tests.guessers.test_params import VIEW
-from tests.support.place import ROOT
 from tests.support.manual import blocks, words
+from tests.support.place import ROOT
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
