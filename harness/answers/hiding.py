@@ -7,6 +7,7 @@ from functools import cached_property
 from harness.answers.pool import ByKey, Pool
 from harness.matching.alternatives import Bearing
 from harness.matching.likeness import Likeness
+from harness.matching.timeline import Fact
 from harness.store.rulings import RecordedRuling
 
 
@@ -71,6 +72,9 @@ class _Without(Pool):
 
     def firm(self, key: str) -> RecordedRuling | None:
         return super().firm(key) if key in self._asked.touched else self._whole.firm(key)
+
+    def fact(self, key: str) -> Fact[RecordedRuling] | None:
+        return super().fact(key) if key in self._asked.touched else self._whole.fact(key)
 
     def likeness(self, asks: bool) -> Likeness:
         if asks not in self._likeness:

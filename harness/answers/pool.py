@@ -60,6 +60,7 @@ class Pool:
             (questions if ruling.description is None else guesses)[ruling.key].append(ruling)
         self.questions: ByKey = questions
         self.guesses: ByKey = guesses
+        self._facts: dict[str, Fact[RecordedRuling] | None] = {}
         self._dated: list[str] | None = None
         self._looked_up: dict[Action, Found | Miss] = {}
         self._likeness: dict[bool, Likeness] = {}
@@ -172,6 +173,12 @@ class Pool:
     def _firm(self, keys: Iterable[str]) -> Iterator[tuple[str, bool, RecordedRuling]]:
         return ((key, one.answer == "YES", one) for key in keys if (one := self.firm(key)))
 
+    def fact(self, key: str) -> Fact[RecordedRuling] | None:
+        if key not in self._facts:
+            firm, when = self.firm(key), years.when(key)
+            self._facts[key] = Fact(when, firm.answer == "YES", firm) if firm and when else None
+        return self._facts[key]
+
     def dated(self) -> list[str]:
         if self._dated is None:
             self._dated = list(filter(years.when, filter(years.may_be_dated, self.questions)))
@@ -184,10 +191,7 @@ class Pool:
 
     @cached_property
     def timeline(self) -> Timeline[RecordedRuling]:
-        firm = self._firm(self.dated())
-        dated = ((years.when(key), holds, source) for key, holds, source in firm)
-        facts = (Fact(when, holds, source) for when, holds, source in dated if when)
-        return Timeline(facts, person=self.subject.is_person)
+        return Timeline(filter(None, map(self.fact, self.dated())), person=self.subject.is_person)
 
 
 @lru_cache(maxsize=2**16)

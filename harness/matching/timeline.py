@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from heapq import nlargest, nsmallest
-from itertools import product
+from itertools import filterfalse, product
 from typing import Generic, TypeVar
 
 from harness.matching import years
@@ -21,6 +21,8 @@ class Fact(Generic[T]):
     when: When
     holds: bool
     source: T
+    clashes_with: dict["Fact[T]", bool] = field(default_factory=dict, repr=False)
+    """What is known so far. Timelines of one subject that share facts also share this work."""
 
     @cached_property
     def possible(self) -> int:
@@ -74,8 +76,12 @@ class Timeline(Generic[T]):
             witnesses += nsmallest(2, facts, key=lambda fact: fact.possible.bit_length())
             witnesses += nlargest(2, facts, key=lambda fact: fact.possible & -fact.possible)
             witnesses += nsmallest(8, facts, key=lambda fact: fact.possible.bit_count())
-        pairs = product(self._dated, dict.fromkeys(witnesses))
-        return [pair for pair in pairs if pair[0] is not pair[1] and not self._possible(pair)]
+        witnesses = list(dict.fromkeys(witnesses))
+        for witness in witnesses:
+            known = witness.clashes_with
+            for fact in filterfalse(known.__contains__, self._dated):
+                known[fact] = fact is not witness and not self._possible((fact, witness))
+        return [pair for pair in product(self._dated, witnesses) if pair[1].clashes_with[pair[0]]]
 
     @property
     def is_consistent(self) -> bool:
