@@ -70,7 +70,8 @@ class CommandGuesser(Program):
             )
         folders = Path.cwd().resolve(), workspace.root
         cwd = max(
-            folders, key=lambda one: (os.path.isfile(one / words[0]), len([*_named(words, one)]))
+            folders,
+            key=lambda one: (os.path.isfile(one / words[0]), len([*_named(words, one)])),  # noqa: PTH113
         )
         program = shutil.which(cwd / words[0] if "/" in words[0] else words[0])
         if not program:
