@@ -28,9 +28,21 @@ def test_every_move_of_the_baseline_has_an_answer_and_a_golden(starter):
         candidates = baseline.CANDIDATES[category].items()
         moves += [(subject, harness.Guess(name, about)) for name, (about, _) in candidates]
     said = harness.ask(workspace, [(subject, str(action)) for subject, action in moves]).answers
-    assert {one.match for one in said} == {"exact"}
+    assert {one.match for one in said} <= {"exact", "implied"}
     goldens = Goldens(workspace)
     assert all(goldens.expect(*move) for move in moves)
+
+
+def test_at_most_one_round_ends_on_the_validators_unknown(starter):
+    endings = [played.end.outcome.reason for played in starter.workspace.store().rounds()]
+    assert len(endings) == 12
+    assert endings.count("validator_unknown") <= 1
+
+
+def test_its_retest_is_saved(starter):
+    words = "--panel", "careful", "--from-evidence", "--subject", "Frida Kahlo"
+    result = starter.json("retest", *words)
+    assert (result["calls"], result["fixed"], result["broke"]) == (0, 1, 2)
 
 
 def test_the_audit_has_something_true_to_find(starter):

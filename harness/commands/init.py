@@ -1,5 +1,6 @@
 """`init`: a new workspace, from the starter that ships with the package."""
 
+import re
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -42,13 +43,13 @@ def init(folder: str | PathLike[str] = ".", *, empty: bool = False) -> Initialis
 def _empty() -> dict[str, bytes]:
     subjects = sorted({subject for edition in EDITIONS.values() for subject in edition.subjects})
     comments = (line for line in _text(STARTER / CONFIG_FILE).split("\n") if line[:1] in "#")
-    config = "\n".join(comments).lstrip().encode()
+    config = re.sub(r"\n{3,}", "\n\n", "\n".join(comments)).lstrip().encode()
     return {CONFIG_FILE: config, **_copies(*(f"subjects/{subject}.toml" for subject in subjects))}
 
 
 def _whole() -> dict[str, bytes]:
     runs = ("cassettes/baseline/*/*", "cassettes/asked/*/*")
-    contents = _copies(CONFIG_FILE, *runs, "goldens/*.csv", "subjects/*.toml")
+    contents = _copies(CONFIG_FILE, *runs, "goldens/*.csv", "prompts/*.md", "subjects/*.toml")
     for name, content in _copies("tests/starter/__snapshots__/*/*").items():
         contents[name.removeprefix("tests/starter/")] = content
     example = _text(STARTER / "tests/starter/test_guesser.py")

@@ -67,7 +67,7 @@ class Undecided:
     def __str__(self) -> str:
         found = f"These rounds could have shown a gap of about {self.detectable:.1f} questions."
         if not self.more_rounds:
-            return f"{found} To show a smaller one, add subjects."
+            return f"{found} A smaller one needs more rounds or subjects."
         cost = "an unknown cost" if self.more_cost is None else f"about {dollars(self.more_cost)}"
         more = plural(self.more_rounds, "more round")
         return f"{found} To settle the one seen would take about {more} of each subject, at {cost}."

@@ -57,7 +57,7 @@ def test_the_example_plays_wherever_a_guesser_is_taken(starter):
     assert run["score"] is not None
     assert starter.transcripts("js")["thor/1"][0].startswith("Guess: Thor")
     assert starter.json("probe", *guesser)["positions"] > 12
-    fork = ("fork", "js/sherlock-holmes/1", "--turn", 1, "--answer", "NO", "--times", 1)
+    fork = ("fork", "js/thor/1", "--turn", 1, "--answer", "NO", "--times", 1)
     assert starter.json(*fork, *guesser)["comparison"]["difference"] > 0
 
 

@@ -128,8 +128,8 @@ def present_probed(result: Probed) -> None:
         say(
             f"Where both name it ({plural(result.both_named, 'round')}), it does so "
             f"{lead.value:.1f} turns earlier (95% interval {span(lead.ci, '.1f')}). "
-            "No position lies past the recorded round's end, so this cannot be below zero: "
-            "a slower Guesser shows only as naming the subject less often."
+            "No position lies past the recorded round's end, so this leans in its favour: "
+            "a slower Guesser shows as naming the subject less often."
         )
     if result.sampling.demand_guess:
         say(
