@@ -18,7 +18,7 @@ QUOTE_STATUSES = {
 }
 ENDINGS = {
     "success": "solved",
-    "limit_exhausted": "final guess wrong",
+    "limit_exhausted": "final guess rejected",
     "validator_unknown": "the Validator ruled a guess UNKNOWN, which ends a round",
     "capped": "ended by --cap",
     "guesser_protocol_failure": "broke the protocol",

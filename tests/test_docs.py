@@ -88,7 +88,9 @@ def test_every_link_leads_somewhere():
             assert linked.exists(), (path.name, target)
             if anchor:
                 headings = re.findall(r"^#+ (.+)", linked.read_text("utf-8"), re.MULTILINE)
-                assert anchor in [h.lower().replace(" ", "-") for h in headings], (
+                assert anchor in [
+                    re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings
+                ], (
                     path.name,
                     anchor,
                 )

@@ -128,8 +128,11 @@ def test_a_conflict_is_the_panels_to_settle(place, provider):
     assert ask(place, "Tall?", WITH_PANEL) == ("YES", "live")
 
 
-def test_it_judges_a_guess_that_only_has_the_name(place):
+def test_it_judges_a_guess_that_only_has_the_name(place, provider):
     assert ask(place, str(Guess("Albert Einstein", "A parrot"))) == ("NO", "stand_in")
+    ask(place, str(Guess("Niels Bohr", "A physicist")))
+    told = ["The name is right" in seen.messages[-1]["content"] for seen in provider.seen]
+    assert told == [True, False]
 
 
 def test_goldens_overrule_it_and_hide_what_they_reject(place, provider):

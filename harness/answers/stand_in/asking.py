@@ -48,8 +48,13 @@ def question(subject: Subject, nearest: Sequence[RecordedRuling], action: Action
     lines = [f"- {_line(ruling.action)} {ruling.answer}" for ruling in reversed(nearest)]
     lines = ["Earlier questions about it, with the right answers:", *lines, ""] if lines else []
     if isinstance(action, Ask):
-        return "\n".join([*lines, f"Question about the subject ({subject.name}): {_line(action)}"])
-    return "\n".join([*lines, f"Is this guess the subject ({subject.name})? {_line(action)}"])
+        asked = f"Question about the subject ({subject.name}):"
+    elif subject.is_called(action.name):
+        # Asked about the whole guess, a small model rejects a right one for its wording.
+        asked = f"The name is right. Is the part after | true of the subject ({subject.name})?"
+    else:
+        asked = f"Is this guess the subject ({subject.name})?"
+    return "\n".join([*lines, f"{asked} {_line(action)}"])
 
 
 def _line(action: Action) -> str:
