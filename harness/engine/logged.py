@@ -41,6 +41,7 @@ class Logged:
         found = await self._source.answer(replace(query, recorder=None))
         if isinstance(found, Ruling) or not self._models:
             return found
+        self._recall_lost_calls(query)
         return await self.pay(query, self._subjects[query.subject])
 
     async def pay(
@@ -52,7 +53,6 @@ class Logged:
     ) -> Ruling | Miss:
         """`about` is the id of a ruling that this is a second opinion on. Raises `Paused`."""
         self._budget.check()
-        self._recall_lost_calls(query)
         found: Ruling | Miss = query.miss
         with self._logs.log(subject) as cassette:
             log = cassette.recording

@@ -262,6 +262,14 @@ def test_the_cap_covers_all_starts_and_a_resume_pays_nothing_twice(place, provid
     assert done["panels"][0]["now"]["cost"] == 0.015
 
 
+def test_a_lost_call_counts_toward_the_cap_once(place, provider):
+    provider.script["reviewer"] = [None, None, Raw(504), Raw(400, {"error": {"message": "No"}})]
+    assert place.json(*REVIEW, "--jobs", 1, status=3)["lost_calls"] == 1
+    # Five calls of a cent each, and the lost one.
+    place.run(*REVIEW, "--jobs", 1, "--max-cost", 0.055, status=3)
+    assert place.json(*REVIEW, "--jobs", 1, "--max-cost", 0.06)["broke"] == 1
+
+
 def test_a_killed_retest_pays_for_no_call_twice(place, provider):
     reached, killed = threading.Event(), threading.Event()
     provider.before = lambda seen: seen.role == "judge" and (reached.set(), killed.wait(30))
