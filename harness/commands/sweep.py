@@ -10,7 +10,7 @@ from harness.answers.source import Sourcing
 from harness.commands.arguments import public
 from harness.engine.estimate import StandInUse, eval_words, stand_in_use
 from harness.engine.planning import Evaluation
-from harness.engine.reuse import Evaluated, summarise
+from harness.engine.reuse import Evaluated, reuse_in
 from harness.engine.session import Limits, Session
 from harness.engine.spec import RunSpec, named
 from harness.errors import HarnessError
@@ -78,12 +78,14 @@ def sweep(
         stood = _play_on(session, plan, specs, first)
         for spec in specs:
             session.note(spec, note)
-        result = summarise(session, specs, None)
-        names = [spec.name for spec in specs]
+        names, store = [spec.name for spec in specs], session.store
+        reuse = reuse_in(
+            session, specs, store.rounds(p for name in names for p in store.paths(name))
+        )
         best = next(one for one in stood.variants if not one.baseline)
         place = names.index(best.run)
-        result.stand_in = _use(session, specs[place], grid[place][0], subjects, best.rounds)
-    return Swept(**vars(stood), **vars(result))
+        use = _use(session, specs[place], grid[place][0], subjects, best.rounds)
+        return Swept(**vars(stood), **vars(session.played(specs)), reuse=reuse, stand_in=use)
 
 
 def _play_on(session: Session, plan: SweepPlan, specs: list[RunSpec], played: int) -> Standings:

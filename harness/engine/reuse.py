@@ -1,6 +1,6 @@
 """What an evaluation took from the recordings, and what it could not find there."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -52,16 +52,24 @@ class Evaluated(Played):
 
 
 def summarise(session: Session, specs: Sequence[RunSpec], words: Sequence[str] | None) -> Evaluated:
+    store, sources = session.store, session.sources_of(specs[0])
+    rounds = list(store.rounds(path for spec in specs for path in store.paths(spec.name)))
+    planned = sum(len(spec.plan.rounds) for spec in specs)
+    stand_in = sources.stand_in
+    use = stand_in_use(stand_in, sources.pools, rounds, words, planned) if stand_in else None
+    reuse = reuse_in(session, specs, rounds)
+    return Evaluated(**vars(session.played(specs)), reuse=reuse, stand_in=use)
+
+
+def reuse_in(session: Session, specs: Sequence[RunSpec], rounds: Iterable[Round]) -> Reused:
     """Sum up what was reused, and write the misses as a sheet, the commonest first."""
-    store, root, sources = session.store, session.workspace.root, session.sources_of(specs[0])
-    pools = sources.pools
+    root, pools = session.workspace.root, session.sources_of(specs[0]).pools
     goldens, result = pools.goldens, Reused()
     try:
         goldens = goldens or Goldens(session.workspace)
     except FileError as error:
         result.goldens_error = str(error)
     missed: dict[tuple[str, str], Missed] = {}
-    rounds = list(store.rounds(path for spec in specs for path in store.paths(spec.name)))
     for played in rounds:
         _count(played, goldens, result)
         if played.pause and played.pause.reason == "miss" and (action := played.unanswered):
@@ -84,10 +92,7 @@ def summarise(session: Session, specs: Sequence[RunSpec], words: Sequence[str] |
             result.misses_command = live_command(pools, "ask", "--file", str(path))
     elif path.exists():
         files.remove(path, below=root)
-    planned = sum(len(spec.plan.rounds) for spec in specs)
-    stand_in = sources.stand_in
-    use = stand_in_use(stand_in, pools, rounds, words, planned) if stand_in else None
-    return Evaluated(**vars(session.played(specs)), reuse=result, stand_in=use)
+    return result
 
 
 def _count(played: Round, goldens: Goldens | None, result: Reused) -> None:

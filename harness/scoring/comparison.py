@@ -224,7 +224,7 @@ def _caveats(a: RunSummary, b: RunSummary, shared: int) -> Iterator[str]:
             f"{a.header.run} was answered by {first}, and {b.header.run} by {second}. "
             "Some of the gap may come from that. To rule it out, play both the same way."
         )
-    for subject, _ in sorted(a.rounds.keys() & b.rounds.keys()):
+    for subject in sorted({subject for subject, _ in a.rounds.keys() & b.rounds.keys()}):
         was, now = (
             {v for key, one in run.rounds.items() if key[0] == subject for v in one.versions}
             for run in (a, b)
