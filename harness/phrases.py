@@ -69,6 +69,13 @@ def plural(count: int, noun: str, many: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
 
 
+def some(names: Iterable[str], limit: int = 10) -> str:
+    """The first `limit` names and a count of the rest, so that a message stays short."""
+    listed = list(names)
+    more = f" and {len(listed) - limit:,} more" if listed[limit:] else ""
+    return ", ".join(listed[:limit]) + more
+
+
 def dollars(amount: float | None, at_least: bool = False) -> str:
     if amount is None:
         return "unknown"
