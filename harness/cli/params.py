@@ -1,12 +1,17 @@
-"""`--param NAME=V1,V2`. A value is read as JSON where it is JSON, and otherwise as text."""
+"""`--param NAME=V1,V2`. A value is read as JSON or Python writes it, and otherwise as text."""
 
 import re
+from ast import literal_eval
 from contextlib import suppress
 from typing import Any
 
 import orjson
 
 from harness.errors import HarnessError
+
+# A quote that touches a word, as in don't or 12", is an ordinary character.
+_TOKEN = re.compile(r"""(?<!\w)(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')(?!\w)|.""", re.DOTALL)
+_PYTHON = re.compile(r"""None|True|False|-?\.\d+|['"\[{].*""", re.DOTALL)
 
 
 def grid(options: list[str] | None) -> dict[str, list[Any]]:
@@ -30,17 +35,27 @@ def one_each(options: list[str] | None) -> dict[str, Any]:
 
 
 def _values(name: str, text: str) -> list[Any]:
-    # Whole first, so that a quoted text or a list may hold commas.
-    with suppress(orjson.JSONDecodeError):
-        return list(orjson.loads(f"[{text}]"))
-    if not all(parts := [part.strip() for part in text.split(",")]):
+    """A comma parts two values, unless it is within quotes or brackets."""
+    parts, depth = [""], 0
+    for token in _TOKEN.findall(text):
+        depth = max(0, depth + (token in "[{") - (token in "]}"))
+        if token == "," and not depth:
+            parts.append("")
+        elif token == '"' and not parts[-1].strip():
+            raise HarnessError(f"--param {name} has a quote that is never closed. Close it.")
+        else:
+            parts[-1] += token
+    if depth and "," in parts[-1]:
+        raise HarnessError(f"--param {name} has a bracket that is never closed. Close it.")
+    if not all(map(str.strip, parts)):
         raise HarnessError(f"--param {name} has an empty value. Remove the spare comma.")
-    return [_value(part) for part in parts]
+    return [_value(part.strip()) for part in parts]
 
 
 def _value(text: str) -> Any:
-    if re.fullmatch(r"-?\.\d+", text):
-        return float(text)
     with suppress(orjson.JSONDecodeError):
-        return orjson.loads(text.lower() if text in ("True", "False") else text)
+        return orjson.loads(text)
+    if _PYTHON.fullmatch(text):
+        with suppress(SyntaxError, ValueError, TypeError):
+            return literal_eval(text)
     return text

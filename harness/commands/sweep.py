@@ -16,6 +16,7 @@ from harness.engine.spec import RunSpec, named
 from harness.errors import HarnessError
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
+from harness.guessers.params import without_numpy
 from harness.scoring.sequential import MOST_ROUNDS, stages
 from harness.scoring.standings import Standings, standings
 from harness.store.lines import Plan
@@ -105,8 +106,8 @@ def _grid(
     guessers: Sequence[GuesserSpec], params: Mapping[str, Any], against: str | None
 ) -> list[tuple[GuesserSpec, dict[str, Any]]]:
     values = {}
-    for name, given in params.items():
-        values[name] = list(given) if isinstance(given, list | tuple | range) else [given]
+    for name, given in without_numpy(dict(params)).items():
+        values[name] = list(given) if isinstance(given, list | range) else [given]
         if not values[name]:
             raise HarnessError(f"Parameter {name} has no values. Write it as {name}=V1,V2.")
     size = len(guessers) * prod(map(len, values.values()))

@@ -18,14 +18,23 @@ Params = dict[str, JsonValue]
 _LENIENT = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
 
+def without_numpy(value: Any) -> Any:
+    """The value with each NumPy array as a list, and each NumPy number as Python's own."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: without_numpy(item) for key, item in value.items()}
+    return list(map(without_numpy, value)) if isinstance(value, list | tuple) else value
+
+
 def storable(params: Mapping[str, object], key_variables: Iterable[str]) -> Params:
     """Parameters are written to cassettes, so each must be plain data and no key."""
     plain: TypeAdapter[JsonValue] = TypeAdapter(JsonValue, config=ConfigDict(allow_inf_nan=False))
     checked = {}
     for name, value in params.items():
         try:
-            checked[name] = plain.validate_python(value)
-        except ValidationError:
+            checked[name] = plain.validate_python(without_numpy(value))
+        except (ValidationError, RecursionError):
             raise HarnessError(
                 f"Parameter {name} must be text, a finite number, true or false, a list or a dict."
             ) from None
@@ -98,6 +107,8 @@ def keyword_arguments(guesser: str, function: GuesserFunction, params: Params) -
 
 
 def _typed(argument: inspect.Parameter, value: JsonValue) -> object:
+    if value is None and argument.default is None:
+        return None
     kind = argument.annotation
     if kind is argument.empty or isinstance(kind, str):
         default = type(argument.default)

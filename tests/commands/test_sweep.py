@@ -1,6 +1,7 @@
 import random
 import shlex
 
+import numpy
 import pytest
 
 import harness
@@ -167,6 +168,11 @@ def test_bad_parameters_are_refused_before_any_call(place, provider, words, mess
     before = place.files()
     assert message in place.text("sweep", "--guesser", "model", *words, status=2)
     assert (provider.seen, place.files()) == ([], before)
+
+
+def test_a_numpy_array_lists_the_values_to_try(place):
+    result = harness.sweep(place.root, dawdle, {"turns": numpy.arange(0, 4, 3)})
+    assert (len(result.variants), repr(result.winner)) == (2, "{'turns': 0}")
 
 
 def test_a_grid_past_the_limit_is_never_built(place):

@@ -1,5 +1,6 @@
 from typing import Literal
 
+import numpy
 import pytest
 
 from harness import Ask, HarnessError
@@ -50,6 +51,21 @@ def test_bad_parameters_are_refused_at_load(live, provider, spec, params, said):
     with pytest.raises(HarnessError, match=said):
         load(live, spec, **params)
     assert not provider.seen
+
+
+def test_numpy_values_are_stored_as_plain_ones(empty):
+    values = {"n": numpy.int64(2), "p": numpy.float32(0.5), "on": numpy.True_}
+    values |= {"grid": numpy.eye(2, dtype=int), "deep": {"k": (numpy.str_("a"), numpy.uint8(1))}}
+    stored = load(empty, lambda view, **more: "", **values).setup.params
+    plain = {"n": 2, "p": 0.5, "on": True, "grid": [[1, 0], [0, 1]], "deep": {"k": ["a", 1]}}
+    assert repr(stored) == repr(plain)
+
+
+def test_none_reaches_an_argument_whose_default_it_is(empty):
+    def optional(view, style: str = None):  # noqa: RUF013
+        return Ask(repr(style))
+
+    assert '"None"' in move(load(empty, optional, style=None))
 
 
 def test_values_replace_a_models_settings(live):
