@@ -91,6 +91,14 @@ def _write(path: Path, mode: str, data: bytes, sync: bool) -> None:
             os.fsync(file.fileno())
 
 
+def ignored_folder(folder: Path) -> Path:
+    """Make a folder that git leaves out, whatever the workspace's own `.gitignore` says."""
+    if not (ignore := folder / ".gitignore").exists():
+        with writing(ignore):
+            ignore.write_text("*\n", encoding="utf-8")
+    return folder
+
+
 def remove(path: Path, below: Path) -> None:
     """Delete a file, and those of its folders under `below` that this leaves empty."""
     with writing(path):

@@ -56,6 +56,13 @@ class Settings(Record):
         return tidy
 
 
+def read_json(path: Path, model: type[Model], remedy: str) -> Model:
+    try:
+        return model.model_validate_json(files.read_text(path))
+    except ValidationError as error:
+        raise FileError(path, f"{describe(error)}. {remedy}") from None
+
+
 def read_toml(path: Path, model: type[Model]) -> Model:
     settings = _parsed(files.read_text(path, MAX_TOML_BYTES), path, model)
     assert isinstance(settings, model)

@@ -7,7 +7,7 @@ from harness.answers.pools import Pools
 from harness.answers.recorded import ChangedAnswer, FromPool, Predicted, SameRound, WithGoldens
 from harness.answers.source import AnswerSource, InOrder
 from harness.answers.stand_in.source import FromStandIn
-from harness.store.lines import RoundKey
+from harness.store.plans import RoundKey
 from harness.store.recording import Round
 
 

@@ -12,8 +12,9 @@ from harness.answers.hiding import Hiding
 from harness.answers.pool import Pool
 from harness.answers.source import Sourcing
 from harness.errors import HarnessError, suggest
-from harness.game.editions import Edition
 from harness.game.records import Action, Answer
+from harness.game.rules import Rules
+from harness.game.subjects import Subject
 from harness.matching.actions import same_as
 from harness.panel.panel import ConfiguredPanel
 from harness.store.rulings import RecordedRuling, Scope
@@ -24,9 +25,6 @@ from harness.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from harness.answers.predict.predictor import Predictor
     from harness.answers.predict.predictors import Predictors
-
-_plain: dict[str, tuple[object, Pool]] = {}
-"""Each subject's last pool that distrusted nothing, with what it was made from."""
 
 
 class Pools:
@@ -39,7 +37,7 @@ class Pools:
         self,
         workspace: Workspace,
         store: Store,
-        edition: Edition,
+        edition: Rules,
         sourcing: Sourcing,
         under_test: Action | None = None,
         panel: ConfiguredPanel | None = None,
@@ -70,13 +68,10 @@ class Pools:
             self._pools[subject] = self._hiding[subject].without(self.hidden_run)
         elif subject not in self._pools:
             about, name = self.workspace.subjects[subject], self.name(subject)
-            made_from = self.store.rulings(subject), about, self._usable(subject, name)
             if self.goldens or self.under_test:
                 pool = Pool(about, self.rulings(subject, name), partial(self.trusts, subject))
-            elif subject in _plain and _plain[subject][0] == made_from:
-                pool = _plain[subject][1]
             else:
-                _plain[subject] = made_from, (pool := Pool(about, self.rulings(subject, name)))
+                pool = self.store.remembered(_plain, subject, about, self._usable(subject, name))
             self._pools[subject] = pool
         return self._pools[subject]
 
@@ -108,7 +103,7 @@ class Pools:
         return usable
 
     def _scopes(self, subject: str) -> list[Scope]:
-        return [s for s in self.store.rulings(subject).scopes if s.edition == self.edition.name]
+        return [s for s in self.store.rulings(subject).scopes if s.holds_under(self.edition)]
 
     def cites_notes(self, subject: str) -> bool:
         with_notes = self.workspace.subjects[subject].version_with_notes
@@ -117,8 +112,9 @@ class Pools:
     def name(self, subject: str) -> str | None:
         """The pool that answers for a subject, and that new rulings on it join."""
         if subject not in self._names:
-            own, (wanted, _) = {scope.pool for scope in self._scopes(subject)}, self._asked_for
-            choices = sorted(wanted & own or wanted or own)
+            scopes, (wanted, _) = self._scopes(subject), self._asked_for
+            held = {scope.pool for scope in scopes}
+            choices = sorted(wanted & held or wanted or self._pools_of(scopes))
             if len(choices) > 1:
                 raise HarnessError(
                     f"{subject} has rulings by several panels in edition {self.edition.name}: "
@@ -131,20 +127,28 @@ class Pools:
 
     @cached_property
     def known(self) -> set[str]:
-        return {pool for edition, pool, _ in self.store.pools() if edition == self.edition.name}
+        return self._pools_of(self._all_scopes)
+
+    @cached_property
+    def _all_scopes(self) -> list[Scope]:
+        return [scope for scope in self.store.scopes() if scope.holds_under(self.edition)]
+
+    def _pools_of(self, scopes: list[Scope]) -> set[str]:
+        """An edition's own pools come before those that it shares with others."""
+        own = {scope.pool for scope in scopes if scope.edition == self.edition.name}
+        return own or {scope.pool for scope in scopes}
 
     @cached_property
     def _asked_for(self) -> tuple[set[str], set[str]]:
         """The pools and guests of `--answers-from`, which names one of either, or a run."""
         if not (wanted := self.sourcing.answers_from or self.workspace.config.answers_from):
             return set(), set()
-        if wanted in self.known:
+        if any(scope.pool == wanted for scope in self._all_scopes):
             return {wanted}, set()
-        here = (one[1:] for one in self.store.pools() if one[0] == self.edition.name)
-        if filled := {pool for pool, panel in here if panel == wanted}:
+        if filled := {scope.pool for scope in self._all_scopes if scope.panel == wanted}:
             return filled, {wanted}
         run = self.store.summary(found) if (found := self.workspace.find_run(wanted)) else None
-        if run and run.pools and run.header.edition.name == self.edition.name:
+        if run and run.pools and run.header.edition.key == self.edition.key:
             return run.pools, run.panels
         hint = suggest(wanted, [*self.known, *self.store.runs()])
         raise HarnessError(f'Edition {self.edition.name} has no pool or run "{wanted}". {hint}')
@@ -159,7 +163,7 @@ class Pools:
     def elsewhere(self, subject: str) -> str | None:
         """A hint, if the subject's rulings are all in other editions."""
         editions = sorted({scope.edition for scope in self.store.rulings(subject).scopes})
-        if not editions or self.edition.name in editions:
+        if not editions or self._scopes(subject):
             return None
         return (
             f"{subject} has no rulings in edition {self.edition.name}, but has some in edition "
@@ -208,3 +212,8 @@ class Pools:
         except ModuleNotFoundError as error:
             remedy = "In a clone of deep20-harness: pip install '.[predict]'"
             raise HarnessError(f"--predict needs {error.name}. {remedy}") from None
+
+
+def _plain(store: Store, subject: str, about: Subject, usable: set[Scope]) -> Pool:
+    """A pool that distrusts nothing."""
+    return Pool(about, (one for one in store.rulings(subject).all if one.scope in usable))

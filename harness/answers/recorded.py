@@ -8,7 +8,7 @@ from harness.answers.pools import Pools
 from harness.answers.source import UNSEEN, AnswerSource, Miss, Query
 from harness.game.records import RECORDED, Action, Ask, Ruling
 from harness.matching.actions import exact_text, same_as
-from harness.store.lines import RoundKey
+from harness.store.plans import RoundKey
 from harness.store.recording import Round
 from harness.store.rulings import RecordedRuling
 

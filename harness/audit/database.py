@@ -22,7 +22,7 @@ from harness import files
 from harness.audit.tables import COLUMNS, rows_of
 from harness.errors import FileError, HarnessError
 from harness.game.canon import digest
-from harness.store.locks import derived_folder
+from harness.store.index import derived_folder, stamp_of
 from harness.store.store import Store
 
 Row = dict[str, Any]
@@ -103,9 +103,9 @@ def connect(store: Store, progress: Progress) -> Iterator[Database]:
 def _attach_tables(db: Database, store: Store, progress: Progress) -> None:
     stamps = {}
     for folder in store.folders():
-        stamps[folder] = store.stamp([folder])
+        stamps[folder] = store.stamp(folder)
         progress()
-    release = store.stamp([], duckdb.__version__)
+    release = stamp_of([duckdb.__version__])
     kept = sorted((store.root / ".harness" / "tables").glob(f"{release}-*.duckdb"))
     wanted = f"{release}-{digest(stamps, 24)}-"
     for path in (path for path in kept if path.name.startswith(wanted)):
@@ -166,7 +166,7 @@ def _update(
     for table in COLUMNS:
         db.load(f"next.{table}", db.scratch / f"{table}.jsonl")
     # Another process may have written to a folder since it was stamped.
-    read = {folder: stamps[folder] if store.is_current([folder]) else "" for folder in changed}
+    read = {folder: stamps[folder] if store.is_current(folder) else "" for folder in changed}
     db.insert("next.folders", ({"folder": folder, "stamp": read[folder]} for folder in read))
     db.run("link")
     db.connection.execute("COMMIT; DETACH next; RESET memory_limit")

@@ -90,7 +90,7 @@ class Facts:
         found = {
             (subject, text): expected
             for subject in sorted(said)
-            for text in self.store.derived(
+            for text in self.store.listed(
                 f"covered/{subject}",
                 self.store.folders(subject=subject),
                 list[str],
@@ -119,7 +119,7 @@ class Facts:
 
         def covered_in(folder: str) -> list[str]:
             name, found = f"covered/{folder}", filter(expect, asked[folder])
-            return self.store.derived(name, [folder], list[str], lambda: list(found), goldens)
+            return self.store.listed(name, [folder], list[str], lambda: list(found), goldens)
 
         return sorted({text for folder in asked for text in covered_in(folder)})
 
@@ -184,7 +184,7 @@ class Facts:
             return weigh(self.db, subject_id, about)
 
         self.progress()
-        return self.store.derived_bytes(f"suspects/{subject_id}", folders, make, defined)
+        return self.store.listed_bytes(f"suspects/{subject_id}", folders, make, defined)
 
     def fill_goldens(self) -> None:
         rows = (

@@ -64,7 +64,7 @@ def ask(
     if odd := next((text for _, text in questions if re.search("[\ud800-\udfff]", text)), None):
         raise HarnessError(f"{odd!a} is not valid Unicode. Set the terminal to UTF-8.")
     asked = [Query(workspace.subjects[name].id, action_from(text)) for name, text in questions]
-    edition, subjects = workspace.edition(sourcing.edition), dict.fromkeys(q.subject for q in asked)
+    edition, subjects = workspace.rules(sourcing.edition), dict.fromkeys(q.subject for q in asked)
     found: dict[Query, Ruling | Miss] = dict.fromkeys(asked, Miss())
     with Session(workspace, limits) as session:
         sources = session.sources(edition, sourcing)

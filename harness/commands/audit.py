@@ -70,7 +70,7 @@ def _ask_stand_in(
         answered = 0
         for (edition, pool), recorded in by_pool.items():
             sourcing = Sourcing(stand_in=True, answers_from=pool or None)
-            sources = session.sources(workspace.edition(edition), sourcing)
+            sources = session.sources(workspace.rules(edition), sourcing)
             answers = ask_blind(session, sources, recorded)
             answered += sum(one.id in answers for _, one in recorded)
         spent = session.spent()

@@ -66,7 +66,7 @@ def coverage(
     sourcing = replace(sourcing or Sourcing(), live=False)
     if sample is not None and not (sourcing.stand_in and sample > 0):
         raise HarnessError("--sample goes with --stand-in, and is at least 1.")
-    session, edition = Session(workspace, limits), workspace.edition(sourcing.edition)
+    session, edition = Session(workspace, limits), workspace.rules(sourcing.edition)
     sources = session.sources(edition, sourcing)
     pools = session.sources(edition, replace(sourcing, stand_in=False)).pools
     subjects = [one.id for one in workspace.subjects if pools.rulings(one.id, pools.name(one.id))]

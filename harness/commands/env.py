@@ -19,7 +19,8 @@ from harness.guessers.guesser import Guesser, Move
 from harness.models.recorder import Recorder
 from harness.redaction import SHORTEST_LIKELY_KEY, without_keys
 from harness.store import locks
-from harness.store.lines import End, GuesserSetup, Plan, RoundHeader
+from harness.store.lines import End, GuesserSetup, RoundHeader
+from harness.store.plans import Plan
 from harness.store.recording import Round
 from harness.store.summaries import RunSummary
 from harness.workspace.workspace import Workspace, WorkspaceLike
@@ -56,7 +57,7 @@ class Env:
         if not isinstance(sourcing, Sourcing | None) or not isinstance(limits, Limits | None):
             raise HarnessError("Env takes a workspace, then a Sourcing, then Limits.")
         self.workspace, self.sourcing = Workspace.of(workspace), sourcing or Sourcing()
-        self.edition = self.workspace.edition(self.sourcing.edition)
+        self.edition = self.workspace.rules(self.sourcing.edition)
         self._session = Session(self.workspace, limits)
         self._sources = self._session.sources(self.edition, self.sourcing)
         self._source = self._session.outside_a_run(self._sources)
@@ -114,7 +115,7 @@ class Env:
             raise HarnessError("Only a finished round can be saved. Step on until it is done.")
         with locks.lock(self.workspace.root, f"run-{name}", wait=True):
             header, stored = played.header, store.summary(name)
-            if name != store.unused(name) or (stored and not _takes(stored, header)):
+            if name in store.removed() or (stored and not _takes(stored, header)):
                 raise HarnessError(
                     f"Run {name} was not made by an Env with these settings. Choose another name."
                 )
@@ -123,8 +124,7 @@ class Env:
             )
             number = next(free)
             place = {"run": name, "number": number, "token_number": header.number}
-            plan = Plan(subjects=(header.subject_id,), numbers=(number,))
-            saved = replace(played, header=header.model_copy(update={**place, "plan": plan}))
+            saved = replace(played, header=header.model_copy(update=place))
             store.create(saved)
         return saved.name
 
@@ -183,7 +183,7 @@ def _stepped(
     return Stepped(
         view=state.view(),
         done=bool(outcome),
-        score=points(state.edition, outcome) if outcome else None,
+        score=points(state.rules, outcome) if outcome else None,
         ending=outcome.reason if outcome else None,
         answer=turn.answer if turn else None,
         match=reuse.match if reuse else None,

@@ -39,7 +39,7 @@ def evaluate(
     """
     note = checked_note(note, workspace.config.key_variables)
     planned = Evaluation.of(workspace, subjects, rounds, against, sourcing)
-    loaded = load_guesser(workspace, guesser, planned.edition, prompt_from, params)
+    loaded = load_guesser(workspace, guesser, planned.edition.rules, prompt_from, params)
     with Session(workspace, limits) as session:
         planned.check_edition(session)
         (spec,) = session.play([named(planned.spec("", loaded), run)])

@@ -55,11 +55,11 @@ def fork(
     sourcing = sourcing or Sourcing()
     if header.pool and not sourcing.answers_from:
         # A pool that has no ruling yet, as where a stand-in gave all answers, is known by its run.
-        has_rulings = (edition.name, header.pool) in {one[:2] for one in workspace.store().pools()}
+        has_rulings = header.pool in {scope.pool for scope in workspace.store().scopes()}
         sourcing = replace(sourcing, answers_from=header.pool if has_rulings else header.run)
     loaded = load_guesser(workspace, guesser, edition, prompt_from, params)
     require_same_subject(workspace, header.subject_id, RoundSummary.of(original).versions)
-    plan = plan_of(workspace, edition, [header.subject_id], times)
+    plan = plan_of(workspace, workspace.edition(edition.name), [header.subject_id], times)
     with Session(workspace, limits) as session:
         sources = session.sources(edition, sourcing, action)
         pool = sources.load(plan.subjects)

@@ -89,7 +89,7 @@ def probe(
     limits: Limits | None = None,
 ) -> Probed:
     """Probe a Guesser at seeded positions. A model's calls are saved, and never paid for twice."""
-    sampling, rules = sampling or Sampling(), workspace.edition(edition)
+    sampling, rules = sampling or Sampling(), workspace.rules(edition)
     with Session(workspace, limits) as session:
         rounds = _sample(workspace, session.store, runs, subjects, rules.name, sampling)
         loaded = load_guesser(workspace, guesser, rules, prompt_from, params)

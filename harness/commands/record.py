@@ -31,8 +31,8 @@ def record(
     note = checked_note(note, workspace.config.key_variables)
     rules, seed = workspace.edition(edition), workspace.config.base_seed
     plan = plan_of(workspace, rules, subjects, rounds)
-    loaded = load_guesser(workspace, guesser, rules, prompt_from, params)
-    spec = named(RunSpec("", "record", loaded, rules, seed, plan, Sourcing(live=True)), run)
+    loaded = load_guesser(workspace, guesser, rules.rules, prompt_from, params)
+    spec = named(RunSpec("", "record", loaded, rules.rules, seed, plan, Sourcing(live=True)), run)
     with Session(workspace, limits) as session:
         (spec,) = session.play([spec])
         session.note(spec, note)

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import progress
 from harness.commands.arguments import public
 from harness.errors import FileError, Problem
-from harness.game.editions import Edition
+from harness.game.rules import Rules
 from harness.results import Result
 from harness.store.cassette import Cassette
 from harness.store.playback import Diverged, Divergence, recompute
@@ -48,7 +48,7 @@ def replay(workspace: Workspace, names: Sequence[str] = (), *, http: bool = Fals
             cassette = store.open(path)
             # Today's rules of that name, so that a changed rule shows.
             recorded = cassette.recording.header.edition
-            edition = editions.get(recorded.name, recorded)
+            edition = editions[recorded.name].rules if recorded.name in editions else recorded
             found = _divergence(cassette, edition)
             if http and not found and _made_calls(cassette.recording):
                 from harness.engine.http_replay import HttpReplay
@@ -66,7 +66,7 @@ def replay(workspace: Workspace, names: Sequence[str] = (), *, http: bool = Fals
     return result
 
 
-def _divergence(cassette: Cassette, edition: Edition) -> Divergence | None:
+def _divergence(cassette: Cassette, edition: Rules) -> Divergence | None:
     # An edit comes first, because whatever else differs may only be its effect.
     if edit := cassette.edit:
         got = f"a digest mismatch on line {edit.line}: it was edited, or a line before it removed"

@@ -14,7 +14,7 @@ from harness.commands.arguments import public
 from harness.engine.second_opinions import LiveCandidate
 from harness.engine.session import Limits, Session, Spent
 from harness.errors import HarnessError, Paused
-from harness.game.editions import Edition
+from harness.game.rules import Rules
 from harness.matching.actions import exact_text
 from harness.models.roles import ModelRole
 from harness.panel.candidates import candidate_configs
@@ -51,7 +51,7 @@ class _Trial:
     """One candidate in one edition, and the rulings to put to it."""
 
     candidate: Candidate
-    edition: Edition
+    edition: Rules
     configs: Configs
     cases: list[Retestable]
 

@@ -19,8 +19,8 @@ from harness.guessers.loading import load_guesser
 from harness.guessers.params import without_numpy
 from harness.scoring.sequential import MOST_ROUNDS, stages
 from harness.scoring.standings import Standings, standings
-from harness.store.lines import Plan
 from harness.store.marks import checked_note
+from harness.store.plans import Plan
 from harness.store.sweeps import SweepPlan, save_sweep
 from harness.workspace.workspace import Workspace
 
@@ -62,7 +62,9 @@ def sweep(
     most = MOST_ROUNDS if rounds is None else rounds
     planned = Evaluation.of(workspace, subjects, most, against, sourcing)
     _check(planned, cap)
-    loaded = [load_guesser(workspace, g, planned.edition, prompt_from, own) for g, own in grid]
+    loaded = [
+        load_guesser(workspace, g, planned.edition.rules, prompt_from, own) for g, own in grid
+    ]
     with Session(workspace, limits) as session:
         planned.check_edition(session)
         first = stages(len(planned.plan.subjects), most)[0]
@@ -126,7 +128,7 @@ def _grid(
 
 
 def _check(planned: Evaluation, cap: int | None) -> None:
-    limit, baseline = planned.edition.limit, planned.against
+    limit, baseline = planned.edition.rules.limit, planned.against
     if cap is not None and not 1 <= cap <= limit:
         raise HarnessError(f"--cap must be from 1 to {limit}, the edition's limit.")
     if not baseline:
@@ -182,7 +184,10 @@ def _use(
     sources, store = session.sources_of(spec), session.store
     if not sources.stand_in:
         return None
-    usual = max((number for _, number in spec.same_rounds), default=spec.edition.rounds)
+    usual = max(
+        (number for _, number in spec.same_rounds),
+        default=session.workspace.edition(spec.edition.name).rounds,
+    )
     rounds = played if 0 < played < usual else None
     wanted = set(_up_to(rounds or usual, spec).plan.rounds)
     own = [one for one in store.rounds(store.paths(spec.name)) if one.header.key in wanted]

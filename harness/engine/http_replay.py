@@ -11,9 +11,9 @@ from pathlib import Path
 from harness.engine import loop
 from harness.errors import FileError
 from harness.game import briefing
-from harness.game.editions import Edition
 from harness.game.records import Action, Ask, Reply, Role, Ruling
 from harness.game.replies import render
+from harness.game.rules import Rules
 from harness.game.view import View
 from harness.guessers.model import model_reply
 from harness.models import completions, structured
@@ -34,7 +34,7 @@ from harness.workspace.workspace import Workspace
 class HttpReplay:
     """Models and request settings are the recorded ones. Python Guessers are not run."""
 
-    def __init__(self, held: Recording, edition: Edition, workspace: Workspace) -> None:
+    def __init__(self, held: Recording, edition: Rules, workspace: Workspace) -> None:
         self._held, self.edition, self._workspace = held, edition, workspace
         self._path = workspace.store().http_path(held.name)
         self._caller = Caller(HttpCassette(self._path), Budget(), set())

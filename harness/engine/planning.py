@@ -9,8 +9,7 @@ from harness.engine.spec import RunSpec, plan_of
 from harness.errors import HarnessError
 from harness.game.editions import Edition
 from harness.guessers.guesser import Guesser
-from harness.scoring.comparison import same_rules
-from harness.store.lines import Plan, RoundKey
+from harness.store.plans import Plan, RoundKey
 from harness.store.recording import Round
 from harness.store.summaries import RunSummary
 from harness.workspace.subjects import CHANGED
@@ -45,7 +44,7 @@ class Evaluation:
         earlier, store = _earlier_run(workspace, against), workspace.store()
         sourcing = _like(earlier, sourcing)
         edition = workspace.edition(sourcing.edition)
-        if not same_rules(edition, earlier.header.edition):
+        if not edition.rules.key == earlier.header.edition.key:
             raise HarnessError(
                 f"Edition {edition.name} has been redefined since {earlier.header.run} was played. "
                 "Undo the change, or name another run for --against."
@@ -65,7 +64,7 @@ class Evaluation:
             name,
             "eval",
             guesser,
-            self.edition,
+            self.edition.rules,
             self.base_seed,
             self.plan,
             self.sourcing,
@@ -76,7 +75,7 @@ class Evaluation:
 
     def check_edition(self, session: Session) -> None:
         """Rulings that are all in another edition are a slip, unless something else can answer."""
-        sources = session.sources(self.edition, self.sourcing)
+        sources = session.sources(self.edition.rules, self.sourcing)
         hints = list(filter(None, map(sources.pools.elsewhere, self.plan.subjects)))
         if len(hints) == len(self.plan.subjects) and not (sources.models or self.sourcing.goldens):
             raise HarnessError(hints[0])

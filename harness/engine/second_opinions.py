@@ -7,8 +7,8 @@ from harness.answers.source import InOrder, Query
 from harness.engine.logged import Logged
 from harness.engine.session import Session
 from harness.errors import Paused
-from harness.game.editions import Edition
 from harness.game.records import Ruling
+from harness.game.rules import Rules
 from harness.panel.panel import Configs, LivePanel
 from harness.store.logs import LogWriter
 from harness.store.opinions import Candidate, Case
@@ -19,7 +19,7 @@ FAILURES_IN_A_ROW = 5
 
 class LiveCandidate:
     def __init__(
-        self, session: Session, candidate: Candidate, edition: Edition, configs: Configs
+        self, session: Session, candidate: Candidate, edition: Rules, configs: Configs
     ) -> None:
         self._session, self._failures = session, 0
         self._panel = LivePanel(session.workspace, session.store, edition, configs)

@@ -17,8 +17,8 @@ from harness.engine.sources import Sources
 from harness.engine.spec import RunSpec
 from harness.errors import HarnessError, Paused, Problem
 from harness.game.canon import digest
-from harness.game.editions import Edition
 from harness.game.records import Action
+from harness.game.rules import Rules
 from harness.guessers.guesser import Guesser
 from harness.models.budget import Budget
 from harness.models.recorder import Recorder, recorder_of_calls
@@ -98,14 +98,14 @@ class Session(ExitStack):
         self._ended: dict[str, set[str]] = {}
         self._done = self._planned = 0
 
-    def panel(self, edition: Edition) -> LivePanel:
+    def panel(self, edition: Rules) -> LivePanel:
         if edition.name not in self._panels:
             self._panels[edition.name] = LivePanel(self.workspace, self.store, edition)
             self.budget.require_prices(self._panels[edition.name].models.values())
         return self._panels[edition.name]
 
     def sources(
-        self, edition: Edition, sourcing: Sourcing, under_test: Action | None = None
+        self, edition: Rules, sourcing: Sourcing, under_test: Action | None = None
     ) -> Sources:
         if (key := (edition, sourcing, under_test)) not in self._sources:
             panel = self.panel(edition) if sourcing.live else None
@@ -190,7 +190,7 @@ class Session(ExitStack):
         if not spec.generated:
             return spec, *self._prepare(spec)
         for name in chain([spec.name], (f"{spec.name}-{number}" for number in count(2))):
-            if name == self.store.unused(name):
+            if name not in self.store.removed():
                 with suppress(resuming.Changed):
                     prepared = self._prepare(replace(spec, name=name))
                     return replace(spec, name=name, generated=False), *prepared
@@ -198,14 +198,16 @@ class Session(ExitStack):
 
     def _prepare(self, spec: RunSpec) -> tuple[AnswerSource, list[Round]]:
         source, fresh = self._planned_rounds(spec)
+        for played in fresh:
+            played.plan = spec.plan
         if spec.name in self._ended:
             # A later stage of a run that this session has checked, and holds the lock of.
             return source, [played for played in fresh if played.name not in self._ended[spec.name]]
         panel = self.panel(spec.edition) if spec.sourcing.live else None
         self.budget.require_prices(spec.guesser.models)
-        if (free := self.store.unused(spec.name)) != spec.name:
+        if spec.name in self.store.removed():
             kept = f"{spec.name} was removed, and its rulings still answer under that name."
-            raise HarnessError(f"{kept} Choose another, such as {free}.")
+            raise HarnessError(f"{kept} Choose another.")
         self.callback(spec.guesser.close)
         with ExitStack() as held:
             held.enter_context(locks.lock(self.workspace.root, f"run-{spec.name}"))

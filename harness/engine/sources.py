@@ -11,7 +11,8 @@ from harness.answers.source import AnswerSource
 from harness.answers.stand_in.source import FromStandIn
 from harness.models.roles import ModelRole
 from harness.panel.panel import LivePanel
-from harness.store.lines import AnswerSettings, RoundKey
+from harness.store.lines import AnswerSettings
+from harness.store.plans import RoundKey
 from harness.store.recording import Round
 
 

@@ -13,11 +13,13 @@ from harness.game.canon import digest
 from harness.game.editions import MAX_ROUNDS, Edition
 from harness.game.names import safe_name, slug
 from harness.game.records import Turn
+from harness.game.rules import Rules
 from harness.game.subjects import Subject
 from harness.game.view import variation_token
 from harness.guessers.guesser import Guesser
-from harness.store.lines import FORMAT, LOGS, AnswerSettings, Plan, RoundHeader, RoundKey
+from harness.store.lines import FORMAT, LOGS, AnswerSettings, RoundHeader
 from harness.store.logs import now
+from harness.store.plans import Plan, RoundKey
 from harness.store.recording import Round
 from harness.workspace.workspace import Workspace
 
@@ -40,7 +42,7 @@ class RunSpec:
     # Its identity, which a resume compares field by field.
     kind: Literal["record", "eval", "fork"]
     guesser: Guesser
-    edition: Edition
+    edition: Rules
     base_seed: int
     against: str | None = field(default=None, kw_only=True)
     fork: Fork | None = field(default=None, kw_only=True)
@@ -75,7 +77,6 @@ class RunSpec:
             number=number,
             subject=subject,
             edition=self.edition,
-            plan=self.plan,
             base_seed=self.base_seed,
             token_number=token_number,
             guesser=self.guesser.setup.model_copy(update={"begin": begin}),
@@ -106,7 +107,9 @@ def plan_of(
     if rounds is not None and not 1 <= rounds <= MAX_ROUNDS:
         raise HarnessError(f"--rounds must be from 1 to {MAX_ROUNDS}.")
     ids = dict.fromkeys(workspace.subjects[name].id for name in subjects or edition.subjects)
-    return Plan(subjects=tuple(ids), numbers=tuple(range(1, (rounds or edition.rounds) + 1)))
+    whole = set(ids) == set(edition.subjects) and rounds in (None, edition.rounds)
+    numbers = range(1, (rounds or edition.rounds) + 1)
+    return Plan(subjects=tuple(ids), numbers=tuple(numbers), whole=whole)
 
 
 def named(spec: RunSpec, name: str | None, prefix: str = "") -> RunSpec:

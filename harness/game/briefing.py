@@ -1,9 +1,9 @@
 """The fixed texts that a Guesser is sent."""
 
 from harness.game.canon import canon
-from harness.game.editions import Edition
 from harness.game.records import Ask, Guess
 from harness.game.replies import document, render
+from harness.game.rules import Rules
 
 _ASK = Ask("<a yes-or-no question>")
 _GUESS = Guess("<the candidate's name>", "<a few words that identify it>")
@@ -51,13 +51,13 @@ FORMAT_ERROR = canon(
 ).decode()
 
 
-def system_prompt(edition: Edition) -> str:
+def system_prompt(rules: Rules) -> str:
     return _RULES.format(
         ask=render(_ASK),
         guess=render(_GUESS),
-        answers=_QUALIFIED if edition.qualified else _FIRM,
-        streak=edition.streak_limit,
-        limit=edition.limit,
+        answers=_QUALIFIED if rules.qualified else _FIRM,
+        streak=rules.streak_limit,
+        limit=rules.limit,
     )
 
 

@@ -12,8 +12,8 @@
 from copy import copy
 
 from harness.game import replies
-from harness.game.editions import Edition
 from harness.game.records import Action, Ask, Ending, Guess, Outcome, Reply, Ruling, Turn, Violation
+from harness.game.rules import Rules
 from harness.game.view import Opening, Step, View
 
 
@@ -24,8 +24,8 @@ class OutOfOrder(ValueError):
 class RoundState:
     """With a `cap`, a round that is still open after that many turns ends there."""
 
-    def __init__(self, edition: Edition, opening: Opening, cap: int | None = None) -> None:
-        self.edition, self.opening, self.cap = edition, opening, cap
+    def __init__(self, rules: Rules, opening: Opening, cap: int | None = None) -> None:
+        self.rules, self.opening, self.cap = rules, opening, cap
         self.count = 0
         self.history: list[Step] = []
         self.pending: Action | None = None
@@ -73,14 +73,14 @@ class RoundState:
 
     @property
     def _is_final(self) -> bool:
-        return self.count >= self.edition.limit
+        return self.count >= self.rules.limit
 
     def _violate(self, violation: Violation) -> Turn:
         if self._is_final:
             self._end("guesser_protocol_failure", "invalid_guesser_output")
         else:
             self.count, self._streak = self.count + 1, self._streak + 1
-            if self._streak >= self.edition.streak_limit:
+            if self._streak >= self.rules.streak_limit:
                 self._end("guesser_protocol_failure", "consecutive_contract_violations_exhausted")
         return Turn(turn=self._close(Step(None, None)), violation=violation, count=self.count)
 
@@ -95,6 +95,6 @@ class RoundState:
         return self.outcome
 
 
-def points(edition: Edition, outcome: Outcome) -> int:
+def points(rules: Rules, outcome: Outcome) -> int:
     """A round's score. Lower is better. A capped round scores the least that it could have."""
-    return outcome.count if outcome.reason in ("success", "capped") else edition.failure_score
+    return outcome.count if outcome.reason in ("success", "capped") else rules.failure_score

@@ -7,8 +7,8 @@ from pathlib import PurePath
 from harness import baseline
 from harness.errors import HarnessError, suggest
 from harness.game import briefing
-from harness.game.editions import Edition
 from harness.game.records import Reply
+from harness.game.rules import Rules
 from harness.game.view import View
 from harness.guessers.command import PREFIX, CommandGuesser, command_name
 from harness.guessers.guesser import Guesser, GuesserSpec
@@ -26,7 +26,7 @@ from harness.workspace.workspace import Workspace
 def load_guesser(
     workspace: Workspace,
     spec: GuesserSpec,
-    edition: Edition,
+    edition: Rules,
     prompt_from: str | None = None,
     params: Mapping[str, object] | None = None,
 ) -> Guesser:
@@ -105,7 +105,7 @@ def _name(spec: GuesserSpec) -> str:
     return f"{function.__module__}:{getattr(function, '__qualname__', type(function).__name__)}"
 
 
-def _borrow(workspace: Workspace, run: str, edition: Edition) -> tuple[str, str | None]:
+def _borrow(workspace: Workspace, run: str, edition: Rules) -> tuple[str, str | None]:
     """A run's system prompt, and its FORMAT_ERROR text if any run with that prompt kept it."""
     store = workspace.store()
     own = [p.header for p in store.rounds(store.paths(run)) if p.header.guesser.prompt]

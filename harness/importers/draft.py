@@ -8,9 +8,10 @@ from typing import Annotated, Literal, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, FailFast, Field, ValidationError
 
 from harness.errors import FileError
-from harness.game.editions import EDITIONS, MAX_ROUNDS, Edition
+from harness.game.editions import EDITIONS, MAX_ROUNDS
 from harness.game.names import safe_name
 from harness.game.records import Answer, Evidence, Guess, Outcome, Reply, Reuse, Role, Source, Turn
+from harness.game.rules import Rules
 from harness.game.subjects import Subject
 from harness.game.view import variation_token
 from harness.store.lines import (
@@ -22,10 +23,10 @@ from harness.store.lines import (
     Origin,
     Panel,
     Pause,
-    Plan,
     RoundHeader,
 )
 from harness.store.model_setup import ModelSetup
+from harness.store.plans import Plan
 from harness.store.recording import Round
 from harness.validation import validate
 
@@ -128,14 +129,14 @@ def trial_number(trial_id: str) -> int:
     return int(trial_id.removeprefix("trial-"))
 
 
-def edition_of(name: str | None, limit: int | None, file: object) -> Edition:
+def edition_of(name: str | None, limit: int | None, file: object) -> Rules:
     if name not in EDITIONS:
         raise FileError(file, f"is of an edition that this release lacks ({name}). {UPGRADE}")
-    edition = EDITIONS[name]
+    edition = EDITIONS[name].rules
     if limit in (None, edition.limit):
         return edition
     changed = {**edition.model_dump(), "name": f"{name}-limit-{limit}", "limit": limit}
-    return validate(Edition, changed, file, UPGRADE)
+    return validate(Rules, changed, file, UPGRADE)
 
 
 def category_of(begin: str | None) -> str | None:
@@ -158,7 +159,7 @@ class Draft:
     run: str
     number: int
     subject: Subject
-    edition: Edition
+    edition: Rules
     facts: RunFacts | None
     models: dict[Role, ModelSetup]
     guesser: GuesserSetup
@@ -189,12 +190,12 @@ class Draft:
         roles.pop("guesser", None)
         panel = Panel(turn=1, id=self.panel, roles=roles)
         played = Round(self._header(), list(replies), list(turns), panels=[panel])
+        played.plan = self.facts.plan.model_copy(update={"whole": True}) if self.facts else None
         played.add(last)
         return played
 
     def _header(self) -> RoundHeader:
         facts = self.facts
-        alone = Plan(subjects=(self.subject.target_id or self.subject.id,), numbers=(self.number,))
         named = {"name": facts and facts.guesser, "model": self.models.get("guesser")}
         return RoundHeader(
             format=FORMAT,
@@ -204,7 +205,6 @@ class Draft:
             number=self.number,
             subject=self.subject,
             edition=self.edition,
-            plan=facts.plan if facts else alone,
             base_seed=facts.base_seed if facts else self._seed_from_token(),
             guesser=self.guesser.model_copy(update=named),
             pool=self.panel,

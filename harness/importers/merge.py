@@ -26,7 +26,6 @@ def merge(stored: Round, new: Round) -> Round:
     lab = bool(listing.header.origin and listing.header.origin.lab)
     known = {"forms": forms, "page": page, "lab": lab}
     origin = header.origin and header.origin.model_copy(update=known)
-    plan = max(rich.header.plan, poor.header.plan, key=lambda plan: len(plan.rounds))
     said, turns = list(map(_fuller, rich.replies, poor.replies)), rich.turns
     if forms == ("page",):
         turns = list(map(_saved_twice, said, rich.replies, rich.turns, poor.turns))
@@ -34,12 +33,13 @@ def merge(stored: Round, new: Round) -> Round:
         # A page shows less of the same evidence, so it can only add a reply's text.
         turns = list(map(_fill, rich.turns, poor.turns))
     return Round(
-        header=header.model_copy(update={"origin": origin, "plan": plan}),
+        header=header.model_copy(update={"origin": origin}),
         panels=list(map(_fill, rich.panels, poor.panels)),
         replies=said,
         turns=turns,
         pause=rich.pause,
         end=_fill(rich.end, poor.end),
+        plan=max(filter(None, (new.plan, stored.plan)), key=lambda p: len(p.rounds), default=None),
     )
 
 

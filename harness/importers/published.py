@@ -10,7 +10,8 @@ from harness.game.records import Action, Answer, Ask, Guess, Reply, Ruling, Turn
 from harness.game.subjects import Subject
 from harness.importers import draft
 from harness.importers.draft import Count, Document, Dollars, Draft, Name, RunFacts, Usage
-from harness.store.lines import Costs, GuesserSetup, Plan
+from harness.store.lines import Costs, GuesserSetup
+from harness.store.plans import Plan
 from harness.store.recording import Round
 from harness.validation import validate
 

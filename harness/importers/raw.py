@@ -13,8 +13,9 @@ from harness.importers import draft
 from harness.importers import raw_schema as schema
 from harness.importers.documents import FETCH_AGAIN
 from harness.importers.draft import Draft, RunFacts, Skipped
-from harness.store.lines import Costs, GuesserSetup, Plan
+from harness.store.lines import Costs, GuesserSetup
 from harness.store.model_setup import ModelSetup
+from harness.store.plans import Plan
 from harness.store.recording import Round
 from harness.validation import validate
 

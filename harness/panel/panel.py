@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from harness.errors import HarnessError, Paused
 from harness.game.canon import digest
-from harness.game.editions import Edition
 from harness.game.names import slug
 from harness.game.records import Action, Evidence, Role, Ruling, Vote, total
+from harness.game.rules import Rules
 from harness.models.budget import TRIAL_TURN
 from harness.models.recorder import Recorder
 from harness.models.roles import configured, prompt_file, setup_of
@@ -35,9 +35,9 @@ class ConfiguredPanel:
     """A panel as `harness.toml` describes it. It needs no key, and makes no call."""
 
     def __init__(
-        self, workspace: Workspace, store: Store, edition: Edition, configs: Configs | None = None
+        self, workspace: Workspace, store: Store, edition: Rules, configs: Configs | None = None
     ) -> None:
-        self._store, self._edition = store, edition.name
+        self._store, self._edition = store, edition
         self._configs = configs or workspace.config.panel()
         if not self._configs:
             raise HarnessError(f"New rulings need a panel. Add an [oracle] table to {CONFIG_FILE}.")
@@ -56,18 +56,23 @@ class ConfiguredPanel:
 
         A panel is still itself after a change to a role, other than the Oracle, that never ruled.
         """
+        rules = self._edition
         identities = {role: setup.identity for role, setup in self.roles.items()}
-        uses = [use for use in self._store.panels() if use.edition == self._edition]
+        uses = [
+            use
+            for use in self._store.panels()
+            if use.edition == rules.name or use.rules == rules.key
+        ]
         known = [
-            (not use.ruled, use.roles != identities, use.id)
+            (not use.ruled, use.edition != rules.name, use.roles != identities, use.id)
             for use in uses
             if use.roles.keys() == identities.keys()
             and use.roles.get("oracle") == identities.get("oracle")
             and self.can_be(use.id)
         ]
         stem = slug(next(iter(self.roles.values())).model.rpartition("/")[2])[:24].rstrip("-")
-        fresh = (f"{stem}-{digest([self._edition, identities, n], 8)}" for n in count())
-        return min(known)[2] if known else next(filter(self.can_be, fresh))
+        fresh = (f"{stem}-{digest([rules.name, identities, n], 8)}" for n in count())
+        return min(known)[-1] if known else next(filter(self.can_be, fresh))
 
     def can_be(self, panel: str) -> bool:
         """Whether every role that has ever ruled for that panel is the same here."""
@@ -87,7 +92,7 @@ class ConfiguredPanel:
 
 class LivePanel(ConfiguredPanel):
     def __init__(
-        self, workspace: Workspace, store: Store, edition: Edition, configs: Configs | None = None
+        self, workspace: Workspace, store: Store, edition: Rules, configs: Configs | None = None
     ) -> None:
         super().__init__(workspace, store, edition, configs)
         self.models = {

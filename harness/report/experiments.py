@@ -59,7 +59,7 @@ def _trial(facts: Facts, edition: str) -> StandInTrial:
     if not workspace.config.stand_in:
         return StandInTrial(edition, None, "harness.toml no longer has a `[stand_in]` table.")
     try:
-        pools = Pools(workspace, facts.store, workspace.edition(edition), Sourcing(stand_in=True))
+        pools = Pools(workspace, facts.store, workspace.rules(edition), Sourcing(stand_in=True))
         how = "Measure it with `harness coverage --stand-in --sample 200`."
         return StandInTrial(edition, FromStandIn(pools).fidelity, how)
     except HarnessError as error:
@@ -75,6 +75,6 @@ def retests_in(facts: Facts) -> list[SavedRetest]:
     folders = sorted(logs | {name.rpartition("/")[0] for name, *_ in rulings})
     subjects = [(one, sorted(workspace.subjects.versions(one.id))) for one in workspace.subjects]
     judged_by = digest(repr([facts.goldens.all, subjects, rulings]), 24)
-    return facts.store.derived(
+    return facts.store.listed(
         "retests", folders, list[SavedRetest], lambda: saved_retests(workspace), judged_by
     )

@@ -41,7 +41,7 @@ def pairs_of(
     folders = {run: store.folders(run=run) for run in runs}
     return {
         f"{a}/{b}": orjson.Fragment(
-            store.derived_bytes(
+            store.listed_bytes(
                 f"pair/{a}/{b}",
                 folders[a] + folders[b],
                 partial(compared, a, b),

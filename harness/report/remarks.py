@@ -69,13 +69,13 @@ def _rulings_on(facts: Facts, subject: str, keys: set[str]) -> dict[str, list[Ru
         return same
 
     name, folders = f"doubted/{subject}", facts.ruled_in(subject)
-    return facts.store.derived(name, folders, dict[str, list[Ruled]], gather, sorted(keys))
+    return facts.store.listed(name, folders, dict[str, list[Ruled]], gather, sorted(keys))
 
 
 def checked_quotes(store: Store, subject: str) -> dict[Cited, QuoteCheck]:
     """Through the index."""
     return standing(
-        store.derived(
+        store.listed(
             f"quotes/{subject}",
             store.folders(run=LOGS, subject=subject),
             list[QuoteCheck],

@@ -77,7 +77,7 @@ class RoundPages:
             }
             make = partial(self._make, name, context)
             try:
-                packed = self._store.derived_bytes(
+                packed = self._store.listed_bytes(
                     f"page/{name}", [folder], make, context, shared(subject)
                 )
                 listed = Listed.unpack(name, packed)

@@ -6,18 +6,16 @@ from itertools import zip_longest
 from statistics import fmean
 
 from harness.errors import HarnessError, Problem
-from harness.game.editions import Edition
 from harness.game.records import total
 from harness.matching.actions import exact_text
 from harness.phrases import dollars, plural, span
 from harness.results import Result
 from harness.scoring.scores import by_subject, cut_at, mean_bounds, rests_on
 from harness.scoring.statistics import Estimate, Interval, mean_difference, resolution
-from harness.store.lines import AnswerSettings, RoundKey
+from harness.store.lines import AnswerSettings
+from harness.store.plans import RoundKey
 from harness.store.recording import Round
 from harness.store.summaries import RunSummary
-
-_SIZE = {"subjects", "rounds"}
 
 Moves = list[tuple[str, str]]
 """For each reply, what was said and how it was answered."""
@@ -132,15 +130,11 @@ def moves_of(played: Round) -> Moves:
     return [*said, (exact_text(waiting), "")] if waiting and not played.end else said
 
 
-def same_rules(a: Edition, b: Edition) -> bool:
-    return a.model_dump(exclude=_SIZE) == b.model_dump(exclude=_SIZE)
-
-
 def paired(
     a: RunSummary, b: RunSummary, moves: dict[str, Moves], problems: list[Problem]
 ) -> Comparison:
     first, second = a.header, b.header
-    if not same_rules(first.edition, second.edition):
+    if first.edition.key != second.edition.key:
         raise HarnessError(
             f"{first.run} was played under edition {first.edition.name} (limit "
             f"{first.edition.limit}) and {second.run} under {second.edition.name} (limit "

@@ -13,8 +13,9 @@ from harness.game.records import Outcome
 from harness.phrases import SOURCES, plural
 from harness.results import Result
 from harness.scoring.statistics import Interval, stratified_mean
-from harness.store.lines import AnswerSettings, Costs, RoundKey
+from harness.store.lines import AnswerSettings, Costs
 from harness.store.marks import read_marks
+from harness.store.plans import RoundKey
 from harness.store.recording import add_costs
 from harness.store.store import Store
 from harness.store.summaries import RunSummary
@@ -98,16 +99,16 @@ def all_scores(workspace: Workspace, store: Store, hidden: bool = False) -> list
     """Every run, with its place on the whole of its board. A hidden run has none."""
     subjects = workspace.subjects
     versions = [(one.id, sorted(subjects.versions(one.id))) for one in subjects]
-    settings = digest([versions, [edition.model_dump() for edition in workspace.editions.values()]])
+    settings = digest([versions, repr(workspace.editions)])
 
     def scored(name: str) -> list[RunScore]:
         return [score_run(run, workspace)] if (run := store.summary(name)) else []
 
     found = []
     for name in store.runs():
-        folders, marks = store.folders(run=name), read_marks(store.folder / name)
+        folders, marks = [name, *store.folders(run=name)], read_marks(store.folder / name)
         if hidden or not marks.hidden:
-            for run in store.derived(
+            for run in store.listed(
                 f"score/{name}", folders, list[RunScore], partial(scored, name), settings
             ):
                 unranked = "hidden" if marks.hidden else run.unranked
@@ -147,7 +148,7 @@ def cut_at(run: RunSummary, cap: int | None) -> RunSummary:
     capped = Outcome(reason="capped", count=cap)
     rounds = run.rounds.values()
     return RunSummary(
-        [replace(one, outcome=capped) if one.replies > cap else one for one in rounds]
+        [replace(one, outcome=capped) if one.replies > cap else one for one in rounds], run.plans
     )
 
 
@@ -212,15 +213,17 @@ def _unranked(run: RunSummary, complete: bool, workspace: Workspace) -> str | No
     today = workspace.editions.get(edition.name)
     edited = [key[0] for key, one in run.rounds.items() if not holds(key[0], one.versions)]
     changed = "" if run.header.origin or not edited else edited[0]
-    full = {(subject, n) for subject in edition.subjects for n in range(1, edition.rounds + 1)}
+    full = {(s, n) for s in today.subjects for n in range(1, today.rounds + 1)} if today else None
     reasons = {
         "a fork": run.header.kind == "fork",
         "unfinished": not complete,
         "its moves were made through Env": run.header.guesser.driven,
-        "not the edition's full set of rounds": set(run.planned) != full,
+        "not the edition's full set of rounds": set(run.planned) != full
+        if full
+        else not any(p.whole for p in run.plans),
         "not among Deep20Bench's published runs that were imported": _is_published(run) is False,
         f"{changed} has changed since (see `harness same-subject --help`)": bool(changed),
-        "its edition has since been redefined": today not in (None, edition),
+        "its edition has since been redefined": bool(today and today.rules.key != edition.key),
         "the Guesser's code changed during the run": len(run.codes) > 1,
         "goldens replaced some answers": "golden" in run.estimates,
         f"an estimate, resting on {rests_on(run.estimates)}": bool(run.estimates),

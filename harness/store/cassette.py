@@ -16,12 +16,15 @@ import orjson
 from harness import files
 from harness.errors import FileError
 from harness.game.canon import canon
+from harness.store import earlier
 from harness.store.lines import FORMAT, LINE_TYPES, Line, LogHeader, RoundHeader
+from harness.store.plans import Plan
 from harness.store.recording import Log, Recording, Round
 from harness.validation import validate
 
 MAX_CASSETTE_BYTES = 64 * 2**20
 RESTORE = "Restore it from version control, or delete it and import or record the round again."
+_FOREIGN = f"does not belong in this cassette. {RESTORE}"
 _TYPE_NAMES = {model: name for name, model in LINE_TYPES.items()}
 
 
@@ -46,6 +49,7 @@ class Cassette:
 
     @classmethod
     def create(cls, path: Path, recording: Recording, *, sync: bool = False) -> "Cassette":
+        recording.header = recording.header.model_copy(update={"format": FORMAT})
         data, digest = encode(recording)
         files.replace(path, data, sync=sync)
         return cls(path, recording, digest)
@@ -121,41 +125,27 @@ def _begin(path: Path, fields: Any) -> Cassette:
         raise FileError(path, message)
     digest = str(fields.pop("digest", ""))
     edit = None if digest == _chain("", fields) else Edit(line=1, turn=0)
-    if fields.pop("type") == "round" and fields.get("kind") != "ask":
-        return Cassette(path, Round(validate(RoundHeader, fields, path, RESTORE, 1)), digest, edit)
-    if fields.get("format") == 1:
-        fields.pop("plan", None)
-        fields["writer"] = str(fields.pop("number", ""))
-    return Cassette(path, Log(validate(LogHeader, fields, path, RESTORE, 1)), digest, edit)
+    plan = None
+    if version in (1, 2):
+        fields, plan = earlier.header(fields)
+    if fields.pop("type") == "log":
+        return Cassette(path, Log(validate(LogHeader, fields, path, RESTORE, 1)), digest, edit)
+    played = Round(validate(RoundHeader, fields, path, RESTORE, 1))
+    played.plan = validate(Plan, plan, path, RESTORE, 1) if plan else None
+    return Cassette(path, played, digest, edit)
 
 
 def _add(cassette: Cassette, fields: Any, number: int) -> None:
     recording = cassette.recording
-    model = None
-    if type(fields) is dict:
-        digest = str(fields.pop("digest", ""))
-        if not cassette.edit and digest != _chain(cassette.digest, fields):
-            cassette.edit = Edit(number, recording.next_turn)
-        cassette.digest = digest
-        if recording.header.format == 1:
-            fields = _from_format_1(fields, recording)
-        model = LINE_TYPES.get(str(fields.pop("type", "")))
-    if model is None or not recording.takes(model):
-        raise FileError(cassette.path, f"does not belong in this cassette. {RESTORE}", number)
-    recording.add(validate(model, fields, cassette.path, RESTORE, number))
-
-
-def _from_format_1(fields: dict[str, Any], recording: Recording) -> dict[str, Any]:
-    """Format 1 kept rulings made outside a game as the replies and turns of a round."""
-    if type(recording) is Log and fields.get("type") == "reply":
-        return {"type": "begun", "turn": fields.get("turn"), "action": fields.get("reported")}
-    if type(recording) is Log and fields.get("type") == "turn":
-        return {"type": "entry", **{key: fields.get(key) for key in ("turn", "action", "ruling")}}
-    ruling, roles = fields.get("ruling"), fields.get("roles")
-    reuse = ruling.get("reuse") if type(ruling) is dict else None
-    # It also took a name that was once rejected for a verdict on any description.
-    if type(reuse) is dict and reuse.get("note") == "the same name, described differently":
-        reuse["match"] = "name_only"
-    elif fields.get("passages") and type(roles) is dict and type(roles.get("oracle")) is dict:
-        roles["oracle"]["recorded_evidence"] = True
-    return fields
+    if type(fields) is not dict:
+        raise FileError(cassette.path, _FOREIGN, number)
+    digest = str(fields.pop("digest", ""))
+    if not cassette.edit and digest != _chain(cassette.digest, fields):
+        cassette.edit = Edit(number, recording.next_turn)
+    cassette.digest = digest
+    is_current = recording.header.format == FORMAT
+    for line in (fields,) if is_current else earlier.lines(fields, recording):
+        model = LINE_TYPES.get(str(line.pop("type", "")))
+        if model is None or not recording.takes(model):
+            raise FileError(cassette.path, _FOREIGN, number)
+        recording.add(validate(model, line, cassette.path, RESTORE, number))

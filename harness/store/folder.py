@@ -10,6 +10,7 @@ from harness.store import cassette
 from harness.store.cassette import Cassette
 from harness.store.lines import LOGS
 from harness.store.marks import read_marks
+from harness.store.plans import add_plan
 from harness.store.playback import Diverged, recompute
 from harness.store.recording import Recording, Round
 
@@ -99,6 +100,8 @@ class CassetteFolder:
         return held
 
     def create(self, recording: Recording, *, sync: bool = False) -> Cassette:
+        if isinstance(recording, Round) and recording.plan:
+            add_plan(self.folder / recording.header.run, recording.plan)
         return Cassette.create(self.path(recording.name), recording, sync=sync)
 
     def recordings(self, paths: Iterable[Path] | None = None) -> Iterator[Recording]:

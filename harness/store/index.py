@@ -7,17 +7,18 @@ The index is a convenience: whatever goes wrong with it, the value is simply der
 import os
 import sqlite3
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 from zlib import crc32
 
+from harness import files
 from harness.errors import FileError
-from harness.store.locks import derived_folder
 
-STAMP_LENGTH = 24
+_MOST_HELD_BACK = 2000
 _SETTLED_NANOSECONDS = 2 * 10**9
 """The coarsest clock of any file system. A newer file may change again with the same times."""
 _NOT_DAMAGE = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL
@@ -29,8 +30,13 @@ CREATE TABLE IF NOT EXISTS derived (name TEXT PRIMARY KEY, stamp TEXT, crc INTEG
 """
 
 
+def derived_folder(root: Path) -> Path:
+    """`.harness/`, which can be deleted at any time."""
+    return files.ignored_folder(root / ".harness")
+
+
 def stamp_of(parts: Iterable[object]) -> str:
-    return sha256(repr((_release(), *parts)).encode()).hexdigest()[:STAMP_LENGTH]
+    return sha256(repr((_release(), *parts)).encode()).hexdigest()[:24]
 
 
 def stamp_of_times(entries: Iterable[os.DirEntry[str]]) -> str | None:
@@ -58,39 +64,64 @@ class Index:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._unsaved: dict[str, tuple[str, bytes]] = {}
-        """What the disk refused, as in a read-only workspace."""
+        """What is held back, and what the disk refused, as in a read-only workspace."""
+        self._holding = 0
+        self.memory: dict[str, tuple[Any, ...]] = {}
+        """For values that last only as long as the process."""
         self._db = self._open() or self._open()
 
     def get(self, name: str, stamp: str) -> bytes | None:
         if (unsaved := self._unsaved.get(name)) and unsaved[0] == stamp:
             return unsaved[1]
         query = "SELECT crc, value FROM derived WHERE name = ? AND stamp = ?"
-        for crc, value in self._run(query, name, stamp) or ():
+        for crc, value in self._run(lambda db: db.execute(query, (name, stamp)).fetchall()):
             if type(value) is bytes and crc == _crc(name, stamp, value):
                 return value
         return None
 
     def put(self, name: str, stamp: str, value: bytes) -> None:
-        row = name, stamp, _crc(name, stamp, value), value
-        if self._run("REPLACE INTO derived VALUES (?, ?, ?, ?)", *row) is None:
-            self._unsaved[name] = stamp, value
+        self._unsaved[name] = stamp, value
+        if not self._holding or len(self._unsaved) % _MOST_HELD_BACK == 0:
+            self._save()
 
-    def _run(self, statement: str, *values: object) -> list[tuple[int, bytes]] | None:
+    @contextmanager
+    def at_once(self) -> Iterator[None]:
+        """Hold values back, and save them together, since each transaction takes time."""
+        self._holding += 1
         try:
-            return self._db.execute(statement, values).fetchall() if self._db else None
+            yield
+        finally:
+            self._holding -= 1
+            if not self._holding:
+                self._save()
+
+    def _save(self) -> None:
+        def replace(db: sqlite3.Connection) -> list[Any]:
+            held = list(self._unsaved.items())
+            rows = ((name, at, _crc(name, at, value), value) for name, (at, value) in held)
+            with db:
+                db.executemany("REPLACE INTO derived VALUES (?, ?, ?, ?)", rows)
+            return [self._unsaved.pop(name, None) for name, _ in held]
+
+        if self._unsaved:
+            self._run(replace)
+
+    def _run(self, work: Callable[[sqlite3.Connection], list[Any]]) -> list[Any]:
+        try:
+            return work(self._db) if self._db else []
         except UnicodeError:
-            return None
+            return []
         except sqlite3.Error as error:
-            if _code(error) == sqlite3.SQLITE_BUSY:
-                self._db = None
-            elif _code(error) == sqlite3.SQLITE_READONLY_DBMOVED or self._discard(error):
+            if _code(error) == sqlite3.SQLITE_READONLY_DBMOVED or self._discard(error):
                 self._db = self._open()
-            return None
+            elif _code(error) == sqlite3.SQLITE_BUSY:
+                self._db = None
+            return []
 
     def _open(self) -> sqlite3.Connection | None:
         try:
             path = derived_folder(self._root) / "index.sqlite"
-            db = sqlite3.connect(path, timeout=5, isolation_level=None, check_same_thread=False)
+            db = sqlite3.connect(path, timeout=5, check_same_thread=False)
             db.executescript(_SCHEMA)
         except sqlite3.Error as error:
             self._discard(error)

@@ -1,23 +1,21 @@
 """The kinds of line in a cassette. Their fields and defaults are the stored format."""
 
 from datetime import datetime
-from itertools import product
 from typing import Literal
 
 from pydantic import Field, JsonValue
 
 from harness.errors import PauseReason
-from harness.game.editions import MAX_ROUNDS, Edition
 from harness.game.records import Action, Evidence, Outcome, Record, Reply, Role, Ruling, Turn, Usage
+from harness.game.rules import Rules
 from harness.game.subjects import IMPORTED, Subject
 from harness.store.model_setup import ModelSetup
+from harness.store.plans import RoundKey
 
-FORMAT = 2
+FORMAT = 3
 LOGS = "asked"
 """The folder of logs, beside those of the runs."""
 
-RoundKey = tuple[str, int]
-"""A subject's id and a round number."""
 Form = Literal["raw", "published", "page"]
 QuoteStatus = Literal["found", "near", "absent", "gone", "unreadable", "refused"]
 
@@ -50,18 +48,6 @@ class GuesserSetup(Record):
         return f"{name} {params}" if params else name
 
 
-class Plan(Record):
-    """The rounds that a run set out to play: each number for each subject."""
-
-    subjects: tuple[str, ...] = Field(min_length=1)
-    numbers: tuple[int, ...] = Field(min_length=1, max_length=MAX_ROUNDS)
-    left_out: tuple[RoundKey, ...] = ()
-
-    @property
-    def rounds(self) -> list[RoundKey]:
-        return [key for key in product(self.subjects, self.numbers) if key not in self.left_out]
-
-
 class Origin(Record):
     """Where an imported round came from."""
 
@@ -92,7 +78,8 @@ class Header(Record):
     run: str
     subject_id: str
     subject: Subject
-    edition: Edition
+    edition: Rules
+    """The edition's name and rules. Its subjects are no part of a round."""
     pool: str | None = None
     """The pool that the answers come from, and that new rulings join."""
     origin: Origin | None = None
@@ -108,7 +95,6 @@ class Header(Record):
 class RoundHeader(Header):
     kind: Literal["import", "record", "eval", "fork"]
     number: int = Field(ge=1)
-    plan: Plan
     base_seed: int | None = 0
     token_number: int | None = None
     """A fork keeps the variation token of the round that it came from."""

@@ -10,12 +10,9 @@ from harness.errors import HarnessError
 POLL_SECONDS = 0.05
 
 
-def derived_folder(root: Path) -> Path:
-    """`.harness/`, which git ignores and which can be deleted at any time."""
-    if not (ignore := root / ".harness" / ".gitignore").exists():
-        with files.writing(ignore):
-            ignore.write_text("*\n", encoding="utf-8")
-    return ignore.parent
+def _folder(root: Path) -> Path:
+    """It is not in `.harness/`, which users may delete while a run holds its lock."""
+    return files.ignored_folder(root / ".locks")
 
 
 class Busy(HarnessError):
@@ -26,7 +23,7 @@ class Busy(HarnessError):
 def lock(root: Path, name: str, *, wait: bool = False) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
-    path = derived_folder(root) / "locks" / f"{name}.lock"
+    path = _folder(root) / f"{name}.lock"
     with ExitStack() as held:
         with files.writing(path):
             try:
@@ -47,7 +44,7 @@ def claim(root: Path, held: ExitStack, subject: str, key: str, payer: str) -> li
         held.enter_context(lock(root, f"claim-{key[:3]}"))
     except Busy:
         return None
-    path = derived_folder(root) / "claims" / subject
+    path = _folder(root) / "claims" / subject
     with files.writing(path):
         text = path.read_text("utf-8", errors="replace") if path.exists() else ""
     files.append(path, f"{key} {payer}\n".encode(), sync=False)

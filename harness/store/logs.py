@@ -8,7 +8,7 @@ from pathlib import Path
 from secrets import token_hex
 from typing import Literal
 
-from harness.game.editions import Edition
+from harness.game.rules import Rules
 from harness.game.subjects import Subject
 from harness.store.cassette import Cassette
 from harness.store.folder import CassetteFolder
@@ -36,10 +36,10 @@ class LogWriter:
         self,
         store: CassetteFolder,
         kind: Literal["ask", "stand_in", "retest", "verify"],
-        edition: Edition,
+        rules: Rules,
         candidate: str | None = None,
     ) -> None:
-        self._store, self._kind, self._edition = store, kind, edition
+        self._store, self._kind, self._rules = store, kind, rules
         self._candidate = candidate
         self._idle: dict[Subject, list[Cassette]] = defaultdict(list)
 
@@ -72,7 +72,7 @@ class LogWriter:
             subject_id=subject.id,
             writer=f"{prefix}{now():%Y%m%d}-{token_hex(5)}",
             subject=subject,
-            edition=self._edition,
+            edition=self._rules,
             at=now(),
         )
         return self._store.create(Log(header))

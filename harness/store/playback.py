@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from harness.game.briefing import begin_message
-from harness.game.editions import Edition
 from harness.game.records import Ask, Guess, Outcome, Turn
+from harness.game.rules import Rules
 from harness.game.state import OutOfOrder, RoundState
 from harness.store.recording import Round
 
@@ -27,9 +27,9 @@ class Diverged(Exception):
         self.divergence = Divergence(name, turn, str(expected), str(got), *role_and_diff)
 
 
-def recompute(played: Round, edition: Edition) -> Outcome | None:
+def recompute(played: Round, rules: Rules) -> Outcome | None:
     """The outcome that the rules give today, or None while unfinished. Raises `Diverged`."""
-    state = resume(played, edition)
+    state = resume(played, rules)
     if not played.end:
         return None
     stored, number = played.end.outcome, len(played.replies)
@@ -44,17 +44,17 @@ def recompute(played: Round, edition: Edition) -> Outcome | None:
     return now
 
 
-def resume(played: Round, edition: Edition) -> RoundState:
+def resume(played: Round, rules: Rules) -> RoundState:
     """The state after the recorded turns. A last reply that has no turn is not submitted."""
     header, opening, name = played.header, played.opening, played.name
     begin = begin_message(opening.category, opening.token)
     if header.base_seed is not None and header.guesser.begin not in (None, begin):
         raise Diverged(name, 0, header.guesser.begin, begin)
-    state = RoundState(edition, opening, header.cap)
+    state = RoundState(rules, opening, header.cap)
     for number, stored in enumerate(played.turns, 1):
         got = _submit(played, state, number)
         if stored.ruling and got == stored.action:
-            if stored.ruling.answer not in edition.answers:
+            if stored.ruling.answer not in rules.answers:
                 raise Diverged(name, number, stored, "an answer that the edition lacks")
             got = state.apply(stored.ruling)
         if type(got) is not Turn or got.violation != stored.violation:

@@ -22,6 +22,7 @@ from harness.store.lines import (
     StandInCall,
     Tried,
 )
+from harness.store.plans import Plan
 
 
 @dataclass(kw_only=True)
@@ -122,6 +123,8 @@ class Round(_Calls):
     """Pauses in a paid ruling whose question was then answered from the recordings."""
     overruled: tuple[Reply | Turn, ...] = ()
     """What followed a guess that was taken on its name, and later judged otherwise."""
+    plan: Plan | None = field(default=None, compare=False)
+    """Its run's plan, where that came with the round: from an import, or an earlier format."""
 
     @property
     def cited_as(self) -> str:

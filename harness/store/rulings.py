@@ -8,6 +8,7 @@ import orjson
 
 from harness.game.names import fold
 from harness.game.records import Action, Answer, Ask, Guess, Role, Ruling, Source
+from harness.game.rules import Rules
 from harness.matching import wording
 from harness.store.recording import Log, Recording, Round
 
@@ -17,6 +18,8 @@ class Scope(NamedTuple):
 
     panel: str
     edition: str = ""
+    rules: str = ""
+    """The key of the edition's rules."""
     pool: str = ""
     versions: tuple[str, ...] = ()
     """The versions of the subject that it holds for."""
@@ -24,6 +27,10 @@ class Scope(NamedTuple):
     """It was made in a whole game, and not to fill a miss."""
     kept: bool = False
     """Its round was removed."""
+
+    def holds_under(self, rules: Rules) -> bool:
+        """Editions with the same rules share rulings, and an edition keeps its own if edited."""
+        return self.rules == rules.key or self.edition == rules.name
 
 
 class RecordedRuling(NamedTuple):
@@ -105,7 +112,8 @@ def rulings_in(held: Recording, keyed: bool = True) -> Iterator[RecordedRuling]:
     of_guesses, of_questions = header.versions(), header.versions(notes=held.cites_notes)
     for turn, action, ruling in held.ever_ruled():
         versions = of_questions if isinstance(action, Ask) else of_guesses
-        place = header.edition.name, ruling.pool or header.pool or "", versions, in_game, kept
+        pool = ruling.pool or header.pool or ""
+        place = header.edition.name, header.edition.key, pool, versions, in_game, kept
         if not ruling.reuse and ruling.panel:
             yield RecordedRuling.of(name, turn, action, ruling, Scope(ruling.panel, *place), keyed)
         elif ruling.reuse and header.origin:
@@ -135,6 +143,7 @@ def citations_in(held: Recording) -> set[Citation]:
 class PanelUse(NamedTuple):
     id: str
     edition: str
+    rules: str
     roles: dict[Role, str]
     """Each role's identity."""
     ruled: list[Role]
@@ -154,8 +163,8 @@ def panels_in(held: Recording) -> Iterator[PanelUse]:
             ruled |= held.pause.spent.keys() - {held.pause.role}
         roles = {role: setup.identity for role, setup in panel.roles.items()}
         tried = sorted({one.role for one in held.tried if one.worked == roles.get(one.role)})
-        edition = held.header.edition.name
-        yield PanelUse(panel.id, edition, roles, sorted(ruled & roles.keys()), tried)
+        rules = held.header.edition
+        yield PanelUse(panel.id, rules.name, rules.key, roles, sorted(ruled & roles.keys()), tried)
 
 
 @dataclass(eq=False)
@@ -193,8 +202,8 @@ def unpack(parts: Iterable[Any]) -> SubjectRulings:
     shared: dict[Scope, Scope] = {}
     for groups, begun in parts:
         into.begun += map(tuple, begun)
-        for name, (panel, edition, pool, versions, *flags), rows in groups:
-            scope = Scope(panel, edition, pool, tuple(versions), *flags)
+        for name, (panel, edition, rules, pool, versions, *flags), rows in groups:
+            scope = Scope(panel, edition, rules, pool, tuple(versions), *flags)
             scope = shared.setdefault(scope, scope)
             into.all += [new(RecordedRuling, (name, scope, *row)) for row in rows]
     into.scopes.update(shared)

@@ -1,6 +1,7 @@
 """Rounds and runs, reduced to what a score needs."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +10,8 @@ from harness.game.names import slug
 from harness.game.records import Outcome
 from harness.game.state import points
 from harness.game.subjects import Subject
-from harness.store.lines import AnswerSettings, Costs, Pause, RoundHeader, RoundKey
+from harness.store.lines import AnswerSettings, Costs, Pause, RoundHeader
+from harness.store.plans import Plan, RoundKey
 from harness.store.recording import Round
 
 
@@ -77,7 +79,8 @@ def _without_texts(header: RoundHeader) -> RoundHeader:
 
 
 class RunSummary:
-    def __init__(self, rounds: list[RoundSummary]) -> None:
+    def __init__(self, rounds: list[RoundSummary], plans: Sequence[Plan] = ()) -> None:
+        self.plans = plans
         self.header = rounds[0].header
         """The first round's, for what the rounds share."""
         self.rounds = {one.header.key: one for one in rounds}
@@ -95,7 +98,7 @@ class RunSummary:
         headers = [one.header for one in self.rounds.values()]
         ids = {target: slug(name) for target, name in TARGETS.items()}
         ids |= {header.subject.target_id or "": header.subject_id for header in headers}
-        keys = (key for plan in {header.plan for header in headers} for key in plan.rounds)
+        keys = (key for plan in self.plans for key in plan.rounds)
         return sorted({(ids.get(subject, subject), n) for subject, n in keys} | self.rounds.keys())
 
     @property

@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-import orjson
 from pydantic import Field, JsonValue
 
 from harness import files
 from harness.errors import FileError, Problem
 from harness.game.canon import digest
 from harness.game.records import Record
-from harness.validation import validate
+from harness.validation import read_json
 
 
 class SweepPlan(Record):
@@ -37,9 +36,7 @@ def saved_sweeps(root: Path, problems: list[Problem]) -> list[SweepPlan]:
     found, remedy = [], "Delete it, and repeat the sweep's command."
     for path in sorted((root / "sweeps").glob("sweep-*.json")):
         try:
-            found.append(validate(SweepPlan, orjson.loads(files.read_text(path)), path, remedy))
-        except orjson.JSONDecodeError:
-            problems.append(FileError(path, f"is not JSON. {remedy}").problem)
+            found.append(read_json(path, SweepPlan, remedy))
         except FileError as error:
             problems.append(error.problem)
     return found

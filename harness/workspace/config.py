@@ -4,8 +4,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from harness.game.editions import EDITIONS, FIRM_ANSWERS, MAX_ROUNDS, Edition
+from harness.game.editions import EDITIONS, MAX_ROUNDS
 from harness.game.records import Answer, Role
+from harness.game.rules import FIRM_ANSWERS, Rules
 from harness.validation import Settings
 from harness.workspace.model_config import GuesserConfig, ModelConfig, OracleConfig
 
@@ -20,9 +21,12 @@ class EditionConfig(Settings):
     answers: tuple[
         Annotated[Answer, BeforeValidator(lambda text: answer_token(str(text)))], ...
     ] = FIRM_ANSWERS
-    subjects: tuple[str, ...]
+    subjects: tuple[str, ...] | None = Field(default=None, min_length=1)
     rounds: int = Field(ge=1, le=MAX_ROUNDS)
     streak_limit: int = 5
+
+    def rules(self, name: str) -> Rules:
+        return Rules(name=name, **self.model_dump(exclude={"subjects", "rounds"}))
 
 
 class AuditConfig(Settings):
@@ -76,7 +80,7 @@ class Config(PanelConfig):
         for name, edition in editions.items():
             if name in EDITIONS:
                 raise ValueError(f"edition {name} is fixed; give yours another name")
-            Edition(name=name, **edition.model_dump())
+            edition.rules(name)
         return editions
 
     @property

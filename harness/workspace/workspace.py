@@ -10,6 +10,7 @@ from harness import files
 from harness.errors import FileError, HarnessError, suggest
 from harness.game.editions import EDITIONS, Edition
 from harness.game.names import fold, safe_name
+from harness.game.rules import Rules
 from harness.store.lines import LOGS
 from harness.store.recording import Round
 from harness.store.store import Store
@@ -70,12 +71,13 @@ class Workspace:
         editions = dict(EDITIONS)
         for name, table in self.config.editions.items():
             try:
-                subjects = dict.fromkeys(self.subjects[subject].id for subject in table.subjects)
+                listed = [self.subjects[subject] for subject in table.subjects or ()]
             except FileError:
                 raise
             except HarnessError as error:
                 raise FileError(self.root / CONFIG_FILE, f"editions.{name}: {error}") from None
-            editions[name] = Edition(name=name, **{**dict(table), "subjects": tuple(subjects)})
+            ids = dict.fromkeys(subject.id for subject in listed or self.subjects)
+            editions[name] = Edition(table.rules(name), tuple(ids), table.rounds)
         return editions
 
     def edition(self, name: str | None = None) -> Edition:
@@ -100,6 +102,9 @@ class Workspace:
                 f"or set edition in {CONFIG_FILE}."
             )
         return self.edition(*recorded)
+
+    def rules(self, edition: str | None = None) -> Rules:
+        return self.edition(edition).rules
 
     def recorded_editions(self) -> dict[str, Edition]:
         return {edition.name: edition for edition in self.store().editions()}

@@ -43,7 +43,7 @@ def test_several_pools_need_a_choice_and_are_never_mixed(empty):
 
 
 def test_editions_are_never_mixed_and_the_other_is_named(empty):
-    store(empty, [*asks(("Tall?", "RATHER_YES")), WIN], edition=EDITIONS["1.1"])
+    store(empty, [*asks(("Tall?", "RATHER_YES")), WIN], edition=EDITIONS["1.1"].rules)
     result = empty.json("ask", "Einstein", "Tall?", "--edition", "1.0", status=3)
     assert result["answers"][0]["answer"] is None
     assert "--edition 1.1" in result["notes"][0]
@@ -62,7 +62,7 @@ def test_hiding_a_run_is_the_same_as_never_having_had_it(empty, seed):
         wrong = Guess(random.choice(["Bohr", "Curie"]), random.choice("xyz")), "NO"
         store(empty, [*asks(*zip(asked, answers, strict=True)), wrong, WIN], run=run)
     workspace = empty.workspace
-    pools = Pools(workspace, workspace.store(), EDITIONS["1.0"], harness.Sourcing())
+    pools = Pools(workspace, workspace.store(), EDITIONS["1.0"].rules, harness.Sourcing())
     rulings = pools.rulings(EINSTEIN.id, "panel-a")
     by_run = {run: [(EINSTEIN.id, r) for r in rulings if r.run == run] for run in "abcdefgh"}
     for (_, ruling), found in answer_from_other_runs(pools, by_run, Budget()).items():

@@ -5,7 +5,7 @@ import pytest
 import harness
 from harness import Ask, Sourcing
 from harness.answers.pools import Pools
-from harness.game.editions import EDITIONS
+from harness.game.editions import EDITIONS, Edition
 from harness.game.records import action_from
 from tests.support.place import Place
 from tests.support.rounds import EINSTEIN, WIN, asks, scripted, store
@@ -14,7 +14,7 @@ NEEDS = "needs the predict extra"
 embedding = pytest.importorskip("harness.answers.predict.embedding", reason=NEEDS)
 fitting = pytest.importorskip("harness.answers.predict.fitting", reason=NEEDS)
 
-ONE_ROUND = EDITIONS["1.0"].model_copy(update={"subjects": ("albert-einstein",), "rounds": 1})
+ONE_ROUND = Edition(EDITIONS["1.0"].rules, ("albert-einstein",), 1)
 TENNIS = "Is he primarily known for professional tennis?"
 
 
@@ -150,7 +150,7 @@ def test_it_infers_nothing_from_a_ruling_that_is_distrusted(two_subjects, fits):
         two_subjects.workspace,
         Sourcing(goldens=True, predict=True, agreement=0.9),
     )
-    of_a_fork = Pools(workspace, workspace.store(), EDITIONS["1.0"], sourcing, Ask(other))
+    of_a_fork = Pools(workspace, workspace.store(), EDITIONS["1.0"].rules, sourcing, Ask(other))
     found = of_a_fork.predictor(EINSTEIN.id).predict(Ask(TENNIS))
     assert found.sources
     assert {rejected, tested}.isdisjoint({*(one.id for one in found.sources), *fits[-1]})

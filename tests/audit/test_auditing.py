@@ -103,7 +103,7 @@ def test_verdicts_directions_years_guesses_and_junk(empty):
         ("Was he born before 1850?", "YES"),
         ("placeholder", "YES"),
     )
-    store(empty, [*moves, (Guess("Newton", "A man"), "YES")], edition=EDITIONS["1.1"])
+    store(empty, [*moves, (Guess("Newton", "A man"), "YES")], edition=EDITIONS["1.1"].rules)
     goldens(
         empty,
         *(

@@ -112,7 +112,7 @@ def test_filters_and_hidden_runs(empty):
 
     store(empty, [*asks(("Poet?", "YES"), ("Tall?", "YES")), WIN])
     harness.evaluate(empty.root, scripted("Poet?"), "b", subjects="Einstein", rounds=1)
-    store(empty, [*asks(("Poet?", "YES")), WIN], run="c", edition=EDITIONS["1.1"])
+    store(empty, [*asks(("Poet?", "YES")), WIN], run="c", edition=EDITIONS["1.1"].rules)
     store(empty, [*asks(("Poet?", "YES")), WIN], run="d", subject=bundled_subjects()["mario"])
     goldens(empty, "Poet?,NO", "Tall?,NO")
     empty.write("goldens/m.csv", "subject,question,answer\nMario,Poet?,NO")

@@ -7,7 +7,7 @@ from scipy import stats
 import harness
 from harness import Ask, Guess
 from harness.game.editions import EDITIONS
-from harness.store.lines import Plan
+from harness.store.plans import Plan
 from tests.support.rounds import MALFORMED, WIN, asks, scripted, store
 
 LUNA, OPUS = "BX-20260728-official-M0001-010", "BX-20260728-official-M0006-010"
@@ -48,7 +48,7 @@ def test_compare_gives_bounds_while_unfinished_and_refuses_other_editions(empty)
     for number in (1, 2):
         store(empty, [MALFORMED, WIN], number=number)
     store(empty, [WIN], run="b", plan=plan)
-    store(empty, [WIN], run="c", edition=EDITIONS["1.1"])
+    store(empty, [WIN], run="c", edition=EDITIONS["1.1"].rules)
     result = empty.json("compare", "a", "b")
     assert (result["difference"], result["bounds"]) == (None, [-1, 24.5])
     assert "one edition" in empty.text("compare", "a", "c", status=2)

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -30,7 +31,8 @@ def divergence(place):
 
 
 def test_a_changed_limit_diverges(place, monkeypatch):
-    monkeypatch.setitem(EDITIONS, "1.0", EDITIONS["1.0"].model_copy(update={"limit": 2}))
+    shorter = EDITIONS["1.0"].rules.model_copy(update={"limit": 2})
+    monkeypatch.setitem(EDITIONS, "1.0", replace(EDITIONS["1.0"], rules=shorter))
     found = divergence(place)
     assert (found["turn"], "ask_after_question_limit" in found["got"]) == (3, True)
 

@@ -12,7 +12,7 @@ from harness.game.view import Step, turn_seed, variation_token
 from harness.store.playback import recompute
 from tests.support.rounds import MALFORMED, WIN, made_up
 
-SHORT = EDITIONS["1.1"].model_copy(update={"limit": 6})
+SHORT = EDITIONS["1.1"].rules.model_copy(update={"limit": 6})
 ASK = (Ask("Alive?"), "NO")
 WRONG = (Guess("Newton", "A physicist"), "NO")
 VAGUE = (Guess("Someone", "A person"), "UNKNOWN")

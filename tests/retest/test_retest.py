@@ -226,7 +226,7 @@ def test_panels_go_side_by_side_and_each_has_its_own_gate(place, provider):
 
 def test_recorded_panels_and_editions_are_kept_apart(place):
     moves = [(Ask(SINGER), ruled("YES", panel="panel-b")), WIN]
-    store(place, moves, run="b", pool="panel-b", edition=EDITIONS["1.1"])
+    store(place, moves, run="b", pool="panel-b", edition=EDITIONS["1.1"].rules)
     found = [(p["against"], p["edition"], p["retested"]) for p in place.json(*REVIEW)["panels"]]
     assert found == [("panel-a", "1.0", 3), ("panel-b", "1.1", 1)]
     assert len(place.json(*REVIEW, "--edition", "1.1")["panels"]) == 1

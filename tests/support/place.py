@@ -70,7 +70,11 @@ class Place:
     def files(self, folder=""):
         found = (path for path in (self.root / folder).rglob("*") if path.is_file())
         named = {path.relative_to(self.root).as_posix(): path.read_bytes() for path in found}
-        return {name: data for name, data in named.items() if not name.startswith(".harness")}
+        return {
+            name: data
+            for name, data in named.items()
+            if not name.startswith((".harness", ".locks"))
+        }
 
     def transcripts(self, run):
         store = self.workspace.store()

@@ -5,7 +5,7 @@ from harness.game.editions import EDITIONS
 from harness.game.records import Evidence, Reply, Ruling, Turn
 from harness.game.replies import render
 from harness.game.state import RoundState
-from harness.store.lines import FORMAT, End, Plan, RoundHeader
+from harness.store.lines import FORMAT, End, RoundHeader
 from harness.store.recording import Round
 from harness.workspace.subjects import bundled_subjects
 
@@ -19,16 +19,16 @@ def asks(*pairs):
     return [(Ask(question), answer) for question, answer in pairs]
 
 
-def made_up(moves, run="a", number=1, edition=EDITIONS["1.0"], pool="panel-a", **changes):
+def made_up(moves, run="a", number=1, edition=EDITIONS["1.0"].rules, pool="panel-a", **changes):
     """Moves are pairs of an action (or raw text) and an answer (or whole ruling)."""
     fields = {"subject": EINSTEIN, "kind": "record"} | changes
     subject = fields["subject"].id
-    plan = Plan(subjects=(subject,), numbers=(number,))
+    plan = fields.pop("plan", None)
     header = RoundHeader(
         format=FORMAT, run=run, subject_id=subject, number=number, edition=edition, pool=pool,
-        **{"plan": plan} | fields,
+        **fields,
     )  # fmt: skip
-    played = Round(header)
+    played = Round(header, plan=plan)
 
     state = RoundState(edition, played.opening)
     for number, (said, given) in enumerate(moves, 1):
@@ -76,4 +76,4 @@ def small_edition(place, rounds=1):
     config = (place.root / "harness.toml").read_text("utf-8").replace('edition = "1.0"', "")
     table = f'[editions.small]\nlimit = 6\nsubjects = ["Einstein"]\nrounds = {rounds}\n'
     place.write("harness.toml", f'edition = "small"\n{config}\n{table}')
-    return place.workspace.edition()
+    return place.workspace.rules()

@@ -71,6 +71,6 @@ def fitted(
 
             return fit_on(pool, kept)
 
-        return store.derived(f"fit of rulings/{name}", [], Fit, learn, pool, model_stamp())
+        return store.listed(f"fit of rulings/{name}", [], Fit, learn, pool, model_stamp())
 
-    return store.derived(f"fit/{name}", store.folders(), Fit, compare, chosen_by, model_stamp())
+    return store.listed(f"fit/{name}", store.folders(), Fit, compare, chosen_by, model_stamp())

@@ -41,7 +41,7 @@ class Kept:
         """A matrix with a row and a column for each text, which depends on nothing else."""
         if not self._store or not self._name:
             return make()
-        data = self._store.derived_bytes(
+        data = self._store.listed_bytes(
             self._name, [], lambda: make().tobytes(), texts, model_stamp()
         )
         return np.frombuffer(data).reshape(len(texts), len(texts))

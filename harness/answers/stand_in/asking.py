@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 
-from harness.game.editions import Edition
 from harness.game.records import Action, Answer, Ask
+from harness.game.rules import Rules
 from harness.game.subjects import Subject
 from harness.models.schemas import FirmAnswer, Shape
 from harness.store.rulings import RecordedRuling
@@ -26,13 +26,13 @@ class SaidFirmly(Said):
     answer: FirmAnswer
 
 
-def shape(edition: Edition, action: Action) -> type[Said]:
-    return Said if "RATHER_YES" in edition.answers_to(action) else SaidFirmly
+def shape(rules: Rules, action: Action) -> type[Said]:
+    return Said if "RATHER_YES" in rules.answers_to(action) else SaidFirmly
 
 
-def built_in_prompt(edition: Edition) -> str:
+def built_in_prompt(rules: Rules) -> str:
     template = Template(Path(__file__).with_name("prompt.md").read_text("utf-8").strip())
-    return template.substitute(policy=_QUALIFIED if edition.qualified else _FIRM)
+    return template.substitute(policy=_QUALIFIED if rules.qualified else _FIRM)
 
 
 def briefing(prompt: str, subject: Subject) -> str:

@@ -10,8 +10,8 @@ from harness.answers.stand_in import asking
 from harness.answers.stand_in.saved import MATCH, SavedAnswer, read_answers, saved_answers
 from harness.errors import HarnessError
 from harness.game.canon import digest
-from harness.game.editions import Edition
 from harness.game.records import DIRECTION, Answer
+from harness.game.rules import Rules
 from harness.matching.actions import same_as
 from harness.models.recorder import Recorder
 from harness.models.roles import ModelRole, configured, prompt_file, setup_of
@@ -28,7 +28,7 @@ _NO_NEIGHBOUR = 0.09
 
 
 class StandIn:
-    def __init__(self, workspace: Workspace, store: Store, edition: Edition) -> None:
+    def __init__(self, workspace: Workspace, store: Store, edition: Rules) -> None:
         if not (config := workspace.config.stand_in):
             raise HarnessError(
                 f"--stand-in needs a model. Add a [stand_in] table to {CONFIG_FILE}, "

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Final
 
 from harness.game.records import Action, Answer, Reuse, Ruling
-from harness.store.lines import LOGS
 from harness.store.store import Store
 
 MATCH: Final = "stand_in"
@@ -32,7 +31,6 @@ class SavedAnswer:
 
 
 def read_answers(store: Store, subject: str) -> list[SavedAnswer]:
-    """From the files, as they are at this moment."""
     return [
         SavedAnswer(
             reuse.by,
@@ -54,7 +52,4 @@ def read_answers(store: Store, subject: str) -> list[SavedAnswer]:
 
 def saved_answers(store: Store, subject: str) -> list[SavedAnswer]:
     """Through the index."""
-    folders = [f"{LOGS}/{subject}"]
-    return store.derived(
-        f"{MATCH}/{subject}", folders, list[SavedAnswer], lambda: read_answers(store, subject)
-    )
+    return store.derived(read_answers, subject)

@@ -1,0 +1,45 @@
+"""The rules of a round: the limit, the answers and their policy. They name no subject."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from harness.game.records import ANSWERS, Action, Answer, Ask, Record
+
+FIRM_ANSWERS: tuple[Answer, ...] = ("YES", "NO", "UNKNOWN")
+
+
+class Rules(Record):
+    name: str
+    """The edition that has these rules. Other editions may have the same."""
+    limit: int = Field(ge=1, le=1000)
+    """Counted questions before the final guess."""
+    answers: tuple[Answer, ...]
+    streak_limit: int = Field(default=5, ge=1)
+    """Consecutive violations that end a round."""
+
+    @model_validator(mode="after")
+    def _has_three_or_five_answers(self) -> Self:
+        if set(self.answers) not in (set(FIRM_ANSWERS), set(ANSWERS)):
+            raise ValueError(
+                "answers must be YES, NO and UNKNOWN, with or without both RATHER_YES and RATHER_NO"
+            )
+        return self
+
+    @property
+    def key(self) -> str:
+        """Equal for editions that have the same rules, whatever they are called."""
+        return f"{self.limit}-{len(set(self.answers))}-{self.streak_limit}"
+
+    @property
+    def qualified(self) -> bool:
+        """Whether RATHER answers exist, and with them edition 1.1's evidence policy."""
+        return "RATHER_YES" in self.answers
+
+    @property
+    def failure_score(self) -> int:
+        return self.limit + 1
+
+    def answers_to(self, action: Action) -> tuple[Answer, ...]:
+        """A guess never gets a RATHER answer."""
+        return self.answers if isinstance(action, Ask) else FIRM_ANSWERS

@@ -1,0 +1,64 @@
+"""The rounds that a run set out to play, kept once beside its cassettes.
+
+A run grows by one more plan. Each is a file that is named for its content and never changed, so
+two git branches cannot conflict over one.
+"""
+
+from collections.abc import Iterable
+from itertools import product
+from pathlib import Path
+
+from pydantic import Field
+
+from harness import files
+from harness.game.canon import digest
+from harness.game.editions import MAX_ROUNDS, TARGETS
+from harness.game.names import slug
+from harness.game.records import Record
+from harness.validation import read_json
+
+RoundKey = tuple[str, int]
+"""A subject's id and a round number."""
+
+
+class Plan(Record):
+    """Each number for each subject."""
+
+    subjects: tuple[str, ...] = Field(min_length=1)
+    numbers: tuple[int, ...] = Field(min_length=1, max_length=MAX_ROUNDS)
+    left_out: tuple[RoundKey, ...] = ()
+    whole: bool = False
+    """These were all of the edition's rounds at the time."""
+    code: str | None = None
+    """A digest of the own file of the function or program that was to play them."""
+    after: tuple[str, ...] = ()
+    """The earlier plans whose moves that Guesser is known to make too."""
+
+    @property
+    def rounds(self) -> list[RoundKey]:
+        left_out = set(self.left_out)
+        return [key for key in product(self.subjects, self.numbers) if key not in left_out]
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        """Its subjects. An import's plan names them by Deep20Bench's ids."""
+        return tuple(slug(TARGETS[one]) if one in TARGETS else one for one in self.subjects)
+
+    @property
+    def id(self) -> str:
+        return digest(self.model_dump(exclude_defaults=True), 8)
+
+
+def latest(plans: Iterable[Plan]) -> list[str]:
+    """The ids of the plans that no other came after. Only a merge of branches leaves several."""
+    plans = list(plans)
+    return sorted({plan.id for plan in plans} - {one for plan in plans for one in plan.after})
+
+
+def add_plan(run: Path, plan: Plan) -> None:
+    if not (path := run / f"plan-{plan.id}.json").exists():
+        files.replace(path, f"{plan.model_dump_json(exclude_defaults=True)}\n".encode(), sync=False)
+
+
+def read_plan(path: Path) -> Plan:
+    return read_json(path, Plan, "Restore it from version control.")
