@@ -29,7 +29,7 @@ def place(live, provider):
 
 
 def recorded(place, *pairs, run="a"):
-    store(place, [*asks(*pairs), WIN], run=run, edition=place.workspace.edition())
+    store(place, [*asks(*pairs), WIN], run=run, edition=place.workspace.rules())
 
 
 def ask(place, question, sourcing=ALONE):

@@ -2,6 +2,7 @@ import shlex
 
 import harness
 from harness import Guess
+from harness.store.plans import Plan
 from tests.support.rounds import WIN, asks, guesser_file, small_edition, store
 
 
@@ -23,7 +24,7 @@ def test_best_scores_ranks_and_the_rounds_at_stake(empty):
     }
     for run, played in rounds.items():
         for number, moves in enumerate(played, 1):
-            plan = {"subjects": ("albert-einstein",), "numbers": (1, 2)}
+            plan = Plan(subjects=("albert-einstein",), numbers=(1, 2))
             store(empty, moves, run=run, number=number, edition=edition, plan=plan)
     rows = "Einstein,Poet?,NO\nEinstein,Guess: Einstein | x,YES"
     empty.write("goldens/g.csv", f"subject,question,answer\n{rows}")
@@ -50,7 +51,7 @@ def test_best_scores_ranks_and_the_rounds_at_stake(empty):
 def test_the_fork_command_runs_as_shown(empty, monkeypatch):
     monkeypatch.chdir(empty.root)
     small_edition(empty)
-    store(empty, [*asks(("Poet?", "YES"), ("Tall?", "NO")), WIN], edition=empty.workspace.edition())
+    store(empty, [*asks(("Poet?", "YES"), ("Tall?", "NO")), WIN], edition=empty.workspace.rules())
     empty.write("goldens/g.csv", "subject,question,answer\nEinstein,Poet?,NO")
     harness.evaluate(empty.root, guesser_file(empty, "Poet?", "Tall?", name="g.py"), "other")
     stake = harness.audit_rulings(empty.root, impact=True, runs="other").at_stake[0]

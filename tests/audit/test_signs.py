@@ -32,8 +32,8 @@ def test_a_wrong_no_in_a_won_round_without_evidence(empty):
 
 def log(place, kind, *lines, **fields):
     header = LogHeader(
-        format=FORMAT, run=LOGS, subject_id=EINSTEIN.id, subject=EINSTEIN, edition=EDITIONS["1.0"].rules,
-        kind=kind, writer=f"{kind}-1", **fields,
+        format=FORMAT, run=LOGS, subject_id=EINSTEIN.id, subject=EINSTEIN,
+        edition=EDITIONS["1.0"].rules, kind=kind, writer=f"{kind}-1", **fields,
     )  # fmt: skip
     cassette = place.workspace.store().create(Log(header))
     for line in lines:

@@ -100,7 +100,7 @@ def test_check_names_a_source_that_was_deleted(place, replaced):
     shutil.rmtree(place.root / "cassettes/a")
     if replaced:
         store(
-            place, [*asks(("Tall?", "NO"), ("Old?", "YES")), WIN], edition=place.workspace.edition()
+            place, [*asks(("Tall?", "NO"), ("Old?", "YES")), WIN], edition=place.workspace.rules()
         )
     (gone,) = place.json("check", status=1)["missing_sources"]
     turns = [2] if replaced else [2, 3]
@@ -131,7 +131,7 @@ def test_a_removed_run_keeps_its_rulings_and_their_ids(place):
     assert "a was removed" in place.text("score", "a", status=2)
     place.write("cassettes/a/note.txt", "A merge brought this back.")
     again = "eval", "--guesser", guesser_file(place), "--run", "a"
-    assert "such as a-2" in place.text(*again, status=2)
+    assert "Choose another" in place.text(*again, status=2)
 
 
 def test_a_run_that_paid_for_nothing_leaves_nothing(place):

@@ -27,7 +27,7 @@ def paid(provider):
 
 
 def pools(place):
-    return {pool for _, *names in place.workspace.store().pools() for pool in names}
+    return {name for one in place.workspace.store().scopes() for name in (one.pool, one.panel)}
 
 
 @pytest.mark.parametrize("role", [*PANEL, "guesser"])

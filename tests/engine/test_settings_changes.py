@@ -69,6 +69,6 @@ def test_an_estimate_is_returned_only_for_its_own_settings(place, match, was, no
     played = made_up([(Ask("Alive?"), ruling), WIN], **fields(was))
     played.replies = [Reply(turn=one.turn, text=one.text, ms=1) for one in played.replies]
     workspace = place.workspace
-    pools = Pools(workspace, workspace.store(), workspace.edition(), Sourcing())
+    pools = Pools(workspace, workspace.store(), workspace.rules(), Sourcing())
     found = settings_changes(played, played.header.model_copy(update=fields(now)), pools, None)
     assert [change.partition(" (")[0] for change in found] == ([named] if named else [])

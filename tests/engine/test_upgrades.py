@@ -80,5 +80,5 @@ def test_a_run_resumes_in_mid_ruling_in_the_same_pool(live, provider, upgrade):
     assert (result["calls"], len(result["runs"][0]["pools"])) == (16 - 2, 1)
     assert len({seen.messages[0]["content"] for seen in provider.calls("guesser")}) == 1
     live.run(*ONE, "--run", "later")
-    assert len(live.workspace.store().pools()) == 1
+    assert len(live.workspace.store().scopes()) == 1
     live.run("replay", "--http")

@@ -74,7 +74,7 @@ def test_one_process_gets_the_view_of_each_turn_and_is_then_ended(game, monkeypa
 def test_parameters_come_in_the_line(game):
 
     write(game, n='view["params"]["n"]')
-    guesser = load_guesser(game.workspace, COMMAND, game.workspace.edition(), params={"n": 0})
+    guesser = load_guesser(game.workspace, COMMAND, game.workspace.rules(), params={"n": 0})
     assert "GUESS" in loop.submit(guesser.program.move(VIEW)).result().text
     guesser.close()
 
@@ -201,7 +201,7 @@ def test_it_is_known_by_its_content_however_it_is_started(game, monkeypatch, com
 
     def content(text):
         game.write(file, text)
-        setup = load_guesser(game.workspace, f"cmd:{command}", game.workspace.edition()).setup
+        setup = load_guesser(game.workspace, f"cmd:{command}", game.workspace.rules()).setup
         return setup.code, setup.reads
 
     assert content("one") == content("one") != content("two")

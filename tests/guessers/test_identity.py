@@ -115,7 +115,7 @@ def test_two_helpers_of_one_name_stay_apart(game, body):
     for folder, n in (("a", 0), ("b", 3)):
         game.write(f"{folder}/knobs.py", f"N = {n}")
         game.write(f"{folder}/g.py", f"{HEAD}{body}\n    return counting.play(view, knobs.N)")
-    edition = game.workspace.edition()
+    edition = game.workspace.rules()
     both = [load_guesser(game.workspace, f"{one}/g.py:guess", edition).program for one in "ab"]
     moves = [loop.submit(one.move(VIEW)).result().text for one in (*both, *both)]
     assert ["GUESS" in move for move in moves] == [True, False, True, False]
@@ -279,7 +279,7 @@ def test_the_starters_run_of_the_baseline_is_still_the_baselines(starter):
 
     workspace, store = starter.workspace, starter.workspace.store()
     stored = list(store.rounds(store.paths("baseline")))
-    program = load_guesser(workspace, "baseline", workspace.edition()).program
+    program = load_guesser(workspace, "baseline", workspace.rules()).program
     assert loop.submit(changes(program, stored, mend=False)).result() == []
 
 

@@ -12,7 +12,7 @@ VIEW = View(Opening("person", 20, "TOKEN", "", "", 0, 1))
 
 
 def load(place, spec, **params):
-    return load_guesser(place.workspace, spec, place.workspace.edition("1.0"), params=params)
+    return load_guesser(place.workspace, spec, place.workspace.rules("1.0"), params=params)
 
 
 def move(guesser):

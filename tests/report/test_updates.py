@@ -30,7 +30,7 @@ def test_a_new_run_leaves_the_other_pages_alone(place):
 
 
 def test_no_change_leaves_a_stale_page(place, tmp_path):
-    edition, logs = place.workspace.edition(), place.root / "cassettes/asked/albert-einstein"
+    edition, logs = place.workspace.rules(), place.root / "cassettes/asked/albert-einstein"
 
     def delete(pattern):
         for path in logs.glob(pattern):

@@ -190,7 +190,9 @@ def test_opinions_change_no_answer_and_join_no_pool(place):
     before = state()
     place.json("retest", "--panel", "new")
     assert state() == before
-    assert place.workspace.store().pools() == [("1.0", "panel-a", "panel-a")]
+    assert [(one.pool, one.panel) for one in place.workspace.store().scopes()] == [
+        ("panel-a", "panel-a")
+    ]
 
 
 def test_a_change_with_no_golden_has_no_verdict_until_it_is_labelled(place, provider):

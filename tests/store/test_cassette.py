@@ -8,6 +8,7 @@ import pytest
 import harness
 from harness.errors import FileError
 from harness.store import cassette as storage
+from harness.store.lines import FORMAT
 from harness.store.sweeps import saved_sweeps
 from tests.support.place import ROOT, Place
 from tests.support.rounds import MALFORMED, WIN, asks, made_up, scripted, store
@@ -103,9 +104,9 @@ def test_reading_commands_write_nothing(starter):
     assert starter.files() == before
 
 
-def test_the_frozen_format_1_workspace_opens_whole():
+def test_the_frozen_format_1_workspace_opens_whole(tmp_path):
     """Never regenerate these files: every later release must read them as they are."""
-    frozen = Place(Path(__file__).parents[1] / "cassette/format-1")
+    frozen = Place(shutil.copytree(ROOT / "tests/cassette/format-1", tmp_path / "frozen"))
     replayed = frozen.json("replay")
     assert (replayed["rounds"], replayed["turns"], replayed["diverged"]) == (7, 20, [])
     scores = {run["run"]: run["score"] for run in frozen.json("score")["runs"]}
@@ -113,15 +114,10 @@ def test_the_frozen_format_1_workspace_opens_whole():
     assert frozen.sql("SELECT (SELECT count(*) FROM rulings), (SELECT count(*) FROM votes)") == [
         (9, 13)
     ]
-    for path in frozen.workspace.store().paths():
-        if "asked" in path.parts:
-            continue
-        stored = [json.loads(line) for line in path.read_bytes().splitlines()]
-        again = [
-            json.loads(line)
-            for line in storage.encode(storage.read(path).recording)[0].splitlines()
-        ]
-        assert sorted(map(_content, again)) == sorted(map(_content, stored))
+    for played in frozen.workspace.store().rounds():
+        again = storage.read(storage.Cassette.create(tmp_path / "1.jsonl", played.copy()).path)
+        assert again.recording.header.format == FORMAT
+        assert (again.recording.turns, again.recording.costs()) == (played.turns, played.costs())
 
 
 def test_the_frozen_format_2_workspace_opens_whole(tmp_path):
@@ -145,7 +141,3 @@ def test_the_frozen_format_2_workspace_opens_whole(tmp_path):
         line for path in frozen.workspace.store().paths() for line in path.read_bytes().splitlines()
     )
     assert len({json.loads(line)["type"] for line in lines}) == 13
-
-
-def _content(line):
-    return json.dumps(line | {"digest": None}, sort_keys=True)

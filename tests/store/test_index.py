@@ -35,7 +35,7 @@ QUICK = {
 }
 SLOW = {
     "sql": lambda place: harness.sql(place, "FROM rulings ORDER BY ALL"),
-    "sql of scores": lambda place: harness.sql(place, "FROM scores ORDER BY ALL"),
+    "sql of runs": lambda place: harness.sql(place, "FROM runs ORDER BY ALL"),
     "check": harness.check,
 }
 _fresh = count()
@@ -57,8 +57,6 @@ def fresh_answers(place, commands):
     copy = shutil.copytree(place.root, place.root.with_name(f"fresh{number}"), ignore=derived)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(index, "_release", lambda: number)
-        patch.setattr("harness.store.store._loaded", {})
-        patch.setattr("harness.answers.pools._plain", {})
         return answers(harness.Workspace(copy), commands)
 
 
