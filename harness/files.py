@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import takewhile
@@ -10,6 +11,8 @@ from pathlib import Path
 from harness.errors import FileError
 
 MAX_FILE_BYTES = 16 * 2**20
+# A letter of UTF-8, or a word of another alphabet. `from_bytes` would take both for Windows-1252.
+_NOT_WESTERN = re.compile(rb"[\xc2-\xde][\x80-\xbf]|\xe2[\x80-\xbf]{2}|[\x80-\xff]{4}")
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -40,6 +43,20 @@ def decode(data: bytes, file: object) -> str:
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     return decode(read_bytes(path, limit), path)
+
+
+def read_sheet_text(path: Path) -> str:
+    """As `read_text`, and also Windows-1252, in which Excel saves its plain CSV."""
+    data = read_bytes(path)
+    try:
+        return decode(data, path)
+    except FileError:
+        from charset_normalizer import from_bytes
+
+        found = from_bytes(data, cp_isolation=["cp1252"]).best()
+        if not found or _NOT_WESTERN.search(data):
+            raise
+        return decode(found.output(), path)
 
 
 class WriteError(FileError):

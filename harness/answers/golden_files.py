@@ -1,23 +1,33 @@
-"""Finding the sheets in `goldens/`, and any file there whose labels would otherwise be lost."""
+"""Finding the labels in `goldens/`, and any file there whose labels would otherwise be lost.
 
-import json
-import os
+A sheet is a list, with a row for each label, or a grid, with subjects down the side and questions
+along the top. A grid is turned into the rows of a list here, so nothing else knows of it.
+"""
+
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
-from harness import files
-from harness.game.records import ANSWERS, Answer
-from harness.workspace import workbooks
+from harness.errors import FileError
+from harness.game.records import ANSWERS, Answer, Guess, action_from
+from harness.workspace import sheets
 from harness.workspace.config import answer_token
-from harness.workspace.sheets import DELIMITERS, NoHeader, SheetRow, read_sheet
+from harness.workspace.folders import visible_files
+from harness.workspace.sheets import SheetRow, Table, column_name, limited, unescaped
+from harness.workspace.workbooks import MERGED_WITH_LEFT
 
 REQUIRED = ("subject", "question", "answer")
-_SHEETS = (".csv", ".tsv", *workbooks.SUFFIXES)
+_ABOUT_A_ROW = re.compile("subject|labell?ed_by|notes?")
 _PROSE = (".txt", ".md", ".rst", "")
 _NO_TABLE = re.compile(
     r"(readme|licen[cs]e)(\.(txt|md|rst))?|thumbs\.db|desktop\.ini|.*\.(png|jpe?g|gif|svg|pdf)",
     re.IGNORECASE,
+)
+_NO_HEADER = (
+    "has no header row with the columns subject, question, answer, nor one with subject and "
+    "questions that end in a question mark. Add or correct it."
 )
 
 
@@ -28,72 +38,98 @@ class GoldenFiles:
         self._root = root
         self.rows: list[SheetRow] = []
         self.unread: list[str] = []
-        for path in self._walk():
-            if (suffix := path.suffix.lower()) in _SHEETS:
-                self.rows += read_sheet(path, REQUIRED, self._pass_over_worksheet)
-            elif suffix in _PROSE:
-                self._read_prose(path)
-            else:
-                self._leave(path)
-        for row in self.rows:
-            cells = _split(row["question"] or row["subject"])
-            if not row["answer"] and _holds_labels([cells]) and cells[-1][-1:] != "?":
-                raise row.error("has its answer in the wrong column. Separate it as in the header.")
-
-    def _walk(self) -> Iterator[Path]:
-        top, seen = self._root / "goldens", set()
-        if not top.exists():
-            return
-        for folder, subfolders, names in os.walk(
-            top, onerror=lambda error: self._leave(Path(error.filename)), followlinks=True
-        ):
-            if (real := os.path.realpath(folder)) in seen:
-                subfolders.clear()
+        for path in visible_files(root / "goldens"):
+            suffix = path.suffix.lower()
+            if _NO_TABLE.fullmatch(path.name):
                 continue
-            seen.add(real)
-            subfolders[:] = sorted(name for name in subfolders if name[0] != ".")
-            for name in sorted(names):
-                if not name.startswith((".", "~$")) and not _NO_TABLE.fullmatch(name):
-                    yield Path(folder, name)
-
-    def _read_prose(self, path: Path) -> None:
-        """Excel saves "Unicode Text" as `.txt`, but so may anyone's notes be, in any encoding."""
-        data = files.read_bytes(path)
-        lines = data.decode(json.detect_encoding(data), errors="replace").splitlines()
-        if not _holds_labels(map(_split, lines)):
-            return
-        try:
-            if path.suffix.lower() == ".txt":
-                self.rows += read_sheet(path, REQUIRED)
-            else:
-                self._leave(path)
-        except NoHeader:
+            if suffix in _PROSE and not _holds_labels(sheets.rough_rows(path)):
+                continue
+            # Excel saves "Unicode Text" as `.txt`.
+            if suffix in (*sheets.SUFFIXES, ".txt") and self._read(path):
+                continue
+            if suffix in sheets.SUFFIXES:
+                raise FileError(path, _NO_HEADER)
             self._leave(path)
 
-    def _pass_over_worksheet(self, worksheet: Path, records: workbooks.Records) -> None:
-        if _holds_labels(cells for _, cells in records):
-            self._leave(worksheet)
+    def _read(self, path: Path) -> bool:
+        """Take the file's labels, and say whether it had a header."""
+        tables = sheets.read_tables(path, lambda cells: _is_list(cells) or _is_grid(cells))
+        for table in tables:
+            if not table.header and _holds_labels(cells for _, cells in table.body):
+                self._leave(table.file)
+        found = [_listed(t) if _is_list(t.header) else _gridded(t) for t in tables if t.header]
+        self.rows += limited(chain(*found), path)
+        return bool(found)
 
     def _leave(self, path: Path) -> None:
         self.unread.append(path.relative_to(self._root).as_posix())
 
 
-def _split(line: str) -> list[str]:
-    return re.split(f"[{DELIMITERS}]", line)
+def _is_list(header: list[str]) -> bool:
+    return sheets.names_all(header, REQUIRED)
+
+
+def _listed(table: Table) -> Iterator[SheetRow]:
+    for row in table.rows(REQUIRED):
+        if not row["answer"]:
+            cells = sheets.rough_cells(row["question"] or row["subject"])
+            if _holds_labels([cells]) and cells[-1][-1:] != "?":
+                raise row.error("has its answer in the wrong column. Separate it as in the header.")
+        yield row
+
+
+def _is_grid(header: list[str]) -> bool:
+    """The corner says `subject`, or is empty beside a row of questions."""
+    questions = [_is_question(heading) for heading in header if heading.strip()]
+    if named := set(REQUIRED) & set(map(column_name, header)):
+        return named == {"subject"} and any(questions)
+    return len(questions) > 1 and all(questions) and not header[0].strip()
+
+
+def _is_question(heading: str) -> bool:
+    return heading.rstrip().endswith("?") or isinstance(action_from(heading.strip()), Guess)
+
+
+def _gridded(table: Table) -> Iterator[SheetRow]:
+    """A row for each filled cell. A column that holds an answer counts, whatever its heading."""
+    header, records = _spread(table.header), limited(table.records(), table.file)
+    about = {
+        name: at for at, name in enumerate(map(column_name, header)) if _ABOUT_A_ROW.fullmatch(name)
+    }
+    about.setdefault("subject", next(at for at, heading in enumerate(header) if heading) - 1)
+    asked = {at for at, heading in enumerate(header) if _is_question(heading)}
+    asked |= {at for _, cells in records for at, cell in enumerate(cells) if parse_answers(cell)}
+    asked -= set(about.values())
+    for line, written in records:
+        cells = _spread(written)
+        shared = {name: cells[at] for name, at in about.items() if at < len(cells)}
+        # A heading that is drawn across the grid has no answers.
+        if any(cell is not MERGED_WITH_LEFT and cell for cell in written[about["subject"] + 1 :]):
+            for at, (question, answer) in enumerate(zip(header, cells, strict=False)):
+                if answer and at in asked:
+                    labelled = shared | {"question": question, "answer": answer}
+                    yield SheetRow(table.file, line, labelled)
+
+
+def _spread(cells: list[str]) -> list[str]:
+    """In a grid, a merged cell answers every question that it is drawn across."""
+    spread: list[str] = []
+    for cell in cells:
+        spread.append(spread[-1] if cell is MERGED_WITH_LEFT else unescaped(cell))
+    return spread
 
 
 def _holds_labels(rows: Iterable[Sequence[str]]) -> bool:
     """Whether any row is most of a header, or an answer beside a question."""
     for row in rows:
         cells = [cell for written in row if (cell := written.strip('" \t').casefold())]
-        if len(set(cells) & set(REQUIRED)) >= 2:
-            return True
         is_row = len(cells) >= 3 or any(cell.endswith("?") for cell in cells)
-        if is_row and any(map(parse_answers, cells[1:])):
+        if sheets.mentions([row], REQUIRED) or (is_row and any(map(parse_answers, cells[1:]))):
             return True
     return False
 
 
+@lru_cache(maxsize=2**8)
 def parse_answers(text: str) -> tuple[Answer, ...]:
     """`yes`, `Rather yes` or `YES|UNKNOWN`; empty if any part is no answer."""
     tokens = {answer_token(part) for part in re.split(r"[|/,;]", text) if part.strip()}

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import lru_cache
+from pathlib import Path
 from typing import Literal
 
 from harness.answers.golden_files import GoldenFiles, parse_answers
@@ -93,7 +95,7 @@ class Goldens:
 
     def _disagreements(self) -> Iterator[Dispute]:
         for same in self._same.values():
-            if not _common(same):
+            if len(same) > 1 and not _common(same):
                 yield Dispute(tuple(same))
 
     def _date(self, goldens: list[Golden], person: bool) -> Timeline[Golden]:
@@ -176,9 +178,9 @@ def _golden(row: SheetRow, workspace: Workspace) -> Golden:
     answers = parse_answers(row["answer"])
     if not answers:
         allowed = f"{', '.join(ANSWERS)}, or several joined by |"
-        raise row.error(f'"{row["answer"]}" is not an answer. Use {allowed}.')
+        raise row.error(f'"{row["answer"]}" is not an answer to "{action}". Use {allowed}.')
     sample = sample_of(row)
-    if sample != "random" and get_close_matches(sample, ["random"]):
+    if sample not in ("", "random") and get_close_matches(sample, ["random"]):
         raise row.error(f'the sample is "{sample}". Write random, or leave it empty.')
     return Golden(
         subject=subject,
@@ -186,11 +188,17 @@ def _golden(row: SheetRow, workspace: Workspace) -> Golden:
         answers=answers,
         random=sample == "random",
         draw=row["draw"],
-        labelled_by=row["labelled_by"] or row["labeled_by"],
-        note=row["note"] or row["notes"],
-        file=row.file.relative_to(workspace.root).as_posix(),
+        labelled_by=row.cells.get("labelled_by") or row.cells.get("labeled_by", ""),
+        note=row.cells.get("note") or row.cells.get("notes", ""),
+        file=_relative(row.file, workspace.root),
         line=row.line,
     )
+
+
+@lru_cache(maxsize=1)
+def _relative(file: Path, root: Path) -> str:
+    """A file's rows come one after another, and this would be a third of their cost."""
+    return file.relative_to(root).as_posix()
 
 
 def sample_of(row: SheetRow) -> str:

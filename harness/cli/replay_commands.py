@@ -11,6 +11,7 @@ from harness.cli import completion, present
 from harness.cli.app import Call, command
 from harness.cli.terminal import say
 from harness.errors import HarnessError
+from harness.phrases import some
 
 
 @command("init", "Start", "demo")
@@ -36,12 +37,11 @@ def import_(call: Call, sources: Annotated[list[str], Argument(metavar="SOURCE..
 
 
 @command("same-subject", "Start", "thor")
-def same_subject(call: Call, subject: str) -> None:
-    """Keep a subject's rulings after an edit to its file."""
-    result = harness.same_subject(call.workspace, subject)
-    call.finish(
-        result, lambda kept: say(f"{kept.rulings} rulings answer again. Commit {kept.file}.")
-    )
+def same_subject(call: Call, names: Annotated[list[str], Argument(metavar="SUBJECT...")]) -> None:
+    """Keep subjects' rulings after an edit to their files."""
+    result = harness.same_subject(call.workspace, names)
+    said = f"{result.rulings:,} rulings answer again. Commit {some(result.files, 3)}."
+    call.finish(result, lambda _: say(said))
 
 
 @command("replay", "Replay", "baseline", "http")

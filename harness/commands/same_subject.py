@@ -1,34 +1,43 @@
-"""`same-subject`: keep a subject's rulings after an edit to its file."""
+"""`same-subject`: keep subjects' rulings after an edit to their files."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harness.commands.arguments import public
-from harness.errors import Problem
+from harness.errors import HarnessError, Problem
 from harness.results import Result
 from harness.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Kept(Result):
+class Declared(Result):
+    """`subject` and `file` are the first of `subjects` and of `files`."""
+
     subject: str
     rulings: int
-    """Those that answer again."""
+    """The rulings that answer again, for all the subjects together."""
     file: str
+    subjects: list[str]
+    files: list[str]
     problems: list[Problem]
 
 
 @public
-def same_subject(workspace: Workspace, subject: str) -> Kept:
-    """Declare that every recorded version of a subject is the one in its file today."""
-    store, subjects, name = workspace.store(), workspace.subjects, workspace.subjects[subject].id
-    recorded = store.rulings(name)
-    runs = filter(None, map(store.summary, store.runs()))
-    played = [one.versions for run in runs for key, one in run.rounds.items() if key[0] == name]
-    versions = {
-        v for some in (*played, *(scope.versions for scope in recorded.scopes)) for v in some
-    }
-    restored = sum(not subjects.holds(name, one.scope.versions) for one in recorded.all)
-    path = subjects.declare_same(
-        name, versions | {version.partition("+")[0] for version in versions}
-    )
-    return Kept(name, restored, str(path), store.problems)
+def same_subject(workspace: Workspace, subject: Sequence[str]) -> Declared:
+    """Declare that every recorded version of each subject is the one in `subjects/` today."""
+    store, subjects = workspace.store(), workspace.subjects
+    if not (ids := list(dict.fromkeys(subjects[name].id for name in subject))):
+        raise HarnessError("Name at least one subject.")
+    played: dict[str, set[str]] = defaultdict(set)
+    for run in filter(None, map(store.summary, store.runs())):
+        for (name, _), summary in run.rounds.items():
+            played[name].update(summary.versions)
+    restored, written = 0, []
+    for name in ids:
+        recorded = store.rulings(name)
+        restored += sum(not subjects.holds(name, one.scope.versions) for one in recorded.all)
+        versions = played[name].union(*(scope.versions for scope in recorded.scopes))
+        without_notes = {version.partition("+")[0] for version in versions}
+        written.append(str(subjects.declare_same(name, versions | without_notes)))
+    return Declared(ids[0], restored, written[0], ids, written, store.problems)

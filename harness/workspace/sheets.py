@@ -2,27 +2,33 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import TypeVar
 
 from harness import files
 from harness.errors import FileError
 from harness.workspace import workbooks
 
+SUFFIXES = (".csv", ".tsv", *workbooks.SUFFIXES)
 HEADER_WITHIN_ROWS = 50
+MAX_ROWS = 500_000
 DELIMITERS = ",;\t|"
 # A leading apostrophe keeps a spreadsheet from running a cell. Reading takes it off again.
 _FORMULA = re.compile(r"'*[\s]*[=+\-@＝＋－＠]")  # noqa: RUF001
+# What a spreadsheet shows, and saves in a CSV, for a formula that failed.
+_FAILED = re.compile(r"#(N/A|GETTING_DATA|NAME\?|[A-Z/0]{3,}!)|Err:\d{3}")
+
+T = TypeVar("T")
+Records = Iterable[tuple[int, list[str]]]
+"""Each row's line number and cells."""
 
 
-class NoHeader(FileError):
-    """The file is not a sheet of the kind that was wanted."""
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class SheetRow:
     file: Path
     """In a workbook, it ends with the worksheet's name in brackets."""
@@ -30,86 +36,143 @@ class SheetRow:
     cells: dict[str, str]
 
     def __getitem__(self, column: str) -> str:
-        return self.cells.get(column, "")
+        cell = self.cells.get(column, "")
+        if cell and _FAILED.fullmatch(cell):
+            raise self.error(f"has the error {cell} as its {column}. Correct the formula.")
+        return cell
 
     def error(self, message: str) -> FileError:
         return FileError(self.file, message, self.line)
 
 
-def read_sheet(
-    path: Path,
-    required: Sequence[str],
-    passed_over: Callable[[Path, workbooks.Records], None] = lambda worksheet, records: None,
-) -> list[SheetRow]:
+@dataclass(frozen=True)
+class Table:
+    """A text file or a worksheet. Where no header was found, it is empty and all is body."""
+
+    file: Path
+    header: list[str]
+    line: int
+    """The header's line."""
+    body: Records
+    delimiter: str = ""
+
+    def records(self) -> Records:
+        """The body, without empty rows and repeats of the header."""
+        header = [cell.strip().casefold() for cell in self.header]
+        for line, cells in self.body:
+            if "".join(cells[len(header) :]).strip():
+                remedy = f'Put quotes around text with a "{self.delimiter}".'
+                raise FileError(self.file, f"has more cells than the header. {remedy}", line)
+            if "".join(cells).strip() and [cell.strip().casefold() for cell in cells] != header:
+                yield line, cells
+
+    def rows(self, required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[SheetRow]:
+        columns = list(map(column_name, self.header))
+        if twice := [name for name in (*required, *optional) if columns.count(name) > 1]:
+            raise FileError(self.file, f'has two "{twice[0]}" columns. Remove one.', self.line)
+        for line, cells in self.records():
+            row = dict(zip(columns, map(unescaped, cells), strict=False))
+            # A header of merged cells, two rows deep, repeats only some of its headings.
+            if not all(row.get(name, "").casefold() == name for name in required):
+                yield SheetRow(self.file, line, row)
+
+
+def read_sheet(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[SheetRow]:
     """The rows under the first one that names the required columns, in any order and case.
 
-    Of a workbook, every worksheet with such a row is read. The others go to `passed_over`.
+    Of a workbook, every visible worksheet with such a row is read. One that has only some of the
+    columns is refused, because its rows would be lost unnoticed.
     """
-    if path.suffix.lower() not in workbooks.SUFFIXES:
-        text = files.read_text(path)
-        delimiter, above, header = _layout(text, path, required)
-        body = islice(_records(text, delimiter, path, strict=True), above + 1, None)
-        return list(_rows(body, header, path, delimiter))
-    tables = []
-    for name, records in workbooks.read_workbook(path).items():
-        worksheet = Path(f"{path} [{name}]")
-        if found := _header(records, worksheet, required):
-            tables.append(_rows(records[found[0] + 1 :], found[1], worksheet, ""))
-        else:
-            passed_over(worksheet, records)
-    if not tables:
+    tables = read_tables(path, lambda cells: names_all(cells, required))
+    for table in (table for table in tables if not table.header):
+        if mentions((cells for _, cells in table.body), required):
+            raise _no_header(table.file, required)
+    if not any(table.header for table in tables):
         raise _no_header(path, required)
-    return [row for table in tables for row in table]
+    rows = (table.rows(required, optional) for table in tables if table.header)
+    return limited(chain(*rows), path)
+
+
+def read_tables(path: Path, is_header: Callable[[list[str]], bool]) -> list[Table]:
+    """A text file's one table, or a table for each visible worksheet."""
+    if path.suffix.lower() not in workbooks.SUFFIXES:
+        return [_text_table(files.read_sheet_text(path), path, is_header)]
+    tables = []
+    for name, rows in workbooks.read_workbook(path).items():
+        line, header = _header(enumerate(rows, 1), is_header)
+        body = enumerate(rows[line:], line + 1)
+        tables.append(Table(Path(f"{path} [{name}]"), header, line, body))
+    return tables
+
+
+def limited(rows: Iterable[T], path: Path) -> list[T]:
+    found = list(islice(rows, MAX_ROWS + 1))
+    if len(found) > MAX_ROWS:
+        raise FileError(path, f"is over the limit of {MAX_ROWS:,} rows or labels. Split it.")
+    return found
 
 
 def append_row(path: Path, cells: dict[str, str], required: Sequence[str]) -> None:
     """Add a row in the layout that the file has now, which a spreadsheet may have changed."""
-    text = files.read_text(path) if path.exists() else sheet([list(cells)]).replace("\r", "")
-    delimiter, _, header = _layout(text, path, required)
-    if lacking := [name for name, cell in cells.items() if cell and name not in header]:
+    text = files.read_sheet_text(path) if path.exists() else sheet([list(cells)]).replace("\r", "")
+    table = _text_table(text, path, lambda cells: names_all(cells, required))
+    columns = list(map(column_name, table.header))
+    if lacking := [name for name, cell in cells.items() if cell and name not in columns]:
         raise FileError(path, f'has no "{lacking[0]}" column. Add it.')
-    row = sheet([[cells.get(name, "") for name in header]], delimiter).replace("\r\n", "\n")
+    row = sheet([[cells.get(name, "") for name in columns]], table.delimiter).replace("\r\n", "\n")
     files.replace(path, (text.rstrip("\n") + "\n" + row).encode("utf-8-sig"))
 
 
 def remove_row(row: SheetRow, required: Sequence[str]) -> None:
     """Take one row out of a text file, and leave the others as they are."""
-    text = files.read_text(row.file)
-    delimiter, *_ = _layout(text, row.file, required)
+    text = files.read_sheet_text(row.file)
+    table = _text_table(text, row.file, lambda cells: names_all(cells, required))
     lines = io.StringIO(text).readlines()
-    starts = (line for line, _ in _records(text, delimiter, row.file, strict=True))
-    end = next((line for line in starts if line > row.line), len(lines) + 1)
+    end = next((line for line, _ in table.body if line > row.line), len(lines) + 1)
     files.replace(row.file, "".join(lines[: row.line - 1] + lines[end - 1 :]).encode("utf-8-sig"))
 
 
-def _layout(text: str, path: Path, required: Sequence[str]) -> tuple[str, int, list[str]]:
-    """The delimiter, the number of rows above the header, and the header."""
-    for delimiter in DELIMITERS:
-        if found := _header(_records(text, delimiter, path, strict=False), path, required):
-            return delimiter, *found
-    raise _no_header(path, required)
+def names_all(header: list[str], required: Sequence[str]) -> bool:
+    return set(required) <= set(map(column_name, header))
 
 
-def _header(
-    records: Iterable[tuple[int, list[str]]], path: Path, required: Sequence[str]
-) -> tuple[int, list[str]] | None:
-    for above, (line, cells) in enumerate(islice(records, HEADER_WITHIN_ROWS)):
-        header = [_column(cell) for cell in cells]
-        if set(required) <= set(header):
-            if twice := [name for name in required if header.count(name) > 1]:
-                raise FileError(path, f'has two "{twice[0]}" columns. Remove one.', line)
-            return above, header
-    return None
+def mentions(rows: Iterable[Sequence[str]], required: Sequence[str]) -> bool:
+    """Whether any row is most of a header, and so was meant for one."""
+    return any(
+        len({cell.strip('" \t').casefold() for cell in row} & {*required}) > 1 for row in rows
+    )
 
 
-def _no_header(path: Path, required: Sequence[str]) -> NoHeader:
+def rough_rows(path: Path) -> Iterator[list[str]]:
+    """Lines cut at any delimiter, to tell a sheet from notes. Notes may be in any encoding."""
+    data = files.read_bytes(path)
+    return map(rough_cells, data.decode(json.detect_encoding(data), errors="replace").splitlines())
+
+
+def rough_cells(line: str) -> list[str]:
+    return re.split(f"[{DELIMITERS}]", line)
+
+
+def _no_header(path: Path, required: Sequence[str]) -> FileError:
     columns = ", ".join(required)
-    return NoHeader(path, f"has no header row with the columns {columns}. Add or correct it.")
+    return FileError(path, f"has no header row with the columns {columns}. Add or correct it.")
 
 
-def _records(
-    text: str, delimiter: str, path: Path, strict: bool
-) -> Iterator[tuple[int, list[str]]]:
+def _text_table(text: str, path: Path, is_header: Callable[[list[str]], bool]) -> Table:
+    """The delimiter is the first under which there is a header."""
+    for delimiter in DELIMITERS:
+        line, header = _header(_records(text, delimiter, path, strict=False), is_header)
+        if header:
+            records = _records(text, delimiter, path, strict=True)
+            return Table(path, header, line, (one for one in records if one[0] > line), delimiter)
+    return Table(path, [], 0, ())
+
+
+def _header(records: Records, is_header: Callable[[list[str]], bool]) -> tuple[int, list[str]]:
+    return next((one for one in islice(records, HEADER_WITHIN_ROWS) if is_header(one[1])), (0, []))
+
+
+def _records(text: str, delimiter: str, path: Path, strict: bool) -> Records:
     reader = csv.reader(
         io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict
     )
@@ -123,25 +186,11 @@ def _records(
             raise FileError(path, f"is not valid CSV ({error}). Check its quotes.", line) from None
 
 
-def _rows(
-    records: Iterable[tuple[int, list[str]]], header: list[str], path: Path, delimiter: str
-) -> Iterator[SheetRow]:
-    for line, cells in records:
-        if any(cell.strip() for cell in cells[len(header) :]):
-            message = (
-                f'has more cells than the header. Put quotes around text with a "{delimiter}".'
-            )
-            raise FileError(path, message, line)
-        repeats_header = [_column(cell) for cell in cells] == header
-        if any(cell.strip() for cell in cells) and not repeats_header:
-            yield SheetRow(path, line, dict(zip(header, map(_unescaped, cells), strict=False)))
-
-
-def _column(heading: str) -> str:
+def column_name(heading: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", heading.casefold()))
 
 
-def _unescaped(cell: str) -> str:
+def unescaped(cell: str) -> str:
     cell = cell.strip()
     return cell[1:].strip() if cell.startswith("'") and _FORMULA.match(cell) else cell
 

@@ -1,10 +1,13 @@
-"""The files in `subjects/`, and the many names that a subject answers to."""
+"""The TOML files and sheets in `subjects/`, and the many names that a subject answers to."""
 
 import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +18,10 @@ from harness.errors import FileError, HarnessError, suggest
 from harness.game.editions import TARGETS
 from harness.game.names import fold
 from harness.game.subjects import IMPORTED, Subject
+from harness.phrases import some
 from harness.validation import Settings, read_toml, validate
+from harness.workspace import sheets
+from harness.workspace.folders import visible_files
 
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries the starter inside the package. In a checkout it is the top level itself.
@@ -25,6 +31,12 @@ CHANGED = (
     "If it is still the same subject, run `harness same-subject {0}`."
 )
 _TARGET_IDS = {name: target for target, name in TARGETS.items()}
+_REQUIRED = ("name", "category", "description")
+_COLUMNS = (*_REQUIRED, "aliases", "notes", "split", "reference_url", "target_id")
+# A comma parts nothing, or "Paris, Texas" would make "Texas" a right guess.
+_LISTS = {"aliases": r"[|;\n]", "notes": r"[|\n]"}
+_SAME_AS = "same-as"
+"""The folder that holds `same_as` for subjects in sheets, in a file for each."""
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
 Texts = Annotated[
@@ -41,6 +53,23 @@ class SubjectFile(Settings):
     notes: Texts = ()
     target_id: str | None = None
     same_as: Texts = ()
+    split: Annotated[Text, AfterValidator(str.casefold)] | None = None
+
+    def subject(self) -> Subject:
+        """`same_as` and `split` say how a subject is used, so neither is stored with a round."""
+        return Subject(**self.model_dump(exclude={"same_as", "split"}))
+
+
+class _SameAs(Settings):
+    same_as: Texts
+
+
+@dataclass(frozen=True)
+class _Written:
+    fields: SubjectFile
+    file: Path
+    line: int | None = None
+    """The subject's row, if the file is a sheet."""
 
 
 class Subjects:
@@ -48,17 +77,13 @@ class Subjects:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.files = subject_files(folder)
         self._by_id: dict[str, Subject] = {}
         self._names: dict[str, set[str]] = defaultdict(set)
-        self._files: dict[str, tuple[Path, tuple[str, ...]]] = {}
+        self._written: dict[str, _Written] = {}
         self._versions: dict[str, set[str]] = {}
-        for path in visible_files(folder, ".toml"):
-            written = read_toml(path, SubjectFile)
-            subject = Subject(**written.model_dump(exclude={"same_as"}))
-            if subject.id in self._by_id:
-                raise FileError(path, f"defines {subject.name} a second time. Remove one file.")
-            self._index(subject, path.stem)
-            self._files[subject.id] = path, written.same_as
+        for written in chain.from_iterable(map(_read, self.files)):
+            self._index(written)
 
     def __iter__(self) -> Iterator[Subject]:
         return iter(self._by_id.values())
@@ -76,12 +101,26 @@ class Subjects:
         if named:
             raise HarnessError(f'"{name}" could be {" or ".join(named)}. Use one of these ids.')
         hint = suggest(name.replace(" ", "-"), self._by_id)
-        raise HarnessError(f'Unknown subject "{name}". {hint} A new one needs a file in subjects/.')
+        raise HarnessError(f'Unknown subject "{name}". {hint} A new one goes in subjects/.')
+
+    def split_of(self, subject_id: str) -> str | None:
+        """In lower case. None for a subject that is in no split, or not in the folder."""
+        written = self._written.get(subject_id)
+        return written.fields.split if written else None
+
+    def in_split(self, name: str) -> list[str]:
+        """The ids of a split's subjects, in the order of the files."""
+        if found := [one for one in self._by_id if self.split_of(one) == name.strip().casefold()]:
+            return found
+        known = some(sorted(set(filter(None, map(self.split_of, self._by_id)))))
+        remedy = f"Known: {known}." if known else "Give subjects a `split` in subjects/."
+        raise HarnessError(f'Unknown split "{name}". {remedy}')
 
     def versions(self, subject_id: str) -> set[str]:
         """The versions of a subject whose rulings hold for it as it is now."""
         if subject_id not in self._versions:
-            subject, (_, same) = self[subject_id], self._files.get(subject_id, (None, ()))
+            subject = self[subject_id]
+            same = self._same_as(subject.id)
             found = {subject.version, subject.version_with_notes}
             # `same_as` holds the version that it was written for, so a further edit voids it.
             if subject.version in same:
@@ -97,14 +136,26 @@ class Subjects:
         return subject_id not in self or not self.versions(subject_id).isdisjoint(versions)
 
     def declare_same(self, subject_id: str, versions: Iterable[str]) -> Path:
-        """Write into the subject's file that it is the same as these earlier versions."""
-        subject, (path, _) = self[subject_id], self._files[subject_id]
+        """Note that a subject is the same as these earlier versions, and return the file."""
+        subject, written = self[subject_id], self._written[subject_id]
         listed = json.dumps(sorted({*versions, subject.version, subject.version_with_notes}))
-        text = re.sub(r"(?mi)^same[_-]as *= *\[[^\]]*\].*\n?", "", files.read_text(path)).rstrip(
-            "\n"
-        )
-        files.replace(path, f"{text}\nsame_as = {listed}\n".encode())
+        if written.line:
+            # A sheet is never written to, since that would lose its formulas and its layout.
+            path, above = self._same_as_file(subject_id), ""
+        else:
+            path, text = written.file, files.read_text(written.file)
+            above = re.sub(r"(?mi)^same[_-]as *= *\[[^\]]*\].*\n?", "", text).rstrip("\n") + "\n"
+        files.replace(path, f"{above}same_as = {listed}\n".encode())
         return path
+
+    def _same_as(self, subject_id: str) -> tuple[str, ...]:
+        written, beside = self._written[subject_id], self._same_as_file(subject_id)
+        if written.line and beside.exists():
+            return read_toml(beside, _SameAs).same_as
+        return written.fields.same_as
+
+    def _same_as_file(self, subject_id: str) -> Path:
+        return self.folder / _SAME_AS / f"{subject_id}.toml"
 
     def add(self, subject: Subject) -> None:
         import tomli_w
@@ -117,29 +168,64 @@ class Subjects:
         # Checked first, because one unreadable subject file would stop every later command.
         checked = validate(SubjectFile, table, path, "Write this subject's file yourself.")
         files.replace(path, tomli_w.dumps(checked.model_dump(exclude_defaults=True)).encode())
-        self._index(subject, subject.id)
+        self._index(_Written(checked, path))
 
-    def _index(self, subject: Subject, stem: str) -> None:
-        self._by_id[subject.id] = subject
+    def _index(self, written: _Written) -> None:
+        subject = written.fields.subject()
+        if first := self._written.get(subject.id):
+            place = f"{first.file}, line {first.line}" if first.line else first.file
+            message = f"defines {subject.name} a second time, after {place}. Remove or rename one."
+            raise FileError(written.file, message, written.line)
+        self._by_id[subject.id], self._written[subject.id] = subject, written
         target = subject.target_id or _TARGET_IDS.get(subject.name)
-        for name in filter(None, (subject.name, *subject.aliases, stem, target)):
+        stem = None if written.line else written.file.stem
+        for name in filter(None, (subject.name, *subject.aliases, subject.id, stem, target)):
             self._names[fold(name)].add(subject.id)
+
+
+def subject_files(folder: Path) -> list[Path]:
+    """Every file that the subjects of a folder depend on."""
+    suffixes = (".toml", ".txt", *sheets.SUFFIXES)
+    return [path for path in visible_files(folder) if path.suffix.lower() in suffixes]
+
+
+def _read(path: Path) -> list[_Written]:
+    suffix = path.suffix.lower()
+    if suffix == ".toml":
+        return (
+            [] if path.parent.name == _SAME_AS else [_Written(read_toml(path, SubjectFile), path)]
+        )
+    # Excel saves "Unicode Text" as `.txt`, but so may anyone's notes be.
+    if suffix == ".txt" and not sheets.mentions(sheets.rough_rows(path), _REQUIRED):
+        return []
+    rows = sheets.read_sheet(path, _REQUIRED, _COLUMNS)
+    return [_Written(_fields(row), row.file, row.line) for row in rows]
+
+
+def _fields(row: sheets.SheetRow) -> SubjectFile:
+    if mistyped := _mistyped(tuple(row.cells)):
+        raise FileError(row.file, 'has a column "{}". Name it "{}".'.format(*mistyped))
+    cells: dict[str, object] = {column: row[column] for column in _COLUMNS if row[column]}
+    for column, separators in _LISTS.items():
+        cells[column] = [part for part in re.split(separators, row[column]) if part.strip()]
+    return validate(SubjectFile, cells, row.file, "Correct that row.", row.line)
+
+
+@lru_cache(maxsize=2**4)
+def _mistyped(columns: tuple[str, ...]) -> tuple[str, str] | None:
+    """Other columns are ignored, so a mistyped `split` would let held-out subjects be played."""
+    others = [column for column in columns if column not in _COLUMNS]
+    for lacking in (column for column in _COLUMNS if column not in columns):
+        if near := get_close_matches(lacking, others, n=1, cutoff=0.8):
+            return near[0], lacking
+    return None
 
 
 @cache
 def _shipped_version(path: Path) -> str:
-    return Subject(**read_toml(path, SubjectFile).model_dump(exclude={"same_as"})).version
+    return read_toml(path, SubjectFile).subject().version
 
 
 @cache
 def bundled_subjects() -> Subjects:
     return Subjects(STARTER / "subjects")
-
-
-def visible_files(folder: Path, *suffixes: str) -> list[Path]:
-    """A folder's files of some kinds, without those that editors and spreadsheets leave about."""
-    return sorted(
-        path
-        for path in folder.glob("*")
-        if path.suffix.lower() in suffixes and not path.name.startswith((".", "~$"))
-    )

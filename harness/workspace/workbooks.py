@@ -1,60 +1,84 @@
-"""The cells of a spreadsheet's own file, as text."""
+"""The cells of a spreadsheet's own file, as text.
 
-import io
+A few bytes of any workbook format can stand for gigabytes, and the library that reads them aborts
+when memory runs out. So each workbook is read in a process of its own, within one set of limits.
+"""
+
 import re
-import zipfile
-import zlib
+import subprocess
+import sys
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
+from time import monotonic
+
+import orjson
 
 from harness import files
 from harness.errors import FileError
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-MAX_UNPACKED_BYTES = 128 * 2**20
 MAX_CELLS = 5_000_000
-_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
+MAX_TEXT_BYTES = 64 * 2**20
+MAX_MEMORY_BYTES = 2**30
+MAX_SECONDS = 60
+_READER = Path(__file__).with_name("workbook_reader.py")
+_TOO_LARGE = (
+    f"is too large: it spans over {MAX_CELLS:,} cells, holds over {MAX_TEXT_BYTES >> 20} MB of "
+    f"text, or takes over {MAX_MEMORY_BYTES >> 30} GB or {MAX_SECONDS} seconds to read. "
+    "Delete any stray cells far from the table, or split it."
+)
 
-Records = list[tuple[int, list[str]]]
-"""Each row's number and cells."""
+
+class _Merged(str):
+    """An empty text that can be told from other empty texts."""
 
 
-def read_workbook(path: Path) -> dict[str, Records]:
-    """Every worksheet, by its name."""
-    from python_calamine import CalamineError, CalamineWorkbook
+MERGED_WITH_LEFT = _Merged()
+"""A merged cell gives its text to each of its rows. In its further columns it reads as empty,
+because a heading or a question that is drawn wide is still one value."""
 
-    data = io.BytesIO(files.read_bytes(path))
-    try:
-        if zipfile.is_zipfile(data):
-            _refuse_too_large(zipfile.ZipFile(data), path)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data.getvalue()))
-        grids = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
-            for name in book.sheet_names
-        }
-    # zipfile raises RuntimeError for a password, or a compression that it does not know.
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        message = f"cannot be read as a workbook ({error}). Save it again, without a password."
-        raise FileError(path, message) from None
+
+def read_workbook(path: Path) -> dict[str, list[list[str]]]:
+    """The rows of every visible worksheet, by its name."""
+    worksheets = orjson.loads(_as_json(files.read_bytes(path), path))
     return {
-        name: [(line, list(map(str, row))) for line, row in enumerate(grid, 1)]
-        for name, grid in grids.items()
+        name: [[MERGED_WITH_LEFT if cell is None else cell for cell in row] for row in rows]
+        for name, rows in worksheets.items()
     }
 
 
-def _refuse_too_large(archive: zipfile.ZipFile, path: Path) -> None:
-    """The reader keeps every cell up to the farthest one in memory, empty or not."""
-    if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-        raise files.too_large(path, MAX_UNPACKED_BYTES)
-    for name in (name for name in archive.namelist() if "worksheets/" in name):
-        cells = _CELL.findall(archive.read(name))
-        rows = max((int(row) for _, row in cells), default=0)
-        columns = max((_number(column) for column in {column for column, _ in cells}), default=0)
-        if rows * columns > MAX_CELLS:
-            message = f"spans over {MAX_CELLS:,} cells. Delete the stray ones far from the table."
-            raise FileError(path, message)
+@lru_cache(maxsize=8)
+def _as_json(data: bytes, path: Path) -> bytes:
+    command, pipe = [sys.executable, "-P", str(_READER), str(MAX_CELLS)], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as reader:
+        try:
+            text, complaint = _within_limits(reader, data, path)
+        finally:
+            reader.kill()
+    # Python, Rust and calamine each have their own words for it.
+    if len(text) > MAX_TEXT_BYTES or re.search(rb"(?i)memory|limit exceeded", complaint):
+        raise FileError(path, _TOO_LARGE)
+    if reader.returncode:
+        why = complaint.decode(errors="replace").strip().rpartition("\n")[2].split(": ", 1)[-1]
+        raise FileError(
+            path, f"cannot be read as a workbook ({why}). Save it again, without a password."
+        )
+    return text
 
 
-def _number(column: bytes) -> int:
-    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(column)))
+def _within_limits(reader: subprocess.Popen[bytes], data: bytes, path: Path) -> tuple[bytes, bytes]:
+    """The reader's output. Its memory is watched from here, since only Linux would cap it."""
+    import psutil
+
+    deadline = monotonic() + MAX_SECONDS
+    assert reader.stdin
+    with suppress(BrokenPipeError):
+        reader.stdin.write(data)
+    while monotonic() < deadline:
+        with suppress(subprocess.TimeoutExpired):
+            return reader.communicate(timeout=0.02)
+        with suppress(psutil.Error):
+            if psutil.Process(reader.pid).memory_info().rss > MAX_MEMORY_BYTES:
+                break
+    raise FileError(path, _TOO_LARGE)

@@ -16,7 +16,7 @@ from harness.store.recording import Round
 from harness.store.store import Store
 from harness.validation import read_toml
 from harness.workspace.config import Config
-from harness.workspace.subjects import Subjects, visible_files
+from harness.workspace.subjects import Subjects, subject_files
 
 CONFIG_FILE = "harness.toml"
 _LISTED = 20
@@ -51,7 +51,7 @@ class Workspace:
         return given if isinstance(given, Workspace) else cls(given)
 
     def _refresh(self) -> None:
-        paths = [self.root / CONFIG_FILE, *visible_files(self.root / "subjects", ".toml")]
+        paths = [self.root / CONFIG_FILE, *subject_files(self.root / "subjects")]
         if (written := [(path, files.read_bytes(path)) for path in paths]) != self._written:
             self.config = read_toml(self.root / CONFIG_FILE, Config)
             vars(self).pop("subjects", None)

@@ -1,11 +1,14 @@
 import csv
 import io
+import shutil
 
 import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness.answers.goldens import Goldens
+from harness.game.records import spelled
 from harness.workspace.sheets import read_sheet, write_sheet
 from tests.support.rounds import WIN, asks, guesser_file, store
 
@@ -49,6 +52,7 @@ def test_goldens_as_people_save_them(place, saved):
         ("Einstein,Old, or young?,NO", "line 4: has more cells than the header"),
         ('Einstein,"Old?,NO\nEinstein,Shy?,NO', "line 4: is not valid CSV"),
         ("Einstein;Old?;NO", "line 4: has its answer in the wrong column"),
+        ("Einstein,#REF!,NO", "line 4: has the error #REF! as its question"),
         (",Old?,NO", "line 4: has no subject"),
     ],
 )
@@ -59,8 +63,24 @@ def test_a_bad_golden_is_reported_with_file_and_line(place, row, complaint):
     assert complaint in output
 
 
-def test_a_legacy_encoding_is_named_and_never_guessed(place):
-    place.write("goldens/g.csv", CLEAN.encode("cp1252", "ignore"))
+@pytest.mark.parametrize("note", ["it’s a café pot", "É", "Gödel – “£5”", "São João"])
+def test_excels_plain_csv_is_read(place, note):
+    text = f"subject,question,answer,note\r\nEinstein,Tall?,NO,{note}\r\n"
+    place.write("goldens/g.csv", text.encode("cp1252"))
+    assert place.sql("SELECT note FROM goldens") == [(note,)]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        f"{HEADER}Einstein,これは急須ですか,NO".encode("shift_jis"),
+        f"{HEADER}Einstein,Это чайник или нет?,NO".encode("cp1251"),
+        f"{HEADER}Einstein,Né?,NO\n".encode("cp1252") + "Einstein,Âgé?,NO".encode(),
+    ],
+    ids=["japanese", "russian", "mixed"],
+)
+def test_another_encoding_is_refused_with_its_line(place, saved):
+    place.write("goldens/g.csv", saved)
     assert "line 2: is not in the UTF-8 encoding" in place.text("audit", status=2)
 
 
@@ -109,13 +129,15 @@ def test_a_disputed_year_leaves_the_other_years_in_force(empty):
     assert [finding["turn"] for finding in empty.json("audit")["findings"]] == [2]
 
 
-def workbook(place, name, **worksheets):
+def workbook(place, name, merged=(), **worksheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
     for title, rows in worksheets.items():
         sheet = book.create_sheet(title)
         for row in rows:
             sheet.append(row)
+        for cells in merged:
+            sheet.merge_cells(cells)
     book.save(place.write(name, ""))
 
 
@@ -162,6 +184,54 @@ def test_a_sheet_that_is_not_read_fails_the_gate_by_name(place, name, content):
     assert f"Failed: goldens/{name} may" in place.text("audit", "--max-wrong", 0, status=1)
 
 
+@pytest.mark.parametrize(
+    "grid",
+    [
+        "subject,Tall?,Guess: Bohr,Is it old\nEinstein,yes,no,\nMoon,,,YES",
+        "Ours\nid;Subject;Tall?;Guess: Bohr;Is it old;Note\n1;Einstein;yes;no\n;\n2;Moon;;;YES;no",
+        ",Tall?,Guess: Bohr,Is it old?\nEinstein,yes,no,\nMoon,,,YES",
+    ],
+    ids=["clean", "spreadsheet", "empty-corner"],
+)
+def test_a_grid_gives_a_golden_for_each_filled_cell(starter, grid):
+    shutil.rmtree(starter.root / "goldens")
+    starter.write("goldens/g.csv", grid)
+    read = Goldens(starter.workspace).all
+    assert [(one.subject, spelled(one.action).rstrip("?"), *one.answers) for one in read] == [
+        ("albert-einstein", "Tall", "YES"),
+        ("albert-einstein", "Guess: Bohr", "NO"),
+        ("moon", "Is it old", "YES"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("grid", "complaint"),
+    [
+        ("subject,Tall?,Old?\nEinstein,yes,5", 'line 2: "5" is not an answer to "Old?"'),
+        ("subject,Tall?,\nEinstein,yes,no", "line 2: has no question"),
+        ("subject,qestion,answer,Sure?\nEinstein,Tall?,no,yes", "has no header row"),
+        ("subject,query,label\nEinstein,Tall?,no", "has no header row"),
+    ],
+)
+def test_what_is_not_quite_a_grid_is_refused(place, grid, complaint):
+    place.write("goldens/g.csv", grid)
+    assert complaint in place.text("audit", status=2)
+
+
+def test_a_grid_past_the_limit_is_refused(place, monkeypatch):
+    monkeypatch.setattr("harness.workspace.sheets.MAX_ROWS", 3)
+    place.write("goldens/g.csv", "subject,Tall?,Old?\nEinstein,yes,no\nEinstein,yes,no")
+    assert "g.csv: is over the limit of 3" in place.text("audit", status=2)
+
+
+def test_a_merged_answer_in_a_grid_covers_its_rows_and_columns(place):
+    grid = [["subject", "A?", "B?", "C?"], ["People"], ["Einstein", "no", None, "yes"], ["T-0001"]]
+    workbook(place, "goldens/g.xlsx", merged=["A2:D2", "B3:C4"], Grid=grid)
+    read = [(one.line, str(one.action), *one.answers) for one in Goldens(place.workspace).all]
+    first = [(3, "A?", "NO"), (3, "B?", "NO"), (3, "C?", "YES")]
+    assert read == [*first, (4, "A?", "NO"), (4, "B?", "NO")]
+
+
 def test_a_worksheet_with_a_mistyped_header_is_named(place):
     good = [["subject", "question", "answer"], ["Einstein", "Tall?", "NO"]]
     workbook(place, "goldens/g.xlsx", A=good, B=[["subjet", "question", "answer"]])
@@ -176,7 +246,7 @@ def test_a_workbook_that_cannot_be_read_is_refused(place):
 
 
 def test_bad_goldens_stop_only_what_needs_them(place):
-    place.write("goldens/g.csv", CLEAN.encode("cp1252", "ignore"))
+    place.write("goldens/g.csv", f"{HEADER}Einstein,これは急須ですか,NO".encode("shift_jis"))
     assert place.sql("SELECT count(*) FROM turns") == [(4,)]
     assert place.sql("SHOW TABLES")
     assert "CSV UTF-8" in place.text("sql", "FROM findings", status=2)

@@ -1,0 +1,86 @@
+"""A program that takes a workbook on standard input, and prints its worksheets as JSON.
+
+`workbooks.py` runs it, and ends it if it grows too large. It imports nothing of ours, so that it
+starts quickly.
+"""
+
+import io
+import json
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from zipfile import ZipFile, is_zipfile
+
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+Merge = tuple[tuple[int, int], tuple[int, int]]
+"""The row and column of the first cell and of the last, counted from 0."""
+
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
+
+def _worksheets(data: bytes, most_cells: int) -> Iterator[tuple[str, list[list[str | None]]]]:
+    """Each visible worksheet. None stands for a cell that is merged with the one to its left."""
+    book, ods_merges = CalamineWorkbook.from_filelike(io.BytesIO(data)), _ods_merges(data)
+    cells = 0
+    for tab in book.sheets_metadata:
+        if (tab.typ, tab.visible) != (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible):
+            continue
+        sheet = book.get_sheet_by_name(tab.name, load_merged_cells=ods_merges is None)
+        height, width = (last + 1 for last in sheet.end or (-1, -1))
+        if (cells := cells + height * width) > most_cells:
+            raise MemoryError
+        values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        rows: list[list[str | None]] = [list(map(_text, row)) for row in values]
+        merges = sheet.merged_cell_ranges if ods_merges is None else ods_merges[tab.name]
+        for (top, left), (bottom, right) in merges:
+            if top < height and left < width:
+                merged = [rows[top][left], *[None] * (min(right + 1, width) - left - 1)]
+                for row in rows[top : bottom + 1]:
+                    row[left : left + len(merged)] = merged
+        yield tab.name, rows
+
+
+def _text(value: object) -> str:
+    """A spreadsheet keeps 1984 as a float, and shows 15 digits of it."""
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    if isinstance(value, bool):
+        return str(value).upper()
+    # An error cell holds its text, such as `#N/A`, as its value.
+    return str(getattr(value, "value", value))
+
+
+def _ods_merges(data: bytes) -> dict[str, list[Merge]] | None:
+    """The merged cells of an `.ods`, which calamine does not report. None for other formats."""
+    if not is_zipfile(file := io.BytesIO(data)) or "content.xml" not in ZipFile(file).namelist():
+        return None
+    from xml.etree.ElementTree import iterparse
+
+    merges: dict[str, list[Merge]] = defaultdict(list)
+    name, row, column = "", 0, 0
+    content = io.BytesIO(ZipFile(file).read("content.xml"))
+    for event, element in iterparse(content, ("start", "end")):
+        match event, element.tag.removeprefix(_ODS):
+            case "start", "table":
+                name, row = element.get(f"{_ODS}name", ""), 0
+            case "end", "table-row":
+                row, column = row + int(element.get(f"{_ODS}number-rows-repeated", 1)), 0
+                element.clear()
+            case "end", "table-cell" | "covered-table-cell":
+                down, across, repeated = (
+                    int(element.get(f"{_ODS}number-{what}", 1))
+                    for what in ("rows-spanned", "columns-spanned", "columns-repeated")
+                )
+                if down * across > 1:
+                    places = range(column, column + repeated)
+                    merges[name] += [
+                        ((row, at), (row + down - 1, at + across - 1)) for at in places
+                    ]
+                column += repeated
+    return merges
+
+
+if __name__ == "__main__":
+    found = dict(_worksheets(sys.stdin.buffer.read(), most_cells=int(sys.argv[1])))
+    sys.stdout.buffer.write(json.dumps(found, ensure_ascii=False).encode())
