@@ -1,7 +1,7 @@
 """How values are worded, alike in the terminal and in the report. Unknown never reads as zero."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 CONFIRMATIONS = {
     "quote_found": "quote found in the retrieved text",
@@ -50,11 +50,25 @@ VERDICTS = {
 }
 SUPERSEDED = "Imported costs leave out attempts that the source replaced, so its own may be higher."
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_COMMAND_OR_ID = re.compile(
+    r"`[^`]*`|\bharness .*|(?<![\w/.-])(?P<run>\w(?:[\w.-]*\w)?)(?P<round>/[\w.#/-]*\w)?"
+)
 
 
 def inert(text: object) -> str:
     """Text with its control and direction characters spelled out."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def renamed(sentence: str, name: Callable[[str, str], str]) -> str:
+    """A sentence with `name(run, rest)` in place of each word that may be an id.
+
+    `rest` is what follows the run in the id of a round or a ruling. A command stays as it is typed.
+    """
+    return _COMMAND_OR_ID.sub(
+        lambda found: name(found["run"], found["round"] or "") if found["run"] else found[0],
+        sentence,
+    )
 
 
 def one_line(text: object) -> str:

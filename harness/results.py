@@ -1,9 +1,14 @@
-"""What a command returns, as a notebook shows it."""
+"""What a command returns, and the blocks in which it says so.
+
+A result words itself once, in `Result.blocks`. The terminal, notebooks and the report only lay
+those blocks out.
+"""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from html import escape
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from harness.errors import HarnessError
 from harness.phrases import inert, plural
@@ -11,6 +16,44 @@ from harness.phrases import inert, plural
 _SHOWN_ROWS = 20
 _SHOWN_CHARACTERS = 120
 _REPR_CHARACTERS = 400
+
+Tone = Literal["plain", "strong", "quiet", "good", "caution", "bad"]
+
+
+@dataclass(frozen=True)
+class Line:
+    """A sentence of ours. A layout may explain its terms, and name an imported run's model.
+
+    A terminal folds an indented line to fit, and leaves any other whole.
+    """
+
+    text: str
+    tone: Tone = "plain"
+    indent: int = 0
+
+
+class Verbatim(Line):
+    """A model's or a user's words, or a command to copy. A layout adds nothing to them."""
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[str]
+    """A heading that starts with `>` is that of a column of figures, which are aligned right."""
+    rows: Sequence[Sequence[object]]
+
+
+class RunId(str):
+    """A cell that names a run. A layout may add its model, or link it."""
+
+
+class SubjectId(str):
+    """A cell that names a subject. A layout may show its full name."""
+
+
+Block = str | Line | Table
+"""A string is a plain `Line`, and an empty one parts two paragraphs."""
 
 
 class Result:
@@ -29,6 +72,10 @@ class Result:
             if value not in ([], {}, ())
         )
         return f"<{type(self).__name__} {_cut(fields, _REPR_CHARACTERS)}>"
+
+    def blocks(self) -> Iterator[Block]:
+        """What the result says to a reader. A subclass may take options that have defaults."""
+        yield Verbatim(repr(self))
 
     def to_dicts(self, field: str | None = None) -> list[dict[str, Any]]:
         """The main rows, or another field's, as plain values that any data frame library takes."""
@@ -49,18 +96,26 @@ class Result:
         return pandas.DataFrame(self.to_dicts(field))
 
     def _repr_html_(self) -> str:
-        rows = self.to_dicts()
-        columns = list(rows[0]) if rows else []
-        head = "".join(f"<th>{_cell(column)}</th>" for column in columns)
-        body = "".join(
-            f"<tr>{''.join(f'<td>{_cell(row.get(column))}</td>' for column in columns)}</tr>"
-            for row in rows[:_SHOWN_ROWS]
-        )
-        more = f"<p>{_SHOWN_ROWS} of {len(rows):,} rows</p>" if rows[_SHOWN_ROWS:] else ""
-        table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+        """A notebook shows the blocks, and the main rows too unless the blocks have a table."""
+        blocks = [*self.blocks(), *(Line(str(p), "bad") for p in getattr(self, "problems", ()))]
+        has_table = any(isinstance(block, Table) for block in blocks)
+        if self.TABLE and not has_table and (rows := self.to_dicts()):
+            blocks.append(Table("", list(rows[0]), [list(row.values()) for row in rows]))
         # Jupyter would typeset a model's text between two dollar signs.
-        plain = 'class="tex2jax_ignore mathjax_ignore"'
-        return f"<div {plain}><p>{escape(repr(self))}</p>{table}{more}</div>"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(map(_html, blocks))}</div>'
+
+
+def _html(block: Block) -> str:
+    if not isinstance(block, Table):
+        line = Line(block or " ") if isinstance(block, str) else block
+        weight = "bold" if line.tone in ("strong", "bad") else "normal"
+        style = f"white-space: pre-wrap; margin-left: {line.indent}ch; font-weight: {weight}"
+        return f'<div style="{style}">{escape(inert(line.text))}</div>'
+    head = "".join(f"<th>{_cell(column.removeprefix('>'))}</th>" for column in block.columns)
+    rows = ("".join(f"<td>{_cell(cell)}</td>" for cell in row) for row in block.rows[:_SHOWN_ROWS])
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    more = f"<p>{_SHOWN_ROWS} of {len(block.rows):,} rows</p>" if block.rows[_SHOWN_ROWS:] else ""
+    return f"<table><caption>{_cell(block.title)}</caption><tr>{head}</tr>{body}</table>{more}"
 
 
 def _brief(value: object) -> str:

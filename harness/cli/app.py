@@ -1,12 +1,12 @@
 """What all commands share: the workspace, `--json`, grouped help and exit statuses."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TypeVar
 
 import typer
 from typer.core import TyperGroup
@@ -15,11 +15,17 @@ import harness
 from harness.cli.names import presented
 from harness.cli.options import FILTERS, SHARED
 from harness.cli.progress import StatusLine, playing
-from harness.cli.terminal import warn
+from harness.cli.terminal import show, warn
 from harness.errors import HarnessError
+from harness.phrases import renamed
+from harness.results import Block, Result
+
+if TYPE_CHECKING:
+    from harness.store.store import Store
 
 Command = TypeVar("Command", bound=Callable[..., None])
-Result = TypeVar("Result")
+T = TypeVar("T")
+R = TypeVar("R", bound=Result)
 FAILED, BAD_INPUT, UNFINISHED = 1, 2, 3
 
 JOBS = ("Start", "Replay", "Record", "Audit the Oracle", "Iterate on a Guesser", "Publish")
@@ -100,6 +106,22 @@ class Call:
         finally:
             presented.reset(token)
 
+    @cached_property
+    def _store(self) -> "Store":
+        return self.workspace.store()
+
+    def named(self, text: str) -> str:
+        """An imported run's id says nothing of its model, so the model's name follows it."""
+
+        def with_model(run: str, rest: str) -> str:
+            if self._store.has_run(run):
+                label = self._store.model_of(run)
+            else:
+                label = "removed" if rest and run in self._store.removed() else None
+            return f"{run}{rest} [{label}]" if label else run + rest
+
+        return renamed(text, with_model) if "workspace" in vars(self) else text
+
     def pick(self, *names: str) -> dict[str, Any]:
         return {name: self._shared[name] for name in names if self._shared.get(name) is not None}
 
@@ -113,7 +135,7 @@ class Call:
         given = self.pick(*FILTERS.split())
         return {name.removeprefix("only_"): value for name, value in given.items()}
 
-    def limited(self, function: Callable[..., Result], *args: Any, **keywords: Any) -> Result:
+    def limited(self, function: Callable[..., T], *args: Any, **keywords: Any) -> T:
         """Call a function that may spend, under the limits given and with a progress bar."""
         self.status.close()
         given = self.pick("max_cost", "jobs", "cluster")
@@ -123,22 +145,27 @@ class Call:
 
     def finish(
         self,
-        result: Result,
-        present: Callable[[Result], None],
+        result: R,
+        blocks: Iterable[Block] | Callable[[R], None] | None = None,
         *,
         failed: object = False,
         finished: object = True,
     ) -> NoReturn:
-        """Print a result and the files that it had to leave out, and exit."""
+        """Print a result and the files that it had to leave out, and exit.
+
+        `blocks` is for a command whose options change what its result says.
+        """
         self.status.close()
         if self._shared["as_json"]:
             from pydantic_core import to_json
 
             # ASCII and bytes, so that neither the locale nor the platform changes the output.
             typer.echo(to_json(result, indent=2, ensure_ascii=True, inf_nan_mode="null"))
-        else:
+        elif callable(blocks):
             with self.naming():
-                present(result)
+                blocks(result)
+        else:
+            show(blocks or result.blocks(), self.named)
         problems = getattr(result, "problems", ())
         for line in (*getattr(result, "tracebacks", ()), *(f"Error: {p}" for p in problems)):
             warn(line)

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import harness
 from harness.cli import present
-from harness.cli.app import Call, Result, command
+from harness.cli.app import Call, T, command
 from harness.cli.options import FILTERS, LIMITS
 from harness.cli.terminal import say
 from harness.errors import HarnessError
@@ -82,7 +82,7 @@ def sql(
     call.finish(result, present.audits.present_csv if as_csv else present.audits.present_rows)
 
 
-def _reading(function: Callable[..., Result], call: Call, *args: Any, **keywords: Any) -> Result:
+def _reading(function: Callable[..., T], call: Call, *args: Any, **keywords: Any) -> T:
     """With progress, because the first command after an import reads every cassette."""
     from harness.cli.progress import counting
 

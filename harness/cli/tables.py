@@ -2,16 +2,14 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
 
-from rich import box
-from rich.cells import cell_len
 from rich.console import Console
 from rich.padding import Padding
-from rich.table import Column, Table
 from rich.text import Text
 
+from harness.cli.terminal import show
 from harness.phrases import inert
+from harness.results import Table
 
 ANSWER_STYLES = {
     "YES": "bold green",
@@ -20,7 +18,6 @@ ANSWER_STYLES = {
     "RATHER_NO": "red",
     "UNKNOWN": "bold yellow",
 }
-_MANY_ROWS = 20
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -40,38 +37,4 @@ def indented(value: object, indent: int, style: str = "") -> None:
 
 
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print a table. A column whose heading starts with `>` is aligned right."""
-    out = console()
-    cells = [[inert("" if cell is None else cell) for cell in row] for row in rows]
-    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for column in columns:
-        heading, right = text(column.removeprefix(">")), column.startswith(">")
-        grid.add_column(heading, justify="right" if right else "left", overflow="fold")
-    # Rich takes a millisecond for every few rows, which only those that must fold are worth.
-    body = _unfolded(grid, cells, out.width) if len(cells) > _MANY_ROWS else ""
-    for row in () if body else cells:
-        grid.add_row(*map(Text, row))
-    if title:
-        out.print(text(title, "bold"))
-    out.print(grid)
-    out.file.write(body)
-    out.print()
-
-
-def _unfolded(grid: Table, cells: list[list[str]], room: int) -> str:
-    """The rows as plain lines, with the grid's columns widened to match. Empty if unsure."""
-    split = ([cell.split("\n") for cell in row] for row in cells)
-    lines = [line for row in split for line in zip_longest(*row, fillvalue="")]
-    headings = [str(column.header) for column in grid.columns]
-    widths = [max(map(cell_len, own)) for own in zip_longest(headings, *lines, fillvalue="")]
-    has_tabs = any("\t" in cell for row in cells for cell in row)
-    if has_tabs or sum(widths) + 2 * (len(widths) - 1) > room:
-        return ""
-    for column, width in zip(grid.columns, widths, strict=True):
-        column.header = Text(_padded(str(column.header), width, column))
-    return "".join("  ".join(map(_padded, line, widths, grid.columns)) + "\n" for line in lines)
-
-
-def _padded(cell: str, width: int, column: Column) -> str:
-    gap = " " * (width - cell_len(cell))
-    return gap + cell if column.justify == "right" else cell + gap
+    show([Table(title, columns, list(rows))])

@@ -1,13 +1,94 @@
-"""Lines on a terminal. Whatever a model wrote is printed, never obeyed."""
+"""Blocks, laid out for a terminal. Whatever a model wrote is printed, and never obeyed."""
+
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterable
+from itertools import zip_longest
+from textwrap import wrap
 
 import typer
+from rich.cells import cell_len
 
 from harness.phrases import inert
+from harness.results import Block, Line, RunId, Table, Verbatim
+
+_COLOURS = {"good": "green", "caution": "yellow", "bad": "red"}
+_ANSWER_COLOURS = {"YES": "green", "NO": "red", "UNKNOWN": "yellow"}
+_ANSWER = re.compile(r"\b((?:RATHER_)?(?:YES|NO|UNKNOWN))\b")
+_GAP = "  "
 
 
-def say(text: object = "", *, colour: str | None = None, bold: bool = False) -> None:
-    typer.secho(inert(text), fg=colour, bold=bold or None)
+def show(blocks: Iterable[Block], named: Callable[[str], str] = str) -> None:
+    """Print blocks. `named` adds the models of the imported runs that a text mentions."""
+    # A pipe has no width, and folding a name in two there would defeat grep.
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    for block in blocks:
+        if isinstance(block, Table):
+            typer.echo(_table(block, room, named))
+        else:
+            typer.echo(_line(Line(block) if isinstance(block, str) else block, room, named))
 
 
 def warn(text: object) -> None:
     typer.echo(inert(text), err=True)
+
+
+def _line(line: Line, room: int, named: Callable[[str], str]) -> str:
+    text = inert(line.text if isinstance(line, Verbatim) else named(line.text))
+    if line.indent:
+        text = "\n".join(" " * line.indent + part for part in _folded(text, room - line.indent))
+    return "".join(
+        typer.style(
+            part,
+            fg=_ANSWER_COLOURS.get(part.removeprefix("RATHER_"), _COLOURS.get(line.tone)),
+            bold=line.tone == "strong",
+            dim=line.tone == "quiet",
+        )
+        for part in _ANSWER.split(text)
+    )
+
+
+def _folded(text: str, width: int) -> list[str]:
+    lines = text.expandtabs().split("\n")
+    fitted = ([line] if cell_len(line) <= width else wrap(line, max(width, 1)) for line in lines)
+    return [part for parts in fitted for part in parts] or [""]
+
+
+def _table(table: Table, room: int, named: Callable[[str], str]) -> str:
+    """Rich lays out a few rows in a millisecond, which is too slow for the result of a query."""
+    texts = [[inert(column.removeprefix(">")) for column in table.columns]]
+    for row in table.rows:
+        cells = (named(cell) if isinstance(cell, RunId) else cell for cell in row)
+        texts.append(["" if cell is None else inert(cell) for cell in cells])
+    room -= len(_GAP) * (len(table.columns) - 1)
+    widths = _widths(line for row in texts for line in _lines(row, room))
+    # The widest columns give way, and their cells are folded.
+    most = max(widths)
+    while most > 1 and sum(min(width, most) for width in widths) > room:
+        most -= 1
+    head, *body = (_lines(row, most) for row in texts)
+    lines = [*head, *(line for row in body for line in row)]
+    widths = _widths(lines)
+    printed = [_GAP.join(map(_padded, line, widths, table.columns)).rstrip() for line in lines]
+    printed.insert(len(head), "─" * (sum(widths) + len(_GAP) * (len(widths) - 1)))
+    title = [typer.style(inert(table.title), bold=True)] if table.title else []
+    return "\n".join([*title, *printed, ""])
+
+
+def _lines(row: list[str], width: int) -> list[tuple[str, ...]]:
+    return list(zip_longest(*(_folded(cell, width) for cell in row), fillvalue=""))
+
+
+def _widths(lines: Iterable[tuple[str, ...]]) -> list[int]:
+    return [max(map(cell_len, column)) for column in zip_longest(*lines, fillvalue="")]
+
+
+def _padded(cell: str, width: int, column: str) -> str:
+    gap = " " * (width - cell_len(cell))
+    return gap + cell if column.startswith(">") else cell + gap
+
+
+def say(text: object = "", *, colour: str | None = None, bold: bool = False) -> None:
+    """For the presenters that are left."""
+    typer.secho(inert(text), fg=colour, bold=bold or None)

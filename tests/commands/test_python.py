@@ -96,7 +96,9 @@ def test_results_are_short_and_are_tables(starter):
     ]
     for result in results:
         assert len(repr(result)) < 500
-        assert result._repr_html_().count("<tr>") == 1 + min(20, len(result.to_dicts()))
+        tables = result._repr_html_().split("<table>")[1:]
+        assert bool(tables) >= bool(result.to_dicts())
+        assert all(table.count("<tr>") <= 21 for table in tables)
         assert json.loads(json.dumps(result.to_dicts())) == result.to_dicts()
 
 
