@@ -1,11 +1,11 @@
-"""The blocks that several results have in common: turns, evidence and lists that are cut short."""
+"""The blocks that several results have in common: turns, evidence, diffs and long lists."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from harness.game.records import Evidence, Guess, Source, Turn
 from harness.phrases import CONFIRMATIONS, VIOLATIONS
-from harness.results import Line, Verbatim
+from harness.results import Line, Tone, Verbatim
 
 if TYPE_CHECKING:
     from harness.store.quote_checks import QuoteCheck
@@ -44,6 +44,11 @@ def source_lines(
     if in_all and in_all > len(sources):
         some = f"These are {len(sources)} of {in_all:,} sources."
         yield Line(f"{some} `harness search --sources` lists rulings in full.", "quiet", indent)
+
+
+def diff_lines(diff: str, margin: str = "") -> Iterator[Line]:
+    tones: dict[str, Tone] = {"+": "good", "-": "bad"}
+    return (Verbatim(margin + line, tones.get(line[:1], "plain")) for line in diff.splitlines())
 
 
 def first_lines(

@@ -48,6 +48,8 @@ VERDICTS = {
     "needless_unknown": "Needless UNKNOWN",
     "outside_set": "Outside the acceptable set",
 }
+NO_RUNS = "No runs yet. Add some with `harness import` or `harness record`."
+BOUNDS = "[Brackets] are bounds: the score lies there however the unfinished rounds end."
 SUPERSEDED = "Imported costs leave out attempts that the source replaced, so its own may be higher."
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _COMMAND_OR_ID = re.compile(

@@ -42,6 +42,8 @@ class Table:
     columns: Sequence[str]
     """A heading that starts with `>` is that of a column of figures, which are aligned right."""
     rows: Sequence[Sequence[object]]
+    remarks: Sequence[str] = ()
+    """The columns that a narrow layout may put under the first."""
 
 
 class RunId(str):

@@ -1,21 +1,24 @@
 """What an audit finds, and its summary in words."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from harness.answers.goldens import Verdict
 from harness.audit.accepted import ACCEPTED_FILE, Accepted
-from harness.audit.impact import Impact, Stake
+from harness.audit.impact import Impact, Stake, impact_blocks, stake_blocks
 from harness.audit.sampling import Sample
 from harness.audit.suspects import Suspect
 from harness.errors import Problem
-from harness.game.records import Answer, Evidence
-from harness.phrases import new_spend, percent, plural, span
-from harness.results import Result
+from harness.game.records import ANSWERS, Answer, Evidence, Guess, action_from
+from harness.passages import evidence_lines, first_lines
+from harness.phrases import VERDICTS, new_spend, percent, plural, span
+from harness.results import Block, Line, Result, RunId, SubjectId, Table, Verbatim
 from harness.scoring.statistics import Estimate
 
 LITTLE = 0.5
 """Where goldens cover a smaller share of the rulings, the suspects come before the findings."""
+_COLUMNS = [">Labelled", ">Acceptable", ">Wrong", ">Needless UNKNOWN", ">Outside set"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,14 @@ class Finding:
     def entry(self) -> Accepted:
         return Accepted(self.ruling or "", self.question, self.answer, self.verdict)
 
+    def blocks(self) -> Iterator[Block]:
+        marks = f" (reused, {self.match})" * self.reused + " (accepted)" * self.accepted
+        yield Line(f"{self.round}#{self.turn}: {VERDICTS[self.verdict]}{marks}", "bad", 2)
+        yield Verbatim(f"{self.question}  {self.answer}", "strong", 4)
+        yield Verbatim(f"Golden: {self.expected} ({self.golden}) {self.note}", indent=4)
+        yield from evidence_lines(self.evidence)
+        yield ""
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -60,6 +71,10 @@ class Tally:
     @property
     def faulty(self) -> int:
         return self.labelled - self.acceptable
+
+    @property
+    def counts(self) -> list[int]:
+        return [self.labelled, self.acceptable, self.wrong, self.needless_unknown, self.outside_set]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -190,6 +205,91 @@ class Audited(Result):
         if not (reused := findings - self.total.faulty):
             return faulty
         return f"{plural(findings, 'finding')}: {faulty} and {plural(reused, 'reused answer')}"
+
+    def blocks(self, findings: int = 10, impact: bool = False) -> Iterator[Block]:
+        """It lists the first `findings`. With `impact`, it says what they could have cost."""
+        if impact:
+            yield from self.impact_blocks()
+            yield from stake_blocks(self.at_stake, findings)
+        else:
+            # Where goldens cover little, "0 wrong" says little, so the suspects come first.
+            if self.covers_little and (self.suspects or self.total.labelled):
+                yield from (Line(self.coverage, "strong"), "", *self._suspects())
+            yield from (table for table in self.tables() if table.rows)
+            if shown := self.findings[:findings]:
+                first = f". The first {len(shown)}:" if self.findings[findings:] else ""
+                yield Line(f"{self.findings_in_words}{first}", "strong")
+            yield from (block for finding in shown for block in finding.blocks())
+            yield from () if self.covers_little else self._suspects()
+            yield from self._unmatched()
+        yield from self.summary()
+        yield from (Line(f"Failed: {failure}", "bad") for failure in self.failures)
+
+    def impact_blocks(self) -> Iterator[Block]:
+        false_wins = Counter(
+            one.round.partition("/")[0]
+            for one in self.findings
+            if (one.verdict, one.answer) == ("wrong", "YES")
+            if isinstance(action_from(one.question), Guess)
+        )
+        return impact_blocks(self.impact, false_wins, self.filters)
+
+    def tables(self) -> Iterator[Table]:
+        """The counts of verdicts. Some of these tables may have no rows."""
+        given = [a for a in ANSWERS if any(a in answers for answers in self.confusion.values())]
+        yield Table(
+            "Rulings, by golden and by answer",
+            ["Golden", *(f">{answer}" for answer in given)],
+            [[golden, *(row.get(a, 0) for a in given)] for golden, row in self.confusion.items()],
+        )
+        parts = ("Subject", self.by_subject, SubjectId), ("Panel", self.by_panel, str)
+        for heading, tallies, cell in parts:
+            rows = [(cell(one.name), *one.counts) for one in tallies if one.labelled]
+            total = [(self.total.name, *self.total.counts)] * (len(rows) > 1)
+            yield Table("", [heading, *_COLUMNS], rows + total)
+        yield Table(
+            "Each role's own votes, where kept. Fixed and Broke count its changes to the Oracle's",
+            ["Role", *_COLUMNS, ">Fixed", ">Broke"],
+            [[one.name, *one.counts, one.fixed, one.broke] for one in self.by_role],
+        )
+        yield Table(
+            "Where wrong answers fell, reused ones too. `audit --impact` weighs them",
+            ["Run", ">Rounds", ">With a wrong answer", ">Wrong answers", ">Of labelled"],
+            [
+                [RunId(r.run), r.rounds, r.rounds_touched, r.wrong_answers, r.labelled_answers]
+                for r in self.exposure
+                if r.wrong_answers
+            ],
+        )
+        yield Table(
+            "Stand-in answers, counted apart from the panel's",
+            ["Stand-in", *_COLUMNS, ">Of answers"],
+            [
+                [f"{t.name} ({t.stand_in}), {'sure' if t.sure else 'unsure'}", *t.counts, t.rulings]
+                for t in self.by_stand_in
+            ],
+        )
+
+    def _suspects(self) -> Iterator[Block]:
+        if self.suspects:
+            yield Line("Suspects that no golden covers", "strong")
+        for one in self.suspects:
+            yield Line(f"{one.round}#{one.turn}", "quiet", 2)
+            yield Verbatim(f"{one.question}  {one.answer}", indent=4)
+            yield from (Verbatim(f"- {reason}", "caution", 4) for reason in one.reasons)
+            yield ""
+
+    def _unmatched(self) -> Iterator[Block]:
+        if not self.unmatched:
+            return
+        yield Line(f"{plural(len(self.unmatched), 'golden')} matched no ruling", "strong")
+        played = {tally.name for tally in self.by_subject}
+        odd = [one for one in self.unmatched if one.subject in played]
+        yield from first_lines([f"{g.file}, line {g.line}: {g.subject}: {g.question}" for g in odd])
+        if waiting := sorted({one.subject for one in self.unmatched} - played):
+            count = len(self.unmatched) - len(odd)
+            yield f"  {count} for subjects with no rulings yet: {', '.join(waiting)}"
+        yield ""
 
     def summary(self) -> Iterator[str]:
         yield self.coverage

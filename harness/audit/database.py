@@ -7,7 +7,7 @@ holds its checksum. Whatever goes wrong with it, the tables are made again.
 
 import glob
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -22,12 +22,11 @@ from harness import files
 from harness.audit.tables import COLUMNS, rows_of
 from harness.errors import FileError, HarnessError
 from harness.game.canon import digest
+from harness.progress import counted
 from harness.store.index import derived_folder, stamp_of
 from harness.store.store import Store
 
 Row = dict[str, Any]
-Progress = Callable[[], None]
-"""Is called for each folder of cassettes that is looked at, or read."""
 
 _QUERIES = Path(__file__).parent / "queries"
 _KEPT = {table: f"folder, seq INT, {columns}" for table, columns in COLUMNS.items()}
@@ -82,7 +81,7 @@ def quoted(text: str) -> str:
 
 
 @contextmanager
-def connect(store: Store, progress: Progress) -> Iterator[Database]:
+def connect(store: Store) -> Iterator[Database]:
     try:
         folder = TemporaryDirectory(prefix="harness-")
     except OSError:
@@ -96,15 +95,14 @@ def connect(store: Store, progress: Progress) -> Iterator[Database]:
         with duckdb.connect(config=config) as connection:
             connection.execute("SET enable_progress_bar = false")
             db = Database(connection, Path(scratch))
-            _attach_tables(db, store, progress)
+            _attach_tables(db, store)
             yield db
 
 
-def _attach_tables(db: Database, store: Store, progress: Progress) -> None:
+def _attach_tables(db: Database, store: Store) -> None:
     stamps = {}
     for folder in store.folders():
         stamps[folder] = store.stamp(folder)
-        progress()
     release = stamp_of([duckdb.__version__])
     kept = sorted((store.root / ".harness" / "tables").glob(f"{release}-*.duckdb"))
     wanted = f"{release}-{digest(stamps, 24)}-"
@@ -117,7 +115,7 @@ def _attach_tables(db: Database, store: Store, progress: Progress) -> None:
     if not any(_copied(path, copy) for path in kept):
         copy.unlink(missing_ok=True)
     try:
-        held = _update(db, copy, store, stamps, progress)
+        held = _update(db, copy, store, stamps)
     except (duckdb.IOException, duckdb.TransactionException) as error:
         raise HarnessError(f"{error}\nFree some space in {db.scratch.parent}.") from None
     with suppress(FileError, OSError):
@@ -148,9 +146,7 @@ def _keep(made: Path, root: Path, name: str) -> None:
         older.unlink(missing_ok=True)
 
 
-def _update(
-    db: Database, path: Path, store: Store, stamps: Mapping[str, str], progress: Progress
-) -> dict[str, str]:
+def _update(db: Database, path: Path, store: Store, stamps: Mapping[str, str]) -> dict[str, str]:
     """Bring a file up to date. Returns the stamps that its rows are known to match."""
     db.attach(path, "next", "READ_WRITE")
     db.connection.execute("SET memory_limit = '600MB'; BEGIN")
@@ -162,7 +158,7 @@ def _update(
         for table in _KEPT:
             db.connection.execute(f"DELETE FROM next.{table} WHERE folder IN ({old})")
     changed = [folder for folder in stamps if held.get(folder) != stamps[folder]]
-    _write_rows(db.scratch, store, changed, progress)
+    _write_rows(db.scratch, store, changed)
     for table in COLUMNS:
         db.load(f"next.{table}", db.scratch / f"{table}.jsonl")
     # Another process may have written to a folder since it was stamped.
@@ -173,17 +169,16 @@ def _update(
     return {**stamps, **read}
 
 
-def _write_rows(scratch: Path, store: Store, folders: list[str], progress: Progress) -> None:
+def _write_rows(scratch: Path, store: Store, folders: list[str]) -> None:
     names = {table: list(_columns(_KEPT[table])) for table in COLUMNS}
     with files.writing(scratch / "turns.jsonl"), ExitStack() as opened:
         out = {t: opened.enter_context((scratch / f"{t}.jsonl").open("wb")) for t in COLUMNS}
-        for folder in folders:
+        for folder in counted(folders, "folders read"):
             paths = (path for path in store.paths(folder) if path.parent == store.folder / folder)
             rows = (row for held in store.recordings(paths) for row in rows_of(held))
             for seq, (table, row) in enumerate(rows):
                 cells = dict(zip(names[table], (folder, seq, *row), strict=False))
                 out[table].write(orjson.dumps(cells, option=orjson.OPT_APPEND_NEWLINE))
-            progress()
 
 
 def _columns(declared: str) -> dict[str, str]:

@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from functools import cache, cached_property, partial
 
 from harness.answers.goldens import Expected, Golden, Goldens
-from harness.audit.database import Database, Progress, Row, connect, quoted
+from harness.audit.database import Database, Row, connect, quoted
 from harness.audit.filters import Filters
 from harness.audit.sampling import Population, Samples, check_samples
 from harness.audit.suspects import Suspect, weigh
 from harness.game.canon import digest
 from harness.game.records import ANSWERS, Action, action_from, spelled
 from harness.game.subjects import Subject
+from harness.progress import counted
 from harness.scoring.scores import Leaderboard, RunScore, all_scores
 from harness.store.lines import LOGS
 from harness.store.summaries import RunSummary
@@ -20,11 +21,9 @@ from harness.workspace.workspace import Workspace
 
 
 @contextmanager
-def gather(
-    workspace: Workspace, filters: Filters | None = None, progress: Progress | None = None
-) -> Iterator["Facts"]:
-    facts = Facts(workspace, filters or Filters(), progress or (lambda: None))
-    with connect(facts.store, facts.progress) as facts.db:
+def gather(workspace: Workspace, filters: Filters | None = None) -> Iterator["Facts"]:
+    facts = Facts(workspace, filters or Filters())
+    with connect(facts.store) as facts.db:
         facts.db.run("internal")
         yield facts
 
@@ -34,8 +33,8 @@ class Facts:
 
     db: Database
 
-    def __init__(self, workspace: Workspace, filters: Filters, progress: Progress) -> None:
-        self.workspace, self.filters, self.progress = workspace, filters, progress
+    def __init__(self, workspace: Workspace, filters: Filters) -> None:
+        self.workspace, self.filters = workspace, filters
         self.store = workspace.store()
         self._scopes: set[str] = set()
 
@@ -161,7 +160,10 @@ class Facts:
 
     def fill_suspects(self) -> None:
         _ = self.covered
-        self.db.insert_lines("internal.weights", map(self._weights, self.store.subjects()))
+        self.db.insert_lines(
+            "internal.weights",
+            map(self._weights, counted(self.store.subjects(), "subjects weighed")),
+        )
 
     def ruled_in(self, subject: str) -> list[str]:
         """A subject's folders with rulings or logs. A run that only reuses answers has none."""
@@ -183,7 +185,6 @@ class Facts:
             about = defined or next((h.header.subject for h in recorded), Subject(name=subject_id))
             return weigh(self.db, subject_id, about)
 
-        self.progress()
         return self.store.listed_bytes(f"suspects/{subject_id}", folders, make, defined)
 
     def fill_goldens(self) -> None:

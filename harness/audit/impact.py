@@ -1,12 +1,16 @@
 """How much the known mistakes could have cost each run, at most."""
 
 import shlex
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from math import fsum
 
 from harness.audit.facts import Facts
 from harness.game.records import DIRECTION, Answer
+from harness.phrases import percent, plural
+from harness.results import Block, Line, RunId, Table, Verbatim
 from harness.scoring.scores import RunScore
 
 
@@ -29,6 +33,14 @@ class Impact:
     labelled_answers: int
     board: str
 
+    def cells(self) -> list[object]:
+        scores = (
+            "unfinished" if score is None else f"{'≈' * self.estimate}{score:.2f}"
+            for score in (self.score, self.best_score)
+        )
+        labelled = percent(self.labelled_answers / self.answers if self.answers else None)
+        return [RunId(self.run), *scores, self.rank or "-", self.best_rank or "-", labelled]
+
 
 @dataclass(frozen=True)
 class Stake:
@@ -42,6 +54,44 @@ class Stake:
     best_score: int
     command: str
     """Measures what that answer really cost."""
+
+
+def impact_blocks(runs: list[Impact], false_wins: Counter[str], filters: str) -> Iterator[Block]:
+    """`false_wins` counts by run the mistakes that helped, which no best score can show."""
+    columns = ["Run", ">Score", ">Best score", ">Rank", ">Best rank", ">Answers labelled"]
+    for title, board in groupby(runs, lambda run: run.board):
+        yield Table(title, columns, [run.cells() for run in board])
+    yield "The best score has each round won right after its first wrong answer."
+    yield "The best rank sets it against the others' recorded scores."
+    yield "Mistakes that nobody has labelled are in neither.\n"
+    changes = []
+    for run in runs:
+        moves = {"pass": run.could_pass, "draw level with": run.could_tie}
+        if said := [f"{how} {', '.join(others)}" for how, others in moves.items() if others]:
+            changes.append(f"{run.run} could {' and '.join(said)}.")
+        if count := false_wins[run.run]:
+            changes.append(
+                f"{run.run} won {plural(count, 'round')} on a guess that a golden rejects, "
+                "so it may deserve a worse score and rank."
+            )
+    known = f"The known mistakes under {filters}".removesuffix(" under ")
+    ranked = any(run.rank for run in runs)
+    yield from changes or [f"{known} could change no rank." if ranked else "No run is ranked."]
+    yield ""
+
+
+def stake_blocks(stakes: list[Stake], limit: int) -> Iterator[Block]:
+    if not (shown := stakes[:limit]):
+        return
+    yield Line(f"Most at stake, of {plural(len(stakes), 'round')}", "strong")
+    for one in shown:
+        scores = f"scored {one.score}, at best {one.best_score}"
+        yield Line(f"{one.round}#{one.turn}: {scores}", "bad", 2)
+        yield Verbatim(f"{one.question}  {one.answer}", "strong", 4)
+        yield from (Verbatim(f"    {one.command}"), "")
+    if any(one.command.endswith(" GUESSER") for one in shown):
+        yield "For GUESSER, give that run's model a table under [guessers] in harness.toml."
+    yield "A fork asks new questions, so add --stand-in or --live to let it finish.\n"
 
 
 def impact_on_runs(facts: Facts) -> tuple[list[Impact], list[Stake]]:

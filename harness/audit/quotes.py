@@ -7,10 +7,15 @@ from typing import get_args
 
 from harness.audit.selection import Selected
 from harness.errors import Problem
-from harness.results import Result
+from harness.phrases import QUOTE_STATUSES, plural, tally
+from harness.results import Block, Line, Result, Table, Verbatim
 from harness.store.lines import QuoteStatus
 from harness.store.quote_checks import QuoteCheck, logged_checks, standing
 from harness.store.store import Store
+
+_LISTED = 20
+_DOUBTFUL = ("near", "absent", "gone", "refused", "unreadable")
+"""In the order in which they are worth a look."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,31 @@ class Verified(Result):
     skipped: dict[str, int]
     """Evidence that cannot be looked for, by the reason."""
     problems: list[Problem]
+
+    def blocks(self) -> Iterator[Block]:
+        doubtful = [one for status in _DOUBTFUL for one in self.evidence if one.status == status]
+        for check in doubtful[:_LISTED]:
+            yield Line(f"{check.ruling}  {check.url}", "quiet")
+            yield Verbatim(f'"{check.excerpt}"', indent=2)
+            yield from (Verbatim(str(check), "caution", 2), "")
+        if doubtful[_LISTED:]:
+            yield f"{len(doubtful) - _LISTED:,} more were not found. --json lists them all.\n"
+        if self.evidence:
+            rows = [(s, f"{n:,}", QUOTE_STATUSES[s]) for s, n in self.statuses.items() if n]
+            yield Table("", ["Status", ">Quotes", "Means"], rows)
+            tried = f"Tried {plural(self.pages, 'page')}." if self.pages else "Fetched nothing."
+            yield f"{tried} The results are logged, so a repeat is offline."
+        elif not self.unchecked:
+            yield "No ruling quotes a web page, so there is nothing to look for."
+        if self.skipped:
+            yield f"Evidence that cannot be looked for: {tally(self.skipped)}."
+        if self.statuses["absent"] or self.statuses["gone"]:
+            yield "Pages change, so a missing quote is a sign and no proof."
+        if count := sum(one.retry and one.status == "unreadable" for one in self.evidence):
+            quotes = plural(count, "quote")
+            yield f"{quotes} met a failure that may pass. To try again, add --retry."
+        if count := self.unchecked:
+            yield f"Unfinished: {plural(count, 'quote')} to go. Repeat the command to resume."
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -13,11 +13,12 @@ from typer.core import TyperGroup
 
 import harness
 from harness.cli.names import presented
-from harness.cli.options import FILTERS, SHARED
-from harness.cli.progress import StatusLine, playing
+from harness.cli.options import SHARED, Declared
+from harness.cli.progress import status_line
 from harness.cli.terminal import show, warn
 from harness.errors import HarnessError
-from harness.phrases import renamed
+from harness.phrases import dollars, renamed
+from harness.progress import report
 from harness.results import Block, Result
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ Command = TypeVar("Command", bound=Callable[..., None])
 T = TypeVar("T")
 R = TypeVar("R", bound=Result)
 FAILED, BAD_INPUT, UNFINISHED = 1, 2, 3
+_LIMITS = "max_cost", "jobs", "cluster"
 
 JOBS = ("Start", "Replay", "Record", "Audit the Oracle", "Iterate on a Guesser", "Publish")
 _examples: dict[str, dict[str, str]] = {job: {} for job in JOBS}
@@ -87,11 +89,15 @@ def _options(
 
 
 class Call:
-    """One call of a command, with the values of the options that commands share."""
+    """One call of a command. `options` holds those that were given, as the library names them."""
 
-    def __init__(self, folder: Path, shared: dict[str, Any]) -> None:
-        self.folder, self._shared = folder, shared
-        self.status = StatusLine()
+    def __init__(self, folder: Path, given: dict[str, Any]) -> None:
+        self.folder, self.as_json = folder, given.pop("as_json")
+        values = {name.removeprefix("only_"): one for name, one in given.items() if one is not None}
+        self._limits = {name: values.pop(name) for name in _LIMITS if name in values}
+        self.options = values
+        self.status = ExitStack()
+        """Close it before printing, since progress is shown until then."""
 
     @cached_property
     def workspace(self) -> "harness.Workspace":
@@ -123,25 +129,20 @@ class Call:
         return renamed(text, with_model) if "workspace" in vars(self) else text
 
     def pick(self, *names: str) -> dict[str, Any]:
-        return {name: self._shared[name] for name in names if self._shared.get(name) is not None}
+        return {name: self.options[name] for name in names if name in self.options}
 
     @property
     def sourcing(self) -> "harness.Sourcing":
         return harness.Sourcing(**self.pick(*harness.Sourcing.__dataclass_fields__))
 
-    @property
-    def filters(self) -> dict[str, Any]:
-        """The options in `FILTERS`, as the keywords `runs`, `subjects` and `edition`."""
-        given = self.pick(*FILTERS.split())
-        return {name.removeprefix("only_"): value for name, value in given.items()}
-
     def limited(self, function: Callable[..., T], *args: Any, **keywords: Any) -> T:
-        """Call a function that may spend, under the limits given and with a progress bar."""
-        self.status.close()
-        given = self.pick("max_cost", "jobs", "cluster")
-        with playing() as progress:
-            limits = harness.Limits(**given, progress=progress, survives_interrupt=True)
-            return function(self.workspace, *args, **keywords, limits=limits)
+        """Call a function that may spend, under the limits that were given."""
+
+        def progress(done: int, planned: int, spent: float | None) -> None:
+            report(f"{done:,} of {planned:,} done, spent: {dollars(spent)}")
+
+        limits = harness.Limits(**self._limits, progress=progress, survives_interrupt=True)
+        return function(self.workspace, *args, **keywords, limits=limits)
 
     def finish(
         self,
@@ -156,7 +157,7 @@ class Call:
         `blocks` is for a command whose options change what its result says.
         """
         self.status.close()
-        if self._shared["as_json"]:
+        if self.as_json:
             from pydantic_core import to_json
 
             # ASCII and bytes, so that neither the locale nor the platform changes the output.
@@ -165,7 +166,7 @@ class Call:
             with self.naming():
                 blocks(result)
         else:
-            show(blocks or result.blocks(), self.named)
+            show(result.blocks() if blocks is None else blocks, self.named)
         problems = getattr(result, "problems", ())
         for line in (*getattr(result, "tracebacks", ()), *(f"Error: {p}" for p in problems)):
             warn(line)
@@ -173,31 +174,36 @@ class Call:
         raise typer.Exit(FAILED if failed else status)
 
 
-def command(name: str, job: str, example: str, shared: str = "") -> Callable[[Command], Command]:
-    """Register a function that takes a `Call` first. `shared` names options in `options.SHARED`.
+def command(
+    name: str, job: str, example: str, shared: str = "", **own: Declared
+) -> Callable[[Command], Command]:
+    """Register a function that takes a `Call`, and then the options that it reads itself.
 
-    A name such as `runs hide` is a command under `runs`.
+    The others are in `Call.options`, so that their defaults are set only in the library: `shared`
+    names some of `options.SHARED`, and `own` declares more. A name such as `runs hide` is a
+    command under `runs`.
     """
     example = f"harness {name} {example}".strip()
     group, _, own_name = name.rpartition(" ")
     if not group:
         _examples[job][name] = example
-    common = {option: SHARED[option] for option in (*shared.split(), "as_json")}
+    common = own | {option: SHARED[option] for option in (*shared.split(), "as_json")}
 
     def register(function: Command) -> Command:
         def run(ctx: typer.Context, **given: Any) -> None:
             if not ctx.invoked_subcommand:
                 values = {option: given.pop(option) for option in common}
                 values["as_json"] |= bool(ctx.parent and ctx.parent.params.get("as_json"))
-                with (call := Call(ctx.obj, values)).status:
+                with (call := Call(ctx.obj, values)).status as status:
+                    status.enter_context(status_line())
                     function(call, **given)
 
         keyword = partial(Parameter, kind=Parameter.KEYWORD_ONLY)
-        first, *own = signature(function).parameters.values()
+        first, *read = signature(function).parameters.values()
         added = (
             keyword(n, annotation=kind, default=default) for n, (kind, default) in common.items()
         )
-        parameters = [first.replace(name="ctx", annotation=typer.Context), *own, *added]
+        parameters = [first.replace(name="ctx", annotation=typer.Context), *read, *added]
         vars(run)["__signature__"] = Signature(parameters)
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         texts: dict[str, Any] = {"help": function.__doc__, "epilog": f"Example: {example}"}

@@ -1,50 +1,52 @@
 """Commands that examine the rulings."""
 
 import re
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Option, echo
 
 import harness
-from harness.cli import present
-from harness.cli.app import Call, T, command
-from harness.cli.options import FILTERS, LIMITS
-from harness.cli.terminal import say
+from harness.cli.app import Call, command
+from harness.cli.options import FILTERS, LIMITS, flag, value
+from harness.cli.terminal import warn
 from harness.errors import HarnessError
+from harness.progress import report
 
 AUDIT = "Audit the Oracle"
 
 
 @command(
-    "audit", AUDIT, "--suspects 20 --max-wrong 0", f"{FILTERS} max_wrong max_error_rate {LIMITS}"
+    "audit",
+    AUDIT,
+    "--suspects 20 --max-wrong 0",
+    f"{FILTERS} max_wrong max_error_rate {LIMITS}",
+    suspects=value(int, "--suspects N", "Suspects to list. Default: 10.", min=0),
+    impact=flag("--impact", "Show what the mistakes could cost."),
+    accept=flag("--accept", "Let today's findings pass the gate."),
+    stand_in=flag("--stand-in", "Let it find more suspects."),
+    sample=value(int, "--sample N", "Ask it N questions.", min=1),
 )
 def audit(
-    call: Call,
-    suspects: Annotated[int, Option(metavar="N", min=0, help="Suspects to list.")] = 10,
-    findings: Annotated[int, Option(metavar="N", min=0, help="Findings to print.")] = 10,
-    impact: Annotated[bool, Option("--impact", help="Show what the mistakes could cost.")] = False,
-    accept: Annotated[bool, Option("--accept", help="Let today's findings pass the gate.")] = False,
-    stand_in: Annotated[bool, Option("--stand-in", help="Let it find more suspects.")] = False,
-    sample: Annotated[int | None, Option(metavar="N", min=1, help="Ask it N questions.")] = None,
+    call: Call, findings: Annotated[int, Option(metavar="N", min=0, help="Findings to print.")] = 10
 ) -> None:
     """Check rulings against goldens, and rank the suspects."""
-    options = {**call.filters, **call.pick("max_wrong", "max_error_rate"), "sample": sample}
-    run = partial(harness.audit_rulings, suspects=suspects, impact=impact, accept=accept, **options)
-    result = call.limited(run, stand_in=True) if stand_in else _reading(run, call)
-    shown = partial(present.audits.present_audit, findings=findings, impact=impact)
-    call.finish(result, shown, failed=result.failures, finished=result.finished)
+    result = call.limited(harness.audit_rulings, **call.options)
+    blocks = result.blocks(findings, call.options["impact"])
+    call.finish(result, blocks, failed=result.failures, finished=result.finished)
 
 
-@command("label", AUDIT, "--sample 100 --out sample.csv", FILTERS)
+@command(
+    "label",
+    AUDIT,
+    "--sample 100 --out sample.csv",
+    f"seed {FILTERS}",
+    suspects=value(int, "--suspects N", "Suspects to walk. Default: 50.", min=1),
+    sample=value(int, "--sample N", "A blind random sample.", min=1),
+    by=value(str, "--by NAME", "Who labels. Default: your git name."),
+)
 def label(
     call: Call,
-    suspects: Annotated[int, Option(metavar="N", min=1, help="Suspects to walk.")] = 50,
-    sample: Annotated[int | None, Option(metavar="N", min=1, help="A blind random sample.")] = None,
-    seed: Annotated[int, Option(metavar="N", help="Chooses the sample.")] = 0,
-    by: Annotated[str, Option(metavar="NAME", help="Who labels. Default: your git name.")] = "",
     share: Annotated[str, Option(metavar="K/N", help="Only the Kth of N parts.")] = "1/1",
     out: Annotated[Path | None, Option("--out", "--csv", help="Write the queue as CSV.")] = None,
 ) -> None:
@@ -53,15 +55,14 @@ def label(
 
     if not (part := re.fullmatch(r"(\d{1,6})/(\d{1,6})", share.strip())):
         raise HarnessError(f'"{share}" is no share. For the first of two, pass --share 1/2.')
-    chosen = {"suspects": suspects, "sample": sample, "seed": seed, **call.filters}
-    queue = _reading(harness.label_queue, call, by=by, share=(int(part[1]), int(part[2])), **chosen)
+    queue = harness.label_queue(call.workspace, share=(int(part[1]), int(part[2])), **call.options)
     if not queue.items:
-        nothing = "Nothing is left to label there. For more, try --sample N, or a larger N."
-        call.finish(queue, lambda _: say(nothing))
-    if out:
-        queue.write_to(out)
+        call.finish(queue)
+    if not out:
+        call.finish(queue, walk(call, queue))
+    queue.write_to(out)
     done = f"Wrote {len(queue.items)} rows to {out}. Fill in the answers, and move it to goldens/."
-    call.finish(queue, lambda _: say(done) if out else walk(call.workspace, queue))
+    call.finish(queue, [done])
 
 
 @command("sql", AUDIT, '"SELECT answer, count(*) FROM rulings GROUP BY answer"')
@@ -74,17 +75,56 @@ def sql(
 ) -> None:
     """Query the cassettes with DuckDB."""
     if out:
-        exported = _reading(harness.export, call, out, query, force=force)
-        call.finish(exported, lambda result: say(f"Wrote {result.file}."))
+        call.finish(harness.export(call.workspace, out, query, force=force))
     if not query:
         raise HarnessError('Give a query, such as "SHOW TABLES", or --out FILE.duckdb.')
-    result = _reading(harness.sql, call, query)
-    call.finish(result, present.audits.present_csv if as_csv else present.audits.present_rows)
+    result = harness.sql(call.workspace, query)
+    if as_csv and not call.as_json:
+        call.status.close()
+        # As bytes, so that neither the locale nor the platform changes the output.
+        echo(result.to_csv().encode(), nl=False)
+    call.finish(result, [] if as_csv else None)
 
 
-def _reading(function: Callable[..., T], call: Call, *args: Any, **keywords: Any) -> T:
-    """With progress, because the first command after an import reads every cassette."""
-    from harness.cli.progress import counting
+@command(
+    "retest",
+    AUDIT,
+    "--panel strict --from-evidence --max-broke 0",
+    f"seed {FILTERS} {LIMITS}",
+    from_evidence=flag("--from-evidence", "Keep the recorded Oracle, and only review it again."),
+    suspects=value(int, "--suspects N", "The top suspects, not what goldens cover.", min=1),
+    sample=value(int, "--sample N", "Random questions, not what goldens cover.", min=1),
+    max_broke=value(int, "--max-broke N", "Fail if a panel breaks more than N rulings.", min=0),
+    dry_run=flag("--dry-run", "Show the likely cost, and stop."),
+)
+def retest(
+    call: Call,
+    panel: Annotated[
+        list[str], Option(metavar="NAME", help="[panels.NAME] in harness.toml. Repeat it for more.")
+    ],
+) -> None:
+    """Put recorded questions to a candidate panel: what does it fix, and break?"""
+    result = call.limited(harness.retest, panel, announce=warn, **call.options)
+    dry_run = call.options["dry_run"]
+    # A dry run has done its job, but a gate must not pass on rulings that nobody asked about.
+    finished = result.finished or (dry_run and "max_broke" not in call.options)
+    call.finish(result, result.blocks(dry_run), failed=result.failures, finished=finished)
 
-    with counting("folders read") as progress:
-        return function(call.workspace, *args, **keywords, progress=progress)
+
+@command(
+    "verify",
+    AUDIT,
+    "--subject Thor",
+    FILTERS,
+    allow_hosts=value(list[str], "--allow-host HOST", "Fetch from this private host too."),
+    retry=flag("--retry", "Also fetch pages whose failure may have passed."),
+    again=flag("--again", "Fetch every page again."),
+)
+def verify(call: Call) -> None:
+    """Look for the quotes that rulings cite on their pages."""
+
+    def progress(done: int, pages: int) -> None:
+        report(f"{done:,} of {pages:,} pages fetched")
+
+    result = harness.verify(call.workspace, progress=progress, **call.options)
+    call.finish(result, finished=not result.unchecked)

@@ -4,27 +4,29 @@ from typing import Annotated, Any
 
 from typer import Option
 
+Declared = tuple[Any, object]
+"""A parameter's type and default."""
 Guesser = Annotated[
     str,
     Option("--guesser", metavar="G", help="A name in harness.toml, baseline, or file.py:function."),
 ]
 
 
-def flag(name: str, text: str) -> tuple[Any, bool]:
+def flag(name: str, text: str) -> Declared:
     return Annotated[bool, Option(name, help=text)], False
 
 
-def value(kind: Any, usage: str, text: str, **bounds: Any) -> tuple[Any, None]:
+def value(kind: Any, usage: str, text: str, **bounds: Any) -> Declared:
     name, metavar = usage.split()
     return Annotated[kind | None, Option(name, metavar=metavar, help=text, **bounds)], None
 
 
-# Each parameter's type and default.
-SHARED: dict[str, tuple[Any, object]] = {
+SHARED = {
     "as_json": flag("--json", "Print one JSON document."),
     "subjects": value(list[str], "--subject SUBJECT", "Only this subject. Repeat it for more."),
     "only_runs": value(list[str], "--run RUN", "Only this run's rulings. Repeat it for more."),
     "only_edition": value(str, "--edition NAME", "Only this edition's rulings."),
+    "seed": value(int, "--seed N", "Chooses the sample. Default: 0."),
     "rounds": value(int, "--rounds N", "Rounds for each subject."),
     "edition": value(str, "--edition NAME", "Default: harness.toml's, else the only one recorded."),
     "prompt_from": value(str, "--prompt-from RUN", "Give the Guesser that run's prompt."),

@@ -150,4 +150,4 @@ def coverage(
 ) -> None:
     """Estimate how much a new run could reuse, or measure the stand-in."""
     result = call.limited(harness.coverage, call.sourcing, sample=sample)
-    call.finish(result, present.answers.present_coverage, finished=not result.unanswered)
+    call.finish(result, finished=not result.unanswered)

@@ -1,6 +1,5 @@
 """Commands that make a workspace, read what it holds, and publish it."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,9 +8,7 @@ from typer import Argument, Option
 import harness
 from harness.cli import completion, present
 from harness.cli.app import Call, command
-from harness.cli.terminal import say
 from harness.errors import HarnessError
-from harness.phrases import some
 
 
 @command("init", "Start", "demo")
@@ -21,27 +18,19 @@ def init(
     empty: Annotated[bool, Option("--empty", help="Leave the starter out.")] = False,
 ) -> None:
     """Make a workspace. Files that are there already are kept."""
-    call.finish(
-        harness.init(call.folder / (folder or ""), empty=empty), present.replays.present_init
-    )
+    call.finish(harness.init(call.folder / (folder or ""), empty=empty))
 
 
 @command("import", "Start", "deep-20-bench/docs/data")
 def import_(call: Call, sources: Annotated[list[str], Argument(metavar="SOURCE...")]) -> None:
     """Turn Deep20Bench rounds into cassettes, from files, folders or an address."""
-    from harness.cli.progress import counting
-
-    with counting("read") as progress:
-        result = harness.import_rounds(call.workspace, sources, progress)
-    call.finish(result, present.replays.present_import)
+    call.finish(harness.import_rounds(call.workspace, sources))
 
 
 @command("same-subject", "Start", "thor")
 def same_subject(call: Call, names: Annotated[list[str], Argument(metavar="SUBJECT...")]) -> None:
     """Keep subjects' rulings after an edit to their files."""
-    result = harness.same_subject(call.workspace, names)
-    said = f"{result.rulings:,} rulings answer again. Commit {some(result.files, 3)}."
-    call.finish(result, lambda _: say(said))
+    call.finish(harness.same_subject(call.workspace, names))
 
 
 @command("replay", "Replay", "baseline", "http")
@@ -52,10 +41,8 @@ def replay(
     ] = None,
 ) -> None:
     """Play recordings again, and report where they diverge."""
-    result = harness.replay(call.workspace, names or (), **call.pick("http"))
-    call.finish(
-        result, present.replays.present_replay, failed=result.diverged, finished=not result.cut_off
-    )
+    result = harness.replay(call.workspace, names or (), **call.options)
+    call.finish(result, failed=result.diverged, finished=not result.cut_off)
 
 
 @command("score", "Replay", "--json")
@@ -79,39 +66,30 @@ def show(
     """Print a round or one turn, with evidence and votes."""
     if raw and brief:
         raise HarnessError("Give --raw or --brief, not both.")
-    result, views = harness.show(call.workspace, name), present.transcripts
-    call.finish(
-        result, views.present_brief if brief else partial(views.present_transcript, raw=raw)
-    )
+    result = harness.show(call.workspace, name)
+    call.finish(result, result.blocks(raw, brief))
 
 
-@command("search", "Replay", '"born before" --subject ada-lovelace', "subjects")
+@command("search", "Replay", '"born before" --subject ada-lovelace', "subjects only_edition")
 def search(
     call: Call,
     words: Annotated[list[str] | None, Argument(metavar="[WORD]...")] = None,
-    edition: Annotated[str | None, Option(metavar="NAME", help="Only this edition.")] = None,
     limit: Annotated[int, Option(metavar="N", min=1, help="Questions to print.")] = 20,
     sources: Annotated[bool, Option("--sources", help="List every ruling's id.")] = False,
 ) -> None:
     """Find recorded questions, with every answer that each got."""
-    text, only = " ".join(words or ()), call.pick("subjects")
-    result = harness.search(call.workspace, text, edition=edition, **only)
-    call.finish(result, partial(present.searches.present_search, limit=limit, sources=sources))
+    result = harness.search(call.workspace, " ".join(words or ()), **call.options)
+    call.finish(result, result.blocks(limit, sources))
 
 
 @command("report", "Publish", "--out site", "out")
 def report(call: Call) -> None:
     """Write the leaderboard, the audit and every round as HTML."""
-    result = harness.write_report(call.workspace, **call.pick("out"))
-    call.finish(result, lambda written: say(f"Report: {written.path}"))
+    call.finish(harness.write_report(call.workspace, **call.options))
 
 
 @command("check", "Publish", "--http --max-wrong 0", "http max_wrong max_error_rate out")
 def check(call: Call) -> None:
     """Replay, audit and report in one step: the gate for CI."""
-    result = harness.check(
-        call.workspace, **call.pick("http", "max_wrong", "max_error_rate", "out")
-    )
-    call.finish(
-        result, present.replays.present_check, failed=result.failures, finished=result.finished
-    )
+    result = harness.check(call.workspace, **call.options)
+    call.finish(result, failed=result.failures, finished=result.finished)

@@ -8,6 +8,7 @@ import harness
 from harness.cli import completion, present
 from harness.cli.app import Call, command
 from harness.errors import HarnessError
+from harness.phrases import inert
 
 if TYPE_CHECKING:
     from harness.commands.runs import Removal
@@ -32,25 +33,25 @@ def compare(
 @command("runs", JOB, "hide mine")
 def runs(call: Call) -> None:
     """List runs, or note, hide or remove one."""
-    call.finish(harness.runs(call.workspace), present.runs.present_runs)
+    call.finish(harness.runs(call.workspace))
 
 
 @command("runs note", JOB, 'mine "Asks about the century first"')
 def note(call: Call, run: RunName, text: str) -> None:
     """Replace a run's note. An empty text removes it."""
-    call.finish(harness.note_run(call.workspace, run, text), present.runs.present_noted)
+    call.finish(harness.note_run(call.workspace, run, text))
 
 
 @command("runs hide", JOB, "mine")
 def hide(call: Call, run: RunName) -> None:
     """Take a run off boards, reports and gates."""
-    call.finish(harness.hide_run(call.workspace, run), present.runs.present_hidden)
+    call.finish(harness.hide_run(call.workspace, run))
 
 
 @command("runs unhide", JOB, "mine")
 def unhide(call: Call, run: RunName) -> None:
     """Bring a hidden run back."""
-    call.finish(harness.unhide_run(call.workspace, run), present.runs.present_hidden)
+    call.finish(harness.unhide_run(call.workspace, run))
 
 
 @command("runs rm", JOB, "mine")
@@ -64,10 +65,9 @@ def remove(
     def confirm(removal: "Removal") -> bool:
         call.status.close()
         try:
-            with call.naming():
-                return typer.confirm(present.runs.removal_question(removal), err=True)
+            return typer.confirm(inert(call.named(removal.question)), err=True)
         except typer.Abort:
             raise HarnessError("Nothing was removed. In a script, pass --yes.") from None
 
     result = harness.remove_run(call.workspace, run, None if yes else confirm)
-    call.finish(result, present.runs.present_removal)
+    call.finish(result)

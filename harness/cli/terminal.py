@@ -8,7 +8,6 @@ from itertools import zip_longest
 from textwrap import wrap
 
 import typer
-from rich.cells import cell_len
 
 from harness.phrases import inert
 from harness.results import Block, Line, RunId, Table, Verbatim
@@ -49,9 +48,17 @@ def _line(line: Line, room: int, named: Callable[[str], str]) -> str:
     )
 
 
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
 def _folded(text: str, width: int) -> list[str]:
     lines = text.expandtabs().split("\n")
-    fitted = ([line] if cell_len(line) <= width else wrap(line, max(width, 1)) for line in lines)
+    fitted = ([line] if _width(line) <= width else wrap(line, max(width, 1)) for line in lines)
     return [part for parts in fitted for part in parts] or [""]
 
 
@@ -61,19 +68,31 @@ def _table(table: Table, room: int, named: Callable[[str], str]) -> str:
     for row in table.rows:
         cells = (named(cell) if isinstance(cell, RunId) else cell for cell in row)
         texts.append(["" if cell is None else inert(cell) for cell in cells])
-    room -= len(_GAP) * (len(table.columns) - 1)
+    gaps = len(_GAP) * (len(table.columns) - 1)
     widths = _widths(line for row in texts for line in _lines(row, room))
+    if table.remarks and sum(widths) + gaps > room:
+        return _table(_stacked(table), room, named)
     # The widest columns give way, and their cells are folded.
     most = max(widths)
-    while most > 1 and sum(min(width, most) for width in widths) > room:
+    while most > 1 and sum(min(width, most) for width in widths) + gaps > room:
         most -= 1
     head, *body = (_lines(row, most) for row in texts)
     lines = [*head, *(line for row in body for line in row)]
     widths = _widths(lines)
     printed = [_GAP.join(map(_padded, line, widths, table.columns)).rstrip() for line in lines]
-    printed.insert(len(head), "─" * (sum(widths) + len(_GAP) * (len(widths) - 1)))
+    printed.insert(len(head), "─" * (sum(widths) + gaps))
     title = [typer.style(inert(table.title), bold=True)] if table.title else []
     return "\n".join([*title, *printed, ""])
+
+
+def _stacked(table: Table) -> Table:
+    """A folded id cannot be copied, so the remarks go under it to make room."""
+    rows = []
+    for row in table.rows:
+        cells = dict(zip(table.columns, row, strict=True))
+        first = filter(None, map(cells.pop, (table.columns[0], *table.remarks)))
+        rows.append(["\n  ".join(map(str, first)), *cells.values()])
+    return Table(table.title, [one for one in table.columns if one not in table.remarks], rows)
 
 
 def _lines(row: list[str], width: int) -> list[tuple[str, ...]]:
@@ -81,11 +100,11 @@ def _lines(row: list[str], width: int) -> list[tuple[str, ...]]:
 
 
 def _widths(lines: Iterable[tuple[str, ...]]) -> list[int]:
-    return [max(map(cell_len, column)) for column in zip_longest(*lines, fillvalue="")]
+    return [max(map(_width, column)) for column in zip_longest(*lines, fillvalue="")]
 
 
 def _padded(cell: str, width: int, column: str) -> str:
-    gap = " " * (width - cell_len(cell))
+    gap = " " * (width - _width(cell))
     return gap + cell if column.startswith(">") else cell + gap
 
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 from harness.answers.source import Sourcing
 from harness.audit.audited import Asked, Audited
 from harness.audit.auditing import conclude
-from harness.audit.database import Progress
 from harness.audit.facts import gather
 from harness.audit.filters import Filters
 from harness.commands.arguments import public
@@ -33,7 +32,6 @@ def audit_rulings(
     max_wrong: int | None = None,
     max_error_rate: float | None = None,
     limits: Limits | None = None,
-    progress: Progress | None = None,
 ) -> Audited:
     """Audit the rulings. Limits default to those under `[audit]` in `harness.toml`.
 
@@ -45,7 +43,7 @@ def audit_rulings(
     if sample is not None and not (stand_in and sample > 0):
         raise HarnessError("--sample N limits the questions that --stand-in asks. Pass both.")
     asked = _ask_stand_in(workspace, filters, sample, limits) if stand_in else None
-    with gather(workspace, filters, progress) as facts:
+    with gather(workspace, filters) as facts:
         return replace(conclude(facts, suspects, gate, impact=impact, accept=accept), asked=asked)
 
 

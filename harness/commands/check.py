@@ -10,11 +10,15 @@ from harness.commands.arguments import public
 from harness.commands.replay import Replayed, replay
 from harness.commands.report import audit_and_report
 from harness.errors import Problem
-from harness.phrases import plural
-from harness.results import Result
+from harness.passages import first_lines
+from harness.phrases import plural, points, span
+from harness.results import Block, Line, Result, Verbatim
 from harness.scoring.scores import RunScore
 from harness.store.provenance import MissingSource, missing_sources
 from harness.workspace.workspace import Workspace
+
+_LISTED = 5
+"""Of each list, so that the whole fits on one screen."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,44 @@ class Checked(Result):
     @property
     def passed(self) -> bool:
         return self.finished and not (self.failures or self.problems)
+
+    def blocks(self) -> Iterator[Block]:
+        replayed = [self.replay.summary, *map(str, self.replay.cut_off)]
+        yield from _listed(Line("Replay", "strong"), replayed, "replay")
+        scores = list(map(_score, self.runs))
+        yield from _listed(Line("Scores (lower is better)", "strong"), scores, "score")
+        yield from _listed(Line("Audit", "strong"), list(self.audit.summary()), "audit")
+        yield Verbatim(f"Report: {self.report}")
+        if self.failures:
+            yield from _listed(Line("Failed", "bad"), self.failures, "check --json")
+        elif damaged := len(self.problems) + len(self.replay.cut_off):
+            count = plural(damaged, "cassette")
+            yield Line(f"Not passed: {count} could not be replayed whole.", "bad")
+        elif self.missing:
+            count = plural(len(self.missing), "planned round")
+            verdict = Line(f"Not passed: no cassette for {count}. Restore, or resume.", "bad")
+            yield from _listed(verdict, self.missing, "check --json")
+        elif runs := self.unfinished:
+            count = plural(len(runs), "run is", "runs are")
+            yield from _listed(Line(f"Not passed: {count} unfinished.", "bad"), runs, "runs")
+            yield "Repeat a run's command to finish it, or set it aside: `harness runs hide RUN`"
+        else:
+            yield Line("Passed", "good")
+
+
+def _listed(heading: Line, lines: list[str], command: str) -> list[Line]:
+    return [heading, *first_lines(lines, _LISTED, f"see `harness {command}`")]
+
+
+def _score(run: RunScore) -> str:
+    facts = [
+        f"95% interval {span(run.ci)}" if run.score is not None else None,
+        f"edition {run.edition}",
+        run.reuse_note,
+        run.unranked and f"unranked: {run.unranked}",
+    ]
+    score = points(run.score, run.bounds, run.estimate)
+    return f"{run.run}  {score}  ({'; '.join(filter(None, facts))})"
 
 
 @public

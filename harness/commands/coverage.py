@@ -1,6 +1,7 @@
 """`coverage`: how much a new run could reuse, found by hiding one recorded run at a time."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from harness.answers.source import Miss, Sourcing
@@ -14,6 +15,8 @@ from harness.errors import HarnessError
 from harness.game.canon import digest
 from harness.game.records import DIRECTION, RECORDED, Ruling
 from harness.matching.actions import same_as
+from harness.phrases import new_spend, percent, plural
+from harness.results import Block, Line, Table
 from harness.store.rulings import RecordedRuling
 from harness.workspace.workspace import Workspace
 
@@ -28,6 +31,10 @@ class Shares:
     """Of those asked. The next two are of those answered."""
     agreement: float | None
     flips: float | None
+
+    def cells(self, name: str) -> list[str]:
+        shares = self.coverage, self.agreement, self.flips
+        return [name, f"{self.answered:,}", *map(percent, shares)]
 
 
 @dataclass(kw_only=True)
@@ -49,6 +56,30 @@ class Coverage(Spent, Shares):
     """Over every question that it has been measured on, now or before."""
     unanswered: int
     """Misses that were drawn for the stand-in, and that it has not answered."""
+
+    def blocks(self) -> Iterator[Block]:
+        title = (
+            f"Leaving out each of {plural(self.runs, 'run')} in turn "
+            f"(edition {self.edition}, rulings by {', '.join(self.pools)})"
+        )
+        rows = [
+            self.cells(f"{self.asked:,} questions"),
+            *(tier.cells(f"  {name}") for name, tier in self.tiers.items()),
+            self.guesses.cells(f"{self.guesses.asked:,} guesses"),
+            *(tier.cells(f"  {name}") for name, tier in self.guess_tiers.items()),
+        ]
+        yield Table(title, ["", ">Answered", ">Coverage", ">Agreement", ">Flips"], rows)
+        yield (
+            f"Of {plural(self.rounds, 'round')}, {percent(self.rounds_offline)} would finish "
+            f"offline, and {percent(self.rounds_unchanged)} with every answer as recorded."
+        )
+        if self.stand_in:
+            yield from ("", *self.stand_in.blocks())
+        if self.calls or self.lost_calls:
+            yield new_spend(self.spent, self.calls, self.lost_calls, self.cached_share)
+        if self.unanswered:
+            yield f"{self.unanswered:,} of the sample are unanswered. The same command goes on."
+        yield from (Line(note, "caution") for note in self.notes)
 
 
 @public

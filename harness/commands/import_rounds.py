@@ -1,12 +1,12 @@
 """`import`: put each source's rounds into the workspace, once."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Literal
 
-from harness import files
+from harness import files, progress
 from harness.commands.arguments import public
 from harness.errors import FileError, Problem
 from harness.game.subjects import Subject
@@ -14,7 +14,9 @@ from harness.importers.draft import CREDIT, Skipped
 from harness.importers.merge import is_same_game, merge
 from harness.importers.page import page_run
 from harness.importers.sources import Candidate, candidates
-from harness.results import Result
+from harness.passages import first_lines
+from harness.phrases import plural, some
+from harness.results import Block, Line, Result
 from harness.store import locks, removal
 from harness.store.lines import RoundHeader
 from harness.store.recording import Round
@@ -37,21 +39,34 @@ class Imported(Result):
     problems: list[Problem] = field(default_factory=list)
     credit: str = CREDIT
 
+    def blocks(self) -> Iterator[Block]:
+        yield Line(
+            f"Imported {plural(self.imported, 'round')}; {self.merged} gained from a second "
+            f"source; {self.unchanged} unchanged.",
+            "strong",
+        )
+        if self.subjects_added:
+            yield f"Added to subjects/: {some(self.subjects_added)}"
+        lists = {"Infrastructure failures, kept unscored": self.unscored} if self.unscored else {}
+        for skipped in self.skipped_files:
+            lists.setdefault(f"Skipped as {skipped.message}", []).append(skipped.file)
+        for title, names in lists.items():
+            yield f"{title}: {len(names):,}"
+            yield from first_lines(names)
+        if self.imported or self.merged or self.unchanged:
+            yield f"Data: {self.credit}"
+
 
 @public
-def import_rounds(
-    workspace: Workspace,
-    sources: Iterable[str | PathLike[str]],
-    progress: Callable[[], None] = lambda: None,
-) -> Imported:
+def import_rounds(workspace: Workspace, sources: Iterable[str | PathLike[str]]) -> Imported:
     """Import files, folders and addresses. A bad file is reported, and the rest go on."""
     importer = _Importer(workspace)
     with locks.lock(workspace.root, "imports"):
         for source in sources:
             try:
-                for candidate in candidates(fspath(source)):
+                for read, candidate in enumerate(candidates(fspath(source)), 1):
                     importer.take(candidate)
-                    progress()
+                    progress.report(f"{read:,} read")
             except files.WriteError:
                 raise
             except FileError as error:

@@ -1,6 +1,7 @@
 """`init`: a new workspace, from the starter that ships with the package."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -9,7 +10,8 @@ from harness import files
 from harness.commands.arguments import checked
 from harness.errors import FileError
 from harness.game.editions import EDITIONS
-from harness.results import Result
+from harness.phrases import plural
+from harness.results import Block, Result
 from harness.workspace.subjects import PACKAGE, STARTER
 from harness.workspace.workspace import CONFIG_FILE
 
@@ -22,6 +24,12 @@ class Initialised(Result):
     written: int
     kept: list[str]
     """Files that were there already, and were left alone."""
+
+    def blocks(self) -> Iterator[Block]:
+        kept = f", kept {len(self.kept)} that were there" if self.kept else ""
+        yield f"Workspace {self.root}: wrote {plural(self.written, 'file')}{kept}."
+        if ".gitignore" in self.kept:
+            yield "Your .gitignore was kept. It should list /report/ and /misses/."
 
 
 @checked

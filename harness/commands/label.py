@@ -1,13 +1,12 @@
 """`label`: the queue of questions to label, and the files that labels go into."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
 from harness.answers.golden_files import REQUIRED
 from harness.answers.goldens import COLUMNS, Goldens, question_of
-from harness.audit.database import Progress
 from harness.audit.facts import Facts, gather
 from harness.audit.filters import Filters
 from harness.audit.labels import labeller, labels_file, others_label
@@ -17,8 +16,10 @@ from harness.errors import FileError, HarnessError, Problem
 from harness.game.canon import digest
 from harness.game.records import Answer, Evidence, Turn, action_from, spelled
 from harness.matching.actions import same_as
+from harness.passages import evidence_lines, turn_line
+from harness.phrases import plural
 from harness.report.transcript import turns_of
-from harness.results import Result
+from harness.results import Block, Line, Result, Verbatim
 from harness.store import locks
 from harness.workspace.sheets import append_row, read_sheet, remove_row, write_sheet
 from harness.workspace.workspace import Workspace
@@ -41,6 +42,15 @@ class Item:
     evidence: Sequence[Evidence] = ()
     following: Sequence[Turn] = ()
 
+    def grounds(self) -> Iterator[Block]:
+        """What a labeller is shown of a suspect."""
+        yield Line(f"Answered {self.recorded} in {self.round}, turn {self.turn}", indent=2)
+        yield from (Verbatim(f"- {reason}", "caution", 2) for reason in self.reasons)
+        yield from evidence_lines(self.evidence)
+        if self.following:
+            yield Line("Then:", indent=2)
+        yield from map(turn_line, self.following)
+
 
 @dataclass(frozen=True)
 class Queue(Result):
@@ -51,6 +61,12 @@ class Queue(Result):
     file: str
     """Where that person's labels go."""
     problems: list[Problem]
+
+    def blocks(self) -> Iterator[Block]:
+        if self.items:
+            yield Verbatim(f"{plural(len(self.items), 'question')} to label, as {self.by}.")
+        else:
+            yield "Nothing is left to label there. For more, try --sample N, or a larger N."
 
     def write_to(self, file: str | PathLike[str]) -> None:
         """Write the queue as a sheet to fill in and drop into `goldens/`."""
@@ -88,7 +104,6 @@ def label_queue(
     seed: int = 0,
     by: str = "",
     share: tuple[int, int] = (1, 1),
-    progress: Progress | None = None,
 ) -> Queue:
     """The top suspects, or with `sample` a seeded blind draw, without those labelled already.
 
@@ -99,7 +114,7 @@ def label_queue(
     if not 1 <= part <= parts:
         raise HarnessError(f"There is no share {part}/{parts}. The first of two is 1/2.")
     name = labeller(workspace.root, by)
-    with gather(workspace, Filters.of(workspace, runs, subjects, edition), progress) as facts:
+    with gather(workspace, Filters.of(workspace, runs, subjects, edition)) as facts:
         items = _suspects(facts, suspects) if sample is None else _sample(facts, sample, seed)
     items = [item for item in items if int(digest(_question(item)), 16) % parts == part - 1]
     if parts == 1 and others_label(workspace.root, name):

@@ -1,6 +1,6 @@
 """`replay`: play recordings again under today's rules, and report where they part."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,7 +8,9 @@ from harness import progress
 from harness.commands.arguments import public
 from harness.errors import FileError, Problem
 from harness.game.rules import Rules
-from harness.results import Result
+from harness.passages import diff_lines
+from harness.phrases import plural
+from harness.results import Block, Line, Result, Verbatim
 from harness.store.cassette import Cassette
 from harness.store.playback import Diverged, Divergence, recompute
 from harness.store.recording import Recording, Round
@@ -35,6 +37,32 @@ class Replayed(Result):
     hidden: list[str] = field(default_factory=list)
     """Runs that were left out. They are replayed only by name."""
     problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str:
+        played = f"{plural(self.rounds, 'round')}, {plural(self.turns, 'turn')}"
+        played += f", {plural(self.calls, 'HTTP call')}" if self.calls is not None else ""
+        line = f"Replayed {played}: {len(self.diverged) or 'none'} diverged."
+        if self.earlier_calls:
+            earlier = plural(self.earlier_calls, "call")
+            line += f" Checked {earlier} of an earlier built-in version from what was recorded."
+        if self.hidden:
+            line += f" Left out {plural(len(self.hidden), 'hidden run')}."
+        return line
+
+    def blocks(self) -> Iterator[Block]:
+        for found in self.diverged:
+            role = f", {found.role}" if found.role else ""
+            yield Line(f"{found.round}, turn {found.turn}{role}", "bad")
+            yield Verbatim(f"  expected: {found.expected}\n  got:      {found.got}")
+            yield from diff_lines(found.diff or "", "  ")
+        yield Line(self.summary, "bad" if self.diverged else "good")
+        if self.not_reparsed:
+            replies = plural(self.not_reparsed, "reply", "replies")
+            yield f"The source did not keep the text of {replies}, so its account of them was used."
+        if self.paused:
+            yield f"{plural(len(self.paused), 'unfinished round')} replayed as far as recorded."
+        yield from (Line(str(problem), "caution") for problem in self.cut_off)
 
 
 @public

@@ -1,5 +1,6 @@
 """`report`: the leaderboard, the audit and every round, as static HTML."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -11,7 +12,7 @@ from harness.commands.arguments import public
 from harness.errors import Problem
 from harness.report.folder import Folder
 from harness.report.site import write_site
-from harness.results import Result
+from harness.results import Block, Result, Verbatim
 from harness.workspace.config import AuditConfig
 from harness.workspace.workspace import Workspace
 
@@ -23,6 +24,9 @@ class Reported(Result):
     path: str
     rounds: int
     problems: list[Problem]
+
+    def blocks(self) -> Iterator[Block]:
+        yield Verbatim(f"Report: {self.path}")
 
 
 @public

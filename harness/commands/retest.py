@@ -9,6 +9,7 @@ from harness.audit.filters import Filters
 from harness.audit.retests.cases import Retestable, retestable
 from harness.audit.retests.comparison import Change, Comparison, compare
 from harness.audit.retests.forecast import Forecast, forecast
+from harness.audit.retests.words import change_blocks, comparison_blocks
 from harness.audit.selection import Selected, select
 from harness.commands.arguments import public
 from harness.engine.second_opinions import LiveCandidate
@@ -19,7 +20,8 @@ from harness.matching.actions import exact_text
 from harness.models.roles import ModelRole
 from harness.panel.candidates import candidate_configs
 from harness.panel.panel import Configs, ConfiguredPanel
-from harness.phrases import plural, tally
+from harness.phrases import new_spend, plural, tally
+from harness.results import Block, Line
 from harness.store.opinions import Candidate, Case, Opinions
 from harness.workspace.workspace import Workspace
 
@@ -44,6 +46,25 @@ class Retested(Spent):
     @property
     def finished(self) -> bool:
         return all(one.retested == one.planned for one in self.panels)
+
+    def blocks(self, dry_run: bool = False) -> Iterator[Block]:
+        if dry_run:
+            saved = sum(one.retested for one in self.panels)
+            due = sum(one.rulings for one in self.forecasts)
+            spend = f"No call was made. Opinions saved: {saved:,}. Still to ask for: {due:,}."
+        else:
+            spend = new_spend(self.spent, self.calls, self.lost_calls, self.cached_share)
+            yield from change_blocks(self.changes, len({one.panel for one in self.panels}) > 1)
+            yield from comparison_blocks(self.panels)
+        if self.skipped:
+            yield f"Left out: {tally(self.skipped)}."
+        yield spend
+        for why, count in self.paused.items():
+            yield Line(f"{plural(count, 'ruling')} unfinished: {why}", "caution")
+        if self.paused:
+            yield "The counts cover only what is done. It is saved, and the same command resumes."
+        yield from (Line(line, "caution") for line in self.unsettled if line not in self.failures)
+        yield from (Line(f"Failed: {failure}", "bad") for failure in self.failures)
 
 
 @dataclass(frozen=True)

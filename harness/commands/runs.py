@@ -1,6 +1,6 @@
 """`runs`: list runs, note them, hide them and remove them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
@@ -8,7 +8,8 @@ from typing import Any, Literal
 from harness.commands.arguments import public
 from harness.errors import HarnessError, Problem
 from harness.game.names import safe_name
-from harness.results import Result
+from harness.phrases import BOUNDS, NO_RUNS, dollars, one_line, plural, points
+from harness.results import Block, Result, Table
 from harness.scoring.scores import RunScore, all_scores
 from harness.scoring.statistics import Interval
 from harness.store import locks, removal
@@ -40,6 +41,19 @@ class RunRow:
     hidden: bool
     note: str | None
 
+    def cells(self) -> list[str]:
+        state = self.state + f" {self.rounds}/{self.planned}" * (self.state != "finished")
+        state += f" ({', '.join(self.paused_by)})" if self.paused_by else ""
+        return [
+            self.run,
+            self.guesser or "",
+            f"{self.at:%Y-%m-%d}" if self.at else "unknown",
+            f"{state}, hidden" if self.hidden else state,
+            points(self.score, self.bounds, self.estimate),
+            dollars(self.known_cost or self.cost, self.cost is None or self.lost_calls > 0),
+            one_line(self.note or ""),
+        ]
+
 
 @dataclass(frozen=True)
 class Runs(Result):
@@ -48,12 +62,32 @@ class Runs(Result):
     runs: list[RunRow]
     problems: list[Problem]
 
+    def blocks(self) -> Iterator[Block]:
+        rows = [row.cells() for row in self.runs]
+        columns = ["Run", "Guesser", "Date", "State", ">Score", ">Cost", "Note"]
+        yield Table("", columns, rows, remarks=("Guesser", "Note")) if rows else NO_RUNS
+        if any(row.score is None for row in self.runs):
+            yield BOUNDS
+        if any(row.estimate for row in self.runs):
+            yield "≈ marks an estimate. `harness score RUN` says what it rests on."
+        if len(names := sorted({row.edition for row in self.runs})) > 1:
+            editions = ", ".join(names)
+            yield f"These runs are of editions {editions}. `harness score` keeps them apart."
+
 
 @dataclass(frozen=True)
 class Marked(Result):
     run: str
     note: str | None
     hidden: bool
+
+    def blocks(self) -> Iterator[Block]:
+        yield f"{self.run}: {self.note or 'no note'}"
+        if self.hidden:
+            yield "It is off boards, reports and gates. Its rulings still answer."
+            yield f"To undo: harness runs unhide {self.run}"
+        else:
+            yield "It is on boards, reports and gates."
 
 
 @dataclass(frozen=True)
@@ -63,6 +97,16 @@ class Removal(Result):
     kept: int
     """Rulings that go on answering, under the ids that they had."""
     removed: bool
+
+    @property
+    def question(self) -> str:
+        kept = f" Its {plural(self.kept, 'paid ruling')} will be kept." if self.kept else ""
+        rounds = plural(self.rounds, "round")
+        return f"{self.run} has {rounds}.{kept} Delete its moves and its score?"
+
+    def blocks(self) -> Iterator[Block]:
+        kept = f" Kept {plural(self.kept, 'ruling')} in cassettes/asked/." if self.kept else ""
+        yield f"Removed {self.run}.{kept}" if self.removed else "Nothing was removed."
 
 
 @public

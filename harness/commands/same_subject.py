@@ -1,12 +1,13 @@
 """`same-subject`: keep subjects' rulings after an edit to their files."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from harness.commands.arguments import public
 from harness.errors import HarnessError, Problem
-from harness.results import Result
+from harness.phrases import some
+from harness.results import Block, Result
 from harness.workspace.workspace import Workspace
 
 
@@ -21,6 +22,9 @@ class Declared(Result):
     subjects: list[str]
     files: list[str]
     problems: list[Problem]
+
+    def blocks(self) -> Iterator[Block]:
+        yield f"{self.rulings:,} rulings answer again. Commit {some(self.files, 3)}."
 
 
 @public

@@ -8,7 +8,8 @@ from harness.commands.arguments import public
 from harness.errors import Problem
 from harness.game.names import fold
 from harness.game.records import Answer
-from harness.results import Result
+from harness.phrases import one_line, plural
+from harness.results import Block, Line, Result, Verbatim
 from harness.store.rulings import RecordedRuling
 from harness.store.store import Store
 from harness.workspace.workspace import Workspace
@@ -35,6 +36,19 @@ class FoundQuestion:
     """The subject has changed since, so these rulings no longer answer."""
     rulings: list[Answered]
 
+    @property
+    def place(self) -> str:
+        return f"edition {self.edition}, rulings by {self.panel}"
+
+    def answer_lines(self, sources: bool) -> Iterator[Block]:
+        for answer, count in self.answers.items():
+            rulings = [one for one in self.rulings if one.answer == answer]
+            first = "" if sources else f"  {rulings[0].ruling}{', ...' * (count > 1)}"
+            yield f"{count:>3} {answer:<7}{first}"
+            for one in rulings if sources else ():
+                wording = f": {one_line(one.question)}" if one.question != self.question else ""
+                yield Line(f"{one.ruling}{wording}", "quiet", 6)
+
 
 @dataclass(frozen=True)
 class Searched(Result):
@@ -42,6 +56,22 @@ class Searched(Result):
 
     questions: list[FoundQuestion]
     problems: list[Problem]
+
+    def blocks(self, limit: int = 20, sources: bool = False) -> Iterator[Block]:
+        """With `sources`, every ruling's id is listed."""
+        if not self.questions:
+            yield "No recorded question holds all of those words. Try fewer, or parts of words."
+            return
+        place, *others = sorted({found.place for found in self.questions})
+        for found in self.questions[:limit]:
+            yield Verbatim(f"{found.subject}: {one_line(found.question)}", "strong")
+            remarks = [found.place] * bool(others) + ["the subject has changed"] * found.outdated
+            if remarks:
+                yield Line("; ".join(remarks), "quiet", 2)
+            yield from found.answer_lines(sources)
+        total = plural(len(self.questions), "question")
+        shown = f"{limit:,} of {total} (--limit shows more)" if self.questions[limit:] else total
+        yield f"\n{shown}." if others else f"\n{shown}; {place}."
 
 
 @public

@@ -10,12 +10,14 @@ from pathlib import Path
 import duckdb
 
 from harness import files
-from harness.audit.database import Progress, Row, quoted
+from harness.audit.database import Row, quoted
 from harness.audit.facts import gather
 from harness.audit.views import VIEWS, create_views
 from harness.commands.arguments import public
 from harness.errors import FileError, HarnessError, Problem
-from harness.results import Result
+from harness.phrases import inert, plural
+from harness.results import Block, Result, Table, Verbatim
+from harness.workspace.sheets import sheet
 from harness.workspace.workspace import Workspace
 
 
@@ -27,17 +29,35 @@ class Queried(Result):
     rows: list[Row]
     problems: list[Problem]
 
+    def blocks(self) -> Iterator[Block]:
+        first = self.rows[0] if self.rows else {}
+        columns = [">" * isinstance(first.get(name), int | float) + name for name in self.columns]
+        rows = [["NULL" if cell is None else cell for cell in row.values()] for row in self.rows]
+        yield Table("", columns, rows)
+        yield plural(len(rows), "row")
+
+    def to_csv(self) -> str:
+        """The rows as CSV that neither a spreadsheet nor a terminal would obey."""
+
+        def printable(cell: object) -> object:
+            return cell if cell is None or isinstance(cell, int | float) else inert(cell)
+
+        return sheet([self.columns, *([*map(printable, row.values())] for row in self.rows)])
+
 
 @dataclass(frozen=True)
 class Exported(Result):
     file: str
     problems: list[Problem]
 
+    def blocks(self) -> Iterator[Block]:
+        yield Verbatim(f"Wrote {self.file}.")
+
 
 @public
-def sql(workspace: Workspace, query: str, *, progress: Progress | None = None) -> Queried:
+def sql(workspace: Workspace, query: str) -> Queried:
     """Run a query over the views."""
-    with gather(workspace, progress=progress) as facts, _explained():
+    with gather(workspace) as facts, _explained():
         relation = _relation(create_views(facts, query), query)
         columns: list[str] = []
         for name in relation.columns:
@@ -56,7 +76,6 @@ def export(
     query: str | None = None,
     *,
     force: bool = False,
-    progress: Progress | None = None,
 ) -> Exported:
     """Write a query as Parquet, or every view (and the query, as `result`) as a DuckDB file."""
     path = Path(file)
@@ -68,7 +87,7 @@ def export(
     if path.exists() and not force:
         raise FileError(path, "exists already. Name another file, or replace it with --force.")
     with (
-        gather(workspace, progress=progress) as facts,
+        gather(workspace) as facts,
         _explained(),
         files.replacing(path) as partial,
     ):

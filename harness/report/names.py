@@ -1,16 +1,14 @@
 """What the report calls runs, subjects, rounds and questions."""
 
-import re
 from collections import defaultdict
 from itertools import takewhile
 
 from harness.audit.facts import Facts
 from harness.game.canon import digest
 from harness.game.records import Action, Ask
+from harness.phrases import renamed
 from harness.store.lines import LOGS
 from harness.store.rulings import key_of
-
-_ID = re.compile(r"`[^`]*`|(?<![\w/.-])(?P<run>\w(?:[\w.-]*\w)?)(?P<round>/[\w.#/-]*\w)?")
 
 
 class Names:
@@ -48,14 +46,14 @@ class Names:
         return list(map(self.subject, subjects))
 
     def within(self, sentence: str) -> str:
-        """With models for the ids of imported runs. A `command` is left as it must be typed."""
+        """The sentence, with models in place of the ids of imported runs."""
 
-        def with_model(found: re.Match[str]) -> str:
-            if not (model := self._imported.get(found["run"])):
-                return found[0]
-            return f"{found[0]} ({model})" if found["round"] else model
+        def with_model(run: str, rest: str) -> str:
+            if not (model := self._imported.get(run)):
+                return run + rest
+            return f"{run}{rest} ({model})" if rest else model
 
-        return _ID.sub(with_model, sentence)
+        return renamed(sentence, with_model)
 
 
 def _own_part(run: str, runs: list[str]) -> str:

@@ -10,10 +10,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from harness import phrases
-from harness.answers.goldens import verdict_on
-from harness.game.records import ANSWERS, Action, Guess, action_from
+from harness.audit.retests import words
+from harness.game.records import Action, Guess, action_from
 from harness.report import charts, glossary
 from harness.report.names import question_id
+from harness.report.transcript import reuse_in_words
+from harness.results import RunId, SubjectId, Table, Verbatim
 
 
 def render(template: str, **context: object) -> bytes:
@@ -68,13 +70,14 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     jinja.filters |= {"web_address": _web_address, "prose": _prose}
-    jinja.tests["guess"] = lambda action: isinstance(action, Guess)
+    for kind in (Guess, RunId, SubjectId, Table, Verbatim):
+        jinja.tests[kind.__name__] = lambda value, kind=kind: isinstance(value, kind)
     jinja.globals |= {
         "say": phrases,
         "charts": charts,
         "glossary": glossary,
-        "answers": ANSWERS,
-        "verdict_on": verdict_on,
+        "retest_words": words,
+        "reuse_in_words": reuse_in_words,
         "question_address": _question_address,
     }
     return jinja

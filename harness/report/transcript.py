@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 from harness import phrases
 from harness.game import replies
 from harness.game.briefing import begin_message
-from harness.game.records import Action, Guess, Outcome, Reply, Turn, total
+from harness.game.records import Action, Guess, Outcome, Reply, Reuse, Ruling, Turn, total
 from harness.game.state import points
-from harness.results import Result
+from harness.passages import MARGIN, evidence_lines, source_lines, turn_line
+from harness.results import Block, Line, Result, Verbatim
 from harness.scoring.scores import rests_on
 from harness.store.lines import Costs, LogHeader, Panel, Pause, RoundHeader
 from harness.store.quote_checks import QuoteCheck
@@ -62,6 +63,59 @@ class Transcript(Result):
             return {name: facts[name] for name in ("Edition", "Rulings by", "Cost")}
         return {"Guesser": header.guesser.name or "not named", **facts}
 
+    @property
+    def last_line(self) -> str:
+        state = "not allowed on the final turn" if self.outcome else "no ruling yet"
+        return f"{phrases.one_line(self.last_words)}  [{state}]"
+
+    def blocks(self, raw: bool = False, brief: bool = False) -> Iterator[Block]:
+        """`raw` adds the prompt and the replies. With `brief`, each turn is one line for grep."""
+        yield from self._brief() if brief else self._full(raw)
+        if self.last_words:
+            yield Verbatim(f"{self.replies[-1].turn:>3}  {self.last_line}")
+        if (origin := self.header.origin) and not brief:
+            yield f"\nImported ({', '.join(origin.forms)}). Data: {origin.credit}"
+
+    def _brief(self) -> Iterator[Block]:
+        yield Line(f"{self.round}: {self.summary}", "strong")
+        width = max((len(turn.answer or "") for turn in self.turns), default=0)
+        for turn in self.turns:
+            reuse = turn.ruling and turn.ruling.reuse
+            said = phrases.one_line(turn.action or f"Malformed reply ({turn.violation})")
+            line = f"{turn.turn:>3}  {turn.answer or '-':<{width}}  {said}"
+            yield Verbatim(f"{line}  ({reuse.match})" if reuse else line)
+
+    def _full(self, raw: bool) -> Iterator[Block]:
+        yield Verbatim(f"{self.header.subject.name}: {self.round}", "strong")
+        yield self.summary
+        yield from (Line(doubt, "caution") for doubt in self.doubts)
+        yield Verbatim("   ".join(f"{name}: {fact}" for name, fact in self.facts.items()), "quiet")
+        if raw and isinstance(self.header, RoundHeader):
+            yield Line("\nSystem message", "strong")
+            yield Verbatim((self.header.guesser.prompt or "not kept").rstrip(), "quiet", 2)
+            yield Verbatim(str(self.begin), "quiet", 2)
+        attempts = {reply.turn: (*reply.retried, reply.text) for reply in self.replies}
+        for turn in self.turns:
+            yield from ("", turn_line(turn))
+            for text in attempts.get(turn.turn, ()) if raw or turn.violation else ():
+                said = "(text not kept)" if text is None else f"raw: {text}"
+                yield Verbatim(said, "quiet", MARGIN)
+            if turn.ruling:
+                yield from self._grounds(turn.ruling)
+
+    def _grounds(self, ruling: Ruling) -> Iterator[Block]:
+        if reuse := ruling.reuse:
+            yield Line(reuse_in_words(reuse), "caution", MARGIN)
+            yield from source_lines(reuse.sources, reuse.of, MARGIN + 2)
+        if len(ruling.votes) > 1:
+            votes = ", ".join(f"{vote.role.title()} {vote.answer}" for vote in ruling.votes)
+            yield Line(f"Votes: {votes}", indent=MARGIN)
+        if ruling.rationale:
+            yield Verbatim(f"Why: {ruling.rationale}", indent=MARGIN)
+        yield from evidence_lines(ruling.evidence, self.quote_checks)
+        if omitted := ruling.evidence_omitted:
+            yield Line(f"({phrases.plural(omitted, 'source')} not kept)", "quiet", MARGIN)
+
     @classmethod
     def of(
         cls, held: Recording, expected: Callable[[Action], Expected | None] = lambda _: None
@@ -90,6 +144,15 @@ class Transcript(Result):
             else str(move or "") or None,
             doubts=list(dict.fromkeys(_doubts(held, expected))),
         )
+
+
+def reuse_in_words(reuse: Reuse) -> str:
+    how = [reuse.match]
+    if reuse.sure is not None:
+        how.append("sure" if reuse.sure else "unsure")
+    if reuse.confidence is not None:
+        how.append(f"confidence {phrases.percent(reuse.confidence)}")
+    return f"Not a new ruling ({', '.join(how)})" + (f": {reuse.note}" if reuse.note else "")
 
 
 def turns_of(held: Recording) -> list[Turn]:

@@ -47,3 +47,9 @@ def test_only_a_terminal_folds_and_it_loses_no_word(printed):
 def test_only_our_own_sentences_and_cells_of_runs_are_given_names(printed):
     blocks = "a", Line("a"), Verbatim("a"), Table("", ["x", "y"], [(RunId("a"), "a")])
     assert printed(*blocks, named=str.upper) == ["A", "A", "a", "x  y", "────", "A  a", ""]
+
+
+def test_remarks_go_under_an_id_before_it_is_folded(printed):
+    table = Table("", ["Run", "Note", ">N"], [("a-long-id-of-a-run", "is quick", 1)], ["Note"])
+    assert printed(table)[2] == "a-long-id-of-a-run  is quick  1"
+    assert printed(table, width=24)[2:4] == ["a-long-id-of-a-run  1", "  is quick"]

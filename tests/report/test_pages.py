@@ -107,7 +107,7 @@ def test_experiments_are_drawn_and_estimates_look_unlike_scores(lab):
     assert len(tree.xpath("//*[@id='sweeps']//circle[@class='dot estimate']")) == 2
     assert tree.xpath("//*[@id='sweeps']//td/b") == []
     measured = lab.json("coverage", "--stand-in")["stand_in"]["all"]["agreement"]["value"]
-    assert texts(tree, "//*[@id='stand-in']//td")[0].startswith(f"{measured:.1%}")
+    assert texts(tree, "//*[@id='stand-in']//td")[1].startswith(f"{measured:.1%}")
     assert texts(tree, "//*[@id='retests']//summary") == ["Broke: 1", "Fixed: 1"]
     assert "not on the page: " in said(lab, "audit.html")
 

@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from lxml import html
 from scipy.stats import binomtest
 
 import harness
@@ -352,7 +353,8 @@ def test_the_manuals_candidate_is_valid(place):
 
 def experiments(place):
     harness.write_report(place.root)
-    return (place.root / "report/index_files/experiments.html").read_text("utf-8")
+    page = (place.root / "report/index_files/experiments.html").read_bytes()
+    return html.fromstring(page).text_content()
 
 
 def test_the_report_gives_no_p_for_a_part_of_what_goldens_cover(place):

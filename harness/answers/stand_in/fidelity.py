@@ -1,6 +1,6 @@
 """How often a stand-in agrees with the panel, and so which of its answers may stand."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
 
@@ -8,6 +8,8 @@ from harness.answers.pools import Pools
 from harness.answers.stand_in.model import StandIn
 from harness.answers.stand_in.saved import SavedAnswer
 from harness.game.records import DIRECTION, Answer, total
+from harness.phrases import dollars, percent, span
+from harness.results import Block, Table
 from harness.scoring.statistics import Estimate, proportion
 from harness.store.lines import LOGS
 
@@ -59,6 +61,26 @@ class Fidelity:
             return "Under --live, all goes to the panel: nothing shows that it flips seldom enough."
         backed = ", if the nearest rulings support it enough" * (self.least_support > -1)
         return f"Under --live, an answer that it is sure of stands{backed}."
+
+    def blocks(self) -> Iterator[Block]:
+        groups = {
+            "All its answers": self.all,
+            "  sure": self.sure,
+            "  unsure": self.unsure,
+            "  those that stand under --live": self.standing,
+            "The panel against itself": self.panel,
+        }
+        rows = [
+            (name, f"{one.questions:,}", _share(one.agreement), _share(one.flips))
+            for name, one in groups.items()
+        ]
+        title = f"The stand-in, {self.model}, against the panel, with 95% intervals"
+        yield Table(title, ["", ">Questions", ">Same direction", ">Flips"], rows)
+        yield f"One answer costs {dollars(self.cost)} on average. {self.rule}"
+
+
+def _share(estimate: Estimate | None) -> str:
+    return f"{percent(estimate.value)} ({span(estimate.ci, '.1%')})" if estimate else "-"
 
 
 def stands(saved: SavedAnswer, least_support: float | None) -> bool:

@@ -1,12 +1,5 @@
 from . import answers as answers
-from . import audits as audits
 from . import plays as plays
-from . import quotes as quotes
-from . import replays as replays
-from . import retests as retests
-from . import runs as runs
 from . import scores as scores
-from . import searches as searches
 from . import sources as sources
 from . import sweeps as sweeps
-from . import transcripts as transcripts

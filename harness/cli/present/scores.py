@@ -8,15 +8,22 @@ from typing import TYPE_CHECKING
 from harness.cli.names import named
 from harness.cli.tables import table
 from harness.cli.terminal import say
-from harness.phrases import SUPERSEDED, cost_columns, dollars, percent, points, span
+from harness.phrases import (
+    BOUNDS,
+    NO_RUNS,
+    SUPERSEDED,
+    cost_columns,
+    dollars,
+    percent,
+    points,
+    span,
+)
 from harness.scoring.comparison import Comparison, Pair
 from harness.scoring.scores import Leaderboard, RunScore
 
 if TYPE_CHECKING:
     from harness.commands.compare import Comparisons
     from harness.commands.runs import RunRow
-
-NO_RUNS = "No runs yet. Add some with `harness import` or `harness record`."
 
 
 def present_leaderboard(leaderboard: Leaderboard) -> None:
@@ -80,7 +87,7 @@ def present_caveats(runs: Sequence[RunScore]) -> None:
 
 def present_legend(runs: Sequence[RunScore | RunRow]) -> None:
     if any(run.score is None for run in runs):
-        say("[Brackets] are bounds: the score lies there however the unfinished rounds end.")
+        say(BOUNDS)
 
 
 def present_comparison(result: Comparison) -> None:

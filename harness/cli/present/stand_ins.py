@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from harness.cli.tables import table
 from harness.cli.terminal import say
-from harness.phrases import dollars, percent, plural, span
+from harness.phrases import dollars, plural, span
 
 if TYPE_CHECKING:
-    from harness.answers.stand_in.fidelity import Fidelity
     from harness.engine.estimate import StandInUse
-    from harness.scoring.statistics import Estimate
 
 
 def present_use(use: StandInUse | None, where: str = "these rounds") -> None:
@@ -36,24 +33,3 @@ def present_use(use: StandInUse | None, where: str = "these rounds") -> None:
         )
         rulings = plural(use.confirm_rulings, "ruling")
         say(f"To confirm with the panel (about {rulings}, at {cost}):\n  {use.confirm_command}")
-
-
-def present_fidelity(found: Fidelity) -> None:
-    groups = {
-        "All its answers": found.all,
-        "  sure": found.sure,
-        "  unsure": found.unsure,
-        "  those that stand under --live": found.standing,
-        "The panel against itself": found.panel,
-    }
-    rows = (
-        (name, f"{one.questions:,}", share(one.agreement), share(one.flips))
-        for name, one in groups.items()
-    )
-    title = f"The stand-in, {found.model}, against the panel, with 95% intervals"
-    table(title, ["", ">Questions", ">Same direction", ">Flips"], rows)
-    say(f"One answer costs {dollars(found.cost)} on average. {found.rule}")
-
-
-def share(estimate: Estimate | None) -> str:
-    return f"{percent(estimate.value)} ({span(estimate.ci, '.1%')})" if estimate else "-"

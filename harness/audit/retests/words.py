@@ -1,0 +1,81 @@
+"""What a retest says, alike after `retest` and in the report."""
+
+from collections.abc import Iterator, Sequence
+
+from harness.audit.retests.comparison import Change, Comparison, Effort
+from harness.passages import MARGIN, evidence_lines
+from harness.phrases import dollars, duration, plural
+from harness.results import Block, Line, Table, Verbatim
+
+EFFECTS = {
+    "broke": "Broke",
+    "fixed": "Fixed",
+    "neither": "Changed, but neither fixed nor broke",
+    None: "Changed, and no golden says who is right. `harness label` lists these first",
+}
+_COLUMNS = ">Rulings", ">Acceptable", ">Wrong", ">Fixed", ">Broke", ">By question", ">p"
+
+
+def change_blocks(changes: Sequence[Change], several_panels: bool) -> Iterator[Block]:
+    for effect, heading in EFFECTS.items():
+        if listed := [change for change in changes if change.effect == effect]:
+            yield Line(heading, "strong")
+        for one in listed:
+            golden = f"  {one.sample} golden: {one.expected}" if effect else ""
+            yield Line(f"{one.ruling}{golden}", "quiet", 2)
+            by = f" by {one.panel}" if several_panels else ""
+            yield Verbatim(f"{one.question}  {one.was} -> {one.now}{by}", "strong", 4)
+            yield Verbatim(f"Was: {one.was_rationale or '(no rationale was kept)'}", indent=MARGIN)
+            yield from evidence_lines(one.was_evidence)
+            yield Verbatim(f"Now: {one.now_rationale or '(no rationale was given)'}", indent=MARGIN)
+            if one.now_evidence != one.was_evidence:
+                yield from evidence_lines(one.now_evidence)
+            yield ""
+
+
+def comparison_blocks(comparisons: Sequence[Comparison]) -> Iterator[Block]:
+    apart = len({one.against for one in comparisons}) > 1
+    begun = [
+        (f"{one.panel} against {one.against}" if apart else one.panel, one)
+        for one in comparisons
+        if one.retested
+    ]
+    rows = [
+        (sample, name, *tally.cells())
+        for sample in ("random", "targeted")
+        for name, one in begun
+        if (tally := getattr(one, sample)).rulings
+    ]
+    if rows:
+        yield Table("Recorded -> candidate", ["Goldens", "Panel", *_COLUMNS], rows)
+    if efforts := dict.fromkeys(effort for pair in begun for effort in _efforts(*pair)):
+        costs = [(name, *_paid(effort)) for name, effort in efforts]
+        yield Table("One ruling, on average", ["Panel", ">Cost", ">Time"], costs)
+    for name, one in begun:
+        of = "" if one.retested == one.planned else f"{one.retested:,} of "
+        said = [f"{one.fixed:,} fixed, {one.broke:,} broke"] * (one.unlabelled < one.retested)
+        if one.unlabelled:
+            said.append(f"{one.unlabelled_changed:,} changed of {one.unlabelled:,} with no golden")
+        yield f"{name}, on {of}{plural(one.planned, 'ruling')}: {'; '.join(said)}."
+    if rows:
+        yield "p is the chance of so uneven a split by question if both panels were equally good."
+    if any(one.targeted.rulings for _, one in begun):
+        yield (
+            "Targeted goldens were picked for looking wrong, so asking again fixes some by chance. "
+            "Judge a panel by the random ones."
+        )
+    if guessed := max((one.oracle_not_kept for _, one in begun), default=0):
+        count = plural(guessed, "ruling")
+        yield f"{count} kept no votes, so the final answer was taken for the Oracle's."
+
+
+def _efforts(name: str, one: Comparison) -> Iterator[tuple[str, Effort]]:
+    yield f"{one.against} (recorded)", one.before
+    if one.before_review:
+        yield f"{one.against} (recorded, review only)", one.before_review
+    yield f"{name} (review only)" if one.from_evidence else name, one.now
+
+
+def _paid(effort: Effort) -> tuple[str, str]:
+    about = "≈" * effort.estimated
+    return about + dollars(effort.cost), about + duration(effort.ms)
