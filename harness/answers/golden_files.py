@@ -104,7 +104,7 @@ def _gridded(table: Table) -> Iterator[SheetRow]:
         cells = _spread(written)
         shared = {name: cells[at] for name, at in about.items() if at < len(cells)}
         # A heading that is drawn across the grid has no answers.
-        if any(cell is not MERGED_WITH_LEFT and cell for cell in written[about["subject"] + 1 :]):
+        if any(cell for at, cell in enumerate(written) if at != about["subject"]):
             for at, (question, answer) in enumerate(zip(header, cells, strict=False)):
                 if answer and at in asked:
                     labelled = shared | {"question": question, "answer": answer}

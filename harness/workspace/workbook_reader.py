@@ -19,9 +19,18 @@ Merge = tuple[tuple[int, int], tuple[int, int]]
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
-def _worksheets(data: bytes, most_cells: int) -> Iterator[tuple[str, list[list[str | None]]]]:
+def _worksheets(
+    data: bytes, most_cells: int, most_bytes: int
+) -> Iterator[tuple[str, list[list[str | None]]]]:
     """Each visible worksheet. None stands for a cell that is merged with the one to its left."""
-    book, ods_merges = CalamineWorkbook.from_filelike(io.BytesIO(data)), _ods_merges(data)
+    file, ods_merges = io.BytesIO(data), None
+    if is_zipfile(file):
+        archive = ZipFile(file)
+        if sum(part.file_size for part in archive.infolist()) > most_bytes:
+            raise MemoryError
+        if "content.xml" in archive.namelist():
+            ods_merges = _ods_merges(archive.read("content.xml"))
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     cells = 0
     for tab in book.sheets_metadata:
         if (tab.typ, tab.visible) != (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible):
@@ -38,7 +47,7 @@ def _worksheets(data: bytes, most_cells: int) -> Iterator[tuple[str, list[list[s
                 merged = [rows[top][left], *[None] * (min(right + 1, width) - left - 1)]
                 for row in rows[top : bottom + 1]:
                     row[left : left + len(merged)] = merged
-        yield tab.name, rows
+        yield tab.name, [row if any(row) else [] for row in rows]
 
 
 def _text(value: object) -> str:
@@ -51,16 +60,15 @@ def _text(value: object) -> str:
     return str(getattr(value, "value", value))
 
 
-def _ods_merges(data: bytes) -> dict[str, list[Merge]] | None:
-    """The merged cells of an `.ods`, which calamine does not report. None for other formats."""
-    if not is_zipfile(file := io.BytesIO(data)) or "content.xml" not in ZipFile(file).namelist():
-        return None
+def _ods_merges(content: bytes) -> dict[str, list[Merge]]:
+    """The merged cells of each worksheet of an `.ods`, which calamine does not report."""
     from xml.etree.ElementTree import iterparse
 
     merges: dict[str, list[Merge]] = defaultdict(list)
+    if b"-spanned" not in content:
+        return merges
     name, row, column = "", 0, 0
-    content = io.BytesIO(ZipFile(file).read("content.xml"))
-    for event, element in iterparse(content, ("start", "end")):
+    for event, element in iterparse(io.BytesIO(content), ("start", "end")):
         match event, element.tag.removeprefix(_ODS):
             case "start", "table":
                 name, row = element.get(f"{_ODS}name", ""), 0
@@ -82,5 +90,5 @@ def _ods_merges(data: bytes) -> dict[str, list[Merge]] | None:
 
 
 if __name__ == "__main__":
-    found = dict(_worksheets(sys.stdin.buffer.read(), most_cells=int(sys.argv[1])))
+    found = dict(_worksheets(sys.stdin.buffer.read(), *map(int, sys.argv[1:])))
     sys.stdout.buffer.write(json.dumps(found, ensure_ascii=False).encode())

@@ -4,6 +4,7 @@ A few bytes of any workbook format can stand for gigabytes, and the library that
 when memory runs out. So each workbook is read in a process of its own, within one set of limits.
 """
 
+import json
 import re
 import subprocess
 import sys
@@ -12,21 +13,18 @@ from functools import lru_cache
 from pathlib import Path
 from time import monotonic
 
-import orjson
-
 from harness import files
 from harness.errors import FileError
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_CELLS = 5_000_000
-MAX_TEXT_BYTES = 64 * 2**20
+MAX_UNPACKED_BYTES = 128 * 2**20
 MAX_MEMORY_BYTES = 2**30
 MAX_SECONDS = 60
 _READER = Path(__file__).with_name("workbook_reader.py")
 _TOO_LARGE = (
-    f"is too large: it spans over {MAX_CELLS:,} cells, holds over {MAX_TEXT_BYTES >> 20} MB of "
-    f"text, or takes over {MAX_MEMORY_BYTES >> 30} GB or {MAX_SECONDS} seconds to read. "
-    "Delete any stray cells far from the table, or split it."
+    f"is too large. A workbook may span {MAX_CELLS:,} cells, and unpack to "
+    f"{MAX_UNPACKED_BYTES >> 20} MB. Delete any stray cells far from the table, or split it."
 )
 
 
@@ -41,7 +39,7 @@ because a heading or a question that is drawn wide is still one value."""
 
 def read_workbook(path: Path) -> dict[str, list[list[str]]]:
     """The rows of every visible worksheet, by its name."""
-    worksheets = orjson.loads(_as_json(files.read_bytes(path), path))
+    worksheets = json.loads(_as_json(files.read_bytes(path), path))
     return {
         name: [[MERGED_WITH_LEFT if cell is None else cell for cell in row] for row in rows]
         for name, rows in worksheets.items()
@@ -50,14 +48,15 @@ def read_workbook(path: Path) -> dict[str, list[list[str]]]:
 
 @lru_cache(maxsize=8)
 def _as_json(data: bytes, path: Path) -> bytes:
-    command, pipe = [sys.executable, "-P", str(_READER), str(MAX_CELLS)], subprocess.PIPE
+    command = [sys.executable, "-P", str(_READER), str(MAX_CELLS), str(MAX_UNPACKED_BYTES)]
+    pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as reader:
         try:
             text, complaint = _within_limits(reader, data, path)
         finally:
             reader.kill()
     # Python, Rust and calamine each have their own words for it.
-    if len(text) > MAX_TEXT_BYTES or re.search(rb"(?i)memory|limit exceeded", complaint):
+    if len(text) > MAX_UNPACKED_BYTES or re.search(rb"(?i)memory|limit exceeded", complaint):
         raise FileError(path, _TOO_LARGE)
     if reader.returncode:
         why = complaint.decode(errors="replace").strip().rpartition("\n")[2].split(": ", 1)[-1]

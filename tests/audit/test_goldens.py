@@ -190,8 +190,9 @@ def test_a_sheet_that_is_not_read_fails_the_gate_by_name(place, name, content):
         "subject,Tall?,Guess: Bohr,Is it old\nEinstein,yes,no,\nMoon,,,YES",
         "Ours\nid;Subject;Tall?;Guess: Bohr;Is it old;Note\n1;Einstein;yes;no\n;\n2;Moon;;;YES;no",
         ",Tall?,Guess: Bohr,Is it old?\nEinstein,yes,no,\nMoon,,,YES",
+        "Tall?,Guess: Bohr,Is it old?,subject\nyes,no,,Einstein\n,,YES,Moon",
     ],
-    ids=["clean", "spreadsheet", "empty-corner"],
+    ids=["clean", "spreadsheet", "empty-corner", "subject-last"],
 )
 def test_a_grid_gives_a_golden_for_each_filled_cell(starter, grid):
     shutil.rmtree(starter.root / "goldens")
@@ -240,7 +241,7 @@ def test_a_worksheet_with_a_mistyped_header_is_named(place):
 
 def test_a_workbook_that_cannot_be_read_is_refused(place):
     workbook(place, "goldens/g.xlsx", A=[{"A": "subject"}, *[[]] * 400, {"XFD": "stray"}])
-    assert "spans over" in place.text("audit", status=2)
+    assert "is too large" in place.text("audit", status=2)
     place.write("goldens/g.xlsx", CLEAN)
     assert "g.xlsx: cannot be read as a workbook" in place.text("audit", status=2)
 
