@@ -13,6 +13,7 @@ from harness.citations.fetching import Fetcher
 from harness.citations.matching import find_quotes
 from harness.citations.request import Reply
 from harness.citations.results import PageError, QuoteResult
+from harness.citations.shown import why_not_shown
 from harness.citations.threads import background_loop, in_thread
 
 MAX_HOSTS_AT_ONCE = 8
@@ -62,7 +63,7 @@ class _Checker:
 def _search(reply: Reply, quotes: list[str]) -> list[QuoteResult]:
     page = read_page(reply.body, reply.content_type)
     results = find_quotes(page.text, quotes)
-    if not page.is_shell:
-        return results
-    no_text = QuoteResult("unreadable", "the page has no text to speak of, and may need scripts")
-    return [no_text if result.status == "absent" else result for result in results]
+    for at, quote in enumerate(quotes):
+        if results[at].status in ("near", "absent") and (why := why_not_shown(page, quote)):
+            results[at] = QuoteResult("unreadable", why)
+    return results

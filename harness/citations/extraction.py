@@ -1,6 +1,7 @@
 """The text that a reader of a page would see, one block a line."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from lxml import etree  # type: ignore[import-untyped]
@@ -9,7 +10,7 @@ from w3lib.encoding import html_to_unicode
 from harness.citations.results import PageError
 
 MAX_DEPTH = 1000
-MIN_SCRIPTED_CHARACTERS = 60
+_ACTIVE = re.compile("script|noscript|form|button|a|i?frame")
 _UNSEEN = re.compile("script|style|template|noscript|iframe|rt|rp")
 _BLOCK = re.compile(
     "address|article|aside|blockquote|body|br|button|caption|center|d[dlt]|details|div|fieldset"
@@ -22,8 +23,10 @@ _RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 @dataclass(frozen=True)
 class Page:
     text: str
-    is_shell: bool
-    """There is so little text that a quote's absence says nothing."""
+    is_active: bool = False
+    """It has a script, a form, a link or a frame, by which a reader may come to other text."""
+    redirects: bool = False
+    """Its markup sends a browser on to another address."""
 
 
 def read_page(body: bytes, content_type: str) -> Page:
@@ -36,7 +39,7 @@ def read_page(body: bytes, content_type: str) -> Page:
     if not kind or kind.endswith("ml"):
         return read_html(text)
     paragraphs = (" ".join(lines.split()) for lines in re.split(r"\n[ \t\r]*\n", text))
-    return Page("\n".join(paragraphs), is_shell=not text.strip())
+    return Page("\n".join(paragraphs))
 
 
 def read_html(html: str) -> Page:
@@ -54,13 +57,15 @@ class _Reader:
         self.starts: list[int] = []
         """For each open element, the piece at which it began."""
         self.last_link = -1
-        self.title_length = 0
-        self.has_script = False
+        self.is_active = self.redirects = False
 
-    def start(self, tag: str, attributes: object) -> None:
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         if len(self.starts) > MAX_DEPTH:
             raise PageError("unreadable", "the markup is nested too deeply")
-        self.has_script |= tag == "script"
+        self.is_active |= bool(_ACTIVE.fullmatch(tag))
+        if tag == "meta" and attributes.get("http-equiv", "").lower() == "refresh":
+            self.is_active = True
+            self.redirects |= bool(re.search(r"[;,]\s*\S", attributes.get("content", "")))
         self.starts.append(len(self.pieces))
         if tag == "a":
             self.last_link = len(self.pieces)
@@ -76,15 +81,11 @@ class _Reader:
         elif tag == "sup" and len(self.pieces) - start < 30:
             text = "".join(self.pieces[start:])
             self.pieces[start:] = [_superscript(text, is_link=self.last_link > start)]
-        elif tag == "title" and not self.title_length:
-            self.title_length = len("".join(self.pieces[start:]).strip())
         self.pieces.append(_separator(tag))
 
     def close(self) -> Page:
         lines = (" ".join(line.split()) for line in "".join(self.pieces).split("\n"))
-        text = "\n".join(filter(None, lines))
-        least = MIN_SCRIPTED_CHARACTERS if self.has_script else 1
-        return Page(text, is_shell=len(text) - self.title_length < least)
+        return Page("\n".join(filter(None, lines)), self.is_active, self.redirects)
 
 
 def _separator(tag: str) -> str:

@@ -10,6 +10,7 @@ import trustme
 
 from harness.citations import check_pages, fetching, request
 from tests.citations.site import HTML, PAGE, QUOTE, TRICKLE, paths, serving
+from tests.citations.walls import WALLS
 
 
 def check(address, allow=("127.0.0.1",)):
@@ -53,6 +54,28 @@ def test_replies(site, name):
     result = check(site.url)
     assert (result.status, result.retry) == (status, retry)
     assert detail in result.detail
+
+
+TEAPOT = "A teapot is a vessel for steeping leaves."
+KETTLE = "<p>A kettle is a kind of pot with a lid, a spout and a handle, for boiling water."
+
+
+@pytest.mark.parametrize(
+    ("html", "status"),
+    [
+        *((wall, "unreadable") for wall in WALLS.values()),
+        (KETTLE, "absent"),
+        (f"<script></script>{KETTLE * 40}", "absent"),
+        (f"<meta http-equiv=refresh content=300>{KETTLE} It fills a teapot.", "absent"),
+        (f"{WALLS['consent']}{KETTLE} It fills a teapot.", "absent"),
+        (f"{WALLS['consent']}<p>{TEAPOT}", "found"),
+    ],
+    ids=[*WALLS, "static", "long", "reloading", "under a banner", "found under a banner"],
+)
+def test_a_quote_is_absent_only_from_a_page_that_showed_its_content(site, html, status):
+    site.pages["/"] = 200, HTML, html.encode()
+    [(_, [result])] = check_pages({site.url: [TEAPOT]}, ["127.0.0.1"])
+    assert result.status == status
 
 
 def test_a_trickle_times_out(site, monkeypatch):
