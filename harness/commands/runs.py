@@ -9,7 +9,7 @@ from harness.commands.arguments import public
 from harness.errors import HarnessError, Problem
 from harness.game.names import safe_name
 from harness.phrases import BOUNDS, NO_RUNS, dollars, one_line, plural, points
-from harness.results import Block, Result, Table
+from harness.results import Block, Result, Table, Verbatim
 from harness.scoring.scores import RunScore, all_scores
 from harness.scoring.statistics import Interval
 from harness.store import locks, removal
@@ -82,12 +82,13 @@ class Marked(Result):
     hidden: bool
 
     def blocks(self) -> Iterator[Block]:
-        yield f"{self.run}: {self.note or 'no note'}"
         if self.hidden:
-            yield "It is off boards, reports and gates. Its rulings still answer."
+            yield f"{self.run} is off boards, reports and gates. Its rulings still answer."
             yield f"To undo: harness runs unhide {self.run}"
         else:
-            yield "It is on boards, reports and gates."
+            yield f"{self.run} is on boards, reports and gates."
+        if self.note:
+            yield Verbatim(f"Note: {self.note}")
 
 
 @dataclass(frozen=True)
