@@ -130,6 +130,12 @@ class Goldens:
             return same
         return self._same.get((subject, _key(Guess(action.name, ""))), [])
 
+    def may_cover(self, subject: str, key: str) -> bool:
+        """A quick test of an action's `same_as`, which all that `expect` finds will pass."""
+        is_guess = key.startswith("\n")
+        found = (subject, key) in self._same or is_guess or years.may_be_dated(key)
+        return found and subject in self._timelines
+
     def expect(self, subject: str, action: Action) -> Expected | None:
         """Its own wording comes first, then a rewording, then what a known year settles."""
         if subject not in self._timelines:

@@ -14,9 +14,10 @@ from harness.audit.audited import (
     Tally,
     Unmatched,
 )
-from harness.audit.database import Row, quoted
+from harness.audit.database import quoted
 from harness.audit.facts import Facts
 from harness.audit.impact import impact_on_runs
+from harness.audit.tables import Row
 from harness.errors import HarnessError
 from harness.game.records import Evidence, action_from
 from harness.matching import wording

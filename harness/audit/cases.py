@@ -50,8 +50,8 @@ def standing(held: Recording) -> Iterable[tuple[int, Action, Ruling]]:
     return {ruled[0]: ruled for ruled in held.ruled()}.values()
 
 
-def cases_in(held: Recording) -> Iterator[tuple[int, str]]:
-    """The turn of each ruling that was made here, with its case as `Case.unpack` reads it."""
+def cases_in(held: Recording) -> Iterator[str]:
+    """The case of each ruling that was made here, as `Case.unpack` reads it."""
     turns = held.turns if isinstance(held, Round) else []
     is_yes = [DIRECTION[turn.answer or "UNKNOWN"] > 0 for turn in turns]
     for turn, action, ruling in standing(held):
@@ -66,7 +66,7 @@ def cases_in(held: Recording) -> Iterator[tuple[int, str]]:
             sorted({host for item in ruling.evidence if (host := item.site)}),
             list(_own_signs(action, ruling)) if isinstance(action, Ask) else [],
         )
-        yield turn, orjson.dumps(case).decode()
+        yield orjson.dumps(case).decode()
 
 
 def _own_signs(ask: Ask, ruling: Ruling) -> Iterator[Sign]:

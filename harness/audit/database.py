@@ -1,36 +1,27 @@
-"""DuckDB, with the tables of the recordings kept under `.harness/`.
+"""DuckDB, with the recordings as tables.
 
-A kept file is never changed, so any number of processes can read it. An update is made on a copy,
-for the folders that changed, and takes its place. A file's name says what it was made from, and
-holds its checksum. Whatever goes wrong with it, the tables are made again.
+The file of tables is kept in the store's index, and each command works on a copy of its own.
+Making it anew would take ten times as long as a query, so only the folders that changed are read.
 """
 
 import glob
-import shutil
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from zlib import crc32
 
 import duckdb
 import orjson
 
 from harness import files
-from harness.audit.tables import COLUMNS, rows_of
-from harness.errors import FileError, HarnessError
-from harness.game.canon import digest
+from harness.audit.tables import TABLES, Row, rows_in
+from harness.errors import HarnessError
 from harness.progress import counted
-from harness.store.index import derived_folder, stamp_of
+from harness.store.index import stamp_of
 from harness.store.store import Store
 
-Row = dict[str, Any]
-
 _QUERIES = Path(__file__).parent / "queries"
-_KEPT = {table: f"folder, seq INT, {columns}" for table, columns in COLUMNS.items()}
-_KEPT["folders"] = "folder, stamp"
 
 
 class Database:
@@ -53,26 +44,20 @@ class Database:
         return self.connection.execute(query).fetchall()
 
     def insert(self, table: str, rows: Iterable[Row]) -> None:
-        """Into a table that exists. Keys that are not among its columns are ignored."""
-        self.insert_lines(table, [b"\n".join(map(orjson.dumps, rows))])
+        self.load(table, self.file("rows.jsonl", b"\n".join(map(orjson.dumps, rows))))
 
-    def insert_lines(self, table: str, parts: Iterable[bytes]) -> None:
-        path = self.scratch / "rows.jsonl"
-        with files.writing(path), path.open("wb") as file:
-            file.writelines(part + b"\n" for part in parts)
-        self.load(table, path)
+    def file(self, name: str, data: bytes) -> Path:
+        files.replace(self.scratch / name, data, sync=False)
+        return self.scratch / name
 
     def load(self, table: str, path: Path) -> None:
-        """Through a file, which is hundreds of times faster than inserting rows."""
+        """Add lines of JSON to a table. A file is hundreds of times faster than inserting rows."""
         described = self.tuples(f"DESCRIBE {table}")
         columns = ", ".join(f"'{name}': '{kind}'" for name, kind, *_ in described)
         self.connection.execute(
             f"INSERT INTO {table} FROM read_json({quoted(glob.escape(str(path)))}, "
             f"format = 'newline_delimited', columns = {{{columns}}})"
         )
-
-    def attach(self, path: Path, name: str, mode: str = "READ_ONLY") -> None:
-        self.connection.execute(f"ATTACH {quoted(str(path))} AS {name} ({mode})")
 
 
 def quoted(text: str) -> str:
@@ -86,101 +71,48 @@ def connect(store: Store) -> Iterator[Database]:
         folder = TemporaryDirectory(prefix="harness-")
     except OSError:
         raise HarnessError("No temporary folder can be written. Free some space.") from None
-    with folder as scratch:
-        config: dict[str, str | bool | int | float | list[str]] = {
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "temp_directory": scratch,
-        }
-        with duckdb.connect(config=config) as connection:
-            connection.execute("SET enable_progress_bar = false")
-            db = Database(connection, Path(scratch))
-            _attach_tables(db, store)
+    offline = dict.fromkeys(("autoinstall_known_extensions", "autoload_known_extensions"), False)
+    with folder as scratch, duckdb.connect(config={**offline, "temp_directory": scratch}) as opened:
+        opened.execute("SET enable_progress_bar = false")
+        db = Database(opened, Path(scratch))
+        try:
+            path = _tables(db, store)
+            opened.execute(f"ATTACH {quoted(str(path))} AS kept (READ_ONLY)")
+            db.run("internal")
             yield db
+        except (duckdb.IOException, duckdb.TransactionException) as error:
+            raise HarnessError(f"{error}\nCheck the path, and that the disk has room.") from None
 
 
-def _attach_tables(db: Database, store: Store) -> None:
-    stamps = {}
-    for folder in store.folders():
-        stamps[folder] = store.stamp(folder)
-    release = stamp_of([duckdb.__version__])
-    kept = sorted((store.root / ".harness" / "tables").glob(f"{release}-*.duckdb"))
-    wanted = f"{release}-{digest(stamps, 24)}-"
-    for path in (path for path in kept if path.name.startswith(wanted)):
-        with suppress(OSError, duckdb.Error):
-            if path.stem.endswith(_checksum(path)):
-                db.attach(path, "kept")
-                return
-    copy = db.scratch / "tables.duckdb"
-    if not any(_copied(path, copy) for path in kept):
-        copy.unlink(missing_ok=True)
-    try:
-        held = _update(db, copy, store, stamps)
-    except (duckdb.IOException, duckdb.TransactionException) as error:
-        raise HarnessError(f"{error}\nFree some space in {db.scratch.parent}.") from None
-    with suppress(FileError, OSError):
-        _keep(copy, store.root, f"{release}-{digest(held, 24)}-{_checksum(copy)}.duckdb")
-    db.attach(copy, "kept")
+def _tables(db: Database, store: Store) -> Path:
+    """A file with the tables as the cassettes are now."""
+    path, release = db.scratch / "kept.duckdb", stamp_of([duckdb.__version__])
+    if earlier := store.index.get("tables", release):
+        db.file(path.name, earlier)
+    db.connection.execute(f"ATTACH {quoted(str(path))} AS made; USE made; BEGIN")
+    if not earlier:
+        db.run("tables")
+    held, stamps = set(db.tuples("FROM folders")), {(f, store.stamp(f)) for f in store.folders()}
+    if changed := sorted({folder for folder, _ in held ^ stamps}):
+        _read_again(db, store, changed)
+    db.connection.execute("COMMIT; USE memory; DETACH made")
+    if changed:
+        store.index.put("tables", release, path.read_bytes())
+    return path
 
 
-def _copied(path: Path, copy: Path) -> bool:
-    try:
-        return path.stem.endswith(_checksum(shutil.copyfile(path, copy)))
-    except OSError:
-        return False
-
-
-def _checksum(path: Path) -> str:
-    value = 0
-    with path.open("rb") as file:
-        for block in iter(partial(file.read, 2**20), b""):
-            value = crc32(block, value)
-    return f"{value:08x}"
-
-
-def _keep(made: Path, root: Path, name: str) -> None:
-    path = derived_folder(root) / "tables" / name
-    with files.replacing(path) as partial_file:
-        shutil.copyfile(made, partial_file)
-    for older in set(path.parent.glob("*.duckdb")) - {path}:
-        older.unlink(missing_ok=True)
-
-
-def _update(db: Database, path: Path, store: Store, stamps: Mapping[str, str]) -> dict[str, str]:
-    """Bring a file up to date. Returns the stamps that its rows are known to match."""
-    db.attach(path, "next", "READ_WRITE")
-    db.connection.execute("SET memory_limit = '600MB'; BEGIN")
-    for table, columns in _KEPT.items():
-        typed = ", ".join(f'"{name}" {kind}' for name, kind in _columns(columns).items())
-        db.connection.execute(f"CREATE TABLE IF NOT EXISTS next.{table} ({typed})")
-    held: dict[str, str] = dict(db.tuples("FROM next.folders"))
-    if old := ", ".join(quoted(folder) for folder in held if held[folder] != stamps.get(folder)):
-        for table in _KEPT:
-            db.connection.execute(f"DELETE FROM next.{table} WHERE folder IN ({old})")
-    changed = [folder for folder in stamps if held.get(folder) != stamps[folder]]
-    _write_rows(db.scratch, store, changed)
-    for table in COLUMNS:
-        db.load(f"next.{table}", db.scratch / f"{table}.jsonl")
-    # Another process may have written to a folder since it was stamped.
-    read = {folder: stamps[folder] if store.is_current(folder) else "" for folder in changed}
-    db.insert("next.folders", ({"folder": folder, "stamp": read[folder]} for folder in read))
-    db.run("link")
-    db.connection.execute("COMMIT; DETACH next; RESET memory_limit")
-    return {**stamps, **read}
-
-
-def _write_rows(scratch: Path, store: Store, folders: list[str]) -> None:
-    names = {table: list(_columns(_KEPT[table])) for table in COLUMNS}
-    with files.writing(scratch / "turns.jsonl"), ExitStack() as opened:
-        out = {t: opened.enter_context((scratch / f"{t}.jsonl").open("wb")) for t in COLUMNS}
+def _read_again(db: Database, store: Store, folders: list[str]) -> None:
+    with files.writing(db.scratch / "turns"), ExitStack() as opened:
+        lines = {name: opened.enter_context((db.scratch / name).open("wb")) for name in TABLES}
         for folder in counted(folders, "folders read"):
-            paths = (path for path in store.paths(folder) if path.parent == store.folder / folder)
-            rows = (row for held in store.recordings(paths) for row in rows_of(held))
-            for seq, (table, row) in enumerate(rows):
-                cells = dict(zip(names[table], (folder, seq, *row), strict=False))
-                out[table].write(orjson.dumps(cells, option=orjson.OPT_APPEND_NEWLINE))
-
-
-def _columns(declared: str) -> dict[str, str]:
-    columns = (column.strip().partition(" ") for column in declared.split(","))
-    return {name: kind or "VARCHAR" for name, _, kind in columns}
+            for seq, (name, row) in enumerate(rows_in(store, folder)):
+                lines[name].write(orjson.dumps({"folder": folder, "seq": seq, **row}) + b"\n")
+    for name in (*TABLES, "folders"):
+        db.tuples(f"DELETE FROM {name} WHERE folder IN ({', '.join(map(quoted, folders))})")
+    for name in TABLES:
+        db.load(name, db.scratch / name)
+    # Another process may have written to a folder since it was stamped.
+    there = set(store.folders()).intersection(folders)
+    stamps = {one: store.stamp(one) if store.is_current(one) else "" for one in there}
+    db.insert("folders", ({"folder": one, "stamp": stamp} for one, stamp in stamps.items()))
+    db.run("link")

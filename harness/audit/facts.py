@@ -1,42 +1,39 @@
 """The database of one command, with what SQL cannot know: scores, question matching and signs."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from functools import cache, cached_property, partial
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from harness.answers.goldens import Expected, Golden, Goldens
-from harness.audit.database import Database, Row, connect, quoted
+from harness.audit.database import Database, connect, quoted
 from harness.audit.filters import Filters
 from harness.audit.sampling import Population, Samples, check_samples
-from harness.audit.suspects import Suspect, weigh
-from harness.game.canon import digest
-from harness.game.records import ANSWERS, Action, action_from, spelled
-from harness.game.subjects import Subject
-from harness.progress import counted
+from harness.audit.suspects import Suspect, weights
+from harness.audit.tables import Row
+from harness.game.records import ANSWERS, action_from
 from harness.scoring.scores import Leaderboard, RunScore, all_scores
-from harness.store.lines import LOGS
-from harness.store.summaries import RunSummary
+from harness.store.store import Store
 from harness.workspace.workspace import Workspace
 
 
 @contextmanager
 def gather(workspace: Workspace, filters: Filters | None = None) -> Iterator["Facts"]:
-    facts = Facts(workspace, filters or Filters())
-    with connect(facts.store) as facts.db:
-        facts.db.run("internal")
-        yield facts
+    store = workspace.store()
+    with connect(store) as db:
+        yield Facts(workspace, store, db, filters or Filters())
 
 
+@dataclass
 class Facts:
     """Each part is worked out when first asked for, so bad goldens stop only what needs them."""
 
+    workspace: Workspace
+    store: Store
     db: Database
-
-    def __init__(self, workspace: Workspace, filters: Filters) -> None:
-        self.workspace, self.filters = workspace, filters
-        self.store = workspace.store()
-        self._scopes: set[str] = set()
+    filters: Filters
+    _scopes: set[str] = field(default_factory=set)
 
     @cached_property
     def goldens(self) -> Goldens:
@@ -55,18 +52,6 @@ class Facts:
     def leaderboard(self) -> Leaderboard:
         return Leaderboard([run for run in self.scores if run.kind != "fork"], self.store.problems)
 
-    @cached_property
-    def runs(self) -> list[RunSummary]:
-        return list(filter(None, map(self.store.summary, self.store.runs())))
-
-    @cached_property
-    def names(self) -> list[str]:
-        """Of the rounds and logs that can be used."""
-        left_out = {problem.file for problem in self.store.problems}
-        hidden = self.store.hidden()
-        shown = (name for name in self.store.names("") if name.partition("/")[0] not in hidden)
-        return [name for name in shown if f"cassettes/{name}.jsonl" not in left_out]
-
     def scope(self, name: str = "scope", filters: Filters | None = None) -> str:
         """Make the schema of `queries/scope.sql`. A hidden run is in it only if it is named."""
         if name not in self._scopes:
@@ -81,46 +66,19 @@ class Facts:
     @cached_property
     def covered(self) -> dict[tuple[str, str], Expected]:
         """What goldens say, by subject and `action`. It fills `internal.expected`."""
-        said = defaultdict(list)
-        for golden in self.goldens.all:
-            said[golden.subject].append((spelled(golden.action), golden.answers))
-        subjects = self.workspace.subjects
-        by = {s: digest([said[s], subjects[s].is_person], 24) for s in said}
+        goldens = self.goldens
+        asked = self.db.tuples(
+            "SELECT subject, action, key FROM kept.turns WHERE NOT junk "
+            "UNION SELECT subject, action, key FROM kept.stand_in"
+        )
         found = {
             (subject, text): expected
-            for subject in sorted(said)
-            for text in self.store.listed(
-                f"covered/{subject}",
-                self.store.folders(subject=subject),
-                list[str],
-                partial(self._match, subject, by[subject]),
-                by[subject],
-            )
-            if (expected := self.goldens.expect(subject, action_from(text)))
+            for subject, text, key in asked
+            if goldens.may_cover(subject, key)
+            if (expected := goldens.expect(subject, action_from(text)))
         }
         self.db.insert("internal.expected", _expected_rows(found))
         return found
-
-    @cached_property
-    def expected(self) -> dict[tuple[str, Action], Expected]:
-        return {(key[0], action_from(key[1])): one for key, one in self.covered.items()}
-
-    def _match(self, subject: str, goldens: str) -> list[str]:
-        """Folder by folder, so that a new run is all that has to be matched."""
-        where = f"WHERE subject = {quoted(subject)}"
-        asked = dict(
-            self.db.tuples(
-                f"SELECT folder, list(action) FROM (SELECT folder, action FROM kept.turns {where} "
-                f"AND NOT junk UNION SELECT folder, action FROM kept.stand_in {where}) GROUP BY 1"
-            )
-        )
-        expect = cache(lambda text: self.goldens.expect(subject, action_from(text)))
-
-        def covered_in(folder: str) -> list[str]:
-            name, found = f"covered/{folder}", filter(expect, asked[folder])
-            return self.store.listed(name, [folder], list[str], lambda: list(found), goldens)
-
-        return sorted({text for folder in asked for text in covered_in(folder)})
 
     @cached_property
     def uses(self) -> Counter[Golden]:
@@ -160,32 +118,8 @@ class Facts:
 
     def fill_suspects(self) -> None:
         _ = self.covered
-        self.db.insert_lines(
-            "internal.weights",
-            map(self._weights, counted(self.store.subjects(), "subjects weighed")),
-        )
-
-    def ruled_in(self, subject: str) -> list[str]:
-        """A subject's folders with rulings or logs. A run that only reuses answers has none."""
-        return [folder for folder in self.store.folders(subject=subject) if folder in self._ruled]
-
-    @cached_property
-    def _ruled(self) -> set[str]:
-        ruled = self.db.tuples("SELECT DISTINCT folder FROM kept.turns WHERE origin IS NOT NULL")
-        return {folder for (folder,) in ruled}.union(self.store.folders(run=LOGS))
-
-    def _weights(self, subject_id: str) -> bytes:
-        defined = next((one for one in self.workspace.subjects if one.id == subject_id), None)
-        folders = self.ruled_in(subject_id) if defined else self.store.folders(subject=subject_id)
-
-        def make() -> bytes:
-            recorded = (
-                held for f in folders for held in self.store.recordings(self.store.paths(f))
-            )
-            about = defined or next((h.header.subject for h in recorded), Subject(name=subject_id))
-            return weigh(self.db, subject_id, about)
-
-        return self.store.listed_bytes(f"suspects/{subject_id}", folders, make, defined)
+        lines = self.store.derived(weights, {one.id: one for one in self.workspace.subjects})
+        self.db.load("internal.weights", self.db.file("weights.jsonl", lines))
 
     def fill_goldens(self) -> None:
         rows = (

@@ -7,12 +7,15 @@ from dataclasses import dataclass
 import orjson
 
 from harness.audit.cases import UNCONFIRMED, Case, Sign
-from harness.audit.database import Database, quoted
+from harness.audit.database import connect
 from harness.audit.signs import Profile, signs
-from harness.game.records import DIRECTION, Answer, action_from
+from harness.game.records import DIRECTION, Answer
 from harness.game.subjects import Subject
 from harness.matching.actions import same_as
 from harness.phrases import plural
+from harness.progress import counted
+from harness.store.rulings import RecordedRuling
+from harness.store.store import Store
 
 _QUOTES = {
     "absent": (3, "not found on the cited page"),
@@ -34,57 +37,59 @@ class Suspect:
     ruling: str
 
 
-def weigh(db: Database, subject_id: str, subject: Subject) -> bytes:
-    """A line of JSON for each of a subject's rulings that there is a reason to doubt."""
-    where = f"subject = {quoted(subject_id)}"
-    cases = [
-        Case.unpack(*row)
-        for row in db.tuples(
-            f"SELECT round, packed FROM kept.cases WHERE {where} ORDER BY folder, seq"
-        )
-    ]
-    profile, checks, lines = Profile(subject, cases), _Checks(db, where), []
-    for case in cases:
-        found = sorted(checks.added_to(signs(case, profile), case), key=lambda sign: -sign[0])
-        if reasons := [reason for _, reason in found if reason]:
-            weight = round(sum(weight for weight, _ in found), 3)
-            place = {"round": case.ruling.round, "turn": case.ruling.turn}
-            lines.append(orjson.dumps({**place, "weight": weight, "reasons": reasons}))
-    return b"\n".join(lines)
-
-
-class _Checks:
+@dataclass(frozen=True)
+class Checks:
     """What others have since made of a subject's rulings: `verify`, `retest` and stand-ins."""
 
-    def __init__(self, db: Database, where: str) -> None:
-        quotes = db.tuples(
-            f"SELECT round, turn, list(status) FROM internal.quotes WHERE {where} GROUP BY ALL"
-        )
-        self._quotes = {(name, turn): statuses for name, turn, statuses in quotes}
-        self._opinions: dict[tuple[str, int], list[tuple[str, Answer]]] = defaultdict(list)
-        for name, turn, by, answer in db.tuples(
-            "SELECT round, turn, coalesce(candidate, opinions.panel), opinions.answer "
-            "FROM internal.opinions JOIN internal.rulings USING (ruling) "
-            f"WHERE opinions.{where} ORDER BY opinions.seq"
-        ):
-            self._opinions[name, turn].append((by, answer))
-        self._blind: dict[str, list[tuple[Answer, bool]]] = defaultdict(list)
-        for text, answer, sure in db.tuples(
-            f"SELECT action, answer, sure FROM internal.stand_in WHERE {where} ORDER BY seq"
-        ):
-            self._blind[same_as(action_from(text))].append((answer, bool(sure)))
+    quotes: dict[str, list[str]]
+    """The statuses of each turn's quotes, by `ROUND#TURN`."""
+    opinions: dict[str, list[tuple[str, Answer]]]
+    blind: dict[str, list[tuple[Answer, bool]]]
+    """Each stand-in's answer and whether it was sure, by the question's key."""
 
-    def added_to(self, found: list[Sign], case: Case) -> Iterator[Sign]:
-        ruling = case.ruling
-        statuses = self._quotes.get((ruling.round, ruling.turn), [])
+    def added_to(self, found: list[Sign], ruling: RecordedRuling) -> Iterator[Sign]:
+        statuses = self.quotes.get(ruling.id, [])
         yield from (sign for sign in found if sign[1] != UNCONFIRMED or "found" not in statuses)
         for status, (weight, what) in _QUOTES.items():
             if count := statuses.count(status):
                 yield weight * count / len(statuses), f"{plural(count, 'quote')} {what}"
-        if opinions := self._opinions.get((ruling.round, ruling.turn)):
+        if opinions := self.opinions.get(ruling.id):
             yield from _second_opinions(ruling.answer, opinions)
-        if self._blind and (blind := self._blind.get(same_as(ruling.action))):
+        if self.blind and (blind := self.blind.get(same_as(ruling.action))):
             yield from _blind_answers(ruling.answer, blind)
+
+
+def weights(store: Store, defined: dict[str, Subject]) -> bytes:
+    """A line of JSON for each ruling that there is a reason to doubt.
+
+    Most new runs add no ruling, so a subject is weighed again only if its own cases differ.
+    """
+    checks: dict[str, Checks] = defaultdict(lambda: Checks({}, {}, {}))
+    with connect(store) as db:
+        for row in db.named("checks"):
+            getattr(checks[row["subject"]], row["kind"])[row["about"]] = orjson.loads(row["found"])
+        cases = db.tuples(
+            "SELECT subject, list([round, packed] ORDER BY folder, seq) FROM kept.cases GROUP BY 1"
+        )
+    lines = []
+    for name, packed in counted(cases, "subjects weighed"):
+        subject = defined.get(name) or store.load(store.path(packed[0][0])).recording.header.subject
+        lines.append(store.derived(_weighed, name, subject, packed, checks[name]))
+    return b"".join(lines)
+
+
+def _weighed(
+    store: Store, name: str, subject: Subject, packed: list[list[str]], checks: Checks
+) -> bytes:
+    cases = [Case.unpack(*row) for row in packed]
+    profile, lines = Profile(subject, cases), []
+    for case in cases:
+        found = sorted(checks.added_to(signs(case, profile), case.ruling), key=lambda s: -s[0])
+        if reasons := [reason for _, reason in found if reason]:
+            weight = round(sum(weight for weight, _ in found), 3)
+            place = {"round": case.ruling.round, "turn": case.ruling.turn}
+            lines.append(orjson.dumps({**place, "weight": weight, "reasons": reasons}) + b"\n")
+    return b"".join(lines)
 
 
 def _second_opinions(answer: Answer, opinions: list[tuple[str, Answer]]) -> Iterator[Sign]:

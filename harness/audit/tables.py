@@ -1,115 +1,114 @@
-"""Recordings as the rows of tables, so that SQL never has to know the stored format."""
+"""Recordings as the rows of `queries/tables.sql`, so that SQL never knows the stored format."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from typing import Any
 
+from harness.answers.stand_in.saved import saved_answers
 from harness.audit.cases import cases_in, standing
 from harness.game.records import Action, Ask, Ruling, spelled
 from harness.game.state import points
 from harness.matching import wording
-from harness.store.recording import Log, Recording, Round
+from harness.matching.actions import same_as
+from harness.store import opinions
+from harness.store.lines import LOGS
+from harness.store.quote_checks import quote_checks
+from harness.store.recording import Recording, Round
+from harness.store.store import Store
 
-# Rows hold these columns in this order, and may end early. A column without a type is text.
-# `action` is the question as `spelled` gives it, which no other question or guess shares.
-COLUMNS = {
-    "rounds": "round, run, kind, subject, number INT, edition, pool, outcome, count INT, "
-    "score INT, cost DOUBLE, ms BIGINT, page",
-    "turns": "round, run, subject, edition, round_kind, turn INT, count INT, violation, kind, "
-    "question, action, exact, junk BOOL, answer, match, cites, origin, panel, rationale, model, "
-    "cost DOUBLE, cost_estimated BOOL, ms BIGINT, fills, ruling, made BOOL",
-    "replies": "round, turn INT, text",
-    "votes": "round, turn INT, role, answer, basis, rationale, model, cost DOUBLE, ms BIGINT",
-    "evidence": "round, turn INT, number INT, excerpt, url, host, kind, confirmed",
-    "cases": "subject, round, turn INT, packed",
-    "stand_in": "subject, version, edition, kind, question, action, answer, stand_in, sure BOOL, "
-    "model, cost DOUBLE, ms BIGINT",
-    "opinions": "subject, ruling, action, candidate, panel, from_evidence BOOL, answer, "
-    "rationale, cost DOUBLE, ms BIGINT, made_at TIMESTAMP",
-    "quotes": "subject, url, excerpt, status, detail, retry BOOL, checked_at TIMESTAMP",
-}
+Row = dict[str, Any]
+"""Keys that are not among a table's columns are ignored, and a missing one is NULL."""
+Rows = Iterator[tuple[str, Row]]
 
-TableRow = tuple[str, tuple[object, ...]]
-"""A table's name, and a row for it."""
+TABLES = (
+    "rounds", "turns", "replies", "votes", "evidence", "cases", "stand_in", "opinions", "quotes",
+)  # fmt: skip
 
 
-def rows_of(held: Recording) -> Iterator[TableRow]:
-    if isinstance(held, Log) and held.header.kind not in ("ask", "kept"):
-        yield from _beside_the_rulings(held)
-        return
+def rows_in(store: Store, folder: str) -> Rows:
+    """Each row of one folder, with the name of its table."""
+    run, subject = folder.split("/")
+    paths = (path for path in store.paths(folder) if path.parent == store.folder / folder)
+    for held in store.recordings(paths):
+        yield from rows_of(held)
+    if run == LOGS:
+        yield from _beside_the_rulings(store, subject)
+
+
+def rows_of(held: Recording) -> Rows:
     name, header = held.name, held.header
-    place = name, header.run, header.subject_id, header.edition.name, header.kind
+    if header.run == LOGS and header.kind not in ("ask", "kept"):
+        return
+    place: Row = {"round": name, "run": header.run, "subject": header.subject_id}
+    place |= {"edition": header.edition.name, "round_kind": header.kind}
     if isinstance(held, Round):
-        yield "rounds", _round(held)
-        yield from (("replies", (name, reply.turn, reply.text)) for reply in held.replies)
+        yield "rounds", {**place, **_round(held)}
+        for reply in held.replies:
+            yield "replies", {"round": name, "turn": reply.turn, "text": reply.text}
         for turn in (turn for turn in held.turns if turn.violation):
-            yield "turns", (*place, turn.turn, turn.count, turn.violation, "violation")
+            yield "turns", {**place, **vars(turn), "kind": "violation"}
     for number, action, ruling in standing(held):
+        at = {"round": name, "turn": number}
         count = held.turns[number - 1].count if isinstance(held, Round) else None
-        asked = *_asked(action), *_compared(action)
-        yield "turns", (*place, number, count, None, *asked, *_ruled(held, number, ruling))
+        ruled = _ruled(held, number, ruling)
+        yield "turns", {**place, **at, "count": count, **_asked(action), **ruled}
         for vote in ruling.votes:
-            voted = vote.role, vote.answer, vote.basis, vote.rationale, vote.model
-            yield "votes", (name, number, *voted, vote.cost, vote.ms)
+            yield "votes", {**at, **vars(vote), "usage": None}
         for index, item in enumerate(ruling.evidence, 1):
-            cited = item.excerpt, item.url, item.site, item.kind, item.confirmed
-            yield "evidence", (name, number, index, *cited)
-    for number, packed in cases_in(held):
-        yield "cases", (header.subject_id, name, number, packed)
+            yield "evidence", {**at, **vars(item), "number": index, "host": item.site}
+    for packed in cases_in(held):
+        yield "cases", {"subject": header.subject_id, "round": name, "packed": packed}
 
 
-def _round(played: Round) -> tuple[object, ...]:
+def _round(played: Round) -> Row:
     header, end = played.header, played.end
     page = header.origin and header.origin.page
-    return (
-        *(played.name, header.run, header.kind, header.subject_id, header.number),
-        *(header.edition.name, header.pool, end and end.outcome.reason),
-        played.count if played.kept_its_turns else None,
-        end and points(header.edition, end.outcome),
-        *(played.costs().total, end and end.ms),
-        page and f"{page}/{header.subject_id}/{header.number}",
-    )
+    return {
+        "kind": header.kind,
+        "number": header.number,
+        "pool": header.pool,
+        "outcome": end and end.outcome.reason,
+        "count": played.count if played.kept_its_turns else None,
+        "score": end and points(header.edition, end.outcome),
+        "cost": played.costs().total,
+        "ms": end and end.ms,
+        "page": page and f"{page}/{header.subject_id}/{header.number}",
+        "limit": header.edition.limit,
+    }
 
 
-def _asked(action: Action) -> tuple[str, str, str]:
-    return "question" if isinstance(action, Ask) else "guess", str(action), spelled(action)
+def _asked(action: Action) -> Row:
+    row: Row = {"question": str(action), "action": spelled(action), "key": same_as(action)}
+    if not isinstance(action, Ask):
+        return {**row, "kind": "guess", "junk": False}
+    text = action.question
+    return {**row, "kind": "question", "exact": wording.exact(text), "junk": wording.is_junk(text)}
 
 
-def _compared(action: Action) -> tuple[str | None, bool]:
-    if isinstance(action, Ask):
-        return wording.exact(action.question), wording.is_junk(action.question)
-    return None, False
-
-
-def _ruled(held: Recording, turn: int, ruling: Ruling) -> tuple[object, ...]:
+def _ruled(held: Recording, turn: int, ruling: Ruling) -> Row:
     """An imported turn may be the only copy of a ruling whose own round was not imported."""
-    own = not ruling.reuse and ruling.panel
-    origin = "own" if own else "copy" if ruling.reuse and held.header.origin else None
-    panel = ruling.reuse.sources[0].panel if ruling.reuse and origin else ruling.panel
-    return (
-        *(ruling.answer, ruling.reuse and ruling.reuse.match, ruling.id(held.cited_as, turn)),
-        *(origin, panel, ruling.rationale, ruling.model, ruling.cost, ruling.cost_estimated),
-        *(ruling.ms, ruling.fills),
-    )
+    names = "answer", "panel", "rationale", "model", "cost", "cost_estimated", "ms", "fills"
+    row = {name: getattr(ruling, name) for name in names}
+    row["cites"] = ruling.id(held.cited_as, turn)
+    if not (reuse := ruling.reuse):
+        return {**row, "origin": "own" if ruling.panel else None}
+    row |= {"match": reuse.match, "sources": [source.round for source in reuse.sources]}
+    return {**row, "origin": "copy", "panel": reuse.sources[0].panel} if held.header.origin else row
 
 
-def _beside_the_rulings(log: Log) -> Iterator[TableRow]:
-    header, subject = log.header, log.header.subject_id
-    for entry in log.entries:
-        ruling, paid = entry.ruling, (entry.ruling.cost, entry.ruling.ms)
-        # An entry with `about` repeats an earlier one, to mark it as measured.
-        if header.kind == "stand_in" and ruling.reuse and not entry.about:
-            said = ruling.answer, ruling.reuse.by, ruling.reuse.sure, ruling.model
-            about = subject, header.subject.version_with_notes, header.edition.name
-            yield "stand_in", (*about, *_asked(entry.action), *said, *paid)
-        elif header.kind == "retest":
-            from_evidence = bool(log.panels) and "oracle" not in log.panel_at(entry.turn).roles
-            by = header.candidate, ruling.panel, from_evidence
-            opinion = ruling.answer, ruling.rationale, *paid, _utc(ruling.at)
-            yield "opinions", (subject, entry.about, spelled(entry.action), *by, *opinion)
-    for line in log.quotes:
-        for quote in line.quotes:
-            found = quote.status, quote.detail, quote.retry, _utc(line.at)
-            yield "quotes", (subject, quote.url, quote.excerpt, *found)
+def _beside_the_rulings(store: Store, subject: str) -> Rows:
+    """The stand-ins' answers, the second opinions and the quote checks that stand."""
+    about = {"subject": subject}
+    for one in saved_answers(store, subject):
+        said = {name: getattr(one, name) for name in ("edition", "answer", "sure", "model", "cost")}
+        yield "stand_in", {**about, **_asked(one.action), **said, "stand_in": one.by}
+    for log, entry in opinions.standing(store.logs(subject, "retest")).values():
+        ruling, by = entry.ruling, opinions.candidate_of(log)
+        row = {**about, **_asked(entry.action), **_ruled(log, entry.turn, ruling)}
+        row |= {"ruling": entry.about, "candidate": by.name, "from_evidence": by.from_evidence}
+        yield "opinions", {**row, "made_at": _utc(ruling.at)}
+    for check in quote_checks(store, subject).values():
+        yield "quotes", {**about, **vars(check), "checked_at": _utc(check.at)}
 
 
 def _utc(at: datetime | None) -> datetime | None:

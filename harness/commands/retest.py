@@ -5,18 +5,19 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from harness.audit.audited import unsettled
+from harness.audit.facts import gather
 from harness.audit.filters import Filters
-from harness.audit.retests.cases import Retestable, retestable
+from harness.audit.retests.cases import Retestable, as_defined, retestable
 from harness.audit.retests.comparison import Change, Comparison, compare
 from harness.audit.retests.forecast import Forecast, forecast
 from harness.audit.retests.words import change_blocks, comparison_blocks
-from harness.audit.selection import Selected, select
+from harness.audit.selection import Selected, load, own_rulings
 from harness.commands.arguments import public
 from harness.engine.second_opinions import LiveCandidate
 from harness.engine.session import Limits, Session, Spent
 from harness.errors import HarnessError, Paused
 from harness.game.rules import Rules
-from harness.matching.actions import exact_text
 from harness.models.roles import ModelRole
 from harness.panel.candidates import candidate_configs
 from harness.panel.panel import Configs, ConfiguredPanel
@@ -108,8 +109,8 @@ def retest(
     configs = {name: candidate_configs(workspace.config, name, from_evidence) for name in panels}
     filters = Filters.of(workspace, runs, subjects, edition)
     with Session(workspace, limits) as session:
-        chosen, unsettled = _chosen(session, filters, suspects, sample, seed)
-        cases, skipped = retestable(chosen, workspace.subjects, from_evidence)
+        chosen, uncounted = _chosen(session, filters, suspects, sample, seed)
+        cases, skipped = retestable(chosen, as_defined(workspace.subjects), from_evidence)
         if not cases:
             raise HarnessError(_nothing_to_retest(skipped, bool(suspects or sample), filters))
         trials = list(_trials(session, configs, cases))
@@ -133,9 +134,9 @@ def retest(
             panels=comparisons,
             changes=[change for _, changes in compared for change in changes],
             skipped=skipped,
-            unsettled=unsettled,
+            unsettled=uncounted,
             forecasts=forecasts,
-            failures=list(_failures(comparisons, cases, unsettled, max_broke)),
+            failures=list(_failures(comparisons, cases, uncounted, max_broke)),
         )
 
 
@@ -143,19 +144,18 @@ def _chosen(
     session: Session, filters: Filters, suspects: int | None, sample: int | None, seed: int
 ) -> tuple[list[Selected], list[str]]:
     """With the goldens that could not be counted."""
-    workspace, chosen = session.workspace, []
-    selections = []
-    if suspects or not sample:
-        selections.append(select(workspace, filters, covered=not suspects, suspects=suspects))
-        chosen += selections[-1].rulings
-    if sample:
-        selections.append(select(workspace, filters, sample=sample, seed=seed))
-        # The draw is of distinct questions, so each is asked once: where it was first ruled on.
-        drawn = reversed(selections[-1].rulings)
-        chosen += reversed({(s.header.subject_id, exact_text(s.action)): s for s in drawn}.values())
+    with gather(session.workspace, filters) as facts:
+        rulings = own_rulings(facts, goldens=True)
+        ids = {suspect.ruling for suspect in facts.suspects(suspects or 0)}
+        if sample:
+            # The draw is of distinct questions, so each is asked once: where it was first ruled on.
+            first = {(one.subject, one.exact): one.id for one in reversed(rulings)}
+            ids |= {first[q] for q in facts.population(filters).draw(seed, sample) if q in first}
+        chosen = (r for r in rulings if (r.id in ids if suspects or sample else r.expected))
+        selected = list(load(facts.store, chosen))
     problems = session.store.problems
-    problems += dict.fromkeys(p for one in selections for p in one.problems if p not in problems)
-    return list({one.id: one for one in chosen}.values()), list(selections[0].unsettled)
+    problems += (problem for problem in facts.store.problems if problem not in problems)
+    return selected, unsettled(facts.goldens.unread, facts.disputed)
 
 
 def _nothing_to_retest(skipped: dict[str, int], picked: bool, filters: Filters) -> str:
@@ -224,7 +224,7 @@ def _ask(session: Session, trials: list[_Trial], opinions: Opinions) -> list[str
 def _failures(
     comparisons: list[Comparison],
     cases: list[Retestable],
-    unsettled: list[str],
+    uncounted: list[str],
     max_broke: int | None,
 ) -> Iterator[str]:
     """A gate with nothing to measure fails, because it could never fail otherwise."""
@@ -239,7 +239,7 @@ def _failures(
             "--max-broke is set, but none of these rulings is known to be right, so none could "
             "break. Label some more: `harness label --sample N`"
         )
-    yield from unsettled
+    yield from uncounted
     broken: Counter[str] = Counter()
     for one in comparisons:
         broken[one.panel] += one.broke

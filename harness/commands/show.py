@@ -6,7 +6,7 @@ from dataclasses import replace
 from harness.commands.arguments import public
 from harness.errors import HarnessError
 from harness.report.transcript import Transcript
-from harness.store.quote_checks import checks_of
+from harness.store.quote_checks import quote_checks
 from harness.store.recording import Recording
 from harness.store.store import Store
 from harness.workspace.workspace import Workspace
@@ -24,7 +24,13 @@ def show(workspace: Workspace, name: str) -> Transcript:
         turn,
     )
     shown = Transcript.of(held) if turn is None else _only(Transcript.of(held), turn)
-    checks = checks_of(store, held.header.subject_id, held.cited_as, shown.turns)
+    known = quote_checks(store, held.header.subject_id)
+    checks = [
+        replace(check, ruling=f"{held.cited_as}#{one.turn}")
+        for one in shown.turns
+        for item in (one.ruling.evidence if one.ruling else ())
+        if (check := known.get((item.url, item.excerpt)))
+    ]
     return replace(shown, quote_checks=checks)
 
 

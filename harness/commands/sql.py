@@ -10,8 +10,9 @@ from pathlib import Path
 import duckdb
 
 from harness import files
-from harness.audit.database import Row, quoted
+from harness.audit.database import quoted
 from harness.audit.facts import gather
+from harness.audit.tables import Row
 from harness.audit.views import VIEWS, create_views
 from harness.commands.arguments import public
 from harness.errors import FileError, HarnessError, Problem
@@ -134,7 +135,7 @@ def _plain(value: object) -> object:
 def _explained() -> Iterator[None]:
     try:
         yield
-    except (duckdb.IOException, duckdb.TransactionException) as error:
-        raise HarnessError(f"{error}\nCheck the path, and that the disk has room.") from None
+    except (duckdb.IOException, duckdb.TransactionException):
+        raise
     except duckdb.Error as error:
         raise HarnessError(f"{error}\nThe views are {', '.join(VIEWS)}.") from None

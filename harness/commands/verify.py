@@ -1,21 +1,108 @@
 """`verify`: look for the quotes that rulings cite on the pages that they cite."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache, partial
+from typing import get_args
 
+from harness.audit.facts import gather
 from harness.audit.filters import Filters
-from harness.audit.quotes import Citation, Verified, citations_in, logged_for, verified
-from harness.audit.selection import select
+from harness.audit.selection import Selected, load, own_rulings
 from harness.commands.arguments import public
+from harness.errors import Problem
+from harness.phrases import QUOTE_STATUSES, plural, tally
+from harness.results import Block, Line, Result, Table, Verbatim
 from harness.store import locks
-from harness.store.lines import Quote, Quotes
+from harness.store.lines import Quote, Quotes, QuoteStatus
 from harness.store.logs import LogWriter
-from harness.store.quote_checks import Cited, QuoteCheck, standing
+from harness.store.quote_checks import QuoteCheck, quote_checks
+from harness.store.store import Store
 from harness.workspace.workspace import Workspace
+
+_LISTED = 20
+_DOUBTFUL = ("near", "absent", "gone", "refused", "unreadable")
+"""In the order in which they are worth a look."""
+
+
+@dataclass(frozen=True)
+class Verified(Result):
+    TABLE = "evidence"
+
+    evidence: list[QuoteCheck]
+    statuses: dict[str, int]
+    pages: int
+    """The addresses that this start tried. Other results come from the logs."""
+    unchecked: int
+    """Quotes that are still to be looked for."""
+    skipped: dict[str, int]
+    """Evidence that cannot be looked for, by the reason."""
+    problems: list[Problem]
+
+    def blocks(self) -> Iterator[Block]:
+        doubtful = [one for status in _DOUBTFUL for one in self.evidence if one.status == status]
+        for check in doubtful[:_LISTED]:
+            yield Line(f"{check.ruling}  {check.url}", "quiet")
+            yield Verbatim(f'"{check.excerpt}"', indent=2)
+            yield from (Verbatim(str(check), "caution", 2), "")
+        if doubtful[_LISTED:]:
+            yield f"{len(doubtful) - _LISTED:,} more were not found. --json lists them all.\n"
+        if self.evidence:
+            rows = [(s, f"{n:,}", QUOTE_STATUSES[s]) for s, n in self.statuses.items() if n]
+            yield Table("", ["Status", ">Quotes", "Means"], rows)
+            tried = f"Tried {plural(self.pages, 'page')}." if self.pages else "Fetched nothing."
+            yield f"{tried} The results are logged, so a repeat is offline."
+        elif not self.unchecked:
+            yield "No ruling quotes a web page, so there is nothing to look for."
+        if self.skipped:
+            yield f"Evidence that cannot be looked for: {tally(self.skipped)}."
+        if self.statuses["absent"] or self.statuses["gone"]:
+            yield "Pages change, so a missing quote is a sign and no proof."
+        if count := sum(one.retry and one.status == "unreadable" for one in self.evidence):
+            quotes = plural(count, "quote")
+            yield f"{quotes} met a failure that may pass. To try again, add --retry."
+        if count := self.unchecked:
+            yield f"Unfinished: {plural(count, 'quote')} to go. Repeat the command to resume."
+
+
+@dataclass(eq=False)
+class _Citation:
+    """What one ruling quotes from one page."""
+
+    by: Selected
+    url: str
+    excerpts: tuple[str, ...]
+
+
+def _citations(rulings: Iterable[Selected]) -> tuple[list[_Citation], Counter[str]]:
+    citations: list[_Citation] = []
+    skipped: Counter[str] = Counter()
+    for one in rulings:
+        by_page: dict[str, dict[str, None]] = defaultdict(dict)
+        for item in one.ruling.evidence:
+            if not item.url:
+                skipped["with no address"] += 1
+            elif item.kind != "quotation":
+                skipped["summarised, not quoted"] += 1
+            else:
+                by_page[item.url][item.excerpt] = None
+        citations += (_Citation(one, url, (*excerpts,)) for url, excerpts in by_page.items())
+    return citations, skipped
+
+
+def _logged(store: Store, citations: list[_Citation]) -> dict[_Citation, list[QuoteCheck]]:
+    """The results that the logs hold for each citation's quotes."""
+    known = cache(partial(quote_checks, store))
+    return {
+        one: [
+            replace(check, ruling=one.by.id)
+            for excerpt in one.excerpts
+            if (check := known(one.by.header.subject_id).get((one.url, excerpt)))
+        ]
+        for one in citations
+    }
 
 
 @public
@@ -36,53 +123,36 @@ def verify(
     """
     from harness.citations import check_pages
 
-    selection = select(workspace, Filters.of(workspace, runs, subjects, edition))
-    citations, skipped = citations_in(selection.rulings)
+    with gather(workspace, Filters.of(workspace, runs, subjects, edition)) as facts:
+        citations, skipped = _citations(load(facts.store, own_rulings(facts)))
     allowed = tuple(sorted(set(allow_hosts)))
 
-    def is_due(check: QuoteCheck | None) -> bool:
-        if not check or again or (retry and check.retry):
-            return True
-        return check.status == "refused" and not set(allowed) <= set(check.allowed)
+    def is_due(check: QuoteCheck) -> bool:
+        newly_allowed = check.status == "refused" and not set(allowed) <= set(check.allowed)
+        return again or (retry and check.retry) or newly_allowed
 
     with locks.lock(workspace.root, "quote-checks"):
-        logs, due = _Logs(workspace, citations), defaultdict(list)
-        for one in citations:
-            if any(is_due(logs.known.get((one.url, excerpt))) for excerpt in one.excerpts):
+        store, due = workspace.store(), defaultdict(list)
+        writer = cache(partial(LogWriter, store, "verify"))
+        for one, checks in _logged(store, citations).items():
+            if len(checks) < len(one.excerpts) or any(map(is_due, checks)):
                 due[one.url].append(one)
-            else:
-                logs.copy_to(one)
         quotes = {url: [e for one in cited for e in one.excerpts] for url, cited in due.items()}
         with suppress(KeyboardInterrupt), closing(check_pages(quotes, allowed)) as checked:
             for url, results in checked:
                 at, found = datetime.now(UTC), dict(zip(quotes[url], results, strict=True))
                 for one in due.pop(url):
-                    said = (Quote(url=url, excerpt=e, **vars(found[e])) for e in one.excerpts)
-                    logs.write(
-                        one, Quotes(about=one.by.id, at=at, quotes=(*said,), allowed=allowed)
-                    )
+                    said = tuple(Quote(url=url, excerpt=e, **vars(found[e])) for e in one.excerpts)
+                    with writer(one.by.header.edition).log(one.by.header.subject) as log:
+                        log.append(Quotes(about=one.by.id, at=at, quotes=said, allowed=allowed))
                 progress(len(quotes) - len(due), len(quotes))
-    result = verified(workspace.store(), citations, skipped, selection.problems)
-    return replace(result, pages=len(quotes) - len(due), unchecked=sum(len(quotes[u]) for u in due))
-
-
-class _Logs:
-    """What was logged before this start, and the logs that it writes."""
-
-    def __init__(self, workspace: Workspace, citations: Iterable[Citation]) -> None:
-        self._store = workspace.store()
-        self._before = set(logged_for(self._store, citations))
-        self.known: dict[Cited, QuoteCheck] = standing(self._before)
-        self._writer = cache(partial(LogWriter, self._store, "verify"))
-
-    def write(self, citation: Citation, line: Quotes) -> None:
-        header = citation.by.header
-        with self._writer(header.edition).log(header.subject) as cassette:
-            cassette.append(line)
-
-    def copy_to(self, citation: Citation) -> None:
-        """Log against this ruling what was found for another that cites the same words."""
-        for excerpt in citation.excerpts:
-            check = replace(self.known[citation.url, excerpt], ruling=citation.by.id)
-            if check not in self._before:
-                self.write(citation, check.line())
+    evidence = [one for some in _logged(workspace.store(), citations).values() for one in some]
+    counts = Counter(check.status for check in evidence)
+    return Verified(
+        evidence=evidence,
+        statuses={status: counts[status] for status in get_args(QuoteStatus)},
+        pages=len(quotes) - len(due),
+        unchecked=sum(len(quotes[url]) for url in due),
+        skipped=dict(skipped),
+        problems=facts.store.problems,
+    )

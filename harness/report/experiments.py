@@ -6,10 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from harness.audit.facts import Facts
-from harness.audit.retests.saved import SavedRetest, saved_retests
-from harness.audit.selection import for_retests
 from harness.errors import HarnessError
-from harness.game.canon import digest
 from harness.scoring.standings import Standings, standings
 from harness.store.sweeps import saved_sweeps
 
@@ -64,17 +61,3 @@ def _trial(facts: Facts, edition: str) -> StandInTrial:
         return StandInTrial(edition, FromStandIn(pools).fidelity, how)
     except HarnessError as error:
         return StandInTrial(edition, None, str(error))
-
-
-def retests_in(facts: Facts) -> list[SavedRetest]:
-    """Through the index, because they are read from the cassettes."""
-    logs = {folder for (folder,) in facts.db.tuples("SELECT DISTINCT folder FROM kept.opinions")}
-    if not logs:
-        return []
-    workspace, rulings = facts.workspace, for_retests(facts)
-    folders = sorted(logs | {name.rpartition("/")[0] for name, *_ in rulings})
-    subjects = [(one, sorted(workspace.subjects.versions(one.id))) for one in workspace.subjects]
-    judged_by = digest(repr([facts.goldens.all, subjects, rulings]), 24)
-    return facts.store.listed(
-        "retests", folders, list[SavedRetest], lambda: saved_retests(workspace), judged_by
-    )

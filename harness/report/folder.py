@@ -1,9 +1,9 @@
 """Where a report's files go. Only an earlier report is ever replaced."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
-from zlib import crc32
 
 from harness import files
 from harness.errors import FileError
@@ -42,27 +42,19 @@ class Folder:
                     if name.endswith((".html", ".js")) and f"{under}/{name}" not in self._current:
                         files.remove(Path(folder, name), below=self.rest)
 
-    def links(self, page: str | None) -> dict[str, str]:
-        """The addresses of the first page and of the folder, as seen from a page in the folder."""
-        if page is None:
-            return {"home": quote(self.index.name), "base": f"{quote(self.rest.name)}/"}
-        up = "../" * page.count("/")
-        return {"home": f"{up}../{quote(self.index.name)}", "base": up}
-
-    def write(self, page: str | None, data: bytes) -> int:
-        """Returns the checksum that `keep` takes."""
-        files.replace(self.rest / page if page else self.index, data, sync=False)
+    def write(self, page: str | None, data: bytes) -> None:
+        """A file that holds this already is left alone, so that a new run rewrites little."""
+        path = self.rest / page if page else self.index
         self._current.add(page or "")
-        return crc32(data)
+        with suppress(OSError):
+            if path.read_bytes() == data:
+                return
+        files.replace(path, data, sync=False)
 
-    def keep(self, page: str, checksum: int) -> bool:
-        """Leave a file in place, if it is still there as it was written."""
-        if page not in self._current:
-            try:
-                with open(f"{self.rest}/{page}", "rb", buffering=0) as file:  # noqa: PTH123
-                    if crc32(file.read()) != checksum:
-                        return False
-            except OSError:
-                return False
-            self._current.add(page)
-        return True
+
+def links(index: str, page: str | None) -> dict[str, str]:
+    """The addresses of the first page and of its folder, as seen from a page in that folder."""
+    if page is None:
+        return {"home": quote(index), "base": f"{quote(Path(index).stem)}_files/"}
+    up = "../" * page.count("/")
+    return {"home": f"{up}../{quote(index)}", "base": up}

@@ -19,19 +19,23 @@ class Names:
         for run in facts.scores:
             if run.kind == "import" and run.guesser:
                 by_model[run.guesser].append(run.run)
-        self._imported = {
+        self.models = {
             run: f"{model}, run {_own_part(run, runs)}" if runs[1:] else model
             for model, runs in by_model.items()
             for run in runs
         }
-        self.runs = {run.run: self._imported.get(run.run, run.run) for run in facts.scores}
+        self.runs = {run.run: self.models.get(run.run, run.run) for run in facts.scores}
         defined = {subject.id: subject.name for subject in facts.workspace.subjects}
-        places = {name: name.split("/") for name in facts.names}
-        recorded = sorted({place[1] for place in places.values() if len(place) == 3})
-        self.subjects = {subject: defined.get(subject, subject) for subject in recorded}
-        self.rounds = {
-            name: self._round(*place) for name, place in places.items() if len(place) == 3
+        left_out, hidden = {problem.file for problem in facts.store.problems}, facts.store.hidden()
+        places = {
+            name: place
+            for name in facts.store.names("")
+            if len(place := name.split("/")) == 3 and place[0] not in hidden
+            if f"cassettes/{name}.jsonl" not in left_out
         }
+        recorded = sorted({place[1] for place in places.values()})
+        self.subjects = {subject: defined.get(subject, subject) for subject in recorded}
+        self.rounds = {name: self._round(*place) for name, place in places.items()}
         """Every round and log that has a page."""
 
     def _round(self, run: str, subject: str, number: str) -> str:
@@ -46,14 +50,18 @@ class Names:
         return list(map(self.subject, subjects))
 
     def within(self, sentence: str) -> str:
-        """The sentence, with models in place of the ids of imported runs."""
+        return with_models(sentence, self.models)
 
-        def with_model(run: str, rest: str) -> str:
-            if not (model := self._imported.get(run)):
-                return run + rest
-            return f"{run}{rest} ({model})" if rest else model
 
-        return renamed(sentence, with_model)
+def with_models(sentence: str, models: dict[str, str]) -> str:
+    """The sentence, with models in place of the ids of imported runs."""
+
+    def name(run: str, rest: str) -> str:
+        if run not in models:
+            return run + rest
+        return f"{run}{rest} ({models[run]})" if rest else models[run]
+
+    return renamed(sentence, name)
 
 
 def _own_part(run: str, runs: list[str]) -> str:

@@ -10,8 +10,6 @@ from harness.audit.facts import Facts
 from harness.audit.suspects import Suspect
 from harness.game.records import DIRECTION, Answer, action_from
 from harness.report.names import Names
-from harness.store.lines import LOGS
-from harness.store.quote_checks import Cited, QuoteCheck, logged_checks, standing
 from harness.store.rulings import key_of
 from harness.store.store import Store
 
@@ -43,42 +41,26 @@ def remarks_on(facts: Facts, audited: Audited, names: Names) -> dict[str, dict[i
     keys: dict[str, dict[str, str]] = defaultdict(dict)
     for one in doubted:
         keys[one.subject][one.question] = key_of(action_from(one.question))
-    rulings = {subject: _rulings_on(facts, subject, {*keys[subject].values()}) for subject in keys}
+    rulings = {s: facts.store.derived(_rulings_on, s, sorted(keys[s].values())) for s in keys}
     for one in doubted:
         remarks, side = found[one.round][one.turn], DIRECTION[one.answer]
         remarks.reasons = one.reasons if isinstance(one, Suspect) else []
-        same = rulings[one.subject].get(keys[one.subject][one.question], [])
+        same = rulings[one.subject][keys[one.subject][one.question]]
         others = [r for r in same if DIRECTION[r.answer] != side and r.round in names.rounds]
         others.sort(key=lambda ruling: ruling.answer == "UNKNOWN")
         remarks.differing = others[:_NAMED]
         remarks.more_differing = dict(Counter(r.answer for r in others[_NAMED:]))
     for name, turn, *opinion in facts.db.tuples(
-        "SELECT round, turn, coalesce(candidate, opinions.panel), opinions.answer "
+        "SELECT round, turn, candidate, opinions.answer "
         "FROM internal.opinions JOIN internal.rulings USING (ruling) ORDER BY made_at, 3"
     ):
         found[name][turn].opinions.append(tuple(opinion))
     return {name: dict(turns) for name, turns in found.items()}
 
 
-def _rulings_on(facts: Facts, subject: str, keys: set[str]) -> dict[str, list[Ruled]]:
-    def gather() -> dict[str, list[Ruled]]:
-        same = defaultdict(list)
-        for one in facts.store.rulings(subject).all:
-            if one.key in keys:
-                same[one.key].append(Ruled(one.round, one.turn, one.answer))
-        return same
-
-    name, folders = f"doubted/{subject}", facts.ruled_in(subject)
-    return facts.store.listed(name, folders, dict[str, list[Ruled]], gather, sorted(keys))
-
-
-def checked_quotes(store: Store, subject: str) -> dict[Cited, QuoteCheck]:
-    """Through the index."""
-    return standing(
-        store.listed(
-            f"quotes/{subject}",
-            store.folders(run=LOGS, subject=subject),
-            list[QuoteCheck],
-            lambda: list(logged_checks(store, subject)),
-        )
-    )
+def _rulings_on(store: Store, subject: str, keys: list[str]) -> dict[str, list[Ruled]]:
+    same: dict[str, list[Ruled]] = {key: [] for key in keys}
+    for one in store.rulings(subject).all:
+        if one.key in same:
+            same[one.key].append(Ruled(one.round, one.turn, one.answer))
+    return same

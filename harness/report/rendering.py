@@ -18,8 +18,8 @@ from harness.report.transcript import reuse_in_words
 from harness.results import RunId, SubjectId, Table, Verbatim
 
 
-def render(template: str, **context: object) -> bytes:
-    return _templates().get_template(template).render(**context).encode()
+def render(template: str, **context: object) -> str:
+    return _templates().get_template(template).render(**context)
 
 
 def macros() -> Any:

@@ -2,19 +2,22 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 
 from harness import phrases
 from harness.audit.audited import Audited
 from harness.audit.facts import Facts
+from harness.audit.retests.saved import saved_retests
 from harness.report import experiments
-from harness.report.folder import Folder
+from harness.report.folder import Folder, links
 from harness.report.names import Names
 from harness.report.pairs import PAIRED_RUNS, pairs_of
 from harness.report.remarks import remarks_on
 from harness.report.rendering import render, script
-from harness.report.round_pages import Listed, RoundPages
+from harness.report.round_pages import ending, write_rounds
 from harness.store.lines import LOGS
+from harness.store.quote_checks import quote_checks
 
 FIRST_PAGE_RUNS = 10
 """The first page shows no more of a board, so it opens as fast however many runs there are."""
@@ -38,25 +41,25 @@ def write_site(facts: Facts, audited: Audited, folder: Folder) -> int:
         "workspace": facts.workspace.root.name,
         "credits": facts.leaderboard.credits(),
     }
-    round_pages = RoundPages(facts, names, remarks, folder, frame)
-    listed = list(round_pages.write())
+    write_rounds(facts, names, remarks, folder, frame)
     paired = list(names.runs)[:PAIRED_RUNS]
-    _write_scripts(folder, listed, names, audited)
-    folder.write("pairs-data.js", script(PAIRS=pairs_of(paired, facts.store, listed, names)))
+    _write_scripts(folder, names, audited)
+    folder.write("pairs-data.js", script(PAIRS=pairs_of(paired, facts.store, names)))
+    logs = sum(name.startswith(f"{LOGS}/") for name in names.rounds)
     shared = {
         **frame,
         "names": names,
         "audit": audited,
         "board": facts.leaderboard,
         "scores": {run.run: run for run in facts.scores},
-        "played": _played(listed),
-        "quotes": round_pages.quotes,
+        "played": _played(facts),
+        "quotes": cache(partial(quote_checks, facts.store)),
         "sweeps": experiments.sweeps_in(facts),
         "trials": experiments.stand_in_trials(facts),
-        "retests": experiments.retests_in(facts),
+        "retests": saved_retests(facts),
     }
     pages: dict[str | None, tuple[str, dict[str, object]]] = {
-        "rounds.html": ("rounds.html", {"has_logs": any(one.run == LOGS for one in listed)}),
+        "rounds.html": ("rounds.html", {"has_logs": logs}),
         "questions.html": ("questions.html", {}),
         "question.html": ("question.html", {}),
         "audit.html": ("audit.html", {"remarks": remarks, "quote_counts": _quote_counts(facts)}),
@@ -67,17 +70,16 @@ def write_site(facts: Facts, audited: Audited, folder: Folder) -> int:
         None: ("overview.html", {"most": FIRST_PAGE_RUNS}),
     }
     for page, (template, own) in pages.items():
-        folder.write(page, render(template, **shared, **own, **folder.links(page)))
+        folder.write(
+            page, render(template, **shared, **own, **links(folder.index.name, page)).encode()
+        )
     folder.prune()
-    return sum(one.run != LOGS for one in listed)
+    return len(names.rounds) - logs
 
 
-def _write_scripts(folder: Folder, listed: list[Listed], names: Names, audited: Audited) -> None:
+def _write_scripts(folder: Folder, names: Names, audited: Audited) -> None:
     for asset in (Path(__file__).parent / "static").iterdir():
         folder.write(asset.name, asset.read_bytes())
-    for subject in names.subjects:
-        rows = b",\n".join(one.row for one in listed if one.subject == subject)
-        folder.write(f"subjects/{subject}.js", b"addRecordings([%s]);\n" % rows)
     data = script(
         RUN_NAMES=list(names.runs.items()),
         SUBJECT_NAMES=list(names.subjects.items()),
@@ -87,13 +89,15 @@ def _write_scripts(folder: Folder, listed: list[Listed], names: Names, audited: 
     folder.write("rounds-data.js", data)
 
 
-def _played(listed: list[Listed]) -> dict[str, Played]:
+def _played(facts: Facts) -> dict[str, Played]:
     runs: dict[str, Played] = defaultdict(Played)
-    for one in listed:
-        run = runs[one.run]
-        run.limit = one.limit
-        run.outcomes[one.outcome] += 1
-        run.by_subject[one.subject][one.outcome] += 1
+    for name, subject, reason, limit, count in facts.db.tuples(
+        'SELECT run, subject, outcome, "limit", count(*) FROM kept.rounds GROUP BY ALL'
+    ):
+        run = runs[name]
+        run.limit = limit
+        run.outcomes[ending(reason)] += count
+        run.by_subject[subject][ending(reason)] += count
     return runs
 
 

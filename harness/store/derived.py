@@ -126,7 +126,7 @@ class Deriving(CassetteFolder):
     def _note(self, *reads: Read) -> None:
         """Folders are stamped before they are read, so that a write in between shows."""
         if self._reads and (new := set(reads) - self._reads[-1]):
-            for folder in self._covered(new):
+            for folder in sorted(self._covered(new)):
                 self.stamp(folder)
             self._reads[-1] |= new
 

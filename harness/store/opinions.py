@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from operator import itemgetter
 
 from harness.game.canon import digest
 from harness.game.records import Action, Role, Ruling, spelled
 from harness.game.subjects import Subject
+from harness.store.lines import LOGS, Entry
 from harness.store.model_setup import ModelSetup
 from harness.store.recording import Log
 from harness.store.store import Store
@@ -60,37 +60,47 @@ class Opinion:
     """An earlier start paid for some of its calls, so its cost is not the whole."""
 
 
+def candidate_of(log: Log) -> Candidate:
+    header, panel = log.header, log.panels[0]
+    return Candidate(header.candidate or panel.id, header.edition.name, panel.roles)
+
+
+def standing(logs: Iterable[Log]) -> dict[str, tuple[Log, Entry]]:
+    """The opinion on each case, by its key. If two git branches both asked, the newest stands."""
+    found = []
+    for log in sorted((log for log in logs if log.panels), key=lambda log: log.name):
+        candidate = candidate_of(log)
+        for entry in log.entries:
+            given = entry.ruling if candidate.from_evidence else None
+            case = Case(entry.about or "", log.header.subject, entry.action, given)
+            found.append((case.key(candidate), log, entry))
+    found.sort(key=lambda one: str(one[2].ruling.at))
+    return {key: (log, entry) for key, log, entry in found}
+
+
 class Opinions:
     def __init__(self, store: Store) -> None:
         self.candidates: dict[str, Candidate] = {}
         """By id, each under its newest name."""
         self.logs: dict[str, list[Log]] = defaultdict(list)
         self._store = store
-        self._ruled: dict[str, list[tuple[str, Ruling]]] = defaultdict(list)
         self._begun: dict[tuple[str, str | None], list[tuple[str, int]]] = defaultdict(list)
-        logs = (log for subject in store.subjects() for log in store.logs(subject, "retest"))
+        subjects = (folder.partition("/")[2] for folder in store.folders(run=LOGS))
+        logs = [log for one in subjects for log in store.logs(one, "retest") if log.panels]
+        self._standing = standing(logs)
         for log in sorted(logs, key=lambda log: (str(log.header.at), log.name)):
-            if log.panels:
-                self._add(log)
-
-    def _add(self, log: Log) -> None:
-        header, panel = log.header, log.panels[0]
-        candidate = Candidate(header.candidate or panel.id, header.edition.name, panel.roles)
-        self.candidates[candidate.id] = candidate
-        self.logs[candidate.id].append(log)
-        for entry in log.entries:
-            given = entry.ruling if candidate.from_evidence else None
-            case = Case(entry.about or "", header.subject, entry.action, given)
-            self._ruled[case.key(candidate)].append((f"{log.name}#{entry.turn}", entry.ruling))
-        if log.unanswered:
-            self._begun[candidate.id, log.unanswered_about].append((log.name, log.next_turn))
+            candidate = candidate_of(log)
+            self.candidates[candidate.id] = candidate
+            self.logs[candidate.id].append(log)
+            if log.unanswered:
+                self._begun[candidate.id, log.unanswered_about].append((log.name, log.next_turn))
 
     def find(self, candidate: Candidate, case: Case) -> Opinion | None:
-        if not (found := self._ruled.get(case.key(candidate))):
+        if not (found := self._standing.get(case.key(candidate))):
             return None
-        # Where two git branches both asked, the newest opinion stands, as it does in SQL.
-        newest = max(sorted(found, key=itemgetter(0)), key=lambda one: str(one[1].at))
-        return Opinion(*newest, resumed=self._paid_in(self.begun(candidate, case.about)))
+        log, entry = found
+        resumed = self._paid_in(self.begun(candidate, case.about))
+        return Opinion(f"{log.name}#{entry.turn}", entry.ruling, resumed)
 
     def begun(self, candidate: Candidate, about: str) -> list[tuple[str, int]]:
         """The logs and turns in which this opinion was left half made."""

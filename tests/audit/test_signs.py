@@ -1,7 +1,8 @@
 from harness import Ask, Guess
 from harness.game.editions import EDITIONS
 from harness.game.records import Ruling
-from harness.store.lines import FORMAT, LOGS, Entry, LogHeader, Quote, Quotes
+from harness.store.lines import FORMAT, LOGS, Entry, LogHeader, Panel, Quote, Quotes
+from harness.store.model_setup import ModelSetup
 from harness.store.recording import Log
 from harness.workspace.subjects import bundled_subjects
 from tests.support.provider import Provider, chat
@@ -60,7 +61,15 @@ def test_a_second_opinion_is_no_ruling_but_leads_the_label_queue(empty):
         return Entry(turn=turn, action=Ask(question), ruling=ruling, about=about)
 
     store(empty, [*asks(("Poet?", "NO"), ("Tall?", "NO")), (Guess("Einstein", "x"), "NO"), WIN])
-    log(empty, "retest", opinion(1, "Poet?", "UNKNOWN"), opinion(2, "Tall?", "YES"), candidate="b")
+    panel = Panel(turn=1, id="new", roles={"oracle": ModelSetup(model="new")})
+    log(
+        empty,
+        "retest",
+        panel,
+        opinion(1, "Poet?", "UNKNOWN"),
+        opinion(2, "Tall?", "YES"),
+        candidate="b",
+    )
     empty.write("goldens/g.csv", "subject,question,answer\nEinstein,Tall?,NO")
     assert empty.sql("SELECT candidate, recorded, answer, verdict FROM second_opinions") == [
         ("b", "NO", "UNKNOWN", None),

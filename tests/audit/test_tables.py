@@ -7,17 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import harness
-from harness.audit import database
+from harness.audit import tables
 from harness.audit.views import VIEWS
 from harness.workspace.subjects import bundled_subjects
 from tests.support.rounds import WIN, asks, store
 
 EVERYTHING = "SELECT " + ", ".join(f"(SELECT list(v::TEXT) FROM {view} AS v)" for view in VIEWS)
 QUESTIONS = "Poet?", "Tall?", "Was he born before 1900?", "Was he born after 1950?", "Shy?"
-
-
-def kept(place):
-    return list(place.root.glob(".harness/tables/*"))
 
 
 def change_something(place, chance):
@@ -51,7 +47,6 @@ def test_any_changes_give_what_a_fresh_index_gives(empty, tmp_path):
         fresh = shutil.copytree(empty.root, tmp_path / str(step), ignore=lambda *_: [".harness"])
         assert harness.sql(empty.root, EVERYTHING) == harness.sql(fresh, EVERYTHING)
     assert harness.sql(empty.root, "FROM suspects").rows
-    assert len(kept(empty)) == 1
 
 
 @pytest.fixture
@@ -63,8 +58,8 @@ def place(empty):
 
 
 def test_only_what_changed_is_read(place, monkeypatch):
-    read, rows_of = [], database.rows_of
-    monkeypatch.setattr(database, "rows_of", lambda held: read.append(held.name) or rows_of(held))
+    read, rows_of = [], tables.rows_of
+    monkeypatch.setattr(tables, "rows_of", lambda held: read.append(held.name) or rows_of(held))
     store(place, [WIN], run="c")
     for _ in range(2):
         assert place.sql("SELECT count(*) FROM turns") == [(5,)]
@@ -73,8 +68,8 @@ def test_only_what_changed_is_read(place, monkeypatch):
 
 @pytest.mark.parametrize("then_record", [False, True])
 @pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data.replace(b"Poet", b"Poem")])
-def test_a_damaged_file_is_made_again(place, damage, then_record):
-    (path,) = kept(place)
+def test_a_damaged_index_is_made_again(place, damage, then_record):
+    path = place.root / ".harness/index.sqlite"
     assert damage(path.read_bytes()) != path.read_bytes()
     path.write_bytes(damage(path.read_bytes()))
     if then_record:

@@ -71,14 +71,12 @@ def test_a_page_is_fetched_again_only_when_asked(empty, site):
     assert statuses(empty, *VERIFY, "--again") == ["gone"]
 
 
-def test_a_known_quote_is_logged_against_a_new_ruling_without_a_fetch(empty, site):
+def test_a_known_quote_serves_a_new_ruling_without_a_fetch(empty, site):
     for run in "ab":
         cite(empty, (site.url, QUOTE), run=run)
     [first] = empty.json(*VERIFY, "--run", "a")["evidence"]
     [second] = empty.json(*VERIFY, "--run", "b")["evidence"]
     assert second == {**first, "ruling": "b/albert-einstein/1#1"}
-    logs = empty.workspace.store().logs("albert-einstein", "verify")
-    assert sorted(line.about[0] for log in logs for line in log.quotes) == ["a", "b"]
     assert len(site.seen) == 2
 
 

@@ -12,6 +12,7 @@ from scipy.stats import binomtest
 
 import harness
 from harness import Ask
+from harness.audit.facts import gather
 from harness.audit.retests.comparison import sign_test
 from harness.audit.retests.saved import saved_retests
 from harness.game.editions import EDITIONS
@@ -316,11 +317,16 @@ def test_bad_calls_say_what_to_do(place, provider):
     assert provider.seen == []
 
 
+def saved_in(place):
+    with gather(place.workspace) as facts:
+        return saved_retests(facts)
+
+
 def test_saved_retests_are_read_without_the_candidates_table(place):
-    assert saved_retests(place.workspace) == []
+    assert saved_in(place) == []
     result = harness.retest(place.root, "new", from_evidence=True, sample=9)
     place.write("harness.toml", "")
-    [saved] = saved_retests(place.workspace)
+    [saved] = saved_in(place)
     assert (saved.panels, saved.changes) == (result.panels, result.changes)
 
 
@@ -359,7 +365,7 @@ def experiments(place):
 
 def test_the_report_gives_no_p_for_a_part_of_what_goldens_cover(place):
     def tested():
-        [[panel]] = (saved.panels for saved in saved_retests(place.workspace))
+        [[panel]] = (saved.panels for saved in saved_in(place))
         return panel.retested, panel.planned, panel.random.p, panel.targeted.p
 
     place.json(*REVIEW, "--max-cost", 0.04, status=3)

@@ -1,9 +1,11 @@
 """The answers that stand-ins have given, as the logs hold them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Final
 
 from harness.game.records import Action, Answer, Reuse, Ruling
+from harness.matching.actions import same_as
 from harness.store.store import Store
 
 MATCH: Final = "stand_in"
@@ -31,6 +33,9 @@ class SavedAnswer:
 
 
 def read_answers(store: Store, subject: str) -> list[SavedAnswer]:
+    """The earliest comes first. It stands where two branches asked one question."""
+    entries = [(log, entry) for log in store.logs(subject, MATCH) for entry in log.entries]
+    entries.sort(key=lambda one: (str(one[1].ruling.at), one[0].name, one[1].turn))
     return [
         SavedAnswer(
             reuse.by,
@@ -44,12 +49,21 @@ def read_answers(store: Store, subject: str) -> list[SavedAnswer]:
             ruling.cost,
             entry.about,
         )
-        for log in store.logs(subject, MATCH)
-        for entry in log.entries
+        for log, entry in entries
         if (reuse := (ruling := entry.ruling).reuse) and reuse.by
     ]
 
 
+def standing(answers: Iterable[SavedAnswer]) -> list[SavedAnswer]:
+    """Each stand-in's first answer to each question, with the ruling that it was measured on."""
+    first: dict[tuple[str, ...], SavedAnswer] = {}
+    for one in answers:
+        key = one.by, one.edition, one.version, same_as(one.action)
+        earlier = first.setdefault(key, one)
+        first[key] = replace(earlier, about=one.about) if one.about else earlier
+    return list(first.values())
+
+
 def saved_answers(store: Store, subject: str) -> list[SavedAnswer]:
     """Through the index."""
-    return store.derived(read_answers, subject)
+    return standing(store.derived(read_answers, subject))

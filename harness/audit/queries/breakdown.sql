@@ -7,11 +7,7 @@ SELECT
         ELSE 'all'
     END AS "by",
     coalesce(subject, panel, kind, 'all') AS name,
-    count(verdict) AS labelled,
-    count(*) FILTER (verdict = 'acceptable') AS acceptable,
-    count(*) FILTER (verdict = 'wrong') AS wrong,
-    count(*) FILTER (verdict = 'needless_unknown') AS needless_unknown,
-    count(*) FILTER (verdict = 'outside_set') AS outside_set,
+    unnest(internal.tally(verdict)),
     count(*) AS rulings
 FROM scope.rulings LEFT JOIN internal.expected USING (subject, action, answer)
 GROUP BY GROUPING SETS ((), (subject), (panel), (kind))

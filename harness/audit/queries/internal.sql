@@ -29,28 +29,20 @@ CREATE VIEW internal.suspects AS
 FROM internal.rulings JOIN internal.weights USING (round, turn)
 ANTI JOIN internal.expected USING (subject, action);
 
--- An answer is logged again when it is measured, and two git branches may each hold one.
-CREATE VIEW internal.stand_in AS
-FROM kept.stand_in
-QUALIFY row_number() OVER (
-    PARTITION BY stand_in, subject, version, edition, action ORDER BY cost DESC NULLS LAST, seq
-) = 1;
-
--- A round that is recorded again keeps its name, so the id alone would not do. The newest stands.
+-- A round that is recorded again keeps its name, so the id alone would not do.
 CREATE VIEW internal.opinions AS
-FROM kept.opinions SEMI JOIN internal.rulings USING (ruling, action)
-QUALIFY row_number() OVER (
-    PARTITION BY ruling, panel, from_evidence ORDER BY made_at DESC, seq
-) = 1;
+FROM kept.opinions SEMI JOIN internal.rulings USING (ruling, action);
 
--- The newest result stands, but a passing failure erases no other.
 CREATE VIEW internal.quotes AS
 SELECT evidence.*, subject, status, detail, checked_at
-FROM (
-    FROM kept.quotes
-    QUALIFY row_number() OVER (
-        PARTITION BY subject, url, excerpt ORDER BY retry, checked_at DESC, seq DESC
-    ) = 1
-) AS checks
-JOIN kept.evidence USING (url, excerpt)
+FROM kept.quotes JOIN kept.evidence USING (url, excerpt)
 WHERE split_part(evidence.folder, '/', 2) = subject AND kind = 'quotation';
+
+-- The counts of a `Tally`, for a group of answers.
+CREATE MACRO internal.tally(verdict) AS {
+    labelled: count(verdict),
+    acceptable: count(*) FILTER (verdict = 'acceptable'),
+    wrong: count(*) FILTER (verdict = 'wrong'),
+    needless_unknown: count(*) FILTER (verdict = 'needless_unknown'),
+    outside_set: count(*) FILTER (verdict = 'outside_set')
+};

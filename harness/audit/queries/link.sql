@@ -1,7 +1,7 @@
 -- What depends on more than one folder: the ruling behind each answer, and the one turn that stands
 -- for it. A page's round is renamed once its episode is imported, and answers may cite the old name.
 -- A copy stands in only for an original that was not imported.
-UPDATE next.turns SET ruling = linked.ruling, made = linked.made
+UPDATE turns SET ruling = linked.ruling, made = linked.made
 FROM (
     SELECT
         turns.round,
@@ -11,9 +11,9 @@ FROM (
             PARTITION BY coalesce(renamed.round || '#' || split_part(cites, '#', 2), cites)
             ORDER BY origin DESC NULLS LAST, folder, seq
         ) AS made
-    FROM next.turns
+    FROM turns
     LEFT JOIN (
-        SELECT page, min(round) AS round FROM next.rounds WHERE page IS NOT NULL GROUP BY page
+        SELECT page, min(round) AS round FROM rounds WHERE page IS NOT NULL GROUP BY page
     ) AS renamed ON renamed.page = split_part(cites, '#', 1)
 ) AS linked
 WHERE (turns.round, turns.turn) = (linked.round, linked.turn)

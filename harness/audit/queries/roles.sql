@@ -16,11 +16,7 @@ first_votes AS (
 )
 SELECT
     role AS name,
-    count(*) AS labelled,
-    count(*) FILTER (verdict = 'acceptable') AS acceptable,
-    count(*) FILTER (verdict = 'wrong') AS wrong,
-    count(*) FILTER (verdict = 'needless_unknown') AS needless_unknown,
-    count(*) FILTER (verdict = 'outside_set') AS outside_set,
+    unnest(internal.tally(verdict)),
     CASE WHEN role IN ('reviewer', 'judge') THEN
         count(*) FILTER (NOT oracle_right AND verdict = 'acceptable' AND final = 'acceptable')
     END AS fixed,

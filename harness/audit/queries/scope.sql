@@ -14,5 +14,5 @@ FROM {scope}.rulings JOIN internal.expected USING (subject, action, answer);
 CREATE VIEW {scope}.suspects AS FROM internal.suspects SEMI JOIN {scope}.rulings USING (round, turn);
 
 CREATE VIEW {scope}.stand_in AS
-FROM internal.stand_in
+FROM kept.stand_in
 WHERE {topic} AND ({all_runs} OR (subject, action) IN (SELECT subject, action FROM {scope}.turns));

@@ -1,7 +1,8 @@
 -- The views that users query. Each is ordered, so that no result depends on when a row was kept.
 CREATE VIEW runs AS FROM internal.scores;
 
-CREATE VIEW rounds AS SELECT * EXCLUDE (folder, seq, page) FROM kept.rounds ORDER BY folder, seq;
+CREATE VIEW rounds AS
+SELECT * EXCLUDE (folder, seq, page, "limit") FROM kept.rounds ORDER BY folder, seq;
 
 CREATE VIEW turns AS
 SELECT round, run, subject, turn, kind, question, answer, violation, count, "match", ruling
@@ -58,5 +59,5 @@ ORDER BY opinions.folder, opinions.seq;
 CREATE VIEW stand_in_answers AS
 SELECT
     stand_in, model, subject, edition, kind, question, answer, sure, expected, verdict, cost, ms
-FROM internal.stand_in LEFT JOIN internal.expected USING (subject, action, answer)
+FROM kept.stand_in LEFT JOIN internal.expected USING (subject, action, answer)
 ORDER BY folder, seq;

@@ -1,12 +1,16 @@
 """Which recorded rulings a candidate can be asked about, and what it is told of each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from harness.audit.selection import Selected
 from harness.game.records import Guess, Ruling, Vote
+from harness.game.subjects import Subject
 from harness.store.opinions import Case
 from harness.workspace.subjects import Subjects
+
+Defined = dict[str, tuple[Subject, Sequence[str]]]
+"""Each subject as it is today, with the versions whose rulings hold for it."""
 
 
 @dataclass(frozen=True)
@@ -19,23 +23,26 @@ class Retestable:
         return self.recorded.header.edition.name
 
 
+def as_defined(subjects: Subjects) -> Defined:
+    return {one.id: (one, sorted(subjects.versions(one.id))) for one in subjects}
+
+
 def retestable(
-    rulings: Iterable[Selected], subjects: Subjects, from_evidence: bool
+    rulings: Iterable[Selected], today: Defined, from_evidence: bool
 ) -> tuple[list[Retestable], dict[str, int]]:
     """With the number of the others, by the reason that they are left out."""
     found: list[Retestable] = []
     skipped: dict[str, int] = {}
-    today = {subject.id: subject for subject in subjects}
     for one in rulings:
         header = one.header
-        if not subjects.holds(header.subject_id, header.versions()):
+        subject, versions = today.get(header.subject_id, (header.subject, header.versions()))
+        if set(versions).isdisjoint(header.versions()):
             reason: str | None = "on a subject that has changed since (see `harness same-subject`)"
         else:
             reason = _why_no_review(one) if from_evidence else None
         if reason:
             skipped[reason] = skipped.get(reason, 0) + 1
             continue
-        subject = today.get(header.subject_id, header.subject)
         given = _with_oracle_vote(one.ruling) if from_evidence else None
         found.append(Retestable(one, Case(one.id, subject, one.action, given)))
     return found, skipped

@@ -34,9 +34,9 @@ class Change:
     question: str
     was_rationale: str | None
     now_rationale: str | None
-    was_evidence: Sequence[Evidence]
-    now_evidence: Sequence[Evidence]
-    now_votes: Sequence[Vote]
+    was_evidence: tuple[Evidence, ...]
+    now_evidence: tuple[Evidence, ...]
+    now_votes: tuple[Vote, ...]
     opinion: str
     """The id of the candidate's ruling."""
 

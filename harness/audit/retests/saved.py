@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from harness.audit.retests.cases import retestable
+from harness.audit.facts import Facts
+from harness.audit.retests.cases import Defined, as_defined, retestable
 from harness.audit.retests.comparison import Change, Comparison, compare
-from harness.audit.selection import select_for_retests
+from harness.audit.selection import Choice, load, own_rulings
 from harness.store.opinions import Opinions
-from harness.workspace.workspace import Workspace
+from harness.store.store import Store
 
 
 @dataclass(frozen=True)
@@ -16,20 +17,24 @@ class SavedRetest:
     changes: list[Change]
 
 
-def saved_retests(workspace: Workspace) -> list[SavedRetest]:
+def saved_retests(facts: Facts) -> list[SavedRetest]:
     """Each candidate, oldest first, by today's goldens. It needs no `[panels]` table and no key.
 
     Logs do not say which rulings were meant to be asked about. So all that goldens cover count as
     planned, or a retest that was stopped at a lucky moment would get a p.
     """
-    opinions = Opinions(workspace.store())
-    if not opinions.candidates:
+    if not (asked := {ruling for (ruling,) in facts.db.tuples("SELECT ruling FROM kept.opinions")}):
         return []
-    rulings = select_for_retests(workspace)
+    chosen = [one for one in own_rulings(facts, goldens=True) if one.expected or one.id in asked]
+    return facts.store.derived(_compared, chosen, as_defined(facts.workspace.subjects))
+
+
+def _compared(store: Store, chosen: list[Choice], today: Defined) -> list[SavedRetest]:
+    opinions, rulings = Opinions(store), list(load(store, chosen))
     found = []
     for candidate in opinions.candidates.values():
         own = (one for one in rulings if one.header.edition.name == candidate.edition)
-        cases, _ = retestable(own, workspace.subjects, candidate.from_evidence)
+        cases, _ = retestable(own, today, candidate.from_evidence)
         planned = (c for c in cases if c.recorded.expected or opinions.find(candidate, c.case))
         panels, changes = compare(candidate, planned, opinions)
         if begun := [one for one in panels if one.retested]:
