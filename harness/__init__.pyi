@@ -7,6 +7,7 @@ from .commands.compare import compare as compare
 from .commands.compare import compare_several as compare_several
 from .commands.coverage import coverage as coverage
 from .commands.env import Env as Env
+from .commands.env import Stepped as Stepped
 from .commands.evaluate import evaluate as evaluate
 from .commands.fork import fork as fork
 from .commands.guesser_source import diff_guessers as diff_guessers
@@ -35,7 +36,7 @@ from .commands.sql import export as export
 from .commands.sql import sql as sql
 from .commands.sweep import sweep as sweep
 from .commands.verify import verify as verify
-from .engine.session import Limits as Limits
+from .engine.limits import Limits as Limits
 from .errors import HarnessError as HarnessError
 from .game.records import Ask as Ask
 from .game.records import Guess as Guess

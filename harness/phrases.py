@@ -39,6 +39,7 @@ SOURCES = {
     "guest": "another panel's rulings",
     "stand_in": "a stand-in's answers",
     "capped": "a turn cap",
+    "misses": "moves that got no answer",
     "altered": "a changed answer",
 }
 """What an estimate rests on, where "NAME answers" would not say it."""

@@ -1,8 +1,11 @@
 """How far long work has got. It goes unheard unless someone watches, as the command line does."""
 
+import sys
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
+
+from harness.phrases import inert
 
 T = TypeVar("T")
 Watcher = Callable[[str], None]
@@ -27,3 +30,9 @@ def counted(items: Collection[T], what: str) -> Iterator[T]:
     for done, item in enumerate(items):
         report(f"{done:,} of {len(items):,} {what}")
         yield item
+
+
+def notice(text: str) -> None:
+    """Say something now, on standard error, that should not wait for the result."""
+    with suppress(OSError):
+        print(inert(text), file=sys.stderr, flush=True)

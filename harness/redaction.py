@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 REDACTED = "[redacted]"
 SHORTEST_LIKELY_KEY = 20
-_SHORTEST_IN_SOURCE = 8
+"""A shorter value under a name such as MAX_TOKEN may be a setting, or a word of the game."""
 # A key such as "none" or "ollama" is a placeholder, and removing it would corrupt replies.
 _PLACEHOLDER = re.compile(r".{,4}|[A-Za-z]{,7}|(?i:anything|something|whatever|placeholder)")
 _ID_SHAPES = re.compile(r"\b(?:sk-|org[-_]|proj_|user[-_]|acct[-_])(?=[\w*.-]*[A-Z\d*])[\w*.-]{4,}")
@@ -19,7 +19,7 @@ _KEY_SHAPES = re.compile(
 _LONG_TOKEN = re.compile(r"(?<![\w/.-])(?=[\w-]*\d[A-Za-z]+\d+[A-Za-z]+\d)[\w-]{24,}(?![\w/-])")
 _ASSIGNED = re.compile(
     r"""(?i)((?:key|token|secret|password|credential)[\w ]{,16}["']?\s{,9}[:=]\s{,9}["']?"""
-    r"""|(?:key|token|secret|password|basic) ["']?|://[^\s:/@]+:)"""
+    r"""|(?:key|token|secret|password|basic) ["']?)"""
     r"(?=[\w.~+/-]*\d)[\w.~+/-]{12,}=*"
 )
 _KEY_NAME = re.compile(r"(?i)(KEY(?!WORD)|TOKEN(?!S|IZER)|SECRET|PASSW(OR)?D|CREDENTIAL)")
@@ -30,6 +30,9 @@ _QUOTED = re.compile(
 _GIVEN = re.compile(rf"(?i){_SURE_NAME}[= ](?=\S*\d)\S{{12,}}")
 
 
+_LOGIN = re.compile(r"(://[^\s:/@{}]+:)[^\s@{}]+(?=@)")
+
+
 def redact(text: str, secrets: Iterable[str]) -> str:
     for secret in sorted(secrets, key=len, reverse=True):
         if not _PLACEHOLDER.fullmatch(secret):
@@ -37,55 +40,38 @@ def redact(text: str, secrets: Iterable[str]) -> str:
     return text
 
 
-def redact_message(message: str, secrets: Iterable[str]) -> str:
-    """Error messages also quote masked keys and ids that nobody has told us about."""
-    return _ID_SHAPES.sub(REDACTED, without_key_shapes(redact(message, secrets)))
+def likely_keys(key_variables: Iterable[str], shortest: int = SHORTEST_LIKELY_KEY) -> set[str]:
+    """The values of these variables, and of others that are named as keys are."""
+    named = {os.environ.get(name, "") for name in key_variables}
+    likely = {os.environ[name] for name in os.environ if _KEY_NAME.search(name)}
+    return {key.strip() for key in named | {one for one in likely if len(one) >= shortest}} - {""}
 
 
-def without_key_shapes(text: str) -> str:
-    """For messages and source code, where a false alarm does no harm."""
-    text = _LONG_TOKEN.sub(REDACTED, _KEY_SHAPES.sub(REDACTED, text))
+def without_sure_keys(text: str, keys: Iterable[str] = ()) -> str:
+    """For a move, where a false alarm would change the game."""
+    return _KEY_SHAPES.sub(REDACTED, redact(text.encode(errors="replace").decode(), keys))
+
+
+def source_without_keys(text: str, keys: Iterable[str]) -> str:
+    """Code stays as it is. Only a quoted text goes: a password, or one that looks random."""
+    text = _QUOTED.sub(
+        rf"\1{REDACTED}", _LOGIN.sub(rf"\1{REDACTED}", without_sure_keys(text, keys))
+    )
+    return re.sub(rf"""(?<=["'`]){_LONG_TOKEN.pattern}(?=["'`])""", REDACTED, text)
+
+
+def without_keys(text: str, keys: Iterable[str]) -> str:
+    """For a message, where a false alarm does no harm."""
+    text = _LONG_TOKEN.sub(REDACTED, _LOGIN.sub(rf"\1{REDACTED}", without_sure_keys(text, keys)))
     return _ASSIGNED.sub(rf"\1{REDACTED}", text)
 
 
-def without_sure_keys(text: str) -> str:
-    return _KEY_SHAPES.sub(REDACTED, text)
-
-
-def without_keys(
-    text: str, key_variables: Iterable[str], shortest: int = 0, keys: Iterable[str] = ()
-) -> str:
-    """A user's own code may hold keys that the harness was never told about.
-
-    `shortest` spares settings such as MAX_TOKENS, and all but the surest shapes of a key, where
-    changing the text would change a game.
-    """
-    named = (os.environ.get(name, "") for name in key_variables)
-    likely = (os.environ.get(name, "") for name in os.environ if is_key_name(name))
-    known = [*keys, *named, *(value for value in likely if len(value) >= shortest)]
-    text = redact(text.encode(errors="replace").decode(), map(str.strip, known))
-    return without_sure_keys(text) if shortest else without_key_shapes(text)
-
-
-def source_without_keys(text: str, key_variables: Iterable[str], keys: Iterable[str] = ()) -> str:
-    """Source is stored for good, so a text that is assigned to such a name goes, whatever it is."""
-    text = without_keys(text, key_variables, _SHORTEST_IN_SOURCE, keys)
-    return _QUOTED.sub(rf"\1{REDACTED}", without_key_shapes(text))
+def redact_message(message: str, secrets: Iterable[str]) -> str:
+    """A server's errors also quote masked keys and ids that nobody has told us about."""
+    return _ID_SHAPES.sub(REDACTED, without_keys(message, secrets))
 
 
 def holds_a_key(text: str, key_variables: Iterable[str]) -> bool:
-    """For a command, or a parameter as `NAME=VALUE`."""
-    is_named = bool(_GIVEN.search(text))
-    return is_named or without_keys(text, key_variables, SHORTEST_LIKELY_KEY) != text
-
-
-def is_key_name(name: str) -> bool:
-    return bool(_KEY_NAME.search(name))
-
-
-def is_key(name: str, value: object) -> bool:
-    """Whether a variable or a field holds a key, going by its name and by the look of its value."""
-    if not isinstance(value, str) or len(value) < 8 or " " in value:
-        return False
-    looks_so = is_key_name(name) and len(value) >= 12 and any(map(str.isdigit, value))
-    return bool(looks_so or re.search(f"(?i){_SURE_NAME}$", name) or _KEY_SHAPES.fullmatch(value))
+    """For a command, a note, or a parameter as `NAME=VALUE`."""
+    is_named = bool(_GIVEN.search(text) or _LOGIN.search(text))
+    return is_named or without_sure_keys(text, likely_keys(key_variables)) != text

@@ -76,7 +76,7 @@ def test_the_baseline_finds_every_candidate_despite_a_wrong_answer(category, lie
 
 def test_check_says_why_a_score_is_unranked(starter):
     starter.run("eval", "--guesser", "baseline", "--run", "mine", "--goldens")
-    assert "unranked: goldens replaced some answers" in starter.text("check")
+    assert "unranked: an estimate, resting on goldens" in starter.text("check")
 
 
 def test_check_does_not_pass_when_a_cassette_is_gone(starter):

@@ -1,11 +1,10 @@
 """The panel as a source of answers."""
 
 import asyncio
-from dataclasses import dataclass
 
 from harness.answers.pools import Pools
 from harness.answers.recorded import reused
-from harness.answers.source import Miss, Query, claimed
+from harness.answers.source import AnswerSource, Miss, Query, claimed
 from harness.errors import HarnessError, Paused
 from harness.game.canon import digest
 from harness.game.records import Action, Ruling
@@ -17,11 +16,14 @@ Ruled = tuple[str, int, Action, Ruling]
 """A recording's name, a turn, and what was asked and ruled there."""
 
 
-@dataclass(frozen=True)
-class Afresh:
+class Afresh(AnswerSource):
     """A new ruling on every question, as `record` wants."""
 
-    panel: LivePanel
+    def __init__(self, panel: LivePanel) -> None:
+        self.panel, self.models = panel, list(panel.models.values())
+
+    def pool(self, subject: str) -> str:
+        return self.panel.id
 
     async def answer(self, query: Query) -> Ruling | Miss:
         if not query.recorder:
@@ -29,7 +31,7 @@ class Afresh:
         return await self.panel.rule(query.recorder, query.turn, query.action)
 
 
-class FromPanel:
+class FromPanel(AnswerSource):
     """A miss is ruled on once, however many rounds or processes ask it.
 
     A ruling made now answers only that same question. Anything it implies waits for the next
@@ -37,18 +39,23 @@ class FromPanel:
     """
 
     def __init__(self, pools: Pools, panel: LivePanel) -> None:
-        self._pools, self._panel = pools, panel
+        self._pools, self.panel = pools, panel
+        self.models = list(panel.models.values())
         self._filling: dict[tuple[str, str], asyncio.Future[Ruled | Paused]] = {}
 
     def pool(self, subject: str) -> str:
         """The pool that new rulings on this subject join."""
         pools = self._pools
-        if not (name := pools.name(subject)) and pools.known and self._panel.id not in pools.known:
+        if not (name := pools.name(subject)) and pools.known and self.panel.id not in pools.known:
             raise HarnessError(
                 f"New rulings on {subject} could join any of these pools: "
                 f"{', '.join(sorted(pools.known))}. Choose one with --answers-from."
             )
-        return name or self._panel.id
+        if name and (remedy := self.panel.moved_from(name)):
+            pools.note(
+                f"The panel is on another server than {name}, and so a guest there. {remedy}"
+            )
+        return name or self.panel.id
 
     def forget_failures(self) -> None:
         """Let failed questions be asked again. Their saved calls are then taken over."""
@@ -87,7 +94,7 @@ class FromPanel:
             "under": self._pools.allowed(subject, action),
         }
         version = recorder.recording.header.subject.version_with_notes
-        key = digest([self._panel.id, marks, version, same_as(action)])
+        key = digest([self.panel.id, marks, version, same_as(action)])
         payers = await claimed(store, recorder.claims, query, key)
         recorded = store.rulings(subject)
         begun = [one[1:] for one in recorded.begun if one[0] == str(action)]
@@ -97,9 +104,9 @@ class FromPanel:
         for held in store.recordings(path for path in paths if path.exists()):
             for turn, asked, ruling in held.ruled():
                 made = ruling.panel, ruling.fills, ruling.pool, ruling.under, same_as(asked)
-                if made == (self._panel.id, *marks.values(), same_as(action)):
+                if made == (self.panel.id, *marks.values(), same_as(action)):
                     return held.name, turn, asked, ruling
             if held.unanswered == action and (held.name, held.next_turn) not in begun:
                 begun.append((held.name, held.next_turn))
-        ruling = await self._panel.rule(recorder, query.turn, action, begun)
+        ruling = await self.panel.rule(recorder, query.turn, action, begun)
         return name, query.turn, action, ruling.model_copy(update=marks)

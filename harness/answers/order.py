@@ -1,32 +1,50 @@
 """The order of the answer sources. Every way of asking goes through it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable
 
-from harness.answers.live import FromPanel
+from harness.answers.live import Afresh, FromPanel
 from harness.answers.pools import Pools
-from harness.answers.recorded import ChangedAnswer, FromPool, Predicted, SameRound, WithGoldens
+from harness.answers.recorded import FromPool, Predicted, SameRound, WithGoldens
 from harness.answers.source import AnswerSource, InOrder
 from harness.answers.stand_in.source import FromStandIn
-from harness.store.plans import RoundKey
-from harness.store.recording import Round
+from harness.panel.panel import LivePanel
+from harness.store.lines import AnswerSettings
 
 
-def answer_order(
-    pools: Pools,
-    stand_in: FromStandIn | None = None,
-    panel: FromPanel | None = None,
-    same_rounds: Mapping[RoundKey, Round] | None = None,
-    changed: ChangedAnswer | None = None,
-) -> AnswerSource:
-    """`record` alone does without: it rules afresh, so its only source is the panel."""
+class Sources(InOrder):
+    """The sources of one command, over one set of loaded pools."""
+
+    def __init__(self, pools: Pools, sources: Iterable[AnswerSource | None]) -> None:
+        super().__init__(sources)
+        self.pools, own = pools, self._sources
+        self.stand_in = next((one for one in own if isinstance(one, FromStandIn)), None)
+        self.panel = next((one for one in own if isinstance(one, FromPanel | Afresh)), None)
+
+    def load(self, subjects: Collection[str]) -> dict[str, str | None]:
+        """Fix the subjects' recordings, and name the pool of each."""
+        if not isinstance(self.panel, Afresh):
+            self.pools.load(subjects)
+        return {one: (self.panel.pool if self.panel else self.pools.name)(one) for one in subjects}
+
+    def recorded_settings(self, subject: str, against: str | None) -> AnswerSettings:
+        own = {"against": against, "cites_notes": self.pools.cites_notes(subject)}
+        return AnswerSettings.model_validate({**self.settings, **own})
+
+
+def answer_order(pools: Pools, panel: LivePanel | None = None) -> Sources:
     sourcing = pools.sourcing
-    recorded = InOrder([SameRound(pools, same_rounds) if same_rounds else None, FromPool(pools)])
-    return InOrder(
-        [
-            changed,
-            WithGoldens(pools, recorded) if sourcing.goldens else recorded,
-            Predicted(pools) if sourcing.predict else None,
-            stand_in,
-            panel,
-        ]
+    for_misses = [
+        Predicted(pools) if sourcing.predict else None,
+        FromStandIn(pools) if sourcing.stand_in else None,
+        FromPanel(pools, panel) if panel else None,
+    ]
+    pays = bool(InOrder(for_misses).models)
+    recorded = InOrder([SameRound(pools, pays), FromPool(pools, pays)])
+    return Sources(
+        pools, [WithGoldens(pools, recorded) if sourcing.goldens else recorded, *for_misses]
     )
+
+
+def afresh(pools: Pools, panel: LivePanel) -> Sources:
+    """`record` rules on every question anew, so its only source is the panel."""
+    return Sources(pools, [Afresh(panel)])

@@ -7,7 +7,17 @@ from functools import cached_property, lru_cache
 
 from harness.answers.source import Miss
 from harness.game.names import fold
-from harness.game.records import ANSWERS, DIRECTION, Action, Answer, Ask, Guess, Reuse, Ruling
+from harness.game.records import (
+    ANSWERS,
+    DIRECTION,
+    RECORDED,
+    Action,
+    Answer,
+    Ask,
+    Guess,
+    Reuse,
+    Ruling,
+)
 from harness.game.subjects import Subject
 from harness.matching import wording, years
 from harness.matching.actions import exact_text, same_as
@@ -29,11 +39,13 @@ class Found:
     note: str | None = None
     confidence: float | None = None
 
-    def ruling(self) -> Ruling:
+    def ruling(self, by: str | None = None) -> Ruling:
         # A guest's ruling comes first, so that it is never among those left unnamed.
         sources = sorted(self.sources, key=lambda source: not source.is_guest)[:MAX_SOURCES]
         reuse = Reuse(
             match=self.match,
+            ranked=self.match in RECORDED,
+            by=by,
             sources=tuple(source.source() for source in sources),
             note=self.note,
             confidence=self.confidence,
@@ -78,7 +90,7 @@ class Pool:
             key_of(action), ()
         )
         same = [one for one in named if same_as(one.action) == same_as(action)]
-        # Format 1 did not note the golden, and marked such a ruling as it did a conflict's.
+        # A ruling that settled a conflict has the last word under any golden.
         made = [r for r in same if r.under == allowed or (r.fills == "conflict" and not r.under)]
         exact = made and exact_text(made[-1].action) == exact_text(action)
         return Found(made[-1].answer, "exact" if exact else "reworded", made[-1:]) if made else None

@@ -45,7 +45,7 @@ class Pools:
         self.workspace, self.store = workspace, store
         self.edition, self.sourcing = edition, sourcing
         self.goldens = Goldens(workspace) if sourcing.goldens else None
-        self.notes: list[str] = []
+        self.notes: dict[str, None] = {}
         self.under_test = same_as(under_test) if under_test else None
         self._panel = panel
         self.hidden_run: str | None = None
@@ -99,8 +99,11 @@ class Pools:
             f"To use them, pass --answers-from {guest}."
             for guest in sorted({scope.panel for scope in current - usable})
         ]
-        self.notes += (note for note in notes if note not in self.notes)
+        self.note(*notes)
         return usable
+
+    def note(self, *notes: str) -> None:
+        self.notes.update(dict.fromkeys(notes))
 
     def _scopes(self, subject: str) -> list[Scope]:
         return [s for s in self.store.rulings(subject).scopes if s.holds_under(self.edition)]
@@ -189,7 +192,7 @@ class Pools:
         """What a source may infer from."""
         # Its notes are about a subject that may not have been asked about.
         quiet = copy.copy(self)
-        quiet.notes = []
+        quiet.notes = {}
         found = [one for one in quiet.rulings(subject, pool) if not one.under]
         if not (self.goldens or self.under_test):
             return found

@@ -1,16 +1,16 @@
 """The sources that need no model call."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 
 from harness.answers.pool import Found
 from harness.answers.pools import Pools
 from harness.answers.source import UNSEEN, AnswerSource, Miss, Query
-from harness.game.records import RECORDED, Action, Ask, Ruling
+from harness.game.records import Action, Ask, Reuse, Ruling
 from harness.matching.actions import exact_text, same_as
-from harness.store.plans import RoundKey
-from harness.store.recording import Round
 from harness.store.rulings import RecordedRuling
+
+GOLDEN = "golden"
 
 
 def reused(name: str, turn: int, action: Action, ruling: Ruling, asked: Action) -> Ruling:
@@ -22,16 +22,15 @@ def reused(name: str, turn: int, action: Action, ruling: Ruling, asked: Action) 
     return Ruling(answer=ruling.answer, reuse=reuse)
 
 
-def _will_do(pools: Pools, query: Query, ruling: Ruling) -> bool:
-    """Where a model can be asked, an answer that no panel and no golden gave will not."""
-    unjudged = (
-        pools.sourcing.pays and ruling.reuse and ruling.reuse.match not in (*RECORDED, "golden")
-    )
-    return not unjudged and ruling.answer in pools.edition.answers_to(query.action)
+def _will_do(pools: Pools, pays: bool, action: Action, ruling: Ruling) -> bool:
+    """If a model can be asked, an answer will do only if a panel or a golden gave it."""
+    reuse = ruling.reuse
+    is_unjudged = pays and reuse and not reuse.ranked and reuse.match != GOLDEN
+    return not is_unjudged and ruling.answer in pools.edition.answers_to(action)
 
 
 @dataclass(frozen=True)
-class ChangedAnswer:
+class ChangedAnswer(AnswerSource):
     """A fork's answer under test, however often and in whatever words it is asked."""
 
     action: Action
@@ -42,14 +41,14 @@ class ChangedAnswer:
 
 
 @dataclass(frozen=True)
-class SameRound:
+class SameRound(AnswerSource):
     """The answers that a recorded round got, for a Guesser that plays that round again."""
 
     pools: Pools
-    rounds: Mapping[RoundKey, Round]
+    pays: bool
 
     async def answer(self, query: Query) -> Ruling | Miss:
-        if not (played := self.rounds.get((query.subject, query.number))):
+        if not (played := query.same_round):
             return query.miss
         key, text = same_as(query.action), exact_text(query.action)
         alike = [ruled for ruled in played.ruled() if same_as(ruled[1]) == key]
@@ -62,19 +61,21 @@ class SameRound:
         """If the round's own answer will not do, the pool may have a later ruling that will."""
         pools, subject = self.pools, query.subject
         premises = ruling.reuse.sources if ruling.reuse and ruling.reuse.match == "implied" else ()
-        estimated = ruling.reuse and ruling.reuse.match in ("stand_in", "predicted")
-        if estimated and isinstance(pools[subject].look_up(query.action), Found):
+        if ruling.estimated_by() not in (None, "guest", "name_only", GOLDEN) and isinstance(
+            pools[subject].look_up(query.action), Found
+        ):
             return False
         return (
-            _will_do(pools, query, ruling)
+            _will_do(pools, self.pays, query.action, ruling)
             and not pools.rejects(subject, query.action, ruling.answer)
             and all(pools.trusts(subject, Ask(one.question), one.answer) for one in premises)
         )
 
 
 @dataclass(frozen=True)
-class FromPool:
+class FromPool(AnswerSource):
     pools: Pools
+    pays: bool
 
     async def answer(self, query: Query) -> Ruling | Miss:
         pools, subject, action = self.pools, query.subject, query.action
@@ -86,15 +87,19 @@ class FromPool:
         if isinstance(found, Miss):
             return found
         ruling = found.ruling()
-        return ruling if _will_do(self.pools, query, ruling) else UNSEEN
+        return ruling if _will_do(pools, self.pays, action, ruling) else UNSEEN
+
+    def gives(self, reuse: Reuse) -> bool:
+        return reuse.match == "name_only"
 
 
 @dataclass(frozen=True)
-class WithGoldens:
+class WithGoldens(AnswerSource):
     """A golden with one answer overrides or fills in. A ruling that agrees keeps the credit."""
 
     pools: Pools
     recorded: AnswerSource
+    settings = MappingProxyType({"goldens": True})
 
     async def answer(self, query: Query) -> Ruling | Miss:
         found = await self.recorded.answer(query)
@@ -103,18 +108,23 @@ class WithGoldens:
             return found
         (right,) = expected.answers
         agrees = isinstance(found, Ruling) and found.answer == right and found.reuse
-        if (agrees and agrees.match in RECORDED) or right not in self.pools.edition.answers_to(
-            query.action
-        ):
+        if (agrees and agrees.ranked) or right not in self.pools.edition.answers_to(query.action):
             return found
-        return Found(right, "golden", note=expected.goldens[0].place).ruling()
+        return Found(right, GOLDEN, note=expected.goldens[0].place).ruling()
+
+    def gives(self, reuse: Reuse) -> bool:
+        return reuse.match == GOLDEN or self.recorded.gives(reuse)
 
 
-@dataclass(frozen=True)
-class Predicted:
+class Predicted(AnswerSource):
     """A conflict or a veto is never predicted."""
 
-    pools: Pools
+    def __init__(self, pools: Pools) -> None:
+        self.pools, self._target = pools, str(pools.sourcing.target)
+        self.settings = {"predict": pools.sourcing.target}
+
+    def gives(self, reuse: Reuse) -> bool:
+        return reuse.match == "predicted" and reuse.by in (None, self._target)
 
     async def answer(self, query: Query) -> Ruling | Miss:
         pools, subject, action = self.pools, query.subject, query.action
@@ -122,5 +132,7 @@ class Predicted:
             return query.miss
         found = pools.predictor(subject).predict(action)
         return (
-            found.ruling() if found and not pools.rejects(subject, action, found.answer) else UNSEEN
+            found.ruling(by=self._target)
+            if found and not pools.rejects(subject, action, found.answer)
+            else UNSEEN
         )

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, Protocol
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import JsonValue
 
 from harness.errors import HarnessError
-from harness.game.records import Action, Ruling
+from harness.game.records import Action, Reuse, Ruling
 from harness.store import locks
 from harness.store.folder import CassetteFolder
 from harness.store.rulings import RecordedRuling
 
 if TYPE_CHECKING:
     from harness.models.recorder import Recorder
+    from harness.models.roles import ModelRole
+    from harness.store.recording import Round
 
 DEFAULT_AGREEMENT = 0.97
 _REASONS = {
@@ -44,10 +50,6 @@ class Sourcing:
             raise HarnessError("--agreement goes with --predict, and lies between 0.5 and 1.")
 
     @property
-    def pays(self) -> bool:
-        return self.live or self.stand_in
-
-    @property
     def target(self) -> float | None:
         return (self.agreement or DEFAULT_AGREEMENT) if self.predict else None
 
@@ -71,25 +73,39 @@ UNSEEN = Miss()
 class Query:
     subject: str
     action: Action
-    number: int = 0
-    """The round's number and the turn, where there is a round."""
     turn: int = 0
     recorder: Recorder | None = None
     """Where calls are saved. Without one, no source pays for anything."""
+    same_round: Round | None = None
+    """A recorded round that is being played again, whose own answers come first."""
     miss: Miss = UNSEEN
     """What the earlier sources came to."""
 
 
-class AnswerSource(Protocol):
+class AnswerSource(ABC):
+    """A run that takes an answer from it is ranked only if that answer's `reuse` says `ranked`."""
+
+    models: Sequence[ModelRole] = ()
+    """Those that it calls. A source that has any pays for its answers."""
+    settings: Mapping[str, JsonValue] = MappingProxyType({})
+    """What a run records of it."""
+
+    @abstractmethod
     async def answer(self, query: Query) -> Ruling | Miss:
         """A ruling whose `reuse` names this source, or else a miss: `query.miss`, to pass."""
 
+    def gives(self, reuse: Reuse) -> bool:
+        """Whether such an estimate is its own, as it is set up now. A resume asks this."""
+        return False
 
-class InOrder:
+
+class InOrder(AnswerSource):
     """The first answer that any of the sources gives."""
 
     def __init__(self, sources: Iterable[AnswerSource | None]) -> None:
         self._sources = list(filter(None, sources))
+        self.models = [model for source in self._sources for model in source.models]
+        self.settings = {k: v for source in self._sources for k, v in source.settings.items()}
 
     async def answer(self, query: Query) -> Ruling | Miss:
         for source in self._sources:
@@ -98,6 +114,9 @@ class InOrder:
             if found is not query.miss:
                 query = replace(query, miss=found)
         return query.miss
+
+    def gives(self, reuse: Reuse) -> bool:
+        return any(source.gives(reuse) for source in self._sources)
 
 
 async def claimed(store: CassetteFolder, held: ExitStack, query: Query, key: str) -> list[str]:

@@ -13,7 +13,8 @@ from harness.audit.sampling import Population, Samples, check_samples
 from harness.audit.suspects import Suspect, weights
 from harness.audit.tables import Row
 from harness.game.records import ANSWERS, action_from
-from harness.scoring.scores import Leaderboard, RunScore, all_scores
+from harness.scoring.leaderboard import Leaderboard, all_scores
+from harness.scoring.scores import RunScore
 from harness.store.store import Store
 from harness.workspace.workspace import Workspace
 

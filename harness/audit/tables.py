@@ -102,8 +102,8 @@ def _beside_the_rulings(store: Store, subject: str) -> Rows:
     for one in saved_answers(store, subject):
         said = {name: getattr(one, name) for name in ("edition", "answer", "sure", "model", "cost")}
         yield "stand_in", {**about, **_asked(one.action), **said, "stand_in": one.by}
-    for log, entry in opinions.standing(store.logs(subject, "retest")).values():
-        ruling, by = entry.ruling, opinions.candidate_of(log)
+    for log, entry in opinions.standing(store, store.logs(subject, "retest")).values():
+        ruling, by = entry.ruling, opinions.candidate_of(store, log)
         row = {**about, **_asked(entry.action), **_ruled(log, entry.turn, ruling)}
         row |= {"ruling": entry.about, "candidate": by.name, "from_evidence": by.from_evidence}
         yield "opinions", {**row, "made_at": _utc(ruling.at)}

@@ -1,4 +1,4 @@
-"""The `harness` command: parse, call one library function, present the result."""
+"""The `harness` command: parse, call one library function, lay out the result."""
 
 import gc
 import io
@@ -8,7 +8,7 @@ from importlib import import_module
 from harness.cli.app import app
 
 # Importing a module registers its commands, and help lists them in this order.
-for _job in ("replay", "play", "run", "source", "audit"):
+for _job in ("replay", "play", "run", "audit"):
     import_module(f"harness.cli.{_job}_commands")
 
 

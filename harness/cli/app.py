@@ -1,8 +1,8 @@
 """What all commands share: the workspace, `--json`, grouped help and exit statuses."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from functools import cached_property, partial
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -12,7 +12,6 @@ import typer
 from typer.core import TyperGroup
 
 import harness
-from harness.cli.names import presented
 from harness.cli.options import SHARED, Declared
 from harness.cli.progress import status_line
 from harness.cli.terminal import show, warn
@@ -26,9 +25,8 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., None])
 T = TypeVar("T")
-R = TypeVar("R", bound=Result)
 FAILED, BAD_INPUT, UNFINISHED = 1, 2, 3
-_LIMITS = "max_cost", "jobs", "cluster"
+_LIMITS = "max_cost", "jobs", "cluster", "command"
 
 JOBS = ("Start", "Replay", "Record", "Audit the Oracle", "Iterate on a Guesser", "Publish")
 _examples: dict[str, dict[str, str]] = {job: {} for job in JOBS}
@@ -41,6 +39,10 @@ class _ByJob(TyperGroup):
                 for name, example in examples.items():
                     summary = self.commands[name].get_short_help_str(limit=120)
                     formatter.write(f"  {name:<12} {summary}\n  {'':<12}   $ {example}\n")
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta["command"] = ("harness", *args)
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
         try:
@@ -103,15 +105,6 @@ class Call:
     def workspace(self) -> "harness.Workspace":
         return harness.Workspace(self.folder)
 
-    @contextmanager
-    def naming(self) -> Iterator[None]:
-        """Let `named` look up the models of this workspace's runs."""
-        token = presented.set(self.workspace.store() if "workspace" in vars(self) else None)
-        try:
-            yield
-        finally:
-            presented.reset(token)
-
     @cached_property
     def _store(self) -> "Store":
         return self.workspace.store()
@@ -128,12 +121,10 @@ class Call:
 
         return renamed(text, with_model) if "workspace" in vars(self) else text
 
-    def pick(self, *names: str) -> dict[str, Any]:
-        return {name: self.options[name] for name in names if name in self.options}
-
-    @property
-    def sourcing(self) -> "harness.Sourcing":
-        return harness.Sourcing(**self.pick(*harness.Sourcing.__dataclass_fields__))
+    def take(self, options: Callable[..., T]) -> T:
+        """Take the options that are a dataclass's fields out of `options`, and make it of them."""
+        names = signature(options).parameters.keys() & self.options.keys()
+        return options(**{name: self.options.pop(name) for name in names})
 
     def limited(self, function: Callable[..., T], *args: Any, **keywords: Any) -> T:
         """Call a function that may spend, under the limits that were given."""
@@ -146,8 +137,8 @@ class Call:
 
     def finish(
         self,
-        result: R,
-        blocks: Iterable[Block] | Callable[[R], None] | None = None,
+        result: Result,
+        blocks: Iterable[Block] | None = None,
         *,
         failed: object = False,
         finished: object = True,
@@ -162,9 +153,6 @@ class Call:
 
             # ASCII and bytes, so that neither the locale nor the platform changes the output.
             typer.echo(to_json(result, indent=2, ensure_ascii=True, inf_nan_mode="null"))
-        elif callable(blocks):
-            with self.naming():
-                blocks(result)
         else:
             show(result.blocks() if blocks is None else blocks, self.named)
         problems = getattr(result, "problems", ())
@@ -194,6 +182,7 @@ def command(
             if not ctx.invoked_subcommand:
                 values = {option: given.pop(option) for option in common}
                 values["as_json"] |= bool(ctx.parent and ctx.parent.params.get("as_json"))
+                values["command"] = ctx.meta["command"]
                 with (call := Call(ctx.obj, values)).status as status:
                     status.enter_context(status_line())
                     function(call, **given)

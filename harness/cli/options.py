@@ -24,6 +24,8 @@ def value(kind: Any, usage: str, text: str, **bounds: Any) -> Declared:
 SHARED = {
     "as_json": flag("--json", "Print one JSON document."),
     "subjects": value(list[str], "--subject SUBJECT", "Only this subject. Repeat it for more."),
+    "split": value(str, "--split NAME", "Only the subjects of this split, such as dev."),
+    "resume": flag("--resume", "Take it that a function or program has not changed."),
     "only_runs": value(list[str], "--run RUN", "Only this run's rulings. Repeat it for more."),
     "only_edition": value(str, "--edition NAME", "Only this edition's rulings."),
     "seed": value(int, "--seed N", "Chooses the sample. Default: 0."),

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import harness
-from harness.cli import completion, present
+from harness.cli import completion
 from harness.cli.app import Call, command
 from harness.errors import HarnessError
 
@@ -53,7 +53,7 @@ def score(
     ] = None,
 ) -> None:
     """Show the leaderboard, with intervals and costs."""
-    call.finish(harness.score(call.workspace, runs or ()), present.scores.present_leaderboard)
+    call.finish(harness.score(call.workspace, runs or ()))
 
 
 @command("show", "Replay", "baseline/ada-lovelace/1")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import harness
-from harness.cli import completion, present
+from harness.cli import completion
 from harness.cli.app import Call, command
 from harness.errors import HarnessError
 from harness.phrases import inert
@@ -26,8 +26,8 @@ def compare(
     """Show the paired difference of runs, each B minus A."""
     result = harness.compare_several(call.workspace, a, others)
     if len(others) == 1:
-        call.finish(result.comparisons[0], present.scores.present_comparison)
-    call.finish(result, present.scores.present_comparisons)
+        call.finish(result.comparisons[0])
+    call.finish(result)
 
 
 @command("runs", JOB, "hide mine")
@@ -71,3 +71,23 @@ def remove(
 
     result = harness.remove_run(call.workspace, run, None if yes else confirm)
     call.finish(result)
+
+
+@command("runs source", JOB, "mine guesser.py")
+def source(
+    call: Call,
+    run: RunName,
+    file: Annotated[str | None, typer.Argument(help="Print only this file.")] = None,
+) -> None:
+    """Print the Guesser that a run played."""
+    call.finish(harness.guesser_source(call.workspace, run, file))
+
+
+@command("runs diff", JOB, "mine bold")
+def diff(
+    call: Call,
+    a: Annotated[str, typer.Argument(metavar="A", autocompletion=completion.runs)],
+    b: Annotated[str, typer.Argument(metavar="B", autocompletion=completion.runs)],
+) -> None:
+    """Show how two runs' Guessers differ."""
+    call.finish(harness.diff_guessers(call.workspace, a, b))

@@ -1,7 +1,7 @@
 """`ask`: what the recordings say about some questions, and with `live`, rulings for the rest."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -10,10 +10,14 @@ from harness.answers.goldens import question_of
 from harness.answers.pools import Pools
 from harness.answers.source import Miss, Query, Sourcing
 from harness.commands.arguments import public
-from harness.engine.session import Limits, Session, Spent
+from harness.engine.limits import Limits
+from harness.engine.session import Session
+from harness.engine.spent import Spent
 from harness.errors import HarnessError, Paused
 from harness.game.records import Answer, Evidence, Ruling, Source, action_from, spelled
 from harness.matching.wording import LONGEST_QUESTION
+from harness.passages import evidence_lines, source_lines
+from harness.results import Block, Verbatim
 from harness.workspace.sheets import read_sheet
 from harness.workspace.workspace import Workspace
 
@@ -34,6 +38,20 @@ class AskedAnswer:
     sources_in_all: int = 0
     """`sources` holds the first five."""
 
+    def blocks(self) -> Iterator[Block]:
+        sure = (
+            ""
+            if self.confidence is None
+            else f", an estimate with confidence {self.confidence:.1%}"
+        )
+        match = f"  ({self.match}{sure})" if self.match else ""
+        yield Verbatim(f"{self.subject}: {self.question}  {self.answer or 'MISS'}{match}", "strong")
+        yield from [Verbatim(self.note, indent=2)] if self.note else ()
+        yield from source_lines(self.sources, self.sources_in_all, 2)
+        yield from source_lines(self.nearest, None, 2, "nearest")
+        yield from evidence_lines(self.evidence)
+        yield ""
+
 
 @dataclass(kw_only=True)
 class Asked(Spent):
@@ -41,6 +59,17 @@ class Asked(Spent):
 
     edition: str
     answers: list[AskedAnswer]
+
+    def blocks(self) -> Iterator[Block]:
+        for said in self.answers:
+            yield from said.blocks()
+        answered = sum(said.answer is not None for said in self.answers)
+        panels = sorted({panel for said in self.answers for panel in said.panels})
+        by = f", from rulings by {', '.join(panels)}" * bool(panels)
+        yield f"{answered} of {len(self.answers)} answered, under edition {self.edition}{by}."
+        yield from self.spend_blocks()
+        if answered < len(self.answers) and not self.notes:
+            yield "For a miss, add --stand-in for an estimate, or --live for the panel's ruling."
 
 
 @public
@@ -70,7 +99,7 @@ def ask(
         sources = session.sources(edition, sourcing)
         sources.load(subjects)
         session.notes += filter(None, map(sources.pools.elsewhere, subjects))
-        source = session.outside_a_run(sources)
+        source = session.logged(sources)
 
         async def answer(query: Query) -> None:
             try:
@@ -85,7 +114,7 @@ def ask(
 
 
 def _answer(
-    query: Query, found: Ruling | Miss, pools: Pools, paid: dict[Query, Ruling]
+    query: Query, found: Ruling | Miss, pools: Pools, paid: dict[tuple[str, object], Ruling]
 ) -> AskedAnswer:
     asked = query.subject, str(query.action)
     if isinstance(found, Miss):
@@ -100,6 +129,6 @@ def _answer(
         *asked, found.answer, reuse.match, reuse.sources, panels, reuse.confidence, reuse.note
     )
     answer = replace(answer, sources_in_all=reuse.of or len(reuse.sources))
-    if (new := paid.get(query)) and not new.reuse:
+    if (new := paid.get((query.subject, query.action))) and not new.reuse:
         return replace(answer, match="live", note=new.rationale, evidence=new.evidence)
     return answer

@@ -11,7 +11,8 @@ from harness.audit.facts import gather
 from harness.audit.filters import Filters
 from harness.commands.arguments import public
 from harness.engine.blind import ask_blind
-from harness.engine.session import Limits, Session
+from harness.engine.limits import Limits
+from harness.engine.session import Session
 from harness.errors import HarnessError
 from harness.phrases import plural
 from harness.workspace.workspace import Workspace

@@ -1,12 +1,14 @@
 """`compare`: runs against the first, paired by subject and round number."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from harness.commands.arguments import public
 from harness.errors import HarnessError, Problem
-from harness.results import Result
-from harness.scoring.comparison import Comparison, moves_of, paired
+from harness.phrases import span
+from harness.results import Block, Line, Result, RunId, Table
+from harness.scoring.comparison import Comparison, Moves, moves_of, paired
+from harness.store.plans import RoundKey
 from harness.store.store import Store
 from harness.store.summaries import RunSummary
 from harness.workspace.workspace import Workspace
@@ -19,6 +21,24 @@ class Comparisons(Result):
     a: str
     comparisons: list[Comparison]
     problems: list[Problem]
+
+    def blocks(self) -> Iterator[Block]:
+        found = self.comparisons
+        yield from (f"A: {self.a}", f"Edition {found[0].edition}; below zero, B is better.", "")
+        rows = [(RunId(one.b), len(one.pairs), *_gap(one)) for one in found]
+        yield Table("", ["B", ">Pairs", ">B - A", ">95% interval", "On these subjects"], rows)
+        yield "Each interval stands alone: the more runs, the likelier that one wins by chance."
+        yield "For one run's subjects and verdict in full: harness compare A B"
+        yield from (Line(f"{one.b}: {said}", "caution") for one in found for said in one.caveats)
+
+
+def _gap(one: Comparison) -> tuple[str, str, str]:
+    about = "≈" if one.estimate else ""
+    if one.difference is None:
+        return f"{about}[{span(one.bounds, '+.2f')}]", "unknown", "unfinished"
+    better = "B is better" if one.difference < 0 else "A is better"
+    verdict = {None: "may be noise", True: "within noise", False: better}[one.within_noise]
+    return f"{about}{one.difference:+.2f}", span(one.ci, "+.2f"), verdict
 
 
 @public
@@ -34,10 +54,18 @@ def compare_several(workspace: Workspace, a: str, others: Sequence[str]) -> Comp
         raise HarnessError(f"Name a run to compare with {a}.")
     store, first = workspace.store(), workspace.run(a)
     rest = dict.fromkeys(map(workspace.run, others))
-    runs = {name: _summary(store, name) for name in (first, *rest)}
-    moves = {p.name: moves_of(p) for name in runs for p in store.rounds(store.paths(name))}
-    found = [paired(runs[first], runs[name], moves, store.problems) for name in rest]
-    return Comparisons(first, found, store.problems)
+    return Comparisons(first, [compare_runs(store, first, name) for name in rest], store.problems)
+
+
+def compare_runs(store: Store, a: str, b: str, only: Collection[RoundKey] = ()) -> Comparison:
+    """`only` limits B to some of its rounds."""
+    first, second = _summary(store, a), _summary(store, b)
+    moves = {**store.derived(_moves, a), **store.derived(_moves, b)}
+    return paired(first, (only and second.only(only)) or second, moves, store.problems)
+
+
+def _moves(store: Store, run: str) -> dict[str, Moves]:
+    return {played.name: moves_of(played) for played in store.rounds(store.paths(run))}
 
 
 def _summary(store: Store, run: str) -> RunSummary:

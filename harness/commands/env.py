@@ -1,29 +1,44 @@
 """`Env`: rounds that the caller drives, one move at a time."""
 
 import asyncio
-import copy
+import os
+import random
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import count
+from typing import Any, Self
 
-from harness.answers.source import Miss, Query, Sourcing
+from harness.answers.live import FromPanel
+from harness.answers.source import Sourcing
 from harness.engine import loop
-from harness.engine.session import Limits, Session
-from harness.engine.spec import RunSpec, run_id
+from harness.engine.limits import Limits
+from harness.engine.runner import Runner
+from harness.engine.session import Session
+from harness.engine.spec import RunSpec, run_name
 from harness.errors import HarnessError, Paused
 from harness.game import briefing
-from harness.game.records import Answer, Ask, Ending, Guess, Reply, Turn
-from harness.game.replies import render
+from harness.game.records import Answer, Ending, Reply, Turn
 from harness.game.state import RoundState, points
 from harness.game.view import View
 from harness.guessers.guesser import Guesser, Move
+from harness.guessers.loading import given_prompt
+from harness.guessers.python import text_of
+from harness.models.completions import finish_reason
 from harness.models.recorder import Recorder
-from harness.redaction import SHORTEST_LIKELY_KEY, without_keys
+from harness.models.schemas import GuesserReply, schema_of
+from harness.redaction import likely_keys, without_sure_keys
 from harness.store import locks
-from harness.store.lines import End, GuesserSetup, RoundHeader
+from harness.store.identity import identity_of
+from harness.store.journal import Journal
+from harness.store.lines import GuesserSetup
 from harness.store.plans import Plan
 from harness.store.recording import Round
-from harness.store.summaries import RunSummary
+from harness.store.store import Store
+from harness.workspace.subjects import HELD_OUT
 from harness.workspace.workspace import Workspace, WorkspaceLike
+
+FAILURES_IN_A_ROW = 3
+"""After so many failed calls a step raises, so that a loop does not spin on a broken set-up."""
 
 
 @dataclass(frozen=True)
@@ -33,16 +48,61 @@ class Stepped:
     view: View
     done: bool = False
     score: int | None = None
-    """The round's, once it is done. Lower is better."""
+    """The round's, once it is done. Lower is better, and each miss adds one."""
     ending: Ending | None = None
+    """None also where misses used up the round's turns."""
     answer: Answer | None = None
     match: str | None = None
     """The answer's source."""
     miss: str | None = None
-    """Why the move got no answer. It then cost nothing, and the view is as it was."""
+    """Why the move got no answer. The view is then as it was."""
     violation: str | None = None
     estimate: bool = False
-    """Some answer of this round came from something other than the pool's own panel."""
+    """The round had a miss, or an answer that is not the pool's own panel's."""
+
+
+@dataclass(frozen=True)
+class _Position:
+    """It is never changed, so that copies of an Env can share it."""
+
+    played: Round
+    state: RoundState
+    is_numbered: bool
+    """The caller chose the round's number."""
+    estimate: bool = False
+    failed: tuple[str | None, ...] = ()
+    """The moves whose calls have just failed, one after another."""
+
+    @property
+    def score(self) -> int | None:
+        state, failure = self.state, self.state.rules.failure_score
+        if state.outcome:
+            return points(state.rules, state.outcome)
+        return failure if state.count + state.misses >= failure else None
+
+    def stepped(self, turn: Turn | None = None, miss: str | None = None) -> Stepped:
+        outcome, reuse = self.state.outcome, turn.ruling.reuse if turn and turn.ruling else None
+        return Stepped(
+            view=self.state.view(),
+            done=(score := self.score) is not None,
+            score=score,
+            ending=outcome.reason if outcome else None,
+            answer=turn.answer if turn else None,
+            match=reuse.match if reuse else None,
+            miss=miss,
+            violation=turn.violation if turn else None,
+            estimate=self.estimate or self.state.misses > 0,
+        )
+
+
+class _Shared:
+    """What an Env and its copies have in common, within one process."""
+
+    def __init__(self, env: "Env") -> None:
+        self.process, self.session = os.getpid(), Session(env.workspace, env.limits)
+        self.sources = self.session.sources(env.edition.rules, env.sourcing)
+        self.source = self.session.logged(self.sources)
+        self.keys = likely_keys(env.workspace.config.key_variables)
 
 
 class Env:
@@ -53,157 +113,249 @@ class Env:
         workspace: WorkspaceLike = ".",
         sourcing: Sourcing | None = None,
         limits: Limits | None = None,
+        *,
+        prompt: str | None = None,
+        name: str = "Env",
     ) -> None:
+        """`prompt` replaces the built-in one in each view. `name` is shown for a saved run."""
         if not isinstance(sourcing, Sourcing | None) or not isinstance(limits, Limits | None):
             raise HarnessError("Env takes a workspace, then a Sourcing, then Limits.")
         self.workspace, self.sourcing = Workspace.of(workspace), sourcing or Sourcing()
-        self.edition = self.workspace.rules(self.sourcing.edition)
-        self._session = Session(self.workspace, limits)
-        self._sources = self._session.sources(self.edition, self.sourcing)
-        self._source = self._session.outside_a_run(self._sources)
-        self._round: tuple[Round, RoundState] | None = None
+        self.edition, self.limits = (
+            self.workspace.edition(self.sourcing.edition),
+            limits or Limits(),
+        )
+        keys, rules = self.workspace.config.key_variables, self.edition.rules
+        self._setup = GuesserSetup(
+            name=name,
+            driven=True,
+            prompt=briefing.system_prompt(rules)
+            if prompt is None
+            else given_prompt(prompt, None, keys),
+            prompt_given=prompt is not None,
+            format_error=briefing.FORMAT_ERROR,
+        )
+        self._opened: _Shared | None = _Shared(self)
+        self._position: _Position | None = None
         self._stepping = False
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        """The JSON schema of a raw reply."""
+        return deepcopy(schema_of(GuesserReply))
 
     @property
     def spent(self) -> float | None:
         """In US dollars, by this Env and its copies. None if a server did not say."""
-        return self._session.budget.known_spend
+        return self._shared.session.budget.known_spend
 
-    def reset(self, subject: str, number: int = 1) -> View:
-        """Begin a round. Its number sets the view's seeds, as in a run."""
-        if not isinstance(subject, str) or not isinstance(number, int) or not 0 < number < 2**63:
-            raise HarnessError("reset() takes a subject's name, and a round number from 1.")
-        about = self.workspace.subjects[subject]
-        setup = GuesserSetup(
-            name="Env",
-            driven=True,
-            prompt=briefing.system_prompt(self.edition),
-            format_error=briefing.FORMAT_ERROR,
-        )
-        plan = Plan(subjects=(about.id,), numbers=(number,))
-        seed, pool = self.workspace.config.base_seed, self._sources.load([about.id])[about.id]
+    @property
+    def subject(self) -> str:
+        """The name of the round's subject. It is for the caller, and not for the Guesser."""
+        return self._begun().played.header.subject.name
+
+    def subjects(self, split: str | None = None) -> list[str]:
+        """The ids of a split, or else of the edition's subjects that are not held out."""
+        if split is not None:
+            return self.workspace.chosen((), split, self.edition)
+        return [
+            one
+            for one in self.edition.subjects
+            if self.workspace.subjects.split_of(one) != HELD_OUT
+        ]
+
+    def reset(
+        self,
+        subject: str | None = None,
+        number: int | None = None,
+        *,
+        split: str | None = None,
+        seed: int | None = None,
+    ) -> View:
+        """Begin a round. Its number sets the view's seeds, as in a run.
+
+        Without a subject, `seed` draws one of `subjects(split)`.
+        """
+        is_number = number is None or (isinstance(number, int) and 0 < number < 2**63)
+        if not (isinstance(subject, str | None) and is_number) or (subject and split):
+            raise HarnessError(
+                "reset() takes a subject's name or a split, and a round number from 1."
+            )
+        if subject is None and not self.subjects(split):
+            raise HarnessError("The edition has no subject to draw. Name one, or a split.")
+        drawn = random.Random(seed).choice(self.subjects(split)) if subject is None else subject
+        about = self.workspace.subjects[drawn]
         spec = RunSpec(
-            "", "eval", Guesser(setup, _no_move), self.edition, seed, plan, self.sourcing
+            name="",
+            kind="eval",
+            guesser=Guesser(self._setup, _no_move),
+            rules=self.edition.rules,
+            base_seed=self.workspace.config.base_seed,
+            plan=Plan(subjects=(about.id,), numbers=(1,)),
+            sourcing=self.sourcing,
         )
-        played = spec.new_round(about, number, pool, self._sources.settings(about.id))
-        self._round = played, RoundState(self.edition, played.opening)
-        return self._round[1].view()
+        played = spec.new_round(about, number or 1, self._shared.sources)
+        self._position = _Position(played, RoundState(spec.rules, played.opening), bool(number))
+        return self._position.state.view()
 
-    def step(self, move: Move) -> Stepped:
-        """Play an `Ask`, a `Guess`, or a model's raw reply."""
-        return loop.run(self._step(move), self._session.budget)
+    def step(self, move: Move, finish: str | None = None, cost: float | None = None) -> Stepped:
+        """Play an `Ask`, a `Guess`, or a model's raw reply with its finish reason and its cost."""
+        work, shared = self._step(move, finish, cost), self._shared
+        return loop.run(work, shared.session.budget) if shared.source.models else loop.at_once(work)
 
-    async def areset(self, subject: str, number: int = 1) -> View:
-        return await asyncio.to_thread(self.reset, subject, number)
+    async def areset(self, *arguments: Any, **keywords: Any) -> View:
+        return self.reset(*arguments, **keywords)
 
-    async def astep(self, move: Move) -> Stepped:
-        return await asyncio.wrap_future(loop.submit(self._step(move)))
+    async def astep(
+        self, move: Move, finish: str | None = None, cost: float | None = None
+    ) -> Stepped:
+        if not self._shared.source.models:
+            return await self._step(move, finish, cost)
+        return await asyncio.wrap_future(loop.submit(self._step(move, finish, cost)))
 
     def copy(self) -> "Env":
         """An independent round at the same position, with the same pool and budget."""
-        other = copy.copy(self)
-        other._round = self._round and (self._round[0].copy(), self._round[1].copy())
-        other._stepping = False
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _stepping=False)
         return other
 
+    __copy__ = copy
+
     def save(self, run: str) -> str:
-        """Add the finished round to a run, under the next free number. Returns its name."""
+        """Add the finished round to a run, under its own number or the next free one.
+
+        It returns the round's name.
+        """
         if not isinstance(run, str):
             raise HarnessError(f"save() takes a run's name, not {type(run).__name__}.")
-        played, name, store = self._begun()[0], run_id(run), self.workspace.store()
-        if not played.end:
+        position, name, store = self._begun(), run_name(run, self._setup), self.workspace.store()
+        if not position.played.end:
             raise HarnessError("Only a finished round can be saved. Step on until it is done.")
-        with locks.lock(self.workspace.root, f"run-{name}", wait=True):
-            header, stored = played.header, store.summary(name)
-            if name in store.removed() or (stored and not _takes(stored, header)):
+        header = position.played.header
+        with locks.lock(self.workspace.root, f"run-{name.casefold()}", wait=True):
+            store.refuse_a_taken_name(name)
+            if not _takes(store, name, position.played):
                 raise HarnessError(
                     f"Run {name} was not made by an Env with these settings. Choose another name."
                 )
+            numbers = [header.number] if position.is_numbered else count(1)
             free = (
-                n for n in count(1) if not store.path(f"{name}/{header.subject_id}/{n}").exists()
+                n for n in numbers if not store.path(f"{name}/{header.subject_id}/{n}").exists()
             )
-            number = next(free)
+            if not (number := next(free, None)):
+                taken = f"{name}/{header.subject_id}/{header.number} is saved already."
+                raise HarnessError(f"{taken} Give reset() another number, or none.")
             place = {"run": name, "number": number, "token_number": header.number}
-            saved = replace(played, header=header.model_copy(update=place))
-            store.create(saved)
-        return saved.name
+            return store.create(
+                replace(position.played, header=header.model_copy(update=place))
+            ).recording.name
 
-    def _begun(self) -> tuple[Round, RoundState]:
-        if not self._round:
+    def close(self) -> None:
+        """Let go of the loaded pools. It cannot be used afterwards."""
+        self._opened = self._position = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """It arrives at the same position, and opens the workspace for itself."""
+        self._refuse_a_cap()
+        known = {"workspace": self.workspace.root, "limits": None, "_stepping": False}
+        return {**vars(self), **known, "_opened": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, workspace=Workspace(state["workspace"]), limits=Limits())
+        self._opened = _Shared(self)
+
+    @property
+    def _shared(self) -> _Shared:
+        if not self._opened:
+            raise HarnessError("This Env is closed. Make another.")
+        if self._opened.process != os.getpid():
+            # A forked worker must not write to its parent's logs, or use its connections.
+            self._refuse_a_cap()
+            self._opened = _Shared(self)
+        return self._opened
+
+    def _refuse_a_cap(self) -> None:
+        if self.limits.max_cost:
+            raise HarnessError(
+                "An Env with max_cost cannot go to another process, which would have a cap of its "
+                "own. Make an Env in each worker with a share of the cap, or use astep() in one."
+            )
+
+    def _begun(self) -> _Position:
+        if not self._position:
             raise HarnessError("No round has begun. Call reset(subject) first.")
-        return self._round
+        return self._position
 
-    def _text(self, move: Move) -> str:
+    def _reply(self, move: Move, finish: str | None, cost: float | None) -> Reply:
         try:
-            text = render(move) if isinstance(move, Ask | Guess) else move
-        except TypeError as error:
-            raise HarnessError(f"This move cannot be written as JSON: {error}.") from None
-        if not isinstance(text, str):
-            raise HarnessError(f"A move is an Ask, a Guess or text, not {type(move).__name__}.")
-        return without_keys(text, self.workspace.config.key_variables, SHORTEST_LIKELY_KEY)
+            text = without_sure_keys(text_of(move), self._shared.keys)
+            turn, ended = self._begun().played.next_turn, finish and finish_reason(finish)
+            return Reply(turn=turn, text=text, finish=ended, cost=cost)
+        except (TypeError, ValueError, AttributeError) as error:
+            raise HarnessError(f"This is no move that can be played: {error}.") from None
 
-    async def _step(self, move: Move) -> Stepped:
-        played, before = self._begun()
-        if before.outcome:
+    async def _step(self, move: Move, finish: str | None, cost: float | None) -> Stepped:
+        shared, before = self._shared, self._begun()
+        if before.score is not None:
             raise HarnessError("The round is over. Call reset(subject) for another.")
         if self._stepping:
             raise HarnessError("This Env is in the middle of a step. Give each round a copy().")
-        header, state = played.header, before.copy()
-        reply = Reply(turn=played.next_turn, text=self._text(move))
-        event = state.submit(reply)
-        if isinstance(event, Ask | Guess):
-            self._stepping = True
-            # An Env outlives an outage or an interrupt, so each step is a new start.
-            self._session.budget.go_on()
-            if self._sources.panel:
-                self._sources.panel.forget_failures()
-            try:
-                found = await self._source.answer(Query(header.subject_id, event, header.number))
-            except Paused as pause:
-                return _stepped(played, before, miss=pause.message)
-            finally:
-                self._stepping = False
-            if isinstance(found, Miss):
-                return _stepped(played, before, miss=found.reason)
-            event = state.apply(found)
-        played.add(reply)
-        if isinstance(event, Turn):
-            played.add(event)
-        if state.outcome:
-            played.add(End(outcome=state.outcome))
-        if self._begun()[0] is played:  # Otherwise it was reset during the step.
-            self._round = played, state
-        return _stepped(played, state, event if isinstance(event, Turn) else None)
+        played, state = before.played.copy(), before.state.copy()
+        played.add(reply := self._reply(move, finish, cost))
+        # An unanswered move costs a turn, or a policy would learn to try names for free. Only a
+        # failed call may be made again for nothing.
+        state.misses += before.failed[-1:] not in ((), (reply.text,))
+        # An Env outlives an outage or an interrupt, so each step is a new start.
+        (budget := shared.session.budget).go_on()
+        if isinstance(shared.sources.panel, FromPanel):
+            shared.sources.panel.forget_failures()
+        self._stepping, turn, miss = True, None, None
+        try:
+            await Runner(played, Recorder(Journal(played), budget), shared.source).take_turn(state)
+            turn = played.turns[-1] if played.next_turn > before.played.next_turn else None
+            rests_on = turn and turn.ruling and turn.ruling.estimated_by(played.header.pool)
+            after = _Position(played, state, before.is_numbered, before.estimate or bool(rests_on))
+        except Paused as pause:
+            after, miss = _unanswered(before, state.misses, reply, pause)
+        finally:
+            self._stepping = False
+        if self._position is before:  # Otherwise it was reset during the step.
+            self._position = after
+        return after.stepped(turn, miss)
 
 
-def _stepped(
-    played: Round, state: RoundState, turn: Turn | None = None, miss: str | None = None
-) -> Stepped:
-    outcome, reuse = state.outcome, turn.ruling.reuse if turn and turn.ruling else None
-    return Stepped(
-        view=state.view(),
-        done=bool(outcome),
-        score=points(state.rules, outcome) if outcome else None,
-        ending=outcome.reason if outcome else None,
-        answer=turn.answer if turn else None,
-        match=reuse.match if reuse else None,
-        miss=miss,
-        violation=turn.violation if turn else None,
-        estimate=any(ruling.estimated_by(played.header.pool) for _, _, ruling in played.ruled()),
-    )
+def _unanswered(
+    before: _Position, misses: int, reply: Reply, pause: Paused
+) -> tuple[_Position, str]:
+    """The position after a move that got no answer, and why it got none."""
+    state, failed = before.state.copy(), (*before.failed, reply.text)
+    if pause.reason == "miss":
+        state.misses = misses + 1
+        return replace(before, state=state, failed=()), pause.message.rpartition(": ")[2]
+    if pause.reason != "provider" or len(failed) >= FAILURES_IN_A_ROW:
+        raise HarnessError(f"The move was not played: {pause.message}") from None
+    state.misses = misses
+    return replace(before, state=state, failed=failed), pause.message
 
 
-def _takes(run: RunSummary, header: RoundHeader) -> bool:
-    """A run never mixes editions, seeds, sources or pools."""
-    first = run.header
-    same = _settings(first) == _settings(header)
-    pools = {one.header.pool for key, one in run.rounds.items() if key[0] == header.subject_id}
-    return first.guesser.driven and same and pools <= {header.pool}
-
-
-def _settings(header: RoundHeader) -> object:
-    answers = header.answers and header.answers.model_dump(exclude={"cites_notes"})
-    return header.edition, header.base_seed, answers
+def _takes(store: Store, run: str, played: Round) -> bool:
+    """A run never mixes Guessers, editions, seeds, sources or pools."""
+    subject = played.header.subject_id
+    folders = store.folders(run=run, subject=subject) or store.folders(run=run)
+    if not (
+        first := next(store.rounds(p for folder in folders for p in store.paths(folder)), None)
+    ):
+        return True
+    old, new = first.header, played.header
+    settings = [h.answers and h.answers.model_dump(exclude={"cites_notes"}) for h in (old, new)]
+    same_pool = old.subject_id != subject or old.pool == new.pool
+    return identity_of(first) == identity_of(played) and settings[0] == settings[1] and same_pool
 
 
 async def _no_move(view: View, recorder: Recorder) -> Reply:

@@ -5,12 +5,13 @@ from typing import Any
 
 from harness.answers.source import Sourcing
 from harness.commands.arguments import public
-from harness.commands.compare import compare
-from harness.engine.estimate import eval_words
+from harness.commands.compare import compare_runs
+from harness.engine.commands import guesser_words, options
+from harness.engine.limits import Limits
 from harness.engine.planning import Evaluation
-from harness.engine.reuse import Evaluated, summarise
-from harness.engine.session import Limits, Session
-from harness.engine.spec import named
+from harness.engine.reuse import Evaluated, evaluated
+from harness.engine.session import Session
+from harness.engine.spec import run_name
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
 from harness.store.marks import checked_note
@@ -24,27 +25,35 @@ def evaluate(
     run: str | None = None,
     *,
     subjects: Sequence[str] = (),
+    split: str | None = None,
     rounds: int | None = None,
     against: str | None = None,
+    prompt: str | None = None,
     prompt_from: str | None = None,
     params: Mapping[str, Any] | None = None,
     note: str | None = None,
+    resume: bool = False,
     sourcing: Sourcing | None = None,
     limits: Limits | None = None,
 ) -> Evaluated:
     """Play and save a run. A miss pauses its round, unless a stand-in or the panel may answer it.
 
     With `against`, the run plays that run's rounds, and each gets its own answers first.
-    Without `run`, an unchanged Guesser resumes and a changed one gets a new name.
+    Without `run`, an unchanged Guesser resumes and a changed one gets a new name. A function or a
+    program is asked for its recorded moves again, unless `resume` vouches for it.
     """
     note = checked_note(note, workspace.config.key_variables)
-    planned = Evaluation.of(workspace, subjects, rounds, against, sourcing)
-    loaded = load_guesser(workspace, guesser, planned.edition.rules, prompt_from, params)
+    planned = Evaluation.of(workspace, subjects, split, rounds, against, sourcing)
+    rules = planned.edition.rules
+    loaded = load_guesser(workspace, guesser, rules, prompt_from, params, text=prompt)
+    spec = planned.spec(run_name(run, loaded.setup), loaded, resume=resume, note=note)
     with Session(workspace, limits) as session:
         planned.check_edition(session)
-        (spec,) = session.play([named(planned.spec("", loaded), run)])
-        session.note(spec, note)
-        result = summarise(session, [spec], eval_words(spec, guesser, subjects, rounds))
+        session.play([opened := session.open(spec)])
+        asked = options(subject=subjects, split=split, rounds=rounds, against=spec.against)
+        own = guesser_words(loaded.setup, guesser)
+        words = own and ["eval", *own, *asked, "--run", f"{opened.name}-confirmed"]
+        result = evaluated(session, [opened], words)
     if spec.against and result.runs and not result.problems:
-        result.comparison = compare(workspace, spec.against, spec.name)
+        result.comparison = compare_runs(session.store, spec.against, opened.name, spec.plan.rounds)
     return result

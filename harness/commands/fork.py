@@ -1,6 +1,6 @@
 """`fork`: what one answer cost, measured by playing on with it changed and with it unchanged."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,17 +8,20 @@ from harness.answers.pool import Found
 from harness.answers.recorded import ChangedAnswer, reused
 from harness.answers.source import Sourcing
 from harness.commands.arguments import public
-from harness.commands.compare import compare
-from harness.engine.estimate import guesser_words
+from harness.commands.compare import compare_runs
+from harness.engine.commands import guesser_words, options
+from harness.engine.limits import Limits
 from harness.engine.planning import require_same_subject
-from harness.engine.reuse import Evaluated, summarise
-from harness.engine.session import Limits, Session
-from harness.engine.spec import Fork, RunSpec, plan_of
+from harness.engine.reuse import Evaluated, evaluated
+from harness.engine.session import Session
+from harness.engine.spec import ANY, Fork, RunSpec, round_numbers
 from harness.errors import HarnessError
-from harness.game.canon import digest
 from harness.game.records import Action, Ruling
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
+from harness.results import Block, Line
+from harness.scoring.leaderboard import score_table
+from harness.store.plans import Plan
 from harness.store.recording import Round
 from harness.store.summaries import RoundSummary
 from harness.workspace.config import answer_token
@@ -33,6 +36,14 @@ class Forked(Evaluated):
     recorded: str
     answer: str
 
+    def blocks(self) -> Iterator[Block]:
+        yield Line(f"{self.round}, turn {self.turn}: {self.question}", "strong")
+        yield from (f"Unchanged: {self.recorded}. Changed: {self.answer}.", "")
+        yield score_table("Questions needed (lower is better)", self.runs)
+        if self.comparison:
+            yield from (*self.comparison.summary("Changed - unchanged"), "")
+        yield from self.source_blocks()
+
 
 @public
 def fork(
@@ -45,6 +56,7 @@ def fork(
     times: int = 5,
     prompt_from: str | None = None,
     params: Mapping[str, Any] | None = None,
+    resume: bool = False,
     sourcing: Sourcing | None = None,
     limits: Limits | None = None,
 ) -> Forked:
@@ -59,44 +71,30 @@ def fork(
         sourcing = replace(sourcing, answers_from=header.pool if has_rulings else header.run)
     loaded = load_guesser(workspace, guesser, edition, prompt_from, params)
     require_same_subject(workspace, header.subject_id, RoundSummary.of(original).versions)
-    plan = plan_of(workspace, workspace.edition(edition.name), [header.subject_id], times)
-    with Session(workspace, limits) as session:
-        sources = session.sources(edition, sourcing, action)
-        pool = sources.load(plan.subjects)
-        goldens = sources.pools.goldens.all if sources.pools.goldens else []
-        # All that can change a result is in the name. --live only lets unfinished rounds go on.
-        made_of = [
-            [original.name, [str(one) for one in original.turns], turn, altered.answer],
-            [
-                loaded.setup.model_dump(exclude={"values", "reads"}),
-                pool,
-                sources.settings(header.subject_id).model_dump(),
-            ],
-            sorted([str(g.action), *g.answers] for g in goldens if g.subject == header.subject_id),
-        ]
-        specs = session.play(
-            [
-                RunSpec(
-                    f"fork-{digest(made_of, 8)}-{side}",
-                    "fork",
-                    loaded,
-                    edition,
-                    generated=True,
-                    base_seed=header.base_seed or 0,
-                    against=header.run,
-                    fork=Fork(original, turn, ChangedAnswer(action, ruling)),
-                    plan=plan,
-                    sourcing=sourcing,
-                    same_rounds=dict.fromkeys(plan.rounds, original),
-                )
-                for side, ruling in (("unchanged", recorded), ("changed", altered))
-            ]
+    plan = Plan(subjects=(header.subject_id,), numbers=round_numbers(times))
+    specs = [
+        RunSpec(
+            name=f"fork-{ANY}-{side}",
+            kind="fork",
+            guesser=loaded,
+            rules=edition,
+            base_seed=header.base_seed or 0,
+            against=header.run,
+            fork=Fork(original, turn, ChangedAnswer(action, ruling)),
+            plan=plan,
+            sourcing=sourcing,
+            same_rounds=dict.fromkeys(plan.rounds, original),
+            resume=resume,
         )
-        own = guesser_words(specs[0], guesser)
-        words = ["--turn", str(turn), "--answer", altered.answer, "--times", str(times)]
-        result = summarise(session, specs, own and ["fork", original.name, *words, *own])
+        for side, ruling in (("unchanged", recorded), ("changed", altered))
+    ]
+    with Session(workspace, limits) as session:
+        session.play(runs := [session.open(spec) for spec in specs])
+        own = guesser_words(loaded.setup, guesser)
+        asked = options(turn=turn, answer=altered.answer, times=times)
+        result = evaluated(session, runs, own and ["fork", original.name, *asked, *own])
     if len(result.runs) == 2:
-        result.comparison = compare(workspace, specs[0].name, specs[1].name)
+        result.comparison = compare_runs(session.store, runs[0].name, runs[1].name, plan.rounds)
     return Forked(
         **vars(result),
         round=original.name,

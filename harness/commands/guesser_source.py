@@ -1,25 +1,28 @@
 """`runs source` and `runs diff`: the Guesser that a run played, and how two differ."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import unified_diff
 
-from harness import files
 from harness.commands.arguments import public
 from harness.errors import HarnessError, Problem, suggest
-from harness.results import Result
+from harness.game import replies
+from harness.passages import diff_lines
+from harness.results import Block, Line, Result, Verbatim
 from harness.store.lines import GuesserSetup
-from harness.store.sources import Kept, kept_source
-from harness.workspace.subjects import PACKAGE
+from harness.store.plans import latest
+from harness.store.sources import built_in_source, kept_sources
+from harness.store.store import Store
 from harness.workspace.workspace import Workspace
 
-SETTINGS, PROMPT, VALUES = "(settings)", "(prompt)", "(values)"
+SETTINGS, PROMPT = "(settings)", "(prompt)"
 
 
 @dataclass(frozen=True)
 class SourceFile:
     name: str
-    """A file's name from the Guesser's folder, or `(settings)`, `(prompt)` or `(values)`."""
+    """A file's name, or `(settings)` or `(prompt)`."""
     text: str
 
 
@@ -30,12 +33,28 @@ class GuesserSource(Result):
     run: str
     guesser: str | None
     files: list[SourceFile]
-    unseen: dict[str, str]
-    """Digests of the files and values that it is known by, but whose text is not kept."""
     is_complete: bool
     """False if the run kept no source for a Guesser that has some."""
     notes: list[str]
     problems: list[Problem]
+    code: str | None = None
+    """A digest of its own file."""
+    commit: str | None = None
+    """The git commit that was checked out beside that file."""
+
+    def blocks(self) -> Iterator[Block]:
+        """One file comes bare, so that it can be sent to a file and played again."""
+        for number, file in enumerate(self.files):
+            if len(self.files) > 1:
+                yield from [""] * bool(number)
+                yield Verbatim(f"==> {file.name} <==", "strong")
+            yield Verbatim(file.text.removesuffix("\n"))
+        if len(self.files) > 1 or not self.is_complete:
+            said = [
+                *self.notes,
+                *[f"It was played at git commit {self.commit}."] * bool(self.commit),
+            ]
+            yield from (Line(note, "caution") for note in said)
 
 
 @dataclass(frozen=True)
@@ -49,50 +68,45 @@ class GuesserDiff(Result):
     notes: list[str]
     problems: list[Problem]
 
+    def blocks(self) -> Iterator[Block]:
+        yield from diff_lines(self.diff)
+        if self.same:
+            yield f"{self.a} and {self.b} played the same Guesser, as far as runs show."
+        elif self.same is None:
+            yield "What both runs kept is the same."
+        yield from (Line(note, "caution") for note in self.notes)
+
 
 @public
 def guesser_source(workspace: Workspace, run: str, file: str | None = None) -> GuesserSource:
-    """A run's Guesser as it played, with keys removed. `file` picks one of its files."""
-    from harness.guessers.changes import versions_in
-
+    """A run's Guesser as it last played, with keys removed. `file` picks one of its files."""
     store, run = workspace.store(), workspace.run(run)
-    if not (rounds := list(store.rounds(store.paths(run)))):
+    if not (summary := store.summary(run)):
         raise HarnessError(f"No round of {run} can be read. See `harness replay {run}`.")
-    versions = versions_in(rounds)
-    # Versions have no dates, but one that mended a crash made the later moves.
-    code = max(versions, key=lambda c: (c != rounds[0].header.guesser.code, c or ""))
-    setup, notes = (versions[code].setups or [rounds[0].header.guesser])[0], []
-    kept = kept_source(store.folder / run, (code or "").removesuffix("+edited"))
-    if not kept and setup.name == "baseline" and not setup.model:
-        kept = Kept(files={"baseline.py": files.read_text(PACKAGE / "baseline.py")})
+    setup, notes = store.round(summary.header.name).header.guesser, []
+    versions, last = kept_sources(store.folder / run), {plan.code for plan in latest(summary.plans)}
+    kept = max(reversed(versions), key=lambda one: one.code in last, default=None)
+    if not kept and setup.is_built_in:
+        kept = built_in_source()
         notes.append(f"{run} kept no source. This is the built-in baseline as it is today.")
-    texts = dict(kept.files) if kept else {}
-    if kept and kept.values:
-        texts[VALUES] = "\n".join(kept.values)
-    texts[SETTINGS] = _settings(setup)
-    is_program = not (setup.model or rounds[0].header.origin)
-    if setup.prompt and (setup.prompt_from or not is_program):
+    texts = {**(kept.files if kept else {}), SETTINGS: _settings(setup)}
+    is_program = not (setup.model or summary.header.origin)
+    if setup.prompt and (setup.has_own_prompt or not is_program):
         texts[PROMPT] = setup.prompt
     if len(versions) > 1:
-        notes.append(f"The Guesser changed during {run}. This is one of its later versions.")
-    if is_program and not kept:
-        notes.append(f"{run} did not keep its Guesser's source.")
-    elif not is_program and not setup.prompt:
-        notes.append(f"{run} did not keep its Guesser's prompt.")
-    digests = setup.sources | setup.reads if setup.code == code else {}
-    digests |= {n: one for _, reply in versions[code].moves for n, one in reply.reads.items()}
-    digests |= {name: one for name, one in setup.values.items() if name.startswith("$")}
-    unseen = {n: one for n, one in digests.items() if one and n.removeprefix("./") not in texts}
+        notes.append(f"{run} was played with several versions of its file. This is a later one.")
+    if not (is_complete := bool(kept if is_program else setup.prompt)):
+        notes.append(f"{run} did not keep its Guesser's {'source' if is_program else 'prompt'}.")
     if file and file not in texts:
         raise HarnessError(f'{run} kept no file "{file}". {suggest(file, texts)}')
     shown = [SourceFile(name, text) for name, text in texts.items() if file in (None, name)]
-    is_complete = bool(kept if is_program else setup.prompt)
-    return GuesserSource(run, setup.title, shown, unseen, is_complete, notes, store.problems)
+    known = {"code": kept.code, "commit": kept.commit} if kept else {}
+    return GuesserSource(run, setup.title, shown, is_complete, notes, store.problems, **known)
 
 
 @public
 def diff_guessers(workspace: Workspace, a: str, b: str) -> GuesserDiff:
-    """What differs between two runs' Guessers: code, files read, values, settings and prompt."""
+    """What differs between two runs' Guessers: their own files, settings and prompts."""
     old, new = guesser_source(workspace, a), guesser_source(workspace, b)
     was, now = ({one.name: one.text for one in source.files} for source in (old, new))
     is_known = old.is_complete and new.is_complete
@@ -112,13 +126,28 @@ def diff_guessers(workspace: Workspace, a: str, b: str) -> GuesserDiff:
             lineterm="",
         )
     ]
-    unseen = [n for n in {**old.unseen, **new.unseen} if old.unseen.get(n) != new.unseen.get(n)]
-    notes = [*old.notes, *new.notes]
-    if unseen and is_known:
-        notes.append(f"These differ too, but their text is not kept: {', '.join(unseen)}.")
-    same = False if lines or (unseen and is_known) else True if is_known else None
+    unseen = None if lines else _unseen_difference(workspace.store(), old, new)
+    notes = [*old.notes, *new.notes, *filter(None, [unseen])]
+    same = False if lines or unseen else True if is_known else None
     problems = list(dict.fromkeys([*old.problems, *new.problems]))
     return GuesserDiff(old.run, new.run, same, "\n".join(lines), notes, problems)
+
+
+def _unseen_difference(store: Store, old: GuesserSource, new: GuesserSource) -> str | None:
+    """Only the digests and the moves can show a difference in what a run does not keep."""
+    if old.code and new.code and old.code != new.code:
+        return "Their files differ in a text that was removed as a secret."
+    theirs = {played.header.key: played for played in store.rounds(store.paths(old.run))}
+    for played in store.rounds(store.paths(new.run)):
+        if played.header.guesser.model or not (other := theirs.get(played.header.key)):
+            continue
+        for (view, ours), (seen, made) in zip(played.positions(), other.positions(), strict=False):
+            if view == seen and replies.read(ours) != replies.read(made):
+                return (
+                    f"Their moves differ at {played.name}#{view.turn}. So the Guesser is random, "
+                    "or something outside its own file has changed."
+                )
+    return None
 
 
 def _settings(setup: GuesserSetup) -> str:

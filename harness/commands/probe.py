@@ -1,26 +1,26 @@
 """`probe`: a Guesser's single moves at recorded positions. It needs no ruling at all."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import islice
 from statistics import fmean
 from typing import Any, Literal
 
 from harness.answers.pool import Found, Pool
 from harness.commands.arguments import public
-from harness.engine import cluster
-from harness.engine.session import Limits, Session, Spent
+from harness.engine.limits import Limits
+from harness.engine.session import Session
+from harness.engine.spent import Spent
 from harness.errors import HarnessError, Paused
 from harness.game import replies
 from harness.game.records import Ask, Guess, Reply
 from harness.game.view import View
-from harness.guessers.guesser import Guesser, GuesserSpec
+from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
 from harness.matching.actions import same_as
-from harness.models.budget import Budget
-from harness.models.recorder import Recorder
+from harness.phrases import percent, plural, span
+from harness.results import Block, Table
 from harness.scoring.statistics import Estimate, proportion, stratified_mean
 from harness.store.lines import GuesserSetup
 from harness.store.recording import Round
@@ -29,6 +29,13 @@ from harness.store.store import Store
 from harness.workspace.workspace import Workspace
 
 Kind = Literal["named", "wrong_guess", "repeated_question", "question", "violation"]
+_MEASURES = {
+    "rounds_named": "Rounds where it names the subject",
+    "named": "Positions where it names the subject",
+    "wrong_guesses": "Positions with another guess",
+    "repeated_questions": "Positions with a repeated question",
+    "format_compliance": "Format compliance",
+}
 
 
 @dataclass(frozen=True)
@@ -74,6 +81,35 @@ class Probed(Spent):
     both_named: int
     by_round: dict[str, list[Position]]
 
+    def blocks(self) -> Iterator[Block]:
+        if self.probed and self.recorded:
+            title = f"{plural(self.positions, 'position')} in {plural(self.rounds, 'round')}"
+            both = {
+                name: (getattr(self.probed, name), getattr(self.recorded, name))
+                for name in _MEASURES
+            }
+            rows = [(_MEASURES[name], *map(_share, found)) for name, found in both.items()]
+            yield Table(
+                f"{title}, with 95% intervals by round", ["", f">{self.guesser}", ">Recorded"], rows
+            )
+        if lead := self.turns_earlier:
+            yield (
+                f"Where both name it ({plural(self.both_named, 'round')}), it does so "
+                f"{lead.value:.1f} turns earlier (95% interval {span(lead.ci, '.1f')}). "
+                "No position lies past the recorded round's end, so this leans in its favour: "
+                "a slower Guesser shows as naming the subject less often."
+            )
+        if self.sampling.demand_guess:
+            yield (
+                "Only the probed Guesser was told to guess, so the two columns are no contest. "
+                "To compare Guessers, probe each with the same --seed."
+            )
+        yield from self.spend_blocks()
+
+
+def _share(estimate: Estimate) -> str:
+    return f"{percent(estimate.value)} ({span(estimate.ci, '.0%')})"
+
 
 @public
 def probe(
@@ -82,6 +118,7 @@ def probe(
     *,
     runs: Sequence[str] = (),
     subjects: Sequence[str] = (),
+    split: str | None = None,
     edition: str | None = None,
     prompt_from: str | None = None,
     params: Mapping[str, Any] | None = None,
@@ -91,27 +128,25 @@ def probe(
     """Probe a Guesser at seeded positions. A model's calls are saved, and never paid for twice."""
     sampling, rules = sampling or Sampling(), workspace.rules(edition)
     with Session(workspace, limits) as session:
+        subjects = workspace.chosen(subjects, split)
         rounds = _sample(workspace, session.store, runs, subjects, rules.name, sampling)
         loaded = load_guesser(workspace, guesser, rules, prompt_from, params)
-        recorders = session.recorders_outside_a_run(loaded, rounds, sampling.demand_guess)
+        repliers = {one.name: session.unsaved(loaded, one, sampling.demand_guess) for one in rounds}
         results: dict[str, list[Position] | Paused] = {
             played.name: Paused("interrupted", "not started") for played in rounds
         }
 
-        def keep(played: Round, result: list[Position] | Paused) -> None:
-            results[played.name] = result
-            session.finished(result if isinstance(result, Paused) else None, of=len(rounds))
+        async def visit(played: Round) -> None:
+            turns, pause = chosen_turns(played, sampling.positions, sampling.seed), None
+            views = (view_at(played, turn, loaded.setup, sampling.demand_guess) for turn in turns)
+            try:
+                reply = repliers[played.name]
+                results[played.name] = [position(played, view, await reply(view)) for view in views]
+            except Paused as why:
+                results[played.name] = pause = why
+            session.finished(pause, of=len(rounds))
 
-        async def probe_here(played: Round) -> None:
-            keep(played, await _probe_round(loaded, sampling, played, recorders[played.name]))
-
-        if address := session.limits.cluster:
-            work = partial(_probe_round, loaded, sampling)
-            with session.interruptible():
-                for played, result in cluster.spread(address, loaded, work, rounds):
-                    keep(played, result)
-        else:
-            session.each(rounds, probe_here)
+        session.each(rounds, visit)
     done = {name: found for name, found in results.items() if not isinstance(found, Paused)}
     pauses = [found.message for found in results.values() if isinstance(found, Paused)]
     leads = [turns for turns in map(lead, done.values()) if turns is not None]
@@ -162,20 +197,6 @@ def _sample(
             subject = played.header.subject.model_copy(update=aliases)
             played.header = played.header.model_copy(update={"subject": subject})
     return sorted(rounds, key=lambda played: played.name)
-
-
-async def _probe_round(
-    guesser: Guesser, sampling: Sampling, played: Round, recorder: Recorder | None = None
-) -> list[Position] | Paused:
-    recorder, found = recorder or Recorder(Round(played.header), Budget()), []
-
-    async def visit() -> None:
-        for turn in chosen_turns(played, sampling.positions, sampling.seed):
-            recorder.budget.check()
-            view = view_at(played, turn, guesser.setup, sampling.demand_guess)
-            found.append(position(played, view, await guesser.reply(view, recorder)))
-
-    return await recorder.attempt(visit) or found
 
 
 def chosen_turns(played: Round, count: int, seed: int) -> list[int]:

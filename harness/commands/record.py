@@ -5,8 +5,10 @@ from typing import Any
 
 from harness.answers.source import Sourcing
 from harness.commands.arguments import public
-from harness.engine.session import Limits, Played, Session
-from harness.engine.spec import RunSpec, named, plan_of
+from harness.engine.limits import Limits
+from harness.engine.played import Played, how_played
+from harness.engine.session import Session
+from harness.engine.spec import RunSpec, plan_of, run_name
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
 from harness.store.marks import checked_note
@@ -20,20 +22,30 @@ def record(
     run: str | None = None,
     *,
     subjects: Sequence[str] = (),
+    split: str | None = None,
     rounds: int | None = None,
     edition: str | None = None,
+    prompt: str | None = None,
     prompt_from: str | None = None,
     params: Mapping[str, Any] | None = None,
     note: str | None = None,
+    resume: bool = False,
     limits: Limits | None = None,
 ) -> Played:
     """Play and save a run. The same call resumes it, and never repeats a saved call."""
-    note = checked_note(note, workspace.config.key_variables)
-    rules, seed = workspace.edition(edition), workspace.config.base_seed
-    plan = plan_of(workspace, rules, subjects, rounds)
-    loaded = load_guesser(workspace, guesser, rules.rules, prompt_from, params)
-    spec = named(RunSpec("", "record", loaded, rules.rules, seed, plan, Sourcing(live=True)), run)
+    chosen = workspace.edition(edition)
+    loaded = load_guesser(workspace, guesser, chosen.rules, prompt_from, params, text=prompt)
+    spec = RunSpec(
+        name=run_name(run, loaded.setup),
+        kind="record",
+        guesser=loaded,
+        rules=chosen.rules,
+        base_seed=workspace.config.base_seed,
+        plan=plan_of(workspace, chosen, workspace.chosen(subjects, split, chosen), rounds),
+        sourcing=Sourcing(live=True),
+        resume=resume,
+        note=checked_note(note, workspace.config.key_variables),
+    )
     with Session(workspace, limits) as session:
-        (spec,) = session.play([spec])
-        session.note(spec, note)
-        return session.played([spec])
+        session.play([opened := session.open(spec)])
+        return how_played(session, [opened])

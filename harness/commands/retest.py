@@ -14,15 +14,19 @@ from harness.audit.retests.forecast import Forecast, forecast
 from harness.audit.retests.words import change_blocks, comparison_blocks
 from harness.audit.selection import Selected, load, own_rulings
 from harness.commands.arguments import public
+from harness.engine.limits import Limits
 from harness.engine.second_opinions import LiveCandidate
-from harness.engine.session import Limits, Session, Spent
+from harness.engine.session import Session
+from harness.engine.spent import Spent
 from harness.errors import HarnessError, Paused
 from harness.game.rules import Rules
+from harness.models.recorder import Recorder
 from harness.models.roles import ModelRole
 from harness.panel.candidates import candidate_configs
 from harness.panel.panel import Configs, ConfiguredPanel
 from harness.phrases import new_spend, plural, tally
 from harness.results import Block, Line
+from harness.store.journal import Journal
 from harness.store.opinions import Candidate, Case, Opinions
 from harness.workspace.workspace import Workspace
 
@@ -177,12 +181,11 @@ def _trials(
     names: dict[str, str] = {}
     for (name, roles), edition in product(configs.items(), editions.values()):
         panel = ConfiguredPanel(session.workspace, session.store, edition, roles)
-        candidate = Candidate(name, edition.name, panel.roles)
+        candidate = Candidate.of(session.store, name, edition.name, panel.roles)
         if (twin := names.setdefault(candidate.id, name)) != name:
             raise HarnessError(
                 f"Panels {twin} and {name} have the same models, prompts and settings in the roles "
-                "that this retest calls, so they would share their results. Name only one. "
-                "If they are on different servers, give the models different names."
+                "that this retest calls, so they would share their results. Name only one."
             )
         own = [one for one in cases if one.edition == edition.name]
         yield _Trial(candidate, edition, roles, own)
@@ -195,7 +198,7 @@ def _ask(session: Session, trials: list[_Trial], opinions: Opinions) -> list[str
         candidate = trial.candidate
         priced = [ModelRole(r, candidate.roles[r], "", c) for r, c in trial.configs.items()]
         for log in opinions.logs[candidate.id]:
-            session.budget.recall(log, session.store.http_path(log.name), priced)
+            Recorder(Journal(log, session.store.path(log.name)), session.budget, priced).recall()
         if todo := {one.case.about for one in trial.open_cases(opinions)}:
             live = LiveCandidate(session, candidate, trial.edition, trial.configs)
             queue += (

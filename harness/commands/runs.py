@@ -10,7 +10,8 @@ from harness.errors import HarnessError, Problem
 from harness.game.names import safe_name
 from harness.phrases import BOUNDS, NO_RUNS, dollars, one_line, plural, points
 from harness.results import Block, Result, Table, Verbatim
-from harness.scoring.scores import RunScore, all_scores
+from harness.scoring.leaderboard import all_scores
+from harness.scoring.scores import RunScore
 from harness.scoring.statistics import Interval
 from harness.store import locks, removal
 from harness.store.marks import checked_note, read_marks, set_marks
@@ -170,7 +171,10 @@ def remove_run(
     # Repeating a removal must not go on to the next run that the same words then fit.
     if not confirm and name != safe_name(run.rstrip("/")):
         raise HarnessError(f'No run is called "{run}". To remove {name} unasked, name it in full.')
-    with locks.lock(workspace.root, f"run-{name}"), locks.lock(workspace.root, "imports"):
+    with (
+        locks.lock(workspace.root, f"run-{name.casefold()}"),
+        locks.lock(workspace.root, "imports"),
+    ):
         rounds = removal.rounds_to_remove(store, name)
         logs = list(filter(None, map(removal.kept_log, rounds)))
         kept = sum(not entry.ruling.reuse for log in logs for entry in log.entries)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from harness.commands.arguments import public
-from harness.scoring.scores import Leaderboard, all_scores
+from harness.scoring.leaderboard import Leaderboard, all_scores
 from harness.workspace.workspace import Workspace
 
 

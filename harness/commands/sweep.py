@@ -1,6 +1,6 @@
 """`sweep`: which of several variants of a Guesser is better, for the least money."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
@@ -8,15 +8,18 @@ from typing import Any
 
 from harness.answers.source import Sourcing
 from harness.commands.arguments import public
-from harness.engine.estimate import StandInUse, eval_words, stand_in_use
+from harness.engine.limits import Limits
 from harness.engine.planning import Evaluation
-from harness.engine.reuse import Evaluated, reuse_in
-from harness.engine.session import Limits, Session
-from harness.engine.spec import RunSpec, named
+from harness.engine.reuse import Evaluated, evaluated
+from harness.engine.run import Run
+from harness.engine.session import Session
+from harness.engine.spec import RunSpec, round_numbers, run_name
 from harness.errors import HarnessError
 from harness.guessers.guesser import GuesserSpec
+from harness.guessers.importing import Importer
 from harness.guessers.loading import load_guesser
 from harness.guessers.params import without_numpy
+from harness.results import Block, Line
 from harness.scoring.sequential import MOST_ROUNDS, stages
 from harness.scoring.standings import Standings, standings
 from harness.store.marks import checked_note
@@ -37,6 +40,10 @@ class Swept(Standings, Evaluated):
     def finished(self) -> bool:
         return self.status != "playing"
 
+    def blocks(self) -> Iterator[Block]:
+        yield Line(self.verdict, "strong")
+        yield from self.source_blocks()
+
 
 @public
 def sweep(
@@ -45,11 +52,13 @@ def sweep(
     params: Mapping[str, Any] | None = None,
     *,
     subjects: Sequence[str] = (),
+    split: str | None = None,
     rounds: int | None = None,
     against: str | None = None,
     cap: int | None = None,
     prompt_from: str | None = None,
     note: str | None = None,
+    resume: bool = False,
     sourcing: Sourcing | None = None,
     limits: Limits | None = None,
 ) -> Swept:
@@ -60,48 +69,46 @@ def sweep(
     note = checked_note(note, workspace.config.key_variables)
     grid = _grid(guessers, params or {}, against)
     most = MOST_ROUNDS if rounds is None else rounds
-    planned = Evaluation.of(workspace, subjects, most, against, sourcing)
+    planned = Evaluation.of(workspace, subjects, split, most, against, sourcing)
     _check(planned, cap)
-    loaded = [
-        load_guesser(workspace, g, planned.edition.rules, prompt_from, own) for g, own in grid
+    rules, importer = planned.edition.rules, Importer(workspace.root)
+    loaded = [load_guesser(workspace, g, rules, prompt_from, own, importer) for g, own in grid]
+    specs = [
+        planned.spec(run_name(None, one.setup, "sweep"), one, cap=cap, resume=resume, note=note)
+        for one in loaded
     ]
     with Session(workspace, limits) as session:
         planned.check_edition(session)
-        first = stages(len(planned.plan.subjects), most)[0]
-        specs = [named(planned.spec("", guesser, cap), None, "sweep") for guesser in loaded]
-        specs = session.play([_up_to(first, spec) for spec in _told_apart(specs)])
+        runs = [session.open(spec) for spec in _told_apart(specs)]
         plan = SweepPlan(
-            variants=_labels(specs, guessers),
+            variants=_labels([run.spec for run in runs], guessers),
             subjects=planned.plan.subjects,
             most=most,
             against=specs[0].against,
             cap=cap,
         )
         save_sweep(workspace.root, plan)
-        stood = _play_on(session, plan, specs, first)
-        for spec in specs:
-            session.note(spec, note)
-        names, store = [spec.name for spec in specs], session.store
-        reuse = reuse_in(
-            session, specs, store.rounds(p for name in names for p in store.paths(name))
-        )
-        best = next(one for one in stood.variants if not one.baseline)
-        place = names.index(best.run)
-        use = _use(session, specs[place], grid[place][0], subjects, best.rounds)
-        return Swept(**vars(stood), **vars(session.played(specs)), reuse=reuse, stand_in=use)
+        stood = _play_on(session, plan, runs)
+        return Swept(**vars(stood), **vars(evaluated(session, runs)))
 
 
-def _play_on(session: Session, plan: SweepPlan, specs: list[RunSpec], played: int) -> Standings:
-    tried = dict.fromkeys(plan.variants, played)
+def _play_on(session: Session, plan: SweepPlan, runs: list[Run]) -> Standings:
+    tried: dict[str, int] = {}
+    session.play(
+        runs,
+        Plan(
+            subjects=plan.subjects, numbers=round_numbers(stages(len(plan.subjects), plan.most)[0])
+        ),
+    )
     while True:
         stood = standings(plan, session.store)
         level = {one.run for one in stood.variants if one.state == "level"}
-        due = [spec for spec in specs if spec.name in level and tried[spec.name] < stood.stage]
+        due = [run for run in runs if run.name in level and tried.get(run.name, 0) < stood.stage]
         # A stage that was tried and is still open waits for an answer, or for money.
         if stood.status != "playing" or session.budget.halt or not due:
             return stood
-        session.play([_up_to(stood.stage, spec) for spec in due])
-        tried |= {spec.name: stood.stage for spec in due}
+        session.play(due, Plan(subjects=plan.subjects, numbers=round_numbers(stood.stage)))
+        tried |= {run.name: stood.stage for run in due}
 
 
 def _grid(
@@ -149,16 +156,9 @@ def _told_apart(specs: list[RunSpec]) -> list[RunSpec]:
     """Functions can share a name and a file, and differ in what they hold."""
     seen: list[RunSpec] = []
     for spec in specs:
-        if any(spec.guesser.setup == other.guesser.setup for other in seen):
-            title = spec.guesser.setup.title
-            raise HarnessError(f"{title} is in the sweep twice. Name each variant once.")
         taken = sum(other.name.startswith(spec.name) for other in seen)
         seen.append(replace(spec, name=f"{spec.name}-v{taken + 1}") if taken else spec)
     return seen
-
-
-def _up_to(rounds: int, spec: RunSpec) -> RunSpec:
-    return replace(spec, plan=Plan(subjects=spec.plan.subjects, numbers=(*range(1, rounds + 1),)))
 
 
 def _labels(specs: Sequence[RunSpec], guessers: Sequence[GuesserSpec]) -> dict[str, dict[str, Any]]:
@@ -175,21 +175,3 @@ def _labels(specs: Sequence[RunSpec], guessers: Sequence[GuesserSpec]) -> dict[s
         spec.name: {"guesser": apart[n // each], **spec.guesser.setup.params}
         for n, spec in enumerate(specs)
     }
-
-
-def _use(
-    session: Session, spec: RunSpec, guesser: GuesserSpec, subjects: Sequence[str], played: int
-) -> StandInUse | None:
-    """The command plays no more rounds than the sweep did, or its cost would be unknown."""
-    sources, store = session.sources_of(spec), session.store
-    if not sources.stand_in:
-        return None
-    usual = max(
-        (number for _, number in spec.same_rounds),
-        default=session.workspace.edition(spec.edition.name).rounds,
-    )
-    rounds = played if 0 < played < usual else None
-    wanted = set(_up_to(rounds or usual, spec).plan.rounds)
-    own = [one for one in store.rounds(store.paths(spec.name)) if one.header.key in wanted]
-    words = eval_words(spec, guesser, subjects, rounds)
-    return stand_in_use(sources.stand_in, sources.pools, own, words, len(wanted))

@@ -143,8 +143,8 @@ def verify(
                 at, found = datetime.now(UTC), dict(zip(quotes[url], results, strict=True))
                 for one in due.pop(url):
                     said = tuple(Quote(url=url, excerpt=e, **vars(found[e])) for e in one.excerpts)
-                    with writer(one.by.header.edition).log(one.by.header.subject) as log:
-                        log.append(Quotes(about=one.by.id, at=at, quotes=said, allowed=allowed))
+                    with writer(one.by.header.edition).log(one.by.header.subject) as journal:
+                        journal.write(Quotes(about=one.by.id, at=at, quotes=said, allowed=allowed))
                 progress(len(quotes) - len(due), len(quotes))
     evidence = [one for some in _logged(workspace.store(), citations).values() for one in some]
     counts = Counter(check.status for check in evidence)

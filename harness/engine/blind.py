@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import starmap
 
+from harness.answers.order import Sources
 from harness.answers.pools import Pools
-from harness.answers.source import Miss, Query
+from harness.answers.source import AnswerSource, Miss, Query
 from harness.answers.stand_in.model import StandIn
 from harness.answers.stand_in.saved import SavedAnswer
 from harness.engine.session import Session
-from harness.engine.sources import Sources
 from harness.errors import Paused
 from harness.game.records import Action, Ruling
 from harness.matching.actions import same_as
@@ -47,11 +47,11 @@ def ask_blind(
     return {ruling: saved for ruling, saved in found if saved}
 
 
-class _Blind:
+class _Blind(AnswerSource):
     def __init__(
         self, stand_in: StandIn, pools: Pools, runs: dict[tuple[str, Action], str]
     ) -> None:
-        self._stand_in, self._runs = stand_in, runs
+        self._stand_in, self._runs, self.models = stand_in, runs, [stand_in.model]
         self._without = lru_cache(maxsize=32)(pools.without)
 
     async def answer(self, query: Query) -> Ruling | Miss:

@@ -16,13 +16,12 @@ from harness.game.replies import render
 from harness.game.rules import Rules
 from harness.game.view import View
 from harness.guessers.model import model_reply
-from harness.models import completions, structured
 from harness.models.budget import Budget
 from harness.models.caller import Caller, NotRecorded
-from harness.models.http_cassette import Call, HttpCassette
 from harness.models.roles import ModelRole, prompt_file, prompt_version
 from harness.panel.adjudication import Adjudication, words_of
 from harness.panel.prompting import built_in
+from harness.store.journal import Journal
 from harness.store.lines import Panel
 from harness.store.model_setup import ModelSetup
 from harness.store.playback import Diverged, Divergence
@@ -37,7 +36,7 @@ class HttpReplay:
     def __init__(self, held: Recording, edition: Rules, workspace: Workspace) -> None:
         self._held, self.edition, self._workspace = held, edition, workspace
         self._path = workspace.store().http_path(held.name)
-        self._caller = Caller(HttpCassette(self._path), Budget(), set())
+        self._caller = Caller(Journal(held, workspace.store().path(held.name)), Budget(), set())
         self._models: dict[int, dict[Role, ModelRole]] = {}
         self.earlier = 0
         """Calls that were checked from what an earlier release recorded."""
@@ -72,11 +71,10 @@ class HttpReplay:
             played.header.guesser,
             played.view_at(turn),
         )
-        # A fork's first replies were inherited, so they have no call of their own.
-        if not guesser.model or stored.ms is None:
+        if not guesser.model or stored.inherited:
             return
-        edited = played.header.edition != self.edition
-        if not guesser.prompt_from:
+        edited = played.header.edition.key != self.edition.key
+        if not (guesser.prompt_from or guesser.prompt_given):
             config = self._workspace.config.guessers.get(guesser.name or "")
             own = self._own_prompt(guesser.model, config)
             edited = own != guesser.prompt if own or guesser.model.prompt_file else edited
@@ -87,9 +85,7 @@ class HttpReplay:
         if not await self._plays_today(today, turn, {"guesser": edited}):
             moves = [render(step.action) for step in view.history if step.action]
             about = [guesser.prompt or "", view.opening.token, *moves]
-            said = completions.read(self._recorded(turn, "guesser", guesser.model, about).answered)
-            if not said or stored.text not in (said.text, said.reasoning):
-                raise Diverged(played.name, turn, stored.text, said and said.text, "guesser")
+            self._check_recorded(turn, "guesser", guesser.model, about, stored.text or "")
 
     async def _reply_today(self, model: ModelRole, view: View, stored: Reply) -> None:
         reply = await model_reply(self._caller, model, view)
@@ -98,25 +94,19 @@ class HttpReplay:
 
     async def _ruling(self, turn: int, action: Action, stored: Ruling) -> None:
         panel = self._held.panel_at(turn)
-        models, votes = self._panel(panel), [vote for vote in stored.votes if vote.ms is not None]
+        models, votes = self._panel(panel), [vote for vote in stored.votes if not vote.inherited]
         edited = {vote.role: _is_edited(models[vote.role]) for vote in votes}
         if await self._plays_today(self._ruling_today(turn, action, stored), turn, edited):
             return
         for vote in votes:
             shown = stored.evidence if vote.role in ("reviewer", "judge") else ()
             about = [*words_of(action), *(item.excerpt for item in shown)]
-            call = self._recorded(turn, vote.role, panel.roles[vote.role], about)
-            said = completions.read(call.answered)
-            found = structured.objects(said) if said else []
-            answers = [completions.dig(one, "answer") for one in found]
-            if vote.answer not in answers:
-                got = next(filter(None, answers), "no verdict")
-                raise Diverged(self._held.name, turn, vote.answer, got, vote.role)
+            self._check_recorded(turn, vote.role, panel.roles[vote.role], about, f'"{vote.answer}"')
 
     async def _ruling_today(self, turn: int, action: Action, stored: Ruling) -> None:
         held, panel = self._held, self._held.panel_at(turn)
         adjudication = Adjudication(self._caller, self._panel(panel), panel, held.header, turn)
-        if isinstance(action, Ask) and stored.votes and stored.votes[0].ms is None:
+        if isinstance(action, Ask) and stored.votes and stored.votes[0].inherited:
             ruling = await adjudication.review(action.question, stored.votes[0], stored.evidence)
         else:
             ruling = await adjudication.rule(action)
@@ -142,12 +132,18 @@ class HttpReplay:
             return False
         return True
 
-    def _recorded(self, turn: int, role: Role, setup: ModelSetup, about: Sequence[str]) -> Call:
-        """The last attempt, which is the one that was used."""
-        for call in reversed(self._caller.cassette.calls[turn, role]):
-            if call.is_about(setup.model, about):
-                return call
-        raise Diverged(self._held.name, turn, "the recorded call", "no call on this turn", role)
+    def _check_recorded(
+        self, turn: int, role: Role, setup: ModelSetup, about: Sequence[str], said: str
+    ) -> None:
+        """The last attempt is the one that was used."""
+        own = (
+            one
+            for one in self._caller.cassette.calls[turn, role]
+            if one.is_about(setup.model, about)
+        )
+        if not (calls := list(own)) or not calls[-1].said(said):
+            got = "another reply" if calls else "no call on this turn"
+            raise Diverged(self._held.name, turn, f"a recorded call that gave {said}", got, role)
 
     def _panel(self, panel: Panel) -> dict[Role, ModelRole]:
         if id(panel) not in self._models:

@@ -1,91 +1,64 @@
-"""Paying for answers outside a saved round: the calls and the ruling go to a log."""
-
-from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
+"""Answers outside a saved round. What is paid for goes to a log, with its calls."""
 
 from harness.answers.recorded import reused
 from harness.answers.source import AnswerSource, Miss, Query
+from harness.errors import Paused
 from harness.game.records import Ruling
 from harness.game.subjects import Subject
 from harness.models.budget import Budget
 from harness.models.recorder import Recorder
-from harness.models.roles import ModelRole
-from harness.store.cassette import Cassette
+from harness.store.journal import Journal
 from harness.store.lines import Begun, Entry
-from harness.store.logs import LogWriter, has_room
-from harness.store.recording import Log
+from harness.store.logs import LogWriter
 from harness.workspace.subjects import Subjects
 
 
-class Logged:
-    """A source whose calls, and what they come to, are saved in logs."""
+class Logged(AnswerSource):
+    """It gives its source a log to record in. An answer that cost nothing leaves no line there."""
 
     def __init__(
-        self,
-        subjects: Subjects,
-        logs: LogWriter,
-        source: AnswerSource,
-        budget: Budget,
-        models: Sequence[ModelRole],
+        self, subjects: Subjects, logs: LogWriter, source: AnswerSource, budget: Budget
     ) -> None:
-        self._subjects, self._logs, self._source = subjects, logs, source
-        self._budget, self._models = budget, models
-        self._left_open: dict[str, list[tuple[Log, Path]]] = {}
-        self._recorders: dict[str, Recorder] = {}
-        """Of the logs that wait for another question. Each holds its log's calls in memory."""
-        self.paid: dict[Query, Ruling] = {}
-        """The answers that were logged, as their sources gave them."""
+        self._subjects, self._logs, self._source, self._budget = subjects, logs, source, budget
+        self.models = source.models
+        self._left_open: dict[str, list[Journal]] = {}
+        self.paid: dict[tuple[str, object], Ruling] = {}
+        """The answers that were logged, by subject and action, as their sources gave them."""
 
     async def answer(self, query: Query) -> Ruling | Miss:
-        found = await self._source.answer(replace(query, recorder=None))
-        if isinstance(found, Ruling) or not self._models:
-            return found
         self._recall_lost_calls(query)
-        return await self.pay(query, self._subjects[query.subject])
+        return await self.ask(self._source, query, self._subjects[query.subject])
 
-    async def pay(
-        self,
-        query: Query,
-        subject: Subject,
-        about: str | None = None,
-        source: AnswerSource | None = None,
+    async def ask(
+        self, source: AnswerSource, query: Query, subject: Subject, about: str | None = None
     ) -> Ruling | Miss:
-        """`about` is the id of a ruling that this is a second opinion on. Raises `Paused`."""
-        self._budget.check()
-        found: Ruling | Miss = query.miss
-        with self._logs.log(subject) as cassette:
-            log = cassette.recording
-            recorder = self._recorders.pop(log.name, None) or self._recorder(cassette)
+        """`about` is the id of a ruling that this is a second opinion on. It raises `Paused`."""
+        with self._logs.log(subject) as journal:
+            log, recorder = journal.recording, Recorder(journal, self._budget, self.models)
             turn, action = log.next_turn, query.action
+            journal.waiting = Begun(turn=turn, action=action, about=about)
 
-            async def rule() -> None:
-                nonlocal found
-                recorder.write(Begun(turn=turn, action=action, about=about))
-                asked = replace(query, turn=turn, recorder=recorder)
-                found = await (source or self._source).answer(asked)
-                if isinstance(found, Ruling):
-                    recorder.write(Entry(turn=turn, action=action, ruling=found, about=about))
-                    self.paid[query] = found
-                    found = reused(log.name, turn, action, found, action)
+            async def rule() -> Ruling | Miss:
+                found = await source.answer(
+                    Query(query.subject, action, turn, recorder, query.same_round)
+                )
+                if isinstance(found, Miss) or (journal.waiting and found.reuse):
+                    return found
+                recorder.write(Entry(turn=turn, action=action, ruling=found, about=about))
+                self.paid[query.subject, action] = found
+                return reused(log.name, turn, action, found, action)
 
-            if pause := await recorder.attempt(rule):
-                raise pause
-            if has_room(cassette):
-                self._recorders[log.name] = recorder
+            if isinstance(found := await recorder.attempt(rule), Paused):
+                raise found
         return found
 
-    def _recorder(self, cassette: Cassette) -> Recorder:
-        http_path = cassette.path.with_suffix(".http.json")
-        return Recorder(cassette.recording, self._budget, self._models, cassette.append, http_path)
-
     def _recall_lost_calls(self, query: Query) -> None:
-        """Or repeating a command whose calls get lost would pass its cap again each time."""
-        if self._budget.cap is None:
+        """Otherwise a command whose calls get lost would pass its cap again at each repeat."""
+        if self._budget.cap is None or not self.models:
             return
         if query.subject not in self._left_open:
             self._left_open[query.subject] = self._logs.left_open(query.subject)
         logs = self._left_open[query.subject]
-        for found in [one for one in logs if one[0].unanswered == query.action]:
-            logs.remove(found)
-            self._budget.recall(*found, self._models, paid=False)
+        for journal in [one for one in logs if one.recording.unanswered == query.action]:
+            logs.remove(journal)
+            Recorder(journal, self._budget, self.models).recall(paid=False)

@@ -7,7 +7,6 @@ loop, and a Guesser's async client serves any number of runs and tests.
 import asyncio
 import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
@@ -16,6 +15,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TypeVar
 
+from harness import progress
 from harness.errors import Paused
 from harness.models.budget import Budget
 
@@ -68,12 +68,22 @@ def run(work: Coroutine[object, object, T], budget: Budget) -> T:
             with suppress(KeyboardInterrupt):
                 event_loop().call_soon_threadsafe(budget.stop, Paused("interrupted", "interrupted"))
                 notice = "Stopping once the calls in flight are saved. Ctrl-C again drops them."
-                print(notice, file=sys.stderr)
+                progress.notice(notice)
                 wait(GRACE_SECONDS)
             future.cancel()
             wait(2)
             raise
     return future.result()
+
+
+def at_once(work: Coroutine[object, object, T]) -> T:
+    """Run work that waits for nothing, without the cost of going to the loop's thread."""
+    try:
+        work.send(None)
+    except StopIteration as done:
+        value: T = done.value
+        return value
+    raise RuntimeError("only a source that declares its models may wait")
 
 
 async def each(
@@ -106,7 +116,12 @@ async def each(
 @contextmanager
 def _interruptible() -> Iterator[None]:
     is_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    # A closed terminal ends play too, unless `nohup` has asked otherwise.
+    ending = (getattr(signal, name, signal.SIGTERM) for name in ("SIGINT", "SIGTERM", "SIGHUP"))
+    heeded = {
+        one for one in ending if one == signal.SIGINT or signal.getsignal(one) != signal.SIG_IGN
+    }
+    numbers = heeded if is_main else ()
     previous = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
     try:
         yield

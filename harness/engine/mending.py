@@ -3,81 +3,62 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from harness.panel.panel import LivePanel
-from harness.store.lines import RoundHeader
+from harness.answers.order import Sources
+from harness.engine.spec import Changed, RunSpec
 from harness.store.recording import Round
 from harness.store.rulings import panels_in
-from harness.store.store import Store
 
 
 def mend(
-    store: Store, stored: Sequence[Round], fresh: Sequence[Round], panel: LivePanel | None
-) -> tuple[list[Round], list[str]]:
-    """The stored rounds, once they agree with the planned ones on what may be mended, and notes.
+    spec: RunSpec, stored: Sequence[Round], sources: Sources
+) -> tuple[RunSpec, list[Round], list[str]]:
+    """The spec and the stored rounds, once they agree on what may be mended, and notes on that.
 
     Any other difference is left for the resume to refuse.
     """
-    if not stored or stored[0].header.kind != fresh[0].header.kind:
-        return list(stored), []
-    stored = _with_new_headers(store, stored, fresh)
-    notes = _allow_a_lower_cap(stored, fresh)
-    pool = stored[0].header.pool
-    if panel and pool and stored[0].header.kind == "record" and panel.can_be(pool):
+    if stored[0].header.kind != spec.kind:
+        return spec, list(stored), []
+    mended = _with_new_headers(spec, stored, sources)
+    pool, panel = mended[0].header.pool, sources.panel and sources.panel.panel
+    if panel and pool and spec.kind == "record" and panel.can_be(pool):
         panel.id = pool
-        for played in fresh:
-            played.header = played.header.model_copy(update={"pool": pool})
-    return stored, notes
+    return _with_its_first_cap(spec, mended)
 
 
-def _with_new_headers(store: Store, stored: Sequence[Round], fresh: Sequence[Round]) -> list[Round]:
-    """A header that names a Guesser that never moved, or a panel that never ruled, is replaced."""
-    planned = {played.name: played.header for played in fresh}
-    refused = any(played.pause and played.pause.reason == "provider" for played in stored)
-    if not refused or any(_game(p.header) != _game(planned.get(p.name)) for p in stored):
+def _with_new_headers(spec: RunSpec, stored: Sequence[Round], sources: Sources) -> list[Round]:
+    """A header that names a model that never moved, or a panel that never ruled, is replaced."""
+    if not any(played.pause and played.pause.reason == "provider" for played in stored):
         return list(stored)
+    pools, mended = sources.load(spec.plan.subjects), []
     moved = any(played.replies for played in stored)
-    ruled = any(
-        any(played.ruled()) or any(use.ruled for use in panels_in(played)) for played in stored
-    )
-    mended = []
+    ruled = any(any(p.ruled()) or any(use.ruled for use in panels_in(p)) for p in stored)
     for played in stored:
-        new = planned[played.name]
-        changes: dict[str, object] = {} if ruled else {"pool": new.pool}
-        changes |= {} if moved else {"guesser": new.guesser}
-        if (header := played.header.model_copy(update=changes)) != played.header:
-            panels = [one for one in played.panels if header.pool == played.header.pool]
+        old = played.header
+        setup = spec.guesser.setup.model_copy(update={"begin": old.guesser.begin})
+        changes: dict[str, object] = {} if ruled else {"pool": pools.get(old.subject_id, old.pool)}
+        changes |= {} if moved else {"guesser": setup}
+        if (header := old.model_copy(update=changes)) != old and old.edition == spec.rules:
+            panels = played.panels if header.pool == old.pool else []
             played = replace(played, header=header, panels=panels)
-            store.create(played.copy())
+            sources.pools.store.create(played.copy())
         mended.append(played)
     return mended
 
 
-def _game(header: RoundHeader | None) -> object:
-    return header and (header.edition, header.subject, header.base_seed)
-
-
-def _allow_a_lower_cap(stored: Sequence[Round], fresh: Sequence[Round]) -> list[str]:
-    """The header keeps the cap that the run began with, and each reply notes its own."""
-    began, now = _cap(stored[0].header), _cap(fresh[0].header)
-    if not began or not now:
-        return []
+def _with_its_first_cap(
+    spec: RunSpec, stored: list[Round]
+) -> tuple[RunSpec, list[Round], list[str]]:
+    """A token cap that a server refused may be lowered. Each reply notes the one that it had."""
+    old, new = stored[0].header.guesser.model, spec.guesser.setup.model
+    if not (old and new and (began := old.max_tokens) and (now := new.max_tokens)):
+        return spec, stored, []
     lowest = min([began, *(r.max_tokens or began for played in stored for r in played.replies)])
     refused = any(played.pause and played.pause.role == "guesser" for played in stored)
-    if now == lowest or (now < lowest and refused):
-        for played in fresh:
-            played.header = _with_cap(played.header, began)
-        note = f"The Guesser's max_tokens was lowered from {began} to {now} during this run."
-        return [note] * (now < began)
-    if lowest < began:
-        for played in stored:
-            played.header = _with_cap(played.header, lowest)
-    return []
-
-
-def _cap(header: RoundHeader) -> int | None:
-    return header.guesser.model.max_tokens if header.guesser.model else None
-
-
-def _with_cap(header: RoundHeader, cap: int) -> RoundHeader:
-    model = header.guesser.model and header.guesser.model.model_copy(update={"max_tokens": cap})
-    return header.model_copy(update={"guesser": header.guesser.model_copy(update={"model": model})})
+    if now != lowest and not (now < lowest and refused):
+        raise Changed.of(spec.name, [f"guesser.model.max_tokens ({lowest} -> {now})"])
+    if now == began:
+        return spec, stored, []
+    model = new.model_copy(update={"max_tokens": began})
+    guesser = replace(spec.guesser, setup=spec.guesser.setup.model_copy(update={"model": model}))
+    note = f"The Guesser's max_tokens was lowered from {began} to {now} during this run."
+    return replace(spec, guesser=guesser), stored, [note]

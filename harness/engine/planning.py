@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from harness.answers.source import Sourcing
 from harness.engine.session import Session
@@ -32,6 +33,7 @@ class Evaluation:
         cls,
         workspace: Workspace,
         subjects: Sequence[str],
+        split: str | None,
         rounds: int | None,
         against: str | None,
         sourcing: Sourcing | None,
@@ -39,7 +41,7 @@ class Evaluation:
         sourcing = sourcing or Sourcing()
         if not against:
             edition = workspace.edition(sourcing.edition)
-            plan = plan_of(workspace, edition, subjects, rounds)
+            plan = plan_of(workspace, edition, workspace.chosen(subjects, split, edition), rounds)
             return cls(edition, workspace.config.base_seed, plan, sourcing, None, {})
         earlier, store = _earlier_run(workspace, against), workspace.store()
         sourcing = _like(earlier, sourcing)
@@ -49,9 +51,11 @@ class Evaluation:
                 f"Edition {edition.name} has been redefined since {earlier.header.run} was played. "
                 "Undo the change, or name another run for --against."
             )
+        subjects = workspace.chosen(subjects, split, edition)
         plan = plan_of(workspace, edition, subjects or [s for s, _ in earlier.planned], rounds)
+        wanted = set(plan.subjects)
         for (subject, _), one in earlier.rounds.items():
-            if subject in plan.subjects:
+            if subject in wanted:
                 require_same_subject(workspace, subject, one.versions)
         same = {
             played.header.key: played for played in store.rounds(store.paths(earlier.header.run))
@@ -59,18 +63,18 @@ class Evaluation:
         plan = plan if rounds else _same_rounds(earlier, plan)
         return cls(edition, earlier.header.base_seed or 0, plan, sourcing, earlier, same)
 
-    def spec(self, name: str, guesser: Guesser, cap: int | None = None) -> RunSpec:
+    def spec(self, name: str, guesser: Guesser, **options: Any) -> RunSpec:
         return RunSpec(
-            name,
-            "eval",
-            guesser,
-            self.edition.rules,
-            self.base_seed,
-            self.plan,
-            self.sourcing,
-            self.same_rounds,
+            name=name,
+            kind="eval",
+            guesser=guesser,
+            rules=self.edition.rules,
+            base_seed=self.base_seed,
             against=self.against.header.run if self.against else None,
-            cap=cap,
+            plan=self.plan,
+            sourcing=self.sourcing,
+            same_rounds=self.same_rounds,
+            **options,
         )
 
     def check_edition(self, session: Session) -> None:
@@ -109,7 +113,10 @@ def _like(earlier: RunSummary, sourcing: Sourcing) -> Sourcing:
 
 def _same_rounds(earlier: RunSummary, plan: Plan) -> Plan:
     theirs = set(earlier.planned)
-    plan = Plan(subjects=plan.subjects, numbers=tuple(sorted({number for _, number in theirs})))
+    numbers = tuple(sorted({number for _, number in theirs}))
+    plan = Plan(
+        subjects=plan.subjects, numbers=numbers, whole=plan.whole and numbers == plan.numbers
+    )
     played = {subject for subject, _ in theirs}
     extra = tuple(key for key in plan.rounds if key[0] in played and key not in theirs)
-    return plan.model_copy(update={"left_out": extra})
+    return plan.model_copy(update={"left_out": extra, "whole": plan.whole and not extra})

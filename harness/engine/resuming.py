@@ -1,183 +1,225 @@
-"""Whether a stored run is the one being asked for, and which of its rounds are left to play."""
+"""Which stored run is the one being asked for, if any is."""
 
+import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from secrets import token_hex
 
-from harness.answers.pools import Pools
-from harness.engine import loop
+from harness import progress
+from harness.answers.changes import source_changes
+from harness.answers.order import Sources
+from harness.engine.limits import Limits
 from harness.engine.mending import mend
-from harness.engine.settings_changes import settings_changes
-from harness.engine.spec import RunSpec
-from harness.errors import HarnessError
-from harness.game.briefing import begin_message
-from harness.game.subjects import Subject
-from harness.guessers.changes import changes, versions_in
-from harness.guessers.program import CONTENT, Program
+from harness.engine.moves import Moves
+from harness.engine.run import Run
+from harness.engine.spec import ANY, Changed, RunSpec
 from harness.models.budget import Budget
-from harness.panel.panel import LivePanel
-from harness.store.lines import RoundHeader
+from harness.store import earlier, locks
+from harness.store.identity import differences, identity_of
+from harness.store.lines import GuesserSetup
+from harness.store.plans import latest
 from harness.store.recording import Round
-from harness.store.store import Store
-from harness.workspace.subjects import Subjects
+from harness.workspace.config import MOVED
 
 
-class Changed(HarnessError):
-    """The stored run is not the one being asked for."""
+class _OtherMoves(Changed):
+    """It has the same settings, but may be another function or program."""
 
 
-def unfinished(
-    spec: RunSpec,
-    pools: Pools,
-    stored: Sequence[Round],
-    fresh: Sequence[Round],
-    panel: LivePanel | None,
-) -> tuple[list[Round], list[str]]:
-    """The planned rounds still to play, and notes on what was edited since the run began.
+@dataclass
+class Opener:
+    """It opens one run. `held` gets that run's lock."""
 
-    A run never mixes two set-ups: it keeps its subjects' notes and aliases, and refuses the rest.
-    """
-    store, under_test = pools.store, spec.fork.changed.action if spec.fork else None
-    stored, mended = mend(store, stored, fresh, panel)
-    upgraded = _keep_built_in_texts(stored, fresh)
-    wanted = {played.name: played for played in fresh}
-    of_subject = {played.header.subject_id: played.header for played in fresh}
-    kept: dict[str, Subject] = {}
-    for played in stored:
-        old = played.header
-        new = of_subject.get(old.subject_id, fresh[0].header)
-        _refuse(old, list(_changes(played, new, panel)))
-        same_round = spec.same_rounds.get(old.key)
-        _refuse(old, list(settings_changes(played, new, pools, under_test, same_round)))
-        if new.subject_id == old.subject_id and new.subject != old.subject:
-            _refuse_another_subject(old, new.subject, pools.workspace.subjects)
-            kept[old.subject_id] = old.subject
-    if stored and (program := spec.guesser.program):
-        _refuse_another_program(program, stored, fresh, may_mix=not spec.generated)
-    begun = [played for played in stored if wanted.pop(played.name, None) and not played.end]
-    moved = [] if begun or wanted else _played_elsewhere(spec, stored, store)
-    # A half-made ruling goes first, so that a rewording in another round waits for it.
-    begun.sort(key=lambda played: not _is_mid_ruling(played, store))
-    for played in wanted.values():
-        if subject := kept.get(played.header.subject_id):
-            begin = begin_message(subject.category or "", played.opening.token)
-            guesser = played.header.guesser.model_copy(update={"begin": begin})
-            played.header = played.header.model_copy(
-                update={"subject": subject, "guesser": guesser}
+    spec: RunSpec
+    sources: Sources
+    budget: Budget
+    limits: Limits
+    jobs: int
+    held: ExitStack
+    taken: set[str]
+    """The runs that this start has opened already."""
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._workspace, self._store = self.sources.pools.workspace, self.sources.pools.store
+        self._moves = Moves(self.spec.guesser.reply, self.budget)
+
+    def open(self) -> Run:
+        """A name that nobody chose goes to the newest run that fits, or else to a new one."""
+        spec = self.spec
+        if ANY not in spec.name:
+            self._store.refuse_a_taken_name(spec.name)
+            return self._resumed(spec.name)
+        other: tuple[str, _OtherMoves] | None = None
+        for name in self._namesakes():
+            try:
+                return self._resumed(name)
+            except _OtherMoves as refusal:
+                other = other or (name, refusal)
+            except Changed:
+                continue
+            except locks.Busy:
+                # Another process may well be playing another version of the same function.
+                if spec.resume or not spec.guesser.program:
+                    raise
+        if other and spec.resume:
+            raise other[1]
+        if other and self._has_this_file(other[0]):
+            why = f"This is a new run, because its moves are not those of {other[0]}."
+            self.notes.append(f"{why} {self._if_random(other[0])}")
+        # Two colleagues cannot know of each other's runs, so only chance keeps their names apart.
+        return self._resumed(spec.name.replace(ANY, token_hex(4)))
+
+    def _namesakes(self) -> list[str]:
+        """The runs of this generated name that share a round with the plan, the likeliest first."""
+        store, wanted = self._store, set(self.spec.plan.rounds)
+        start, end = map(re.escape, self.spec.name.split(ANY))
+        pattern = re.compile(rf"{start}[0-9a-f]{{6,8}}{end}(-\d+)?")
+        names = [run for run in store.runs() if pattern.fullmatch(run) and run not in self.taken]
+        found = {name: run for name in names if (run := store.summary(name))}
+
+        def likeness(name: str) -> tuple[object, ...]:
+            header, changed = found[name].header, (store.folder / name).stat().st_mtime_ns
+            settings = self.sources.recorded_settings(self.spec.plan.subjects[0], self.spec.against)
+            return self._has_this_file(name), header.answers == settings, str(header.at), changed
+
+        sharing = (name for name, run in found.items() if not wanted.isdisjoint(run.planned))
+        return sorted(sharing, key=likeness, reverse=True)
+
+    def _resumed(self, name: str) -> Run:
+        spec, store = replace(self.spec, name=name), self._store
+        with ExitStack() as held:
+            held.enter_context(locks.lock(store.root, f"run-{name.casefold()}"))
+            store.forget(name)
+            names = store.names(name)
+            # Most other versions of a function show in one round, so the rest are read later.
+            if names and ANY in self.spec.name and spec.guesser.program:
+                self._check_moves(name, self._same_game(spec, store.round(names[0])))
+            stored, notes = [store.round(one) for one in names], list[str]()
+            if stored:
+                spec, stored, notes = mend(spec, stored, self.sources)
+                spec = self._as_it_began(spec, stored, notes)
+                _refuse(name, list(self._changes(spec, stored, notes)))
+                self._check_moves(name, stored)
+            self.held.enter_context(held.pop_all())
+        self.notes += notes
+        return Run(
+            spec, self.sources, self.budget, spec.guesser.reply if stored else self._moves, stored
+        )
+
+    def _same_game(self, spec: RunSpec, played: Round) -> list[Round]:
+        _refuse(
+            spec.name, list(differences(identity_of(played), identity_of(self._like(spec, played))))
+        )
+        return [played]
+
+    def _like(self, spec: RunSpec, played: Round) -> Round:
+        """The round that this start would begin. The subject plays no part in its identity."""
+        subject = self._workspace.subjects[spec.plan.subjects[0]]
+        return spec.new_round(subject, played.header.number, self.sources)
+
+    def _as_it_began(self, spec: RunSpec, stored: Sequence[Round], notes: list[str]) -> RunSpec:
+        """After an upgrade, a run's new rounds are set up as its first ones were."""
+        old, new = stored[0].header.guesser, spec.guesser.setup
+        kept: dict[str, object] = {}
+        if not (stored[0].header.origin or old.has_own_prompt or new.has_own_prompt):
+            kept = {"prompt": old.prompt, "format_error": old.format_error}
+            if new.model_copy(update=kept) != new:
+                notes.append(
+                    "The built-in prompt has changed. This run keeps the one it began with."
+                )
+        if old.model and new.model and not old.model.server:
+            # Earlier formats noted no server, and let a run move to another until it was finished.
+            is_open = not {p.header.key for p in stored if p.end}.issuperset(spec.plan.rounds)
+            if is_open or not self._store.as_recorded(new.model).server:
+                kept["model"] = new.model.model_copy(update={"server": None})
+        return replace(spec, guesser=replace(spec.guesser, setup=new.model_copy(update=kept)))
+
+    def _changes(self, spec: RunSpec, stored: Sequence[Round], notes: list[str]) -> Iterator[str]:
+        """What differs between the first stored round that differs, and this start."""
+        wanted, pools = (
+            identity_of(self._like(spec, stored[0])),
+            self.sources.load(spec.plan.subjects),
+        )
+        for played in stored:
+            old = played.header
+            found = list(differences(identity_of(played), wanted))
+            found += _moved(old.guesser, spec.guesser.setup)
+            if not found:
+                found += self._panel_changes(played, pools.get(old.subject_id))
+                found += source_changes(played, self.sources, spec.same_rounds.get(old.key))
+                found += self._subject_changes(played, notes) if old.subject_id in pools else ()
+            if found:
+                yield from found
+                return
+
+    def _panel_changes(self, played: Round, pool: str | None) -> Iterator[str]:
+        panel, old = self.sources.panel and self.sources.panel.panel, played.header
+        if panel and played.panels and not panel.can_be((last := played.panels[-1]).id):
+            was, now = ({r: s.defining() for r, s in p.roles.items()} for p in (last, panel))
+            moved = panel.moved_from(last.id)
+            other = f"the panel's server ({moved})" if moved else "a role that has since ruled"
+            yield from list(differences(was, now)) or [other]
+        elif old.pool and pool and old.pool != pool:
+            what = "panel" if old.kind == "record" else "pool of answers"
+            yield f"the {what} ({old.pool} -> {pool})"
+
+    def _subject_changes(self, played: Round, notes: list[str]) -> Iterator[str]:
+        subjects, name = self._workspace.subjects, played.header.subject_id
+        if not subjects.holds(name, played.header.versions()):
+            remedy = f"if it is still the same subject, run `harness same-subject {name}`"
+            yield f"{name}'s category or description ({remedy})"
+        elif not self.spec.fork and subjects[name] != played.header.subject:
+            notes.append(
+                f"{name} has been edited. This run's Guesser and panel still get it as it was."
             )
-    note = "{} has been edited. This run's Guesser and panel still get it as it was."
-    return [*begun, *wanted.values()], [*mended, *upgraded, *moved, *map(note.format, kept)]
 
+    def _check_moves(self, name: str, rounds: Sequence[Round]) -> None:
+        if not self.spec.guesser.program:
+            return
+        has_this_file = self._has_this_file(name)
+        if self.spec.resume and not has_this_file:
+            raise _OtherMoves(
+                f"Run {name} was played with another version of the Guesser's file, so --resume "
+                "cannot vouch for it. Drop --resume, and its moves are checked."
+            )
+        if self.spec.resume or not any(played.replies for played in rounds):
+            return
+        if has_this_file and self.spec.guesser.may_pay:
+            progress.notice(
+                "The Guesser is asked for its recorded moves again, to see that it is unchanged. "
+                f"If it pays for them, or is random, use: {self.limits.again(resume=True)}"
+            )
+        if change := self._moves.first_change(rounds, self.jobs):
+            raise _OtherMoves(
+                f"Run {name} cannot be resumed, because the Guesser's moves changed: {change}. "
+                "Undo the change, or choose another --run."
+                + f" {self._if_random(name)}"
+                * has_this_file
+            )
 
-def _refuse_another_subject(old: RoundHeader, now: Subject, subjects: Subjects) -> None:
-    if not subjects.holds(now.id, old.versions()):
-        raise Changed(
-            f"Run {old.run} cannot be resumed, because {now.id}'s category or description has "
-            f"changed. If it is still the same subject, run `harness same-subject {now.id}`. "
-            "Otherwise choose another --run."
+    def _has_this_file(self, name: str) -> bool:
+        if not (program := self.spec.guesser.program) or not program.own:
+            return True
+        run = self._store.summary(name)
+        codes = (
+            {plan.code for plan in latest(run.plans)} or {run.header.guesser.code} if run else set()
         )
+        return codes <= {program.code, earlier.code_of(program.own.text)}
+
+    def _if_random(self, name: str) -> str:
+        can_be_named = ANY in self.spec.name and not self.spec.name.startswith(("sweep-", "fork-"))
+        command = self.limits.again(**({"run": name} if can_be_named else {}), resume=True)
+        return f"If the Guesser is only random, go on with that run: {command}"
 
 
-def _refuse_another_program(
-    program: Program, stored: Sequence[Round], fresh: Sequence[Round], *, may_mix: bool
-) -> None:
-    # Mending a crash has to change the Guesser. The score then says that it did.
-    crashed = any(played.pause and played.pause.reason == "guesser_error" for played in stored)
-    header = stored[0].header
-    if not may_mix and sum(bool(one.moves) for one in versions_in(stored).values()) > 1:
-        _refuse(header, ["the Guesser, while it played"])
-    _refuse(header, loop.run(changes(program, stored, mend=crashed and may_mix), Budget()))
-    for played in fresh:
-        guesser = played.header.guesser.model_copy(update={"code": program.stamps[header.run]})
-        played.header = played.header.model_copy(update={"guesser": guesser})
+def _moved(old: GuesserSetup, new: GuesserSetup) -> list[str]:
+    if old.model and new.model and old.model.server not in (None, new.model.server):
+        return [MOVED.format(old.model.server, new.model.server).rstrip(".")]
+    return []
 
 
-def _played_elsewhere(spec: RunSpec, stored: Sequence[Round], store: Store) -> list[str]:
-    """A server may move during a run. But a finished run says nothing of one it never called."""
-    if not (server := next((model.server for model in spec.guesser.models), None)):
-        return []
-    from harness.models.http_cassette import HttpCassette
-
-    address, was_called = server.base_url, False
-    for played in stored:
-        for (_, role), calls in HttpCassette(store.http_path(played.name)).calls.items():
-            if role == "guesser" and any(call.went_to(address) for call in calls):
-                return []
-            was_called |= role == "guesser"
-    if was_called and spec.generated:
-        _refuse(stored[0].header, ["the Guesser's server"])
-    note = f"{spec.name} was played on another server. To try {address}, choose another --run."
-    return [note] * was_called
-
-
-def _keep_built_in_texts(stored: Sequence[Round], fresh: Sequence[Round]) -> list[str]:
-    """After an upgrade, a run's Guesser still gets the built-in texts that the run began with."""
-    if not stored or stored[0].header.origin:
-        return []
-    old, new = stored[0].header.guesser, fresh[0].header.guesser
-    own = any(one.prompt_from or (one.model and one.model.prompt_file) for one in (old, new))
-    texts = {"format_error": old.format_error} | ({} if own else {"prompt": old.prompt})
-    if new.model_dump(include=set(texts)) == texts:
-        return []
-    for played in fresh:
-        guesser = played.header.guesser.model_copy(update=texts)
-        played.header = played.header.model_copy(update={"guesser": guesser})
-    return ["The Guesser's built-in prompt has changed. This run keeps the one it began with."]
-
-
-def _refuse(header: RoundHeader, changed: list[str]) -> None:
+def _refuse(run: str, changed: list[str]) -> None:
     if changed:
-        raise Changed(
-            f"Run {header.run} cannot be resumed, because this changed: {'; '.join(changed)}. "
-            "Undo the change, or choose another --run."
-        )
-
-
-def _is_mid_ruling(played: Round, store: Store) -> bool:
-    if not (played.panels and played.unanswered):
-        return False
-    from harness.models.http_cassette import HttpCassette
-
-    calls = HttpCassette(store.http_path(played.name)).calls
-    return any(turn == len(played.replies) and role != "guesser" for turn, role in calls)
-
-
-def _changes(stored: Round, wanted: RoundHeader, panel: LivePanel | None) -> Iterator[str]:
-    """What differs between a stored round and the call that would resume its run."""
-    old = stored.header
-    if old.kind != wanted.kind:
-        yield f"the command (it was made by `{old.kind}`)"
-        return
-    yield from _differences(_identity(old), _identity(wanted))
-    if panel and stored.panels and not panel.can_be(stored.panels[-1].id):
-        was, now = (
-            {r: s.defining() for r, s in p.roles.items()} for p in (stored.panels[-1], panel)
-        )
-        yield from list(_differences(was, now)) or ["a role that has since ruled"]
-    elif panel and old.kind == "record" and old.pool != panel.id:
-        yield f"the panel ({old.pool} -> {panel.id})"
-    if old.subject_id != wanted.subject_id:
-        return
-    if old.kind != "record" and old.pool and wanted.pool and old.pool != wanted.pool:
-        yield f"the pool of answers ({old.pool} -> {wanted.pool})"
-
-
-def _identity(header: RoundHeader) -> dict[str, Any]:
-    """What must be equal. A program's content and the answer settings have rules of their own."""
-    guesser = header.guesser.model_dump(exclude={"begin", *CONTENT})
-    if model := guesser["model"]:
-        del model["prompt_file"], model["prompt_version"]
-    return {
-        "edition": header.edition.model_dump(),
-        "base_seed": header.base_seed,
-        "guesser": guesser,
-        "--against": header.answers and header.answers.against,
-    }
-
-
-def _differences(old: Any, new: Any, place: str = "") -> Iterator[str]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in dict.fromkeys([*old, *new]):
-            yield from _differences(old.get(key), new.get(key), f"{place}.{key}".lstrip("."))
-    elif old != new:
-        brief = len(f"{old}{new}") < 100
-        yield f"{place} ({old} -> {new})" if brief else place
+        raise Changed.of(run, changed)

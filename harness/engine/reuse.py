@@ -1,21 +1,29 @@
 """What an evaluation took from the recordings, and what it could not find there."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
 from harness import files
 from harness.answers.goldens import COLUMNS, Goldens
-from harness.engine.estimate import StandInUse, live_command, stand_in_use
-from harness.engine.session import Played, Session
-from harness.engine.spec import RunSpec
+from harness.answers.stand_in.use import StandInUse, stand_in_use
+from harness.engine.commands import live_command
+from harness.engine.played import Played, how_played
+from harness.engine.run import Run
+from harness.engine.session import Session
 from harness.errors import FileError
 from harness.game.records import spelled
+from harness.game.state import points
 from harness.matching.actions import same_as
+from harness.phrases import plural, shares
+from harness.results import Block, Line, SubjectId, Table, Verbatim
 from harness.scoring.comparison import Comparison
 from harness.store.recording import Round
 from harness.workspace.sheets import read_sheet, write_sheet
+
+_LISTED_MISSES = 15
 
 
 @dataclass
@@ -42,6 +50,32 @@ class Reused:
     misses_command: str | None = None
     """What sends that file to the panel."""
 
+    def blocks(self) -> Iterator[Block]:
+        if self.goldens_error:
+            yield f"The answers were not checked against goldens. {self.goldens_error}"
+        if self.wrong_by_goldens:
+            judged = plural(self.judged_by_goldens, "answer")
+            yield Line(
+                f"Goldens call {self.wrong_by_goldens} wrong, of the {judged} that they cover.",
+                "caution",
+            )
+
+    def miss_blocks(self) -> Iterator[Block]:
+        if not self.misses_file:
+            return
+        listed = self.misses[:_LISTED_MISSES]
+        rows = [(SubjectId(one.subject), one.question, len(one.rounds)) for one in listed]
+        yield ""
+        yield Table(
+            f"Misses ({len(listed)} of {len(self.misses)})",
+            ["Subject", "Question", ">Rounds"],
+            rows,
+        )
+        yield "To go on, add --stand-in for a cheap estimate, or --live for the panel's rulings."
+        if self.misses_command:
+            yield from ("Or rule on them first:", Verbatim(f"  {self.misses_command}"))
+        yield Verbatim(f"Or fill in {self.misses_file}, move it to goldens/, and add --goldens.")
+
 
 @dataclass(kw_only=True)
 class Evaluated(Played):
@@ -49,21 +83,42 @@ class Evaluated(Played):
     stand_in: StandInUse | None = None
     comparison: Comparison | None = None
     """With `against`, which is its A. In a fork, A has the answer unchanged, and B changed."""
+    scores: dict[str, int | None] = field(default_factory=dict)
+    """Each round's, by its name. It is None while the round is unfinished."""
+
+    def blocks(self) -> Iterator[Block]:
+        yield from self.score_blocks()
+        yield from self.source_blocks()
+        if found := self.comparison:
+            yield from ("", *found.summary(f"{found.b} - {found.a}"))
+            yield Verbatim(f"In detail: harness compare {found.a} {found.b}")
+
+    def source_blocks(self) -> Iterator[Block]:
+        answers = sum((Counter(run.answers) for run in self.runs), Counter[str]())
+        yield from [f"Answers: {shares(answers)}."] * bool(answers)
+        yield from self.reuse.blocks()
+        yield from self.stand_in.blocks() if self.stand_in else ()
+        yield from self.spend_blocks()
+        yield from self.reuse.miss_blocks()
 
 
-def summarise(session: Session, specs: Sequence[RunSpec], words: Sequence[str] | None) -> Evaluated:
-    store, sources = session.store, session.sources_of(specs[0])
-    rounds = list(store.rounds(path for spec in specs for path in store.paths(spec.name)))
-    planned = sum(len(spec.plan.rounds) for spec in specs)
-    stand_in = sources.stand_in
-    use = stand_in_use(stand_in, sources.pools, rounds, words, planned) if stand_in else None
-    reuse = reuse_in(session, specs, rounds)
-    return Evaluated(**vars(session.played(specs)), reuse=reuse, stand_in=use)
+def evaluated(session: Session, runs: Sequence[Run], words: Sequence[str] = ()) -> Evaluated:
+    """`words` are those of a command that plays the same rounds, without its sources."""
+    store, sources = session.store, runs[0].sources
+    names = [f"{run.name}/{subject}/{n}" for run in runs for subject, n in run.spec.plan.rounds]
+    rounds = list(store.rounds(path for name in names if (path := store.path(name)).exists()))
+    use = None
+    if sources.stand_in:
+        command = live_command(sources.pools, *words) if words else None
+        use = stand_in_use(sources.stand_in, sources.pools, rounds, command, len(names))
+    scores = {p.name: points(p.header.edition, p.end.outcome) if p.end else None for p in rounds}
+    reuse = _reuse_in(session, runs[0], rounds)
+    return Evaluated(**vars(how_played(session, runs)), reuse=reuse, stand_in=use, scores=scores)
 
 
-def reuse_in(session: Session, specs: Sequence[RunSpec], rounds: Iterable[Round]) -> Reused:
+def _reuse_in(session: Session, run: Run, rounds: Iterable[Round]) -> Reused:
     """Sum up what was reused, and write the misses as a sheet, the commonest first."""
-    root, pools = session.workspace.root, session.sources_of(specs[0]).pools
+    root, pools = session.workspace.root, run.sources.pools
     goldens, result = pools.goldens, Reused()
     try:
         goldens = goldens or Goldens(session.workspace)
@@ -78,17 +133,17 @@ def reuse_in(session: Session, specs: Sequence[RunSpec], rounds: Iterable[Round]
                 (subject, same_as(action)), Missed(subject, spelled(action), [])
             )
             listed.rounds.append(played.name)
-            if played.pause.spent:
+            if played.paid_at(played.next_turn).keys() - {"guesser"}:
                 # Part of a ruling on this very wording is paid for.
                 listed.question = spelled(action)
     result.misses = sorted(missed.values(), key=lambda one: -len(one.rounds))
-    path = _unlabelled_path(root / "misses", specs[0].name)
+    path = _unlabelled_path(root / "misses", run.name)
     if result.misses:
         rows = [(m.subject, m.question, "", "", "", "", len(m.rounds)) for m in result.misses]
         write_sheet(path, [(*COLUMNS, "rounds"), *rows])
         result.misses_file = str(path)
         # `ask` would not hide a fork's answer under test, so it would not see the same misses.
-        if not specs[0].fork:
+        if not run.spec.fork:
             result.misses_command = live_command(pools, "ask", "--file", str(path))
     elif path.exists():
         files.remove(path, below=root)

@@ -1,82 +1,81 @@
 """One round in play: it drives the state machine, and writes each step before it takes the next."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 
 from harness.answers.source import AnswerSource, Miss, Query
 from harness.errors import Paused
-from harness.game.records import Ask, Guess, Turn
-from harness.guessers.guesser import Guesser
-from harness.models.budget import Budget
+from harness.game.records import Action, Ask, Guess, Ruling, Turn
+from harness.game.state import RoundState
+from harness.guessers.guesser import Replier
 from harness.models.recorder import Recorder
 from harness.store import playback
-from harness.store.lines import End, Line
+from harness.store.lines import End
 from harness.store.recording import Round
 
 
-async def play(
-    played: Round,
-    recorder: Recorder,
-    guesser: Guesser,
-    source: AnswerSource,
-    to_judge: Sequence[Turn] = (),
-    first: Callable[[Recorder], Awaitable[None]] | None = None,
-) -> Paused | None:
-    """Carry on from the recorded turns to the end, or write down why not."""
-    header = played.header
+@dataclass
+class Runner:
+    played: Round
+    recorder: Recorder
+    source: AnswerSource
+    same_round: Round | None = None
+    """A recorded round whose own answers come first."""
 
-    async def to_the_end() -> None:
-        if first:
-            await first(recorder)
-        await _judge(played, recorder, source, to_judge)
-        if played.end:
-            return
-        state = playback.resume(played, header.edition)
-        while not state.outcome:
-            turn = played.next_turn
-            if len(played.replies) < turn:
-                recorder.budget.check()
-                recorder.write(await guesser.reply(state.view(), recorder))
-            event = state.submit(played.replies[-1])
-            if isinstance(event, Ask | Guess):
-                query = Query(header.subject_id, event, header.number, turn, recorder)
-                if isinstance(found := await source.answer(query), Miss):
-                    raise Paused("miss", f'"{event}": {found.reason}')
-                event = state.apply(found)
-            if isinstance(event, Turn):
-                recorder.write(event)
-        times = [reply.ms for reply in played.replies] + [r.ms for _, _, r in played.ruled()]
-        recorder.write(End(outcome=state.outcome, ms=sum(ms or 0 for ms in times)))
+    async def play(
+        self,
+        reply: Replier,
+        to_judge: Sequence[Turn] = (),
+        first: Callable[[Recorder], Awaitable[None]] | None = None,
+    ) -> Paused | None:
+        """Carry on from the recorded turns to the end, or write down why not."""
+        played, recorder = self.played, self.recorder
 
-    return await recorder.attempt(to_the_end)
+        async def to_the_end() -> None:
+            if first:
+                await first(recorder)
+            await self._judge(to_judge)
+            state = playback.resume(played, played.header.edition)
+            while not played.end:
+                if len(played.replies) < played.next_turn and not state.outcome:
+                    recorder.budget.check()
+                    recorder.write(await reply(state.view(), recorder))
+                await self.take_turn(state)
+
+        return await recorder.attempt(to_the_end)
+
+    async def take_turn(self, state: RoundState) -> None:
+        """Play the round's last reply, and end the round if that does. It raises `Paused`."""
+        played = self.played
+        event = state.outcome or state.submit(played.replies[-1])
+        if isinstance(event, Ask | Guess):
+            if isinstance(found := await self._answer(event, played.next_turn), Miss):
+                raise Paused("miss", f'"{event}": {found.reason}')
+            event = state.apply(found)
+        if isinstance(event, Turn):
+            self.recorder.write(event)
+        if state.outcome:
+            times = [reply.ms for reply in played.replies] + [r.ms for _, _, r in played.ruled()]
+            self.recorder.write(End(outcome=state.outcome, ms=sum(ms or 0 for ms in times)))
+
+    def _answer(self, action: Action, turn: int) -> Awaitable[Ruling | Miss]:
+        subject = self.played.header.subject_id
+        return self.source.answer(Query(subject, action, turn, self.recorder, self.same_round))
+
+    async def _judge(self, turns: Sequence[Turn]) -> None:
+        """Put earlier guesses to the source again. Another verdict undoes the later turns."""
+        for turn in turns:
+            assert turn.action
+            if isinstance(found := await self._answer(turn.action, turn.turn), Miss):
+                continue
+            self.recorder.write(answered(self.played, turn.turn, found))
+            if found.answer != turn.answer:
+                return
 
 
-async def _judge(
-    played: Round, recorder: Recorder, source: AnswerSource, turns: Sequence[Turn]
-) -> None:
-    """Put earlier guesses to the source again. Another verdict undoes the turns that followed."""
-    header = played.header
-    for turn in turns:
-        assert turn.action
-        query = Query(header.subject_id, turn.action, header.number, turn.turn, recorder)
-        if isinstance(found := await source.answer(query), Miss):
-            continue
-        before = turn.turn - 1
-        earlier = Round(header, replies=played.replies[:before], turns=played.turns[:before])
-        state = playback.resume(earlier, header.edition)
-        state.submit(played.replies[before])
-        recorder.write(state.apply(found))
-        if found.answer != turn.answer:
-            return
-
-
-async def play_in_memory(
-    guesser: Guesser, source: AnswerSource, played: Round
-) -> tuple[list[Line], Paused | None]:
-    """A cluster worker's part. It returns the new lines, because only the caller may write."""
-    played, lines = played.copy(), []
-
-    def append(line: Line) -> None:
-        played.add(line)
-        lines.append(line)
-
-    return lines, await play(played, Recorder(played, Budget(), (), append), guesser, source)
+def answered(played: Round, turn: int, ruling: Ruling) -> Turn:
+    """What the rules make of one of a round's turns, had it got this ruling."""
+    earlier = Round(played.header, played.replies[: turn - 1], played.turns[: turn - 1])
+    state = playback.resume(earlier, played.header.edition)
+    state.submit(played.replies[turn - 1])
+    return state.apply(ruling)

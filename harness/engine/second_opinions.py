@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harness.answers.source import InOrder, Query
+from harness.answers.live import Afresh
+from harness.answers.source import AnswerSource, Query
 from harness.engine.logged import Logged
 from harness.engine.session import Session
 from harness.errors import Paused
@@ -26,16 +27,16 @@ class LiveCandidate:
         # Its rulings must never pass for a pool's, even where the roles are the same.
         self._panel.id = candidate.id
         logs = LogWriter(session.store, "retest", edition, candidate.name)
-        models, budget = list(self._panel.models.values()), session.budget
-        budget.require_prices(models)
-        self._logged = Logged(session.workspace.subjects, logs, InOrder([]), budget, models)
+        self._logged = Logged(session.workspace.subjects, logs, Afresh(self._panel), session.budget)
+        session.budget.require_prices(self._logged.models)
 
     async def ask(self, case: Case, begun: Sequence[tuple[str, int]]) -> None:
         """Log an opinion, or raise `Paused`. `begun` names logs that hold some of its calls."""
         session, source = self._session, _Asking(self._panel, case, begun)
         query = Query(case.subject.id, case.action)
         try:
-            await self._logged.pay(query, case.subject, case.about, source)
+            session.budget.check()
+            await self._logged.ask(source, query, case.subject, case.about)
         except Paused as pause:
             self._failures += 1
             if self._failures >= FAILURES_IN_A_ROW:
@@ -45,7 +46,7 @@ class LiveCandidate:
 
 
 @dataclass(frozen=True)
-class _Asking:
+class _Asking(AnswerSource):
     panel: LivePanel
     case: Case
     begun: Sequence[tuple[str, int]]

@@ -7,7 +7,7 @@ from datetime import datetime
 from math import fsum
 from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 
 Answer = Literal["YES", "NO", "UNKNOWN", "RATHER_YES", "RATHER_NO"]
 ANSWERS: tuple[Answer, ...] = get_args(Answer)
@@ -16,13 +16,13 @@ DIRECTION: dict[Answer, int] = {"YES": 1, "RATHER_YES": 1, "UNKNOWN": 0, "RATHER
 Violation = Literal[
     "invalid_json", "invalid_action", "output_limit_exceeded", "empty_output", "incomplete_output"
 ]
-Role = Literal["guesser", "oracle", "reviewer", "judge", "validator", "stand_in"]
+Role = Literal["guesser", "oracle", "reviewer", "judge", "validator", "stand_in", "optimizer"]
 Confirmation = Literal["quote_found", "address_found", "model_reported"]
 Ending = Literal[
     "success", "limit_exhausted", "validator_unknown", "guesser_protocol_failure", "capped"
 ]
 RECORDED = ("exact", "reworded", "implied")
-"""The matches that rest on a panel's rulings alone. Any other source makes a score an estimate."""
+"""How closely a question can match the rulings of a pool."""
 
 
 class Record(BaseModel):
@@ -84,6 +84,8 @@ class Usage(Record):
     """The provider that a router sent it to."""
     input_tokens: int | None = None
     cached_tokens: int | None = None
+    output_tokens: int | None = None
+    """With its reasoning."""
 
 
 class Reply(Record):
@@ -99,12 +101,8 @@ class Reply(Record):
     """What the source says about a reply whose text it did not keep."""
     retried: tuple[str, ...] = ()
     """The texts of earlier attempts at this turn."""
-    code: str | None = None
-    """A digest of the Guesser's source."""
-    reads: dict[str, str] = Field(default_factory=dict)
-    """Digests of the files that a Python Guesser read for this move. Empty for one it wrote."""
-    external: bool = False
-    """A Python Guesser reached for a server or a program, or wrote a file: a call has effects."""
+    inherited: bool = False
+    """A fork took it over from the round that it plays on from."""
     cost: float | None = None
     ms: int | None = None
     usage: Usage | None = None
@@ -139,6 +137,8 @@ class Vote(Record):
     cost: float | None = None
     ms: int | None = None
     usage: Usage | None = None
+    inherited: bool = False
+    """A retest took it over from the ruling that it reviews."""
 
 
 class Source(Record):
@@ -156,6 +156,8 @@ class Reuse(Record):
 
     match: str
     """Names the source, and for a pool how closely the question matched."""
+    ranked: bool = False
+    """The source vouches that a panel gave this answer. Otherwise it makes a score an estimate."""
     sources: tuple[Source, ...] = ()
     of: int | None = None
     """How many sources there were, if these are not all."""
@@ -165,8 +167,7 @@ class Reuse(Record):
     avoided: float | None = None
     """What the first source's ruling cost."""
     by: str | None = None
-    """The stand-in that answered: a digest of its model, settings and prompt.
-    In a round under `--live`, "with the panel" follows it."""
+    """The source's own setting, where an answer holds only under that."""
     sure: bool | None = None
     """The stand-in's own word."""
     support: float | None = None
@@ -201,13 +202,13 @@ class Ruling(Record):
         """`ROUND#TURN` of the ruling behind this answer, wherever that was made."""
         if not self.reuse:
             return f"{recording}#{turn}"
-        if self.reuse.sources and self.reuse.match in (*RECORDED, "name_only"):
+        if self.reuse.sources and (self.reuse.ranked or self.reuse.match == "name_only"):
             return f"{self.reuse.sources[0].round}#{self.reuse.sources[0].turn}"
         return None
 
     def estimated_by(self, pool: str | None = None) -> str | None:
         """What this answer rests on, if not on the pool's own panel."""
-        if self.reuse and self.reuse.match not in RECORDED:
+        if self.reuse and not self.reuse.ranked:
             return self.reuse.match
         panels = {source.panel for source in self.reuse.sources} if self.reuse else {self.panel}
         own = self.pool or pool
@@ -236,6 +237,8 @@ class Outcome(Record):
     reason: Ending
     count: int
     code: str | None = None
+    misses: int = 0
+    """In `Env`: moves that got no answer, and that another move replaced."""
 
     def __str__(self) -> str:
         code = f" ({self.code})" if self.code else ""

@@ -26,7 +26,7 @@ class RoundState:
 
     def __init__(self, rules: Rules, opening: Opening, cap: int | None = None) -> None:
         self.rules, self.opening, self.cap = rules, opening, cap
-        self.count = 0
+        self.count = self.misses = 0
         self.history: list[Step] = []
         self.pending: Action | None = None
         """The question or guess that waits for its ruling."""
@@ -91,10 +91,12 @@ class RoundState:
         return len(self.history)
 
     def _end(self, reason: Ending, code: str | None = None) -> Outcome:
-        self.outcome = Outcome(reason=reason, count=self.count, code=code)
+        self.outcome = Outcome(reason=reason, count=self.count, code=code, misses=self.misses)
         return self.outcome
 
 
 def points(rules: Rules, outcome: Outcome) -> int:
     """A round's score. Lower is better. A capped round scores the least that it could have."""
-    return outcome.count if outcome.reason in ("success", "capped") else rules.failure_score
+    if outcome.reason not in ("success", "capped"):
+        return rules.failure_score
+    return min(outcome.count + outcome.misses, rules.failure_score)

@@ -32,6 +32,8 @@ class Opening:
     format_error: str
     base_seed: int
     number: int
+    stream: str = ""
+    """A digest that sets one subject's seeds apart. Rounds without one share their seeds."""
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,9 @@ class View:
 
     @property
     def seed(self) -> int:
-        """Differs by round number and turn, and is the same in every run."""
-        return turn_seed(self.opening.base_seed, self.opening.number, self.turn)
+        """It differs by subject, round number and turn, and is the same in every run."""
+        opening = self.opening
+        return turn_seed(opening.base_seed, opening.number, self.turn, opening.stream)
 
     @cached_property
     def messages(self) -> list[dict[str, str]]:
@@ -76,12 +79,12 @@ class View:
 
 
 def variation_token(base_seed: int, number: int) -> str:
-    """It makes rounds differ, as the seeds do. Neither depends on the subject."""
+    """It makes rounds differ. By Deep20Bench's rules, it does not depend on the subject."""
     return b32encode(_hash("prompt-nonce", base_seed, trial_number=number)).decode()[:8]
 
 
-def turn_seed(base_seed: int, number: int, turn: int) -> int:
-    hashed = _hash("seed", base_seed, trial_number=number, turn_number=turn)
+def turn_seed(base_seed: int, number: int, turn: int, stream: str = "") -> int:
+    hashed = _hash(f"seed{stream}", base_seed, trial_number=number, turn_number=turn)
     return int.from_bytes(hashed[:8], "big") % 2**31
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from harness.game.records import Ask, Guess, Reply
 from harness.game.view import View
@@ -16,27 +15,25 @@ GuesserFunction = Callable[[View], Move | Awaitable[Move]]
 GuesserSpec = str | GuesserFunction
 """A name from `harness.toml`, `baseline`, `file.py:function`, `module:function`, `cmd:COMMAND`,
 or a function."""
+Replier = Callable[[View, Recorder], Awaitable[Reply]]
+"""It raises `Paused` where it cannot move."""
 
 
 @dataclass(frozen=True)
 class Guesser:
     setup: GuesserSetup
-    """What its cassettes record, and what it is known by."""
-    reply: Callable[[View, Recorder], Awaitable[Reply]]
-    """Raises `Paused` where it cannot move."""
+    """What its cassettes record."""
+    reply: Replier
     models: Sequence[ModelRole] = ()
     """The Guesser's model, if the harness pays for its calls."""
     notes: Sequence[str] = ()
 
     @property
     def program(self) -> Program | None:
+        """A function or a command, which is known by its moves."""
         return self.reply if isinstance(self.reply, Program) else None
 
-    def close(self) -> None:
-        if self.program:
-            self.program.close()
-
-    def keep_source(self, run: Path) -> None:
-        """A model's prompt and settings are in the cassettes already."""
-        if self.program:
-            self.program.keep_source(run)
+    @property
+    def may_pay(self) -> bool:
+        """Whether its moves may cost money that the harness does not see."""
+        return bool(self.program and self.program.cost is None)

@@ -1,6 +1,6 @@
 """From `--guesser` to something that can play, and to the set-up that its cassettes record."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import PurePath
 
@@ -11,14 +11,14 @@ from harness.game.records import Reply
 from harness.game.rules import Rules
 from harness.game.view import View
 from harness.guessers.command import PREFIX, CommandGuesser, command_name
-from harness.guessers.guesser import Guesser, GuesserSpec
-from harness.guessers.importing import Imported, load_function
+from harness.guessers.guesser import Guesser, GuesserFunction, GuesserSpec
+from harness.guessers.importing import Importer
 from harness.guessers.params import keyword_arguments, storable, with_settings
-from harness.guessers.program import CONTENT, Program
+from harness.guessers.program import Program
 from harness.guessers.python import PythonGuesser, own_traceback
 from harness.models.recorder import Recorder
-from harness.models.roles import ModelRole, configured, prompt_file
-from harness.redaction import without_keys
+from harness.models.roles import MAX_PROMPT_BYTES, ModelRole, prompt_file, role_of, with_key
+from harness.redaction import holds_a_key, likely_keys, without_keys
 from harness.store.lines import GuesserSetup
 from harness.workspace.workspace import Workspace
 
@@ -26,20 +26,27 @@ from harness.workspace.workspace import Workspace
 def load_guesser(
     workspace: Workspace,
     spec: GuesserSpec,
-    edition: Rules,
+    rules: Rules,
     prompt_from: str | None = None,
     params: Mapping[str, object] | None = None,
+    importer: Importer | None = None,
+    text: str | None = None,
 ) -> Guesser:
-    """`params` are a function's keyword arguments, or keys of a model's table."""
+    """`params` are a function's keyword arguments, or keys of a model's table.
+
+    `text` is a prompt, in place of the one that the Guesser would have.
+    """
     name, keys = _name(spec), workspace.config.key_variables
     values = storable(params or {}, keys)
     config = workspace.config.guessers.get(spec) if isinstance(spec, str) else None
     config = with_settings(name, config, values) if config else None
-    prompt, format_error = briefing.system_prompt(edition), briefing.FORMAT_ERROR
+    prompt, format_error = briefing.system_prompt(rules), briefing.FORMAT_ERROR
     notes = []
-    if prompt_from := prompt_from or (config.prompt_from if config else None):
+    if text is not None:
+        prompt = given_prompt(text, prompt_from, keys)
+    elif prompt_from := prompt_from or (config.prompt_from if config else None):
         prompt_from = workspace.run(prompt_from)
-        prompt, borrowed = _borrow(workspace, prompt_from, edition)
+        prompt, borrowed = _borrow(workspace, prompt_from, rules)
         format_error = borrowed or format_error
         if not borrowed:
             notes.append(
@@ -54,22 +61,30 @@ def load_guesser(
         params=values,
         prompt=prompt,
         prompt_from=prompt_from,
+        prompt_given=text is not None,
         format_error=format_error,
     )
     if config:
-        model = configured("guesser", config, prompt)
+        model = with_key(role_of(workspace, "guesser", config, prompt))
         return Guesser(setup(model=model.setup), partial(_call, model), [model], notes)
     program: Program
     if isinstance(spec, str) and spec.startswith(PREFIX):
         program = CommandGuesser(spec, workspace, values)
     else:
-        imported = _imported(workspace, spec) if isinstance(spec, str) else None
-        function = imported.function if imported else spec if callable(spec) else baseline.guess
+        function, file = _function(workspace, spec, importer or Importer(workspace.root))
         if arguments := keyword_arguments(name, function, values):
             function = partial(function, **arguments)
-        program = PythonGuesser(function, workspace.root, keys, imported)
-    known_by = {field: getattr(program, field) for field in CONTENT}
-    return Guesser(setup(**known_by), program, notes=notes)
+        program = PythonGuesser(function, keys, file)
+    return Guesser(setup(code=program.code), program, notes=notes)
+
+
+def given_prompt(text: str, prompt_from: str | None, key_variables: Iterable[str]) -> str:
+    if prompt_from or not 0 < len(text.strip()) <= MAX_PROMPT_BYTES:
+        limit = f"A prompt has from 1 to {MAX_PROMPT_BYTES:,} characters"
+        raise HarnessError(f"{limit}, and does not go with prompt_from.")
+    if holds_a_key(text, key_variables):
+        raise HarnessError("The prompt seems to hold a key, and prompts are stored. Leave it out.")
+    return text
 
 
 async def _call(model: ModelRole, view: View, recorder: Recorder) -> Reply:
@@ -78,9 +93,14 @@ async def _call(model: ModelRole, view: View, recorder: Recorder) -> Reply:
     return await model_reply(recorder.caller, model, view)
 
 
-def _imported(workspace: Workspace, spec: str) -> Imported | None:
+def _function(
+    workspace: Workspace, spec: GuesserSpec, importer: Importer
+) -> tuple[GuesserFunction, str | None]:
+    """With the file that it was named by."""
+    if not isinstance(spec, str):
+        return spec, None
     if spec == "baseline":
-        return None
+        return baseline.guess, None
     if ":" not in spec:
         hint = suggest(spec, ["baseline", *workspace.config.guessers])
         raise HarnessError(
@@ -88,11 +108,12 @@ def _imported(workspace: Workspace, spec: str) -> Imported | None:
             'and a program "cmd:COMMAND".'
         )
     try:
-        return load_function(spec, workspace.root)
+        function, module = importer.function(spec)
     except ImportError as error:
         trace = own_traceback(error.__cause__ or error)
-        safe = without_keys(trace, workspace.config.key_variables)
+        safe = without_keys(trace, likely_keys(workspace.config.key_variables, shortest=0))
         raise HarnessError(f"{error} cannot be imported:\n{safe}") from None
+    return function, module.__file__
 
 
 def _name(spec: GuesserSpec) -> str:
@@ -105,13 +126,14 @@ def _name(spec: GuesserSpec) -> str:
     return f"{function.__module__}:{getattr(function, '__qualname__', type(function).__name__)}"
 
 
-def _borrow(workspace: Workspace, run: str, edition: Rules) -> tuple[str, str | None]:
+def _borrow(workspace: Workspace, run: str, rules: Rules) -> tuple[str, str | None]:
     """A run's system prompt, and its FORMAT_ERROR text if any run with that prompt kept it."""
     store = workspace.store()
     own = [p.header for p in store.rounds(store.paths(run)) if p.header.guesser.prompt]
     if not own or not (prompt := own[0].guesser.prompt):
         raise HarnessError(f"Run {run} did not keep its prompt. Name another.")
-    if (theirs := own[0].edition.name) != edition.name:
+    if own[0].edition.key != rules.key:
+        theirs = own[0].edition.name
         raise HarnessError(
             f"{run}'s prompt states edition {theirs}'s rules. Pass --edition {theirs}."
         )

@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import time
 import weakref
 from collections import deque
 from collections.abc import Mapping, Sequence
@@ -18,8 +17,6 @@ from harness.guessers.program import MAX_REPLY_CHARACTERS
 
 EXIT_SECONDS = 1
 STRAY_LINE_SECONDS = 0.1
-FIRST_MOVE_SECONDS = 5
-"""What a move is expected to take, until the process has made one."""
 KEPT_ERROR_LINES = 30
 _LONGEST_ERROR_LINE = 2000
 _TOO_MANY = "wrote more than one line for a move. Send all else to standard error"
@@ -35,7 +32,6 @@ class Process:
     def __init__(self, words: Sequence[str], cwd: Path, environment: Mapping[str, str]) -> None:
         self._words, self._cwd, self._environment = words, cwd, environment
         self._child: _Child | None = None
-        self._last_seconds: float = FIRST_MOVE_SECONDS
 
     def start(self) -> None:
         if not self._child:
@@ -44,13 +40,12 @@ class Process:
             except OSError as error:
                 raise Failed(f"cannot be started ({error.strerror})") from None
 
-    def exchange(self, request: bytes, timeout: float) -> str:
+    def exchange(self, request: bytes) -> str:
         """Blocks until the process answers, ends or is stopped."""
         if not (child := self._child):
             raise Failed("was stopped")
         if not child.lines.empty():
             raise Failed(_TOO_MANY if child.lines.get() else child.ending())
-        started = time.monotonic()
         with suppress(OSError, ValueError):
             child.input.write(request + b"\n")
             child.input.flush()
@@ -58,30 +53,46 @@ class Process:
             raise Failed(child.ending())
         if len(line) > MAX_REPLY_CHARACTERS:
             raise Failed(f"wrote a line over the limit of {MAX_REPLY_CHARACTERS:,} bytes")
-        text = line.decode("utf-8-sig", errors="replace").rstrip("\r\n")
-        took = time.monotonic() - started
-        # A line of logging must not be scored as a malformed move, nor half a line from a crash.
-        # The real move may still be on its way, and would then be taken for the next turn's.
-        if isinstance(parse(text), str):
-            wait = min(STRAY_LINE_SECONDS + 2 * self._last_seconds, (timeout - took) / 2)
-            with suppress(Empty):
-                more = child.lines.get(timeout=max(wait, 0))
-                raise Failed(_TOO_MANY if more else child.ending())
-        self._last_seconds = took
-        return text
+        return line.decode("utf-8-sig", errors="replace").rstrip("\r\n")
+
+    def prove_last_line(self, timeout: float) -> None:
+        """Make sure that a line which is no move was the reply, and not logging or a crash.
+
+        The real move may still be on its way, and would then be given to another round. Only the
+        end of the output shows that none is, so this process is ended.
+        """
+        if not (child := self._child):
+            raise Failed("was stopped")
+        with suppress(Empty):
+            more = child.lines.get(timeout=STRAY_LINE_SECONDS)
+            raise Failed(_TOO_MANY if more else child.ending())
+        self.end_input()
+        with suppress(Empty):
+            if child.lines.get(timeout=timeout):
+                raise Failed(_TOO_MANY)
+        self.stop()
+
+    def has_spare_move(self) -> bool:
+        """Whether one is left over, now that its input has ended."""
+        if not (child := self._child):
+            return False
+        with suppress(subprocess.TimeoutExpired):
+            child.popen.wait(EXIT_SECONDS)
+        with suppress(Empty):
+            line = child.lines.get(timeout=STRAY_LINE_SECONDS)
+            return not isinstance(parse(line.decode(errors="replace")), str)
+        return False
 
     def end_input(self) -> None:
         if self._child:
             with suppress(OSError):
                 self._child.input.close()
 
-    def stop(self, *, gently: bool = False) -> str:
+    def stop(self) -> str:
         """The end of its standard error."""
         child, self._child = self._child, None
         if not child:
             return ""
-        with suppress(subprocess.TimeoutExpired):
-            child.popen.wait(EXIT_SECONDS if gently else 0)
         child.kill()
         with suppress(OSError):
             child.input.close()

@@ -183,7 +183,7 @@ class Draft:
             answer=answer,
             panel=self.panel,
         )
-        return Reuse(match="exact", sources=(source,))
+        return Reuse(match="exact", ranked=True, sources=(source,))
 
     def round(self, replies: Sequence[Reply], turns: Sequence[Turn], last: End | Pause) -> Round:
         roles = dict(sorted(self.models.items()))

@@ -1,14 +1,10 @@
 """The gate that every paid call of a run passes: the spending cap, and the order to stop."""
 
-from __future__ import annotations
-
 import asyncio
 import math
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from harness.errors import HarnessError, Paused
 from harness.game.records import Role
@@ -17,10 +13,7 @@ from harness.models.connections import Connections
 from harness.models.health import Health
 from harness.models.roles import ModelRole
 from harness.phrases import dollars, role_name
-from harness.store.recording import Recording
-
-if TYPE_CHECKING:
-    from harness.models.http_cassette import Call, TurnRole
+from harness.store.http_cassette import Call, TurnRole
 
 TRIAL_TURN = 0
 """The turn of a small call that only tries a role. It says nothing of what a real one costs."""
@@ -100,30 +93,11 @@ class Budget:
         if self._unenforceable:
             raise HarnessError(f"{_unenforceable(self._unenforceable)} What was paid for is saved.")
 
-    def recall(
-        self, recording: Recording, http_path: Path, models: Iterable[ModelRole], paid: bool = True
-    ) -> None:
-        """Count toward the cap what an earlier start paid for, or lost, in a round or a log.
-
-        Without `paid`, only its lost calls count.
-        """
-        if self.cap is None:
-            return
-        by_role = {model.role: model for model in models}
-        if http_path.exists():
-            from harness.models.caller import price
-            from harness.models.http_cassette import HttpCassette
-
-            for place, calls in HttpCassette(http_path).calls.items():
-                # A borrowed call is free here, and would make the cap take its role for free too.
-                for call in (call for call in calls if not call.borrowed):
-                    cost = price(call, by_role.get(place[1]))
-                    self.earlier += (cost or 0) * paid
-                    self._learn(place, call, cost)
-        for lost in recording.lost:
-            self._uncounted[lost.role] += 1
-            # Raising the cap is the user's word that more may be risked.
-            self._lost_under_cap[lost.role] += (lost.cap or 0) >= self.cap
+    def recall_lost(self, role: Role, cap: float | None) -> None:
+        """Count a call that an earlier start lost, under the cap that it had."""
+        self._uncounted[role] += 1
+        # Raising the cap is the user's word that more may be risked.
+        self._lost_under_cap[role] += (cap or 0) >= (self.cap or 0)
 
     def lose(self, role: Role) -> None:
         for counts in (self.lost, self._uncounted, self._lost_under_cap):
@@ -136,9 +110,10 @@ class Budget:
         if (usage := completions.usage_of(call.answered)) and usage.cached_tokens is not None:
             self._input_tokens += usage.input_tokens or 0
             self._cached_tokens += usage.cached_tokens
-        self._learn(place, call, cost)
+        self.learn(place, call, cost)
 
-    def _learn(self, place: TurnRole, call: Call, cost: float | None) -> None:
+    def learn(self, place: TurnRole, call: Call, cost: float | None) -> None:
+        """Take a call as a sign of what its role's next one will cost."""
         turn, role = place
         if cost is not None:
             self._priced.add(role)

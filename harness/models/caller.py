@@ -18,12 +18,13 @@ from harness.models import completions, network
 from harness.models.budget import Budget
 from harness.models.completions import Completion
 from harness.models.failures import AskAgain, Failure, classify, reason_in
-from harness.models.http_cassette import Call, HttpCassette, TurnRole, token_cap
-from harness.models.roles import ModelRole
+from harness.models.roles import ModelRole, price
 from harness.models.transport import CassetteTransport
 from harness.models.wire import Request
 from harness.phrases import role_name
 from harness.redaction import REDACTED, redact_message
+from harness.store.http_cassette import Call, TurnRole, token_cap
+from harness.store.journal import Journal
 from harness.workspace.model_config import ModelConfig
 
 T = TypeVar("T")
@@ -55,25 +56,10 @@ class NotRecorded(Exception):
         self.failure = failure
 
 
-def price(call: Call, model: ModelRole | None) -> float | None:
-    if call.borrowed:
-        return 0
-    server = model.server if model else None
-    return completions.cost(call.answered, server.prices if server else None)
-
-
 class Caller:
-    def __init__(
-        self,
-        cassette: HttpCassette,
-        budget: Budget,
-        secrets: set[str],
-        note_lost: Callable[[TurnRole], None] = lambda place: None,
-    ) -> None:
-        self.cassette = cassette
-        self._note_lost = note_lost
-        self._budget = budget
-        self._transport = CassetteTransport(cassette, secrets, budget.connections)
+    def __init__(self, journal: Journal, budget: Budget, secrets: set[str]) -> None:
+        self.cassette, self._journal, self._budget = journal.http, journal, budget
+        self._transport = CassetteTransport(self.cassette, secrets, budget.connections)
         self._http = httpx2.AsyncClient(transport=self._transport)
         self._clients: dict[tuple[str, str], openai.AsyncOpenAI] = {}
 
@@ -103,7 +89,8 @@ class Caller:
             else:
                 self._budget.health.worked(model.role)
                 ms = sum(call.ms for call in calls)
-                return Answered(value, self.spent(model, place), ms, completion.usage)
+                cost = total(price(call, model) for call in calls)
+                return Answered(value, cost, ms, completion.usage)
             if saved or not server:
                 # It was counted by the start that paid for it.
                 failed_before = True
@@ -128,9 +115,6 @@ class Caller:
             saved = self.cassette.find_earlier(place, model.setup.model, request.about)
         return saved
 
-    def spent(self, model: ModelRole | None, place: TurnRole) -> float | None:
-        return total(price(call, model) for call in self.cassette.calls[place])
-
     async def _attempt(
         self, model: ModelRole, place: TurnRole, request: Request, saved: Call | None
     ) -> Completion:
@@ -140,6 +124,7 @@ class Caller:
         calls = self.cassette.calls[place]
         before = len(calls)
         async with self._budget.admit(model.role):
+            self._journal.note_call(place, self._budget.cap)
             try:
                 # The SDK's own timeout is per read, so a reply that trickles would outlast it.
                 async with asyncio.timeout(model.server.timeout):
@@ -152,7 +137,7 @@ class Caller:
                     self._budget.charge(place, call, price(call, model))
                 if self._transport.is_waiting:
                     self._budget.lose(model.role)
-                    self._note_lost(place)
+                    self._journal.note_if_lost()
 
     async def _post(self, model: ModelRole, request: Request) -> Completion:
         try:

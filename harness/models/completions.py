@@ -87,7 +87,7 @@ def read(body: Any) -> Completion | None:
     parts = (part for part in _items(message, "content") if dig(part, "type") in ("text", None))
     return Completion(
         text=_text(message, "content") or "".join(_text(part, "text") for part in parts),
-        finish=_finish(_text(body, "choices", 0, "finish_reason")),
+        finish=finish_reason(_text(body, "choices", 0, "finish_reason")),
         refusal=_text(message, "refusal") or None,
         retrieved=[(_text(source, "url"), _text(source, "content")) for source in cited],
         reasoning=_text(message, "reasoning_content") or _text(message, "reasoning"),
@@ -109,7 +109,7 @@ def _read_response(body: Any) -> Completion:
         ]
     return Completion(
         text="".join(_text(part, "text") for part in parts),
-        finish=_finish(_text(body, "incomplete_details", "reason") or _text(body, "status")),
+        finish=finish_reason(_text(body, "incomplete_details", "reason") or _text(body, "status")),
         refusal="".join(_text(part, "refusal") for part in parts) or None,
         retrieved=[(_text(s, "url"), _text(s, "snippet") or _text(s, "text")) for s in sources],
         reasoning="",
@@ -118,7 +118,7 @@ def _read_response(body: Any) -> Completion:
     )
 
 
-def _finish(reason: str) -> str:
+def finish_reason(reason: str) -> str:
     return _FINISHES.get(reason.lower(), reason.lower() or "none")
 
 
@@ -144,6 +144,15 @@ def _cached(body: Any) -> float | None:
     return _input_detail(body, "cached", "cached", "prompt_cache_hit", "cache_read_input")
 
 
+def _output_tokens(body: Any) -> float | None:
+    """Some servers leave reasoning out of the output, and count it apart or in the total alone."""
+    if (made := _tokens(body, "output", "completion")) is None:
+        return None
+    reasoned = _number(body, "usage", "completion_tokens_details", "reasoning_tokens") or 0
+    made += reasoned if reasoned > made else 0
+    return max(made, (_tokens(body, "total") or 0) - (_tokens(body, "input", "prompt") or 0))
+
+
 def has_usage(body: Any) -> bool:
     return (
         bool(_tokens(body, "input", "prompt")) and _tokens(body, "output", "completion") is not None
@@ -156,6 +165,7 @@ def usage_of(body: Any) -> Usage | None:
         backend=_text(body, "provider")[:100] or None,
         input_tokens=int(sent) if sent else None,
         cached_tokens=int(min(cached, sent)) if sent and cached is not None else None,
+        output_tokens=None if (made := _output_tokens(body)) is None else int(made),
     )
     return usage if usage != Usage() else None
 
@@ -168,16 +178,12 @@ def cost(body: Any, prices: Prices | None) -> float | None:
         own_key = dig(usage, "is_byok")
         upstream = _number(usage, "cost_details", "upstream_inference_cost") if own_key else 0
         return None if upstream is None else billed + upstream
-    sent, made = _tokens(body, "input", "prompt"), _tokens(body, "output", "completion")
+    sent, made = _tokens(body, "input", "prompt"), _output_tokens(body)
     searches = _search_count(body)
     if prices and not (prices.input or prices.output or searches):
         return 0
     if not prices or not sent or made is None or (searches and prices.search is None):
         return None
-    # Some servers leave reasoning out of the output, and count it apart or in the total alone.
-    reasoned = _number(usage, "completion_tokens_details", "reasoning_tokens") or 0
-    made += reasoned if reasoned > made else 0
-    made = max(made, (_tokens(body, "total") or 0) - sent)
     cached = _cached(body) or 0
     written = _input_detail(body, "cache_write", "cache_creation_input") or 0
     dearer = prices.input * CACHE_WRITE_FACTOR

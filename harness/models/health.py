@@ -1,11 +1,10 @@
 """What one start has seen of its servers, which tells an outage from a wrong set-up."""
 
-import sys
 import time
 from collections import Counter
 
+from harness import progress
 from harness.game.records import Role
-from harness.phrases import inert
 
 FAILED_ROUNDS_TO_STOP = 3
 NOTICE_SECONDS = 10
@@ -30,4 +29,4 @@ class Health:
         """All rounds meet an outage at once, and one line speaks for them."""
         if time.monotonic() >= self._next_notice:
             self._next_notice = time.monotonic() + NOTICE_SECONDS
-            print(inert(notice), file=sys.stderr)
+            progress.notice(notice)

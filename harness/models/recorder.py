@@ -1,72 +1,74 @@
-"""Where one round's or log's lines go, and the calls that it pays for."""
+"""One round or log in play: its journal, and the budget and models that its calls use."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import ExitStack
-from pathlib import Path
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
-from pydantic import ValidationError
-
-from harness import files
-from harness.errors import FileError, Paused
-from harness.game.records import Role, Turn
-from harness.models.budget import Budget
-from harness.models.roles import ModelRole
-from harness.store.lines import Entry, Line, Lost, Pause
-from harness.store.recording import Recording, Round
+from harness.errors import Paused
+from harness.game.records import Turn, total
+from harness.models import completions
+from harness.models.budget import TRIAL_TURN, Budget
+from harness.models.roles import ModelRole, price
+from harness.store.journal import Journal
+from harness.store.lines import Entry, Line, Paid, Pause, Tried
 
 if TYPE_CHECKING:
     from harness.models.caller import Caller
 
+T = TypeVar("T")
+
 
 class Recorder:
-    """Without `append` and `http_path`, everything stays in memory."""
-
-    def __init__(
-        self,
-        recording: Recording,
-        budget: Budget,
-        models: Iterable[ModelRole] = (),
-        append: Callable[[Line], None] | None = None,
-        http_path: Path | None = None,
-    ) -> None:
-        self.recording, self.budget = recording, budget
+    def __init__(self, journal: Journal, budget: Budget, models: Iterable[ModelRole] = ()) -> None:
+        self.journal, self.recording, self.budget = journal, journal.recording, budget
         self.claims = ExitStack()
-        """Held until the answer, or the pause, is on disk for the next payer to find."""
+        """They are held until the answer, or the pause, is on disk for the next payer to find."""
         self._models = {model.role: model for model in models}
-        self._append, self._http_path = append or recording.add, http_path
-        self._caller: Caller | None = None
+
+    @cached_property
+    def caller(self) -> Caller:
+        """It is made on first use, because offline rounds should not pay for importing the SDK."""
+        from harness.models.caller import Caller
+
+        keys = {model.key for model in self._models.values() if model.key}
+        return Caller(self.journal, self.budget, keys)
 
     def write(self, line: Line) -> None:
-        self._append(line)
-        if isinstance(line, Turn | Entry):
+        if type(line) is Turn or type(line) is Entry:
+            self._book(line.turn, [vote.role for vote in line.ruling.votes] if line.ruling else ())
+            self.journal.write(line)
             self.claims.close()
+            return
+        if type(line) is Tried:
+            self._book(TRIAL_TURN)
+        self.journal.write(line)
 
-    @property
-    def caller(self) -> Caller:
-        """Made on first use, because offline rounds should not pay for importing the SDK."""
-        if not self._caller:
-            from harness.models.caller import Caller
-            from harness.models.http_cassette import HttpCassette
+    def recall(self, *, paid: bool = True) -> None:
+        """Count toward the cap what earlier starts lost here and, with `paid`, what they paid."""
+        if self.budget.cap is None:
+            return
+        for place, calls in self.journal.http.calls.items():
+            # A borrowed call is free here, and would make the cap take its role for free too.
+            for call in (call for call in calls if not call.borrowed):
+                cost = price(call, self._models.get(place[1]))
+                self.budget.earlier += (cost or 0) * paid
+                self.budget.learn(place, call, cost)
+        for lost in self.recording.lost:
+            self.budget.recall_lost(lost.role, lost.cap)
 
-            secrets = {model.key for model in self._models.values() if model.key}
-            self._caller = Caller(HttpCassette(self._http_path), self.budget, secrets, self._lose)
-        return self._caller
-
-    def _lose(self, place: tuple[int, Role]) -> None:
-        self.write(Lost(turn=place[0], role=place[1], cap=self.budget.cap))
-
-    async def attempt(self, work: Callable[[], Awaitable[None]]) -> Paused | None:
+    async def attempt(self, work: Callable[[], Awaitable[T]]) -> T | Paused:
         """Do the work, or write down why not."""
-        held = self.recording
         try:
-            if held.unanswered and not held.pause and self._unbooked():
-                # A kill left no pause to hold these costs, and the ruling may never be finished.
-                self._pause(Paused("interrupted", "cut off"))
-            await work()
+            if cut_off := self.recording.sent:
+                self.journal.note_if_lost()
+                self._book(cut_off.turn)
+            done = await work()
+            if last := self.recording.sent:
+                self._book(last.turn)
         except Paused as pause:
             self._pause(pause)
             return pause
@@ -75,52 +77,30 @@ class Recorder:
             raise
         finally:
             self.claims.close()
-            if self._caller:
-                self._caller.release()
-        return None
+            if "caller" in vars(self):
+                self.caller.release()
+        return done
 
     def _pause(self, why: Paused) -> None:
-        turn = self.recording.next_turn
+        if self.journal.waiting:
+            return
+        for turn in sorted({turn for turn, _ in self.journal.http.calls}):
+            self._book(turn)
         said = {"reason": why.reason, "message": why.message, "role": why.role}
-        pause = Pause.model_validate({"turn": turn, "spent": self._unbooked(), **said})
+        pause = Pause.model_validate({"turn": self.recording.next_turn, **said})
         if pause != self.recording.pause:
             self.write(pause)
 
-    def _unbooked(self) -> dict[Role, float | None]:
-        """Saved calls of this turn whose cost no line holds yet."""
-        held, turn = self.recording, self.recording.next_turn
-        spent = dict(held.pause.spent) if held.pause else {}
-        saved = self.caller.cassette.calls if self._http_path and self._http_path.exists() else {}
-        for role in [role for (number, role), calls in saved.items() if number == turn and calls]:
+    def _book(self, turn: int, stated: Iterable[str] = ()) -> None:
+        """Write down what this turn's saved calls cost, where no line says so."""
+        paid = self.recording.paid
+        for place, calls in self.journal.http.calls.items():
+            if place[0] != turn or not calls or (role := place[1]) in stated:
+                continue
+            model = self._models.get(role)
+            cost = total(price(call, model) for call in calls)
             # Without its model there are no prices, so an earlier figure is the better one.
-            if role in self._models or role not in spent:
-                spent[role] = self.caller.spent(self._models.get(role), (turn, role))
-        if isinstance(held, Round) and len(held.replies) == turn:
-            spent.pop("guesser", None)
-        if any(call.turn == turn for call in held.stand_in):
-            spent.pop("stand_in", None)
-        return spent
-
-
-def recorder_of_calls(
-    recording: Recording, budget: Budget, models: Sequence[ModelRole], http_path: Path
-) -> Recorder:
-    """For calls whose round is not saved, as in a probe. Earlier starts count toward the cap.
-
-    Lost calls have no line to go to, so they are listed beside the HTTP cassette.
-    """
-    path = http_path.with_suffix("").with_suffix(".lost.jsonl")
-    try:
-        for text in files.read_text(path).splitlines() if path.exists() else ():
-            recording.add(Lost.model_validate_json(text))
-    except ValidationError:
-        raise FileError(path, "is not a list of lost calls. Restore or delete it.") from None
-
-    def append(line: Line) -> None:
-        recording.add(line)
-        if isinstance(line, Lost):
-            listed = "".join(f"{lost.model_dump_json()}\n" for lost in recording.lost)
-            files.replace(path, listed.encode())
-
-    budget.recall(recording, http_path, models)
-    return Recorder(recording, budget, models, append, http_path)
+            is_open = (sent := self.recording.sent) and (sent.turn, sent.role) == place
+            if place not in paid or (model and (is_open or paid[place] != cost)):
+                usage = completions.usage_of(calls[-1].answered)
+                self.journal.write(Paid(turn=turn, role=role, cost=cost, usage=usage))

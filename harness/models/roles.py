@@ -1,16 +1,19 @@
 """A role, ready to be called: its settings, its prompt, and the server that plays it."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness import files
 from harness.errors import FileError, HarnessError
 from harness.game.canon import digest
 from harness.game.records import Role
+from harness.models import completions
 from harness.phrases import role_name
+from harness.store.http_cassette import Call
 from harness.store.model_setup import ModelSetup
 from harness.workspace.model_config import GuesserConfig, ModelConfig, OracleConfig
+from harness.workspace.workspace import Workspace
 
 MAX_PROMPT_BYTES = 2**18
 
@@ -25,9 +28,11 @@ class ModelRole:
     key: str | None = field(default=None, repr=False)
 
 
-def setup_of(role: Role, config: ModelConfig, prompt: str) -> ModelSetup:
-    return ModelSetup(
+def role_of(workspace: Workspace, role: Role, config: ModelConfig, prompt: str) -> ModelRole:
+    """It has no key yet, since saved answers need none."""
+    setup = ModelSetup(
         model=config.model,
+        server=workspace.config.first_address(config.base_url),
         api=config.dialect,
         effort=config.effort,
         max_tokens=config.max_tokens,
@@ -40,28 +45,31 @@ def setup_of(role: Role, config: ModelConfig, prompt: str) -> ModelSetup:
         backend=config.backend,
         search=config.search if isinstance(config, OracleConfig) else {},
     )
+    return ModelRole(role, setup, prompt, config)
+
+
+def price(call: Call, model: ModelRole | None) -> float | None:
+    if call.borrowed:
+        return 0
+    server = model.server if model else None
+    return completions.cost(call.answered, server.prices if server else None)
 
 
 def prompt_version(role: Role, prompt: str) -> str:
     return f"{role}-{digest(prompt, 8)}"
 
 
-def configured(role: Role, config: ModelConfig, prompt: str) -> ModelRole:
-    """Reads the key now, so that a missing one is reported before anything is spent."""
-    return ModelRole(
-        role, setup_of(role, config, prompt), prompt, config, _key(role, config.api_key_env)
-    )
-
-
-def _key(role: Role, variable: str | None) -> str | None:
-    if not variable:
-        return None
+def with_key(model: ModelRole) -> ModelRole:
+    """The key is read before any call, so that a missing one costs nothing."""
+    if not (variable := model.server and model.server.api_key_env):
+        return model
+    role = model.role
     key = os.environ.get(variable, "").strip()
     if not key:
         raise HarnessError(f"The {role_name(role)} needs a key. Set the variable {variable}.")
     if not (key.isascii() and key.isprintable()):
         raise HarnessError(f"{variable} holds characters that no key has. Copy the key again.")
-    return key
+    return replace(model, key=key)
 
 
 def prompt_file(root: Path, name: str) -> str:

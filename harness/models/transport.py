@@ -12,8 +12,8 @@ from pydantic_core import to_json
 from harness.models import completions, network
 from harness.models.connections import Connections
 from harness.models.failures import GATEWAY_TIMEOUTS, Failure, status_of
-from harness.models.http_cassette import Call, HttpCassette, TurnRole
 from harness.redaction import redact
+from harness.store.http_cassette import Call, HttpCassette, TurnRole
 
 MAX_REPLY_BYTES = 4 * 2**20
 MAX_REPLY_DEPTH = 64

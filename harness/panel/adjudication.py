@@ -52,11 +52,8 @@ class Adjudication:
         return await self._reviewed(action.question, *await self._research(action.question))
 
     async def review(self, question: str, oracle: Vote, cited: Sequence[Evidence]) -> Ruling:
-        """Ask only the Reviewer and the Judge, on a recorded Oracle's answer and evidence.
-
-        The Oracle's vote is kept at no cost, and with no time, which marks it as not made here.
-        """
-        kept = oracle.model_copy(update={"cost": 0, "ms": None, "usage": None})
+        """Ask only the Reviewer and the Judge, on a recorded Oracle's answer and evidence."""
+        kept = oracle.model_copy(update={"cost": 0, "ms": None, "usage": None, "inherited": True})
         return await self._reviewed(question, kept, list(cited))
 
     async def try_role(self, role: Role) -> None:

@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING
 from harness.errors import HarnessError, Paused
 from harness.game.canon import digest
 from harness.game.names import slug
-from harness.game.records import Action, Evidence, Role, Ruling, Vote, total
+from harness.game.records import Action, Evidence, Role, Ruling, Vote
 from harness.game.rules import Rules
 from harness.models.budget import TRIAL_TURN
 from harness.models.recorder import Recorder
-from harness.models.roles import configured, prompt_file, setup_of
+from harness.models.roles import ModelRole, prompt_file, role_of, with_key
 from harness.panel.prompting import built_in
 from harness.store.lines import Panel, Tried
 from harness.store.store import Store
+from harness.workspace.config import MOVED
 from harness.workspace.model_config import ModelConfig, OracleConfig
 from harness.workspace.workspace import CONFIG_FILE, Workspace
 
@@ -38,17 +39,15 @@ class ConfiguredPanel:
         self, workspace: Workspace, store: Store, edition: Rules, configs: Configs | None = None
     ) -> None:
         self._store, self._edition = store, edition
-        self._configs = configs or workspace.config.panel()
-        if not self._configs:
+        if not (configs := configs or workspace.config.panel()):
             raise HarnessError(f"New rulings need a panel. Add an [oracle] table to {CONFIG_FILE}.")
-        self._prompts: dict[Role, str] = {}
-        for role, config in self._configs.items():
+        self.models: dict[Role, ModelRole] = {}
+        for role, config in configs.items():
             research = config.method if isinstance(config, OracleConfig) else None
             own = prompt_file(workspace.root, config.prompt) if config.prompt else None
-            self._prompts[role] = own or built_in(role, edition.qualified, research)
-        self.roles = {
-            r: setup_of(r, config, self._prompts[r]) for r, config in self._configs.items()
-        }
+            prompt = own or built_in(role, edition.qualified, research)
+            self.models[role] = role_of(workspace, role, config, prompt)
+        self.roles = {role: model.setup for role, model in self.models.items()}
 
     @cached_property
     def id(self) -> str:
@@ -71,17 +70,30 @@ class ConfiguredPanel:
             and self.can_be(use.id)
         ]
         stem = slug(next(iter(self.roles.values())).model.rpartition("/")[2])[:24].rstrip("-")
-        fresh = (f"{stem}-{digest([rules.name, identities, n], 8)}" for n in count())
+        servers = [setup.server for setup in self.roles.values()]
+        made_of = ([rules.name, identities, n, *(servers if n else ())] for n in count())
+        fresh = (f"{stem}-{digest(one, 8)}" for one in made_of)
         return min(known)[-1] if known else next(filter(self.can_be, fresh))
 
     def can_be(self, panel: str) -> bool:
         """Whether every role that has ever ruled for that panel is the same here."""
         return all(
-            role in self.roles and use.roles[role] == self.roles[role].identity
+            role in self.roles
+            and use.roles[role] == self.roles[role].identity
+            and use.servers[role] in (None, self.roles[role].server)
             for use in self._store.panels()
             if use.id == panel
             for role in use.ruled
         )
+
+    def moved_from(self, panel: str) -> str | None:
+        """The remedy, if this panel differs from that one by an address alone."""
+        for use in (use for use in self._store.panels() if use.id == panel):
+            if use.roles == {role: setup.identity for role, setup in self.roles.items()}:
+                for role in use.ruled:
+                    if use.servers[role] not in (None, now := self.roles[role].server):
+                        return MOVED.format(use.servers[role], now)
+        return None
 
     def untried(self) -> list[Role]:
         """The roles that have never given a usable reply as they are set up now."""
@@ -95,9 +107,7 @@ class LivePanel(ConfiguredPanel):
         self, workspace: Workspace, store: Store, edition: Rules, configs: Configs | None = None
     ) -> None:
         super().__init__(workspace, store, edition, configs)
-        self.models = {
-            r: configured(r, config, self._prompts[r]) for r, config in self._configs.items()
-        }
+        self.models = {role: with_key(model) for role, model in self.models.items()}
         self._to_try: list[Role] = []
         self._trying = asyncio.Lock()
         self._passages: dict[str, Counter[Evidence]] = {}
@@ -124,16 +134,8 @@ class LivePanel(ConfiguredPanel):
 
     async def _try(self, recorder: Recorder, role: Role) -> None:
         adjudication = self._adjudication(recorder, recorder.recording.next_turn)
-        worked = None
-        try:
-            await replace(adjudication, turn=TRIAL_TURN).try_role(role)
-            worked = self.roles[role].identity
-        finally:
-            spent = recorder.caller.spent(self.models[role], (TRIAL_TURN, role))
-            booked = total(one.cost for one in recorder.recording.tried if one.role == role)
-            cost = None if spent is None or booked is None else max(0, round(spent - booked, 12))
-            if worked or cost != 0:
-                recorder.write(Tried(role=role, cost=cost, worked=worked))
+        await replace(adjudication, turn=TRIAL_TURN).try_role(role)
+        recorder.write(Tried(role=role, worked=self.roles[role].identity))
 
     async def rule(
         self, recorder: Recorder, turn: int, action: Action, begun: Sequence[tuple[str, int]] = ()

@@ -124,7 +124,7 @@ class Transcript(Result):
         shared = held.name, held.header, panel, held.pause, len(held.lost), turns_of(held)
         if isinstance(held, Log):
             paid = [ruling.cost for _, _, ruling in held.ruled() if not ruling.reuse]
-            paid += held.pause.spent.values() if held.pause else ()
+            paid += held.paid_at(held.next_turn).values()
             return cls(*shared, _contents(held), Costs(total=total(paid)))
         header, opening, summed = held.header, held.opening, RoundSummary.of(held)
         move = replies.read(held.replies[-1]) if len(held.replies) > len(held.turns) else None

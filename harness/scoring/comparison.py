@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import groupby, zip_longest
+from operator import attrgetter
 from statistics import fmean
 
 from harness.errors import HarnessError, Problem
 from harness.game.records import total
 from harness.matching.actions import exact_text
 from harness.phrases import dollars, plural, span
-from harness.results import Result
+from harness.results import Block, Line, Result, SubjectId, Table
 from harness.scoring.scores import by_subject, cut_at, mean_bounds, rests_on
 from harness.scoring.statistics import Estimate, Interval, mean_difference, resolution
 from harness.store.lines import AnswerSettings
@@ -31,6 +32,12 @@ class Pair:
     """The first turn that differs, among those that both rounds have played."""
     parts_on: str | None
     """`move` or `answer`."""
+
+    @property
+    def parting(self) -> str:
+        if not self.parts_at:
+            return "?" if None in (self.a, self.b) else "="
+        return f"{self.parts_at}{'*' if self.parts_on == 'answer' else ''}"
 
 
 @dataclass(frozen=True)
@@ -105,6 +112,32 @@ class Comparison(Result):
         if self.difference is None:
             return f"lies within {about}[{span(self.bounds, '+.2f')}]"
         return f"is {about}{self.difference:+.2f} (95% interval {span(self.ci, '+.2f')})"
+
+    def summary(self, what: str) -> Iterator[Block]:
+        yield Line(f"{what} {self.headline}.", "strong")
+        yield self.verdict
+
+    def blocks(self) -> Iterator[Block]:
+        yield from (f"A: {self.a}", f"B: {self.b}", f"Edition {self.edition}; lower is better.", "")
+        pairs = {subject: list(own) for subject, own in groupby(self.pairs, attrgetter("subject"))}
+        rows = [
+            (
+                SubjectId(row.subject),
+                *("unfinished" if mean is None else f"{mean:.2f}" for mean in (row.a, row.b)),
+                f"[{span(row.bounds, '+.2f')}]"
+                if row.difference is None
+                else f"{row.difference:+.2f}",
+                " ".join(pair.parting for pair in pairs[row.subject]),
+            )
+            for row in self.subjects
+        ]
+        yield Table("", ["Subject", ">A", ">B", ">B - A", "Each pair parts at turn"], rows)
+        yield from (
+            "= never parts; * parts on an answer, not on a move; ? has not parted so far.",
+            "",
+        )
+        yield from self.summary("B - A")
+        yield from (Line(caveat, "caution") for caveat in self.caveats)
 
     @property
     def verdict(self) -> str:
@@ -234,8 +267,8 @@ def _caveats(a: RunSummary, b: RunSummary, shared: int) -> Iterator[str]:
     if max(len(a.planned), len(b.planned)) > shared:
         yield f"Only the {shared} rounds that both runs planned are compared."
     for run in (a, b):
-        if len(run.codes) > 1:
-            yield f"The code of {run.header.run}'s Guesser changed during the run."
+        if run.mixture:
+            yield f"{run.header.run} may mix Guessers: {run.mixture}."
         if run.estimates:
             yield f"{run.header.run} is an estimate: it rests on {rests_on(run.estimates)}."
 
@@ -244,10 +277,6 @@ def _sources(run: RunSummary, other: RunSummary) -> str:
     """Playing against a run takes that run's own answers, which is no difference between them."""
     settings = run.settings or AnswerSettings()
     own = not run.settings or (settings.against == other.header.run and not other.settings)
-    options = {
-        "new rulings" if own else "recordings": True,
-        "goldens": settings.goldens,
-        f"predictions at {settings.predict}": settings.predict,
-        f"stand-in {settings.stand_in}": settings.stand_in,
-    }
-    return " and ".join(name for name, used in options.items() if used)
+    used = settings.model_dump(exclude={"against", "cites_notes"}, exclude_defaults=True)
+    others = (name if value is True else f"{name} {value}" for name, value in used.items())
+    return " and ".join(["new rulings" if own else "recordings", *others]).replace("_", "-")

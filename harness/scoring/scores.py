@@ -1,25 +1,19 @@
-"""The leaderboard. A run has a score only when every planned round has one."""
+"""A run's score. It has one only when every planned round has one."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import partial
 from statistics import fmean
 
-from harness.errors import Problem
-from harness.game.canon import digest
-from harness.game.records import Outcome
+from harness.game.records import RECORDED, Outcome
 from harness.phrases import SOURCES, plural
-from harness.results import Result
 from harness.scoring.statistics import Interval, stratified_mean
 from harness.store.lines import AnswerSettings, Costs
-from harness.store.marks import read_marks
 from harness.store.plans import RoundKey
 from harness.store.recording import add_costs
-from harness.store.store import Store
 from harness.store.summaries import RunSummary
-from harness.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -36,6 +30,9 @@ class RunScore:
     planned: int
     score: float | None
     ci: Interval | None
+    """For more rounds of these same subjects."""
+    ci_across_subjects: Interval | None
+    """For other subjects like these."""
     bounds: Interval
     """Where the score must lie, however the unfinished rounds end."""
     subjects: dict[str, float | None]
@@ -63,11 +60,16 @@ class RunScore:
     hidden: bool = False
     note: str | None = None
     rank: int | None = None
+    names_subjects: list[str] = field(default_factory=list)
+    """Subjects that it played, and that its prompt, parameters or own file name."""
+    board: str = ""
+    """The title of the runs that it may be set beside."""
 
     @property
     def reuse_note(self) -> str | None:
         """An evaluation should never pass for a run with rulings of its own."""
-        return "played from recordings" if self.kind == "eval" else None
+        is_reused = self.kind == "eval" and any(map(self.answers.get, RECORDED))
+        return "played from recordings" if is_reused else None
 
     @property
     def cost_note(self) -> str | None:
@@ -78,51 +80,6 @@ class RunScore:
     @property
     def title(self) -> str:
         return self.run if self.guesser in (None, self.run) else f"{self.guesser} · {self.run}"
-
-
-@dataclass(frozen=True)
-class Leaderboard(Result):
-    TABLE = "runs"
-
-    runs: list[RunScore]
-    problems: list[Problem]
-
-    def boards(self) -> dict[str, list[RunScore]]:
-        """Runs that may be set side by side, under a title: one edition, one pool of rulings."""
-        return _boards(self.runs)
-
-    def credits(self) -> list[str]:
-        return sorted({run.credit for run in self.runs if run.credit})
-
-
-def all_scores(workspace: Workspace, store: Store, hidden: bool = False) -> list[RunScore]:
-    """Every run, with its place on the whole of its board. A hidden run has none."""
-    subjects = workspace.subjects
-    versions = [(one.id, sorted(subjects.versions(one.id))) for one in subjects]
-    settings = digest([versions, repr(workspace.editions)])
-
-    def scored(name: str) -> list[RunScore]:
-        return [score_run(run, workspace)] if (run := store.summary(name)) else []
-
-    found = []
-    for name in store.runs():
-        folders, marks = [name, *store.folders(run=name)], read_marks(store.folder / name)
-        if hidden or not marks.hidden:
-            for run in store.listed(
-                f"score/{name}", folders, list[RunScore], partial(scored, name), settings
-            ):
-                unranked = "hidden" if marks.hidden else run.unranked
-                marked = marks.hidden or marks.note
-                found.append(
-                    replace(run, hidden=marks.hidden, note=marks.note, unranked=unranked)
-                    if marked
-                    else run
-                )
-    return _ranked(found)
-
-
-def scores_of(workspace: Workspace, store: Store, names: Sequence[str]) -> list[RunScore]:
-    return [run for run in all_scores(workspace, store, hidden=True) if run.run in names]
 
 
 def by_subject(
@@ -147,16 +104,18 @@ def cut_at(run: RunSummary, cap: int | None) -> RunSummary:
         return run
     capped = Outcome(reason="capped", count=cap)
     rounds = run.rounds.values()
-    return RunSummary(
+    cut = RunSummary(
         [replace(one, outcome=capped) if one.replies > cap else one for one in rounds], run.plans
     )
+    cut.planned = run.planned
+    return cut
 
 
 def rests_on(estimates: Iterable[str]) -> str:
     return " and ".join(SOURCES.get(name, f"{name} answers") for name in sorted(estimates))
 
 
-def score_run(run: RunSummary, workspace: Workspace) -> RunScore:
+def score_run(run: RunSummary) -> RunScore:
     header, planned, rounds = run.header, run.planned, run.rounds.values()
     finished = [result.outcome for result in rounds if result.outcome]
     complete = len(finished) == len(planned)
@@ -178,6 +137,7 @@ def score_run(run: RunSummary, workspace: Workspace) -> RunScore:
         planned=len(planned),
         score=estimate.value if estimate else None,
         ci=estimate.ci if estimate else None,
+        ci_across_subjects=None,
         bounds=mean_bounds(planned, run.bounds),
         subjects={
             subject: None if subject in open_subjects else fmean(scores)
@@ -191,7 +151,7 @@ def score_run(run: RunSummary, workspace: Workspace) -> RunScore:
         settings=run.settings,
         estimate=bool(run.estimates),
         expected_wrong=round(sum(one.expected_wrong for one in rounds), 6),
-        unranked=_unranked(run, complete, workspace),
+        unranked=_unranked(run, complete),
         at=min(
             filter(None, (one.header.at for one in rounds)), key=datetime.timestamp, default=None
         ),
@@ -208,46 +168,20 @@ def _is_published(run: RunSummary) -> bool | None:
     return any("published" in o.forms and not o.lab for o in origins) if origins else None
 
 
-def _unranked(run: RunSummary, complete: bool, workspace: Workspace) -> str | None:
-    edition, holds = run.header.edition, workspace.subjects.holds
-    today = workspace.editions.get(edition.name)
-    edited = [key[0] for key, one in run.rounds.items() if not holds(key[0], one.versions)]
-    changed = "" if run.header.origin or not edited else edited[0]
-    full = {(s, n) for s in today.subjects for n in range(1, today.rounds + 1)} if today else None
+def ranks(scores: Mapping[str, float]) -> dict[str, int]:
+    """Each name's place from 1, the lowest score first. Equal scores share a place."""
+    ordered = sorted(round(score, 9) for score in scores.values())
+    return {name: bisect_left(ordered, round(score, 9)) + 1 for name, score in scores.items()}
+
+
+def _unranked(run: RunSummary, complete: bool) -> str | None:
+    """The reasons that lie in the run itself. The leaderboard adds those of the workspace."""
     reasons = {
         "a fork": run.header.kind == "fork",
         "unfinished": not complete,
         "its moves were made through Env": run.header.guesser.driven,
-        "not the edition's full set of rounds": set(run.planned) != full
-        if full
-        else not any(p.whole for p in run.plans),
         "not among Deep20Bench's published runs that were imported": _is_published(run) is False,
-        f"{changed} has changed since (see `harness same-subject --help`)": bool(changed),
-        "its edition has since been redefined": bool(today and today.rules.key != edition.key),
-        "the Guesser's code changed during the run": len(run.codes) > 1,
-        "goldens replaced some answers": "golden" in run.estimates,
+        run.mixture: True,
         f"an estimate, resting on {rests_on(run.estimates)}": bool(run.estimates),
     }
-    return next((reason for reason, holds in reasons.items() if holds), None)
-
-
-def _ranked(scores: Iterable[RunScore]) -> list[RunScore]:
-    ordered = sorted(scores, key=lambda run: (bool(run.unranked), run.bounds[::-1], run.run))
-    ranked = []
-    for board in _boards(ordered).values():
-        places: dict[float, int] = {}
-        for place, run in enumerate(board, 1):
-            if not run.unranked:
-                run = replace(run, rank=places.setdefault(round(run.bounds[0], 9), place))
-            ranked.append(run)
-    return ranked
-
-
-def _boards(runs: Iterable[RunScore]) -> dict[str, list[RunScore]]:
-    boards = defaultdict(list)
-    for run in runs:
-        title = f"Edition {run.edition}, rulings by {', '.join(run.pools) or 'no panel'}"
-        boards[f"{title}: imported, but not published" if run.published is False else title].append(
-            run
-        )
-    return dict(sorted(boards.items()))
+    return next((reason for reason, holds in reasons.items() if reason and holds), None)

@@ -4,9 +4,19 @@ A round of an earlier format that is resumed gets lines of the current one, so e
 leaves such a line as it is.
 """
 
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
-from harness.store.recording import Log, Recording
+from harness import files
+from harness.errors import FileError
+from harness.game.canon import digest
+from harness.game.records import RECORDED
+from harness.store.http_cassette import HttpCassette
+from harness.store.lines import GuesserSetup
+from harness.store.recording import Log, Recording, Round
 
 Fields = dict[str, Any]
 
@@ -16,6 +26,11 @@ def header(fields: Fields) -> tuple[Fields, Fields | None]:
     plan, edition = fields.pop("plan", None), fields.get("edition")
     if fields.get("kind") == "ask" and fields["format"] == 1:
         fields.update(type="log", writer=str(fields.pop("number", "")))
+    if type(guesser := fields.get("guesser")) is dict:
+        # The first of the files that a Guesser was known by was its own.
+        own = next(iter(guesser.pop("sources", {}).values()), None)
+        guesser["code"] = own or guesser.get("code")
+        guesser.pop("values", None), guesser.pop("reads", None)
     if type(edition) is dict:
         full = edition.pop("subjects", ()), edition.pop("rounds", 0)
         if type(plan) is dict:
@@ -31,7 +46,44 @@ def _is_whole(plan: Fields, subjects: list[str], rounds: int) -> bool:
 
 def lines(fields: Fields, recording: Recording) -> list[Fields]:
     """What any later line amounts to."""
-    return [_from_format_1(fields, recording) if recording.header.format == 1 else fields]
+    if recording.header.format == 1:
+        fields = _from_format_1(fields, recording)
+    kind = fields.get("type")
+    if kind == "reply" and isinstance(recording, Round):
+        _reply(fields, recording)
+    elif type(ruling := fields.get("ruling")) is dict:
+        _ruling(ruling, recording)
+    elif kind == "stand_in":
+        return [fields | {"type": "paid", "role": "stand_in"}]
+    elif kind == "pause" and type(spent := fields.pop("spent", None)) is dict:
+        turn = {"type": "paid", "turn": fields.get("turn")}
+        return [*(turn | {"role": role, "cost": cost} for role, cost in spent.items()), fields]
+    elif kind == "tried" and "cost" in fields:
+        role: Any = str(fields.get("role"))
+        cost, before = fields.pop("cost"), recording.paid.get((0, role), 0)
+        cost = before + cost if before and type(cost) is float else cost
+        paid = {"type": "paid", "turn": 0, "role": role, "cost": cost}
+        return [paid, fields] if "worked" in fields else [paid]
+    return [fields]
+
+
+def _reply(fields: Fields, played: Round) -> None:
+    fields.pop("reads", None), fields.pop("external", None)
+    if code := fields.pop("code", None):
+        played.codes |= {str(code)}
+    # What a fork or a retest took over was marked only by having no time.
+    if played.header.kind == "fork" and "ms" not in fields:
+        fields["inherited"] = True
+
+
+def _ruling(ruling: Fields, recording: Recording) -> None:
+    if type(reuse := ruling.get("reuse")) is dict and reuse.get("match") in RECORDED:
+        reuse["ranked"] = True
+    elif type(reuse) is dict and reuse.get("match") == "predicted" and type(recording) is Round:
+        target = recording.header.answers and recording.header.answers.predict
+        reuse.setdefault("by", str(target) if target else None)
+    for vote in ruling.get("votes", ()) if recording.header.kind == "retest" else ():
+        vote["inherited"] = "ms" not in vote
 
 
 def _from_format_1(fields: Fields, recording: Recording) -> Fields:
@@ -48,3 +100,44 @@ def _from_format_1(fields: Fields, recording: Recording) -> Fields:
     elif fields.get("passages") and type(roles) is dict and type(roles.get("oracle")) is dict:
         roles["oracle"]["recorded_evidence"] = True
     return fields
+
+
+def servers(http_path: Path) -> set[tuple[str, str]]:
+    """Each model that a recording called, with its server, which only the calls noted."""
+    try:
+        made = [call for calls in HttpCassette(http_path).calls.values() for call in calls]
+    except FileError:
+        return set()
+    path = re.compile("/(chat/completions|responses)$")
+    return {(str(call.asked.get("model")), path.sub("", call.url)) for call in made}
+
+
+def code_of(text: str) -> str:
+    """The digest that format 1 knew a Guesser's file by."""
+    return digest(text.encode().decode("latin-1").splitlines())
+
+
+def probe_name(setup: GuesserSetup, demand_guess: bool) -> str:
+    """The folder of a probe's calls. It keeps the name that it had, so that none is repeated."""
+    known_by: Fields = setup.model_dump(exclude={"prompt_given"}) | {
+        "sources": {},
+        "values": {},
+        "reads": {},
+    }
+    return digest([known_by, [known_by["model"].pop("server")], demand_guess])
+
+
+def sources(run: Path) -> Iterator[Fields]:
+    """Format 2 kept a Guesser's helpers, the files it read and its values, in several parts."""
+    parts = []
+    for path in sorted(run.glob("guesser-*.toml")):
+        try:
+            parts.append(tomllib.loads(files.read_text(path)))
+        except tomllib.TOMLDecodeError as error:
+            raise FileError(path, f"is damaged: {error}. Restore or delete it.") from None
+    parts.sort(key=lambda part: part.get("after", 0))
+    for code in dict.fromkeys(part.get("code") for part in parts):
+        own = [part for part in parts if part.get("code") == code]
+        texts = {name: text for part in own for name, text in part.get("files", {}).items()}
+        values = {"(values)": "\n".join(own[0]["values"])} if "values" in own[0] else {}
+        yield {"files": texts | values}

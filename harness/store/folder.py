@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.errors import FileError, Problem
 from harness.store import cassette
 from harness.store.cassette import Cassette
+from harness.store.journal import Journal
 from harness.store.lines import LOGS
 from harness.store.marks import read_marks
 from harness.store.plans import add_plan
@@ -103,6 +104,16 @@ class CassetteFolder:
         if isinstance(recording, Round) and recording.plan:
             add_plan(self.folder / recording.header.run, recording.plan)
         return Cassette.create(self.path(recording.name), recording, sync=sync)
+
+    def journal(self, recording: Recording) -> Journal:
+        """For a recording that is new. A stored one of its name goes on in its place."""
+        path = self.path(recording.name)
+        return Journal.of(self.load(path)) if path.exists() else Journal(recording, path)
+
+    def probe_journal(self, name: str, log: Recording) -> Journal:
+        """For a model's calls at recorded positions. They lie apart, since they hold no ruling."""
+        path = self.root / "probes" / f"{name}.jsonl"
+        return Journal.of(cassette.read(path)) if path.exists() else Journal(log, path)
 
     def recordings(self, paths: Iterable[Path] | None = None) -> Iterator[Recording]:
         """The rounds and logs among these files, or among all, one at a time."""

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import Field, JsonValue
+from pydantic import ConfigDict, Field, JsonValue
 
 from harness.errors import PauseReason
 from harness.game.records import Action, Evidence, Outcome, Record, Reply, Role, Ruling, Turn, Usage
@@ -16,6 +16,7 @@ FORMAT = 3
 LOGS = "asked"
 """The folder of logs, beside those of the runs."""
 
+LogKind = Literal["ask", "kept", "stand_in", "retest", "verify", "probe"]
 Form = Literal["raw", "published", "page"]
 QuoteStatus = Literal["found", "near", "absent", "gone", "unreadable", "refused"]
 
@@ -24,13 +25,7 @@ class GuesserSetup(Record):
     name: str | None = None
     model: ModelSetup | None = None
     code: str | None = None
-    """A digest of a Python or command Guesser: of `sources`, and `values` not made by them."""
-    sources: dict[str, str] = Field(default_factory=dict)
-    """Digests of its source files, helpers and notebook cells."""
-    values: dict[str, str] = Field(default_factory=dict)
-    """Digests of what it holds in memory, and of the environment variables that it names."""
-    reads: dict[str, str] = Field(default_factory=dict)
-    """Digests of the files that loading it read."""
+    """A digest of a function's or a program's own file."""
     params: dict[str, JsonValue] = Field(default_factory=dict)
     """What a sweep set."""
     driven: bool = False
@@ -38,8 +33,20 @@ class GuesserSetup(Record):
     prompt: str | None = None
     prompt_from: str | None = None
     """The run whose prompt this is."""
+    prompt_given: bool = False
+    """The caller gave the prompt as text."""
     format_error: str | None = None
     begin: str | None = None
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.name in ("baseline", "harness.baseline:guess") and not self.model
+
+    @property
+    def has_own_prompt(self) -> bool:
+        return bool(
+            self.prompt_given or self.prompt_from or (self.model and self.model.prompt_file)
+        )
 
     @property
     def title(self) -> str | None:
@@ -62,7 +69,9 @@ class Origin(Record):
 
 
 class AnswerSettings(Record):
-    """How an evaluation drew on the recordings."""
+    """How an evaluation drew on the recordings. Each source adds what it declares."""
+
+    model_config = ConfigDict(extra="allow")
 
     against: str | None = None
     goldens: bool = False
@@ -96,6 +105,8 @@ class RoundHeader(Header):
     kind: Literal["import", "record", "eval", "fork"]
     number: int = Field(ge=1)
     base_seed: int | None = 0
+    own_seeds: bool = False
+    """Its seeds are its subject's own. Otherwise all rounds of its number share them."""
     token_number: int | None = None
     """A fork keeps the variation token of the round that it came from."""
     guesser: GuesserSetup = Field(default_factory=GuesserSetup)
@@ -113,8 +124,8 @@ class RoundHeader(Header):
 
 
 class LogHeader(Header):
-    kind: Literal["ask", "kept", "stand_in", "retest", "verify"]
-    """Only the rulings of the first two join a pool."""
+    kind: LogKind
+    """Only the rulings of `ask` and `kept` join a pool."""
     kept_from: str | None = None
     """The removed round whose rulings these are. They keep its ids."""
     candidate: str | None = None
@@ -153,26 +164,34 @@ class Pause(Record):
     turn: int
     reason: PauseReason
     message: str
-    spent: dict[Role, float | None] = Field(default_factory=dict)
-    """Calls paid for on this turn that no reply or ruling holds yet."""
     role: Role | None = None
     """The role whose call failed."""
     costs: Costs | None = None
 
 
 class Tried(Record):
-    """A small call that checked whether a role works, before the run fanned out."""
+    """A small call that showed that a role works, before the run fanned out."""
 
     role: Role
-    cost: float | None
-    worked: str | None = None
-    """The identity of the role's set-up, if it gave a verdict."""
+    worked: str
+    """The identity of the role's set-up."""
 
 
-class StandInCall(Record):
-    """What asking the stand-in cost on a turn, whether or not its answer then stood."""
+class Sent(Record):
+    """A call that is about to go out."""
 
     turn: int
+    role: Role
+    saved: int = 0
+    """How many calls of this role and turn were saved before it."""
+    cap: float | None = None
+
+
+class Paid(Record):
+    """What all of a role's calls on a turn have cost, where no reply or vote says so."""
+
+    turn: int
+    role: Role
     cost: float | None
     usage: Usage | None = None
 
@@ -240,7 +259,8 @@ Line = (
     | Entry
     | Quotes
     | Tried
-    | StandInCall
+    | Sent
+    | Paid
     | Lost
     | Pause
     | End
@@ -255,7 +275,8 @@ LINE_TYPES: dict[str, type[Line]] = {
     "entry": Entry,
     "quotes": Quotes,
     "tried": Tried,
-    "stand_in": StandInCall,
+    "sent": Sent,
+    "paid": Paid,
     "lost": Lost,
     "pause": Pause,
     "end": End,

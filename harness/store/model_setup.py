@@ -15,6 +15,8 @@ class ModelSetup(Record):
     """All that shapes a role's requests, apart from the prompt's text."""
 
     model: str
+    server: str | None = None
+    """Its address, or its first one if it has moved."""
     api: Api | None = None
     effort: str | None = None
     max_tokens: int | None = None
@@ -32,7 +34,8 @@ class ModelSetup(Record):
         """What makes a panel's role itself.
 
         A cut-off verdict is never used, so the token cap is left out. So is a built-in prompt's
-        version, since an upgrade should not start a second pool, and the backend, as an address is.
+        version, since an upgrade should not start a second pool, and so is the backend.
+        The server is compared apart, because earlier formats did not note it.
         """
         fields = self.model_dump(
             include={"model", "effort", "extra", "research", "recorded_evidence"}

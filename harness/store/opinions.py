@@ -22,6 +22,12 @@ class Candidate:
     edition: str
     roles: dict[Role, ModelSetup]
 
+    @classmethod
+    def of(
+        cls, store: Store, name: str, edition: str, roles: dict[Role, ModelSetup]
+    ) -> "Candidate":
+        return cls(name, edition, {role: store.as_recorded(one) for role, one in roles.items()})
+
     @property
     def from_evidence(self) -> bool:
         return "oracle" not in self.roles
@@ -29,7 +35,10 @@ class Candidate:
     @cached_property
     def id(self) -> str:
         """Unlike a pool's panel, it changes with a built-in prompt too, as that may be the fix."""
-        roles = {role: (one.identity, one.prompt_version) for role, one in self.roles.items()}
+        roles = {
+            role: [one.identity, one.prompt_version, *filter(None, [one.server])]
+            for role, one in self.roles.items()
+        }
         return f"retest-{digest([self.edition, roles], 12)}"
 
 
@@ -60,16 +69,16 @@ class Opinion:
     """An earlier start paid for some of its calls, so its cost is not the whole."""
 
 
-def candidate_of(log: Log) -> Candidate:
+def candidate_of(store: Store, log: Log) -> Candidate:
     header, panel = log.header, log.panels[0]
-    return Candidate(header.candidate or panel.id, header.edition.name, panel.roles)
+    return Candidate.of(store, header.candidate or panel.id, header.edition.name, panel.roles)
 
 
-def standing(logs: Iterable[Log]) -> dict[str, tuple[Log, Entry]]:
+def standing(store: Store, logs: Iterable[Log]) -> dict[str, tuple[Log, Entry]]:
     """The opinion on each case, by its key. If two git branches both asked, the newest stands."""
     found = []
     for log in sorted((log for log in logs if log.panels), key=lambda log: log.name):
-        candidate = candidate_of(log)
+        candidate = candidate_of(store, log)
         for entry in log.entries:
             given = entry.ruling if candidate.from_evidence else None
             case = Case(entry.about or "", log.header.subject, entry.action, given)
@@ -87,9 +96,9 @@ class Opinions:
         self._begun: dict[tuple[str, str | None], list[tuple[str, int]]] = defaultdict(list)
         subjects = (folder.partition("/")[2] for folder in store.folders(run=LOGS))
         logs = [log for one in subjects for log in store.logs(one, "retest") if log.panels]
-        self._standing = standing(logs)
+        self._standing = standing(store, logs)
         for log in sorted(logs, key=lambda log: (str(log.header.at), log.name)):
-            candidate = candidate_of(log)
+            candidate = candidate_of(store, log)
             self.candidates[candidate.id] = candidate
             self.logs[candidate.id].append(log)
             if log.unanswered:

@@ -49,10 +49,11 @@ class Plan(Record):
         return digest(self.model_dump(exclude_defaults=True), 8)
 
 
-def latest(plans: Iterable[Plan]) -> list[str]:
-    """The ids of the plans that no other came after. Only a merge of branches leaves several."""
-    plans = list(plans)
-    return sorted({plan.id for plan in plans} - {one for plan in plans for one in plan.after})
+def latest(plans: Iterable[Plan]) -> list[Plan]:
+    """A program's plans that no other came after. Only a merge of branches leaves several."""
+    own = [plan for plan in plans if plan.code]
+    earlier = {one for plan in own for one in plan.after}
+    return [plan for plan in own if plan.id not in earlier]
 
 
 def add_plan(run: Path, plan: Plan) -> None:

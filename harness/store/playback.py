@@ -37,9 +37,8 @@ def recompute(played: Round, rules: Rules) -> Outcome | None:
     if number > len(played.turns):
         got = _submit(played, state, number)
     now = got if isinstance(got, Outcome) else None
-    if not now or (stored.reason, stored.count, stored.code or now.code) != tuple(
-        vars(now).values()
-    ):
+    is_same = now and (stored.reason, stored.count) == (now.reason, now.count)
+    if not (now and is_same and stored.code in (None, now.code)):
         raise Diverged(played.name, number, stored, got)
     return now
 

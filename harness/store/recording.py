@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass, field, replace
 
 from harness.game import briefing, replies
+from harness.game.canon import digest
 from harness.game.records import Action, Reply, Role, Ruling, Turn, total
 from harness.game.view import Opening, Step, View, variation_token
 from harness.store.lines import (
@@ -15,11 +17,12 @@ from harness.store.lines import (
     Line,
     LogHeader,
     Lost,
+    Paid,
     Panel,
     Pause,
     Quotes,
     RoundHeader,
-    StandInCall,
+    Sent,
     Tried,
 )
 from harness.store.plans import Plan
@@ -32,9 +35,20 @@ class _Calls:
     panels: list[Panel] = field(default_factory=list)
     pause: Pause | None = None
     """Set only while the pause is the last thing that happened."""
-    lost: tuple[Lost, ...] = ()
     tried: tuple[Tried, ...] = ()
-    stand_in: tuple[StandInCall, ...] = ()
+    paid: dict[tuple[int, Role], float | None] = field(default_factory=dict, compare=False)
+    """The cost of each role's calls on each turn, by the last line that stated it."""
+    sent: Sent | None = None
+    """Set only while the note of a call is the last thing that happened."""
+    _lost: tuple[Lost, ...] = ()
+
+    @property
+    def lost(self) -> tuple[Lost | Sent, ...]:
+        """The calls that may have been billed, but whose cost is unknown."""
+        return (*self._lost, self.sent) if self.sent else self._lost
+
+    def paid_at(self, turn: int) -> dict[Role, float | None]:
+        return {role: cost for (number, role), cost in self.paid.items() if number == turn}
 
     @property
     def cites_notes(self) -> bool:
@@ -47,15 +61,20 @@ class _Calls:
 
     def _note(self, line: Line) -> None:
         self.pause = line if type(line) is Pause else None
-        if type(line) is Panel:
+        self.sent = line if type(line) is Sent else None
+        if type(line) is Reply:
+            self.paid[line.turn, "guesser"] = line.cost
+        elif type(line) is Turn or type(line) is Entry:
+            for vote in line.ruling.votes if line.ruling else ():
+                self.paid[line.turn, vote.role] = vote.cost
+        elif type(line) is Paid:
+            self.paid[line.turn, line.role] = line.cost
+        elif type(line) is Panel:
             self.panels.append(line)
         elif type(line) is Lost:
-            self.lost += (line,)
+            self._lost += (line,)
         elif type(line) is Tried:
             self.tried += (line,)
-        elif type(line) is StandInCall:
-            # Its cost covers every attempt on the turn, so a second line replaces the first.
-            self.stand_in = (*(one for one in self.stand_in if one.turn != line.turn), line)
 
 
 @dataclass
@@ -92,7 +111,7 @@ class Log(_Calls):
     ever_ruled = ruled
 
     def takes(self, kind: type[Line]) -> bool:
-        return kind in (Panel, Begun, Entry, Quotes, Tried, StandInCall, Lost, Pause)
+        return kind in (Panel, Begun, Entry, Quotes, Tried, Sent, Paid, Lost, Pause)
 
     def add(self, line: Line) -> None:
         self._note(line)
@@ -119,12 +138,12 @@ class Round(_Calls):
     replies: list[Reply] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
     end: End | None = None
-    abandoned: tuple[Pause, ...] = ()
-    """Pauses in a paid ruling whose question was then answered from the recordings."""
     overruled: tuple[Reply | Turn, ...] = ()
     """What followed a guess that was taken on its name, and later judged otherwise."""
     plan: Plan | None = field(default=None, compare=False)
     """Its run's plan, where that came with the round: from an import, or an earlier format."""
+    codes: frozenset[str] = frozenset()
+    """The versions of the Guesser that made its moves, where an earlier format let several."""
 
     @property
     def cited_as(self) -> str:
@@ -168,10 +187,16 @@ class Round(_Calls):
             format_error=header.guesser.format_error or briefing.FORMAT_ERROR,
             base_seed=base_seed,
             number=header.number,
+            stream=digest([base_seed, header.subject_id]) if header.own_seeds else "",
         )
 
     def view_at(self, turn: int) -> View:
         return View(self.opening, tuple(Step(t.action, t.answer) for t in self.turns[: turn - 1]))
+
+    def positions(self) -> Iterator[tuple[View, Reply]]:
+        """Each reply, with what the Guesser saw before it."""
+        whole = self.view_at(self.next_turn)
+        return ((View(whole.opening, whole.history[:n]), one) for n, one in enumerate(self.replies))
 
     @property
     def unanswered(self) -> Action | None:
@@ -198,16 +223,8 @@ class Round(_Calls):
             last = self.end or self.pause
             return (last and last.costs) or Costs()
         paid: dict[Role, list[float | None]] = defaultdict(list)
-        paid["guesser"] = [r.cost for r in (*self.replies, *self.overruled) if isinstance(r, Reply)]
-        for _, _, ruling in self.ever_ruled():
-            for vote in ruling.votes:
-                paid[vote.role].append(vote.cost)
-        paid["stand_in"] = [call.cost for call in self.stand_in]
-        for tried in self.tried:
-            paid[tried.role].append(tried.cost)
-        for pause in filter(None, (*self.abandoned, self.pause)):
-            for role, cost in pause.spent.items():
-                paid[role].append(cost)
+        for (_, role), cost in self.paid.items():
+            paid[role].append(cost)
         return Costs(
             **{role: total(paid[role]) for role in ("guesser", "oracle", "reviewer", "judge")},
             questions=total(paid["oracle"] + paid["reviewer"] + paid["judge"]),
@@ -219,37 +236,34 @@ class Round(_Calls):
     def takes(self, kind: type[Line]) -> bool:
         if kind in (Reply, End):
             return not self.end
-        return kind in (Turn, Panel, Tried, StandInCall, Lost, Pause)
+        return kind in (Turn, Panel, Tried, Sent, Paid, Lost, Pause)
 
     def add(self, line: Line) -> None:
         if type(line) is Reply:
             self.replies.append(line)
         elif type(line) is Turn and 0 < line.turn <= len(self.turns):
             self._judge_again(line)
-            return
         elif type(line) is Turn:
-            if self.pause and line.ruling and line.ruling.reuse:
-                booked = {vote.role for vote in line.ruling.votes}
-                spent = {
-                    role: cost for role, cost in self.pause.spent.items() if role not in booked
-                }
-                self.abandoned += (self.pause.model_copy(update={"spent": spent}),)
             self.turns.append(line)
         elif type(line) is End:
             self.end = line
-        if not (self.end and type(line) is Pause):
-            self._note(line)
+        self._note(line)
+        if self.end:
+            self.pause = None
 
     def _judge_again(self, turn: Turn) -> None:
         """A second line for a turn replaces the first. Another answer undoes all that followed."""
         if turn.answer != self.turns[turn.turn - 1].answer:
             self.overruled += (*self.replies[turn.turn :], *self.turns[turn.turn :])
             del self.replies[turn.turn :], self.turns[turn.turn :]
-            self.end = self.pause = None
+            self.end = None
         self.turns[turn.turn - 1] = turn
 
     def copy(self) -> "Round":
-        return replace(self, panels=[*self.panels], replies=[*self.replies], turns=[*self.turns])
+        return replace(
+            self,
+            **{name: copy(getattr(self, name)) for name in ("panels", "paid", "replies", "turns")},
+        )
 
     def lines(self) -> Iterator[Line]:
         yield self.header
@@ -257,9 +271,13 @@ class Round(_Calls):
         for index, reply in enumerate(self.replies):
             yield reply
             yield from self.turns[index : index + 1]
-        yield from self.lost
+        yield from self._lost
         yield from self.tried
-        yield from self.stand_in
+        stated = {(turn, vote.role) for turn, _, ruling in self.ruled() for vote in ruling.votes}
+        stated |= {(reply.turn, "guesser") for reply in self.replies}
+        for (turn, role), cost in self.paid.items():
+            if (turn, role) not in stated:
+                yield Paid(turn=turn, role=role, cost=cost)
         if last := self.end or self.pause:
             yield last
 

@@ -9,6 +9,7 @@ from harness.errors import FileError
 from harness.game.canon import digest
 from harness.store.cassette import Cassette
 from harness.store.folder import CassetteFolder
+from harness.store.http_cassette import HttpCassette
 from harness.store.lines import FORMAT, LOGS, Begun, Entry, Header, LogHeader
 from harness.store.recording import Log, Round
 
@@ -53,9 +54,7 @@ def kept_log(played: Round) -> Log | None:
 def remove(cassettes: CassetteFolder, run: str, logs: list[Log]) -> None:
     """The logs are on disk first, so a crash at any point loses no ruling."""
     for log in logs:
-        if (calls := cassettes.http_path(log.cited_as)).exists():
-            with files.replacing(cassettes.http_path(log.name)) as copy:
-                shutil.copyfile(calls, copy)
+        _keep_the_panels_calls(cassettes, log)
         Cassette.create(cassettes.path(log.name), log, sync=True)
     folder = cassettes.folder / run
     with files.writing(folder):
@@ -63,6 +62,14 @@ def remove(cassettes: CassetteFolder, run: str, logs: list[Log]) -> None:
             folder.unlink()
         else:
             shutil.rmtree(folder)
+
+
+def _keep_the_panels_calls(cassettes: CassetteFolder, log: Log) -> None:
+    """The Guesser's calls hold its prompt, which goes with the run."""
+    kept = HttpCassette(cassettes.http_path(log.name))
+    for place, calls in HttpCassette(cassettes.http_path(log.cited_as)).calls.items():
+        for call in calls[len(kept.calls[place]) :] if place[1] != "guesser" else ():
+            kept.save(place, call)
 
 
 def kept_copies(cassettes: CassetteFolder, played: Round) -> list[Path]:

@@ -146,6 +146,7 @@ class PanelUse(NamedTuple):
     rules: str
     roles: dict[Role, str]
     """Each role's identity."""
+    servers: dict[Role, str | None]
     ruled: list[Role]
     """The roles that gave a usable reply."""
     tried: list[Role]
@@ -160,11 +161,12 @@ def panels_in(held: Recording) -> Iterator[PanelUse]:
             v.role for n, _, r in held.ever_ruled() if held.panel_at(n) is panel for v in r.votes
         }
         if held.pause and panel is held.panels[-1]:
-            ruled |= held.pause.spent.keys() - {held.pause.role}
+            ruled |= held.paid_at(held.pause.turn).keys() - {held.pause.role}
         roles = {role: setup.identity for role, setup in panel.roles.items()}
         tried = sorted({one.role for one in held.tried if one.worked == roles.get(one.role)})
-        rules = held.header.edition
-        yield PanelUse(panel.id, rules.name, rules.key, roles, sorted(ruled & roles.keys()), tried)
+        servers = {role: setup.server for role, setup in panel.roles.items()}
+        place = panel.id, held.header.edition.name, held.header.edition.key
+        yield PanelUse(*place, roles, servers, sorted(ruled & roles.keys()), tried)
 
 
 @dataclass(eq=False)

@@ -12,12 +12,14 @@ import orjson
 from pydantic_core import to_json
 
 from harness import progress
-from harness.errors import FileError
+from harness.errors import FileError, HarnessError
 from harness.game.editions import Edition
+from harness.store import earlier
 from harness.store.derived import Deriving, adapter
 from harness.store.folder import CassetteFolder
 from harness.store.index import stamp_of
 from harness.store.lines import LOGS
+from harness.store.model_setup import ModelSetup
 from harness.store.plans import Plan, read_plan
 from harness.store.recording import Log, Round
 from harness.store.rulings import (
@@ -83,12 +85,29 @@ class Store(Deriving):
         """Runs that are gone, but whose rulings still answer under their names."""
         return {run for run in self.derived(_kept_runs) if not self.folders(run=run)}
 
+    def refuse_a_taken_name(self, name: str) -> None:
+        removed = self.removed()
+        for other in (*self.runs(), *removed):
+            if other != name and other.casefold() == name.casefold():
+                raise HarnessError(
+                    f"There is a run {other}, which macOS and Windows would take {name} for. "
+                    "Name that run, or choose another name."
+                )
+        if name in removed:
+            kept = f"{name} was removed, and its rulings still answer under that name."
+            raise HarnessError(f"{kept} Choose another name.")
+
     def rulings(self, subject: str) -> SubjectRulings:
         return self.remembered(_rulings, subject)
 
     def panels(self) -> list[PanelUse]:
         """Every set-up under which a panel has been called."""
         return self.derived(_panels)
+
+    def as_recorded(self, setup: ModelSetup) -> ModelSetup:
+        """Without its server, if earlier formats called it there. Their records then equal it."""
+        was_called = (setup.model, setup.server) in self.derived(_earlier_servers)
+        return setup.model_copy(update={"server": None}) if was_called else setup
 
     def scopes(self) -> list[Scope]:
         """Each panel, edition and pool that any ruling has."""
@@ -159,10 +178,13 @@ def _parts(cassettes: CassetteFolder, folder: str) -> dict[str, bytes]:
     paths = (path for path in cassettes.paths(folder) if path.parent == cassettes.folder / folder)
     summaries, rulings, begun, cited, plans = [], [], [], [], []
     panels: list[object] = []
+    servers: set[tuple[str, str]] = set()
     for held in cassettes.recordings(paths):
         rulings += packed(rulings_in(held, keyed=False))
         cited += sorted(map(tuple, citations_in(held)))
         panels += [tuple(use) for use in panels_in(held) if use not in panels]
+        if held.header.format < 3 and not held.header.origin:
+            servers |= earlier.servers(cassettes.http_path(held.name))
         if isinstance(held, Round):
             summaries.append(RoundSummary.of(held))
             plans += [held.plan] if held.plan and held.plan not in plans else []
@@ -178,6 +200,7 @@ def _parts(cassettes: CassetteFolder, folder: str) -> dict[str, bytes]:
         "scopes": orjson.dumps(sorted({scope[:4] for _, scope, _ in rulings})),
         "citations": orjson.dumps(cited),
         "panels": orjson.dumps(panels),
+        "servers": orjson.dumps(sorted(servers)),
         "problems": to_json([(one.file, one.message) for one in cassettes.problems]),
     }
 
@@ -200,6 +223,11 @@ def _keyed(store: Store, run: str, subject: str) -> bytes:
 def _panels(store: Store) -> list[PanelUse]:
     parts = sorted({store._part(folder, "panels") for folder in store.folders()})
     return [PanelUse(*use) for part in parts for use in orjson.loads(part)]
+
+
+def _earlier_servers(store: Store) -> set[tuple[str, str]]:
+    parts = {store._part(folder, "servers") for folder in store.folders()}
+    return {tuple(found) for part in parts for found in orjson.loads(part)}
 
 
 def _scopes(store: Store) -> list[Scope]:

@@ -1,17 +1,18 @@
 """Rounds and runs, reduced to what a score needs."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from harness.game.canon import digest
 from harness.game.editions import TARGETS
 from harness.game.names import slug
 from harness.game.records import Outcome
 from harness.game.state import points
-from harness.game.subjects import Subject
+from harness.store.identity import identity_of
 from harness.store.lines import AnswerSettings, Costs, Pause, RoundHeader
-from harness.store.plans import Plan, RoundKey
+from harness.store.plans import Plan, RoundKey, latest
 from harness.store.recording import Round
 
 
@@ -32,7 +33,9 @@ class RoundSummary:
     expected_wrong: float
     panels: set[str]
     pools: set[str]
-    codes: set[str]
+    codes: frozenset[str]
+    identity: str
+    """A digest. An import has none, because its sources keep different parts of it."""
     versions: tuple[str, ...]
     """Of the subject. The round holds for any of them."""
     backends: set[tuple[str, str]]
@@ -47,6 +50,8 @@ class RoundSummary:
         panels = [r.panel for r in rulings] + [s.panel for one in reused for s in one.sources]
         header = played.header
         estimates = [ruling.estimated_by(header.pool) for ruling in rulings]
+        estimates += ["capped"] * bool(header.cap)
+        estimates += ["misses"] * bool(played.end and played.end.outcome.misses)
         used = [("guesser", reply.usage) for reply in played.replies if reply.usage]
         used += [(vote.role, vote.usage) for r in rulings for vote in r.votes if vote.usage]
         cites_notes = played.cites_notes or bool(header.answers and header.answers.cites_notes)
@@ -60,11 +65,12 @@ class RoundSummary:
             lost_calls=len(played.lost),
             pause=played.pause,
             matches=Counter(ruling.reuse.match if ruling.reuse else "new" for ruling in rulings),
-            estimates=set(filter(None, (*estimates, "capped" if header.cap else None))),
+            estimates=set(filter(None, estimates)),
             expected_wrong=sum(1 - one.confidence for one in reused if one.confidence is not None),
             panels=set(filter(None, panels)),
             pools=set(filter(None, (played.header.pool, *(ruling.pool for ruling in rulings)))),
-            codes={reply.code for reply in played.replies if reply.code},
+            codes=played.codes,
+            identity="" if header.origin else digest(identity_of(played)),
             versions=header.versions(notes=cites_notes),
             backends={(role, usage.backend) for role, usage in used if usage.backend},
             input_tokens=sum(u.input_tokens or 0 for _, u in used if u.cached_tokens is not None),
@@ -74,7 +80,9 @@ class RoundSummary:
 
 def _without_texts(header: RoundHeader) -> RoundHeader:
     guesser = header.guesser.model_copy(update=dict.fromkeys(("prompt", "format_error", "begin")))
-    subject = Subject(name=header.subject.name, target_id=header.subject.target_id)
+    subject = header.subject.model_copy(
+        update={"description": None, "reference_url": None, "notes": ()}
+    )
     return header.model_copy(update={"guesser": guesser, "subject": subject})
 
 
@@ -84,13 +92,33 @@ class RunSummary:
         self.header = rounds[0].header
         """The first round's, for what the rounds share."""
         self.rounds = {one.header.key: one for one in rounds}
+        self.shares_seeds = not all(one.header.own_seeds for one in rounds)
         self.matches: Counter[str] = Counter()
         for one in rounds:
             self.matches.update(one.matches)
         self.estimates = {estimate for one in rounds for estimate in one.estimates}
         self.panels = {panel for one in rounds for panel in one.panels}
         self.pools = {pool for one in rounds for pool in one.pools}
-        self.codes = {code for one in rounds for code in one.codes}
+
+    def only(self, keys: Collection[RoundKey]) -> "RunSummary | None":
+        """The run as if it had set out to play these rounds alone."""
+        if not (rounds := [self.rounds[key] for key in keys if key in self.rounds]):
+            return None
+        part = RunSummary(rounds, self.plans)
+        part.planned = sorted(keys)
+        return part
+
+    @property
+    def mixture(self) -> str | None:
+        """Why its rounds may not all be by one Guesser."""
+        rounds = self.rounds.values()
+        if len({one.identity for one in rounds}) > 1:
+            return "different Guessers or settings played its rounds"
+        if len({code for one in rounds for code in one.codes}) > 1:
+            return "the Guesser's code changed during the run"
+        if len(latest(self.plans)) > 1:
+            return "it grew on two branches (repeat its command, to check that one Guesser played)"
+        return None
 
     @cached_property
     def planned(self) -> list[RoundKey]:

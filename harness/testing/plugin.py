@@ -34,7 +34,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
-        "markers", "recorded_rounds(*names): run the test with each as `recorded_round`."
+        "markers",
+        "recorded_rounds(*names, split=None): run the test with each as `recorded_round`.",
     )
     config.pluginmanager.register(_SnapshotKeeper(config))
 
@@ -55,9 +56,11 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         return
     with _failing_plainly():
         workspace = _workspace(metafunc.config, metafunc.definition.path)
-        if marker.kwargs or not all(isinstance(name, str) for name in marker.args):
-            raise harness.HarnessError('recorded_rounds takes only names, such as ("a", "b/thor").')
-        names = workspace.games(marker.args)
+        given = [*marker.args, *marker.kwargs.values()]
+        if marker.kwargs.keys() - {"split"} or not all(isinstance(name, str) for name in given):
+            example = 'such as ("a", "b/thor", split="dev")'
+            raise harness.HarnessError(f"recorded_rounds takes only names, {example}.")
+        names = workspace.games(marker.args, **marker.kwargs)
     # A slash cannot be part of a snapshot's file name.
     metafunc.parametrize("recorded_round", names, ids=[name.replace("/", "--") for name in names])
 

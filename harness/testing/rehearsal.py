@@ -6,15 +6,20 @@ from itertools import zip_longest
 
 from harness.answers.pools import Pools
 from harness.answers.source import Sourcing
-from harness.engine import loop, runner
-from harness.engine.estimate import live_command
+from harness.engine import loop
+from harness.engine.commands import live_command
 from harness.engine.planning import require_same_subject
+from harness.engine.runner import Runner
 from harness.engine.session import Session
 from harness.errors import HarnessError
 from harness.game.records import Action, Turn, spelled
 from harness.game.state import points
 from harness.guessers.guesser import GuesserSpec
+from harness.guessers.importing import Importer
 from harness.guessers.loading import load_guesser
+from harness.models.recorder import Recorder
+from harness.store.journal import Journal
+from harness.store.lines import GuesserSetup
 from harness.store.recording import Round
 from harness.store.summaries import RoundSummary
 from harness.workspace.workspace import Workspace, WorkspaceLike
@@ -85,7 +90,7 @@ class Rehearsal:
     ) -> None:
         self.workspace = Workspace.of(workspace)
         self.live, self.stand_in = live, stand_in
-        self._session = Session(self.workspace)
+        self._session, self._importer = Session(self.workspace), Importer(self.workspace.root)
 
     def __call__(self, guesser: GuesserSpec, round_name: str) -> Game:
         if not (isinstance(guesser, str) or callable(guesser)):
@@ -93,20 +98,18 @@ class Rehearsal:
         if guesser in self.workspace.config.guessers and not self.live:
             raise HarnessError(f"{guesser} is a model, and would be called. Pass --harness-live.")
         recorded = self.workspace.round(round_name)
-        header, loaded = (
-            recorded.header,
-            load_guesser(self.workspace, guesser, recorded.header.edition),
-        )
+        header = recorded.header
+        loaded = load_guesser(self.workspace, guesser, header.edition, importer=self._importer)
         require_same_subject(self.workspace, header.subject_id, RoundSummary.of(recorded).versions)
         with self._session as session:
             sourcing = Sourcing(
                 header.edition.name, header.pool, live=self.live, stand_in=self.stand_in
             )
             sources = session.sources(header.edition, sourcing)
-            recorder = session.recorders_outside_a_run(loaded, [recorded])[recorded.name]
-            played, source = recorder.recording, session.outside_a_run(sources, recorded)
-            assert isinstance(played, Round)
-            pause = loop.run(runner.play(played, recorder, loaded, source), session.budget)
+            reply, played = session.unsaved(loaded, recorded), _unplayed(recorded, loaded.setup)
+            recorder = Recorder(Journal(played), session.budget)
+            runner = Runner(played, recorder, session.logged(sources), recorded)
+            pause = loop.run(runner.play(lambda view, _: reply(view)), session.budget)
         if not pause:
             return Game(played, recorded)
         lines = [f"{recorded.name}: {pause.traceback or pause.message}"]
@@ -114,6 +117,10 @@ class Rehearsal:
             lines = [f"{recorded.name}: no answer at turn {played.next_turn} for {pause.message}."]
             lines += _about_a_miss(Game(played, recorded), action, sources.pools)
         raise HarnessError("\n".join(lines))
+
+
+def _unplayed(recorded: Round, setup: GuesserSetup) -> Round:
+    return Round(recorded.header.model_copy(update={"guesser": setup}))
 
 
 def _about_a_miss(game: Game, action: Action, pools: Pools) -> list[str]:

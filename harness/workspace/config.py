@@ -10,6 +10,10 @@ from harness.game.rules import FIRM_ANSWERS, Rules
 from harness.validation import Settings
 from harness.workspace.model_config import GuesserConfig, ModelConfig, OracleConfig
 
+MOVED = (
+    'If the server has only moved, add a [moved] table to harness.toml, with the line "{}" = "{}".'
+)
+
 
 def answer_token(text: str) -> str:
     """`Rather yes` as `RATHER_YES`."""
@@ -67,6 +71,8 @@ class Config(PanelConfig):
     stand_in: ModelConfig | None = None
     panels: dict[str, PanelConfig] = Field(default_factory=dict)
     guessers: dict[str, GuesserConfig] = Field(default_factory=dict)
+    moved: dict[str, str] = Field(default_factory=dict)
+    """Servers that have only moved: each old address, with its new one."""
     audit: AuditConfig = Field(default_factory=AuditConfig)
 
     @field_validator("edition", mode="before")
@@ -82,6 +88,14 @@ class Config(PanelConfig):
                 raise ValueError(f"edition {name} is fixed; give yours another name")
             edition.rules(name)
         return editions
+
+    def first_address(self, base_url: str) -> str:
+        """What a server is known by. Local servers all give their models the same names."""
+        earlier = {new.rstrip("/"): old.rstrip("/") for old, new in self.moved.items()}
+        address = base_url.rstrip("/")
+        while address in earlier:
+            address = earlier.pop(address)
+        return address
 
     @property
     def key_variables(self) -> tuple[str, ...]:

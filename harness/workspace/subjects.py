@@ -23,6 +23,8 @@ from harness.validation import Settings, read_toml, validate
 from harness.workspace import sheets
 from harness.workspace.folders import visible_files
 
+HELD_OUT = "test"
+"""The split on which nothing is chosen."""
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries the starter inside the package. In a checkout it is the top level itself.
 STARTER = PACKAGE / "starter" if (PACKAGE / "starter").is_dir() else PACKAGE.parent

@@ -106,6 +106,15 @@ class Workspace:
     def rules(self, edition: str | None = None) -> Rules:
         return self.edition(edition).rules
 
+    def chosen(
+        self, subjects: Sequence[str], split: str | None, edition: Edition | None = None
+    ) -> list[str]:
+        """The subjects that are named, and those of a split: the edition's, if it has any."""
+        if split is None:
+            return list(subjects)
+        found, own = self.subjects.in_split(split), set(edition.subjects if edition else ())
+        return [*subjects, *([one for one in found if one in own] or found)]
+
     def recorded_editions(self) -> dict[str, Edition]:
         return {edition.name: edition for edition in self.store().editions()}
 
@@ -193,10 +202,11 @@ class Workspace:
             raise HarnessError(f"{run}/{subject} has no round {number}. It has: {numbers}.")
         return paths
 
-    def games(self, names: Sequence[str] = ()) -> list[str]:
+    def games(self, names: Sequence[str] = (), split: str | None = None) -> list[str]:
         """The finished rounds of the named runs. For no names, all imported and recorded ones."""
-        store = self.store()
-        held = (store.load(path).recording for path in self.select(names))
+        store, wanted = self.store(), set(self.chosen((), split))
+        paths = (path for path in self.select(names) if not wanted or path.parent.name in wanted)
+        held = (store.load(path).recording for path in paths)
         rounds = (played for played in held if isinstance(played, Round))
         if not (found := [p.name for p in rounds if p.is_game(evaluations=bool(names))]):
             raise HarnessError(f"There is no finished round in {', '.join(names) or self.root}.")

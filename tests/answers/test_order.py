@@ -1,35 +1,43 @@
+from types import MappingProxyType
+
 import harness
 from harness.answers import order
-from harness.answers.source import InOrder
+from harness.answers.source import AnswerSource
 from harness.game.records import Reuse, Ruling
 from tests.support.rounds import WIN, asks, made_up, scripted, small_edition, store
 
 
-class CoinToss:
+class CoinToss(AnswerSource):
+    settings = MappingProxyType({"coin": "fair"})
+
     async def answer(self, query):
+        assert query.recorder
         return Ruling(answer="NO", reuse=Reuse(match="coin_toss"))
 
 
 def test_a_new_source_is_one_line_in_the_order_and_its_run_is_unranked(empty, monkeypatch):
     store(empty, [*asks(("Alive?", "NO")), WIN], edition=small_edition(empty))
-
-    def with_a_coin(sources):
-        return InOrder([*sources, CoinToss()])
-
-    monkeypatch.setattr(order, "InOrder", lambda s: with_a_coin(s) if len(s) > 2 else InOrder(s))
+    sources = order.Sources
+    monkeypatch.setattr(order, "Sources", lambda pools, own: sources(pools, [*own, CoinToss()]))
+    assert empty.json("ask", "Einstein", "Tall?")["answers"][0]["match"] == "coin_toss"
+    env = harness.Env(empty.root)
+    env.reset("Einstein")
+    assert env.step(harness.Ask("Tall?")).estimate
     (known,) = harness.evaluate(empty.workspace, scripted("Alive?"), "known").runs
     (tossed,) = harness.evaluate(empty.workspace, scripted("Tall?"), "tossed").runs
     assert (known.rank, known.estimate) == (1, False)
     assert (tossed.score, tossed.rank, tossed.estimate) == (1, None, True)
+    assert tossed.settings.coin == "fair"
     assert "resting on coin_toss answers" in empty.text("show", "tossed")
     assert empty.sql("SELECT ruling FROM turns WHERE match = 'coin_toss'") == [(None,)]
 
 
 def test_a_run_has_one_rank_wherever_it_is_shown(empty):
     store(empty, [*asks(("Alive?", "NO")), WIN], edition=small_edition(empty))
+    harness.evaluate(empty.workspace, scripted("Alive?"), "quick")
     (run,) = harness.evaluate(empty.workspace, scripted("Alive?", "Alive?"), "slow").runs
     ranks = [run.rank, empty.json("score", "slow")["runs"][0]["rank"]]
-    assert [*ranks, empty.json("score")["runs"][1]["rank"]] == [2, 2, 2]
+    assert [*ranks, empty.json("score")["runs"][-1]["rank"]] == [2, 2, 2]
 
 
 def test_a_diverging_round_answers_nothing(empty):

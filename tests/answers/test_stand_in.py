@@ -47,7 +47,7 @@ def test_with_no_panel_and_no_pool_every_round_finishes_as_an_estimate(empty, pr
     assert (run["answers"], run["cost"]["stand_in"]) == ({"stand_in": 9}, 0.003)
     assert (len(provider.seen), result["stand_in"]["confirm_cost"]) == (3, None)
     text = empty.text(*words)
-    assert all(part in text for part in ("≈2.00", "9 stand_in (100.0%)", "not been measured"))
+    assert all(part in text for part in ("≈2.00", "9 stand_in (100.0%)", "To measure it"))
     assert empty.json("replay", "--http")["diverged"] == []
     assert len(provider.seen) == 3
 
@@ -210,7 +210,7 @@ def test_an_open_round_never_mixes_two_stand_ins(place, model, sourcing):
     arguments = place.root, scripted("Is it odd?", "Tall?"), "r"
     harness.evaluate(*arguments, sourcing=ALONE, limits=harness.Limits(max_cost=0.001))
     place.edit("harness.toml", "small-1", model)
-    with pytest.raises(HarnessError, match="the stand-in"):
+    with pytest.raises(HarnessError, match="stand_in is off, or set otherwise"):
         harness.evaluate(*arguments, sourcing=sourcing)
 
 
@@ -221,7 +221,7 @@ def test_a_run_that_took_its_estimates_from_another_resumes(place):
     for _ in range(2):
         (run,) = harness.evaluate(place.root, guesser, "second", against="first").runs
         assert (run.score, run.answers["stand_in"]) == (2, 1)
-    with pytest.raises(HarnessError, match="the stand-in"):
+    with pytest.raises(HarnessError, match="stand_in is off, or set otherwise"):
         harness.evaluate(
             place.root, guesser, "second", against="first", sourcing=Sourcing(live=True)
         )
@@ -309,7 +309,7 @@ def test_what_stands_flips_about_as_seldom_as_allowed(seed):
         supports = [round(dice.uniform(-1, 1), 3) for _ in range(count)]
         return [
             (
-                SavedAnswer("", None, "", "", harness.Ask(""), "YES", True, support, None),
+                SavedAnswer("", None, "", "", "", harness.Ask(""), "YES", True, support, None),
                 "NO" if dice.random() < chance(support) else "YES",
             )
             for support in supports

@@ -26,7 +26,7 @@ def test_help_groups_every_command_with_an_example(empty):
         ("ask lovelase 'Alive?'", 'Did you mean "ada-lovelace"?'),
         ("eval --guesser baselin --run r", 'Did you mean "baseline"?'),
         ("eval --guesser guesser.py:gues --run r", 'Did you mean "guess"?'),
-        ("eval --guesser baseline --run baseline", "made by `record`"),
+        ("eval --guesser baseline --run baseline", "command (record -> eval)"),
         ("coverage --edition startr", 'Did you mean "starter"?'),
         ("scroe", "score"),
     ],

@@ -1,4 +1,5 @@
 import asyncio
+import pickle
 
 import pytest
 
@@ -31,7 +32,7 @@ def test_it_plays_as_eval_does_and_saves_rounds_that_replay(starter):
     assert starter.json("replay", "stepped")["diverged"] == []
 
 
-def test_a_miss_costs_nothing_and_the_round_goes_on(place):
+def test_a_miss_costs_a_turn_and_the_round_goes_on(place):
     env = Env(place.root)
     first = env.reset("Einstein")
     missed = env.step(Ask("Tall?"))
@@ -41,9 +42,62 @@ def test_a_miss_costs_nothing_and_the_round_goes_on(place):
     assert (step.answer, step.match, step.score) == ("NO", "exact", None)
     assert "einstein" not in f"{step}{step.view.messages}".lower()
     last = env.step(WIN[0])
-    assert (last.done, last.score, last.ending, last.estimate) == (True, 2, "success", False)
+    assert (last.done, last.score, last.ending, last.estimate) == (True, 3, "success", True)
     assert [env.save("r"), env.save("r")] == [f"r/albert-einstein/{n}" for n in (1, 2)]
     assert place.json("replay", "r")["diverged"] == []
+    (run,) = place.json("score", "r")["runs"]
+    assert (run["score"], run["estimate"]) == (3, True)
+
+
+def test_a_policy_that_only_misses_loses(place):
+    env = Env(place.root)
+    env.reset("Einstein")
+    steps = [env.step(Ask("Tall?")) for _ in range(7)]
+    assert [step.score for step in steps] == [None] * 6 + [7]
+
+
+def test_a_round_is_saved_under_its_own_number_with_its_cost_and_no_key(place, monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", secret := "correct-horse-battery-staple")
+    env = Env(place.root, prompt="Be brief.")
+    for number in (2, 1):
+        assert env.reset("Einstein", number).messages[0]["content"] == "Be brief."
+        assert env.step(f"Hm, {secret}", "max_tokens", 0.25).violation == "output_limit_exceeded"
+        env.step(WIN[0], cost=0.25)
+        assert env.save("r") == f"r/albert-einstein/{number}"
+    with pytest.raises(HarnessError, match="saved already"):
+        env.save("r")
+    assert place.json("score", "r")["runs"][0]["cost"]["guesser"] == 1
+    assert secret not in str(place.files("cassettes"))
+
+
+def test_it_draws_a_subject_from_a_split_and_never_a_held_out_one_unasked(place):
+    rows = "".join(f"S{n},thing,A thing.,{'test' if n % 2 else 'dev'}\n" for n in range(8))
+    place.write("subjects/many.csv", f"name,category,description,split\n{rows}")
+    place.edit(
+        "harness.toml", 'subjects = ["Einstein"]', f"subjects = {[f'S{n}' for n in range(8)]}"
+    )
+    env = Env(place.root)
+
+    def drawn(**options):
+        return {env.reset(seed=seed, **options) and env.subject for seed in range(40)}
+
+    assert drawn() == drawn(split="dev") == {"S0", "S2", "S4", "S6"}
+    assert drawn(split="test") == {"S1", "S3", "S5", "S7"}
+    assert env.schema["required"] == ["result"]
+
+
+def test_it_goes_to_another_process_unless_it_has_a_cap(place, provider):
+    add_stand_in(place, provider)
+    with Env(place.root, Sourcing(stand_in=True)) as env:
+        env.reset("Einstein")
+        env.step(Ask("Tall?"))
+        other = pickle.loads(pickle.dumps(env))
+    assert [other.step(move).score for move in (Ask("Old?"), WIN[0])] == [None, 2]
+    assert place.json("replay")["problems"] == []
+    with pytest.raises(HarnessError, match="closed"):
+        env.reset("Einstein")
+    with pytest.raises(HarnessError, match="a share of the cap"):
+        pickle.dumps(Env(place.root, limits=harness.Limits(max_cost=1)))
 
 
 def test_copies_run_at_once_and_share_what_is_paid_for(place, provider):
@@ -83,13 +137,28 @@ def test_a_failed_call_is_a_miss_and_can_be_tried_again(place, provider, role, s
     provider.script.clear()
     assert env.step(Ask("Tall?")).answer
     assert len(provider.calls("oracle")) == (role != "stand")
+    assert env.step(WIN[0]).score == 1
+
+
+def test_failed_calls_are_no_free_tries_and_do_not_go_on_for_ever(place, provider):
+    add_stand_in(place, provider)
+    provider.script["stand"] = [Raw(400)] * 3
+    env = Env(place.root, Sourcing(stand_in=True))
+    env.reset("Einstein")
+    assert all(env.step(Ask(question)).miss for question in ("Tall?", "Old?"))
+    with pytest.raises(HarnessError, match="HTTP 400"):
+        env.step(Ask("Old?"))
+    assert env.step(WIN[0]).score == 2
 
 
 def test_the_cap_stays_reached(place, provider):
     add_stand_in(place, provider)
     env = Env(place.root, Sourcing(stand_in=True), harness.Limits(max_cost=0.001))
     env.reset("Einstein")
-    assert [env.step(Ask(f"Clue {n}?")).answer for n in range(3)] == ["NO", None, None]
+    assert env.step(Ask("Clue?")).answer == "NO"
+    for _ in range(2):
+        with pytest.raises(HarnessError, match="leaves no room"):
+            env.step(Ask("Another clue?"))
     assert len(provider.seen) == 1
 
 
@@ -109,7 +178,7 @@ def test_misuse_says_what_to_do(place):
     env.reset("Einstein")
     with pytest.raises(HarnessError, match="not int"):
         env.step(3)
-    with pytest.raises(HarnessError, match="cannot be written"):
+    with pytest.raises(HarnessError, match="no move that can be played"):
         env.step(Ask("Caf\udce9?"))
     with pytest.raises(HarnessError, match="Only a finished round"):
         env.save("r")

@@ -94,7 +94,7 @@ def test_resuming_does_not_call_the_guesser_again(empty):
 
     assert not harness.evaluate(empty.workspace, guesser, "e", against="a").finished
     store(empty, [*asks(("Tall?", "NO")), WIN], run="b")
-    assert harness.evaluate(empty.workspace, guesser, "e", against="a").finished
+    assert harness.evaluate(empty.workspace, guesser, "e", against="a", resume=True).finished
     assert calls == [1, 2, 3]
 
 

@@ -65,7 +65,7 @@ def test_a_hidden_run_leaves_the_board_and_still_answers(place):
     pages = {name.split("/")[3] for name in place.files("report/index_files/rounds")}
     assert pages == {"b"}
     place.run("runs", "unhide", "a")
-    assert listed(place, "score")["a"]["rank"] == 2
+    assert listed(place, "score")["a"]["rank"] == 1
     assert place.files("cassettes").items() <= before.items()
 
 

@@ -1,5 +1,4 @@
 import random
-import shlex
 
 import numpy
 import pytest
@@ -98,17 +97,6 @@ def test_open_rounds_of_a_wider_sweep_do_not_hide_a_score(place):
     arguments = place.root, dawdle, {"turns": [0, 1]}
     assert not harness.sweep(*arguments, subjects=["Einstein", "Moon"], rounds=2).finished
     assert [one.score for one in harness.sweep(*arguments, rounds=2).variants] == [0, 1]
-
-
-def test_the_confirming_command_plays_the_rounds_that_were_priced(place, provider):
-    add_stand_in(place, provider)
-    guesser = f"{__file__}:curious"
-    sourcing = Sourcing(stand_in=True)
-    use = harness.sweep(
-        place.root, guesser, {"turns": [1, 2]}, rounds=2, sourcing=sourcing
-    ).stand_in
-    (run,) = place.json(*shlex.split(use.confirm_command)[3:])["runs"]
-    assert run["answers"]["new"] == use.confirm_rulings == 2
 
 
 def test_variants_share_answers_and_one_budget_and_resume(place, provider):

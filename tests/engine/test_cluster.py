@@ -72,11 +72,11 @@ def test_misses_and_crashes_come_back_from_workers(starter, address):
     )
 
 
-def test_a_cluster_serves_offline_work_only(live, provider, address):
-    command = ["eval", "--run", "r", "--cluster", address]
-    assert "offline work" in live.text(*command, "--guesser", "baseline", "--live", status=2)
-    assert "Python Guesser" in live.text(*command, "--guesser", "model", status=2)
-    assert provider.connections == 0
+def test_every_source_works_and_only_python_moves_are_sent(live, provider, address):
+    command = ["eval", "--subject", "Einstein", "--rounds", 2, "--cluster", address, "--guesser"]
+    assert "Python Guesser" in live.text(*command, "model", status=2)
+    (run,) = live.json(*command, guesser_file(live, "Tall?"), "--live")["runs"]
+    assert (run["score"], len(provider.calls("oracle"))) == (1, 1)
 
 
 def test_a_sweep_on_a_cluster_gives_the_local_result(starter, address, tmp_path):
@@ -86,4 +86,5 @@ def test_a_sweep_on_a_cluster_gives_the_local_result(starter, address, tmp_path)
     command = ["sweep", "--guesser", "slow.py:guess", "--param", "waste=0,3", "--subject", "thor"]
     remote = starter.json(*command, "--cluster", address)
     assert remote["winner"] == {"waste": 0}
-    assert remote["variants"] == local.json(*command)["variants"]
+    here, there = local.json(*command)["variants"], remote["variants"]
+    assert [one | {"run": None} for one in here] == [one | {"run": None} for one in there]

@@ -9,7 +9,7 @@ import pytest
 import harness
 from tests.models.test_recording import ONE, ROUND
 from tests.support.provider import Raw
-from tests.support.rounds import guesser_file, small_edition
+from tests.support.rounds import guesser_file
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 
@@ -115,7 +115,7 @@ def test_a_resume_with_another_set_up_is_refused_by_name(live, provider, old, ne
 def test_a_resume_with_other_code_is_refused(live, provider):
     provider.script["reviewer"] = [Raw(400)]
     live.run(*ONE, "--guesser", guesser_file(live, "Alive?"), status=3)
-    assert "code" in live.text(*ONE, "--guesser", guesser_file(live, "Male?"), status=2)
+    assert "moves changed" in live.text(*ONE, "--guesser", guesser_file(live, "Male?"), status=2)
 
 
 def test_a_panels_token_cap_may_be_raised_to_finish(live, provider):
@@ -135,7 +135,7 @@ def test_a_resume_refuses_other_arguments_and_keeps_its_subject(live):
         return harness.record(live.workspace, guesser, "r", subjects=["moon"], rounds=rounds)
 
     record("Moon", 1)
-    with pytest.raises(harness.HarnessError, match="holds"):
+    with pytest.raises(harness.HarnessError, match="moves changed"):
         record("Sun", 1)
     live.edit("subjects/moon.toml", "aliases = [", 'aliases = ["Selene", ')
     assert "moon has been edited" in record("Moon", 2).notes[0]
@@ -187,14 +187,3 @@ def test_a_likely_key_is_removed_but_a_setting_like_one_is_not(live, monkeypatch
     monkeypatch.setenv("MAX_TOKENS", "10000")
     live.run(*ONE, "--guesser", guesser_file(live, "Is Zq81Zq81Zq81Zq81Zq81Zq81 over 10000?"))
     assert live.transcripts("r")["albert-einstein/1"][0] == "Is [redacted] over 10000? -> YES"
-
-
-def test_a_run_mended_after_a_crash_is_not_ranked(live):
-    small_edition(live)
-    command = ["record", "--guesser", guesser_file(live, "Alive?")]
-    assert live.json(*command, "--run", "whole")["runs"][0]["rank"] == 1
-    live.edit("guesser.py", "    return", "    1 / (1 - len(view.history))\n    return")
-    live.run(*command, "--run", "mended", status=3)
-    guesser_file(live, "Alive?")
-    (run,) = live.json(*command, "--run", "mended")["runs"]
-    assert (run["score"], run["rank"], "code changed" in run["unranked"]) == (1, None, True)

@@ -2,12 +2,13 @@
 
 import pytest
 
+from harness.answers.changes import source_changes
+from harness.answers.order import answer_order
 from harness.answers.pools import Pools
 from harness.answers.source import Sourcing
-from harness.engine.settings_changes import settings_changes
-from harness.game.records import Ask, Reply, Reuse, Ruling
-from harness.store.lines import AnswerSettings
+from harness.game.records import Ask, Reuse, Ruling
 from tests.support.rounds import WIN, asks, guesser_file, made_up, small_edition, store
+from tests.support.stand_in import add_stand_in
 
 
 @pytest.fixture
@@ -37,38 +38,31 @@ def test_goldens_get_a_run_past_a_miss_and_are_then_part_of_it(place):
     golden(place, "Alive?,YES", "Male?,YES")
     for _ in range(2):
         assert place.json(*command, "--goldens")["runs"][0]["score"] == 2
-    assert "--goldens" in place.text(*command, status=2)
+    assert "golden is off" in place.text(*command, status=2)
     for rows in (["Male?,NO"], ["Alive?,NO"]):
         golden(place, *rows)
         assert "the goldens" in place.text(*command, "--goldens", status=2)
 
 
 @pytest.mark.parametrize(
-    ("match", "was", "now", "named"),
+    ("match", "by", "now", "named"),
     [
-        ("exact", {}, {"predict": 0.9, "stand_in": "s"}, None),
-        ("exact", {"predict": 0.9, "stand_in": "s"}, {}, None),
-        ("predicted", {}, {"predict": 0.9}, None),
-        ("predicted", {"predict": 0.9}, {}, "--predict"),
-        ("predicted", {"predict": 0.9}, {"predict": 0.99}, "--predict"),
-        ("stand_in", {}, {"stand_in": "s"}, None),
-        ("stand_in", {"stand_in": "s"}, {}, "the stand-in"),
-        ("stand_in", {"stand_in": "s"}, {"stand_in": "other"}, "the stand-in"),
-        ("stand_in", {"stand_in": "s"}, {"stand_in": "s", "predict": 0.9}, "--predict"),
-        ("exact", {}, {"cap": 2}, None),
-        ("exact", {}, {"cap": 1}, "--cap"),
-        ("exact", {"cap": 5}, {}, "--cap"),
+        ("exact", None, {"predict": True, "stand_in": True}, None),
+        ("predicted", "0.97", {"predict": True}, None),
+        ("predicted", "0.97", {}, "the source"),
+        ("predicted", "0.9", {"predict": True}, "the source"),
+        ("stand_in", "ours", {"stand_in": True}, None),
+        ("stand_in", "ours", {}, "the source"),
+        ("stand_in", "another", {"stand_in": True}, "the source"),
+        ("stand_in", "ours", {"stand_in": True, "predict": True}, "--predict"),
+        ("coin_toss", None, {}, "the source"),
     ],
 )
-def test_an_estimate_is_returned_only_for_its_own_settings(place, match, was, now, named):
-    def fields(settings):
-        answers = {key: value for key, value in settings.items() if key != "cap"}
-        return {"cap": settings.get("cap"), "answers": AnswerSettings(**answers)}
-
-    ruling = Ruling(answer="NO", reuse=Reuse(match=match, by="s"))
-    played = made_up([(Ask("Alive?"), ruling), WIN], **fields(was))
-    played.replies = [Reply(turn=one.turn, text=one.text, ms=1) for one in played.replies]
+def test_an_estimate_is_returned_only_for_its_own_settings(place, provider, match, by, now, named):
+    add_stand_in(place, provider)
     workspace = place.workspace
-    pools = Pools(workspace, workspace.store(), workspace.rules(), Sourcing())
-    found = settings_changes(played, played.header.model_copy(update=fields(now)), pools, None)
-    assert [change.partition(" (")[0] for change in found] == ([named] if named else [])
+    sources = answer_order(Pools(workspace, workspace.store(), workspace.rules(), Sourcing(**now)))
+    by = sources.stand_in.id if sources.stand_in and by == "ours" else by
+    ruling = Ruling(answer="NO", reuse=Reuse(match=match, by=by, ranked=match == "exact"))
+    found = source_changes(made_up([(Ask("Alive?"), ruling), WIN]), sources, None)
+    assert [change.startswith(named) for change in found] == [True] * bool(named)

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from harness.game import briefing
-from harness.models import http_cassette
 from harness.panel import prompting
+from harness.store import http_cassette
 from tests.models.test_recording import ONE, ROUND
 from tests.support.place import ROOT, Place
 from tests.support.provider import Raw

@@ -1,9 +1,10 @@
+import linecache
 import sys
 
 import pytest
 
 import harness
-from harness.engine.resuming import Changed
+from harness.engine.spec import Changed
 from tests.support.place import Place
 from tests.support.rounds import WIN, asks, small_edition, store
 
@@ -14,6 +15,14 @@ def play(view, n):
     """It scores n."""
     return Ask("Alive?") if len(view.history) < n else Guess("Albert Einstein", "A physicist")
 '''
+
+
+def cell(source):
+    """The names that a notebook's cell defines."""
+    name, scope = f"ipykernel_1/{hash(source)}.py", {"__name__": "__main__"}
+    linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
+    exec(compile(source, name, "exec"), scope)
+    return scope
 
 
 class Game(Place):

@@ -1,5 +1,4 @@
 import os
-import re
 import shlex
 import shutil
 import sys
@@ -8,11 +7,12 @@ from contextlib import suppress
 
 import pytest
 
-import harness
 from harness.engine import loop
+from harness.game.replies import render
 from harness.guessers.loading import load_guesser
 from tests.guessers.test_params import VIEW
 from tests.support.place import ROOT
+from tests.support.rounds import WIN
 
 COMMAND = f"cmd:{shlex.quote(sys.executable)} -S g.py"
 PROGRAM = """
@@ -75,8 +75,8 @@ def test_parameters_come_in_the_line(game):
 
     write(game, n='view["params"]["n"]')
     guesser = load_guesser(game.workspace, COMMAND, game.workspace.rules(), params={"n": 0})
-    assert "GUESS" in loop.submit(guesser.program.move(VIEW)).result().text
-    guesser.close()
+    assert "GUESS" in loop.submit(guesser.program.move(VIEW)).result()
+    guesser.program.close()
 
 
 def test_the_panels_keys_are_not_in_its_environment(game, provider, monkeypatch):
@@ -133,8 +133,7 @@ def test_a_slow_programs_line_of_logging_is_not_scored(game, turn):
     assert "violation" not in str(game.transcripts("mine"))
 
 
-def test_a_line_that_is_no_move_is_scored_as_a_violation(game, monkeypatch):
-    monkeypatch.setattr("harness.guessers.process.FIRST_MOVE_SECONDS", 0.05)
+def test_a_line_that_is_no_move_is_scored_as_a_violation(game):
     write(game, "if view['turn'] == 1: print('hello'); continue")
     game.run(*EVAL, "--rounds", 1)
     assert game.transcripts("mine")["albert-einstein/1"][0] == "violation: invalid_json"
@@ -144,14 +143,14 @@ def test_a_line_that_is_no_move_is_scored_as_a_violation(game, monkeypatch):
     ("n", "file", "text"),
     [("knobs.N", "knobs.py", "N = {}"), ('int(open("data/n.txt").read())', "data/n.txt", "{}")],
 )
-def test_it_is_known_by_the_files_that_it_names(game, n, file, text):
+def test_it_is_known_by_its_moves(game, n, file, text):
     game.write("knobs.py", "")
     game.write("notes.txt", "")
     write(game, 'import knobs; print(1, file=open("notes.txt", "a"), flush=True)', n)
     game.write(file, text.format(1))
     assert [game.score(COMMAND), game.score(COMMAND)] == [1, 1]
     game.write(file, text.format(3))
-    assert file in game.score(COMMAND)
+    assert "moves changed" in game.score(COMMAND)
     assert game.score(COMMAND, "new") == 3
 
 
@@ -184,42 +183,15 @@ def test_a_busy_program_is_started_again(game, monkeypatch):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="runs scripts by their first line")
-@pytest.mark.parametrize(
-    ("command", "file"),
-    [
-        ("sh -c 'cd . && python3 g.py'", "g.py"),
-        ("mine --fast", "../bin/mine"),
-        ("node guesser", "guesser.js"),
-        ("java Guesser", "Guesser.class"),
-        ("cargo run", "src/main.rs"),
-    ],
-)
-def test_it_is_known_by_its_content_however_it_is_started(game, monkeypatch, command, file):
-    for program in ("node", "java", "cargo", "mine"):
-        game.write(f"../bin/{program}", "#!/bin/sh\n").chmod(0o755)
-    monkeypatch.setenv("PATH", str(game.root.parent / "bin"), prepend=os.pathsep)
-
-    def content(text):
-        game.write(file, text)
-        setup = load_guesser(game.workspace, f"cmd:{command}", game.workspace.rules()).setup
-        return setup.code, setup.reads
-
-    assert content("one") == content("one") != content("two")
+def test_a_move_that_was_never_asked_for_voids_the_run(game):
+    write(game)
+    game.write("g.py", (game.root / "g.py").read_text() + f"\nprint({render(WIN[0])!r})")
+    assert "more moves than it was asked for" in game.text(*EVAL, status=2)
+    assert game.json("score", "mine")["runs"][0]["hidden"]
 
 
 def test_a_hidden_file_that_it_names_is_not_kept(game):
     write(game)
     game.write(".env.local", "A=private-word")
-    assert game.score(f"{COMMAND} --settings=.env.local") == 1
+    assert game.score(f"{COMMAND} .env.local") == 1
     assert "private-word" not in str(game.files("cassettes"))
-
-
-def test_a_prompt_edited_during_play_is_not_taken_for_its_log(game):
-    source = PROGRAM.format(step="", n='int(open("n.txt").read())')
-    game.write("g.py", re.sub(".*pids.log.*", "import http", source))
-    game.write("n.txt", "1")
-    edit = harness.Limits(jobs=1, progress=lambda done, *_: done and game.write("n.txt", "3"))
-    (mixed,) = harness.evaluate(game.root, COMMAND, limits=edit).runs
-    assert (mixed.score, mixed.rank) == (2, None)
-    (clean,) = harness.evaluate(game.root, COMMAND).runs
-    assert (clean.score, clean.run) == (3, f"{mixed.run}-2")

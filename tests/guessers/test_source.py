@@ -1,47 +1,44 @@
 import shutil
 
 import harness
-from tests.guessers.test_identity import cell
-
-GUESSER = """import counting
-API_KEY = "hunter-two-secret"
-
-def guess(view):
-    open("key.txt").read(), open(".env").read()
-    return counting.play(view, len(open("prompt.txt").read().split()))
-"""
+from tests.guessers.conftest import cell
+from tests.support.place import ROOT, Place
 
 
-def test_the_source_outlives_the_files_and_holds_no_key(game):
-    secrets = {"key.txt": "first-private-word", ".env": "A=second-private-word"}
-    for name, text in {"g.py": GUESSER, "prompt.txt": "One\n", **secrets}.items():
-        game.write(name, text)
+def test_the_source_outlives_the_file(game):
+    source = "import counting\n\ndef guess(view):\n    return counting.play(view, 1)\n"
+    game.write("g.py", source)
     game.score("g.py:guess", "old")
-    game.write("prompt.txt", "One two\n")
-    game.edit("counting.py", "It scores n.", "Edited \x1b[2J.")
+    game.edit("g.py", "1)", "2)  # Edited \x1b[2J.")
     game.score("g.py:guess", "new")
     (game.root / "g.py").unlink()
 
-    assert game.text("runs", "source", "old", "g.py") == GUESSER.replace(
-        "hunter-two-secret", "[redacted]"
-    )
-    names = [file["name"] for file in game.json("runs", "source", "old")["files"]]
-    assert names == ["g.py", "counting.py", "prompt.txt", "(settings)"]
-    assert [w for w in ("hunter", "private-word") if w in str(game.files("cassettes"))] == []
+    assert game.text("runs", "source", "old", "g.py") == source
     diff = game.text("runs", "diff", "old", "new")
-    assert "-One\n+One two\n" in diff
-    assert "+++ new/counting.py" in diff
+    assert "+++ new/g.py" in diff
     assert "\x1b" not in diff
     assert "the same Guesser" in game.text("runs", "diff", "old", "old")
-    assert "prompt.txt" in game.text("runs", "source", "old", "prompt", status=2)
+    assert "g.py" in game.text("runs", "source", "old", "g.p", status=2)
 
 
-def test_a_notebooks_cells_and_values_are_kept(game):
+def test_a_notebooks_cell_is_kept(game):
     source = "import counting\nN = {}\ndef guess(view): return counting.play(view, N)"
     for n in (1, 3):
         game.score(cell(source.format(n))["guess"], f"n{n}")
     assert "-N = 1\n+N = 3" in harness.diff_guessers(game.root, "n1", "n3").diff
-    assert "def guess" in harness.guesser_source(game.root, "n1").files[1].text
+
+
+def test_what_format_2_kept_can_be_read_and_removed(tmp_path):
+    frozen = Place(shutil.copytree(ROOT / "tests/cassette/format-2", tmp_path / "frozen"))
+    assert "def guess" in frozen.text("runs", "source", "stood-in")
+    before = frozen.json("score")
+    for path in frozen.root.glob("cassettes/*/guesser-*.toml"):
+        path.unlink()
+    assert "did not keep" in frozen.text("runs", "source", "stood-in")
+    scores = [
+        {run["run"]: run["score"] for run in one["runs"]} for one in (before, frozen.json("score"))
+    ]
+    assert scores[0] == scores[1]
 
 
 def test_an_edited_copy_is_compared_with_the_baseline(starter):
@@ -66,17 +63,3 @@ def test_models_are_compared_by_settings_and_prompt(live):
 def test_a_run_without_source_is_not_called_the_same(game):
     result = harness.diff_guessers(game.root, "a", "a")
     assert (result.same, "did not keep" in result.notes[0]) == (None, True)
-
-
-def test_two_branches_that_extend_a_run_write_no_file_differently(game, tmp_path):
-
-    game.write("g.py", "import counting\ndef guess(view): return counting.play(view, 1)")
-    other = type(game)(shutil.copytree(game.root, tmp_path / "other"))
-    kept = []
-    for place in (game, other):
-        place.score(f"{place.root}/g.py:guess")
-        kept.append(
-            {n: data for n, data in place.files("cassettes/mine").items() if "guesser-" in n}
-        )
-    assert len(kept[0]) == 1
-    assert kept[0] == kept[1]

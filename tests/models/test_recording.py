@@ -117,7 +117,7 @@ def test_each_role_has_its_own_settings(live, provider):
     live.write("mine.txt", "Review with $care.")
     live.run(*ONE)
     guesser, oracle, reviewer = provider.seen[:3]
-    assert (guesser.body["seed"], oracle.body["reasoning"]) == (1953704807, {"effort": "high"})
+    assert (guesser.body["seed"], oracle.body["reasoning"]) == (1615880776, {"effort": "high"})
     assert reviewer.messages[0]["content"] == "Review with $care."
     wanted = {"model": "reviewer-1", "reasoning_effort": "low", "max_completion_tokens": 99}
     assert (wanted | {"temperature": 0.5}).items() <= reviewer.body.items()

@@ -39,7 +39,7 @@ class Predictors:
         if pool not in self._fits:
             name, chosen_by = self._name(pool), (pool, pools.criteria())
             self._fits[pool] = fitted(pools.store, self._kept, name, trusted, chosen_by)
-            pools.notes += filter(None, [self._fits[pool].why_not(self._agreement)])
+            pools.note(*filter(None, [self._fits[pool].why_not(self._agreement)]))
         return self._fits[pool]
 
     def _name(self, pool: str | None) -> str:

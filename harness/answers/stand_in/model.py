@@ -1,21 +1,21 @@
 """The configured stand-in: each answer is paid for once, and saved in a log."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
 from harness.answers.pools import Pools
 from harness.answers.source import Query, claimed
 from harness.answers.stand_in import asking
-from harness.answers.stand_in.saved import MATCH, SavedAnswer, read_answers, saved_answers
+from harness.answers.stand_in.saved import MATCH, SavedAnswer, read_answers, saved_answers, standing
 from harness.errors import HarnessError
 from harness.game.canon import digest
 from harness.game.records import DIRECTION, Answer
 from harness.game.rules import Rules
 from harness.matching.actions import same_as
 from harness.models.recorder import Recorder
-from harness.models.roles import ModelRole, configured, prompt_file, setup_of
-from harness.store.lines import Entry, StandInCall
+from harness.models.roles import prompt_file, role_of, with_key
+from harness.store.lines import Entry
 from harness.store.logs import LogWriter, now
 from harness.store.rulings import RecordedRuling
 from harness.store.store import Store
@@ -37,13 +37,15 @@ class StandIn:
         own = prompt_file(workspace.root, config.prompt) if config.prompt else None
         prompt = own or asking.built_in_prompt(edition)
         self._no_key: HarnessError | None = None
+        self.model = role_of(workspace, MATCH, config, prompt)
         try:
-            self.model = configured(MATCH, config, prompt)
+            self.model = with_key(self.model)
         except HarnessError as error:
             # Saved answers need no key, so its absence matters only at the first new question.
             self._no_key = error
-            self.model = ModelRole(MATCH, setup_of(MATCH, config, prompt), prompt, config)
-        self.id = digest([self.model.setup.identity, prompt, sorted(edition.answers)], 8)
+        setup = store.as_recorded(self.model.setup)
+        made_of = [setup.identity, prompt, sorted(edition.answers)]
+        self.id = digest([*made_of, setup.server] if setup.server else made_of, 8)
         self._subjects, self._store, self._edition = workspace.subjects, store, edition
         self._logs = LogWriter(store, MATCH, edition)
         self._saved: dict[str, dict[str, SavedAnswer]] = {}
@@ -63,10 +65,10 @@ class StandIn:
             return saved.get(key)
         with ExitStack() as claim:
             version = self._subjects[subject].version_with_notes
-            wanted = digest([self.id, self._edition.name, version, key])
+            wanted = digest([self.id, version, key])
             earlier = await claimed(self._store, claim, query, wanted)
             if earlier and key not in saved:
-                self._take(subject, read_answers(self._store, subject))
+                self._take(subject, standing(read_answers(self._store, subject)))
             if key not in saved:
                 self._save(subject, await self._ask(query, recorder, pools))
         return saved[key]
@@ -77,20 +79,19 @@ class StandIn:
         if saved.about != against.id:
             self._save(subject, replace(saved, about=against.id))
 
-    def _take(self, subject: str, answers: Sequence[SavedAnswer]) -> None:
+    def _take(self, subject: str, answers: Iterable[SavedAnswer]) -> None:
         saved, versions = self._saved[subject], self._subjects.versions(subject)
         for one in answers:
-            if (one.by, one.edition) == (self.id, self._edition.name) and one.version in versions:
-                key = same_as(one.action)
-                first = saved.setdefault(key, one)
-                saved[key] = replace(first, about=one.about) if one.about else first
+            is_ours = one.edition == self._edition.name or one.rules == self._edition.key
+            if is_ours and one.by == self.id and one.version in versions:
+                saved.setdefault(same_as(one.action), one)
 
     def _save(self, subject: str, saved: SavedAnswer) -> None:
         ruling = saved.ruling().model_copy(update={"cost": saved.cost, "at": now()})
-        with self._logs.log(self._subjects[subject]) as cassette:
-            turn = cassette.recording.next_turn
-            cassette.append(Entry(turn=turn, action=saved.action, ruling=ruling, about=saved.about))
-        self._take(subject, [saved])
+        with self._logs.log(self._subjects[subject]) as journal:
+            turn = journal.recording.next_turn
+            journal.write(Entry(turn=turn, action=saved.action, ruling=ruling, about=saved.about))
+        self._saved[subject][same_as(saved.action)] = saved
 
     async def _ask(self, query: Query, recorder: Recorder, pools: Pools) -> SavedAnswer:
         from harness.models import structured
@@ -107,12 +108,12 @@ class StandIn:
             asking.question(subject, shown, action),
             asking.shape(self._edition, action),
         )
-        recorder.write(StandInCall(turn=query.turn, cost=answered.cost, usage=answered.usage))
         said = answered.value
         return SavedAnswer(
             self.id,
             self.model.setup.model,
             self._edition.name,
+            self._edition.key,
             subject.version_with_notes,
             action,
             said.answer,

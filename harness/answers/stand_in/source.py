@@ -5,14 +5,15 @@ from functools import cached_property
 
 from harness.answers.pool import Found
 from harness.answers.pools import Pools
-from harness.answers.source import UNSEEN, Miss, Query
+from harness.answers.recorded import GOLDEN
+from harness.answers.source import UNSEEN, AnswerSource, Miss, Query
 from harness.answers.stand_in.fidelity import Fidelity, fidelity_of, stands
 from harness.answers.stand_in.model import StandIn
-from harness.answers.stand_in.saved import SavedAnswer
-from harness.game.records import DIRECTION, Guess, Ruling
+from harness.answers.stand_in.saved import MATCH, SavedAnswer
+from harness.game.records import DIRECTION, Guess, Reuse, Ruling
 
 
-class FromStandIn:
+class FromStandIn(AnswerSource):
     """Alone, it answers everything. Before a panel, it passes on what it cannot be trusted with."""
 
     def __init__(self, pools: Pools) -> None:
@@ -20,6 +21,10 @@ class FromStandIn:
         self.stand_in = StandIn(pools.workspace, pools.store, pools.edition)
         self.id = self.stand_in.id + " with the panel" * pools.sourcing.live
         """What its answers in a round are known by. Before a panel, other answers stand."""
+        self.models, self.settings = [self.stand_in.model], {MATCH: self.id}
+
+    def gives(self, reuse: Reuse) -> bool:
+        return (reuse.match, reuse.by) == (MATCH, self.id)
 
     @cached_property
     def fidelity(self) -> Fidelity | None:
@@ -55,4 +60,4 @@ class FromStandIn:
         if not (allowed := [answer for answer in expected.answers if answer in possible]):
             return Miss("veto")
         answer = min(allowed, key=lambda one: abs(DIRECTION[one] - DIRECTION[saved.answer]))
-        return Found(answer, "golden", note=expected.goldens[0].place).ruling()
+        return Found(answer, GOLDEN, note=expected.goldens[0].place).ruling()

@@ -1,20 +1,19 @@
 """What a stand-in's share in a score means, and what confirming the score would take."""
 
-import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-import orjson
-
 from harness.answers.pool import Found, Pool
 from harness.answers.pools import Pools
+from harness.answers.recorded import GOLDEN
 from harness.answers.stand_in.fidelity import Agreement, Fidelity
+from harness.answers.stand_in.saved import MATCH
 from harness.answers.stand_in.source import FromStandIn
-from harness.engine.spec import RunSpec
 from harness.game.records import RECORDED, Action, Ask, total
-from harness.guessers.guesser import GuesserSpec
 from harness.matching.actions import same_as
+from harness.phrases import dollars, plural, span
+from harness.results import Block, Verbatim
 from harness.scoring.statistics import Estimate
 from harness.store.recording import Round
 
@@ -37,24 +36,48 @@ class StandInUse:
     """Of those rulings, at the pool's average, and of a model Guesser's moves.
     None while any round is open, or was capped."""
 
+    def blocks(self) -> Iterator[Block]:
+        if not (self.questions or self.guesses):
+            return
+        given = (
+            f"{plural(self.questions, 'question')} and {plural(self.guesses, 'guess', 'guesses')}"
+        )
+        said = f"The stand-in, {self.model}, answered {given}."
+        if self.fidelity and (flips := self.expected_flips):
+            yield (
+                f"{said} Going by its measurement, expect about {flips.value:.1f} to be the "
+                f"reverse of the panel's answer (95% interval {span(flips.ci, '.1f')})."
+            )
+        else:
+            yield f"{said} To measure it: harness coverage --stand-in --sample 200"
+        if self.confirm_command:
+            cost = (
+                "an unknown cost"
+                if self.confirm_cost is None
+                else f"about {dollars(self.confirm_cost)}"
+            )
+            rulings = plural(self.confirm_rulings, "ruling")
+            yield f"To play before the panel (about {rulings}, at {cost}):"
+            yield Verbatim(f"  {self.confirm_command}")
+
 
 def stand_in_use(
     source: FromStandIn,
     pools: Pools,
     rounds: Sequence[Round],
-    words: Sequence[str] | None,
+    command: str | None,
     planned: int,
 ) -> StandInUse:
-    """`words` are those of the command that played the rounds, without its sources."""
+    """`command` plays the same rounds before the panel."""
     answered, open_, moves, supports = {True: 0, False: 0}, set(), [], []
     for played in rounds:
         subject = played.header.subject_id
         moves += [played.costs().guesser] if played.header.guesser.model else []
         for _, action, ruling in played.ruled():
-            if (by := ruling.estimated_by()) == "stand_in" and ruling.reuse:
+            if (by := ruling.estimated_by()) == MATCH and ruling.reuse:
                 answered[isinstance(action, Ask)] += 1
                 supports.append(ruling.reuse.support or 0)
-            if by in ("stand_in", "predicted", "name_only") and not _ruled(pools[subject], action):
+            if by not in (None, "guest", GOLDEN) and not _ruled(pools[subject], action):
                 open_.add((subject, isinstance(action, Ask), same_as(action)))
     whole = sum(bool(played.end and not played.header.cap) for played in rounds) >= planned
     subjects = {subject for subject, _, _ in open_}
@@ -68,7 +91,7 @@ def stand_in_use(
         guesses=answered[False],
         fidelity=fidelity,
         expected_flips=_times(rate, answered[True]) if rate else None,
-        confirm_command=live_command(pools, *words) if words else None,
+        confirm_command=command,
         confirm_rulings=len(open_),
         confirm_cost=cost if whole else None,
     )
@@ -96,33 +119,3 @@ def _mean_cost(pools: Pools, subjects: Iterable[str], asks: bool) -> float | Non
     rulings = (one for subject in subjects for one in pools.rulings(subject, pools.name(subject)))
     costs = [r.cost for r in rulings if r.cost is not None and (r.description is None) == asks]
     return fmean(costs) if costs else None
-
-
-def live_command(pools: Pools, command: str, *words: str) -> str:
-    """The command, with its misses sent to the panel."""
-    live = ["harness", "-C", str(pools.workspace.root), command, "--live"]
-    live += [] if command == "fork" else ["--edition", pools.edition.name]
-    live += ["--goldens"] * pools.sourcing.goldens
-    if pool := pools.sourcing.answers_from:
-        live += ["--answers-from", pool]
-    return shlex.join([*live, *words])
-
-
-def eval_words(
-    spec: RunSpec, guesser: GuesserSpec, subjects: Sequence[str], rounds: int | None
-) -> list[str] | None:
-    if not (own := guesser_words(spec, guesser)):
-        return None
-    words = ["eval", *own, *(word for one in subjects for word in ("--subject", one))]
-    words += ["--rounds", str(rounds)] if rounds else []
-    words += ["--against", spec.against] if spec.against else []
-    return [*words, "--run", f"{spec.name}-confirmed"]
-
-
-def guesser_words(spec: RunSpec, guesser: GuesserSpec) -> list[str] | None:
-    if not isinstance(guesser, str):
-        return None
-    setup, words = spec.guesser.setup, ["--guesser", guesser]
-    for name, value in setup.params.items():
-        words += ["--param", f"{name}={orjson.dumps(value).decode()}"]
-    return words + (["--prompt-from", setup.prompt_from] if setup.prompt_from else [])

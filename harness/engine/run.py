@@ -1,0 +1,84 @@
+"""A run that a session has opened: new, or checked to be the one that is stored."""
+
+from collections.abc import Sequence
+
+from harness.answers.order import Sources
+from harness.answers.source import AnswerSource, InOrder
+from harness.engine.runner import Runner
+from harness.engine.spec import RunSpec, to_judge
+from harness.errors import Paused
+from harness.guessers.guesser import Replier
+from harness.models.budget import Budget
+from harness.models.recorder import Recorder
+from harness.store.journal import Journal
+from harness.store.marks import set_marks
+from harness.store.plans import Plan, RoundKey, add_plan, latest
+from harness.store.recording import Round
+from harness.store.sources import keep_source, kept_sources
+
+
+class Run:
+    def __init__(
+        self,
+        spec: RunSpec,
+        sources: Sources,
+        budget: Budget,
+        reply: Replier,
+        stored: Sequence[Round],
+    ) -> None:
+        self.spec, self.name, self.sources = spec, spec.name, sources
+        self._store, self._budget, self._reply = sources.pools.store, budget, reply
+        self._models = [*spec.guesser.models, *sources.models]
+        self._source: AnswerSource = InOrder([spec.fork.changed, sources]) if spec.fork else sources
+        self._plans = self._store.plans(spec.name) if stored else []
+        self._kept: Plan | None = None
+        self._subjects = {played.header.subject_id: played.header.subject for played in stored}
+        self.done = {p.header.key for p in stored if p.end and not to_judge(p, sources)}
+        self.half_ruled = {p.header.key for p in stored if not p.end and _is_half_ruled(p)}
+        """These rounds go first, so that a rewording in another round waits for their rulings."""
+        for played in stored if budget.cap else ():
+            Recorder(Journal(played, self._store.path(played.name)), budget, self._models).recall()
+
+    def keep(self, plan: Plan) -> None:
+        """Write down what it sets out to play, and with which file, unless the run has that."""
+        if plan is self._kept:
+            return
+        self._kept, folder, program = (
+            plan,
+            self._store.folder / self.name,
+            self.spec.guesser.program,
+        )
+        code, last = (
+            self.spec.guesser.setup.code if self.spec.guesser.may_pay else None,
+            latest(self._plans),
+        )
+        planned = {key for one in self._plans for key in one.rounds}
+        if not planned.issuperset(plan.rounds) or (code and [one.code for one in last] != [code]):
+            known = {"code": code, "after": tuple(one.id for one in last)}
+            self._plans.append(plan.model_copy(update=known))
+            add_plan(folder, self._plans[-1])
+            is_new = all(kept.code != code for kept in kept_sources(folder))
+            if program and is_new and (source := program.source()):
+                keep_source(folder, source)
+        set_marks(folder, note=self.spec.note)
+
+    async def play(self, key: RoundKey) -> tuple[Round, Paused | None]:
+        """A subject stays as the run first had it, even if its notes were edited since."""
+        spec, sources = self.spec, self.sources
+        subject = self._subjects.get(key[0]) or sources.pools.workspace.subjects[key[0]]
+        journal = self._store.journal(spec.new_round(subject, key[1], sources))
+        played = journal.recording
+        assert isinstance(played, Round)
+        recorder = Recorder(journal, self._budget, self._models)
+        # An evaluation may never need its panel, so it tries the roles at its first miss.
+        first = sources.panel.panel.try_roles if sources.panel and spec.kind == "record" else None
+        runner = Runner(played, recorder, self._source, spec.same_rounds.get(key))
+        if not (pause := await runner.play(self._reply, to_judge(played, sources), first)):
+            self.done.add(key)
+        return played, pause
+
+
+def _is_half_ruled(played: Round) -> bool:
+    return bool(
+        played.paid_at(played.next_turn).keys() - {"guesser"} or (played.sent and played.unanswered)
+    )

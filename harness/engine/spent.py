@@ -1,0 +1,31 @@
+"""What a command that can call a model reports."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from harness.errors import Problem
+from harness.phrases import new_spend, plural
+from harness.results import Block, Line, Result, Verbatim
+
+
+@dataclass(kw_only=True)
+class Spent(Result):
+    spent: float | None
+    """By this start, on the calls that the harness made."""
+    calls: int
+    lost_calls: int
+    """Further calls, which got no whole reply and may have been billed."""
+    cached_share: float | None = None
+    """Of these calls' input tokens, where servers said."""
+    paused: dict[str, int] = field(default_factory=dict)
+    """Why rounds are unfinished, and how many for each reason."""
+    notes: list[str]
+    tracebacks: list[str]
+    problems: list[Problem]
+
+    def spend_blocks(self) -> Iterator[Block]:
+        if self.calls or self.lost_calls:
+            yield new_spend(self.spent, self.calls, self.lost_calls, self.cached_share)
+        yield from (Verbatim(note, "caution") for note in self.notes)
+        for why, count in self.paused.items():
+            yield Line(f"{plural(count, 'round')} unfinished: {why}", "caution")

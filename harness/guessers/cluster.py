@@ -1,0 +1,138 @@
+"""A Python Guesser's moves on a Dask cluster.
+
+Only views and moves travel. The rules, the sources, the money and the writing stay with the
+caller, so every source works, and a worker that is lost loses one move.
+"""
+
+import asyncio
+import inspect
+import io
+import pickle
+import sys
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import Any
+from uuid import uuid4
+
+import harness
+from harness.errors import HarnessError
+from harness.game.view import View
+from harness.guessers.guesser import GuesserFunction
+from harness.guessers.python import text_of
+
+CONNECT_SECONDS = 8
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ModuleNotFoundError:
+            remedy = "In a clone of deep20-harness: pip install '.[cluster]'"
+            raise HarnessError(f"--cluster needs Dask. {remedy}") from None
+        self._dask: Any = distributed
+        self._address, self._names = address, list[str]()
+        try:
+            self._client = self._dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError):
+            raise HarnessError(
+                f"No Dask scheduler answers at {address}. Check --cluster."
+            ) from None
+
+    def threads(self) -> int:
+        """How many moves its workers make at once. It fails unless they can play at all."""
+        try:
+            self._client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        except TimeoutError:
+            remedy = f"Start some with `dask worker {self._address}`."
+            raise HarnessError(
+                f"The scheduler at {self._address} has no workers. {remedy}"
+            ) from None
+        versions = self._client.get_versions()
+        ours = versions["client"]["packages"]["distributed"]
+        for theirs in (versions["scheduler"], *versions["workers"].values()):
+            if (version := theirs["packages"]["distributed"]) != ours:
+                raise HarnessError(
+                    f"The scheduler at {self._address}, or a worker, has Dask {version}, and this "
+                    f"machine has {ours}. Install the same version everywhere."
+                )
+        return sum(self._client.nthreads().values())
+
+    def remote(self, function: GuesserFunction) -> GuesserFunction:
+        """A plugin carries it to workers that join or restart later, which data would not reach."""
+        packed, name = _packed(function), f"harness-{uuid4().hex}"
+
+        class Guesser(self._dask.WorkerPlugin):  # type: ignore[misc, name-defined]
+            def __init__(self) -> None:
+                self.packed, self.function = packed, None
+
+        self._client.register_plugin(Guesser(), name=name)
+        self._names.append(name)
+        self._check_workers(name)
+
+        async def move(view: View) -> str:
+            future = self._client.submit(_move, name, pickle.dumps(view), pure=False)
+            return str(await asyncio.to_thread(future.result))
+
+        return move
+
+    def _check_workers(self, name: str) -> None:
+        try:
+            releases = set(self._client.run(_loaded_release, name).values())
+        except Exception as error:
+            raise HarnessError(
+                f"The workers cannot load the Guesser ({error!r}). Give them this release of "
+                "deep20-harness, and whatever the Guesser imports."
+            ) from None
+        if others := releases - {harness.__version__}:
+            found = f"A worker has version {others.pop()} of deep20-harness."
+            raise HarnessError(f"{found} Install {harness.__version__} on it.")
+
+    def close(self) -> None:
+        for name in self._names:
+            with suppress(Exception):
+                self._client.unregister_worker_plugin(name)
+        self._client.close()
+
+
+def _packed(function: GuesserFunction) -> bytes:
+    """The Guesser's own module goes by value, since workers may not have its file."""
+    import cloudpickle
+
+    defined = function.func if isinstance(function, partial) else function
+    module = sys.modules.get(getattr(defined, "__module__", ""))
+    if module and not module.__name__.startswith("harness."):
+        cloudpickle.register_pickle_by_value(module)
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, item: Any) -> Any:
+            # A cached function pickles as a name, which would need that module again.
+            if hasattr(type(item), "cache_info") and sys.modules.get(item.__module__) is module:
+                return lru_cache(**item.cache_parameters()), (item.__wrapped__,)
+            return super().reducer_override(item)
+
+    try:
+        Pickler(packed := io.BytesIO()).dump(function)
+    except (pickle.PicklingError, TypeError) as error:
+        raise HarnessError(
+            f"The Guesser cannot be sent to workers ({error}). Make such objects inside it."
+        ) from None
+    return packed.getvalue()
+
+
+def _loaded(name: str, worker: Any) -> Any:
+    plugin = worker.plugins[name]
+    plugin.function = plugin.function or pickle.loads(plugin.packed)
+    return plugin.function
+
+
+def _loaded_release(name: str, dask_worker: Any) -> str:
+    _loaded(name, dask_worker)
+    return harness.__version__
+
+
+def _move(name: str, view: bytes) -> str:
+    from distributed import get_worker
+
+    said = _loaded(name, get_worker())(pickle.loads(view))
+    return text_of(asyncio.run(said) if inspect.iscoroutine(said) else said)

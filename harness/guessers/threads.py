@@ -1,0 +1,57 @@
+"""Threads for code that blocks. A pool's would keep the process alive after Ctrl-C."""
+
+import asyncio
+from collections.abc import Callable
+from contextvars import copy_context
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+_Work = Callable[[], None]
+
+
+class Threads:
+    """There are as many as calls have been made at once."""
+
+    def __init__(self) -> None:
+        self._idle: list[SimpleQueue[_Work | None]] = []
+
+    async def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        loop, context = asyncio.get_running_loop(), copy_context()
+        ended: asyncio.Future[tuple[Any, BaseException | None]] = loop.create_future()
+        inbox = self._idle.pop() if self._idle else _started()
+
+        def work() -> None:
+            try:
+                outcome = context.run(function, *arguments), None
+            except BaseException as error:
+                outcome = None, error  # type: ignore[assignment]
+            loop.call_soon_threadsafe(_settle, ended, outcome)
+
+        inbox.put(work)
+        value, error = await ended
+        self._idle.append(inbox)
+        if error:
+            raise error
+        return value  # type: ignore[no-any-return]
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().put(None)
+
+
+def _settle(ended: "asyncio.Future[Any]", outcome: object) -> None:
+    if not ended.cancelled():
+        ended.set_result(outcome)
+
+
+def _started() -> "SimpleQueue[_Work | None]":
+    inbox: SimpleQueue[_Work | None] = SimpleQueue()
+
+    def serve() -> None:
+        while work := inbox.get():
+            work()
+
+    Thread(target=serve, daemon=True).start()
+    return inbox

@@ -1,0 +1,73 @@
+"""Whether a Guesser's own text gives subjects away.
+
+Many subjects are also ordinary words, such as "moon" or "Link". So one of those counts only where
+it is plainly a name: quoted whole, in a list of subjects, or among most of the subjects.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from harness.game.names import fold
+from harness.game.subjects import Subject
+
+_LIST = 3
+"""This many subjects in a row are a list of them."""
+_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
+_BETWEEN_ITEMS = re.compile(r"[\W\d_]*((and|or|an?|the)\b[\W_]*)*", re.IGNORECASE)
+_QUOTES = tuple("\"'`“”‘’")
+
+
+class Mention(NamedTuple):
+    subject: Subject
+    start: int
+    end: int
+
+
+def mentions(text: str, subjects: Collection[Subject]) -> Iterator[Mention]:
+    """Each place where a whole name or alias stands, in any case. The longest one there wins."""
+    names = {_words(name): one for one in subjects for name in (*one.aliases, one.name)}
+    found = list(_WORD.finditer(text))
+    words, place = [_plain(word[0]) for word in found], 0
+    firsts, longest = {name[0] for name in names if name}, max(map(len, names), default=0)
+    while place < len(words):
+        lengths = range(min(longest, len(words) - place), 0, -1) if words[place] in firsts else ()
+        length = next((n for n in lengths if tuple(words[place : place + n]) in names), 0)
+        if length:
+            subject = names[tuple(words[place : place + length])]
+            yield Mention(subject, found[place].start(), found[place + length - 1].end())
+        place += length or 1
+
+
+def named_in(text: str, subjects: Collection[Subject]) -> list[str]:
+    """The names of the subjects that the text names, and does not merely have as words."""
+    found = list(mentions(text, subjects))
+    everyone = {one.subject.name for one in found}
+    if len(everyone) > max(1, len(subjects) / 2):
+        return sorted(everyone)
+    named = {one.subject.name for one in found if _is_a_name(text, one)}
+    row: set[str] = set()
+    for before, one in zip([None, *found], found, strict=False):
+        follows = before and _BETWEEN_ITEMS.fullmatch(text[before.end : one.start][:200])
+        row = {*(row if follows else ()), one.subject.name}
+        named |= row if len(row) >= _LIST else set()
+    return sorted(named)
+
+
+def _is_a_name(text: str, mention: Mention) -> bool:
+    subject, start, end = mention
+    said, before = text[start:end], text[max(0, start - 20) : start]
+    if subject.category != "thing" and len(_words(said)) > 1:
+        return True
+    if before.endswith(_QUOTES) and text.startswith(_QUOTES, end):
+        return said[0].isupper()
+    starts_a_sentence = not before.strip() or re.search(r"[.!?\n]\s*$", before)
+    return subject.category != "thing" and said[0].isupper() and not starts_a_sentence
+
+
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(map(_plain, _WORD.findall(name)))
+
+
+def _plain(word: str) -> str:
+    return fold(re.sub("['’]s$", "", word))

@@ -1,0 +1,188 @@
+"""A recording's model calls, in vcrpy's JSON format.
+
+`vcr.use_cassette` patches the whole process and saves on exit, so concurrent rounds mix their
+calls and a crash loses them. Here a file belongs to one recording, and is on disk after each call.
+"""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from difflib import unified_diff
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import orjson
+from pydantic_core import to_json
+
+from harness import files
+from harness.errors import FileError
+from harness.game.records import Role
+from harness.store.release import release
+
+MAX_BYTES = 256 * 2**20
+_TOKEN_CAPS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
+_START, _END_OF_CALL, _END = b'{\n  "version": 1,\n  "interactions": [', b"\n    }", b"\n  ]\n}\n"
+TurnRole = tuple[int, Role]
+"""The turn and the role that a call belongs to."""
+
+
+@dataclass(eq=False)
+class Call:
+    url: str
+    request: bytes
+    response: bytes
+    ms: int
+    served: bool = False
+    borrowed: bool = False
+    """Another round paid for it."""
+    release: str | None = field(default_factory=release)
+
+    @cached_property
+    def asked(self) -> dict[str, Any]:
+        return _uncapped(orjson.loads(self.request))
+
+    @cached_property
+    def answered(self) -> Any:
+        return orjson.loads(self.response)
+
+    @property
+    def cap(self) -> int:
+        return token_cap(orjson.loads(self.request))
+
+    @property
+    def is_earlier(self) -> bool:
+        return self.release != release()
+
+    def is_about(self, model: str, texts: Iterable[str]) -> bool:
+        """Whether it put these texts to that model, in whatever wording around them."""
+        return self.asked.get("model") == model and _holds(self.request, texts)
+
+    def said(self, text: str) -> bool:
+        return _holds(self.response, [text])
+
+
+def _holds(body: bytes, texts: Iterable[str]) -> bool:
+    """A message may itself be JSON, and then holds a text escaped twice."""
+    whole = json.dumps(orjson.loads(body), ensure_ascii=False)
+    once = (json.dumps(text, ensure_ascii=False)[1:-1] for text in texts)
+    return all(one in whole or json.dumps(one, ensure_ascii=False)[1:-1] in whole for one in once)
+
+
+def token_cap(body: dict[str, Any]) -> int:
+    return max((body[name] for name in _TOKEN_CAPS if type(body.get(name)) is int), default=0)
+
+
+def _uncapped(body: dict[str, Any]) -> dict[str, Any]:
+    """Another token cap does not make a saved reply worth paying for again."""
+    return body | dict.fromkeys(body.keys() & _TOKEN_CAPS)
+
+
+class HttpCassette:
+    """Without a path, the calls are kept in memory only."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+        self.calls: dict[TurnRole, list[Call]] = defaultdict(list)
+        self._spare: dict[TurnRole, list[Call]] = defaultdict(list)
+        self._end: int | None = None
+        """Where the next call goes. None if the file must first be written whole."""
+        if path and path.exists():
+            self._load(path)
+
+    def _load(self, path: Path) -> None:
+        data = files.read_bytes(path, MAX_BYTES)
+        if data.endswith(_END):
+            self._end = len(data) - len(_END)
+        elif data.startswith(_START) and _END_OF_CALL in data:
+            # A crash tore the last call. The journal has noted it, and counts it as lost.
+            data = data.rpartition(_END_OF_CALL)[0] + _END_OF_CALL + _END
+        try:
+            for interaction in orjson.loads(data)["interactions"]:
+                place, call = _call_in(interaction["request"], interaction["response"])
+                self.calls[place].append(call)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            message = "is not a whole HTTP cassette. Restore it from version control."
+            raise FileError(path, message) from None
+
+    def borrow(self, path: Path, their_turn: int, turn: int) -> None:
+        """Let `find` draw on the calls of a ruling that another round left half made."""
+        for (number, role), calls in HttpCassette(path).calls.items():
+            if number == their_turn:
+                self._spare[turn, role] += (replace(call, borrowed=True) for call in calls)
+
+    def find(self, place: TurnRole, body: Any) -> Call | None:
+        """The first saved call with this request that has not been served yet."""
+        waiting = (call for call in chain(self.calls[place], self._spare[place]) if not call.served)
+        found = next((call for call in waiting if call.asked == _uncapped(body)), None)
+        if found and found not in self.calls[place]:
+            self.save(place, found)
+        return found
+
+    def find_earlier(self, place: TurnRole, model: str, about: Iterable[str]) -> Call | None:
+        """A call that an earlier release paid for, and that today's would word otherwise."""
+        waiting = (call for call in self.calls[place] if not call.served and call.is_earlier)
+        return next((call for call in waiting if call.is_about(model, about)), None)
+
+    def save(self, place: TurnRole, call: Call) -> None:
+        """Add a call in place of the file's closing brackets, so that no other is written again."""
+        self.calls[place].append(call)
+        if self.path and self._end:
+            data = b"," + _encoded(place, call)
+            with files.writing(self.path), self.path.open("r+b", buffering=0) as file:
+                file.seek(self._end)
+                file.write(data + _END)
+                os.fsync(file.fileno())
+            self._end += len(data)
+        elif self.path:
+            every = (_encoded(at, one) for at, calls in self.calls.items() for one in calls)
+            files.replace(self.path, (data := _START + b",".join(every)) + _END)
+            self._end = len(data)
+
+    def diff(self, place: TurnRole, body: Any) -> str | None:
+        """How a request differs from the one recorded in its place, if one was."""
+        if not (waiting := [call for call in self.calls[place] if not call.served]):
+            return None
+        recorded, today = _lines(waiting[-1].asked), _lines(_uncapped(body))
+        return "\n".join(unified_diff(recorded, today, "recorded", "today", n=2, lineterm=""))
+
+
+def _encoded(place: TurnRole, call: Call) -> bytes:
+    """Its headers are ours alone, so that no key, cookie or account id can be among them."""
+    tags = {"turn": place[0], "role": place[1], "release": call.release}
+    marks = {"ms": call.ms, "borrowed": 1 if call.borrowed else None}
+    request = {"method": "POST", "uri": call.url, "body": call.request, "headers": _headers(tags)}
+    response = {
+        "status": {"code": 200, "message": "OK"},
+        "headers": _headers(marks),
+        "body": {"string": call.response},
+    }
+    # As ASCII, because vcrpy reads the file in the locale's encoding.
+    data = to_json({"request": request, "response": response}, indent=2, ensure_ascii=True)
+    return (b"\n" + data).replace(b"\n", b"\n    ")
+
+
+def _headers(ours: dict[str, Any]) -> dict[str, list[str]]:
+    named = {f"x-harness-{name}": [str(one)] for name, one in ours.items() if one is not None}
+    return {"content-type": ["application/json"], **named}
+
+
+def _call_in(request: Any, response: Any) -> tuple[TurnRole, Call]:
+    headers = request["headers"] | response["headers"]
+    ours = {name.removeprefix("x-harness-"): values[0] for name, values in headers.items()}
+    bodies = request["body"].encode(), response["body"]["string"].encode()
+    call = Call(
+        request["uri"], *bodies, int(ours["ms"]), False, "borrowed" in ours, ours.get("release")
+    )
+    # Both are parsed now, so that a damaged one is found while its file can be named.
+    _ = call.asked, call.answered
+    return (int(ours["turn"]), ours["role"]), call
+
+
+def _lines(body: Any) -> list[str]:
+    """A request with its prompts unfolded, so that a diff shows the one line that changed."""
+    text = orjson.dumps(body, option=orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS).decode()
+    return text.replace("\\n", "\n").splitlines()
