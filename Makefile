@@ -24,8 +24,8 @@ bench:
 	$(VENV)-bench/bin/python -m benchmarks $(DATA) $(ARGS)
 
 $(VENV)/.run: TARGET = .
-$(VENV)/.test: TARGET = .[test,predict,cluster]
-$(VENV)/.lint: TARGET = .[lint,predict,cluster]
+$(VENV)/.test: TARGET = .[test,predict,cluster,optimize,inspect]
+$(VENV)/.lint: TARGET = .[lint,predict,cluster,optimize,inspect]
 $(VENV)/.run $(VENV)/.test $(VENV)/.lint: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable '$(TARGET)'

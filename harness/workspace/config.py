@@ -64,11 +64,12 @@ class PanelConfig(Settings):
 class Config(PanelConfig):
     edition: str | None = None
     answers_from: str | None = None
-    jobs: int = Field(default=10, ge=1, le=256)
+    jobs: int = Field(default=10, ge=1, le=4096)
     base_seed: int = Field(default=0, ge=0, lt=2**63)
     editions: dict[str, EditionConfig] = Field(default_factory=dict)
     command_timeout: float = Field(default=60, gt=0)
     stand_in: ModelConfig | None = None
+    optimizer: ModelConfig | None = None
     panels: dict[str, PanelConfig] = Field(default_factory=dict)
     guessers: dict[str, GuesserConfig] = Field(default_factory=dict)
     moved: dict[str, str] = Field(default_factory=dict)
@@ -101,5 +102,5 @@ class Config(PanelConfig):
     def key_variables(self) -> tuple[str, ...]:
         panels = (self, *self.panels.values())
         models = [m for p in panels for m in (p.oracle, p.reviewer, p.judge, p.validator)]
-        models += [self.stand_in, *self.guessers.values()]
+        models += [self.stand_in, self.optimizer, *self.guessers.values()]
         return tuple(model.api_key_env for model in models if model and model.api_key_env)
