@@ -16,9 +16,10 @@ def init(
     call: Call,
     folder: Annotated[Path | None, Argument(metavar="[DIR]")] = None,
     empty: Annotated[bool, Option("--empty", help="Leave the starter out.")] = False,
+    pack: Annotated[bool, Option("--pack", help="Add 300 subjects, with splits.")] = False,
 ) -> None:
     """Make a workspace. Files that are there already are kept."""
-    call.finish(harness.init(call.folder / (folder or ""), empty=empty))
+    call.finish(harness.init(call.folder / (folder or ""), empty=empty, pack=pack))
 
 
 @command("import", "Start", "deep-20-bench/docs/data")

@@ -11,11 +11,24 @@ from harness.commands.arguments import checked
 from harness.errors import FileError
 from harness.game.editions import EDITIONS
 from harness.phrases import plural
-from harness.results import Block, Result
+from harness.results import Block, Result, Verbatim
 from harness.workspace.subjects import PACKAGE, STARTER
 from harness.workspace.workspace import CONFIG_FILE
 
-_IGNORED = b"/report/\n/misses/\n/.harness/\n__pycache__/\n.env\n"
+_GIT_FILES = {
+    ".gitignore": b"/report/\n/misses/\n/.harness/\n/.locks/\n__pycache__/\n.env\n",
+    # Git on Windows would otherwise change the line ends of files that are appended to.
+    ".gitattributes": b"* text=auto eol=lf\n*.http.json linguist-generated\n",
+}
+_PACK = "subjects/pack.csv"
+_PACK_EDITION = """\
+# The rules of edition 1.1, on every subject in subjects/. Choose a part with --split.
+# A model wrote subjects/pack.csv from memory, and nobody has checked its facts.
+[editions.pack]
+limit = 40
+answers = ["YES", "RATHER_YES", "UNKNOWN", "RATHER_NO", "NO"]
+rounds = 1
+"""
 
 
 @dataclass(frozen=True)
@@ -24,28 +37,44 @@ class Initialised(Result):
     written: int
     kept: list[str]
     """Files that were there already, and were left alone."""
+    pack: bool
 
     def blocks(self) -> Iterator[Block]:
         kept = f", kept {len(self.kept)} that were there" if self.kept else ""
         yield f"Workspace {self.root}: wrote {plural(self.written, 'file')}{kept}."
         if ".gitignore" in self.kept:
             yield "Your .gitignore was kept. It should list /report/ and /misses/."
+        if self.pack and CONFIG_FILE in self.kept:
+            yield f"Your {CONFIG_FILE} was kept. Add this to it, and pass --edition pack:"
+            yield Verbatim(_PACK_EDITION)
+        elif self.pack:
+            yield f"A model wrote the pack. To play it, add a [stand_in] to {CONFIG_FILE}, and run:"
+            yield Verbatim("  harness eval --guesser GUESSER --split train --stand-in")
 
 
 @checked
-def init(folder: str | PathLike[str] = ".", *, empty: bool = False) -> Initialised:
-    """Make a workspace. An empty one holds only the subjects of the built-in editions."""
+def init(
+    folder: str | PathLike[str] = ".", *, empty: bool = False, pack: bool = False
+) -> Initialised:
+    """Make a workspace. An empty one holds only the subjects of the built-in editions.
+
+    `pack` adds 300 model-written subjects with splits, and makes their edition the default.
+    """
     root = Path(folder).resolve()
     if root.is_file():
         raise FileError(root, "is a file. Name a folder for the workspace.")
-    contents = (_empty() if empty else _whole()) | {".gitignore": _IGNORED}
+    contents = (_empty() if empty else _whole()) | _GIT_FILES
+    if pack:
+        others = re.sub(r"\Aedition = .*\n\n", "", contents[CONFIG_FILE].decode())
+        contents[CONFIG_FILE] = f'edition = "pack"\n\n{_PACK_EDITION}\n{others}'.encode()
+        contents[_PACK] = (PACKAGE / "pack/subjects.csv").read_bytes()
     kept = [name for name in contents if (root / name).exists()]
     for name in contents.keys() - kept:
         files.replace(root / name, contents[name], sync=False)
     for name in ("cassettes", "goldens"):
         with files.writing(root / name):
             (root / name).mkdir(exist_ok=True)
-    return Initialised(str(root), len(contents) - len(kept), kept)
+    return Initialised(str(root), len(contents) - len(kept), kept, pack)
 
 
 def _empty() -> dict[str, bytes]:
