@@ -1,51 +1,48 @@
 """What every public function does with its arguments before it runs."""
 
-import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import is_dataclass
 from errno import ENAMETOOLONG
 from functools import cache, wraps
 from inspect import signature
-from numbers import Integral, Real
-from types import UnionType
 from typing import (
+    Annotated,
     Any,
     Concatenate,
-    Literal,
     ParamSpec,
     TypeVar,
-    Union,
     cast,
     get_args,
     get_origin,
     get_type_hints,
 )
 
+from pydantic import BeforeValidator, ConfigDict, ValidationError, WrapValidator, validate_call
+
 from harness.errors import HarnessError
 from harness.workspace.workspace import Workspace, WorkspaceLike
 
 P = ParamSpec("P")
 R = TypeVar("R")
-_OPTIONS = ("Sourcing", "Limits", "Sampling")
-_UNIONS = (Union, UnionType)
-_LISTS = (Sequence, Iterable, Collection, list)
-_hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
+_STRICT = ConfigDict(strict=True, arbitrary_types_allowed=True, revalidate_instances="always")
 
 
 def checked(function: Callable[P, R]) -> Callable[P, R]:
     """Take one item for a list, and a path for a workspace. Refuse a wrong type by name."""
-    parameters = signature(function)
 
     @wraps(function)
     def call(*args: P.args, **keywords: P.kwargs) -> R:
         try:
-            bound = parameters.bind(*args, **keywords)
+            given = signature(function).bind(*args, **keywords)
         except TypeError as error:
             raise HarnessError(f"{function.__name__}(): {error}.") from None
         try:
-            for name, value in bound.arguments.items():
-                place = f"{function.__name__}(): {name}"
-                bound.arguments[name] = _as(value, _hints(function)[name], place)
-            return function(*bound.args, **bound.kwargs)
+            valid = _validator(function)(**given.arguments)
+        except ValidationError as error:
+            raise HarnessError(f"{function.__name__}(): {_said(error, given.arguments)}") from None
+        try:
+            return cast(Callable[..., R], function)(**valid)
         except OSError as error:
             # Even asking whether such a file exists raises.
             if error.errno != ENAMETOOLONG:
@@ -63,47 +60,41 @@ def public(
     return cast(Callable[Concatenate[WorkspaceLike, P], R], checked(function))
 
 
-def _as(value: Any, hint: Any, place: str) -> Any:
+@cache
+def _validator(function: Callable[..., object]) -> Callable[..., dict[str, Any]]:
+    """It only returns the arguments, so that no error within the function is taken for theirs."""
+
+    @wraps(function)
+    def arguments(**valid: Any) -> dict[str, Any]:
+        return valid
+
+    arguments.__annotations__ = {n: _lenient(hint) for n, hint in get_type_hints(function).items()}
+    return validate_call(config=_STRICT)(arguments)
+
+
+def _lenient(hint: Any) -> Any:
     if hint is Workspace:
-        return Workspace.of(value)
-    choices = get_args(hint) if get_origin(hint) in _UNIONS else (hint,)
-    many = next((one for one in choices if get_origin(one) in _LISTS), None)
-    if many and not _fits(value, hint):
-        value = _listed(value, get_args(many)[0])
-    if not _fits(value, hint):
-        shown = re.sub(r"\b(\w+\.)+", "", str(hint if get_args(hint) else hint.__name__))
-        given = type(value).__name__
-        if many and isinstance(value, list):
-            odd = next(item for item in value if not _fits(item, get_args(many)[0]))
-            given = f"a list that holds {type(odd).__name__}"
-        raise HarnessError(f"{place} must be {shown}, not {given}.")
-    if type(value).__name__ in _OPTIONS:
-        for name, field_hint in _hints(type(value)).items():
-            _as(getattr(value, name), field_hint, f"{place}.{name}")
-    return value
+        return Annotated[hint, BeforeValidator(Workspace.of)]
+    if {Sequence, list} & set(map(get_origin, (hint, *get_args(hint)))):
+        hint = Annotated[hint, WrapValidator(_as_list)]
+    # NumPy's numbers and arrays are not of Python's own types.
+    return Annotated[hint, BeforeValidator(lambda v: v.tolist() if hasattr(v, "tolist") else v)]
 
 
-def _listed(value: Any, item: Any) -> Any:
+def _as_list(value: Any, validate: Callable[[Any], Any]) -> Any:
     """A string is one item, and is never read letter by letter."""
-    if _fits(value, item):
-        return [value]
+    for attempt in (value, [value]):
+        with suppress(ValidationError):
+            return validate(attempt)
     is_many = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
-    return list(value) if is_many else [] if value is None else value
+    items = value if is_many else [] if value is None else [value]
+    return validate([tuple(item) if isinstance(item, list) else item for item in items])
 
 
-def _fits(value: Any, hint: Any) -> bool:
-    origin, parts = get_origin(hint), get_args(hint)
-    if origin in _UNIONS:
-        return any(_fits(value, part) for part in parts)
-    if origin is Literal:
-        return value in parts
-    if origin in _LISTS:
-        return isinstance(value, list | tuple) and all(_fits(item, parts[0]) for item in value)
-    if origin in (Mapping, dict):
-        return isinstance(value, Mapping) and all(_fits(key, parts[0]) for key in value)
-    if origin is tuple:
-        is_row = isinstance(value, list | tuple) and len(value) == len(parts)
-        return is_row and all(map(_fits, value, parts))
-    if hint in (int, float):
-        return isinstance(value, Integral if hint is int else Real) and not isinstance(value, bool)
-    return hint is Any or isinstance(value, origin or hint)
+def _said(error: ValidationError, given: Mapping[str, Any]) -> str:
+    first, *_ = errors = error.errors()
+    name = str(first["loc"][0])
+    place = ".".join(map(str, first["loc"][: 1 + is_dataclass(given[name])]))
+    kinds = (one["msg"] for one in errors if one["loc"][0] == name)
+    wanted = " or ".join(dict.fromkeys(kind.removeprefix("Input should be ") for kind in kinds))
+    return f"{place} must be {wanted}, not {type(first['input']).__name__}."

@@ -1,6 +1,6 @@
 """`import`: put each source's rounds into the workspace, once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from os import PathLike, fspath
 from pathlib import Path
@@ -58,7 +58,7 @@ class Imported(Result):
 
 
 @public
-def import_rounds(workspace: Workspace, sources: Iterable[str | PathLike[str]]) -> Imported:
+def import_rounds(workspace: Workspace, sources: Sequence[str | PathLike[str]]) -> Imported:
     """Import files, folders and addresses. A bad file is reported, and the rest go on."""
     importer = _Importer(workspace)
     with locks.lock(workspace.root, "imports"):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_origin, get_type_hints
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
@@ -60,13 +61,20 @@ def test_nothing_is_read_letter_by_letter(arguments):
         lists(*arguments)
 
 
+def test_what_numpy_and_json_give_is_taken(starter):
+    assert lists(np.array(["ab"]), [["a", "b"]]) == (["ab"], [("a", "b")])
+    assert len(harness.audit_rulings(starter.root, max_wrong=np.int64(0)).failures) == 1
+    with pytest.raises(HarnessError, match="suspects must be a valid integer, not bool"):
+        harness.audit_rulings(starter.root, suspects=True)
+
+
 def test_a_path_and_one_name_do_for_a_workspace_and_a_list(starter):
     assert [run.run for run in harness.score(starter.root, "baseline").runs] == ["baseline"]
     assert harness.replay(str(starter.root), "baseline/thor").rounds == 2
     played = harness.evaluate(starter.root, "baseline", "mine", subjects="thor")
     assert list(played.runs[0].subjects) == ["thor"]
     assert len(harness.ask(starter.root, ("thor", "Is it a god?")).answers) == 1
-    with pytest.raises(HarnessError, match=r"sourcing\.live must be bool, not str"):
+    with pytest.raises(HarnessError, match=r"sourcing\.live must be a valid boolean, not str"):
         harness.ask(starter.root, [], harness.Sourcing(live="no"))
 
 
