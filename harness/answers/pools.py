@@ -24,7 +24,6 @@ from harness.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from harness.answers.predict.predictor import Predictor
-    from harness.answers.predict.predictors import Predictors
 
 
 class Pools:
@@ -53,12 +52,12 @@ class Pools:
         self._pools: dict[str, Pool] = {}
         self._whole = self
         self._hiding: dict[str, Hiding] = {}
-        self._predictors: Predictors | None = None
+        self._predictors: dict[str | None, Predictor] = {}
 
     def without(self, run: str) -> Pools:
         """The same pools with one run hidden, and nothing fitted on it."""
         other = copy.copy(self)
-        other.hidden_run, other._pools, other._predictors = run, {}, None
+        other.hidden_run, other._pools, other._predictors = run, {}, {}
         return other
 
     def __getitem__(self, subject: str) -> Pool:
@@ -198,23 +197,29 @@ class Pools:
             return found
         return [one for one in found if self.trusts(subject, one.action, one.answer)]
 
-    def criteria(self) -> object:
-        """All that `trusted` depends on, beside the cassettes."""
-        subjects = self.workspace.subjects
-        about = [(one, sorted(subjects.versions(one.id))) for one in subjects]
-        distrust = self.goldens and self.goldens.all, self.under_test, self.hidden_run
-        return self.edition.name, about, sorted(self._guests), distrust
-
     def predictor(self, subject: str) -> Predictor:
-        """Fitted on the trusted rulings of the subject's whole pool."""
+        """The one that is fitted on the trusted rulings of the subject's whole pool."""
+        if (pool := self.name(subject)) in self._predictors:
+            return self._predictors[pool]
+        trusted = [(one, self.trusted(one.id, pool)) for one in self.workspace.subjects]
+        # Settings that are used in turn have a place each, so that none displaces another.
+        uses = (
+            self.edition.name,
+            pool,
+            self.sourcing.goldens,
+            bool(self.under_test),
+            self.hidden_run,
+        )
+        name, agreement = "/".join(map(str, uses)), self.sourcing.target or 1
         try:
-            from harness.answers.predict.predictors import Predictors
+            from harness.answers.predict.predictor import Predictor
 
-            self._predictors = self._predictors or Predictors(self)
-            return self._predictors[subject]
+            made = Predictor(self.store, name, trusted, agreement, once=bool(self.hidden_run))
         except ModuleNotFoundError as error:
             remedy = "In a clone of deep20-harness: pip install '.[predict]'"
             raise HarnessError(f"--predict needs {error.name}. {remedy}") from None
+        self.notes += filter(None, [made.why_not])
+        return self._predictors.setdefault(pool, made)
 
 
 def _plain(store: Store, subject: str, about: Subject, usable: set[Scope]) -> Pool:

@@ -130,7 +130,7 @@ class Predicted(AnswerSource):
         pools, subject, action = self.pools, query.subject, query.action
         if query.miss != UNSEEN or isinstance(pools[subject].look_up(action), Found):
             return query.miss
-        found = pools.predictor(subject).predict(action)
+        found = pools.predictor(subject).predict(subject, action)
         return (
             found.ruling(by=self._target)
             if found and not pools.rejects(subject, action, found.answer)

@@ -21,7 +21,7 @@ TENNIS = "Is he primarily known for professional tennis?"
 @pytest.fixture(scope="module", autouse=True)
 def _model():
     try:
-        list(embedding.embed(["warm up"]))
+        embedding.Embeddings().of(["warm up"])
     except harness.HarnessError as error:
         pytest.skip(str(error))
 
@@ -111,9 +111,9 @@ def fits(monkeypatch):
     """The ids of the rulings that each fit was given."""
     given, fit_on = [], fitting.fit_on
 
-    def watched(pool, kept):
+    def watched(pool, embeddings):
         given.append({ruling.id for _, rulings in pool for ruling in rulings})
-        return fit_on(pool, kept)
+        return fit_on(pool, embeddings)
 
     monkeypatch.setattr(fitting, "fit_on", watched)
     return given
@@ -130,7 +130,7 @@ def test_it_is_fitted_again_only_when_its_rulings_change(two_subjects, fits, mon
     first = predicted(two_subjects)
     harness.evaluate(two_subjects.root, scripted("Is he male?"), "e", subjects=["Einstein"])
     with monkeypatch.context() as patched:
-        patched.setattr("harness.answers.predict.kept.embed", None)
+        patched.setattr("harness.answers.predict.embedding._model", None)
         assert (predicted(two_subjects), len(fits)) == (first, 1)
     moves = [*asks(("Is he primarily known for professional golf?", "NO")), WIN]
     store(two_subjects, moves, run="new", pool="deep20bench-1.0")
@@ -151,6 +151,6 @@ def test_it_infers_nothing_from_a_ruling_that_is_distrusted(two_subjects, fits):
         Sourcing(goldens=True, predict=True, agreement=0.9),
     )
     of_a_fork = Pools(workspace, workspace.store(), EDITIONS["1.0"].rules, sourcing, Ask(other))
-    found = of_a_fork.predictor(EINSTEIN.id).predict(Ask(TENNIS))
+    found = of_a_fork.predictor(EINSTEIN.id).predict(EINSTEIN.id, Ask(TENNIS))
     assert found.sources
     assert {rejected, tested}.isdisjoint({*(one.id for one in found.sources), *fits[-1]})

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from tokenizers import CompiledTokenizer, Tokenizer
 
 from harness import progress
 from harness.errors import HarnessError
+from harness.store.index import stamp_of
+from harness.store.store import Store
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -29,6 +31,31 @@ def model_stamp() -> tuple[object, ...]:
         return MODEL, REVISION
     stats = ((path, Path(path).stat()) for path in map(_file, _FILES))
     return tuple((path, stat.st_size, stat.st_ctime_ns) for path, stat in stats)
+
+
+class Embeddings:
+    """Unit vectors of texts. With a store, its index keeps them as plain numbers."""
+
+    def __init__(self, store: Store | None = None) -> None:
+        self.store = store
+        self._vectors: dict[str, Matrix] = {}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A cluster's worker has no workspace to write to."""
+        return Embeddings, ()
+
+    def of(self, texts: Sequence[str]) -> Matrix:
+        """A vector rests on no cassette, and deriving each alone would take twice as long."""
+        vectors, model = self._vectors, stamp_of(model_stamp())
+        index = self.store.index if self.store else None
+        for text in texts:
+            if index and text not in vectors and (data := index.get(f"embedding/{text}", model)):
+                vectors[text] = np.frombuffer(data)
+        if new := [text for text in dict.fromkeys(texts) if text not in vectors]:
+            for text, vectors[text] in embed(new):
+                if index:
+                    index.put(f"embedding/{text}", model, vectors[text].tobytes())
+        return np.array([vectors[text] for text in texts])
 
 
 def embed(texts: Iterable[str]) -> Iterator[tuple[str, Matrix]]:

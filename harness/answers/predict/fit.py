@@ -1,15 +1,13 @@
 """What was learned from a pool. It is learned again only when the trusted rulings change."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from harness.answers.predict.embedding import Matrix, model_stamp
-from harness.answers.predict.kept import Kept
+from harness.answers.predict.embedding import Matrix
 from harness.game.subjects import Subject
 from harness.store.rulings import RecordedRuling
-from harness.store.store import Store
 
 FEWEST_EXAMPLES = 300
 FEWEST_PREDICTIONS = 50
@@ -52,25 +50,3 @@ class Fit:
         if not self.threshold(agreement):
             return f"--predict abstains on questions: it cannot reach {agreement:.1%}."
         return None
-
-
-def fitted(
-    store: Store, kept: Kept, name: str, trusted: Callable[[], Rulings], chosen_by: object
-) -> Fit:
-    """`trusted` must depend only on the cassettes and on `chosen_by`.
-
-    While neither changes, no ruling is read. Most new runs add none, so a change to the cassettes
-    is only a reason to compare the rulings with those that were learned from.
-    """
-
-    def compare() -> Fit:
-        pool = trusted()
-
-        def learn() -> Fit:
-            from harness.answers.predict.fitting import fit_on
-
-            return fit_on(pool, kept)
-
-        return store.listed(f"fit of rulings/{name}", [], Fit, learn, pool, model_stamp())
-
-    return store.listed(f"fit/{name}", store.folders(), Fit, compare, chosen_by, model_stamp())

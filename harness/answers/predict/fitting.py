@@ -14,9 +14,8 @@ from sklearn.preprocessing import StandardScaler
 
 from harness import progress
 from harness.answers.pool import Pool
-from harness.answers.predict.embedding import Matrix
+from harness.answers.predict.embedding import Embeddings, Matrix
 from harness.answers.predict.fit import FEWEST_EXAMPLES, Fit, Rulings
-from harness.answers.predict.kept import Kept
 from harness.answers.predict.neighbours import Neighbours
 from harness.answers.predict.scope import is_predictable, names_another
 from harness.answers.predict.threads import one_thread
@@ -28,16 +27,16 @@ MAX_EXAMPLES_A_FOLD = 500
 _CLASSES = ("NO", "YES", "other")
 
 
-def fit_on(pool: Rulings, kept: Kept) -> Fit:
+def fit_on(pool: Rulings, embeddings: Embeddings) -> Fit:
     with one_thread(LogisticRegression):
-        return _fit_on(pool, kept)
+        return _fit_on(pool, embeddings)
 
 
-def _fit_on(pool: Rulings, kept: Kept) -> Fit:
+def _fit_on(pool: Rulings, embeddings: Embeddings) -> Fit:
     guesses = ((subject, r) for subject, rs in pool for r in rs if r.description is not None)
     verdicts = [r.answer for subject, r in guesses if names_another(subject, r.action)]
     guess_confidence = (verdicts.count("NO") + 1) / (len(verdicts) + 2)
-    batches = list(_examples(pool, kept))
+    batches = list(_examples(pool, embeddings))
     labels = np.array([label for _, batch, _ in batches for label in batch])
     folds = np.array([part for _, batch, part in batches for _ in batch])
     # Every fold must leave every class to learn from.
@@ -59,7 +58,7 @@ def _fit_on(pool: Rulings, kept: Kept) -> Fit:
     return Fit(len(labels), guess_confidence, weights.tolist(), *trials)
 
 
-def _examples(pool: Rulings, kept: Kept) -> Iterator[tuple[Matrix, list[int], int]]:
+def _examples(pool: Rulings, embeddings: Embeddings) -> Iterator[tuple[Matrix, list[int], int]]:
     """Features, labels and fold, for the questions that are misses when their fold is hidden."""
     runs = sorted({ruling.run for _, rulings in pool for ruling in rulings})
     for subject, rulings in progress.counted(pool, "subjects learned from"):
@@ -71,7 +70,7 @@ def _examples(pool: Rulings, kept: Kept) -> Iterator[tuple[Matrix, list[int], in
             known = Pool(subject, (ruling for part, ruling in placed if part != hidden))
             missed = [r for part, r in placed if part == hidden and _is_open(known, r.action)]
             missed = missed[:: len(missed) // MAX_EXAMPLES_A_FOLD + 1]
-            if missed and (neighbours := Neighbours.of(known, kept)):
+            if missed and (neighbours := Neighbours.of(known, embeddings)):
                 labels = [_CLASSES.index(r.answer) if r.answer in _CLASSES else 2 for r in missed]
                 yield neighbours.features([ruling.key for ruling in missed]), labels, hidden
 

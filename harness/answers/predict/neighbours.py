@@ -7,14 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from harness.answers.pool import Found, Pool
-from harness.answers.predict.embedding import Matrix
-from harness.answers.predict.kept import Kept
+from harness.answers.predict.embedding import Embeddings, Matrix, model_stamp
 from harness.answers.predict.threads import one_thread
 from harness.answers.predict.words import Words
 from harness.game.records import DIRECTION
 from harness.matching import alternatives
 from harness.matching.wording import SUBJECT, topics
 from harness.store.rulings import RecordedRuling
+from harness.store.store import Store
 
 MAX_NEIGHBOURS = 3000
 """The most asked questions are kept. Kernel ridge is cubic in this number."""
@@ -27,35 +27,31 @@ _CONTRAST = re.compile(r" (?:[(,] )?(?:rather than|as opposed to|instead of) (.*
 
 
 class Neighbours:
-    def __init__(self, known: Pool, kept: Kept) -> None:
-        self._known, self._kept = known, kept
+    def __init__(self, known: Pool, embeddings: Embeddings, name: str) -> None:
+        """With a `name`, the slow part is kept under it in the store."""
+        self._known, self._embeddings = known, embeddings
         by_use = sorted(known.questions, key=lambda key: -len(known.questions[key]))
         self._keys = by_use[:MAX_NEIGHBOURS]
         claims = [_claim(key) for key in self._keys]
         answers = [[DIRECTION[r.answer] for r in known.questions[key]] for key in self._keys]
         self._shares = np.array([[a.count(d) / len(a) for d in DIRECTIONS] for a in answers])
         self._words = Words(claims)
-        self._vectors = self._meanings(claims)
+        self._vectors = _meanings(embeddings, claims)
         self._topics = [topics(claim) for claim in claims]
         self._topic_counts: list[Counter[str]] = [Counter() for _ in DIRECTIONS]
         for found, shares in zip(self._topics, self._shares, strict=True):
             self._topic_counts[shares.argmax()].update(found)
-        self._whitener = kept.square(claims, self._inverse_factor)
+        if name and (store := embeddings.store):
+            data = store.derived(_stored_factor, name, claims, model_stamp())
+            self._whitener = np.frombuffer(data).reshape(len(claims), -1)
+        else:
+            self._whitener = _inverse_factor(self._vectors, self._words)
         self._prior = self._shares.mean(axis=0)
         self._weights = self._whitener.T @ (self._whitener @ (self._shares - self._prior))
 
     @classmethod
-    def of(cls, known: Pool, kept: Kept) -> "Neighbours | None":
-        return cls(known, kept) if len(known.questions) >= FEWEST_NEIGHBOURS else None
-
-    def _inverse_factor(self) -> Matrix:
-        """The inverse of the kernel's Cholesky factor: all of the fit that is slow to work out."""
-        from scipy.linalg import cholesky, lapack
-
-        kernel = _kernel(self._vectors @ self._vectors.T, self._words.own_cosines())
-        with one_thread(cholesky):
-            factor = cholesky(kernel + RIDGE * np.eye(len(kernel)), lower=True)
-            return np.ascontiguousarray(lapack.dtrtri(factor, lower=True)[0])
+    def of(cls, known: Pool, embeddings: Embeddings, name: str = "") -> "Neighbours | None":
+        return cls(known, embeddings, name) if len(known.questions) >= FEWEST_NEIGHBOURS else None
 
     def features(self, keys: Sequence[str]) -> Matrix:
         claims = [_claim(key) for key in keys]
@@ -83,11 +79,7 @@ class Neighbours:
         return [ruling for ruling in close if DIRECTION[ruling.answer] == direction][:3]
 
     def _similarities(self, claims: Sequence[str]) -> tuple[Matrix, Matrix]:
-        return self._meanings(claims) @ self._vectors.T, self._words.cosines(claims)
-
-    def _meanings(self, keys: Sequence[str]) -> Matrix:
-        plain = [key.replace(f"{SUBJECT}s", "their").replace(SUBJECT, "it") for key in keys]
-        return self._kept.embeddings(plain)
+        return _meanings(self._embeddings, claims) @ self._vectors.T, self._words.cosines(claims)
 
     def _ridge(self, kernel: Matrix) -> Matrix:
         shares: Matrix = kernel @ self._weights + self._prior
@@ -135,6 +127,26 @@ class Neighbours:
             float(key.startswith((f"is {SUBJECT}", f"was {SUBJECT}"))),
             np.log(len(key)),
         ]
+
+
+def _meanings(embeddings: Embeddings, keys: Sequence[str]) -> Matrix:
+    return embeddings.of(
+        [key.replace(f"{SUBJECT}s", "their").replace(SUBJECT, "it") for key in keys]
+    )
+
+
+def _inverse_factor(vectors: Matrix, words: Words) -> Matrix:
+    """The inverse of the kernel's Cholesky factor: all of the fit that is slow to work out."""
+    from scipy.linalg import cholesky, lapack
+
+    kernel = _kernel(vectors @ vectors.T, words.own_cosines())
+    with one_thread(cholesky):
+        factor = cholesky(kernel + RIDGE * np.eye(len(kernel)), lower=True)
+        return np.ascontiguousarray(lapack.dtrtri(factor, lower=True)[0])
+
+
+def _stored_factor(store: Store, name: str, claims: list[str], model: object) -> bytes:
+    return _inverse_factor(_meanings(Embeddings(store), claims), Words(claims)).tobytes()
 
 
 def _claim(key: str) -> str:
