@@ -218,7 +218,7 @@ class Pools:
         except ModuleNotFoundError as error:
             remedy = "In a clone of deep20-harness: pip install '.[predict]'"
             raise HarnessError(f"--predict needs {error.name}. {remedy}") from None
-        self.notes += filter(None, [made.why_not])
+        self.note(*filter(None, [made.why_not]))
         return self._predictors.setdefault(pool, made)
 
 

@@ -5,13 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from math import fsum
 
 from harness.audit.facts import Facts
+from harness.audit.tables import Row
 from harness.game.records import DIRECTION, Answer
 from harness.phrases import percent, plural
 from harness.results import Block, Line, RunId, Table, Verbatim
-from harness.scoring.scores import RunScore
+from harness.scoring.scores import RunScore, mean_bounds, ranks
+from harness.scoring.statistics import Interval
+from harness.store.plans import RoundKey
 
 
 @dataclass(frozen=True)
@@ -96,43 +98,34 @@ def stake_blocks(stakes: list[Stake], limit: int) -> Iterator[Block]:
 
 def impact_on_runs(facts: Facts) -> tuple[list[Impact], list[Stake]]:
     """Each run in the order of its board, and the rounds with most at stake first."""
-    rounds = facts.db.named("stakes")
-    gains = defaultdict(list)
-    for row in rounds:
-        gains[row["run"]].append((row["score"] - row["best"]) * row["share"])
+    best: dict[str, dict[RoundKey, Interval]] = defaultdict(dict)
+    for run, subject, number, score in facts.db.tuples(
+        "SELECT rounds.run, rounds.subject, number, coalesce(best, rounds.score) "
+        "FROM kept.rounds LEFT JOIN scope.touched USING (round)"
+    ):
+        best[run][subject, number] = score, score
     exposed = {row["run"]: row for row in facts.db.named("exposure")}
     impacts = [
-        _impact(run, fsum(gains[run.run]), board, title, met["answers"], met["labelled_answers"])
+        _impact(run, best[run.run], board, title, exposed[run.run])
         for title, board in facts.leaderboard.boards().items()
         for run in board
-        if (met := exposed.get(run.run))
+        if run.run in exposed
     ]
     guessers = {run.run: _guesser(run, facts) for run in facts.scores}
-    stakes = [
-        Stake(
-            round=row["round"],
-            turn=row["turn"],
-            question=row["question"],
-            answer=row["answer"],
-            score=row["score"],
-            best_score=row["best"],
-            command=_fork(row["round"], row["turn"], row["answer"], guessers.get(row["run"])),
-        )
-        for row in rounds
-    ]
-    return impacts, stakes
+    return impacts, [Stake(**row, command=_fork(row, guessers)) for row in facts.db.named("stakes")]
 
 
 def _impact(
-    run: RunScore, gain: float, board: list[RunScore], title: str, answers: int, labelled: int
+    run: RunScore, rounds: dict[RoundKey, Interval], board: list[RunScore], title: str, met: Row
 ) -> Impact:
-    best = None if run.score is None else run.score - gain / len(run.subjects)
-    gaps = {
-        other.run: round(other.score - best, 9)
-        for other in board
-        if run.rank and other.rank and other.rank <= run.rank and other is not run
-        if best is not None and other.score is not None
-    }
+    best = None if run.score is None else mean_bounds(list(rounds), rounds.__getitem__)[0]
+    places: dict[str, int] = {}
+    if run.rank and best is not None:
+        # Only the runs ahead of it, or level with it, can be caught up with.
+        ahead = (one for one in board if one.rank and one.rank <= run.rank)
+        places = ranks({one.run: one.bounds[0] for one in ahead} | {run.run: best})
+    place = places.pop(run.run, 0)
+    gains = best != run.bounds[0]
     return Impact(
         run=run.run,
         guesser=run.guesser,
@@ -140,12 +133,12 @@ def _impact(
         score=run.score,
         best_score=best,
         rank=run.rank,
-        best_rank=run.rank and 1 + sum(gap < 0 for gap in gaps.values()),
-        could_pass=[name for name, gap in gaps.items() if gap > 0],
-        could_tie=[name for name, gap in gaps.items() if gap == 0 and gain],
+        best_rank=place or None,
+        could_pass=[name for name, other in places.items() if other > place],
+        could_tie=[name for name, other in places.items() if other == place and gains],
         estimate=run.estimate,
-        answers=answers,
-        labelled_answers=labelled,
+        answers=met["answers"],
+        labelled_answers=met["labelled_answers"],
         board=title,
     )
 
@@ -162,7 +155,8 @@ def _guesser(run: RunScore, facts: Facts) -> str | None:
     return guesser.name if guesser and not guesser.params else None
 
 
-def _fork(name: str, turn: int, answer: Answer, guesser: str | None) -> str:
-    right = "NO" if DIRECTION[answer] > 0 else "YES"
-    options = "--turn", str(turn), "--answer", right, "--guesser", guesser or "GUESSER"
-    return shlex.join(["harness", "fork", name, *options])
+def _fork(stake: Row, guessers: dict[str, str | None]) -> str:
+    right = "NO" if DIRECTION[stake["answer"]] > 0 else "YES"
+    guesser = guessers.get(stake["round"].partition("/")[0]) or "GUESSER"
+    options = "--turn", str(stake["turn"]), "--answer", right, "--guesser", guesser
+    return shlex.join(["harness", "fork", stake["round"], *options])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from math import inf
 
 from harness.answers.pools import Pools
@@ -22,9 +23,14 @@ Trial = tuple[SavedAnswer, Answer]
 """The stand-in's answer, and the panel's."""
 
 
+def is_flip(one: Answer, other: Answer) -> bool:
+    """A flip is YES for NO, or the reverse. A RATHER answer counts by its direction."""
+    return DIRECTION[one] * DIRECTION[other] < 0
+
+
 @dataclass(frozen=True)
 class Agreement:
-    """By direction, so RATHER_YES agrees with YES. A flip is YES for NO, or the reverse."""
+    """By direction, so RATHER_YES agrees with YES."""
 
     questions: int
     agreement: Estimate | None
@@ -32,10 +38,9 @@ class Agreement:
 
     @classmethod
     def of(cls, pairs: Sequence[tuple[Answer, Answer]]) -> "Agreement":
-        sides = [(DIRECTION[a], DIRECTION[b]) for a, b in pairs]
-        hits = sum(a == b for a, b in sides), sum(a * b < 0 for a, b in sides)
-        agreement, flips = (proportion(n, len(sides)) if sides else None for n in hits)
-        return cls(len(sides), agreement, flips)
+        hits = sum(DIRECTION[a] == DIRECTION[b] for a, b in pairs), sum(starmap(is_flip, pairs))
+        agreement, flips = (proportion(n, len(pairs)) if pairs else None for n in hits)
+        return cls(len(pairs), agreement, flips)
 
 
 @dataclass(frozen=True)
@@ -135,7 +140,7 @@ def least_support(sure: Sequence[Trial], allowed: float) -> float | None:
         return None
     ordered = sorted(sure, key=lambda trial: -trial[0].support)
     support = np.array([saved.support for saved, _ in ordered])
-    flipped = np.array([DIRECTION[saved.answer] * DIRECTION[said] < 0 for saved, said in ordered])
+    flipped = np.array([is_flip(saved.answer, said) for saved, said in ordered])
     level, slope = (axis.reshape(-1, 1) for axis in np.mgrid[-10:2:0.25, -6:0.1:0.5])
     # Before any data: a sure answer flips under 1% of the time, and less with more support.
     log_weight = -(((level + 5.5) / 2) ** 2 + ((slope + 1.5) / 1.5) ** 2).ravel() / 2
