@@ -133,7 +133,7 @@ class _Importer:
 
     def _known_as(self, header: RoundHeader, stored: Round | None) -> RoundHeader:
         """Our description of a subject differs from the source's, so note the one it has now."""
-        ours = next((one for one in self.subjects if one.id == header.subject_id), None)
+        ours = self.subjects[header.subject_id] if header.subject_id in self.subjects else None
         alike = ours and header.subject.category in (None, ours.category)
         version = ours.version if ours and alike else None
         if stored and stored.header.origin:

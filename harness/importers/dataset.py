@@ -36,12 +36,8 @@ class _Run(Document):
     subjects: draft.Items[_Subject]
 
 
-class _Cohort(Document):
-    edition_id: str = "1.0"
-
-
 class _Dataset(Document):
-    active_cohort: _Cohort = Field(default_factory=_Cohort)
+    edition_id: str = draft.at("active_cohort.edition_id", "1.0")
     official_runs: list[Any] = Field(default_factory=list, max_length=10_000)
     lab_runs: list[Any] = Field(default_factory=list, max_length=10_000)
 
@@ -63,7 +59,7 @@ def episodes(data: bytes, file: str) -> Iterator[tuple[str, Callable[[], Round]]
     for kind, runs in (("official", whole.official_runs), ("lab", whole.lab_runs)):
         for number, run in enumerate(runs):
             try:
-                yield from _trials(run, kind, whole.active_cohort.edition_id, file, number)
+                yield from _trials(run, kind, whole.edition_id, file, number)
             except FileError as error:
                 yield file, partial(fail, error)
 

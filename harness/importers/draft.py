@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Literal, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, FailFast, Field, ValidationError
+from pydantic import AliasPath, BaseModel, ConfigDict, FailFast, Field, ValidationError
 
 from harness.errors import FileError
 from harness.game.editions import EDITIONS, MAX_ROUNDS
 from harness.game.names import safe_name
-from harness.game.records import Answer, Evidence, Guess, Outcome, Reply, Reuse, Role, Source, Turn
+from harness.game.records import Outcome, Reply, Role, Turn
 from harness.game.rules import Rules
 from harness.game.subjects import Subject
 from harness.game.view import variation_token
@@ -62,24 +62,9 @@ class Document(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
 
-class SourceEvidence(Document):
-    source_url: str | None
-    excerpt: str
-    kind: Literal["quotation", "source_summary"] = "quotation"
-
-    def item(self) -> Evidence:
-        return Evidence(
-            excerpt=self.excerpt, url=self.source_url, kind=self.kind, confirmed="model_reported"
-        )
-
-
-class Cached(Document):
-    """Edition 1.1's pointer to the turn whose answer it reused."""
-
-    execution_id: str | None = None
-    trial_id: TrialId | None = None
-    turn_number: Count
-    question: str = ""
+def at(path: str, default: object = ..., **limits: Any) -> Any:
+    """A field that the source keeps under another name, or deeper, as in `run.subject.name`."""
+    return Field(default, validation_alias=AliasPath(*path.split(".")), **limits)
 
 
 class SourceModel(Document):
@@ -102,14 +87,9 @@ def setups(models: Iterable[SourceModel]) -> dict[Role, ModelSetup]:
     }
 
 
-class Usage(Document):
-    cost_usd: Dollars | None = None
-    latency_ms: Count | None = None
-
-
 class _Begin(Document):
-    category: str
-    variation_token: str
+    category: str | None = None
+    variation_token: str | None = None
 
 
 @dataclass(frozen=True)
@@ -139,16 +119,12 @@ def edition_of(name: str | None, limit: int | None, file: object) -> Rules:
     return validate(Rules, changed, file, UPGRADE)
 
 
-def category_of(begin: str | None) -> str | None:
-    opening = _read_begin(begin)
-    return opening.category if opening else None
-
-
-def _read_begin(begin: str | None) -> _Begin | None:
+def opening(begin: str | None) -> _Begin:
+    """What the Guesser's first message says, where the source kept it."""
     try:
         return _Begin.model_validate_json(begin or "")
     except ValidationError:
-        return None
+        return _Begin()
 
 
 @dataclass(frozen=True)
@@ -172,19 +148,6 @@ class Draft:
     def model(self, role: Role) -> str | None:
         return self.models[role].model if role in self.models else None
 
-    def reuse(self, cached: Cached | None, answer: Answer) -> Reuse | None:
-        if not cached:
-            return None
-        number = trial_number(cached.trial_id) if cached.trial_id else self.number
-        source = Source(
-            round=f"{safe_name(cached.execution_id or self.run)}/{self.subject.id}/{number}",
-            turn=cached.turn_number,
-            question=cached.question,
-            answer=answer,
-            panel=self.panel,
-        )
-        return Reuse(match="exact", ranked=True, sources=(source,))
-
     def round(self, replies: Sequence[Reply], turns: Sequence[Turn], last: End | Pause) -> Round:
         roles = dict(sorted(self.models.items()))
         roles.pop("guesser", None)
@@ -196,6 +159,7 @@ class Draft:
 
     def _header(self) -> RoundHeader:
         facts = self.facts
+        is_seed_0 = opening(self.guesser.begin).variation_token == variation_token(0, self.number)
         named = {"name": facts and facts.guesser, "model": self.models.get("guesser")}
         return RoundHeader(
             format=FORMAT,
@@ -205,16 +169,12 @@ class Draft:
             number=self.number,
             subject=self.subject,
             edition=self.edition,
-            base_seed=facts.base_seed if facts else self._seed_from_token(),
+            base_seed=facts.base_seed if facts else 0 if is_seed_0 else None,
             guesser=self.guesser.model_copy(update=named),
             pool=self.panel,
             origin=Origin(forms=(self.form,), credit=CREDIT, lab=bool(facts and facts.lab)),
             at=self.at,
         )
-
-    def _seed_from_token(self) -> int | None:
-        begin = _read_begin(self.guesser.begin)
-        return 0 if begin and begin.variation_token == variation_token(0, self.number) else None
 
 
 def ending(
@@ -225,24 +185,3 @@ def ending(
         return Pause(turn=turns + 1, reason="provider", message=message, costs=costs)
     outcome = Outcome.model_validate({"reason": reason, "count": count, "code": code})
     return End(outcome=outcome, costs=costs, ms=ms)
-
-
-def with_shares(turns: Sequence[Turn], questions: Usage, guesses: Usage) -> list[Turn]:
-    """Spread each role's totals evenly over the rulings that it made."""
-    fresh = [
-        isinstance(turn.action, Guess) for turn in turns if turn.ruling and not turn.ruling.reuse
-    ]
-
-    def shared(turn: Turn) -> Turn:
-        if not turn.ruling or turn.ruling.reuse:
-            return turn
-        is_guess = isinstance(turn.action, Guess)
-        usage, parts = guesses if is_guess else questions, fresh.count(is_guess)
-        share = {
-            "cost": None if usage.cost_usd is None else round(usage.cost_usd / parts, 10),
-            "ms": None if usage.latency_ms is None else usage.latency_ms // parts,
-            "cost_estimated": True,
-        }
-        return turn.model_copy(update={"ruling": turn.ruling.model_copy(update=share)})
-
-    return [shared(turn) for turn in turns]

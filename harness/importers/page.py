@@ -102,7 +102,9 @@ def _draft(head: _Text) -> Draft:
         form="page",
         run="page",
         number=int(head.need(r"^Round ([1-9]\d{0,2})$", "the round number")),
-        subject=Subject(name=head.need(_HEADLINE, "the result"), category=draft.category_of(begin)),
+        subject=Subject(
+            name=head.need(_HEADLINE, "the result"), category=draft.opening(begin).category
+        ),
         edition=draft.edition_of(
             head.need(r"Edition (\d{1,3}\.\d{1,3}) settings", "the edition"), limit, head.file
         ),

@@ -1,5 +1,6 @@
 """Raw trials: `result.yml`, read together with its execution's manifest where there is one."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import orjson
@@ -7,7 +8,7 @@ import orjson
 from harness.errors import FileError
 from harness.game.canon import digest
 from harness.game.editions import TARGETS
-from harness.game.records import Action, Ask, Guess, Reply, Role, Ruling, Turn, Vote, total
+from harness.game.records import Reply, Role, total
 from harness.game.subjects import Subject
 from harness.importers import draft
 from harness.importers import raw_schema as schema
@@ -24,27 +25,18 @@ RESULT_VERSION = 9
 
 def read_manifest(document: Any, file: object) -> RunFacts:
     manifest = validate(schema.Manifest, document, file, draft.UPGRADE)
-    request, definition = manifest.request, manifest.definition
-    oracle = definition.oracle_configuration
-    reviewers: dict[Role, schema.Configured | None] = {
-        "reviewer": oracle.reviewer,
-        "judge": oracle.judge,
-    }
-    rounds = request.iterations_override or definition.iterations
+    rounds = manifest.iterations_override or manifest.iterations
+    reviewers: tuple[Role, ...] = "reviewer", "judge"
     return RunFacts(
-        edition=draft.BENCHMARKS.get(definition.benchmark_id),
-        limit=definition.game_policy.max_questions,
+        edition=draft.BENCHMARKS.get(manifest.benchmark_id),
+        limit=manifest.limit,
         plan=Plan(
-            subjects=request.target_ids or definition.subject_ids,
+            subjects=manifest.target_ids or manifest.subject_ids,
             numbers=tuple(range(1, rounds + 1)),
         ),
-        base_seed=request.base_seed,
-        guesser=manifest.model.display_name,
-        models={
-            role: ModelSetup(model=given.model, effort=given.reasoning_effort)
-            for role, given in reviewers.items()
-            if given
-        },
+        base_seed=manifest.base_seed,
+        guesser=manifest.guesser,
+        models={r: ModelSetup(**vars(given)) for r in reviewers if (given := getattr(manifest, r))},
     )
 
 
@@ -86,33 +78,37 @@ def is_retired(manifest: Any) -> bool:
 def read_trial(document: Any, facts: RunFacts | None, file: object) -> Round:
     trial = validate(schema.Trial, document["payload"], file, draft.UPGRADE)
     start, result = _draft(trial, facts, file), trial.result
-    code = trial.failure.code if trial.failure else None
     if not result:
-        spent = trial.partial_metrics
-        costs = Costs(
-            guesser=spent.guesser_cost_usd,
-            questions=spent.oracle_cost_usd,
-            validator=spent.validator_cost_usd,
-            total=spent.cost_usd,
-        )
-        return start.round([], [], draft.ending("infrastructure_failure", 0, code, costs, None, 0))
-    usage = (result.llm_details.get(role, schema.Details()) for role in ("oracle", "validator"))
-    turns = [_turn(turn, start) for turn in result.turns]
-    last = draft.ending(
-        result.outcome.terminal_reason,
-        result.summary.counted_questions,
-        code,
-        _costs(result.summary),
-        result.run.duration_ms,
-        len(turns),
+        costs = Costs(**vars(trial.partial_metrics))
+        last = draft.ending("infrastructure_failure", 0, trial.failure, costs, None, 0)
+        return start.round([], [], last)
+    reviews = total([result.reviewer_cost, result.judge_cost])
+    costs = Costs(
+        **vars(result.costs),
+        oracle=None if reviews is None else total([result.costs.questions, -reviews]),
+        reviewer=result.reviewer_cost,
+        judge=result.judge_cost,
     )
-    turns = draft.with_shares(turns, *(details.metrics for details in usage))
-    return start.round(_replies(result, turns, trial.error_output_preview), turns, last)
+    return result.round(start, costs, list(_replies(result, trial.preview)), trial.failure)
 
 
 def _draft(trial: schema.Trial, facts: RunFacts | None, file: object) -> Draft:
-    identity, result = trial.identity, trial.result
-    guesser = _guesser(result.guesser_conversation if result else [])
+    target, result = trial.target_id, trial.result
+    subject, guesser = Subject(name=TARGETS.get(target, target), target_id=target), GuesserSetup()
+    if result:
+        subject = Subject(
+            name=result.subject_name,
+            aliases=result.aliases,
+            category=result.category,
+            description=result.subject_description,
+            reference_url=result.subject_reference_url,
+            target_id=target,
+        )
+        guesser = GuesserSetup(
+            prompt=result.first_message("system"),
+            begin=result.first_message("user", '"BEGIN"'),
+            format_error=result.first_message("user", '"FORMAT_ERROR"'),
+        )
     edition = facts.edition if facts else None
     if not edition and guesser.prompt:
         edition = "1.1" if "RATHER_YES" in guesser.prompt else "1.0"
@@ -121,120 +117,23 @@ def _draft(trial: schema.Trial, facts: RunFacts | None, file: object) -> Draft:
     played = draft.setups(result.models.values() if result else ())
     return Draft(
         form="raw",
-        run=identity.execution_id,
-        number=draft.trial_number(identity.trial_id),
-        subject=_subject(identity.target_id, result),
+        run=trial.execution_id,
+        number=draft.trial_number(trial.trial_id),
+        subject=subject,
         edition=draft.edition_of(edition, facts.limit if facts else None, file),
         facts=facts,
         models={**(facts.models if facts else {}), **played},
         guesser=guesser,
-        at=result.run.started_at if result else None,
+        at=result.started_at if result else None,
     )
 
 
-def _subject(target: str, result: schema.Result | None) -> Subject:
-    if not result:
-        return Subject(name=TARGETS.get(target, target), target_id=target)
-    subject = result.run.subject
-    return Subject(
-        name=subject.canonical_name,
-        aliases=subject.aliases,
-        category=subject.entity_type,
-        description=subject.description,
-        reference_url=subject.reference_url,
-        target_id=target,
-    )
-
-
-def _guesser(conversation: list[schema.Message]) -> GuesserSetup:
-    def first(role: str, holding: str = "") -> str | None:
-        sent = (m.content for m in conversation if m.role == role and holding in m.content)
-        return next(sent, None)
-
-    return GuesserSetup(
-        prompt=first("system"),
-        begin=first("user", '"BEGIN"'),
-        format_error=first("user", '"FORMAT_ERROR"'),
-    )
-
-
-def _costs(summary: schema.Summary) -> Costs:
-    costs, review = summary.costs_usd, summary.oracle_quality
-    reviews = total([review.reviewer_cost_usd, review.judge_cost_usd])
-    return Costs(
-        guesser=costs.guesser,
-        oracle=None if reviews is None else total([costs.oracle, -reviews]),
-        reviewer=review.reviewer_cost_usd,
-        judge=review.judge_cost_usd,
-        questions=costs.oracle,
-        validator=costs.validator,
-        total=costs.total,
-    )
-
-
-def _replies(
-    result: schema.Result, turns: list[Turn], preview: schema.Preview | None
-) -> list[Reply]:
-    said = {m.turn_number: m.content for m in result.guesser_conversation if m.role == "assistant"}
+def _replies(result: schema.Result, preview: schema.Preview | None) -> Iterator[Reply]:
+    """The replies whose text the trial kept. A later one for the same turn is the better."""
+    faulty = [turn.turn_number for turn in result.turns if turn.turn_type == "contract_violation"]
     # The preview names no turn, so it can be placed only if there is one violation.
-    if sum(bool(turn.violation) for turn in turns) != 1:
-        preview = None
-
-    def reply(number: int, turn: Turn | None) -> Reply:
-        if number in said:
-            return Reply(turn=number, text=said[number], canonical=True)
-        if turn is None:
-            return Reply(turn=number, text=None, reported="ask")
-        if turn.violation and preview and preview.component == "guesser" and not preview.truncated:
-            return Reply(turn=number, text=preview.text, finish=preview.finish_reason or "none")
-        return Reply(turn=number, text=None, reported=turn.action or turn.violation)
-
-    replies = [reply(turn.turn, turn) for turn in turns]
-    failed = result.outcome.terminal_reason == "guesser_protocol_failure"
-    if failed and result.summary.total_turns == len(turns) + 1:
-        replies.append(reply(len(turns) + 1, None))
-    return replies
-
-
-def _turn(turn: schema.ActionTurn | schema.ViolationTurn, start: Draft) -> Turn:
-    number, count = turn.turn_number, turn.counted_questions
-    if isinstance(turn, schema.ViolationTurn):
-        return Turn(turn=number, violation=turn.violation_kind, count=count)
-    said, ruled = turn.action, turn.adjudication
-    action: Action = (
-        Ask(said.question or "")
-        if said.action == "ASK"
-        else Guess(said.name or "", said.description or "")
-    )
-    ruling = Ruling(
-        answer=ruled.answer,
-        panel=start.panel,
-        evidence=tuple(item.item() for item in ruled.evidence),
-        votes=_votes(ruled.oracle_quality, start),
-        rationale=ruled.explanation,
-        model=start.model("oracle" if said.action == "ASK" else "validator"),
-        reuse=start.reuse(ruled.cache_source, ruled.answer),
-    )
-    return Turn(turn=number, action=action, count=count, ruling=ruling)
-
-
-def _votes(quality: schema.Quality | None, start: Draft) -> tuple[Vote, ...]:
-    if not quality:
-        return ()
-    cast: dict[Role, schema.Review | None] = {
-        "oracle": schema.Review(answer=quality.oracle_answer),
-        "reviewer": quality.reviewer,
-        "judge": quality.judge,
-    }
-    return tuple(
-        Vote(
-            role=role,
-            answer=vote.answer,
-            basis=vote.basis,
-            cites=vote.evidence_indices,
-            rationale=vote.supporting_statement,
-            model=start.model(role),
-        )
-        for role, vote in cast.items()
-        if vote
-    )
+    if len(faulty) == 1 and preview and preview.component == "guesser" and not preview.truncated:
+        yield Reply(turn=faulty[0], text=preview.text, finish=preview.finish_reason or "none")
+    for message in result.conversation:
+        if message.role == "assistant" and message.turn_number is not None:
+            yield Reply(turn=message.turn_number, text=message.content, canonical=True)

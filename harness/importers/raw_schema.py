@@ -1,162 +1,106 @@
-"""The parts of Deep20Bench's `manifest.json` and `result.yml` that a cassette keeps."""
+"""Where Deep20Bench's `manifest.json` and `result.yml` keep what a cassette needs."""
 
 from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from harness.game.records import Answer, Violation
-from harness.importers import draft
-from harness.importers.draft import Count, Document, Dollars, Name, Usage
+from harness.game.records import Answer, Role, Vote
+from harness.importers import draft, episode
+from harness.importers.draft import Count, Document, Dollars, Draft, Items, Name, at
 
 
-class Configured(Document):
+class _Configured(Document):
     model: str
-    reasoning_effort: str | None = None
-
-
-class OracleConfigured(Configured):
-    reviewer: Configured | None = None
-    judge: Configured | None = None
-
-
-class GamePolicy(Document):
-    max_questions: Count
-
-
-class Definition(Document):
-    benchmark_id: str
-    subject_ids: tuple[str, ...] = Field(min_length=1)
-    iterations: draft.Number
-    game_policy: GamePolicy
-    oracle_configuration: OracleConfigured
-
-
-class Request(Document):
-    target_ids: tuple[str, ...] | None = None
-    iterations_override: draft.Number | None = None
-    base_seed: Count = 0
-
-
-class Named(Document):
-    display_name: str
+    effort: str | None = at("reasoning_effort", None)
 
 
 class Manifest(Document):
-    request: Request
-    definition: Definition
-    model: Named
+    guesser: str = at("model.display_name")
+    benchmark_id: str = at("definition.benchmark_id")
+    limit: Count = at("definition.game_policy.max_questions")
+    subject_ids: tuple[str, ...] = at("definition.subject_ids", min_length=1)
+    iterations: draft.Number = at("definition.iterations")
+    reviewer: _Configured | None = at("definition.oracle_configuration.reviewer", None)
+    judge: _Configured | None = at("definition.oracle_configuration.judge", None)
+    target_ids: tuple[str, ...] | None = at("request.target_ids", None)
+    iterations_override: draft.Number | None = at("request.iterations_override", None)
+    base_seed: Count = at("request.base_seed", 0)
 
 
-class Identity(Document):
-    execution_id: Name
-    target_id: Name
-    trial_id: draft.TrialId
-
-
-class RawSubject(Document):
-    canonical_name: Name
-    aliases: tuple[str, ...] = ()
-    entity_type: str
-    description: str
-    reference_url: str | None = None
-
-
-class Run(Document):
-    subject: RawSubject
-    started_at: datetime | None = None
-    duration_ms: Count | None = None
-
-
-class Review(Document):
+class _Review(Document):
     answer: Answer
     basis: str | None = None
-    evidence_indices: tuple[Count, ...] = ()
-    supporting_statement: str | None = None
+    cites: tuple[Count, ...] = at("evidence_indices", ())
+    rationale: str | None = at("supporting_statement", None)
 
 
-class Quality(Document):
+class _Quality(Document):
     oracle_answer: Answer
-    reviewer: Review | None = None
-    judge: Review | None = None
+    reviewer: _Review | None = None
+    judge: _Review | None = None
 
 
-class Adjudication(Document):
-    answer: Answer
-    evidence: draft.Items[draft.SourceEvidence] = Field(default_factory=list)
-    explanation: str | None = None
-    oracle_quality: Quality | None = None
-    cache_source: draft.Cached | None = None
+class _ActionTurn(episode.ActionTurn):
+    action: Literal["ASK", "GUESS"] = at("action.action")
+    question: str | None = at("action.question")
+    guess_name: str | None = at("action.name")
+    guess_description: str | None = at("action.description")
+    answer: Answer = at("adjudication.answer")
+    validator_explanation: str | None = at("adjudication.explanation", None)
+    evidence: Items[episode.Cited] = at("adjudication.evidence", [])
+    oracle_cache: episode.Cached | None = at("adjudication.cache_source", None)
+    quality: _Quality | None = at("adjudication.oracle_quality", None)
+
+    def votes(self, start: Draft) -> tuple[Vote, ...]:
+        if not self.quality:
+            return ()
+        cast: dict[Role, _Review | None] = {
+            "oracle": _Review(answer=self.quality.oracle_answer),
+            "reviewer": self.quality.reviewer,
+            "judge": self.quality.judge,
+        }
+        return tuple(Vote(role=r, model=start.model(r), **vars(v)) for r, v in cast.items() if v)
 
 
-class RawAction(Document):
-    action: Literal["ASK", "GUESS"]
-    question: str | None
-    name: str | None
-    description: str | None
-
-
-class Numbered(Document):
-    turn_number: Count
-    counted_questions: Count
-
-
-class ActionTurn(Numbered):
-    turn_type: Literal["action"]
-    action: RawAction
-    adjudication: Adjudication
-
-
-class ViolationTurn(Numbered):
-    turn_type: Literal["contract_violation"]
-    violation_kind: Violation
-
-
-class Message(Document):
+class _Message(Document):
     role: str
     content: str
     turn_number: Count | None = None
 
 
-class RoleCosts(Document):
+class _RoleCosts(Document):
     guesser: Dollars | None = None
-    oracle: Dollars | None = None
+    questions: Dollars | None = at("oracle", None)
     validator: Dollars | None = None
     total: Dollars | None = None
 
 
-class ReviewCosts(Document):
-    reviewer_cost_usd: Dollars | None = None
-    judge_cost_usd: Dollars | None = None
-
-
-class Summary(Document):
-    total_turns: Count
-    counted_questions: Count
-    costs_usd: RoleCosts
-    oracle_quality: ReviewCosts = Field(default_factory=ReviewCosts)
-
-
-class RawOutcome(Document):
-    terminal_reason: str
-
-
-class Details(Document):
-    metrics: Usage = Field(default_factory=Usage)
-
-
-class Result(Document):
-    run: Run
-    outcome: RawOutcome
-    summary: Summary
+class Result(episode.Episode):
+    subject_name: Name = at("run.subject.canonical_name")
+    subject_description: str = at("run.subject.description")
+    subject_reference_url: str | None = at("run.subject.reference_url", None)
+    aliases: tuple[str, ...] = at("run.subject.aliases", ())
+    category: str = at("run.subject.entity_type")
+    started_at: datetime | None = at("run.started_at", None)
+    duration_ms: Count | None = at("run.duration_ms", None)
+    terminal_reason: str = at("outcome.terminal_reason")
+    total_turns: Count = at("summary.total_turns")
+    counted_questions: Count = at("summary.counted_questions")
+    costs: _RoleCosts = at("summary.costs_usd")
+    reviewer_cost: Dollars | None = at("summary.oracle_quality.reviewer_cost_usd", None)
+    judge_cost: Dollars | None = at("summary.oracle_quality.judge_cost_usd", None)
+    oracle: episode.Usage = at("llm_details.oracle.metrics", episode.Usage())
+    validator: episode.Usage = at("llm_details.validator.metrics", episode.Usage())
     models: dict[str, draft.SourceModel]
-    turns: draft.Items[Annotated[ActionTurn | ViolationTurn, Field(discriminator="turn_type")]]
-    guesser_conversation: draft.Items[Message] = Field(default_factory=list)
-    llm_details: dict[str, Details] = Field(default_factory=dict)
+    turns: Items[  # type: ignore[assignment]
+        Annotated[_ActionTurn | episode.ViolationTurn, Field(discriminator="turn_type")]
+    ]
+    conversation: Items[_Message] = at("guesser_conversation", [])
 
-
-class Failure(Document):
-    code: str
+    def first_message(self, role: str, holding: str = "") -> str | None:
+        sent = (m.content for m in self.conversation if m.role == role and holding in m.content)
+        return next(sent, None)
 
 
 class Preview(Document):
@@ -166,16 +110,18 @@ class Preview(Document):
     truncated: bool
 
 
-class PartialMetrics(Document):
-    guesser_cost_usd: Dollars | None = None
-    oracle_cost_usd: Dollars | None = None
-    validator_cost_usd: Dollars | None = None
-    cost_usd: Dollars | None = None
+class _PartialCosts(Document):
+    guesser: Dollars | None = at("guesser_cost_usd", None)
+    questions: Dollars | None = at("oracle_cost_usd", None)
+    validator: Dollars | None = at("validator_cost_usd", None)
+    total: Dollars | None = at("cost_usd", None)
 
 
 class Trial(Document):
-    identity: Identity
+    execution_id: Name = at("identity.execution_id")
+    target_id: Name = at("identity.target_id")
+    trial_id: draft.TrialId = at("identity.trial_id")
     result: Result | None = None
-    failure: Failure | None = None
-    error_output_preview: Preview | None = None
-    partial_metrics: PartialMetrics = Field(default_factory=PartialMetrics)
+    failure: str | None = at("failure.code", None)
+    preview: Preview | None = at("error_output_preview", None)
+    partial_metrics: _PartialCosts = Field(default_factory=_PartialCosts)
