@@ -133,7 +133,8 @@ class _Importer:
 
     def _known_as(self, header: RoundHeader, stored: Round | None) -> RoundHeader:
         """Our description of a subject differs from the source's, so note the one it has now."""
-        ours = self.subjects[header.subject_id] if header.subject_id in self.subjects else None
+        is_ours = header.subject_id in self.subjects
+        ours = self.subjects[header.subject_id] if is_ours else None
         alike = ours and header.subject.category in (None, ours.category)
         version = ours.version if ours and alike else None
         if stored and stored.header.origin:
