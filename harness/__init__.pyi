@@ -9,6 +9,7 @@ from .commands.coverage import coverage as coverage
 from .commands.env import Env as Env
 from .commands.env import Stepped as Stepped
 from .commands.evaluate import evaluate as evaluate
+from .commands.explain import explain as explain
 from .commands.fork import fork as fork
 from .commands.guesser_source import diff_guessers as diff_guessers
 from .commands.guesser_source import guesser_source as guesser_source

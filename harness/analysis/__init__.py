@@ -1,0 +1,1 @@
+"""What each turn was spent on."""

@@ -1,0 +1,79 @@
+"""The turns that a run could have saved, with some to look at."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from math import fsum
+
+from harness.analysis.parts import DEAD_END, Account, Mark
+from harness.game.records import Guess
+from harness.phrases import one_line
+from harness.store.recording import Round
+
+KINDS = {
+    "repeated_guess": "guesses of a name that had already been rejected",
+    "known": "questions that had been asked, or whose answers followed from earlier ones",
+    "malformed": "malformed replies, and the rounds that those lost",
+    "junk": "junk questions, which ask nothing",
+    "wrong_guess": "wrong guesses",
+    "dead_end": f"dead ends: narrow questions, from the {DEAD_END}th NO in a row on",
+    "unknown": "questions that the panel could not answer",
+    "penalty": "the penalty for lost rounds",
+}
+"""No turn is of two kinds. The surest waste comes first, and leads in a tie."""
+_EXAMPLES = 2
+
+
+@dataclass(frozen=True)
+class Example:
+    turn: str
+    """`ROUND#TURN`, as `show` takes it."""
+    said: str
+
+
+@dataclass(frozen=True)
+class Loss:
+    kind: str
+    turns: float
+    """For a round, weighed as the score is."""
+    rounds: int
+    """How many have any."""
+    examples: list[Example]
+    """From the rounds that have most."""
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.turns:.2f} a round went on {KINDS[self.kind]}"
+
+
+def losses(rounds: Iterable[tuple[Round, Account, float]]) -> list[Loss]:
+    """The largest first. Each round comes with its weight in the score."""
+    found: dict[str, list[tuple[float, Example]]] = defaultdict(list)
+    for played, account, weight in rounds:
+        for kind, count, mark in _lost_in(played, account):
+            found[kind].append((count * weight, _example(played, mark)))
+    listed = []
+    for kind in filter(found.__contains__, KINDS):
+        worst = (example for _, example in sorted(found[kind], key=lambda one: -one[0]))
+        turns = fsum(share for share, _ in found[kind])
+        listed.append(Loss(kind, turns, len(found[kind]), list(islice(worst, _EXAMPLES))))
+    return sorted(listed, key=lambda loss: -round(loss.turns, 9))
+
+
+def _lost_in(played: Round, account: Account) -> Iterator[tuple[str, int, Mark]]:
+    """Each kind that the round has, with its count and its first turn."""
+    marks: dict[str, list[Mark]] = defaultdict(list)
+    for mark in account.marks:
+        marks["dead_end" if "dead_end" in mark.patterns else mark.part or ""].append(mark)
+    if account.marks and (penalty := account.parts()["penalty"]):
+        last = account.marks[-1]
+        marks["malformed" if last.part == "malformed" else "penalty"] += [last] * penalty
+    return ((kind, len(own), own[0]) for kind, own in marks.items() if kind in KINDS)
+
+
+def _example(played: Round, mark: Mark) -> Example:
+    turn = played.turns[mark.turn - 1]
+    said = f"Guess: {turn.action.name} -> {turn.answer}" if isinstance(turn.action, Guess) else turn
+    note = f"  [{mark}]" if mark.after else ""
+    return Example(f"{played.name}#{mark.turn}", one_line(said) + note)

@@ -1,0 +1,158 @@
+"""The one account of a round. Each counted turn has one part, so the parts add up to the score."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from harness.game.names import fold
+from harness.game.records import DIRECTION, Action, Answer, Ask, Guess
+from harness.game.state import points
+from harness.game.subjects import Subject
+from harness.matching import wording, years
+from harness.matching.alternatives import Alternatives
+from harness.matching.timeline import Fact, Timeline
+from harness.phrases import one_line, some
+from harness.store.recording import Round
+
+Part = Literal[
+    "yes", "no", "unknown", "known", "junk", "malformed", "wrong_guess", "repeated_guess", "penalty"
+]
+Pattern = Literal["dead_end", "listing", "misled"]
+
+PARTS: dict[Part, str] = {
+    "yes": "YES",
+    "no": "NO",
+    "unknown": "UNKNOWN",
+    "known": "Already known",
+    "junk": "Junk question",
+    "malformed": "Malformed reply",
+    "wrong_guess": "Wrong guess",
+    "repeated_guess": "Repeated guess",
+    "penalty": "Penalty",
+}
+NEW: dict[int, Part] = {1: "yes", -1: "no", 0: "unknown"}
+"""The parts of a new question, by the direction of its answer."""
+PATTERNS: dict[Pattern, str] = {
+    "dead_end": "Dead end",
+    "listing": "Listing names",
+    "misled": "After a wrong answer",
+}
+DEAD_END = 5
+"""This many NOs to new questions with no YES between them. Even odds give that once in 32."""
+LISTING = 3
+"""This many wrong guesses with no question between them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """It depends only on its own turn and earlier ones, so it holds under any turn cap."""
+
+    turn: int
+    part: Part | None
+    """None for a turn that is not counted: a right guess, or the final turn."""
+    after: tuple[int, ...] = ()
+    """The earlier turns that it repeats, or that its answer follows from."""
+    patterns: tuple[Pattern, ...] = ()
+
+    def __str__(self) -> str:
+        """What the move and its answer do not already show. For most turns that is nothing."""
+        said = [PARTS[self.part]] if self.part and self.part not in NEW.values() else []
+        if self.after:
+            said[0] += f" from turn{'s' * (len(self.after) > 1)} {some(map(str, self.after))}"
+        return ", ".join([*said, *(PATTERNS[one] for one in self.patterns)]).lower()
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    marks: list[Mark]
+    """One for each turn."""
+    score: int | None
+    """None while the round is unfinished."""
+    replies: int
+
+    def parts(self, cap: int | None = None) -> dict[Part, int]:
+        """Every part's count, also where it is 0. With a `cap`, as that would have ended it."""
+        is_cut = bool(cap and self.replies > cap)
+        spent = [mark.part for mark in self.marks[: cap if is_cut else None] if mark.part]
+        # A turn that `Env` replaced for want of an answer is not kept, so it is a penalty too.
+        penalty = 0 if is_cut or self.score is None else self.score - len(spent)
+        return {part: spent.count(part) for part in PARTS} | {"penalty": penalty}
+
+
+class Knowledge:
+    """What a round's turns so far have told the Guesser."""
+
+    def __init__(self, subject: Subject) -> None:
+        self._person = subject.is_person
+        self._asked: dict[str, int] = {}
+        self._guessed: dict[str, int] = {}
+        self._firm: list[tuple[str, bool, int]] = []
+        self._dated: list[Fact[int]] = []
+
+    def part_of(self, action: Action | None, answer: Answer | None) -> tuple[Part, tuple[int, ...]]:
+        """The part of a next turn, if that is counted, and the turns that made it needless."""
+        if not action:
+            return "malformed", ()
+        if isinstance(action, Guess):
+            first = self._guessed.get(fold(action.name))
+            return ("repeated_guess", (first,)) if first else ("wrong_guess", ())
+        if wording.is_junk(action.question):
+            return "junk", ()
+        key, direction = wording.key(action.question), DIRECTION[answer or "UNKNOWN"]
+        if key in self._asked:
+            return "known", (self._asked[key],)
+        if asked := years.when(key):
+            support = Timeline(self._dated, person=self._person).support(asked)
+        else:
+            support = Alternatives(self._firm, person=self._person).support(key)
+        # An answer against the earlier ones was news, even if one of them must be wrong.
+        if direction and support.keys() == {direction > 0}:
+            return "known", tuple(sorted(set(support[direction > 0])))
+        return NEW[direction], ()
+
+    def add(self, turn: int, action: Action | None, answer: Answer | None) -> None:
+        if isinstance(action, Guess):
+            self._guessed.setdefault(fold(action.name), turn)
+        elif isinstance(action, Ask):
+            self._asked.setdefault(key := wording.key(action.question), turn)
+            if answer in ("YES", "NO"):
+                self._firm.append((key, answer == "YES", turn))
+                if when := years.when(key):
+                    self._dated.append(Fact(when, answer == "YES", turn))
+
+
+def account_of(played: Round, wrong: Collection[int] = ()) -> Account:
+    """`wrong` holds the turns whose answers a golden calls wrong. They change no part."""
+    score = points(played.header.edition, played.end.outcome) if played.end else None
+    return Account(list(_marks(played, wrong)), score, len(played.replies))
+
+
+def _marks(played: Round, wrong: Collection[int]) -> Iterator[Mark]:
+    known, count, noes, names = Knowledge(played.header.subject), 0, 0, 0
+    for turn in played.turns:
+        if turn.count == count:
+            yield Mark(turn.turn, None)
+            continue
+        part, after = known.part_of(turn.action, turn.answer)
+        known.add(turn.turn, turn.action, turn.answer)
+        count = turn.count
+        noes = 0 if part == "yes" else noes + (part == "no")
+        names = 0 if isinstance(turn.action, Ask) else names + bool(turn.action)
+        holds: dict[Pattern, bool] = {
+            "dead_end": part == "no" and noes >= DEAD_END,
+            "listing": isinstance(turn.action, Guess) and names >= LISTING,
+            "misled": any(earlier < turn.turn for earlier in wrong),
+        }
+        yield Mark(turn.turn, part, after, tuple(one for one in holds if holds[one]))
+
+
+def bracketed(marks: Iterable[Mark]) -> dict[int, str]:
+    """What to put after each turn's line, by the turn's number."""
+    return {mark.turn: f"  [{mark}]" if str(mark) else "" for mark in marks}
+
+
+def marked_transcript(played: Round) -> str:
+    """One line for each turn. It holds only what the Guesser saw, so it never names the subject
+    unless a guess does."""
+    notes = bracketed(account_of(played).marks)
+    return "\n".join(f"{turn.turn}. {one_line(turn)}{notes[turn.turn]}" for turn in played.turns)
