@@ -20,7 +20,7 @@ lint: $(VENV)/.lint
 # In an environment of its own, because cassetter and pytest-recording cannot share one.
 bench:
 	$(PYTHON) -m venv $(VENV)-bench
-	$(VENV)-bench/bin/python -m pip install --quiet --editable '.[bench,predict]'
+	$(VENV)-bench/bin/python -m pip install --quiet --editable '.[bench,predict,optimize,inspect]'
 	$(VENV)-bench/bin/python -m benchmarks $(DATA) $(ARGS)
 
 $(VENV)/.run: TARGET = .

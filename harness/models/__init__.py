@@ -1,1 +1,1 @@
-"""Model calls. The only package that imports the `openai` SDK or vcrpy."""
+"""Model calls. The only package that imports the `openai` SDK."""

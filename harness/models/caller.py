@@ -111,7 +111,7 @@ class Caller:
         saved = self.cassette.find(place, request.body)
         if not saved and request.alternating:
             saved = self.cassette.find(place, request.alternating.body)
-        if not saved and request.about and model.server:
+        if not saved and model.server:
             saved = self.cassette.find_earlier(place, model.setup.model, request.about)
         return saved
 
@@ -140,10 +140,11 @@ class Caller:
                     self._journal.note_if_lost()
 
     async def _post(self, model: ModelRole, request: Request) -> Completion:
+        tier = {"service_tier": model.server.tier} if model.server and model.server.tier else {}
         try:
             # As bytes, because the SDK takes longer to encode a body than to replay the call.
             response = await self._client(model).post(
-                request.path, content=to_json(request.body), cast_to=httpx2.Response
+                request.path, content=to_json(request.body | tier), cast_to=httpx2.Response
             )
         except openai.APIStatusError as error:
             response = error.response

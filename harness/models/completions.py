@@ -8,10 +8,12 @@ from harness.game.records import Usage
 from harness.workspace.model_config import Prices
 
 CACHE_WRITE_FACTOR = 1.25
+FLEX_FACTOR = 0.5
 _FINISHES = {
     **dict.fromkeys(("completed", "eos", "eos_token", "end_turn", "stop_sequence"), "stop"),
     **dict.fromkeys(("max_output_tokens", "max_tokens", "model_length"), "length"),
     **dict.fromkeys(("safety", "recitation", "refusal", "sensitive"), "content_filter"),
+    **dict.fromkeys(("prohibited_content", "blocklist", "spii"), "content_filter"),
 }
 _BROKEN_OFF = re.compile("error|fail|abort|cancel|time_?out|insufficient|overload")
 
@@ -39,7 +41,7 @@ def dig(value: Any, *path: str | int) -> Any:
     return value
 
 
-def _items(value: Any, *path: str | int) -> list[Any]:
+def items(value: Any, *path: str | int) -> list[Any]:
     found = dig(value, *path)
     return found if isinstance(found, list) else []
 
@@ -81,13 +83,16 @@ def error_in(body: Any) -> Any:
 
 
 def read(body: Any) -> Completion | None:
-    if not isinstance(message := dig(body, "choices", 0, "message"), dict):
+    message = dig(body, "choices", 0, "message")
+    finish = finish_reason(_text(body, "choices", 0, "finish_reason"))
+    # Google sends no message where its filter, or the token cap, left nothing of it.
+    if not isinstance(message, dict) and finish not in ("content_filter", "length"):
         return _read_response(body) if isinstance(dig(body, "output"), list) else None
-    cited = [dig(note, "url_citation") for note in _items(message, "annotations")]
-    parts = (part for part in _items(message, "content") if dig(part, "type") in ("text", None))
+    cited = [dig(note, "url_citation") for note in items(message, "annotations")]
+    parts = (part for part in items(message, "content") if dig(part, "type") in ("text", None))
     return Completion(
         text=_text(message, "content") or "".join(_text(part, "text") for part in parts),
-        finish=finish_reason(_text(body, "choices", 0, "finish_reason")),
+        finish=finish,
         refusal=_text(message, "refusal") or None,
         retrieved=[(_text(source, "url"), _text(source, "content")) for source in cited],
         reasoning=_text(message, "reasoning_content") or _text(message, "reasoning"),
@@ -97,15 +102,15 @@ def read(body: Any) -> Completion | None:
 
 
 def _read_response(body: Any) -> Completion:
-    output = _items(body, "output")
+    output = items(body, "output")
     # Only the last message is the answer. Earlier ones are remarks between searches.
-    parts = _items([item for item in output if dig(item, "type") == "message"], -1, "content")
-    sources = [note for part in parts for note in _items(part, "annotations")]
+    parts = items([item for item in output if dig(item, "type") == "message"], -1, "content")
+    sources = [note for part in parts for note in items(part, "annotations")]
     for call in _searches(body):
         sources += [
             dig(call, "action"),
-            *_items(call, "action", "sources"),
-            *_items(call, "results"),
+            *items(call, "action", "sources"),
+            *items(call, "results"),
         ]
     return Completion(
         text="".join(_text(part, "text") for part in parts),
@@ -119,11 +124,12 @@ def _read_response(body: Any) -> Completion:
 
 
 def finish_reason(reason: str) -> str:
-    return _FINISHES.get(reason.lower(), reason.lower() or "none")
+    word = reason.lower().partition(":")[0]
+    return _FINISHES.get(word, word or "none")
 
 
 def _searches(body: Any) -> list[Any]:
-    return [item for item in _items(body, "output") if dig(item, "type") == "web_search_call"]
+    return [item for item in items(body, "output") if dig(item, "type") == "web_search_call"]
 
 
 def _tokens(body: Any, *names: str) -> float | None:
@@ -193,6 +199,8 @@ def cost(body: Any, prices: Prices | None) -> float | None:
         + written * (dearer if prices.cache_write is None else prices.cache_write)
         + made * prices.output
     )
+    # The reply names the tier that served it, which may not be the one that was asked for.
+    per_million *= FLEX_FACTOR if dig(body, "service_tier") == "flex" else 1
     return per_million / 1e6 + searches * (prices.search or 0)
 
 

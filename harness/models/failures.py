@@ -23,9 +23,11 @@ stop       every round would meet it
 GATEWAY_TIMEOUTS = (408, 504, 524)
 _PASSING = (200, 408, 409, 425, 429)
 _CODES = ("code", "type", "status", "error_type")
-_NOISE = ("id", "request_id", "object", "param", "@type", "domain", "headers", "flagged_input")
+_NOISE: tuple[str, ...] = ("id", "request_id", "object", "param", "@type", "domain", "headers")
+_NOISE += ("flagged_input", "patterns", "requested_models", "affected_providers", "docs_url")
 _NO_CREDIT = "insufficient_quota|credit_balance_exhausted|payment_required"
 _SPENDING_LIMIT = r"spend(ing)?.(limit|cap)|billing.hard.limit|budget.(limit|.{,20}exceeded)"
+_BLOCKED = r"request blocked|content_policy_violation|\brefusal\b"
 
 # The first that fits an error's status and words: a pattern, its meaning, and what to do.
 _REFUSALS: list[tuple[str, str, str, Remedy]] = [
@@ -36,15 +38,15 @@ _REFUSALS: list[tuple[str, str, str, Remedy]] = [
         "stop",
     ),
     (
-        rf"^402 |{_NO_CREDIT}|credit balance|insufficient (balance|credit|fund)",
-        "the account has no credit",
-        "Add credit",
-        "stop",
-    ),
-    (
         rf"(key|credit|usage).limit|{_SPENDING_LIMIT}",
         "a spending limit was reached",
         "Raise it with the provider",
+        "stop",
+    ),
+    (
+        rf"^402 |{_NO_CREDIT}|credit balance|insufficient (balance|credit|fund)",
+        "the account has no credit",
+        "Add credit",
         "stop",
     ),
     (
@@ -54,7 +56,19 @@ _REFUSALS: list[tuple[str, str, str, Remedy]] = [
         "stop",
     ),
     (
-        r"moderation|flagged|guardrail|content.(policy|filter|management)",
+        r"require_parameters|requested parameters",
+        "no backend of that model takes all that is asked, such as a JSON schema or an effort",
+        "Choose another model, or drop the setting that it lacks",
+        "stop",
+    ),
+    (
+        r"(constraint|privacy)_(filtered|restricted)|no (allowed|endpoints) .*(policy|provider)",
+        "the routing or the account's settings leave that model no backend",
+        "Check backend, extra.provider and the account's privacy settings",
+        "stop",
+    ),
+    (
+        rf"{_BLOCKED}|moderation|flagged|guardrail|content.(policy|filter|management)",
         "a guardrail blocked the request",
         "Change the guardrail with the provider",
         "skip",
@@ -108,8 +122,12 @@ def classify(status: int, body: Any, headers: Mapping[str, str]) -> Failure:
     wait = _retry_after(headers.get("retry-after", ""))
     if status == 402 and wait is not None and "openrouter_in_flight_budget" in str(body):
         return Failure("too much spend in flight", wait=wait)
-    lasting = re.search(f"{_NO_CREDIT}|{_SPENDING_LIMIT}|model_not_found", words)
-    if (status in _PASSING or status >= 500) and not lasting:
+    lasting = re.search(f"{_NO_CREDIT}|{_SPENDING_LIMIT}|{_BLOCKED}|model_not_found", words)
+    # OpenRouter says itself whether a model that it cannot serve will be back.
+    retryable = dig(dig(body, "error") or body, "availability", "retryable")
+    if retryable is None:
+        retryable = (status in _PASSING or status >= 500) and not lasting
+    if retryable:
         return Failure(said, wait=wait)
     for pattern, meaning, advice, remedy in _REFUSALS:
         if re.search(pattern, words):

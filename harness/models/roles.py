@@ -36,7 +36,7 @@ def role_of(workspace: Workspace, role: Role, config: ModelConfig, prompt: str) 
         api=config.dialect,
         effort=config.effort,
         max_tokens=config.max_tokens,
-        extra=config.extra,
+        extra=config.fields,
         seed=isinstance(config, GuesserConfig) and config.seed,
         research=config.method if isinstance(config, OracleConfig) else None,
         recorded_evidence=isinstance(config, OracleConfig) and config.recorded_evidence,

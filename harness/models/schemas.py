@@ -4,9 +4,10 @@ import json
 from functools import cache
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from harness.game.records import Answer
+from harness.workspace.config import answer_token
 
 FirmAnswer = Literal["YES", "NO", "UNKNOWN"]
 Rationale = Annotated[str, Field(description="one short sentence")]
@@ -16,7 +17,13 @@ Numbers = Annotated[list[int], Field(description="numbers of the passages relied
 class Shape(BaseModel):
     """Every field is required. A server that ignores the schema may add others, unread."""
 
-    model_config = ConfigDict(strict=True, frozen=True)
+    model_config = ConfigDict(frozen=True)
+
+    @field_validator("answer", "basis", "kind", mode="before", check_fields=False)
+    @classmethod
+    def _is_in_any_case(cls, said: Any, info: ValidationInfo) -> Any:
+        token = answer_token(str(said).rstrip("."))
+        return token if info.field_name == "answer" else token.lower()
 
 
 class AskReply(Shape):

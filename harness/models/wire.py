@@ -1,19 +1,22 @@
 """Request bodies, in each provider's dialect."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
 from typing import Any
 
 from pydantic import BaseModel
 
 from harness.game.canon import digest
+from harness.models.completions import dig, items
 from harness.models.schemas import schema_of
 from harness.store.model_setup import ModelSetup
 from harness.workspace.model_config import SEARCH_DEFAULTS
 
 Json = dict[str, Any]
 Chat = list[dict[str, str]]
+_PLUGINS = ("web", "response-healing", "context-compression")
+"""OpenRouter's, which would search for a role, repair its reply or drop part of its chat."""
 
 
 @dataclass(frozen=True)
@@ -29,29 +32,70 @@ class Request:
 def single(
     setup: ModelSetup, chat: Chat, name: str, shape: type[BaseModel], about: Sequence[str] = ()
 ) -> Request:
-    """A request that no later one continues. Writing it to a cache would only cost more."""
-    schema = {"name": name, "strict": True, "schema": schema_of(shape)}
-    if setup.research == "openai":
-        return Request("/responses", _responses(setup, chat, schema) | setup.extra, about)
-    return Request("/chat/completions", _chat(setup, chat, schema) | setup.extra, about)
+    """A request for a JSON object, which no later one continues."""
+    return _request(setup, chat, _schema(name, shape), _no_caching(setup), about)
+
+
+def plain(setup: ModelSetup, chat: Chat) -> Request:
+    """A request for free text, which no later one continues."""
+    return _request(setup, chat, None, _no_caching(setup))
 
 
 def conversation(
     setup: ModelSetup, chat: Chat, name: str, shape: type[BaseModel], seed: int
 ) -> Request:
     """One turn of a chat that grows, and so gains from a cache."""
-    first = single(setup, chat, name, shape)
-    body = _caching(setup, digest(chat[:2])) | ({"seed": seed} if setup.seed else {}) | first.body
+    more = _caching(setup, digest(chat[:2])) | ({"seed": seed} if setup.seed else {})
+    first = _request(setup, chat, _schema(name, shape), more)
+    if all(one["role"] != following["role"] for one, following in pairwise(chat)):
+        return first
     merged = [
         {"role": role, "content": "\n\n".join(message["content"] for message in messages)}
         for role, messages in groupby(chat, lambda message: message["role"])
     ]
-    alternating = Request(first.path, body | {"messages": merged}) if merged != chat else None
-    return Request(first.path, body, alternating=alternating)
+    return replace(first, alternating=replace(first, body=first.body | {"messages": merged}))
+
+
+def _schema(name: str, shape: type[BaseModel]) -> Json:
+    return {"name": name, "strict": True, "schema": schema_of(shape)}
+
+
+def _request(
+    setup: ModelSetup, chat: Chat, schema: Json | None, more: Json, about: Sequence[str] = ()
+) -> Request:
+    if schema and setup.research == "openai":
+        path, body = "/responses", _responses(setup, chat, schema)
+    else:
+        path, body = "/chat/completions", _chat(setup, chat, schema)
+    body = _merged(more | body, setup.extra)
+    if setup.api == "openrouter":
+        body["plugins"] = _plugins(setup)
+    return Request(path, body, about or [message["content"] for message in chat])
+
+
+def _merged(ours: Any, theirs: Any) -> Any:
+    """Tables are merged, unless they are of different types. Anything else replaces ours."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        kept = {} if "type" in ours and theirs.get("type") not in (None, ours["type"]) else ours
+        return kept | {name: _merged(kept.get(name), value) for name, value in theirs.items()}
+    return theirs
+
+
+def _plugins(setup: ModelSetup) -> list[Any]:
+    """An account's default plugins apply unless a request names them. The user's own stand."""
+    own = items(setup.extra, "plugins")
+    named = [dig(plugin, "id") for plugin in own] + ["web"] * (":online" in setup.model)
+    return own + [{"id": name, "enabled": False} for name in _PLUGINS if name not in named]
+
+
+def _no_caching(setup: ModelSetup) -> Json:
+    """From 5.6 on, GPT bills for caching each long prompt whole. Earlier ones refuse the field."""
+    is_billed = setup.api != "compatible" and setup.is_at_least("gpt", (5, 6))
+    return {"prompt_cache_options": {"mode": "explicit"}} if is_billed else {}
 
 
 def _caching(setup: ModelSetup, key: str) -> Json:
-    if setup.api == "openrouter" and "anthropic/" in setup.model.lower():
+    if setup.is_routed_claude:
         control = {"type": "ephemeral", "ttl": "5m"}
         return {"session_id": key, "prompt_cache_key": key, "cache_control": control}
     if setup.api == "openrouter":
@@ -59,17 +103,17 @@ def _caching(setup: ModelSetup, key: str) -> Json:
     return {"prompt_cache_key": key} if setup.api == "openai" else {}
 
 
-def _chat(setup: ModelSetup, chat: Chat, schema: Json) -> Json:
+def _chat(setup: ModelSetup, chat: Chat, schema: Json | None) -> Json:
     body: Json = {
         "model": setup.model,
         "messages": chat,
-        "response_format": {"type": "json_schema", "json_schema": schema},
+        **({"response_format": {"type": "json_schema", "json_schema": schema}} if schema else {}),
         "max_completion_tokens" if setup.api == "openai" else "max_tokens": setup.max_tokens,
     }
-    if setup.effort and setup.api == "openrouter":
-        body["reasoning"] = {"effort": setup.effort}
-    elif setup.effort:
+    if setup.effort and setup.api != "openrouter":
         body["reasoning_effort"] = setup.effort
+    elif setup.effort and not setup.thinking_budget:
+        body["reasoning"] = {"effort": setup.effort}
     routing = {"only": [setup.backend], "allow_fallbacks": False} if setup.backend else {}
     if setup.research == "openrouter":
         body |= _web_search(SEARCH_DEFAULTS | setup.search)

@@ -1,5 +1,6 @@
 """Locks between processes. Each dies with its holder, so a killed process blocks nobody."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -8,6 +9,7 @@ from harness import files
 from harness.errors import HarnessError
 
 POLL_SECONDS = 0.05
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
 
 
 def _folder(root: Path) -> Path:
@@ -31,6 +33,13 @@ def lock(root: Path, name: str, *, wait: bool = False) -> Iterator[None]:
             except Timeout:
                 message = f"Another process is writing {name}. Wait for it to finish, or stop it."
                 raise Busy(message) from None
+            except OSError as error:
+                if error.errno not in _NO_LOCKS:
+                    raise
+                raise HarnessError(
+                    f"{root} is on a file system that has no locks, so two processes could pay "
+                    "for one call. Move the workspace to a local disk, or mount it with locking."
+                ) from None
         yield
 
 

@@ -1,14 +1,16 @@
 """A model's settings, as cassettes record them."""
 
+import re
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from harness.game.canon import digest
 from harness.game.records import Record
 
 Api = Literal["openrouter", "openai", "compatible"]
 Research = Literal["openrouter", "openai", "notes"]
+ROLE_MAX_TOKENS = 4096
 
 
 class ModelSetup(Record):
@@ -30,16 +32,47 @@ class ModelSetup(Record):
     search: dict[str, str | int] = Field(default_factory=dict)
     """The search settings that were not at their defaults."""
 
+    @field_validator("extra")
+    @classmethod
+    def _has_no_tier(cls, extra: dict[str, Any]) -> dict[str, Any]:
+        """A tier changes a call's price and speed, but not its answer."""
+        return {name: value for name, value in extra.items() if name != "service_tier"}
+
+    def is_at_least(self, family: str, version: tuple[int, int]) -> bool:
+        """By the model's name, as in `gpt-5.6-luna`, `claude-opus-5` or `claude-4.5-sonnet`."""
+        found = re.search(rf"{family}\D*?-(\d)\b(?:[.-](\d\d?)\b)?", self.model.lower())
+        return bool(found and (int(found[1]), int(found[2] or 0)) >= version)
+
+    @property
+    def is_routed_claude(self) -> bool:
+        return self.api == "openrouter" and "anthropic/" in self.model.lower()
+
+    @property
+    def thinking_budget(self) -> Any:
+        """What `extra` sets in place of an effort."""
+        reasoning = self.extra.get("reasoning")
+        return reasoning.get("max_tokens") if isinstance(reasoning, dict) else None
+
+    @property
+    def _thinks_by_its_cap(self) -> bool:
+        """OpenRouter gives a Claude before 4.6 a share of the token cap to think with."""
+        thinks = self.effort not in (None, "none") or "reasoning" in self.extra
+        has_budget = self.is_routed_claude and not self.is_at_least("claude", (4, 6))
+        return thinks and has_budget and not self.thinking_budget
+
     def defining(self) -> dict[str, Any]:
         """What makes a panel's role itself.
 
-        A cut-off verdict is never used, so the token cap is left out. So is a built-in prompt's
-        version, since an upgrade should not start a second pool, and so is the backend.
+        A cut-off verdict is never used, so the token cap is left out unless it sets how long the
+        model thinks. So is a built-in prompt's version, since an upgrade should not start a
+        second pool, and so is the backend.
         The server is compared apart, because earlier formats did not note it.
         """
         fields = self.model_dump(
             include={"model", "effort", "extra", "research", "recorded_evidence"}
         )
+        if self.max_tokens != ROLE_MAX_TOKENS and self._thinks_by_its_cap:
+            fields["max_tokens"] = self.max_tokens
         return fields | self.search | {"prompt_version": self.prompt_file and self.prompt_version}
 
     @property

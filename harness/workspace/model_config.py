@@ -1,12 +1,13 @@
 """The tables of `harness.toml` that name a model."""
 
 import re
-from typing import Annotated, Any, Self
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
-from harness.store.model_setup import Api, Research
+from harness.store.model_setup import ROLE_MAX_TOKENS, Api, Research
 from harness.validation import Settings
 
 _HOSTS: dict[str | None, Api] = {"openrouter.ai": "openrouter", "api.openai.com": "openai"}
@@ -15,8 +16,17 @@ SEARCH_DEFAULTS: dict[str, Any] = {"search_engine": "parallel", "max_searches": 
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
+def _by_tier(usual: int, flex: int) -> Callable[[dict[str, Any]], int]:
+    """A default that is higher on the flex tier, which is slow and often has no room."""
+    return lambda table: flex if _tier(table) == "flex" else usual
+
+
+def _tier(table: dict[str, Any]) -> Any:
+    return table.get("service_tier") or table.get("extra", {}).get("service_tier")
+
+
 class Prices(Settings):
-    """US dollars for a million tokens, and for one web search."""
+    """US dollars for a million tokens on the standard tier, and for one web search."""
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
@@ -32,12 +42,14 @@ class ModelConfig(Settings):
     api: Annotated[Api, AnyCase] | None = None
     backend: str | None = Field(default=None, min_length=1)
     effort: Annotated[str, AnyCase] | None = None
-    max_tokens: int = Field(default=4096, ge=1)
+    max_tokens: int = Field(default=ROLE_MAX_TOKENS, ge=1)
+    temperature: int | float | None = Field(default=None, ge=0)
+    service_tier: Annotated[Literal["flex"], AnyCase] | None = None
     extra: dict[str, JsonValue] = Field(default_factory=dict)
     prompt: str | None = None
     prices: Prices | None = None
-    timeout: float = Field(default=180, gt=0)
-    attempts: int = Field(default=20, ge=1, le=100)
+    timeout: float = Field(default_factory=_by_tier(180, 900), gt=0)
+    attempts: int = Field(default_factory=_by_tier(20, 90), ge=1, le=100)
 
     @field_validator("base_url")
     @classmethod
@@ -64,12 +76,26 @@ class ModelConfig(Settings):
         return extra
 
     @model_validator(mode="after")
-    def _can_pin(self) -> Self:
+    def _is_consistent(self) -> Self:
         if self.backend and self.dialect != "openrouter":
             raise ValueError('backend needs api = "openrouter"')
-        if self.backend and "provider" in self.extra:
-            raise ValueError("set backend or extra.provider, not both")
+        routing = self.extra.get("provider")
+        if self.backend and isinstance(routing, dict) and "only" in routing:
+            raise ValueError("set backend or extra.provider.only, not both")
+        for key in ("temperature", "service_tier"):
+            if key in self.extra and getattr(self, key) is not None:
+                raise ValueError(f"set {key} or extra.{key}, not both")
         return self
+
+    @property
+    def tier(self) -> JsonValue:
+        tier: JsonValue = _tier(vars(self))
+        return tier
+
+    @property
+    def fields(self) -> dict[str, JsonValue]:
+        """What is added to each request."""
+        return self.extra | self.model_dump(include={"temperature"}, exclude_none=True)
 
     @property
     def dialect(self) -> Api:
@@ -109,7 +135,7 @@ class OracleConfig(ModelConfig):
 
 class GuesserConfig(ModelConfig):
     max_tokens: int = Field(default=32768, ge=1)
-    timeout: float = Field(default=600, gt=0)
+    timeout: float = Field(default_factory=_by_tier(600, 900), gt=0)
     seed: bool = False
     prompt_from: str | None = None
 

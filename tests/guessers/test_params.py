@@ -41,7 +41,7 @@ def test_values_reach_a_function_as_the_types_it_declares(empty):
         (lambda view: "", {"n": 1}, "It takes none."),
         (lambda view, a, b: "", {"a": 1}, "needs a value for its parameter b"),
         ("baseline", {"confidence": 2}, "less than or equal to 1"),
-        ("model", {"temperature": 1}, "extra.NAME"),
+        ("model", {"top_p": 1}, "extra.NAME"),
         ("model", {"max_tokens": 0}, "max_tokens"),
         ("model", {"model.x": 0}, "not a table"),
         ("model", {"prompt": "none.txt"}, "none.txt"),

@@ -96,6 +96,8 @@ class Provider(ThreadingHTTPServer):
     def usual(self, seen):
         if seen.role == "guesser":
             return chat(self._move(seen), cost=self.cost)
+        if seen.role == "optimizer":
+            return chat("```\nAsk broad questions first.\n```", cost=self.cost)
         text = json.dumps(self._verdict(seen))
         if seen.path.endswith("/responses"):
             return _response(text)
@@ -142,7 +144,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        shape = body.get("response_format", {}).get("json_schema") or body["text"]["format"]
+        shape = body.get("response_format", {}).get("json_schema")
+        shape = shape or body.get("text", {}).get("format") or {"name": "optimizer"}
         headers = {name.lower(): value for name, value in self.headers.items()}
         seen = Seen(shape["name"].partition("_")[0], self.path, headers, body)
         server, reply = self.server, None
