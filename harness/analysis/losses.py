@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from math import fsum
 
 from harness.analysis.parts import DEAD_END, Account, Mark
@@ -13,11 +12,11 @@ from harness.store.recording import Round
 
 KINDS = {
     "repeated_guess": "guesses of a name that had already been rejected",
-    "known": "questions that had been asked, or whose answers followed from earlier ones",
-    "malformed": "malformed replies, and the rounds that those lost",
+    "known": "repeated questions, and others whose answers were already known",
+    "malformed": "malformed replies, with the penalty of any round that they ended",
     "junk": "junk questions, which ask nothing",
     "wrong_guess": "wrong guesses",
-    "dead_end": f"dead ends: narrow questions, from the {DEAD_END}th NO in a row on",
+    "dead_end": f"narrow questions in dead ends, after {DEAD_END - 1} NOs in a row",
     "unknown": "questions that the panel could not answer",
     "penalty": "the penalty for lost rounds",
 }
@@ -44,7 +43,7 @@ class Loss:
 
     @property
     def sentence(self) -> str:
-        return f"{self.turns:.2f} a round went on {KINDS[self.kind]}"
+        return f"{self.turns:.2f} turns a round went on {KINDS[self.kind]}"
 
 
 def losses(rounds: Iterable[tuple[Round, Account, float]]) -> list[Loss]:
@@ -55,9 +54,9 @@ def losses(rounds: Iterable[tuple[Round, Account, float]]) -> list[Loss]:
             found[kind].append((count * weight, _example(played, mark)))
     listed = []
     for kind in filter(found.__contains__, KINDS):
-        worst = (example for _, example in sorted(found[kind], key=lambda one: -one[0]))
+        worst = [example for _, example in sorted(found[kind], key=lambda one: -one[0])]
         turns = fsum(share for share, _ in found[kind])
-        listed.append(Loss(kind, turns, len(found[kind]), list(islice(worst, _EXAMPLES))))
+        listed.append(Loss(kind, turns, len(found[kind]), worst[:_EXAMPLES]))
     return sorted(listed, key=lambda loss: -round(loss.turns, 9))
 
 

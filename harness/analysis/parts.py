@@ -58,7 +58,7 @@ class Mark:
         """What the move and its answer do not already show. For most turns that is nothing."""
         said = [PARTS[self.part]] if self.part and self.part not in NEW.values() else []
         if self.after:
-            said[0] += f" from turn{'s' * (len(self.after) > 1)} {some(map(str, self.after))}"
+            said[0] += f" (see turn{'s' * (len(self.after) > 1)} {some(map(str, self.after))})"
         return ", ".join([*said, *(PATTERNS[one] for one in self.patterns)]).lower()
 
 

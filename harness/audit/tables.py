@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
+from harness.analysis.parts import account_of
 from harness.answers.stand_in.saved import saved_answers
 from harness.audit.cases import cases_in, standing
 from harness.game.records import Action, Ask, Ruling, spelled
@@ -15,6 +16,7 @@ from harness.store.lines import LOGS
 from harness.store.quote_checks import quote_checks
 from harness.store.recording import Recording, Round
 from harness.store.store import Store
+from harness.store.summaries import RoundSummary
 
 Row = dict[str, Any]
 """Keys that are not among a table's columns are ignored, and a missing one is NULL."""
@@ -41,16 +43,18 @@ def rows_of(held: Recording) -> Rows:
         return
     place: Row = {"round": name, "run": header.run, "subject": header.subject_id}
     place |= {"edition": header.edition.name, "round_kind": header.kind}
+    marks = account_of(held).marks if isinstance(held, Round) else []
+    parts = {mark.turn: mark.part for mark in marks}
     if isinstance(held, Round):
         yield "rounds", {**place, **_round(held)}
         for reply in held.replies:
             yield "replies", {"round": name, "turn": reply.turn, "text": reply.text}
         for turn in (turn for turn in held.turns if turn.violation):
-            yield "turns", {**place, **vars(turn), "kind": "violation"}
+            yield "turns", {**place, **vars(turn), "kind": "violation", "part": parts[turn.turn]}
     for number, action, ruling in standing(held):
         at = {"round": name, "turn": number}
         count = held.turns[number - 1].count if isinstance(held, Round) else None
-        ruled = _ruled(held, number, ruling)
+        ruled = _ruled(held, number, ruling) | {"part": parts.get(number)}
         yield "turns", {**place, **at, "count": count, **_asked(action), **ruled}
         for vote in ruling.votes:
             yield "votes", {**at, **vars(vote), "usage": None}
@@ -70,6 +74,7 @@ def _round(played: Round) -> Row:
         "outcome": end and end.outcome.reason,
         "count": played.count if played.kept_its_turns else None,
         "score": end and points(header.edition, end.outcome),
+        "estimate": bool(RoundSummary.of(played).estimates),
         "cost": played.costs().total,
         "ms": end and end.ms,
         "page": page and f"{page}/{header.subject_id}/{header.number}",

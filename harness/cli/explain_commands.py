@@ -13,7 +13,12 @@ Runs = Annotated[
 ]
 
 
-@command("explain", "Iterate on a Guesser", "baseline")
-def explain(call: Call, runs: Runs = None) -> None:
+@command("explain", "Iterate on a Guesser", "baseline", "subjects split")
+def explain(
+    call: Call,
+    runs: Runs = None,
+    by_subject: Annotated[bool, typer.Option("--by-subject", help="Add each subject.")] = False,
+) -> None:
     """Show where a run's questions go, and its largest losses."""
-    call.finish(harness.explain(call.workspace, runs or (), **call.options))
+    result = harness.explain(call.workspace, runs or (), **call.options)
+    call.finish(result, result.blocks(by_subject))

@@ -1,34 +1,66 @@
 """`explain`: where a Guesser's questions go."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from math import fsum
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from harness.analysis.losses import Loss, losses
-from harness.analysis.parts import PARTS, Part, account_of
+from harness import files
+from harness.analysis.parts import PARTS, PATTERNS, Part
+from harness.analysis.spending import Spending, spending_of
 from harness.commands.arguments import public
-from harness.errors import Problem
-from harness.phrases import NO_RUNS, plural, points
-from harness.results import Block, Line, Result, RunId, Table, Verbatim
-from harness.scoring.leaderboard import all_scores
+from harness.errors import FileError, HarnessError, Problem
+from harness.phrases import BOUNDS, NO_RUNS, dollars, percent, plural, points
+from harness.results import Block, Line, Result, Table, Verbatim
+from harness.scoring.leaderboard import all_scores, part_scored
+from harness.scoring.scores import RunScore
+from harness.store.recording import Round
 from harness.store.store import Store
+from harness.workspace.folders import visible_files
 from harness.workspace.workspace import Workspace
 
+if TYPE_CHECKING:
+    from harness.answers.goldens import Goldens
 
-@dataclass(frozen=True)
-class Spending:
-    parts: dict[Part, float]
-    losses: list[Loss]
+_LOSSES = 3
+_MOST_IN_FULL = 3
+"""Of more runs than this, each shows only its largest loss."""
 
 
 @dataclass(frozen=True)
 class RunAccount(Spending):
     run: str
+    guesser: str | None
+    board: str
     score: float | None
     bounds: tuple[float, float]
     estimate: bool
-    board: str
+    rounds: int
+    """Finished rounds."""
+    planned: int
+    unranked: str | None
+
+    @property
+    def label(self) -> str:
+        return self.run if self.guesser in (None, self.run) else f"{self.run}\n  {self.guesser}"
+
+    @property
+    def figures(self) -> dict[str, str]:
+        return {"Score": points(self.score, self.bounds, self.estimate), **_figures(self.parts)}
+
+    def habits(self, labelled: bool) -> dict[str, str]:
+        """Without goldens, nothing is known of wrong answers."""
+        turn, patterns = self.for_a_turn, self.patterns.items()
+        tokens = [f"{n:,.0f}" for n in (turn.input_tokens, turn.output_tokens) if n is not None]
+        return {
+            **{PATTERNS[one]: f"{n:.2f}" for one, n in patterns if labelled or one != "misled"},
+            "First guess right": f"{self.first_guess_right:,} of {self.guessed:,}",
+            "Tokens in/out": "/".join(tokens) if len(tokens) == 2 else "unknown",
+            "Cost a turn": dollars(turn.cost),
+        }
 
 
 @dataclass(frozen=True)
@@ -38,51 +70,132 @@ class Explanation(Result):
     runs: list[RunAccount]
     problems: list[Problem]
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self, by_subject: bool = False) -> Iterator[Block]:
         yield from [NO_RUNS] * (not self.runs)
-        boards = defaultdict(list)
+        for board in dict.fromkeys(run.board for run in self.runs):
+            runs = [run for run in self.runs if run.board == board]
+            labelled = any(run.patterns["misled"] for run in runs)
+            yield _table(f"{board}: turns in a round", {run.label: run.figures for run in runs})
+            title = "Patterns, which overlap the parts, and what a turn takes of the Guesser"
+            yield _table(title, {run.label: run.habits(labelled) for run in runs})
+        for run in self.runs if by_subject else ():
+            total = "Score" if run.score is not None else "So far"
+            rows = {
+                subject: {total: f"{sum(own.values()):.2f}", **_figures(own)}
+                for subject, own in run.subjects.items()
+            }
+            yield _table(f"{run.run}, by subject", rows)
+        yield from self._caveats()
         for run in self.runs:
-            boards[run.board].append(run)
-        for title, runs in boards.items():
-            rows = [
-                (
-                    RunId(run.run),
-                    points(run.score, run.bounds, run.estimate),
-                    *(f"{count:.2f}" for count in run.parts.values()),
+            yield from _losses(run, _LOSSES if len(self.runs) <= _MOST_IN_FULL else 1)
+
+    def _caveats(self) -> Iterator[Block]:
+        for run in self.runs:
+            if run.score is None:
+                yield Line(
+                    f"{run.run} is unfinished: {run.rounds:,} of {plural(run.planned, 'round')} "
+                    "ended. Its parts cover the turns so far, and add up to its lower bound.",
+                    "caution",
                 )
-                for run in runs
-            ]
-            yield Table(title, ["Run", ">Score", *(f">{one}" for one in PARTS.values())], rows)
-        for run in self.runs:
-            yield Line(run.run, "strong")
-            for loss in run.losses[:3]:
-                yield f"{loss.sentence}, in {plural(loss.rounds, 'round')}."
-                yield from (Verbatim(f"  {one.turn}  {one.said}") for one in loss.examples)
+            elif run.estimate and run.unranked:
+                yield Line(f"{run.run} is unranked: {run.unranked}.", "caution")
+        yield from [BOUNDS] * any(run.score is None for run in self.runs)
+
+
+def _figures(parts: Mapping[Part, float]) -> dict[str, str]:
+    return {PARTS[part]: f"{count:.2f}" for part, count in parts.items()}
+
+
+def _table(title: str, rows: Mapping[str, dict[str, str]]) -> Table:
+    """A single row reads better as a column."""
+    (name, first), *others = rows.items()
+    if not others:
+        return Table(title, ["", f">{name}"], list(first.items()))
+    headings = (">" + "\n".join(heading.rsplit(" ", 1)) for heading in first)
+    return Table(title, ["", *headings], [(name, *row.values()) for name, row in rows.items()])
+
+
+def _losses(run: RunAccount, most: int) -> Iterator[Block]:
+    if not run.losses:
+        yield f"{run.run} spent no turn that plainly could have been saved."
+        return
+    yield Line(f"Where {run.run} loses most", "strong")
+    for loss in run.losses[:most]:
+        share = f" ({percent(loss.turns / run.score)} of the score)" if run.score else ""
+        yield Line(f"{loss.sentence}{share}, in {plural(loss.rounds, 'round')}.", indent=2)
+        yield from (Verbatim(f"    {one.turn}  {one.said}", "quiet") for one in loss.examples)
 
 
 @public
-def explain(workspace: Workspace, runs: Sequence[str] = ()) -> Explanation:
+def explain(
+    workspace: Workspace,
+    runs: Sequence[str] = (),
+    *,
+    subjects: Sequence[str] = (),
+    split: str | None = None,
+) -> Explanation:
     """Split the scores of the named runs, or of all, by what their turns were spent on."""
     store, names = workspace.store(), set(map(workspace.run, runs))
     board = all_scores(workspace, store, hidden=bool(names))
     shown = [run for run in board if (run.run in names if names else run.kind != "fork")]
-    found = [
-        RunAccount(
-            **vars(store.derived(_spending, run.run)),
-            **{n: getattr(run, n) for n in ("run", "score", "bounds", "estimate", "board")},
-        )
-        for run in shown
-    ]
-    return Explanation(found, store.problems)
+    if only := sorted({workspace.subjects[one].id for one in workspace.chosen(subjects, split)}):
+        shown = _on(only, shown, store, named=bool(names))
+    labels, found = _labels(workspace.root), []
+    for run in shown:
+        spent = store.derived(_spending, run.run, only, labels)
+        scored = vars(run).keys() & RunAccount.__annotations__.keys()
+        found.append(RunAccount(**vars(spent), **{name: getattr(run, name) for name in scored}))
+    problems = [p for p in store.problems if not names or p.file.split("/")[1] in names]
+    return Explanation(found, problems)
 
 
-def _spending(store: Store, name: str) -> Spending:
-    run = store.summary(name)
-    planned = Counter(subject for subject, _ in run.planned) if run else Counter()
-    rounds = [
-        (played, account_of(played), 1 / planned[played.header.subject_id] / len(planned))
-        for played in store.rounds(store.paths(name))
-    ]
-    counts = [(account.parts(), weight) for _, account, weight in rounds]
-    parts = {part: fsum(own[part] * weight for own, weight in counts) for part in PARTS}
-    return Spending(parts, losses(rounds))
+def _on(subjects: list[str], runs: list[RunScore], store: Store, named: bool) -> list[RunScore]:
+    """The runs as if they had played only these subjects."""
+    found = []
+    for run in runs:
+        whole = store.summary(run.run)
+        if whole and (part := whole.only([key for key in whole.planned if key[0] in subjects])):
+            scored = part_scored(part, run)
+            board = f"{run.board}, only {plural(len(scored.subjects), 'subject')}"
+            found.append(replace(scored, board=board))
+        elif named:
+            raise HarnessError(f"{run.run} played none of these subjects.")
+    if runs and not found:
+        raise HarnessError("No run played any of these subjects.")
+    return found
+
+
+def _labels(root: Path) -> list[tuple[str, str]]:
+    """What the goldens are made from, which is much quicker to read than they are."""
+    if not (sheets := list(visible_files(root / "goldens"))):
+        return []
+    found = dict.fromkeys([*sheets, *visible_files(root / "subjects")], "")
+    for path in found:
+        # Whether a file that cannot be read matters is for `Goldens` to say.
+        with suppress(FileError):
+            found[path] = sha256(files.read_bytes(path)).hexdigest()
+    return [(ascii(path), content) for path, content in found.items()]
+
+
+@lru_cache(maxsize=1)
+def _goldens(root: Path, *labels: tuple[str, str]) -> "Goldens":
+    from harness.answers.goldens import Goldens
+
+    return Goldens(Workspace(root))
+
+
+def _spending(
+    store: Store, run: str, subjects: list[str], labels: list[tuple[str, str]]
+) -> Spending:
+    goldens = _goldens(store.root, *labels)
+
+    def wrong(played: Round) -> list[int]:
+        subject = played.header.subject_id
+        return [
+            turn
+            for turn, action, ruling in played.ruled()
+            if (golden := goldens.expect(subject, action))
+            and golden.verdict(ruling.answer) == "wrong"
+        ]
+
+    return spending_of(store, run, subjects, wrong)

@@ -7,6 +7,7 @@ from itertools import islice
 from statistics import fmean
 from typing import Any, Literal
 
+from harness.analysis.parts import Knowledge
 from harness.answers.pool import Found, Pool
 from harness.commands.arguments import public
 from harness.engine.limits import Limits
@@ -18,7 +19,6 @@ from harness.game.records import Ask, Guess, Reply
 from harness.game.view import View
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
-from harness.matching.actions import same_as
 from harness.phrases import percent, plural, span
 from harness.results import Block, Table
 from harness.scoring.statistics import Estimate, proportion, stratified_mean
@@ -228,8 +228,10 @@ def _kind(reply: Reply, view: View, pool: Pool) -> Kind:
         # The name alone counts for both Guessers, since only one had its description judged.
         return "named" if accepted or pool.subject.is_called(move.name) else "wrong_guess"
     if isinstance(move, Ask):
-        asked = {same_as(step.action) for step in view.history if step.action}
-        return "repeated_question" if same_as(move) in asked else "question"
+        known = Knowledge(pool.subject)
+        for turn, step in enumerate(view.history, 1):
+            known.add(turn, step.action, step.answer)
+        return "repeated_question" if known.part_of(move, None)[0] == "known" else "question"
     return "question" if move == "ask" else "violation"
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from harness.analysis.parts import Part, account_of
 from harness.answers.pools import Pools
 from harness.answers.source import Sourcing
 from harness.engine import loop
@@ -49,6 +50,11 @@ class Game:
     def estimate(self) -> bool:
         """Whether the score rests on anything but the pool's own panel, such as a stand-in."""
         return bool(RoundSummary.of(self.played).estimates)
+
+    @property
+    def parts(self) -> dict[Part, int]:
+        """What its turns were spent on, as in `assert not game.parts["repeated_guess"]`."""
+        return account_of(self.played).parts()
 
     def assert_unchanged(self) -> None:
         """Fail, naming the first turn that differs from the recording."""

@@ -2,7 +2,8 @@
 -- `action` is a question or guess as `spelled` gives it, and `key` is the same for its rewordings.
 CREATE TABLE rounds (
     folder TEXT, seq INT, round TEXT, run TEXT, kind TEXT, subject TEXT, number INT, edition TEXT,
-    pool TEXT, outcome TEXT, count INT, score INT, cost DOUBLE, ms BIGINT, page TEXT, "limit" INT
+    pool TEXT, outcome TEXT, count INT, score INT, cost DOUBLE, ms BIGINT, page TEXT, "limit" INT,
+    estimate BOOL
 );
 
 CREATE TABLE turns (
@@ -10,7 +11,7 @@ CREATE TABLE turns (
     turn INT, count INT, violation TEXT, kind TEXT, question TEXT, action TEXT, key TEXT,
     exact TEXT, junk BOOL, answer TEXT, "match" TEXT, cites TEXT, origin TEXT, panel TEXT,
     rationale TEXT, model TEXT, cost DOUBLE, cost_estimated BOOL, ms BIGINT, fills TEXT,
-    sources TEXT[], ruling TEXT, made BOOL
+    sources TEXT[], ruling TEXT, made BOOL, part TEXT
 );
 
 CREATE TABLE replies (folder TEXT, seq INT, round TEXT, turn INT, text TEXT);

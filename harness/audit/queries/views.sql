@@ -5,7 +5,7 @@ CREATE VIEW rounds AS
 SELECT * EXCLUDE (folder, seq, page, "limit") FROM kept.rounds ORDER BY folder, seq;
 
 CREATE VIEW turns AS
-SELECT round, run, subject, turn, kind, question, answer, violation, count, "match", ruling
+SELECT round, run, subject, turn, kind, question, answer, violation, count, "match", ruling, part
 FROM kept.turns ORDER BY folder, length(round), round, turn;
 
 CREATE VIEW replies AS SELECT round, turn, text FROM kept.replies ORDER BY folder, seq;

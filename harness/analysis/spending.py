@@ -1,0 +1,90 @@
+"""A run's account: its rounds' accounts, weighed as its score weighs them."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from math import fsum
+
+from harness.analysis.losses import Loss, losses
+from harness.analysis.parts import PARTS, PATTERNS, Part, Pattern, account_of
+from harness.game.records import Guess, Usage, total
+from harness.store.recording import Round
+from harness.store.store import Store
+
+
+@dataclass(frozen=True)
+class ForATurn:
+    """The Guesser's own, on average. None unless it is known for every turn."""
+
+    input_tokens: float | None
+    output_tokens: float | None
+    cost: float | None
+
+
+@dataclass(frozen=True)
+class Spending:
+    """Figures are for a round. While any is unfinished, they count the turns so far."""
+
+    parts: dict[Part, float]
+    """They add up to the score, or to its lower bound."""
+    subjects: dict[str, dict[Part, float]]
+    patterns: dict[Pattern, float]
+    losses: list[Loss]
+    guessed: int
+    """Rounds with a guess."""
+    first_guess_right: int
+    for_a_turn: ForATurn
+
+
+def spending_of(
+    store: Store,
+    name: str,
+    subjects: Collection[str] = (),
+    wrong: Callable[[Round], Collection[int]] = lambda _: (),
+) -> Spending:
+    """Of these subjects, or of all. `wrong` gives the turns that a golden calls wrong."""
+    run = store.summary(name)
+    planned = Counter(s for s, _ in (run.planned if run else ()) if not subjects or s in subjects)
+    rounds = [
+        (played, account_of(played, wrong(played)), 1 / planned[subject] / len(planned))
+        for subject in planned
+        for played in store.rounds(store.paths(f"{name}/{subject}"))
+        # An import cannot be resumed, so what it left unfinished is no part of any score.
+        if played.end or not played.header.origin
+    ]
+    sums = {subject: Counter[Part]() for subject in planned}
+    for played, account, _ in rounds:
+        sums[played.header.subject_id].update(account.parts())
+    means = {s: {part: own[part] / planned[s] for part in PARTS} for s, own in sums.items()}
+    firsts = [
+        next((turn.answer for turn in played.turns if isinstance(turn.action, Guess)), None)
+        for played, _, _ in rounds
+    ]
+    return Spending(
+        parts={part: fsum(own[part] / len(means) for own in means.values()) for part in PARTS},
+        subjects=means,
+        patterns={
+            pattern: fsum(w for _, own, w in rounds for one in own.marks if pattern in one.patterns)
+            for pattern in PATTERNS
+        },
+        losses=losses(rounds),
+        guessed=len(firsts) - firsts.count(None),
+        first_guess_right=firsts.count("YES"),
+        for_a_turn=_for_a_turn([played for played, _, _ in rounds]),
+    )
+
+
+def _for_a_turn(rounds: Sequence[Round]) -> ForATurn:
+    """What a fork took over was not paid for again. An import has totals only."""
+    turns = 0
+    used: list[Usage | None] = []
+    for played in rounds:
+        own = [reply.usage for reply in played.replies if not reply.inherited]
+        turns += len(own)
+        used += own
+    sums = (
+        total(usage.input_tokens if usage else None for usage in used),
+        total(usage.output_tokens if usage else None for usage in used),
+        total(played.costs().guesser for played in rounds),
+    )
+    return ForATurn(*(one / turns if one is not None and turns else None for one in sums))
