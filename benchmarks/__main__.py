@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import harness
-from benchmarks import calls, earlier, growth, offline, paid, simulations, start
+from benchmarks import calls, growth, offline, paid, simulations, start
 
 BENCHMARKS = {
     "help": start.help_page,
@@ -27,8 +27,6 @@ BENCHMARKS = {
     "coverage": growth.whole_workspace,
     "check": growth.check_after_a_run,
     "report": growth.first_page,
-    "earlier": earlier.first_commands,
-    "earlier-audit": earlier.large_audit,
     "intervals": simulations.compare_coverage,
     "false-winners": simulations.sweep_false_winners,
     "sweep-savings": simulations.sweep_savings,
@@ -51,7 +49,6 @@ def main() -> None:
         harness.import_rounds(published, [given.data])
         if not published.store().runs():
             sys.exit(f"There are no published rounds in {given.data}.")
-        earlier.note_source(published, Path(given.data))
         for name in given.names or BENCHMARKS:
             print(f"\n{name}: {BENCHMARKS[name].__doc__}", flush=True)
             BENCHMARKS[name](published)

@@ -49,7 +49,8 @@ def read_sheet_text(path: Path) -> str:
     """As `read_text`, and also Windows-1252, in which Excel saves its plain CSV."""
     data = read_bytes(path)
     try:
-        return decode(data, path)
+        # Sheets that were joined, as by a merge, have a byte order mark before each header.
+        return decode(data, path).replace("\ufeff", "")
     except FileError:
         from charset_normalizer import from_bytes
 

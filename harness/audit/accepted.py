@@ -1,19 +1,21 @@
 """Findings that a team knows of and has accepted, so that its gate fails on new ones only."""
 
 from collections.abc import Container, Iterable
-from dataclasses import astuple, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from harness import files
 from harness.matching import wording
 from harness.workspace.config import answer_token
-from harness.workspace.sheets import read_sheet, write_sheet
+from harness.workspace.sheets import edit_rows, read_sheet
 
 ACCEPTED_FILE = "accepted.csv"
+_REQUIRED = "ruling", "question", "answer", "verdict"
 
 Key = tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Accepted:
     ruling: str
     question: str
@@ -28,17 +30,26 @@ class Accepted:
         return self.ruling, *said
 
 
-_COLUMNS = [field.name for field in fields(Accepted)]
-
-
-def read_accepted(root: Path) -> list[Accepted]:
+def read_accepted(root: Path) -> dict[int, Accepted]:
+    """Each entry, by its line."""
     path = root / ACCEPTED_FILE
-    rows = read_sheet(path, _COLUMNS[:-1]) if path.exists() else []
-    return [Accepted(*(row[column] for column in _COLUMNS)) for row in rows]
+    rows = read_sheet(path, _REQUIRED) if path.exists() else []
+    return {row.line: Accepted(*(row[name] for name in (*_REQUIRED, "note"))) for row in rows}
 
 
 def write_accepted(root: Path, found: Iterable[Accepted], dropped: Container[Accepted]) -> None:
-    """Entries that stay keep their notes."""
-    entries = {entry.key: entry for entry in found}
-    entries |= {entry.key: entry for entry in read_accepted(root) if entry not in dropped}
-    write_sheet(root / ACCEPTED_FILE, [_COLUMNS, *sorted(map(astuple, entries.values()))])
+    """The rows that stay are left as they are, with whatever a team wrote beside them."""
+    entries = read_accepted(root)
+    known = {entry.key for entry in entries.values()}
+    new = [asdict(entry) for entry in sorted(found) if entry.key not in known]
+    gone = {line for line, entry in entries.items() if entry in dropped}
+    if new or gone:
+        edit_rows(root / ACCEPTED_FILE, _REQUIRED, new, gone)
+        _merge_by_union(root / ".gitattributes")
+
+
+def _merge_by_union(attributes: Path) -> None:
+    """Have git keep the rows of both branches, where it would otherwise stop on a conflict."""
+    text = files.read_bytes(attributes) if attributes.exists() else b""
+    if (rule := f"/{ACCEPTED_FILE} merge=union".encode()) not in text:
+        files.replace(attributes, b"\n".join([*text.splitlines(), rule, b""]))

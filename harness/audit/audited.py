@@ -12,12 +12,13 @@ from harness.audit.suspects import Suspect
 from harness.errors import Problem
 from harness.game.records import ANSWERS, Answer, Evidence, Guess, action_from
 from harness.passages import evidence_lines, first_lines
-from harness.phrases import VERDICTS, new_spend, percent, plural, span
+from harness.phrases import VERDICTS, new_spend, percent, plural, some, span
 from harness.results import Block, Line, Result, RunId, SubjectId, Table, Verbatim
 from harness.scoring.statistics import Estimate
 
 LITTLE = 0.5
 """Where goldens cover a smaller share of the rulings, the suspects come before the findings."""
+_LISTED = 20
 _COLUMNS = [">Labelled", ">Acceptable", ">Wrong", ">Needless UNKNOWN", ">Outside set"]
 
 
@@ -244,9 +245,13 @@ class Audited(Result):
         )
         parts = ("Subject", self.by_subject, SubjectId), ("Panel", self.by_panel, str)
         for heading, tallies, cell in parts:
-            rows = [(cell(one.name), *one.counts) for one in tallies if one.labelled]
+            shown, title = [one for one in tallies if one.labelled], ""
+            if shown[_LISTED:]:
+                title = f"The {_LISTED} of {len(shown):,} with the most faulty rulings"
+                shown = sorted(shown, key=lambda one: -one.faulty)[:_LISTED]
+            rows = [(cell(one.name), *one.counts) for one in shown]
             total = [(self.total.name, *self.total.counts)] * (len(rows) > 1)
-            yield Table("", [heading, *_COLUMNS], rows + total)
+            yield Table(title, [heading, *_COLUMNS], rows + total)
         yield Table(
             "Each role's own votes, where kept. Fixed and Broke count its changes to the Oracle's",
             ["Role", *_COLUMNS, ">Fixed", ">Broke"],
@@ -288,7 +293,7 @@ class Audited(Result):
         yield from first_lines([f"{g.file}, line {g.line}: {g.subject}: {g.question}" for g in odd])
         if waiting := sorted({one.subject for one in self.unmatched} - played):
             count = len(self.unmatched) - len(odd)
-            yield f"  {count} for subjects with no rulings yet: {', '.join(waiting)}"
+            yield f"  {count} for subjects with no rulings yet: {some(waiting)}"
         yield ""
 
     def summary(self) -> Iterator[str]:
@@ -299,14 +304,16 @@ class Audited(Result):
                 f"UNKNOWN, {total.outside_set:,} outside the set, {total.acceptable:,} acceptable. "
                 f"That makes {self.findings_in_words}."
             )
-            yield f"Labelled by: {', '.join(self.labelled_by)}."
+            yield f"Labelled by: {some(self.labelled_by)}."
         if accepted := sum(one.accepted and not one.reused for one in self.findings):
             yield f"Accepted: {plural(accepted, 'faulty ruling')}. Keep {ACCEPTED_FILE} in git."
-        for entry in self.no_longer_apply:
+        for entry in self.no_longer_apply[:_LISTED]:
             yield (
                 f"No longer a finding, so `harness audit --accept` drops it from {ACCEPTED_FILE}: "
                 f'{entry.ruling} "{entry.question}" {entry.answer}'
             )
+        if more := len(self.no_longer_apply[_LISTED:]):
+            yield f"It drops {more:,} more, which --json lists."
         yield from self._rates()
         if asked := self.asked:
             rest = "" if self.finished else " Repeat the command for the rest."
@@ -351,7 +358,7 @@ class Audited(Result):
 
 def unsettled(unread: Iterable[str], disputed: Iterable[str]) -> list[str]:
     """Goldens that could not be counted. They fail a gate, and nothing else."""
-    return [
+    lines = [
         *(
             f"{name} may hold labels, but was not read. Save it as .csv or .xlsx with the "
             "columns subject, question and answer, or move it out of goldens/."
@@ -362,3 +369,5 @@ def unsettled(unread: Iterable[str], disputed: Iterable[str]) -> list[str]:
             for dispute in disputed
         ),
     ]
+    more = [f"{len(lines) - _LISTED:,} more are disputed or unread. See `harness audit --json`."]
+    return lines[:_LISTED] + more if lines[_LISTED:] else lines

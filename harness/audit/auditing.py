@@ -1,5 +1,6 @@
 """The audit: the rulings under some filters, against the goldens."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from harness.audit import gate
@@ -98,15 +99,15 @@ def _findings(facts: Facts, accept: bool) -> tuple[list[Finding], list[Accepted]
             name = [*(problem.file for problem in facts.store.problems), *facts.goldens.unread][0]
             raise HarnessError(f"Nothing was accepted, because {name} was not read. Run `audit`.")
         today = [finding.entry for finding in findings if not finding.reused]
-        write_accepted(root, today, dropped=set(_gone(facts, read_accepted(root))))
-    entries = read_accepted(root)
+        write_accepted(root, today, dropped=set(_gone(facts, read_accepted(root).values())))
+    entries = read_accepted(root).values()
     keys = {entry.key for entry in entries}
     rulings = {one.ruling for one in findings if not one.reused and one.entry.key in keys}
     marked = [replace(one, accepted=True) if one.ruling in rulings else one for one in findings]
     return sorted(marked, key=lambda one: one.accepted), _gone(facts, entries)
 
 
-def _gone(facts: Facts, entries: list[Accepted]) -> list[Accepted]:
+def _gone(facts: Facts, entries: Collection[Accepted]) -> list[Accepted]:
     """Judged on the whole workspace, since a finding that the filters leave out still applies."""
     if not entries:
         return []

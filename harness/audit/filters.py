@@ -1,4 +1,4 @@
-"""The part of a workspace that `audit`, `label`, `retest` and `verify` look at."""
+"""The part of a workspace that `audit`, `label`, `retest`, `verify` and `search` look at."""
 
 import shlex
 from collections.abc import Sequence
@@ -12,8 +12,10 @@ class Filters:
     """A run's rulings are those behind its answers, wherever they were made."""
 
     runs: tuple[str, ...] = ()
-    subjects: tuple[str, ...] = ()
+    subjects: frozenset[str] = frozenset()
     edition: str | None = None
+    options: str = ""
+    """The same as options of a command. Empty for the whole workspace."""
 
     @classmethod
     def of(
@@ -21,22 +23,22 @@ class Filters:
         workspace: Workspace,
         runs: Sequence[str] = (),
         subjects: Sequence[str] = (),
+        split: str | None = None,
         edition: str | None = None,
     ) -> "Filters":
         """From the names that a user gives. An unknown one is an error."""
         recorded = workspace.store().subjects() if subjects else []
-        ids = {name if name in recorded else workspace.subjects[name].id for name in subjects}
-        return cls(
-            tuple(sorted(set(map(workspace.run, runs)))),
-            tuple(sorted(ids)),
-            workspace.edition(edition).name if edition else None,
-        )
+        ids = sorted({one if one in recorded else workspace.subjects[one].id for one in subjects})
+        runs = sorted(set(map(workspace.run, runs)))
+        edition = workspace.edition(edition).name if edition else None
+        words = [word for run in runs for word in ("--run", run)]
+        words += [word for subject in ids for word in ("--subject", subject)]
+        words += ["--split", split.strip().casefold()] if split else []
+        words += ["--edition", edition] if edition else []
+        return cls(tuple(runs), frozenset(workspace.chosen(ids, split)), edition, shlex.join(words))
 
     def __str__(self) -> str:
-        """As options of a command. Empty for the whole workspace."""
-        words = [word for run in self.runs for word in ("--run", run)]
-        words += [word for subject in self.subjects for word in ("--subject", subject)]
-        return shlex.join([*words, "--edition", self.edition] if self.edition else words)
+        return self.options
 
     def has(self, subject: str) -> bool:
         return not self.subjects or subject in self.subjects

@@ -9,7 +9,7 @@ from itertools import groupby
 from harness.audit.facts import Facts
 from harness.audit.tables import Row
 from harness.game.records import DIRECTION, Answer
-from harness.phrases import percent, plural
+from harness.phrases import percent, plural, some
 from harness.results import Block, Line, RunId, Table, Verbatim
 from harness.scoring.scores import RunScore, mean_bounds, ranks
 from harness.scoring.statistics import Interval
@@ -69,7 +69,7 @@ def impact_blocks(runs: list[Impact], false_wins: Counter[str], filters: str) ->
     changes = []
     for run in runs:
         moves = {"pass": run.could_pass, "draw level with": run.could_tie}
-        if said := [f"{how} {', '.join(others)}" for how, others in moves.items() if others]:
+        if said := [f"{how} {some(others)}" for how, others in moves.items() if others]:
             changes.append(f"{run.run} could {' and '.join(said)}.")
         if count := false_wins[run.run]:
             changes.append(

@@ -8,12 +8,13 @@ from typer import Argument, Option, echo
 
 import harness
 from harness.cli.app import Call, command
-from harness.cli.options import FILTERS, LIMITS, flag, value
+from harness.cli.options import LIMITS, flag, value
 from harness.cli.terminal import warn
 from harness.errors import HarnessError
 from harness.progress import report
 
 AUDIT = "Audit the Oracle"
+FILTERS = "only_runs subjects split only_edition"
 
 
 @command(

@@ -24,6 +24,7 @@ def audit_rulings(
     *,
     runs: Sequence[str] = (),
     subjects: Sequence[str] = (),
+    split: str | None = None,
     edition: str | None = None,
     suspects: int = 10,
     impact: bool = False,
@@ -39,7 +40,7 @@ def audit_rulings(
     `accept` first writes today's findings to `accepted.csv`, so that `max_wrong` passes them.
     `stand_in` first puts the questions, or a `sample` of them, to the stand-in, under `limits`.
     """
-    filters = Filters.of(workspace, runs, subjects, edition)
+    filters = Filters.of(workspace, runs, subjects, split, edition)
     gate = workspace.config.audit.unless(max_wrong=max_wrong, max_error_rate=max_error_rate)
     if sample is not None and not (stand_in and sample > 0):
         raise HarnessError("--sample N limits the questions that --stand-in asks. Pass both.")

@@ -11,7 +11,7 @@ from harness.commands.replay import Replayed, replay
 from harness.commands.report import audit_and_report
 from harness.errors import Problem
 from harness.passages import first_lines
-from harness.phrases import plural, points, span
+from harness.phrases import plural, points, some, span
 from harness.results import Block, Line, Result, Verbatim
 from harness.scoring.scores import RunScore
 from harness.store.provenance import MissingSource, missing_sources
@@ -129,6 +129,6 @@ def _describe(gone: list[MissingSource]) -> Iterator[str]:
         citing = sorted({name.partition("/")[0] for one in sources for name in one.cited_by})
         more = f" (and {plural(len(others), 'more round')})" if others else ""
         yield (
-            f"Missing source: {first.round}#{first.turns[0]}{more}, cited by {', '.join(citing)}. "
+            f"Missing source: {first.round}#{first.turns[0]}{more}, cited by {some(citing)}. "
             "Restore it from version control, or hide what cites it (`harness runs hide`)."
         )

@@ -21,7 +21,7 @@ from harness.phrases import plural
 from harness.report.transcript import turns_of
 from harness.results import Block, Line, Result, Verbatim
 from harness.store import locks
-from harness.workspace.sheets import append_row, read_sheet, remove_row, write_sheet
+from harness.workspace.sheets import edit_rows, read_sheet, write_sheet
 from harness.workspace.workspace import Workspace
 
 FOLLOWING_TURNS = 6
@@ -98,6 +98,7 @@ def label_queue(
     *,
     runs: Sequence[str] = (),
     subjects: Sequence[str] = (),
+    split: str | None = None,
     edition: str | None = None,
     suspects: int = 50,
     sample: int | None = None,
@@ -114,7 +115,7 @@ def label_queue(
     if not 1 <= part <= parts:
         raise HarnessError(f"There is no share {part}/{parts}. The first of two is 1/2.")
     name = labeller(workspace.root, by)
-    with gather(workspace, Filters.of(workspace, runs, subjects, edition)) as facts:
+    with gather(workspace, Filters.of(workspace, runs, subjects, split, edition)) as facts:
         items = _suspects(facts, suspects) if sample is None else _sample(facts, sample, seed)
     items = [item for item in items if int(digest(_question(item)), 16) % parts == part - 1]
     if parts == 1 and others_label(workspace.root, name):
@@ -135,7 +136,7 @@ def save_label(
     with locks.lock(workspace.root, "labels", wait=True):
         # A sheet that cannot be read stops this before the label is written, not after.
         Goldens(workspace)
-        append_row(workspace.root / labels_file(name), row, REQUIRED)
+        edit_rows(workspace.root / labels_file(name), REQUIRED, add=[row])
     disputes = Goldens(workspace).disputes_about(subject, action_from(item.question))
     return Saved(labels_file(name), list(map(str, disputes)))
 
@@ -149,7 +150,7 @@ def remove_label(workspace: Workspace, item: Item, by: str = "") -> None:
         rows = [row for row in read_sheet(path, REQUIRED) if row["answer"]]
         if not (same := [row for row in rows if question_of(row, workspace) == wanted]):
             raise FileError(path, f'has no label for "{item.question}". Nothing was removed.')
-        remove_row(same[-1], REQUIRED)
+        edit_rows(path, REQUIRED, remove={same[-1].line})
 
 
 def _question(item: Item) -> tuple[str, str]:

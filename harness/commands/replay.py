@@ -66,12 +66,14 @@ class Replayed(Result):
 
 
 @public
-def replay(workspace: Workspace, names: Sequence[str] = (), *, http: bool = False) -> Replayed:
+def replay(
+    workspace: Workspace, names: Sequence[str] = (), *, split: str | None = None, http: bool = False
+) -> Replayed:
     """Replay the named runs or rounds, or all. With `http`, their model calls are replayed too."""
     store, editions = workspace.store(), workspace.editions
     result = Replayed(calls=0 if http else None, problems=store.problems)
     result.hidden = [] if names else sorted(store.hidden())
-    for path in progress.counted(workspace.select(names), "cassettes replayed"):
+    for path in progress.counted(workspace.select(names, split), "cassettes replayed"):
         try:
             cassette = store.open(path)
             # Today's rules of that name, so that a changed rule shows.

@@ -93,6 +93,7 @@ def retest(
     from_evidence: bool = False,
     runs: Sequence[str] = (),
     subjects: Sequence[str] = (),
+    split: str | None = None,
     edition: str | None = None,
     suspects: int | None = None,
     sample: int | None = None,
@@ -111,7 +112,7 @@ def retest(
     if any(n is not None and n < 1 for n in (suspects, sample)) or (max_broke or 0) < 0:
         raise HarnessError("--suspects and --sample start at 1, and --max-broke at 0.")
     configs = {name: candidate_configs(workspace.config, name, from_evidence) for name in panels}
-    filters = Filters.of(workspace, runs, subjects, edition)
+    filters = Filters.of(workspace, runs, subjects, split, edition)
     with Session(workspace, limits) as session:
         chosen, uncounted = _chosen(session, filters, suspects, sample, seed)
         cases, skipped = retestable(chosen, as_defined(workspace.subjects), from_evidence)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from harness.audit.filters import Filters
 from harness.commands.arguments import public
 from harness.errors import Problem
 from harness.game.names import fold
@@ -80,18 +81,17 @@ def search(
     text: str = "",
     *,
     subjects: Sequence[str] = (),
+    split: str | None = None,
     edition: str | None = None,
 ) -> Searched:
     """Questions that hold every word of `text`, in any case and order. The most asked is first."""
     store, words = workspace.store(), fold(text).split() or text.split()
-    recorded = store.subjects()
-    chosen = [name if name in recorded else workspace.subjects[name].id for name in subjects]
-    edition = edition and workspace.edition(edition).name
+    only = Filters.of(workspace, (), subjects, split, edition)
     found = [
         question
-        for subject in dict.fromkeys(chosen or recorded)
+        for subject in filter(only.has, store.subjects())
         for question in _questions(workspace, store, subject, words)
-        if edition in (None, question.edition)
+        if only.edition in (None, question.edition)
     ]
     found.sort(key=lambda one: (-len(one.rulings), one.subject, one.question))
     return Searched(found, store.problems)

@@ -1,5 +1,6 @@
 """`sql`: a user's own query, and files for notebooks."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from pathlib import Path
 import duckdb
 
 from harness import files
-from harness.audit.database import quoted
+from harness.audit.database import Database, quoted
 from harness.audit.facts import gather
 from harness.audit.tables import Row
 from harness.audit.views import VIEWS, create_views
@@ -20,6 +21,11 @@ from harness.phrases import inert, plural
 from harness.results import Block, Result, Table, Verbatim
 from harness.workspace.sheets import sheet
 from harness.workspace.workspace import Workspace
+
+_ONLY_READS = (
+    "Give a query that reads the views, such as SELECT. It can open no file. "
+    "To write one, or to join files of your own in a notebook, use --out."
+)
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,8 @@ class Exported(Result):
 def sql(workspace: Workspace, query: str) -> Queried:
     """Run a query over the views."""
     with gather(workspace) as facts, _explained():
-        relation = _relation(create_views(facts, query), query)
+        create_views(facts, query)
+        relation = _relation(facts.db, query)
         columns: list[str] = []
         for name in relation.columns:
             # A join can return one name twice, and a row's keys must differ.
@@ -87,38 +94,37 @@ def export(
         raise HarnessError('A Parquet file holds one query. Give one, such as "FROM turns".')
     if path.exists() and not force:
         raise FileError(path, "exists already. Name another file, or replace it with --force.")
-    with (
-        gather(workspace) as facts,
-        _explained(),
-        files.replacing(path) as partial,
-    ):
-        db = create_views(facts, query if parquet else None)
+    with gather(workspace) as facts, _explained():
+        create_views(facts, query if parquet else None)
+        written = facts.db.scratch / "exported"
         if parquet and query:
-            _relation(db, query).write_parquet(str(partial))
+            _relation(facts.db, query).write_parquet(str(written))
         else:
-            _write_database(db, partial, query)
+            _write_database(facts.db, written, query)
+        with files.replacing(path) as partial:
+            shutil.copyfile(written, partial)
     return Exported(str(path), facts.store.problems)
 
 
-def _write_database(db: duckdb.DuckDBPyConnection, path: Path, query: str | None) -> None:
+def _write_database(db: Database, path: Path, query: str | None) -> None:
     if query:
         _relation(db, query).create("result")
-    try:
-        db.execute(f"ATTACH {quoted(str(path))} AS saved")
-        for view in (*VIEWS, "result") if query else VIEWS:
-            db.execute(f"CREATE TABLE saved.{view} AS FROM memory.main.{view}")
-        db.execute("DETACH saved")
-    finally:
-        Path(f"{path}.wal").unlink(missing_ok=True)
+    # Notebooks often have an older DuckDB, which cannot open the newest storage format.
+    db.tuples(f"ATTACH {quoted(str(path))} AS saved (STORAGE_VERSION 'v1.0.0')")
+    for view in (*VIEWS, "result") if query else VIEWS:
+        db.tuples(f"CREATE TABLE saved.{view} AS FROM memory.main.{view}")
+    db.tuples("DETACH saved")
 
 
-def _relation(db: duckdb.DuckDBPyConnection, query: str) -> duckdb.DuckDBPyRelation:
-    """Only statements that read. INSTALL would download, and COPY could overwrite a cassette."""
-    kinds = [statement.type.name for statement in db.extract_statements(query)]
-    # A PIVOT is a CREATE followed by a SELECT.
-    if not kinds or kinds[-1] != "SELECT" or not set(kinds) <= {"SELECT", "CREATE"}:
-        raise HarnessError("Give a query that reads, such as SELECT. To write a file, use --out.")
-    return db.sql(query)
+def _relation(db: Database, query: str) -> duckdb.DuckDBPyRelation:
+    """DuckDB itself keeps the query from the network, and from all files but this command's."""
+    db.tuples(
+        f"SET allowed_directories = [{quoted(str(db.scratch))}]; "
+        "SET enable_external_access = false; SET lock_configuration = true"
+    )
+    if (relation := db.connection.sql(query)) is None:
+        raise HarnessError(_ONLY_READS)
+    return relation
 
 
 def _plain(value: object) -> object:
@@ -137,5 +143,7 @@ def _explained() -> Iterator[None]:
         yield
     except (duckdb.IOException, duckdb.TransactionException):
         raise
+    except duckdb.PermissionException:
+        raise HarnessError(_ONLY_READS) from None
     except duckdb.Error as error:
         raise HarnessError(f"{error}\nThe views are {', '.join(VIEWS)}.") from None

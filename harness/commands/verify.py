@@ -111,6 +111,7 @@ def verify(
     *,
     runs: Sequence[str] = (),
     subjects: Sequence[str] = (),
+    split: str | None = None,
     edition: str | None = None,
     allow_hosts: Sequence[str] = (),
     retry: bool = False,
@@ -123,7 +124,7 @@ def verify(
     """
     from harness.citations import check_pages
 
-    with gather(workspace, Filters.of(workspace, runs, subjects, edition)) as facts:
+    with gather(workspace, Filters.of(workspace, runs, subjects, split, edition)) as facts:
         citations, skipped = _citations(load(facts.store, own_rulings(facts)))
     allowed = tuple(sorted(set(allow_hosts)))
 

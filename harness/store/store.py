@@ -4,9 +4,8 @@ Its unit is a folder, `RUN/SUBJECT`. A folder is read only if its content is new
 then once for all of its parts.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
 
 import orjson
 from pydantic_core import to_json
@@ -17,7 +16,6 @@ from harness.game.editions import Edition
 from harness.store import earlier
 from harness.store.derived import Deriving, adapter
 from harness.store.folder import CassetteFolder
-from harness.store.index import stamp_of
 from harness.store.lines import LOGS
 from harness.store.model_setup import ModelSetup
 from harness.store.plans import Plan, read_plan
@@ -35,8 +33,6 @@ from harness.store.rulings import (
     with_keys,
 )
 from harness.store.summaries import RoundSummary, RunSummary
-
-T = TypeVar("T")
 
 
 class Store(Deriving):
@@ -128,29 +124,6 @@ class Store(Deriving):
 
     def subjects(self) -> list[str]:
         return sorted({folder.partition("/")[2] for folder in self.folders()})
-
-    def listed(
-        self, name: str, folders: list[str], kind: type[T], make: Callable[[], T], *also: object
-    ) -> T:
-        data = self.listed_bytes(name, folders, lambda: to_json(make()), *also)
-        value: T = adapter(kind).validate_json(data)
-        return value
-
-    def listed_bytes(
-        self, name: str, folders: list[str], make: Callable[[], bytes], *also: object
-    ) -> bytes:
-        stamp = stamp_of([*map(self.stamp, folders), *also])
-        if (data := self.index.get(name, stamp)) is None:
-            data = make()
-            if all(map(self.is_current, folders)):
-                self.index.put(name, stamp, data)
-        return data
-
-    def kept(self, name: str, *made_from: object) -> bytes | None:
-        return self.index.get(name, stamp_of(made_from))
-
-    def keep(self, name: str, value: bytes, *made_from: object) -> None:
-        self.index.put(name, stamp_of(made_from), value)
 
     def stamp(self, folder: str) -> str:
         """Whoever looks at a folder learns of its damaged files, also if the index answers."""

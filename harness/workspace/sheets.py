@@ -4,9 +4,9 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,6 +22,7 @@ DELIMITERS = ",;\t|"
 _FORMULA = re.compile(r"'*[\s]*[=+\-@＝＋－＠]")  # noqa: RUF001
 # What a spreadsheet shows, and saves in a CSV, for a formula that failed.
 _FAILED = re.compile(r"#(N/A|GETTING_DATA|NAME\?|[A-Z/0]{3,}!)|Err:\d{3}")
+_CONFLICT = re.compile(r"<{7}( .*)?|={7}|>{7}( .*)?")
 
 T = TypeVar("T")
 Records = Iterable[tuple[int, list[str]]]
@@ -60,6 +61,9 @@ class Table:
         """The body, without empty rows and repeats of the header."""
         header = [cell.strip().casefold() for cell in self.header]
         for line, cells in self.body:
+            if cells and _CONFLICT.fullmatch(cells[0].strip()):
+                remedy = "Keep the rows that should stay, and delete the lines of marks."
+                raise FileError(self.file, f"holds a git merge conflict. {remedy}", line)
             if "".join(cells[len(header) :]).strip():
                 remedy = f'Put quotes around text with a "{self.delimiter}".'
                 raise FileError(self.file, f"has more cells than the header. {remedy}", line)
@@ -112,24 +116,25 @@ def limited(rows: Iterable[T], path: Path) -> list[T]:
     return found
 
 
-def append_row(path: Path, cells: dict[str, str], required: Sequence[str]) -> None:
-    """Add a row in the layout that the file has now, which a spreadsheet may have changed."""
-    text = files.read_sheet_text(path) if path.exists() else sheet([list(cells)]).replace("\r", "")
+def edit_rows(
+    path: Path,
+    required: Sequence[str],
+    add: Sequence[dict[str, str]] = (),
+    remove: Collection[int] = (),
+) -> None:
+    """Add rows to a text file, and remove those that start on some lines. All else stays.
+
+    New rows take the layout that the file has now, which a spreadsheet or a team may have changed.
+    """
+    text = files.read_sheet_text(path) if path.exists() else ",".join(add[0] if add else required)
     table = _text_table(text, path, lambda cells: names_all(cells, required))
-    columns = list(map(column_name, table.header))
-    if lacking := [name for name, cell in cells.items() if cell and name not in columns]:
+    columns, lines = list(map(column_name, table.header)), text.rstrip("\n").split("\n")
+    if lacking := [name for row in add for name in row if row[name] and name not in columns]:
         raise FileError(path, f'has no "{lacking[0]}" column. Add it.')
-    row = sheet([[cells.get(name, "") for name in columns]], table.delimiter).replace("\r\n", "\n")
-    files.replace(path, (text.rstrip("\n") + "\n" + row).encode("utf-8-sig"))
-
-
-def remove_row(row: SheetRow, required: Sequence[str]) -> None:
-    """Take one row out of a text file, and leave the others as they are."""
-    text = files.read_sheet_text(row.file)
-    table = _text_table(text, row.file, lambda cells: names_all(cells, required))
-    lines = io.StringIO(text).readlines()
-    end = next((line for line, _ in table.body if line > row.line), len(lines) + 1)
-    files.replace(row.file, "".join(lines[: row.line - 1] + lines[end - 1 :]).encode("utf-8-sig"))
+    bounds = pairwise([1, *(line for line, _ in table.body), len(lines) + 1])
+    kept = [line for at, end in bounds if at not in remove for line in lines[at - 1 : end - 1]]
+    added = sheet(([row.get(name, "") for name in columns] for row in add), table.delimiter)
+    files.replace(path, "\n".join([*kept, added.replace("\r\n", "\n")]).encode("utf-8-sig"))
 
 
 def names_all(header: list[str], required: Sequence[str]) -> bool:

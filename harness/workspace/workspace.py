@@ -11,6 +11,7 @@ from harness.errors import FileError, HarnessError, suggest
 from harness.game.editions import EDITIONS, Edition
 from harness.game.names import fold, safe_name
 from harness.game.rules import Rules
+from harness.phrases import some
 from harness.store.lines import LOGS
 from harness.store.recording import Round
 from harness.store.store import Store
@@ -159,7 +160,7 @@ class Workspace:
                 return found[0]
         return None
 
-    def select(self, names: Sequence[str] = ()) -> list[Path]:
+    def select(self, names: Sequence[str] = (), split: str | None = None) -> list[Path]:
         """The cassettes of `RUN`, `RUN/SUBJECT` and `RUN/SUBJECT/N` names.
 
         For no names, all but those of hidden runs.
@@ -167,11 +168,13 @@ class Workspace:
         names = [names] if isinstance(names, str) else names
         if not all(isinstance(name, str) for name in names):
             raise HarnessError(f"Runs and rounds are named by strings, one each, not by {names}.")
+        store, wanted = self.store(), set(self.chosen((), split))
         if names:
-            return list(dict.fromkeys(path for name in names for path in self._select(name)))
-        store = self.store()
-        hidden, depth = store.hidden(), len(store.folder.parts)
-        return [path for path in store.paths() if path.parts[depth] not in hidden]
+            paths = list(dict.fromkeys(path for name in names for path in self._select(name)))
+        else:
+            hidden, depth = store.hidden(), len(store.folder.parts)
+            paths = [path for path in store.paths() if path.parts[depth] not in hidden]
+        return [path for path in paths if path.parent.name in wanted] if wanted else paths
 
     def _split(self, name: str) -> tuple[str, str]:
         """A run, and what follows it. A model's name, such as `openai/gpt-5`, may hold slashes."""
@@ -198,15 +201,14 @@ class Workspace:
             raise HarnessError(f'Run {run} has no subject "{subject}". {suggest(subject, played)}')
         paths = store.paths(f"{run}/{subject}")
         if number and not (paths := [path for path in paths if path.stem == number.lstrip("0")]):
-            numbers = ", ".join(path.stem for path in store.paths(f"{run}/{subject}"))
+            numbers = some(path.stem for path in store.paths(f"{run}/{subject}"))
             raise HarnessError(f"{run}/{subject} has no round {number}. It has: {numbers}.")
         return paths
 
     def games(self, names: Sequence[str] = (), split: str | None = None) -> list[str]:
         """The finished rounds of the named runs. For no names, all imported and recorded ones."""
-        store, wanted = self.store(), set(self.chosen((), split))
-        paths = (path for path in self.select(names) if not wanted or path.parent.name in wanted)
-        held = (store.load(path).recording for path in paths)
+        store = self.store()
+        held = (store.load(path).recording for path in self.select(names, split))
         rounds = (played for played in held if isinstance(played, Round))
         if not (found := [p.name for p in rounds if p.is_game(evaluations=bool(names))]):
             raise HarnessError(f"There is no finished round in {', '.join(names) or self.root}.")

@@ -40,13 +40,40 @@ def test_files_for_notebooks(place):
     with duckdb.connect(database, read_only=True) as db:
         assert {name for (name,) in db.sql("SHOW TABLES").fetchall()} == set(VIEWS)
         assert db.sql("FROM turns").fetchall() == db.read_parquet(str(parquet)).fetchall()
+    # DuckDB 1.0 opens only the storage format 64.
+    assert int.from_bytes(database.read_bytes()[12:20], "little") == 64
     assert "exists already" in place.text("sql", "--out", database, status=2)
 
 
 def test_no_extension_is_ever_fetched(place):
     settings = "SELECT value FROM duckdb_settings() WHERE name LIKE 'auto%known_extensions'"
     assert place.sql(settings) == [("false",), ("false",)]
-    assert "a query that reads" in place.text("sql", "LOAD json", status=2)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "COPY turns TO '{}'",
+        "WITH c AS (COPY (SELECT 1) TO '{}') FROM c",
+        "EXPLAIN ANALYZE COPY turns TO '{}'",
+        "EXPORT DATABASE '{}.d'",
+        "ATTACH '{}.duckdb'; SELECT 1",
+        "SET enable_external_access = true; COPY turns TO '{}'; SELECT 1",
+        "CALL enable_logging(storage = 'file', storage_path = '{}'); SELECT 1",
+        "CALL enable_profiling(format = 'json', save_location = '{}.json'); SELECT 1",
+        "LOAD json",
+    ],
+)
+def test_a_query_writes_no_file(empty, query):
+    target = empty.write("notes.csv", "mine\n")
+    before = empty.files()
+    for out in ((), ("--out", empty.root / "all.duckdb")):
+        empty.run("sql", query.format(target), *out, status=2)
+        assert empty.files() == before
+
+
+def test_a_pivot_is_a_query(place):
+    assert place.sql("PIVOT (SELECT answer FROM turns) ON answer") == [(1, 1)]
 
 
 def test_a_bad_query_names_the_views(place):

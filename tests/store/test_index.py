@@ -15,10 +15,10 @@ from pydantic_core import to_jsonable_python
 
 import harness
 from harness import HarnessError, Sourcing
-from harness.store import index
+from harness.store import cassette, index
 from harness.store.store import Store
 from tests.support.episodes import imported
-from tests.support.rounds import WIN, asks, scripted, store
+from tests.support.rounds import WIN, asks, scripted, small_edition, store
 
 QUESTIONS = ["Is he alive?", "Was he born before 1900?", "Was he born before 1950?"]
 ASKED = [("Einstein", question) for question in QUESTIONS]
@@ -161,7 +161,8 @@ def test_after_any_change_the_answers_are_those_of_a_fresh_index(empty, monkeypa
     monkeypatch.setattr(index, "_SETTLED_NANOSECONDS", int(SETTLED_SECONDS * 1e9))
     empty.write("harness.toml", 'edition = "1.0"')
     pick, changes, workspace, seen = random.Random(seed), Changes(empty, seed), empty.workspace, []
-    answers(workspace, QUICK | SLOW)
+    refused = [one for one in answers(workspace, QUICK | SLOW).values() if isinstance(one, str)]
+    assert not refused, "two equal errors would show nothing"
     for name in pick.sample(CHANGES, len(CHANGES)):
         with suppress(HarnessError):
             getattr(changes, name)()
@@ -230,3 +231,69 @@ def test_processes_that_share_the_index_agree_while_it_is_damaged(empty):
             changes.damage_the_index()
             time.sleep(0.05)
     assert [(json.loads(out), errors) for out, errors in outputs] == [(expected, b"")] * 3
+
+
+def test_a_score_that_was_kept_follows_its_edition(empty):
+    rules = small_edition(empty)
+    store(empty, [WIN], edition=rules)
+
+    def standing():
+        (run,) = harness.score(empty.root).runs
+        return run.rank, run.unranked
+
+    assert standing() == (1, None)
+    empty.edit("harness.toml", "limit = 6", "limit = 7")
+    assert standing() == (None, "its edition has since been redefined")
+    empty.edit("harness.toml", "limit = 7", "limit = 6")
+    empty.edit("harness.toml", '["Einstein"]', '["Einstein", "Mario"]')
+    assert standing() == (None, "not the edition's full set of rounds")
+
+
+def first_answer(cassettes: Store, run: str) -> str:
+    return cassettes.round(f"{run}/albert-einstein/1").turns[0].answer
+
+
+readers = pytest.mark.parametrize(
+    "read",
+    [
+        lambda cassettes: cassettes.derived(first_answer, "a"),
+        lambda cassettes: cassettes.remembered(first_answer, "a"),
+        lambda cassettes: cassettes.rulings("albert-einstein").all[0].answer,
+    ],
+    ids=["derived", "remembered", "a folder's part"],
+)
+
+
+@readers
+def test_what_was_read_just_before_a_write_is_not_kept_for_the_new_content(
+    empty, monkeypatch, read
+):
+    store(empty, [*asks((QUESTIONS[0], "YES")), WIN])
+    plain = cassette.read
+
+    def then_written(path):
+        found = plain(path)
+        store(empty, [*asks((QUESTIONS[0], "NO")), WIN])
+        return found
+
+    with monkeypatch.context() as patch:
+        patch.setattr(cassette, "read", then_written)
+        read(empty.workspace.store())
+    assert read(empty.workspace.store()) == "NO"
+
+
+@readers
+def test_what_was_read_during_a_write_is_not_kept_for_the_content_before(empty, monkeypatch, read):
+    """Another process writes between the stamp and the reading, and git then undoes that."""
+    path = store(empty, [*asks((QUESTIONS[0], "YES")), WIN])
+    before, plain = path.read_bytes(), cassette.read
+
+    def written_meanwhile(path):
+        store(empty, [*asks((QUESTIONS[0], "NO")), WIN])
+        return plain(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(cassette, "read", written_meanwhile)
+        assert read(empty.workspace.store()) == "NO"
+    path.write_bytes(before)
+    assert read(empty.workspace.store()) == "YES"
