@@ -17,9 +17,10 @@ def init(
     folder: Annotated[Path | None, Argument(metavar="[DIR]")] = None,
     empty: Annotated[bool, Option("--empty", help="Leave the starter out.")] = False,
     pack: Annotated[bool, Option("--pack", help="Add 300 subjects, with splits.")] = False,
+    ci: Annotated[bool, Option("--ci", help="Add a GitHub Actions workflow for check.")] = False,
 ) -> None:
     """Make a workspace. Files that are there already are kept."""
-    call.finish(harness.init(call.folder / (folder or ""), empty=empty, pack=pack))
+    call.finish(harness.init(call.folder / (folder or ""), empty=empty, pack=pack, ci=ci))
 
 
 @command("import", "Start", "deep-20-bench/docs/data")

@@ -20,6 +20,7 @@ _GIT_FILES = {
     # Git on Windows would otherwise change the line ends of files that are appended to.
     ".gitattributes": b"* text=auto eol=lf\n*.http.json linguist-generated\n",
 }
+_WORKFLOW = ".github/workflows/check.yml"
 _PACK = "subjects/pack.csv"
 _PACK_EDITION = """\
 # The rules of edition 1.1, on every subject in subjects/. Choose a part with --split.
@@ -38,12 +39,18 @@ class Initialised(Result):
     kept: list[str]
     """Files that were there already, and were left alone."""
     pack: bool
+    ci: bool
 
     def blocks(self) -> Iterator[Block]:
         kept = f", kept {len(self.kept)} that were there" if self.kept else ""
         yield f"Workspace {self.root}: wrote {plural(self.written, 'file')}{kept}."
         if ".gitignore" in self.kept:
             yield "Your .gitignore was kept. It should list /report/ and /misses/."
+        if self.ci:
+            yield (
+                f"{_WORKFLOW} runs if this folder is a repository's top level. It installs what "
+                "the repository variable HARNESS_PACKAGE names: a git URL, or a wheel."
+            )
         if self.pack and CONFIG_FILE in self.kept:
             yield f"Your {CONFIG_FILE} was kept. Add this to it, and pass --edition pack:"
             yield Verbatim(_PACK_EDITION)
@@ -54,11 +61,12 @@ class Initialised(Result):
 
 @checked
 def init(
-    folder: str | PathLike[str] = ".", *, empty: bool = False, pack: bool = False
+    folder: str | PathLike[str] = ".", *, empty: bool = False, pack: bool = False, ci: bool = False
 ) -> Initialised:
     """Make a workspace. An empty one holds only the subjects of the built-in editions.
 
     `pack` adds 300 model-written subjects with splits, and makes their edition the default.
+    `ci` adds a GitHub Actions workflow that runs `check` and keeps the report.
     """
     root = Path(folder).resolve()
     if root.is_file():
@@ -68,13 +76,15 @@ def init(
         others = re.sub(r"\Aedition = .*\n\n", "", contents[CONFIG_FILE].decode())
         contents[CONFIG_FILE] = f'edition = "pack"\n\n{_PACK_EDITION}\n{others}'.encode()
         contents[_PACK] = (PACKAGE / "pack/subjects.csv").read_bytes()
+    if ci:
+        contents[_WORKFLOW] = Path(__file__).with_name("check-workflow.yml").read_bytes()
     kept = [name for name in contents if (root / name).exists()]
     for name in contents.keys() - kept:
         files.replace(root / name, contents[name], sync=False)
     for name in ("cassettes", "goldens"):
         with files.writing(root / name):
             (root / name).mkdir(exist_ok=True)
-    return Initialised(str(root), len(contents) - len(kept), kept, pack)
+    return Initialised(str(root), len(contents) - len(kept), kept, pack, ci)
 
 
 def _empty() -> dict[str, bytes]:

@@ -33,8 +33,8 @@ def lock(root: Path, name: str, *, wait: bool = False) -> Iterator[None]:
             except Timeout:
                 message = f"Another process is writing {name}. Wait for it to finish, or stop it."
                 raise Busy(message) from None
-            except OSError as error:
-                if error.errno not in _NO_LOCKS:
+            except (OSError, NotImplementedError) as error:
+                if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
                     raise
                 raise HarnessError(
                     f"{root} is on a file system that has no locks, so two processes could pay "

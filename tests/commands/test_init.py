@@ -1,4 +1,5 @@
 import pytest
+import yaml
 
 import harness
 from tests.support.place import Place
@@ -41,3 +42,11 @@ def test_git_keeps_line_ends_and_leaves_out_what_is_derived(starter):
     derived = [".locks/a.lock", ".harness/index", "report/index.html"]
     assert starter.git("check-ignore", *derived).split() == derived
     assert starter.git("check-attr", "eol", "cassettes/a/thor/1.jsonl").endswith("eol: lf\n")
+
+
+def test_the_workflow_runs_a_check_that_writes_the_report_it_keeps(starter):
+    starter.run("init", "--ci")
+    workflow = yaml.safe_load(starter.files()[".github/workflows/check.yml"])
+    *_, check, keep = workflow["jobs"]["check"]["steps"]
+    starter.run(*check["run"].split()[1:])
+    assert (starter.root / keep["with"]["path"] / "index.html").exists()
