@@ -226,14 +226,18 @@ class Audited(Result):
         yield from self.summary()
         yield from (Line(f"Failed: {failure}", "bad") for failure in self.failures)
 
-    def impact_blocks(self) -> Iterator[Block]:
-        false_wins = Counter(
+    @property
+    def false_wins(self) -> Counter[str]:
+        """For each run, the rounds that it won on a guess that a golden rejects."""
+        return Counter(
             one.round.partition("/")[0]
             for one in self.findings
             if (one.verdict, one.answer) == ("wrong", "YES")
             if isinstance(action_from(one.question), Guess)
         )
-        return impact_blocks(self.impact, false_wins, self.filters)
+
+    def impact_blocks(self) -> Iterator[Block]:
+        return impact_blocks(self.impact, self.false_wins, self.filters)
 
     def tables(self) -> Iterator[Table]:
         """The counts of verdicts. Some of these tables may have no rows."""

@@ -60,11 +60,11 @@ class Stake:
 
 def impact_blocks(runs: list[Impact], false_wins: Counter[str], filters: str) -> Iterator[Block]:
     """`false_wins` counts by run the mistakes that helped, which no best score can show."""
-    columns = ["Run", ">Score", ">Best score", ">Rank", ">Best rank", ">Answers labelled"]
+    columns = ["Run", ">Score", ">At best", ">Rank", ">Best rank", ">Answers labelled"]
     for title, board in groupby(runs, lambda run: run.board):
         yield Table(title, columns, [run.cells() for run in board])
-    yield "The best score has each round won right after its first wrong answer."
-    yield "The best rank sets it against the others' recorded scores."
+    yield "At best, each round is won right after its first wrong answer."
+    yield "The best rank sets that against the others' recorded scores."
     yield "Mistakes that nobody has labelled are in neither.\n"
     changes = []
     for run in runs:

@@ -14,15 +14,20 @@ from harness.citations.matching import find_quotes
 from harness.citations.request import Reply
 from harness.citations.results import PageError, QuoteResult
 from harness.citations.shown import why_not_shown
-from harness.citations.threads import background_loop, in_thread
+from harness.citations.threads import in_thread
 
 MAX_HOSTS_AT_ONCE = 8
 
 
 def check_pages(
-    quotes: Mapping[str, Sequence[str]], allow_hosts: Collection[str] = ()
+    loop: asyncio.AbstractEventLoop,
+    quotes: Mapping[str, Sequence[str]],
+    allow_hosts: Collection[str] = (),
 ) -> Generator[tuple[str, list[QuoteResult]], None, None]:
-    """Each address with one result for each of its quotes. Closing the iterator stops the work."""
+    """Each address with one result for each of its quotes. Closing the iterator stops the work.
+
+    The loop runs in another thread, so that a slow caller does not make requests time out.
+    """
     checker = _Checker(Fetcher(guard.allowed_hosts(allow_hosts)))
     pages: defaultdict[URL, list[str]] = defaultdict(list)
     for address, excerpts in quotes.items():
@@ -30,15 +35,18 @@ def check_pages(
             pages[guard.parse(address)].append(address)
         except PageError as error:
             yield address, [error.result] * len(excerpts)
-    # The loop has its own thread, so that a slow caller does not make requests time out.
-    with background_loop() as loop:
-        pending = {}
+    pending = {}
+    try:
         for url, addresses in pages.items():
             wanted = [quote for address in addresses for quote in quotes[address]]
             pending[asyncio.run_coroutine_threadsafe(checker.check(url, wanted), loop)] = addresses
         for done in as_completed(pending):
             for address in pending[done]:
                 yield address, [done.result()[quote] for quote in quotes[address]]
+    finally:
+        # The last go first, or each cancelled page would let the next in its queue start.
+        for future in reversed(pending):
+            future.cancel()
 
 
 class _Checker:

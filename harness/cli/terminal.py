@@ -106,8 +106,3 @@ def _widths(lines: Iterable[tuple[str, ...]]) -> list[int]:
 def _padded(cell: str, width: int, column: str) -> str:
     gap = " " * (width - _width(cell))
     return gap + cell if column.startswith(">") else cell + gap
-
-
-def say(text: object = "", *, colour: str | None = None, bold: bool = False) -> None:
-    """For the presenters that are left."""
-    typer.secho(inert(text), fg=colour, bold=bold or None)

@@ -12,6 +12,7 @@ from harness.audit.facts import gather
 from harness.audit.filters import Filters
 from harness.audit.selection import Selected, load, own_rulings
 from harness.commands.arguments import public
+from harness.engine.loop import event_loop
 from harness.errors import Problem
 from harness.phrases import QUOTE_STATUSES, plural, tally
 from harness.results import Block, Line, Result, Table, Verbatim
@@ -122,7 +123,7 @@ def verify(
 
     `retry` also fetches those whose failure may have passed, and `again` fetches all.
     """
-    from harness.citations import check_pages
+    from harness.citations.checking import check_pages
 
     with gather(workspace, Filters.of(workspace, runs, subjects, split, edition)) as facts:
         citations, skipped = _citations(load(facts.store, own_rulings(facts)))
@@ -139,7 +140,10 @@ def verify(
             if len(checks) < len(one.excerpts) or any(map(is_due, checks)):
                 due[one.url].append(one)
         quotes = {url: [e for one in cited for e in one.excerpts] for url, cited in due.items()}
-        with suppress(KeyboardInterrupt), closing(check_pages(quotes, allowed)) as checked:
+        with (
+            suppress(KeyboardInterrupt),
+            closing(check_pages(event_loop(), quotes, allowed)) as checked,
+        ):
             for url, results in checked:
                 at, found = datetime.now(UTC), dict(zip(quotes[url], results, strict=True))
                 for one in due.pop(url):

@@ -10,7 +10,7 @@ from pydantic import AliasPath, BaseModel, ConfigDict, FailFast, Field, Validati
 from harness.errors import FileError
 from harness.game.editions import EDITIONS, MAX_ROUNDS
 from harness.game.names import safe_name
-from harness.game.records import Outcome, Reply, Role, Turn
+from harness.game.records import Outcome, Reply, Role, Turn, Usage
 from harness.game.rules import Rules
 from harness.game.subjects import Subject
 from harness.game.view import variation_token
@@ -178,10 +178,16 @@ class Draft:
 
 
 def ending(
-    reason: str, count: int, code: str | None, costs: Costs, ms: int | None, turns: int
+    reason: str,
+    count: int,
+    code: str | None,
+    costs: Costs,
+    ms: int | None,
+    turns: int,
+    used: Usage | None = None,
 ) -> End | Pause:
     if reason in ("infrastructure_failure", "interrupted"):
         message = f"infrastructure failure in the source: {code or reason}"
         return Pause(turn=turns + 1, reason="provider", message=message, costs=costs)
     outcome = Outcome.model_validate({"reason": reason, "count": count, "code": code})
-    return End(outcome=outcome, costs=costs, ms=ms)
+    return End(outcome=outcome, costs=costs, ms=ms, usage=used)

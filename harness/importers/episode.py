@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from harness.game import records
 from harness.game.names import safe_name
 from harness.game.records import (
     Action,
@@ -33,6 +34,12 @@ from harness.store.recording import Round
 class Usage(Document):
     cost_usd: Dollars | None = None
     latency_ms: Count | None = None
+
+
+class Tokens(Document):
+    input_tokens: Count | None = None
+    cached_tokens: Count | None = at("cached_input_tokens", None)
+    output_tokens: Count | None = None
 
 
 class Cited(Document):
@@ -140,6 +147,7 @@ class Episode(Document):
     terminal_reason: str
     total_turns: Count
     counted_questions: Count
+    tokens: Tokens | None = at("telemetry.guesser", None)
     oracle: Usage = at("telemetry.oracle")
     validator: Usage = at("telemetry.validator")
     turns: Items[Annotated[ActionTurn | ViolationTurn, Field(discriminator="turn_type")]]
@@ -160,7 +168,8 @@ class Episode(Document):
         }
         turns = [turn.turn(start, shares) for turn in self.turns]
         count, ms = self.counted_questions, self.duration_ms
-        last = draft.ending(self.terminal_reason, count, code, costs, ms, len(turns))
+        used = records.Usage(**vars(self.tokens)) if self.tokens else None
+        last = draft.ending(self.terminal_reason, count, code, costs, ms, len(turns), used)
         return start.round([fuller.get(reply.turn, reply) for reply in replies], turns, last)
 
     def _share(self, action: str, whole: Usage) -> Usage:

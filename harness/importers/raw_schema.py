@@ -90,6 +90,7 @@ class Result(episode.Episode):
     costs: _RoleCosts = at("summary.costs_usd")
     reviewer_cost: Dollars | None = at("summary.oracle_quality.reviewer_cost_usd", None)
     judge_cost: Dollars | None = at("summary.oracle_quality.judge_cost_usd", None)
+    tokens: episode.Tokens | None = at("llm_details.guesser.metrics", None)
     oracle: episode.Usage = at("llm_details.oracle.metrics", episode.Usage())
     validator: episode.Usage = at("llm_details.validator.metrics", episode.Usage())
     models: dict[str, draft.SourceModel]

@@ -210,6 +210,8 @@ class End(Record):
     costs: Costs | None = None
     """The source's totals, where it has no figures for single calls."""
     ms: int | None = None
+    usage: Usage | None = None
+    """The source's totals for the Guesser."""
 
 
 class Begun(Record):

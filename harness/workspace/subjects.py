@@ -18,7 +18,7 @@ from harness.errors import FileError, HarnessError, suggest
 from harness.game.editions import TARGETS
 from harness.game.names import fold
 from harness.game.subjects import IMPORTED, Subject
-from harness.phrases import some
+from harness.phrases import one_line, some
 from harness.validation import Settings, read_toml, validate
 from harness.workspace import sheets
 from harness.workspace.folders import visible_files
@@ -207,9 +207,10 @@ def _read(path: Path) -> list[_Written]:
 def _fields(row: sheets.SheetRow) -> SubjectFile:
     if mistyped := _mistyped(tuple(row.cells)):
         raise FileError(row.file, 'has a column "{}". Name it "{}".'.format(*mistyped))
-    cells: dict[str, object] = {column: row[column] for column in _COLUMNS if row[column]}
+    # A cell that was pasted or wrapped holds no-break spaces and line breaks, which nobody sees.
+    cells: dict[str, object] = {name: one_line(row[name]) for name in _COLUMNS if row[name]}
     for column, separators in _LISTS.items():
-        cells[column] = [part for part in re.split(separators, row[column]) if part.strip()]
+        cells[column] = list(filter(None, map(one_line, re.split(separators, row[column]))))
     return validate(SubjectFile, cells, row.file, "Correct that row.", row.line)
 
 

@@ -61,7 +61,7 @@ def test_no_extension_is_ever_fetched(place):
         "SET enable_external_access = true; COPY turns TO '{}'; SELECT 1",
         "CALL enable_logging(storage = 'file', storage_path = '{}'); SELECT 1",
         "CALL enable_profiling(format = 'json', save_location = '{}.json'); SELECT 1",
-        "LOAD json",
+        "-- {}",
     ],
 )
 def test_a_query_writes_no_file(empty, query):

@@ -185,3 +185,13 @@ def test_a_failed_trial_has_no_invented_count(empty, data):
     name = empty.json("import", data / "deep20bench/raw")["unscored"][0]
     assert "its turns were not kept" in empty.text("show", name)
     assert empty.sql("SELECT DISTINCT count FROM rounds WHERE outcome IS NULL") == [(None,)]
+
+
+def test_a_round_keeps_its_guessers_tokens(data, empty):
+    file = min((data / "deep20bench/published").rglob("trial-001.json"))
+    counted = json.loads(file.read_bytes())["episode"]["telemetry"]["guesser"]
+    empty.run("import", file)
+    (played,) = empty.workspace.store().rounds()
+    used = played.end.usage
+    assert used.input_tokens + used.output_tokens == counted["total_tokens"]
+    assert used.cached_tokens == counted["cached_input_tokens"]

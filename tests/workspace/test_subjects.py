@@ -102,3 +102,12 @@ def test_same_subject_restores_several_and_leaves_their_workbook_alone(starter):
     assert path.read_bytes() == saved
     move_to_a_workbook(" Edited again.")
     assert not ranked()
+
+
+def test_spaces_and_breaks_that_nobody_sees_make_no_other_subject(empty):
+    def read(row):
+        empty.write("subjects/more.csv", f"name,category,description,aliases\n{row}\n")
+        return empty.workspace.subjects["tea pot"]
+
+    pasted = read('Tea\xa0pot,thing,"For brewing\ntea",tea\xa0kettle')
+    assert pasted == read("Tea pot,thing,For brewing tea,tea kettle")
