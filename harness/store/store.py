@@ -6,6 +6,7 @@ then once for all of its parts.
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import orjson
 from pydantic_core import to_json
@@ -98,16 +99,16 @@ class Store(Deriving):
 
     def panels(self) -> list[PanelUse]:
         """Every set-up under which a panel has been called."""
-        return self.derived(_panels)
+        return [PanelUse(*use) for use in self.derived(_gathered, "panels")]
 
     def as_recorded(self, setup: ModelSetup) -> ModelSetup:
         """Without its server, if earlier formats called it there. Their records then equal it."""
-        was_called = (setup.model, setup.server) in self.derived(_earlier_servers)
+        was_called = [setup.model, setup.server] in self.derived(_gathered, "servers")
         return setup.model_copy(update={"server": None}) if was_called else setup
 
     def scopes(self) -> list[Scope]:
         """Each panel, edition and pool that any ruling has."""
-        return self.derived(_scopes)
+        return [Scope(*found) for found in self.derived(_gathered, "scopes")]
 
     def editions(self) -> list[Edition]:
         """Those that runs and logs were made under, as far as their plans show them."""
@@ -193,29 +194,19 @@ def _keyed(store: Store, run: str, subject: str) -> bytes:
     return with_keys(store._part(folder, "unkeyed"))
 
 
-def _panels(store: Store) -> list[PanelUse]:
-    parts = sorted({store._part(folder, "panels") for folder in store.folders()})
-    return [PanelUse(*use) for part in parts for use in orjson.loads(part)]
-
-
-def _earlier_servers(store: Store) -> set[tuple[str, str]]:
-    parts = {store._part(folder, "servers") for folder in store.folders()}
-    return {tuple(found) for part in parts for found in orjson.loads(part)}
-
-
-def _scopes(store: Store) -> list[Scope]:
-    parts = {store._part(folder, "scopes") for folder in store.folders()}
-    return sorted({Scope(*found) for part in parts for found in orjson.loads(part)})
+def _gathered(store: Store, part: str) -> list[Any]:
+    """The distinct items that all folders list in one of their parts."""
+    parts = {store._part(folder, part) for folder in store.folders()}
+    items = {orjson.dumps(item): item for data in parts for item in orjson.loads(data)}
+    return [items[key] for key in sorted(items)]
 
 
 def _editions(store: Store) -> list[Edition]:
     found = {}
     for run in (LOGS, *store.runs()):
         if first := next(store.recordings(store.paths(run)), None):
-            rules, alone = (
-                first.header.edition,
-                Plan(subjects=(first.header.subject_id,), numbers=(1,)),
-            )
+            rules = first.header.edition
+            alone = Plan(subjects=(first.header.subject_id,), numbers=(1,))
             plan = max((*store.plans(run), alone), key=lambda one: (one.whole, len(one.rounds)))
             if plan.whole or rules.name not in found:
                 found[rules.name] = Edition(rules, plan.ids, max(plan.numbers))
