@@ -17,7 +17,7 @@ from harness.engine.session import Session
 from harness.engine.spec import RunSpec, run_name
 from harness.errors import HarnessError, Paused
 from harness.game import briefing
-from harness.game.records import Answer, Ending, Reply, Turn
+from harness.game.records import Answer, Ending, Reply, Turn, total
 from harness.game.state import RoundState, points
 from harness.game.view import View
 from harness.guessers.guesser import Guesser, Move
@@ -72,6 +72,8 @@ class _Position:
     estimate: bool = False
     failed: tuple[str | None, ...] = ()
     """The moves whose calls have just failed, one after another."""
+    missed: Reply | None = None
+    """This turn's last move, if that was a miss. The move that replaces it takes over its cost."""
 
     @property
     def score(self) -> int | None:
@@ -101,7 +103,8 @@ class _Shared:
     def __init__(self, env: "Env") -> None:
         self.process, self.session = os.getpid(), Session(env.workspace, env.limits)
         self.sources = self.session.sources(env.edition.rules, env.sourcing)
-        self.source = self.session.logged(self.sources)
+        # Only an answer that is paid for needs a log.
+        self.source = self.session.logged(self.sources) if self.sources.models else self.sources
         self.keys = likely_keys(env.workspace.config.key_variables)
 
 
@@ -222,33 +225,32 @@ class Env:
     __copy__ = copy
 
     def save(self, run: str) -> str:
-        """Add the finished round to a run, under its own number or the next free one.
+        """Add the finished round to a run, and return its name there."""
+        played = self._begun().played
+        with locks.lock(self.workspace.root, f"run-{self._run(run).casefold()}", wait=True):
+            name, _, number = self.name_in(run).split("/")
+            if not played.end:
+                raise HarnessError("Only a finished round can be saved. Step on until it is done.")
+            place = {"run": name, "number": int(number), "token_number": played.header.number}
+            saved = replace(played, header=played.header.model_copy(update=place))
+            return self.workspace.store().create(saved).recording.name
 
-        It returns the round's name.
+    def name_in(self, run: str) -> str:
+        """The name that `save(run)` would give the round, so that a refusal can come before play.
+
+        It ends in the round's own number, or else in the next free one.
         """
-        if not isinstance(run, str):
-            raise HarnessError(f"save() takes a run's name, not {type(run).__name__}.")
-        position, name, store = self._begun(), run_name(run, self._setup), self.workspace.store()
-        if not position.played.end:
-            raise HarnessError("Only a finished round can be saved. Step on until it is done.")
-        header = position.played.header
-        with locks.lock(self.workspace.root, f"run-{name.casefold()}", wait=True):
-            store.refuse_a_taken_name(name)
-            if not _takes(store, name, position.played):
-                raise HarnessError(
-                    f"Run {name} was not made by an Env with these settings. Choose another name."
-                )
-            numbers = [header.number] if position.is_numbered else count(1)
-            free = (
-                n for n in numbers if not store.path(f"{name}/{header.subject_id}/{n}").exists()
+        position, name, store = self._begun(), self._run(run), self.workspace.store()
+        store.refuse_a_taken_name(name)
+        if not _takes(store, name, position.played):
+            raise HarnessError(
+                f"Run {name} was not made by an Env with these settings. Choose another name."
             )
-            if not (number := next(free, None)):
-                taken = f"{name}/{header.subject_id}/{header.number} is saved already."
-                raise HarnessError(f"{taken} Give reset() another number, or none.")
-            place = {"run": name, "number": number, "token_number": header.number}
-            return store.create(
-                replace(position.played, header=header.model_copy(update=place))
-            ).recording.name
+        header = position.played.header
+        for number in [header.number] if position.is_numbered else count(1):
+            if not store.path(own := f"{name}/{header.subject_id}/{number}").exists():
+                return own
+        raise HarnessError(f"{own} is saved already. Choose another run, or another round number.")
 
     def close(self) -> None:
         """Let go of the loaded pools. It cannot be used afterwards."""
@@ -287,6 +289,11 @@ class Env:
                 "own. Make an Env in each worker with a share of the cap, or use astep() in one."
             )
 
+    def _run(self, run: str) -> str:
+        if not isinstance(run, str):
+            raise HarnessError(f"A run's name is text, not {type(run).__name__}.")
+        return run_name(run, self._setup)
+
     def _begun(self) -> _Position:
         if not self._position:
             raise HarnessError("No round has begun. Call reset(subject) first.")
@@ -295,8 +302,9 @@ class Env:
     def _reply(self, move: Move, finish: str | None, cost: float | None) -> Reply:
         try:
             text = without_sure_keys(text_of(move), self._shared.keys)
-            turn, ended = self._begun().played.next_turn, finish and finish_reason(finish)
-            return Reply(turn=turn, text=text, finish=ended, cost=cost)
+            position, ended = self._begun(), finish and finish_reason(finish)
+            cost = total([position.missed.cost, cost]) if position.missed else cost
+            return Reply(turn=position.played.next_turn, text=text, finish=ended, cost=cost)
         except (TypeError, ValueError, AttributeError) as error:
             raise HarnessError(f"This is no move that can be played: {error}.") from None
 
@@ -337,7 +345,9 @@ def _unanswered(
     state, failed = before.state.copy(), (*before.failed, reply.text)
     if pause.reason == "miss":
         state.misses = misses + 1
-        return replace(before, state=state, failed=()), pause.message.rpartition(": ")[2]
+        return replace(before, state=state, failed=(), missed=reply), pause.message.rpartition(
+            ": "
+        )[2]
     if pause.reason != "provider" or len(failed) >= FAILURES_IN_A_ROW:
         raise HarnessError(f"The move was not played: {pause.message}") from None
     state.misses = misses
