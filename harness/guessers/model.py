@@ -1,6 +1,7 @@
 """A model as the Guesser. Its bad output is a move to be scored, but its server's fault is not."""
 
 from dataclasses import replace
+from functools import partial
 
 from harness.game.records import Reply
 from harness.game.replies import parse
@@ -15,18 +16,10 @@ from harness.models.structured import objects_in
 
 async def model_reply(caller: Caller, model: ModelRole, view: View) -> Reply:
     retried: list[str] = []
-
-    def accept(completion: Completion) -> Completion:
-        said = as_meant(completion)
-        if parse(said.text, said.finish) in ("empty_output", "incomplete_output") and not retried:
-            retried.append(said.text)
-            raise AskAgain
-        return said
-
     request = wire.conversation(
         model.setup, view.messages, "guesser_reply", schemas.GuesserReply, view.seed
     )
-    answered = await caller.call(model, view.turn, request, accept)
+    answered = await caller.call(model, view.turn, request, partial(accepted, retried))
     return Reply(
         turn=view.turn,
         text=answered.value.text,
@@ -37,6 +30,15 @@ async def model_reply(caller: Caller, model: ModelRole, view: View) -> Reply:
         usage=answered.usage,
         max_tokens=model.setup.max_tokens,
     )
+
+
+def accepted(retried: list[str], completion: Completion) -> Completion:
+    """The reply to score. An empty or incomplete one joins `retried`, and is asked for again."""
+    said = as_meant(completion)
+    if parse(said.text, said.finish) in ("empty_output", "incomplete_output") and not retried:
+        retried.append(said.text)
+        raise AskAgain
+    return said
 
 
 def as_meant(said: Completion) -> Completion:

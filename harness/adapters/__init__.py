@@ -1,0 +1,1 @@
+"""Other tools' ways into the game. Each module needs an optional extra."""

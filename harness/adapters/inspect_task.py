@@ -1,0 +1,140 @@
+"""The Inspect AI task `harness/deep20`. Inspect calls the model, and `Env` plays its moves."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from secrets import token_hex
+from typing import Any
+
+from inspect_ai import Task, task
+from inspect_ai._util.error import PrerequisiteError
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ChatMessage, GenerateConfig, ResponseSchema
+from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
+from inspect_ai.solver import Generate, Solver, TaskState, solver
+from inspect_ai.util import JSONSchema
+from pydantic import TypeAdapter
+
+from harness.answers.source import Sourcing
+from harness.commands.arguments import public
+from harness.commands.env import Env, Stepped
+from harness.engine.limits import Limits
+from harness.engine.planning import Evaluation
+from harness.errors import HarnessError
+from harness.game.records import total
+from harness.game.view import View
+from harness.guessers.model import accepted
+from harness.models.caller import FEW_ATTEMPTS
+from harness.models.completions import Completion, finish_reason
+from harness.models.failures import AskAgain, Failure
+from harness.models.roles import prompt_file
+from harness.store.plans import Plan, add_plan
+from harness.workspace.workspace import Workspace
+
+_ADD_A_SOURCE = "Add -T stand_in=true for an estimate, or -T live=true for the panel's rulings."
+_CHAT = TypeAdapter(list[ChatMessage])
+
+
+@public
+def deep20(
+    workspace: Workspace,
+    *,
+    run: str | None = None,
+    subjects: Sequence[str] = (),
+    split: str | None = None,
+    rounds: int | None = None,
+    prompt: str | None = None,
+    edition: str | float | None = None,
+    answers_from: str | None = None,
+    goldens: bool = False,
+    stand_in: bool = False,
+    live: bool = False,
+    max_cost: float | None = None,
+) -> Task:
+    """A sample for each subject, and an epoch for each round. `prompt` names a file."""
+    # Inspect reads `-T edition=1.1` as a number.
+    named = None if edition is None else str(edition)
+    sourcing = Sourcing(named, answers_from, goldens, live=live, stand_in=stand_in)
+    plan = Evaluation.of(workspace, subjects, split, rounds, None, sourcing).plan
+    text, run = prompt and prompt_file(workspace.root, prompt), run or f"inspect-{token_hex(4)}"
+
+    @cache
+    def env_of(model: str) -> Env:
+        return Env(workspace, sourcing, Limits(max_cost), prompt=text, name=model)
+
+    shape = JSONSchema.model_validate(env_of("Env").schema)
+    return Task(
+        dataset=[Sample(input="Let's play.", id=subject) for subject in plan.subjects],
+        solver=play(env_of, run, plan.subjects),
+        scorer=questions(),
+        epochs=len(plan.numbers),
+        config=GenerateConfig(
+            response_schema=ResponseSchema(name="guesser_reply", json_schema=shape, strict=True)
+        ),
+        display_name=f"deep20 (run {run})",
+        metadata={"run": run},
+    )
+
+
+@solver
+def play(env_of: Callable[[str], Env], run: str, subjects: tuple[str, ...]) -> Solver:
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        env = env_of(str(state.model)).copy()
+        step = Stepped(env.reset(str(state.sample_id), state.epoch))
+        env.name_in(run)  # It refuses before anything is paid for.
+        while not step.done:
+            step = await env.astep(*await _reply(step.view, state, generate))
+            if step.miss:
+                remedy = "" if env.sourcing.stand_in or env.sourcing.live else _ADD_A_SOURCE
+                raise HarnessError(f"A move got no answer: {step.miss.rstrip('.')}. {remedy}")
+        state.metadata.update(round=env.save(run), score=step.score, estimate=step.estimate)
+        # With its plan on disk, a run that lacks some rounds has bounds, and no score.
+        folder = env.workspace.store().folder / state.metadata["round"].partition("/")[0]
+        add_plan(folder, Plan(subjects=subjects, numbers=(state.epoch,)))
+        return state
+
+    return solve
+
+
+async def _reply(view: View, state: TaskState, generate: Generate) -> tuple[str, str, float | None]:
+    """Its text, finish reason and cost. It is asked for again where `eval` would ask again."""
+    retried, costs = list[str](), []
+    for _ in range(FEW_ATTEMPTS):
+        state.messages = _CHAT.validate_python(view.messages)
+        output = (await generate(state)).output
+        costs.append(output.usage.total_cost if output.usage else None)
+        finish = finish_reason(output.stop_reason if output.choices else "")
+        with suppress(AskAgain, Failure):
+            said = accepted(
+                retried, Completion(output.completion, finish, None, [], "", False, None)
+            )
+            return said.text, said.finish, total(costs)
+    raise HarnessError(f"The model's reply broke off {FEW_ATTEMPTS} times. Check its server.")
+
+
+@scorer(metrics=[mean(), stderr()])
+def questions() -> Scorer:
+    """The round's score. Lower is better."""
+
+    async def score(state: TaskState, target: Target) -> Score:
+        if "round" not in state.metadata:
+            raise HarnessError(
+                "A limit ended the round early, so it has no score. Raise the limit."
+            )
+        return Score(value=state.metadata["score"], explanation=state.metadata["round"])
+
+    return score
+
+
+def _task(workspace: str = ".", **options: Any) -> Task:
+    try:
+        return deep20(workspace, **options)
+    except HarnessError as error:
+        # Inspect shows any other error with a traceback.
+        raise PrerequisiteError(str(error), markup=False) from None
+
+
+# Inspect takes an editable install for loose files, and would retry the task in their folder. With
+# no module to find, the task has the same name and working folder in every kind of install.
+_task.__module__ = ""
+task(name="harness/deep20")(_task)

@@ -1,0 +1,81 @@
+"""The task, through the real `inspect` command."""
+
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+
+import pytest
+
+from tests.support.coached import Coached, said
+from tests.support.provider import Raw
+
+pytestmark = pytest.mark.skipif(not find_spec("inspect_ai"), reason="needs the inspect extra")
+MODEL = "openai-api/local/player"
+
+
+@pytest.fixture
+def inspect(empty, provider, data, tmp_path, monkeypatch):
+    Coached(empty, provider, data, subjects=9, rounds=2)
+    own = {"LOCAL_BASE_URL": provider.url, "LOCAL_API_KEY": "none", "INSPECT_DISPLAY": "none"}
+    for name, value in (own | dict.fromkeys(("XDG_DATA_HOME", "XDG_CACHE_HOME"), tmp_path)).items():
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.chdir(empty.root)
+
+    def run(*words):
+        command = [sys.executable, "-m", "inspect_ai", *map(str, words)]
+        return subprocess.run(command, capture_output=True, text=True).stderr
+
+    return run
+
+
+def last_log(place):
+    return max((place.root / "logs").iterdir(), key=os.path.getmtime)
+
+
+def test_it_scores_as_eval_does_and_a_retry_finishes_its_run(empty, provider, inspect):
+    from inspect_ai.log import read_eval_log
+
+    def odd_replies():
+        return [said(""), None, said("{", None), None, said("No JSON."), said("{", "length")]
+
+    provider.script["guesser"] = odd_replies()
+    asked = "--guesser", "model", "--split", "dev", "--stand-in", "--jobs", 1, "--run", "direct"
+    (direct,) = empty.json("eval", *asked)["runs"]
+    ours = [seen.body["response_format"]["json_schema"] for seen in provider.calls("guesser")]
+
+    provider.seen.clear()
+    provider.script["guesser"] = [*odd_replies(), *[None] * 10, Raw(401)]
+    options = "-T", "split=dev", "-T", "stand_in=true", "-T", "run=mine", "--max-samples", 1
+    inspect("eval", "harness/deep20", "--model", MODEL, *options)
+    (partial,) = empty.json("score", "mine")["runs"]
+    assert partial["score"] is None
+    assert 0 < partial["rounds"] < partial["planned"]
+    assert provider.seen[0].body["response_format"]["json_schema"]["schema"] == ours[0]["schema"]
+
+    output = inspect("eval-retry", last_log(empty))
+    results = read_eval_log(last_log(empty), header_only=True).results
+    assert results, output
+    assert results.scores[0].metrics["mean"].value == pytest.approx(direct["score"])
+    assert empty.transcripts("mine") == empty.transcripts("direct")
+    assert direct["format_compliance"] < 1
+    assert empty.json("compare", "direct", "mine")["difference"] == 0
+    assert empty.json("explain", "mine")["runs"][0]["score"] == direct["score"]
+
+
+def test_bad_input_is_named_before_any_call_and_a_miss_is_no_answer(empty, provider, inspect):
+    from inspect_ai import eval as evaluate
+    from inspect_ai._util.error import PrerequisiteError
+
+    def error(**options):
+        given = {"task_args": {"split": "dev", **options}, "model": MODEL, "display": "none"}
+        return evaluate("harness/deep20", max_samples=1, **given)[0].error.message
+
+    empty.run("eval", "--guesser", "g.py:guess", "--split", "test", "--stand-in", "--run", "taken")
+    provider.seen.clear()
+    with pytest.raises(PrerequisiteError, match='Unknown split "deb"'):
+        error(split="deb")
+    assert "was not made by an Env" in error(live=True, run="taken")
+    assert provider.seen == []
+    assert "Add -T stand_in=true" in error()
+    assert [run["run"] for run in empty.json("score")["runs"]] == ["taken"]
