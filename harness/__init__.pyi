@@ -18,6 +18,7 @@ from .commands.init import init as init
 from .commands.label import label_queue as label_queue
 from .commands.label import remove_label as remove_label
 from .commands.label import save_label as save_label
+from .commands.optimize import optimize as optimize
 from .commands.probe import Sampling as Sampling
 from .commands.probe import probe as probe
 from .commands.record import record as record

@@ -8,7 +8,7 @@ from importlib import import_module
 from harness.cli.app import app
 
 # Importing a module registers its commands, and help lists them in this order.
-for _job in ("replay", "play", "explain", "run", "audit"):
+for _job in ("replay", "play", "explain", "optimize", "run", "audit"):
     import_module(f"harness.cli.{_job}_commands")
 
 

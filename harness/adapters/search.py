@@ -1,0 +1,186 @@
+"""GEPA's search for better advice, played through a session.
+
+GEPA is seeded, and keeps nothing on disk. A repeated command leads it along the same path, on
+which the saved rewrites and the recorded rounds answer for free.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, cast
+
+from gepa.api import optimize
+from gepa.core.adapter import EvaluationBatch
+
+from harness.adapters.rewriting import Rewriter
+from harness.engine.run import Run
+from harness.engine.session import Session
+from harness.engine.spec import RunSpec
+from harness.errors import Paused
+from harness.game.state import points
+from harness.game.subjects import Subject
+from harness.models.recorder import Recorder
+from harness.phrases import dollars
+from harness.store.logs import new_log
+from harness.store.marks import set_marks
+from harness.store.optimizations import Optimization, Rewrite, best_of
+from harness.store.plans import Plan
+from harness.store.recording import Round
+
+BATCH = 5
+"""The `train` subjects that a rewrite learns from, and must do better on to be tried on `dev`."""
+Advice = dict[str, str]
+"""A candidate as GEPA holds it. Its one key is `advice`."""
+
+
+class _Stop(BaseException):
+    """It carries an error past GEPA, which would swallow one of a rewrite's and try again."""
+
+
+class Search:
+    """It is GEPA's adapter and logger too. `spec_of` takes a run's name and its advice."""
+
+    def __init__(
+        self,
+        session: Session,
+        saved: Optimization,
+        rewriter: Rewriter,
+        spec_of: Callable[[str, str], RunSpec],
+    ) -> None:
+        self.saved, self._session, self._rewriter, self._spec_of = saved, session, rewriter, spec_of
+        self._asked, self._best = 0, "none"
+        session.budget.require_prices([rewriter.model])
+        self.runs: dict[str, Run] = {}
+        """By advice. Opening one counts what it has spent toward the cap."""
+        for one in saved.rewrites:
+            if one.run:
+                self._open(one.run, one.advice)
+        self._rules = self.runs[saved.rewrites[0].advice].spec.rules
+        log = new_log("probe", Subject(name="advice"), self._rules)
+        journal = session.store.probe_journal(saved.name, log)
+        self._recorder = Recorder(journal, session.budget, [rewriter.model])
+        self._recorder.recall()
+
+    @property
+    def spent(self) -> float:
+        """Over all starts."""
+        return self._session.budget.earlier + self._session.budget.spent
+
+    @property
+    def left(self) -> float:
+        return max(0, (self._session.budget.cap or 0) - self.spent)
+
+    def state(self) -> str:
+        return (
+            f"Candidate {self._asked}, best score so far: {self._best}, {dollars(self.left)} left"
+        )
+
+    def go_on(self, train: Sequence[str], most: int, allowance: float) -> Paused | None:
+        """Search until there are `most` rewrites, or another might pass the `allowance`."""
+
+        def is_over(gepa_state: object) -> bool:
+            if self._asked + 1 < len(self.saved.rewrites):
+                return False
+            # A candidate that cannot finish its rounds would be money lost.
+            rounds = sum(len(run.done) for run in self.runs.values())
+            need = self.spent / rounds * (2 * BATCH + len(self.saved.dev))
+            return self._asked >= most or (self._asked > 0 and self.spent + need > allowance)
+
+        self._save()
+        try:
+            optimize(
+                {"advice": self.saved.rewrites[0].advice},
+                list(train),
+                list(self.saved.dev),
+                adapter=cast(Any, self),
+                reflection_minibatch_size=BATCH,
+                skip_perfect_score=False,
+                stop_callbacks=is_over,
+                logger=self,
+            )
+        except _Stop as stop:
+            if isinstance(error := stop.args[0], Paused):
+                return error
+            raise error from None
+        except KeyboardInterrupt:
+            if not self._session.limits.survives_interrupt:
+                raise
+            return Paused("interrupted", "interrupted")
+        self._save(ended=True)
+        return None
+
+    def evaluate(
+        self, batch: list[str], candidate: Advice, capture_traces: bool = False
+    ) -> EvaluationBatch[Round, None]:
+        session, run = self._session, self.runs[candidate["advice"]]
+        session.play([run], Plan(subjects=tuple(dict.fromkeys(batch)), numbers=(1,)))
+        names = (f"{run.name}/{subject}/1" for subject in batch)
+        rounds = [session.store.round(n) for n in names if session.store.path(n).exists()]
+        # GEPA wants more to be better.
+        scores = [-1.0 * points(self._rules, one.end.outcome) for one in rounds if one.end]
+        if len(scores) < len(batch):
+            pauses = (Paused(one.pause.reason, one.pause.message) for one in rounds if one.pause)
+            raise _Stop(session.budget.halt or next(pauses))
+        if tuple(batch) == self.saved.dev and (
+            best := best_of(self.saved.candidates(session.store))
+        ):
+            self._best = best.shown
+        return EvaluationBatch([None] * len(batch), scores, rounds)
+
+    def make_reflective_dataset(
+        self, candidate: Advice, eval_batch: Any, components_to_update: list[str]
+    ) -> dict[str, list[dict[str, Round]]]:
+        return {"advice": [{"round": played} for played in eval_batch.trajectories]}
+
+    def propose_new_texts(
+        self,
+        candidate: Advice,
+        reflective_dataset: Mapping[str, Sequence[Mapping[str, Any]]],
+        components_to_update: list[str],
+    ) -> Advice:
+        self._asked += 1
+        try:
+            if self._asked == len(self.saved.rewrites):
+                rounds = [item["round"] for item in reflective_dataset["advice"]]
+                self._rewrite(candidate["advice"], rounds)
+        except Exception as error:
+            raise _Stop(error) from None
+        new = self.saved.rewrites[self._asked].advice
+        # A repeat is tried again, since one batch may have rejected it by chance.
+        return {"advice": new} if new and new != candidate["advice"] else {}
+
+    def log(self, message: str) -> None:
+        """GEPA's own account of its steps is not shown."""
+
+    def _rewrite(self, advice: str, rounds: list[Round]) -> None:
+        numbers = {one.advice: n for n, one in enumerate(self.saved.rewrites) if one.run}
+        rules = self._spec_of("", "").guesser.setup.prompt or ""
+
+        async def ask() -> None:
+            new, fault = await self._rewriter.rewrite(
+                self._recorder, self._asked, rules, advice, rounds
+            )
+            if fault:
+                made = Rewrite(parent=numbers[advice], remark=f"thrown out: {fault}")
+            elif new in numbers:
+                made = Rewrite(advice=new, parent=numbers[advice], remark=f"repeats {numbers[new]}")
+            else:
+                run = f"{self.saved.name}-{self._asked}"
+                made = Rewrite(advice=new, parent=numbers[advice], run=run)
+            self._save(rewrites=(*self.saved.rewrites, made), ended=False)
+
+        async def attempt() -> None:
+            if pause := await self._recorder.attempt(ask):
+                self._session.budget.stop(pause)
+
+        self._session.wait_for(attempt())
+        self._session.budget.check()
+        if (made := self.saved.rewrites[-1]).run:
+            self._open(made.run, made.advice)
+
+    def _open(self, name: str, advice: str) -> None:
+        self.runs[advice] = self._session.open(self._spec_of(name, advice))
+        if not self.runs[advice].done:
+            set_marks(self._session.store.folder / name, hidden=True)
+
+    def _save(self, **changes: object) -> None:
+        self.saved = self.saved.model_copy(update=changes)
+        self.saved.save(self._session.workspace.root)

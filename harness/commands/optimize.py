@@ -1,0 +1,250 @@
+"""`optimize`: let GEPA improve the advice in a model Guesser's prompt."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from difflib import unified_diff
+from importlib.util import find_spec
+from itertools import count
+from pathlib import Path
+from secrets import token_hex
+
+from harness import files, progress
+from harness.answers.source import Sourcing
+from harness.commands.arguments import public
+from harness.engine.limits import Limits
+from harness.engine.planning import Evaluation
+from harness.engine.session import Session
+from harness.engine.spec import RunSpec
+from harness.engine.spent import Spent
+from harness.errors import HarnessError, Problem, suggest
+from harness.game.canon import digest
+from harness.guessers.loading import load_guesser
+from harness.models.roles import ModelRole
+from harness.passages import diff_lines
+from harness.phrases import dollars, plural
+from harness.results import Block, Line, RunId, Table, Verbatim
+from harness.store.identity import identity_of
+from harness.store.optimizations import (
+    Candidate,
+    Optimization,
+    Rewrite,
+    best_of,
+    saved_optimizations,
+)
+from harness.workspace.workspace import CONFIG_FILE, Workspace
+
+HEADING = "\nAdvice, which never overrides the rules or the reply format above:\n"
+FEWEST_SUBJECTS = 5
+"""In each of `train` and `dev`."""
+
+
+@dataclass(kw_only=True)
+class Optimized(Spent):
+    TABLE = "candidates"
+
+    guesser: str
+    subjects: int
+    """The `dev` subjects that the scores are on."""
+    candidates: list[Candidate]
+    best: int | None
+    """A candidate's number. It is None, as `prompt` is, until the original has a score."""
+    prompt: str | None
+    """The file that holds the best prompt."""
+    diff: str
+    left: float
+    """Of the cap."""
+    stopped: str | None
+    """Why the search is unfinished."""
+    confirmation: None
+    confirm_command: str
+
+    @property
+    def finished(self) -> bool:
+        return not self.stopped
+
+    def blocks(self) -> Iterator[Block]:
+        title = f"Candidates, on {plural(self.subjects, 'dev subject')} (lower is better)"
+        rows = [
+            (one.number, "-" if one.parent is None else one.parent, *self._cells(one))
+            for one in self.candidates
+        ]
+        yield Table(title, [">#", ">From", ">Score", "Run", "Remark"], rows, ["Remark"])
+        yield from self._verdict()
+        yield from self.spend_blocks()
+        yield f"{dollars(self.left)} of the cap is left."
+        if self.stopped:
+            yield Line(f"The search is unfinished: {self.stopped}", "caution")
+            yield "What was paid for is saved. The same command resumes."
+        elif self.best and not self.confirmation:
+            yield "To confirm it on held-out subjects, with room for that under --max-cost:"
+            yield Verbatim(f"  {self.confirm_command}")
+
+    def _cells(self, one: Candidate) -> tuple[str, ...]:
+        if one.score is not None:
+            marks = ["original"] * (one.number == 0) + ["best"] * (one.number == self.best)
+            return one.shown, RunId(one.run), ", ".join(marks)
+        is_open = self.stopped and one is self.candidates[-1]
+        why = one.remark or ("unfinished" if is_open else "no better on its train subjects")
+        return "-", RunId(one.run) if one.run else "-", why
+
+    def _verdict(self) -> Iterator[Block]:
+        if self.best == 0:
+            yield Line("No candidate beat the original prompt.", "strong")
+        if not self.best:
+            return
+        original, best = self.candidates[0], self.candidates[self.best]
+        leads = "leads on the stand-in" if best.estimate else "leads"
+        yield Line(
+            f"Candidate {best.number} {leads}, with {best.shown} against {original.shown}. "
+            "It was chosen on these subjects, so that overstates its gain.",
+            "strong",
+        )
+        yield from diff_lines(self.diff, "  ")
+        setting = f'prompt = "prompts/{Path(self.prompt or "").name}"'
+        yield Verbatim(f"To use it, set {setting} under [guessers.{self.guesser}].")
+
+
+@public
+def optimize(
+    workspace: Workspace,
+    guesser: str,
+    *,
+    candidates: int = 20,
+    sample: int = 30,
+    confirm: bool = False,
+    sourcing: Sourcing | None = None,
+    limits: Limits | None = None,
+) -> Optimized:
+    """Try up to `candidates` rewrites. They learn on `train`, and `sample` of `dev` choose one.
+
+    With `confirm`, the search keeps to half of the cap, and one that has ended is not taken
+    further. So money that is added for a confirmation never changes the winner.
+    """
+    sourcing, limits = sourcing or Sourcing(), limits or Limits()
+    cap = _cap(workspace, guesser, sourcing, limits)
+    train, dev = _subjects(workspace, sourcing, candidates, sample)
+    from harness.adapters.rewriting import Rewriter
+    from harness.adapters.search import Search
+
+    planned = Evaluation.of(workspace, [*train, *dev], None, 1, None, sourcing)
+    rules = planned.edition.rules
+    original = load_guesser(workspace, guesser, rules).setup.prompt or ""
+    fixed, _, first = original.partition(HEADING)
+    rewriter = Rewriter(workspace, rules)
+
+    def prompt_of(advice: str) -> str:
+        return original if advice == first else fixed + (advice and HEADING + advice)
+
+    def spec_of(run: str, advice: str) -> RunSpec:
+        return planned.spec(run, load_guesser(workspace, guesser, rules, text=prompt_of(advice)))
+
+    def tell(done: int, to_do: int, spent: float | None) -> None:
+        limits.progress(done, to_do, spent)
+        progress.report(search.state())
+
+    with Session(workspace, replace(limits, progress=tell)) as session:
+        saved = _resumed(session, spec_of("", first), rewriter.model, first, dev)
+        search, pause = Search(session, saved, rewriter, spec_of), None
+        if not (confirm and saved.ended):
+            pause = search.go_on(train, candidates, cap / 2 if confirm else cap)
+        tried = search.saved.candidates(session.store)
+        best = best_of(tried)
+        text = prompt_of(best.advice if best else first)
+        file = _written(workspace.root / "prompts", best.run, text) if best and best.run else None
+        lines = original.splitlines(), text.splitlines()
+        return Optimized(
+            **vars(session.spent()),
+            guesser=guesser,
+            subjects=len(dev),
+            candidates=tried,
+            best=best.number if best else None,
+            prompt=str(file) if file else None,
+            diff="\n".join(unified_diff(*lines, "original", "best", n=0, lineterm="")),
+            left=search.left,
+            stopped=pause.message if pause else None,
+            confirmation=None,
+            confirm_command=limits.again(confirm=True),
+        )
+
+
+def _cap(workspace: Workspace, guesser: str, sourcing: Sourcing, limits: Limits) -> float:
+    """It refuses a call that could not work, before anything is paid for."""
+    if not find_spec("gepa"):
+        remedy = "In a clone of deep20-harness: pip install '.[optimize]'"
+        raise HarnessError(f"optimize needs GEPA. {remedy}")
+    if guesser not in workspace.config.guessers:
+        hint = suggest(guesser, workspace.config.guessers)
+        raise HarnessError(
+            f'optimize takes a model under [guessers] in {CONFIG_FILE}, and "{guesser}" is none. '
+            f"{hint} To tune a function, use `harness sweep`."
+        )
+    if not (sourcing.stand_in or sourcing.live):
+        raise HarnessError(
+            "New advice asks new questions. Add --stand-in, or --live for the panel."
+        )
+    if limits.max_cost is None:
+        raise HarnessError("optimize needs a cap on what it spends. Add --max-cost USD.")
+    return limits.max_cost
+
+
+def _subjects(
+    workspace: Workspace, sourcing: Sourcing, candidates: int, sample: int
+) -> tuple[list[str], list[str]]:
+    """Those to learn on, and those to choose on."""
+    if candidates < 1 or sample < FEWEST_SUBJECTS:
+        raise HarnessError(f"--candidates is at least 1, and --sample at least {FEWEST_SUBJECTS}.")
+    edition, known = workspace.edition(sourcing.edition), {"train", "dev"}
+    has_splits = known <= {workspace.subjects.split_of(one.id) for one in workspace.subjects}
+    train, dev = (
+        sorted(workspace.chosen((), split, edition)) if has_splits else []
+        for split in ("train", "dev")
+    )
+    if min(len(train), len(dev)) < FEWEST_SUBJECTS:
+        raise HarnessError(
+            f"optimize needs at least {FEWEST_SUBJECTS} subjects in each of the splits train and "
+            "dev, or its advice would fit those few alone. Give subjects a `split` in subjects/, "
+            "or install the pack of 300 with `harness init --pack`."
+        )
+    drawn = random.Random(workspace.config.base_seed).sample(dev, min(sample, len(dev)))
+    return train, sorted(drawn)
+
+
+def _resumed(
+    session: Session, spec: RunSpec, optimizer: ModelRole, advice: str, dev: list[str]
+) -> Optimization:
+    """The saved search with these settings, or else a new one."""
+    root, sources = session.workspace.root, session.sources(spec.rules, spec.sourcing)
+    subjects = [session.workspace.subjects[one] for one in spec.plan.subjects]
+    identity = digest(
+        [
+            identity_of(spec.new_round(subjects[0], 1, sources)),
+            [optimizer.setup.identity, optimizer.setup.server],
+            [dict(sources.settings), spec.sourcing.live, spec.sourcing.answers_from],
+            [dev, [(one.id, one.version_with_notes) for one in subjects]],
+        ]
+    )
+    session.lock(f"optimize-{identity}")
+    problems: list[Problem] = []
+    if same := [one for one in saved_optimizations(root, problems) if one.identity == identity]:
+        return same[0]
+    if problems:
+        # It may be this very search, which would then be paid for again.
+        raise HarnessError(str(problems[0]))
+    # Only chance keeps two colleagues' names apart.
+    name = f"optimize-{token_hex(4)}"
+    return Optimization(
+        name=name,
+        identity=identity,
+        guesser=spec.guesser.setup.name or "",
+        dev=tuple(dev),
+        rewrites=(Rewrite(advice=advice, run=f"{name}-0"),),
+    )
+
+
+def _written(folder: Path, name: str, text: str) -> Path:
+    """A file that has been edited since is left alone."""
+    paths = (folder / (f"{name}.{n}.md" if n > 1 else f"{name}.md") for n in count(1))
+    path = next(one for one in paths if not one.exists() or files.read_text(one) == text)
+    files.replace(path, text.encode())
+    return path

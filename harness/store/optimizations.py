@@ -1,0 +1,84 @@
+"""The advice that `optimize` has tried, kept in `optimizations/`. Its scores are derived."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+from pydantic import Field
+
+from harness import files
+from harness.errors import FileError, Problem
+from harness.game.records import Record
+from harness.store.store import Store
+from harness.validation import read_json
+
+
+class Rewrite(Record):
+    advice: str = ""
+    parent: int | None = None
+    """The number of the candidate that it was rewritten from."""
+    run: str | None = None
+    """The hidden run that holds its rounds. One that was thrown out, or is a repeat, has none."""
+    remark: str | None = None
+    """Why it has none."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate:
+    number: int
+    """The original is 0."""
+    advice: str
+    parent: int | None
+    run: str | None
+    remark: str | None
+    score: float | None
+    """On the `dev` subjects. None unless it has finished them all."""
+    estimate: bool
+
+    @property
+    def shown(self) -> str:
+        return "-" if self.score is None else f"{'≈' * self.estimate}{self.score:.2f}"
+
+
+class Optimization(Record):
+    name: str
+    identity: str
+    """A digest of the Guesser, the optimizer, the sources and the subjects."""
+    guesser: str
+    dev: tuple[str, ...] = Field(min_length=1)
+    rewrites: tuple[Rewrite, ...] = Field(min_length=1)
+    """The first holds the original advice."""
+    ended: bool = False
+    """The search has stopped by itself, and not by a pause."""
+
+    def candidates(self, store: Store) -> list[Candidate]:
+        found = []
+        for number, one in enumerate(self.rewrites):
+            run = store.summary(one.run) if one.run else None
+            points = [run.points((subject, 1)) for subject in self.dev] if run else []
+            known = [score for score in points if score is not None]
+            score = fmean(known) if len(known) == len(self.dev) else None
+            estimate = bool(run and run.estimates)
+            found.append(Candidate(number=number, **dict(one), score=score, estimate=estimate))
+        return found
+
+    def save(self, root: Path) -> None:
+        text = self.model_dump_json(indent=2, exclude_defaults=True)
+        files.replace(root / "optimizations" / f"{self.name}.json", f"{text}\n".encode())
+
+
+def best_of(candidates: list[Candidate]) -> Candidate | None:
+    """A tie goes to the earliest, and so to the original."""
+    scored = (one for one in candidates if one.score is not None)
+    return min(scored, key=lambda one: one.score or 0, default=None)
+
+
+def saved_optimizations(root: Path, problems: list[Problem]) -> list[Optimization]:
+    """A file that cannot be read is added to `problems`."""
+    found = []
+    for path in sorted((root / "optimizations").glob("optimize-*.json")):
+        try:
+            found.append(read_json(path, Optimization, "Restore it from version control."))
+        except FileError as error:
+            problems.append(error.problem)
+    return found

@@ -1,0 +1,163 @@
+import re
+import shutil
+import signal
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness import progress
+from harness.game.briefing import system_prompt
+from harness.game.replies import render
+from tests.support.coached import GOOD, IDLE, Coached
+from tests.support.place import Place
+from tests.support.provider import Raw, chat
+
+pytest.importorskip("gepa", reason="needs the optimize extra")
+
+OPTIMIZE = "optimize", "--guesser", "model", "--stand-in"
+
+
+@pytest.fixture
+def world(empty, provider, data):
+    return Coached(empty, provider, data, subjects=15)
+
+
+def optimize(place, candidates, *more, cap=5, **options):
+    return place.json(*OPTIMIZE, "--max-cost", cap, "--candidates", candidates, *more, **options)
+
+
+def played(place):
+    return {path.parent.name for path in (place.root / "cassettes").glob("*/*/*.jsonl")}
+
+
+def test_it_finds_the_gain_without_showing_a_name_or_playing_a_test_subject(empty, provider, world):
+    found = optimize(empty, 4)
+    original, idle, bad, good, again = found["candidates"]
+    assert (found["best"], good["advice"], good["score"]) == (3, GOOD, original["score"] - 3)
+    assert (idle["score"], bad["score"], again["remark"]) == (None, None, "repeats 1")
+    text = Path(found["prompt"]).read_text("utf-8")
+    assert text.startswith(system_prompt(empty.workspace.rules()))
+    assert text.endswith(GOOD)
+    assert f"\n+{GOOD}" in found["diff"]
+
+    shown = [seen.messages[-1]["content"] for seen in provider.calls("optimizer")]
+    assert not set(re.findall(r"\w+", str(shown).lower())) & set(world.nouns)
+    assert "3.00 turns a round went on questions that the panel could not answer" in shown[0]
+    assert played(empty) == {noun for n, noun in enumerate(world.nouns) if n % 3 < 2}
+    assert empty.json("score")["runs"] == []
+    assert "Guess" in empty.text("show", f"{good['run']}/{world.nouns[1]}/1")
+
+    provider.seen.clear()
+    said = empty.text(*OPTIMIZE, "--max-cost", 5, "--candidates", 4)
+    assert provider.seen == []
+    assert "Candidate 3 leads on the stand-in" in said
+    setting = re.search(r'prompt = "\S+"', said)[0]
+    empty.write("harness.toml", f"{(empty.root / 'harness.toml').read_text()}{setting}\n")
+    used = empty.json("eval", "--guesser", "model", "--split", "dev", "--stand-in")
+    assert used["runs"][0]["score"] == good["score"]
+
+
+def test_a_name_in_a_question_is_hidden_whole_or_in_part(empty, provider, world):
+    empty.edit("subjects/things.csv", f"\n{world.nouns[0]},", f"\nGrand Vizier {world.nouns[0]},")
+    question = f"Is it a VIZIER's, or like {world.nouns[2]}s?"
+    move = render(harness.Ask(question))
+    usual = provider.usual
+    provider.usual = lambda seen: (
+        chat(move if seen.role == "guesser" else '{"answer": "NO", "sure": true}', cost=0)
+        if seen.role != "optimizer"
+        else usual(seen)
+    )
+    empty.edit("harness.toml", "limit = 30", "limit = 1")
+    optimize(empty, 1)
+    shown = provider.calls("optimizer")[0].messages[-1]["content"]
+    assert shown.count("1. Is it a [name], or like [name]?") == 1
+    assert shown.count("1. Is it a VIZIER's, or like [name]?") == 4
+
+
+def test_advice_that_names_a_subject_is_thrown_out(empty, provider, world):
+    train, dev, test = world.nouns[:3]
+    world.offer(", ".join(world.nouns), f"First try {test}.", f"It likes {train.upper()}, {dev}")
+    provider.script["optimizer"] = [chat("I cannot help."), chat(f"```\n{'Ask. ' * 900}```")]
+    found = optimize(empty, 5, "--confirm")
+    remarks = [one["remark"].removeprefix("thrown out: it ") for one in found["candidates"][1:]]
+    assert remarks[:2] == ["has no advice in a code fence", "has over 4,000 characters"]
+    assert remarks[3:] == [f"names {test}", f"names {', '.join(sorted([dev, train]))}"]
+    assert {one["run"] for one in found["candidates"][1:]} == {None}
+    assert Path(found["prompt"]).read_text("utf-8") == system_prompt(empty.workspace.rules())
+    assert test not in played(empty)
+
+
+def test_every_stop_resumes_to_the_same_end_and_nothing_is_paid_for_twice(
+    empty, provider, world, tmp_path
+):
+    world.offer(GOOD)
+    straight = optimize(Place(shutil.copytree(empty.root, tmp_path / "straight")), 2)
+    calls = Counter(seen.role for seen in provider.seen)
+    provider.seen.clear()
+
+    capped = optimize(empty, 2, cap=0.02, status=3)
+    assert (capped["prompt"], "Raise --max-cost" in capped["stopped"]) == (None, True)
+    assert capped["spent"] <= 0.02
+
+    provider.script["optimizer"] = [Raw(402)]
+    assert "the Optimizer failed" in optimize(empty, 2, status=3)["stopped"]
+
+    process = empty.spawn(*OPTIMIZE, "--max-cost", 5, "--candidates", 2)
+    provider.before = lambda seen: seen.role == "optimizer" and process.send_signal(signal.SIGINT)
+    process.communicate()
+    assert process.returncode == 3
+    provider.before = lambda seen: None
+
+    resumed = optimize(empty, 2)
+    assert Counter(seen.role for seen in provider.seen) == calls + Counter(optimizer=1)
+    assert resumed["left"] == pytest.approx(straight["left"])
+    scores = [[one["score"] for one in found["candidates"]] for found in (resumed, straight)]
+    assert scores[0] == scores[1]
+
+
+def test_it_stops_short_of_a_candidate_that_the_cap_could_not_finish(empty, world):
+    world.offer(*(f"{IDLE} Take {n} breaths." for n in range(20)))
+    states = []
+    with progress.watching(states.append):
+        found = harness.optimize(
+            empty.root,
+            "model",
+            sourcing=harness.Sourcing(stand_in=True),
+            limits=harness.Limits(max_cost=0.35),
+        )
+    assert (found.finished, found.best) == (True, 0)
+    assert 2 < len(found.candidates) < 6
+    assert 0 < found.left == pytest.approx(0.35 - found.spent)
+    best = f"best score so far: {found.candidates[0].shown}, ${found.left:.2f} left"
+    assert best in [state for state in states if "best" in state][-1]
+
+
+def test_an_edited_prompt_is_left_alone_and_a_damaged_search_is_not_paid_for_again(empty, world):
+    world.offer(GOOD)
+    first = Path(optimize(empty, 1)["prompt"])
+    first.write_text("Mine.")
+    assert Path(optimize(empty, 1)["prompt"]).read_text("utf-8").endswith(GOOD)
+    assert first.read_text() == "Mine."
+    (saved,) = (empty.root / "optimizations").iterdir()
+    saved.write_text("{")
+    assert saved.name in empty.text(*OPTIMIZE, "--max-cost", 5, status=2)
+
+
+def test_it_refuses_what_could_not_work_before_any_call(live, provider):
+    def refusal(*words):
+        return " ".join(live.text(*words, status=2).split())
+
+    capped = *OPTIMIZE, "--max-cost", 5
+    assert "Add --max-cost" in refusal(*OPTIMIZE)
+    assert "Add --stand-in" in refusal(*OPTIMIZE[:-1], "--max-cost", 5)
+    assert "harness sweep" in refusal(*capped, "--guesser", "baseline")
+    assert "harness init --pack" in refusal(*capped)
+    rows = [f"S{n},thing,A thing.,{'train' if n % 2 else 'dev'}\n" for n in range(10)]
+    live.write("subjects/few.csv", "".join(["name,category,description,split\n", *rows[1:]]))
+    assert "harness init --pack" in refusal(*capped)
+    live.write("subjects/few.csv", "".join(["name,category,description,split\n", *rows]))
+    assert "[optimizer]" in refusal(*capped)
+    assert provider.seen == []
+    assert not (live.root / "optimizations").exists()
