@@ -1,6 +1,5 @@
 """One round's calls through the SDK: saved ones first, then live ones with bounded retries."""
 
-import asyncio
 import random
 import re
 from collections.abc import Callable
@@ -125,13 +124,9 @@ class Caller:
         before = len(calls)
         async with self._budget.admit(model.role):
             self._journal.note_call(place, self._budget.cap)
+            self._transport.timeout = model.server.timeout
             try:
-                # The SDK's own timeout is per read, so a reply that trickles would outlast it.
-                async with asyncio.timeout(model.server.timeout):
-                    return await self._post(model, request)
-            except TimeoutError:
-                late = f"no whole reply within {model.server.timeout:g} s"
-                raise Failure(late, "reask", "Raise its timeout, or lower jobs") from None
+                return await self._post(model, request)
             finally:
                 for call in calls[before:]:
                     self._budget.charge(place, call, price(call, model))

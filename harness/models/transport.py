@@ -1,5 +1,6 @@
 """The layer under the SDK: serve a saved call, or send one and save it before anyone sees it."""
 
+import asyncio
 import json
 import re
 import time
@@ -34,6 +35,7 @@ class CassetteTransport(httpx2.AsyncBaseTransport):
         self.cassette, self._idle = cassette, idle
         self.secrets = secrets
         self.place: TurnRole = (0, "guesser")
+        self.timeout: float | None = None
         self.saved: Call | None = None
         """The call to serve next. If None, the next request goes to the server."""
         self.is_waiting = False
@@ -45,14 +47,20 @@ class CassetteTransport(httpx2.AsyncBaseTransport):
             self.saved.served = True
             return httpx2.Response(200, content=self.saved.response)
         started = time.monotonic()
-        response, data = await self._send(request)
+        try:
+            # The SDK's own timeout is per read, so a reply that trickles would outlast it.
+            async with asyncio.timeout(self.timeout):
+                response, data = await self._send(request)
+        except TimeoutError:
+            late = f"no whole reply within {self.timeout:g} s"
+            raise Failure(late, "reask", "Raise its timeout, or lower jobs") from None
         body = self._cleaned(data, response.headers)
         content = to_json(body, inf_nan_mode="null")
         if response.status_code == 200 and completions.is_billable(body):
             ms = round((time.monotonic() - started) * 1000)
-            self.cassette.save(
-                self.place, Call(str(request.url), request.content, content, ms, True)
-            )
+            call = Call(str(request.url), request.content, content, ms, True)
+            # This round waits for the disk, and the others need not.
+            await asyncio.to_thread(self.cassette.save, self.place, call)
             self.is_waiting = False
         elif error := completions.error_in(body):
             self.is_waiting &= status_of(response.status_code, error) in GATEWAY_TIMEOUTS
@@ -63,8 +71,8 @@ class CassetteTransport(httpx2.AsyncBaseTransport):
         self._clients = self._clients or self._idle.take()
         if (server := (request.url.scheme, request.url.host)) not in self._clients:
             self._clients[server] = network.client_for(request.url)
-        for name in set(request.headers) - _SENT_HEADERS:
-            del request.headers[name]
+        sent = [pair for pair in request.headers.raw if pair[0].lower().decode() in _SENT_HEADERS]
+        request.headers = httpx2.Headers(sent)
         self.is_waiting = True
         try:
             response = await self._clients[server].send(request, stream=True)
@@ -101,7 +109,7 @@ class CassetteTransport(httpx2.AsyncBaseTransport):
 
 
 def _identifiers(body: Any, headers: httpx2.Headers) -> Iterator[str]:
-    found = [headers.get(name) for name in _ACCOUNT_HEADERS]
+    found = [value for name, value in headers.items() if name in _ACCOUNT_HEADERS]
     found += [completions.dig(body, name) for name in _ACCOUNT_FIELDS]
     found += [line.partition(";")[0].partition("=")[2] for line in headers.get_list("set-cookie")]
     # A short value, or a word such as "personal", may also be a word of the game.

@@ -25,6 +25,7 @@ from harness.store.release import release
 
 MAX_BYTES = 256 * 2**20
 _TOKEN_CAPS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
+_BILLING = {"service_tier", "prompt_cache_options"}
 _START, _END_OF_CALL, _END = b'{\n  "version": 1,\n  "interactions": [', b"\n    }", b"\n  ]\n}\n"
 TurnRole = tuple[int, Role]
 """The turn and the role that a call belongs to."""
@@ -43,7 +44,7 @@ class Call:
 
     @cached_property
     def asked(self) -> dict[str, Any]:
-        return _uncapped(orjson.loads(self.request))
+        return _asked(orjson.loads(self.request))
 
     @cached_property
     def answered(self) -> Any:
@@ -76,9 +77,10 @@ def token_cap(body: dict[str, Any]) -> int:
     return max((body[name] for name in _TOKEN_CAPS if type(body.get(name)) is int), default=0)
 
 
-def _uncapped(body: dict[str, Any]) -> dict[str, Any]:
-    """Another token cap does not make a saved reply worth paying for again."""
-    return body | dict.fromkeys(body.keys() & _TOKEN_CAPS)
+def _asked(body: dict[str, Any]) -> dict[str, Any]:
+    """Another token cap, or way of billing, does not make a saved reply worth paying for again."""
+    kept = {name: value for name, value in body.items() if name not in _BILLING}
+    return kept | dict.fromkeys(body.keys() & _TOKEN_CAPS)
 
 
 class HttpCassette:
@@ -117,7 +119,7 @@ class HttpCassette:
     def find(self, place: TurnRole, body: Any) -> Call | None:
         """The first saved call with this request that has not been served yet."""
         waiting = (call for call in chain(self.calls[place], self._spare[place]) if not call.served)
-        found = next((call for call in waiting if call.asked == _uncapped(body)), None)
+        found = next((call for call in waiting if call.asked == _asked(body)), None)
         if found and found not in self.calls[place]:
             self.save(place, found)
         return found
@@ -146,7 +148,7 @@ class HttpCassette:
         """How a request differs from the one recorded in its place, if one was."""
         if not (waiting := [call for call in self.calls[place] if not call.served]):
             return None
-        recorded, today = _lines(waiting[-1].asked), _lines(_uncapped(body))
+        recorded, today = _lines(waiting[-1].asked), _lines(_asked(body))
         return "\n".join(unified_diff(recorded, today, "recorded", "today", n=2, lineterm=""))
 
 
