@@ -35,7 +35,7 @@ def same_subject(call: Call, names: Annotated[list[str], Argument(metavar="SUBJE
     call.finish(harness.same_subject(call.workspace, names))
 
 
-@command("replay", "Replay", "baseline", "http")
+@command("replay", "Replay", "baseline", "http split")
 def replay(
     call: Call,
     names: Annotated[
@@ -72,7 +72,7 @@ def show(
     call.finish(result, result.blocks(raw, brief))
 
 
-@command("search", "Replay", '"born before" --subject ada-lovelace', "subjects only_edition")
+@command("search", "Replay", '"born before" --subject ada-lovelace', "subjects split only_edition")
 def search(
     call: Call,
     words: Annotated[list[str] | None, Argument(metavar="[WORD]...")] = None,

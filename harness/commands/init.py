@@ -17,8 +17,10 @@ from harness.workspace.workspace import CONFIG_FILE
 
 _GIT_FILES = {
     ".gitignore": b"/report/\n/misses/\n/.harness/\n/.locks/\n__pycache__/\n.env\n",
-    # Git on Windows would otherwise change the line ends of files that are appended to.
-    ".gitattributes": b"* text=auto eol=lf\n*.http.json linguist-generated\n",
+    ".gitattributes": (
+        # Git on Windows would otherwise change the line ends of files that are appended to.
+        b"* text=auto eol=lf\n*.http.json linguist-generated\n/accepted.csv merge=union\n"
+    ),
 }
 _WORKFLOW = ".github/workflows/check.yml"
 _PACK = "subjects/pack.csv"

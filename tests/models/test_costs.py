@@ -39,6 +39,15 @@ def test_cost_is_the_providers_else_the_prices_else_unknown(usage, prices, expec
     assert cost({"usage": usage}, prices) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(
+    ("tier", "billed", "expected"),
+    [("flex", {}, 0.0115), ("default", {}, 0.013), ("flex", {"cost": 0.5}, 0.5)],
+)
+def test_the_flex_tier_halves_the_price_of_tokens_alone(tier, billed, expected):
+    usage = TOKENS | billed | {"server_tool_use": {"web_search_requests": 1}}
+    assert cost({"usage": usage, "service_tier": tier}, PRICES) == pytest.approx(expected)
+
+
 def test_an_unknown_cost_is_never_zero(live, provider):
     provider.cost = None
     result = live.json(*ONE)

@@ -1,3 +1,4 @@
+import errno
 import gzip
 import json
 import os
@@ -136,6 +137,11 @@ def said(message, **more):
     return {"error": {"message": message, **more}}
 
 
+def unavailable(code, *excluded_by, retryable=False):
+    availability = {"code": code, "retryable": retryable, "excluded_by": excluded_by}
+    return said("Unavailable", availability=availability)
+
+
 UPSTREAM = json.dumps(said("Unknown field: verbosity"))
 REFUSALS = [
     (401, error(401), "refused the key (HTTP 401: Trouble)", 1),
@@ -159,6 +165,13 @@ REFUSALS = [
     (422, {"detail": [{"msg": "Extra inputs"}]}, "HTTP 422: Extra inputs", 3),
     (400, said("At most 16384 completion tokens."), "Lower max_tokens", 3),
     (403, said("Input was flagged", metadata={"reasons": ["violence"]}), "a guardrail", 5),
+    (403, said("Request blocked: a pattern", metadata={"patterns": ["country"]}), "guardrail", 5),
+    (403, said("Declined", metadata={"error_type": "refusal"}), "a guardrail", 5),
+    (429, error("project_spend_limit_exceeded", type="insufficient_quota"), "spending limit", 1),
+    (404, unavailable("constraint_filtered", "require_parameters"), "takes all that is asked", 1),
+    (503, unavailable("privacy_restricted", "data_policy"), "privacy settings", 1),
+    (404, said("No endpoints match your guardrails and data policy"), "privacy settings", 1),
+    (404, unavailable("model_not_found"), "no such model", 1),
 ]
 
 
@@ -170,6 +183,20 @@ def test_a_refusal_is_explained_and_stops_the_rounds_that_would_meet_it(
     output = live.text(*ONE, "--rounds", 5, "--jobs", 1, status=3)
     assert complaint in " ".join(output.split())
     assert len(provider.seen) == rounds
+
+
+def test_a_404_that_the_router_says_will_pass_is_waited_out(live, provider):
+    provider.script["guesser"] = [Raw(404, unavailable("capacity_exhausted", retryable=True))] * 2
+    assert live.json(*ONE)["runs"][0]["score"] == 2
+
+
+def test_a_file_system_without_locks_is_named(live, provider, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    assert "that has no locks" in " ".join(live.text(*ONE, status=2).split())
+    assert provider.seen == []
 
 
 def test_a_server_that_is_not_running_stops_the_run_at_once(live, waits):

@@ -10,7 +10,7 @@ from harness import Ask
 from harness.game.replies import render
 from harness.models import completions, structured
 from harness.models.failures import Failure, classify
-from harness.models.schemas import GuessVerdict
+from harness.models.schemas import GuessVerdict, QualifiedVerdict
 from harness.workspace.model_config import Prices
 from tests.models.test_recording import ONE, ROUND
 from tests.support.provider import chat
@@ -37,6 +37,8 @@ def verdict(body):
         chat("", reasoning_content=NO),
         chat(NO, reasoning=YES),
         chat([{"type": "thinking", "text": YES}, {"type": "text", "text": NO}]),
+        chat(NO.replace('"NO"', '"no"')),
+        chat(NO.replace('"NO"', '" No."')),
         chat(NO, "eos"),
         chat(NO, None),
     ],
@@ -53,6 +55,8 @@ def test_a_verdict_is_read_through_its_wrapping(body):
         chat("", reasoning=f"Maybe {YES}, but"),
         chat(YES, "MAX_TOKENS"),
         chat(YES[:-1]),
+        chat(NO.replace('"NO"', '"not sure"')),
+        chat(NO.replace('"NO"', "false")),
         chat('{"a":' * 100_000),
     ],
 )
@@ -109,3 +113,18 @@ def test_real_replies(data):
     assert len(completions.read(cited).retrieved) == 5
     assert "rate-limited upstream" in str(classify(429, limited, {}))
     assert completions.cost(gemini, Prices(input=1, output=10)) == pytest.approx(775e-6)
+
+
+def test_a_verdict_is_read_in_any_letter_case():
+    said = {"evidence": ["1"], "basis": "Evidence", "rationale": "so", "answer": "Rather yes"}
+    read = structured.read(completions.read(chat(json.dumps(said))), QualifiedVerdict)
+    assert dict(read) == said | {"evidence": [1], "basis": "evidence", "answer": "RATHER_YES"}
+
+
+@pytest.mark.parametrize(
+    ("finish", "complaint"),
+    [("content_filter: PROHIBITED_CONTENT", "filter"), ("SPII", "filter"), ("length", "cut off")],
+)
+def test_a_reply_with_no_message_is_judged_by_how_it_ended(finish, complaint):
+    with pytest.raises(Failure, match=complaint):
+        verdict({"choices": [{"finish_reason": finish}]})
