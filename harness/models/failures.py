@@ -27,73 +27,9 @@ _NOISE: tuple[str, ...] = ("id", "request_id", "object", "param", "@type", "doma
 _NOISE += ("flagged_input", "patterns", "requested_models", "affected_providers", "docs_url")
 _NO_CREDIT = "insufficient_quota|credit_balance_exhausted|payment_required"
 _SPENDING_LIMIT = r"spend(ing)?.(limit|cap)|billing.hard.limit|budget.(limit|.{,20}exceeded)"
-_BLOCKED = r"request blocked|content_policy_violation|\brefusal\b"
-
-# The first that fits an error's status and words: a pattern, its meaning, and what to do.
-_REFUSALS: list[tuple[str, str, str, Remedy]] = [
-    (
-        r"^402 .*max_tokens",
-        "the account has too little credit for this token cap",
-        "Add credit, or lower max_tokens",
-        "stop",
-    ),
-    (
-        rf"(key|credit|usage).limit|{_SPENDING_LIMIT}",
-        "a spending limit was reached",
-        "Raise it with the provider",
-        "stop",
-    ),
-    (
-        rf"^402 |{_NO_CREDIT}|credit balance|insufficient (balance|credit|fund)",
-        "the account has no credit",
-        "Add credit",
-        "stop",
-    ),
-    (
-        r"^451 |^40[03] .*(\bregion\b|country|user location)",
-        "the model is not offered in your region",
-        "Choose another model or server",
-        "stop",
-    ),
-    (
-        r"require_parameters|requested parameters",
-        "no backend of that model takes all that is asked, such as a JSON schema or an effort",
-        "Choose another model, or drop the setting that it lacks",
-        "stop",
-    ),
-    (
-        r"(constraint|privacy)_(filtered|restricted)|no (allowed|endpoints) .*(policy|provider)",
-        "the routing or the account's settings leave that model no backend",
-        "Check backend, extra.provider and the account's privacy settings",
-        "stop",
-    ),
-    (
-        rf"{_BLOCKED}|moderation|flagged|guardrail|content.(policy|filter|management)",
-        "a guardrail blocked the request",
-        "Change the guardrail with the provider",
-        "skip",
-    ),
-    (
-        r"^401 |authentication_error|(invalid|incorrect|missing).{,3}api.?key"
-        r"|api.?key.{,4}(invalid|not valid|expired)",
-        "the server refused the key",
-        "Check api_key_env",
-        "stop",
-    ),
-    (r"^403 ", "the server refused access", "Check what this key may use", "stop"),
-    (
-        r"^40[45] |model_not_found|(not a valid|invalid|unknown|no such) model",
-        "the server has no such model or path",
-        "Check base_url and model",
-        "stop",
-    ),
-    (
-        r"max_(completion_|output_)?tokens|(completion|output) tokens|context.(length|size|window)",
-        "the request is over a token limit",
-        "Lower max_tokens, or give the server a longer context",
-        "pause",
-    ),
-]
+_BAD_KEY = r"(invalid|incorrect|missing).{,3}api.?key|api.?key.{,4}(invalid|not valid|expired)"
+_TOO_LONG = r"max_(\w+_)?tokens|(completion|output) tokens|context.(length|size|window)"
+_BLOCKED = r"request blocked|\brefusal\b|moderation|flagged|guardrail"
 
 
 class Failure(Exception):
@@ -110,6 +46,48 @@ class AskAgain(Exception):
     """The rules grant the Guesser one more attempt, which is no failure of the provider."""
 
 
+# The first whose pattern fits an error's status and words says what it means, and what to do.
+_REFUSALS = {
+    r"^402 .*max_tokens": Failure(
+        "the account has too little credit for this token cap",
+        "stop",
+        "Add credit, or lower max_tokens",
+    ),
+    rf"(key|credit|usage).limit|{_SPENDING_LIMIT}": Failure(
+        "a spending limit was reached", "stop", "Raise it with the provider"
+    ),
+    rf"^402 |{_NO_CREDIT}|credit balance|insufficient (balance|credit|fund)": Failure(
+        "the account has no credit", "stop", "Add credit"
+    ),
+    r"^451 |region_restricted|^40[03] .*(\bregion\b|country|user location)": Failure(
+        "the model is not offered in your region", "stop", "Choose another model or server"
+    ),
+    r"require_parameters|requested parameters": Failure(
+        "no backend of that model takes all that is asked, such as a JSON schema or an effort",
+        "stop",
+        "Choose another model, or drop the setting that it lacks",
+    ),
+    r"constraint_filtered|privacy_restricted|no (allowed|endpoints) .*(policy|provider)": Failure(
+        "the model has no backend left", "stop", "Check backend and the account's privacy settings"
+    ),
+    rf"{_BLOCKED}|content.(policy|filter|management)": Failure(
+        "a guardrail blocked the request", "skip", "Change the guardrail with the provider"
+    ),
+    rf"^401 |authentication_error|{_BAD_KEY}": Failure(
+        "the server refused the key", "stop", "Check api_key_env"
+    ),
+    r"^403 ": Failure("the server refused access", "stop", "Check what this key may use"),
+    r"^40[45] |model_not_found|(not a valid|invalid|unknown|no such) model": Failure(
+        "the server has no such model or path", "stop", "Check base_url and model"
+    ),
+    _TOO_LONG: Failure(
+        "the request is over a token limit",
+        "pause",
+        "Lower max_tokens, or give the server a longer context",
+    ),
+}
+
+
 def classify(status: int, body: Any, headers: Mapping[str, str]) -> Failure:
     """Judge an error, whether it came as an HTTP status or inside a 200."""
     status = status_of(status, body)
@@ -122,16 +100,16 @@ def classify(status: int, body: Any, headers: Mapping[str, str]) -> Failure:
     wait = _retry_after(headers.get("retry-after", ""))
     if status == 402 and wait is not None and "openrouter_in_flight_budget" in str(body):
         return Failure("too much spend in flight", wait=wait)
-    lasting = re.search(f"{_NO_CREDIT}|{_SPENDING_LIMIT}|{_BLOCKED}|model_not_found", words)
+    lasting = re.search(f"{_NO_CREDIT}|{_SPENDING_LIMIT}|content_policy|model_not_found", words)
     # OpenRouter says itself whether a model that it cannot serve will be back.
     retryable = dig(dig(body, "error") or body, "availability", "retryable")
     if retryable is None:
         retryable = (status in _PASSING or status >= 500) and not lasting
     if retryable:
         return Failure(said, wait=wait)
-    for pattern, meaning, advice, remedy in _REFUSALS:
+    for pattern, meaning in _REFUSALS.items():
         if re.search(pattern, words):
-            return Failure(f"{meaning} ({said})", remedy, advice)
+            return Failure(f"{meaning} ({said})", meaning.remedy, meaning.advice)
     return Failure(said, "pause")
 
 
