@@ -80,7 +80,7 @@ class Search:
             if self._asked + 1 < len(self.saved.rewrites):
                 return False
             # A candidate that cannot finish its rounds would be money lost.
-            rounds = sum(len(run.done) for run in self.runs.values())
+            rounds = sum(len(run.scores) for run in self.runs.values())
             need = self.spent / rounds * (2 * BATCH + len(self.saved.dev))
             return self._asked >= most or (self._asked > 0 and self.spent + need > allowance)
 
@@ -178,7 +178,7 @@ class Search:
 
     def _open(self, name: str, advice: str) -> None:
         self.runs[advice] = self._session.open(self._spec_of(name, advice))
-        if not self.runs[advice].done:
+        if not self.runs[advice].scores:
             set_marks(self._session.store.folder / name, hidden=True)
 
     def _save(self, **changes: object) -> None:

@@ -41,7 +41,7 @@ SHARED = {
     "note": value(str, "--note TEXT", "A note on the run, which `harness runs` shows."),
     "live": flag("--live", "Send misses to the panel, and record its rulings."),
     "max_cost": value(float, "--max-cost USD", "Stop before spending more, in all."),
-    "jobs": value(int, "--jobs N", "Rounds to play at once.", min=1, max=256),
+    "jobs": value(int, "--jobs N", "Rounds to play at once.", min=1, max=4096),
     "cluster": value(str, "--cluster ADDRESS", "Play on this Dask scheduler."),
     "http": flag("--http", "Also run today's prompts against the saved calls."),
     "max_wrong": value(int, "--max-wrong N", "Fail above N wrong rulings.", min=0),
@@ -50,4 +50,3 @@ SHARED = {
 }
 SOURCES = "stand_in live predict agreement goldens answers_from"
 LIMITS = "max_cost jobs"
-FILTERS = "only_runs subjects only_edition"

@@ -49,6 +49,7 @@ def evaluate(call: Call, guesser: Guesser, param: Param = None) -> None:
     f"against {SOURCES} {_RUN} cluster",
     rounds=value(int, "--rounds N", "The most rounds of each subject."),
     cap=value(int, "--cap N", "End each round at turn N."),
+    confirm=flag("--confirm", "Then try the winner on new seeds, test subjects and the panel."),
 )
 def sweep(
     call: Call,

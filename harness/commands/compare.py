@@ -1,16 +1,14 @@
 """`compare`: runs against the first, paired by subject and round number."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from harness.commands.arguments import public
 from harness.errors import HarnessError, Problem
 from harness.phrases import span
 from harness.results import Block, Line, Result, RunId, Table
-from harness.scoring.comparison import Comparison, Moves, moves_of, paired
-from harness.store.plans import RoundKey
-from harness.store.store import Store
-from harness.store.summaries import RunSummary
+from harness.scoring.comparison import Comparison, paired
+from harness.scoring.scores import ON_STAND_IN
 from harness.workspace.workspace import Workspace
 
 
@@ -27,6 +25,8 @@ class Comparisons(Result):
         yield from (f"A: {self.a}", f"Edition {found[0].edition}; below zero, B is better.", "")
         rows = [(RunId(one.b), len(one.pairs), *_gap(one)) for one in found]
         yield Table("", ["B", ">Pairs", ">B - A", ">95% interval", "On these subjects"], rows)
+        if any(one.on_stand_in for one in found):
+            yield f"* A range {ON_STAND_IN}, which need not hold the gap before the panel."
         yield "Each interval stands alone: the more runs, the likelier that one wins by chance."
         yield "For one run's subjects and verdict in full: harness compare A B"
         yield from (Line(f"{one.b}: {said}", "caution") for one in found for said in one.caveats)
@@ -36,9 +36,12 @@ def _gap(one: Comparison) -> tuple[str, str, str]:
     about = "≈" if one.estimate else ""
     if one.difference is None:
         return f"{about}[{span(one.bounds, '+.2f')}]", "unknown", "unfinished"
-    better = "B is better" if one.difference < 0 else "A is better"
+    if one.identical:
+        return "0", "", "identical"
+    side = "B" if one.difference < 0 else "A"
+    better = f"{side} leads {ON_STAND_IN}" if one.on_stand_in else f"{side} is better"
     verdict = {None: "may be noise", True: "within noise", False: better}[one.within_noise]
-    return f"{about}{one.difference:+.2f}", span(one.ci, "+.2f"), verdict
+    return f"{about}{one.difference:+.2f}", span(one.ci, "+.2f") + "*" * one.on_stand_in, verdict
 
 
 @public
@@ -54,22 +57,4 @@ def compare_several(workspace: Workspace, a: str, others: Sequence[str]) -> Comp
         raise HarnessError(f"Name a run to compare with {a}.")
     store, first = workspace.store(), workspace.run(a)
     rest = dict.fromkeys(map(workspace.run, others))
-    return Comparisons(first, [compare_runs(store, first, name) for name in rest], store.problems)
-
-
-def compare_runs(store: Store, a: str, b: str, only: Collection[RoundKey] = ()) -> Comparison:
-    """`only` limits B to some of its rounds."""
-    first, second = _summary(store, a), _summary(store, b)
-    moves = {**store.derived(_moves, a), **store.derived(_moves, b)}
-    return paired(first, (only and second.only(only)) or second, moves, store.problems)
-
-
-def _moves(store: Store, run: str) -> dict[str, Moves]:
-    return {played.name: moves_of(played) for played in store.rounds(store.paths(run))}
-
-
-def _summary(store: Store, run: str) -> RunSummary:
-    if not (summary := store.summary(run)):
-        cause = store.problems[-1] if store.problems else "Name another run."
-        raise HarnessError(f"{run} has no rounds to compare. {cause}")
-    return summary
+    return Comparisons(first, [paired(store, first, name) for name in rest], store.problems)

@@ -5,7 +5,6 @@ from typing import Any
 
 from harness.answers.source import Sourcing
 from harness.commands.arguments import public
-from harness.commands.compare import compare_runs
 from harness.engine.commands import guesser_words, options
 from harness.engine.limits import Limits
 from harness.engine.planning import Evaluation
@@ -14,6 +13,7 @@ from harness.engine.session import Session
 from harness.engine.spec import run_name
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
+from harness.scoring.comparison import paired
 from harness.store.marks import checked_note
 from harness.workspace.workspace import Workspace
 
@@ -52,8 +52,8 @@ def evaluate(
         session.play([opened := session.open(spec)])
         asked = options(subject=subjects, split=split, rounds=rounds, against=spec.against)
         own = guesser_words(loaded.setup, guesser)
-        words = own and ["eval", *own, *asked, "--run", f"{opened.name}-confirmed"]
+        words = own and ["eval", *own, *asked, "--run", f"{opened.name}-panel"]
         result = evaluated(session, [opened], words)
     if spec.against and result.runs and not result.problems:
-        result.comparison = compare_runs(session.store, spec.against, opened.name, spec.plan.rounds)
+        result.comparison = paired(session.store, spec.against, opened.name, spec.plan.rounds)
     return result

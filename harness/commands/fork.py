@@ -8,7 +8,6 @@ from harness.answers.pool import Found
 from harness.answers.recorded import ChangedAnswer, reused
 from harness.answers.source import Sourcing
 from harness.commands.arguments import public
-from harness.commands.compare import compare_runs
 from harness.engine.commands import guesser_words, options
 from harness.engine.limits import Limits
 from harness.engine.planning import require_same_subject
@@ -20,6 +19,7 @@ from harness.game.records import Action, Ruling
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
 from harness.results import Block, Line
+from harness.scoring.comparison import paired
 from harness.scoring.leaderboard import score_table
 from harness.store.plans import Plan
 from harness.store.recording import Round
@@ -43,6 +43,7 @@ class Forked(Evaluated):
         if self.comparison:
             yield from (*self.comparison.summary("Changed - unchanged"), "")
         yield from self.source_blocks()
+        yield from self.stand_in.next_blocks() if self.stand_in else ()
 
 
 @public
@@ -94,7 +95,7 @@ def fork(
         asked = options(turn=turn, answer=altered.answer, times=times)
         result = evaluated(session, runs, own and ["fork", original.name, *asked, *own])
     if len(result.runs) == 2:
-        result.comparison = compare_runs(session.store, runs[0].name, runs[1].name, plan.rounds)
+        result.comparison = paired(session.store, runs[0].name, runs[1].name, plan.rounds)
     return Forked(
         **vars(result),
         round=original.name,

@@ -8,41 +8,63 @@ from typing import Any
 
 from harness.answers.source import Sourcing
 from harness.commands.arguments import public
+from harness.engine.confirming import Forecast, Trial, before_the_panel, in_random_order
 from harness.engine.limits import Limits
 from harness.engine.planning import Evaluation
 from harness.engine.reuse import Evaluated, evaluated
 from harness.engine.run import Run
 from harness.engine.session import Session
 from harness.engine.spec import RunSpec, round_numbers, run_name
+from harness.engine.stages import play_in_stages
 from harness.errors import HarnessError
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.importing import Importer
 from harness.guessers.loading import load_guesser
 from harness.guessers.params import without_numpy
-from harness.results import Block, Line
-from harness.scoring.sequential import MOST_ROUNDS, stages
+from harness.phrases import some
+from harness.results import Block, Line, Verbatim
+from harness.scoring.confirmation import Confirmation
+from harness.scoring.sample import gets_the_seed, scores_of, shares_seeds
+from harness.scoring.scores import cut_at
+from harness.scoring.sequential import Contest, most_rounds
 from harness.scoring.standings import Standings, standings
 from harness.store.marks import checked_note
 from harness.store.plans import Plan
-from harness.store.sweeps import SweepPlan, save_sweep
+from harness.store.summaries import RunSummary
+from harness.store.sweeps import SweepPlan
+from harness.workspace.subjects import HELD_OUT
 from harness.workspace.workspace import Workspace
 
 MOST_VARIANTS = 64
+_ROUNDS_IN_ALL = 700
+"""For each variant, by default. A gap of two questions between real models needs about half."""
 
 
 @dataclass(kw_only=True)
 class Swept(Standings, Evaluated):
-    """`stand_in` is about the best variant alone, in at most the usual number of rounds."""
-
     TABLE = "variants"
+
+    confirmation: Confirmation | None = None
+    """With `confirm`."""
+    confirm_command: str | None = None
+    confirm_forecast: Forecast | None = None
+    """Without `confirm`, where one variant is ahead of another."""
 
     @property
     def finished(self) -> bool:
-        return self.status != "playing"
+        return self.status != "playing" and (not self.confirmation or self.confirmation.finished)
 
     def blocks(self) -> Iterator[Block]:
-        yield Line(self.verdict, "strong")
-        yield from self.source_blocks()
+        yield from self.standing_blocks()
+        chosen = {one.run for one in self.variants}
+        if named := sorted({n for r in self.runs if r.run in chosen for n in r.names_subjects}):
+            yield Line(f"A variant names subjects that it played: {some(named)}.", "caution")
+        yield from ("", *self.source_blocks())
+        if self.confirmation:
+            yield from ("", *self.confirmation.blocks())
+        elif self.confirm_command:
+            yield from ("", f"To confirm the lead {self.confirm_forecast}:")
+            yield Verbatim(f"  {self.confirm_command}")
 
 
 @public
@@ -59,17 +81,20 @@ def sweep(
     prompt_from: str | None = None,
     note: str | None = None,
     resume: bool = False,
+    confirm: bool = False,
     sourcing: Sourcing | None = None,
     limits: Limits | None = None,
 ) -> Swept:
     """Play each Guesser with each combination of `params`, in stages, until the best is known.
 
-    `params` maps a name to a list of values. `rounds` is the most to play of each subject.
+    `params` maps a name to a list of values. `rounds` is the most to play of each subject. No
+    `test` subject is played until `confirm` tries the leader against the first variant.
     """
     note = checked_note(note, workspace.config.key_variables)
     grid = _grid(guessers, params or {}, against)
-    most = MOST_ROUNDS if rounds is None else rounds
-    planned = Evaluation.of(workspace, subjects, split, most, against, sourcing)
+    planned = Evaluation.of(workspace, subjects, split, 1, against, sourcing)
+    asked = workspace.chosen(subjects, split, planned.edition)
+    planned = replace(planned, plan=_to_choose_on(workspace, planned.plan, asked, rounds))
     _check(planned, cap)
     rules, importer = planned.edition.rules, Importer(workspace.root)
     loaded = [load_guesser(workspace, g, rules, prompt_from, own, importer) for g, own in grid]
@@ -79,36 +104,84 @@ def sweep(
     ]
     with Session(workspace, limits) as session:
         planned.check_edition(session)
+        if confirm:
+            # A panel that cannot be used should stop the command before the sweep spends.
+            session.sources(rules, before_the_panel(workspace, planned.sourcing))
         runs = [session.open(spec) for spec in _told_apart(specs)]
         plan = SweepPlan(
             variants=_labels([run.spec for run in runs], guessers),
             subjects=planned.plan.subjects,
-            most=most,
+            most=len(planned.plan.numbers),
             against=specs[0].against,
             cap=cap,
         )
-        save_sweep(workspace.root, plan)
-        stood = _play_on(session, plan, runs)
-        return Swept(**vars(stood), **vars(evaluated(session, runs)))
+        plan.save(workspace.root)
+        _play(session, plan, runs, planned.against)
+        return _concluded(session, standings(plan, session.store), runs, confirm)
 
 
-def _play_on(session: Session, plan: SweepPlan, runs: list[Run]) -> Standings:
-    tried: dict[str, int] = {}
-    session.play(
-        runs,
-        Plan(
-            subjects=plan.subjects, numbers=round_numbers(stages(len(plan.subjects), plan.most)[0])
-        ),
+def _to_choose_on(workspace: Workspace, plan: Plan, asked: list[str], rounds: int | None) -> Plan:
+    held = {one for one in plan.subjects if workspace.subjects.split_of(one) == HELD_OUT}
+    if held and (asked or held == set(plan.subjects)):
+        raise HarnessError(
+            f"A sweep never chooses on `{HELD_OUT}` subjects: {some(sorted(held))}. "
+            "Sweep on others, and add --confirm to try the winner on these."
+        )
+    subjects = in_random_order(set(plan.subjects) - held)
+    most = most_rounds(len(subjects), _ROUNDS_IN_ALL) if rounds is None else rounds
+    return Plan(subjects=subjects, numbers=round_numbers(most))
+
+
+def _play(session: Session, plan: SweepPlan, runs: list[Run], baseline: RunSummary | None) -> None:
+    known = [*filter(None, (baseline, *(session.store.summary(run.name) for run in runs)))]
+    inherited = bool(baseline and baseline.shares_seeds)
+    shared = any(map(shares_seeds, known)) or (
+        inherited and any(gets_the_seed(run.spec.guesser.setup) for run in runs)
     )
-    while True:
-        stood = standings(plan, session.store)
-        level = {one.run for one in stood.variants if one.state == "level"}
-        due = [run for run in runs if run.name in level and tried.get(run.name, 0) < stood.stage]
-        # A stage that was tried and is still open waits for an answer, or for money.
-        if stood.status != "playing" or session.budget.halt or not due:
-            return stood
-        session.play(due, Plan(subjects=plan.subjects, numbers=round_numbers(stood.stage)))
-        tried |= {run.name: stood.stage for run in due}
+    contest = Contest(plan.subjects, plan.most, runs[0].spec.rules.failure_score, shared)
+    theirs = {baseline.header.run: scores_of(cut_at(baseline, plan.cap))} if baseline else {}
+    play_in_stages(
+        session, runs, lambda own: contest.decide({**own, **theirs}, plan.against), contest.stages
+    )
+
+
+def _concluded(session: Session, stood: Standings, runs: list[Run], confirm: bool) -> Swept:
+    trial = _trial(session, stood, runs)
+    if confirm:
+        if isinstance(trial, str):
+            found, more = Confirmation(unconfirmed=[trial]), list[Run]()
+        else:
+            found, more = trial.play()
+        return Swept(**vars(stood), **vars(evaluated(session, runs + more)), confirmation=found)
+    result = Swept(**vars(stood), **vars(evaluated(session, runs)))
+    if isinstance(trial, Trial):
+        vouch = {"resume": True} if any(run.spec.guesser.may_pay for run in runs) else {}
+        command = result.confirm_command = session.limits.again(**vouch, confirm=True)
+        most = result.confirm_forecast = trial.forecast()
+        if result.stand_in:
+            result.stand_in = replace(
+                result.stand_in,
+                confirm_command=command,
+                confirm_rulings=most.rulings,
+                confirm_cost=most.cost,
+            )
+    return result
+
+
+def _trial(session: Session, stood: Standings, runs: list[Run]) -> Trial | str:
+    """The leader against the first variant, or else the runner-up. Otherwise it says why not."""
+    if stood.status == "playing":
+        return "The sweep must finish before its winner can be confirmed."
+    leader, *others = stood.variants
+    if leader.baseline or not (others := [one for one in others if not one.baseline]):
+        return "A baseline cannot play new rounds. Give its Guesser as the first variant."
+    rival = next((one for one in others if one.run == runs[0].name), others[0])
+    fewest = min(leader, rival, key=lambda one: one.subjects * one.rounds)
+    subjects = runs[0].spec.plan.subjects[: fewest.subjects]
+    sides = [(one.label, next(r for r in runs if r.name == one.run)) for one in (rival, leader)]
+    keys = Plan(subjects=subjects, numbers=round_numbers(fewest.rounds)).rounds
+    trial = Trial(session, stood.sweep, sides[0], sides[1], keys)
+    return trial if trial.claim.gap < 0 else "No variant is ahead, so there is nothing to confirm."
 
 
 def _grid(

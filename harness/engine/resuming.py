@@ -1,12 +1,11 @@
 """Which stored run is the one being asked for, if any is."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from secrets import token_hex
 
-from harness import progress
 from harness.answers.changes import source_changes
 from harness.answers.order import Sources
 from harness.engine.limits import Limits
@@ -39,6 +38,7 @@ class Opener:
     held: ExitStack
     taken: set[str]
     """The runs that this start has opened already."""
+    notice: Callable[[str], None]
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -187,7 +187,7 @@ class Opener:
         if self.spec.resume or not any(played.replies for played in rounds):
             return
         if has_this_file and self.spec.guesser.may_pay:
-            progress.notice(
+            self.notice(
                 "The Guesser is asked for its recorded moves again, to see that it is unchanged. "
                 f"If it pays for them, or is random, use: {self.limits.again(resume=True)}"
             )

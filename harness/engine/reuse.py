@@ -92,6 +92,7 @@ class Evaluated(Played):
         if found := self.comparison:
             yield from ("", *found.summary(f"{found.b} - {found.a}"))
             yield Verbatim(f"In detail: harness compare {found.a} {found.b}")
+        yield from self.stand_in.next_blocks() if self.stand_in else ()
 
     def source_blocks(self) -> Iterator[Block]:
         answers = sum((Counter(run.answers) for run in self.runs), Counter[str]())

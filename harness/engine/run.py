@@ -7,6 +7,7 @@ from harness.answers.source import AnswerSource, InOrder
 from harness.engine.runner import Runner
 from harness.engine.spec import RunSpec, to_judge
 from harness.errors import Paused
+from harness.game.state import points
 from harness.guessers.guesser import Replier
 from harness.models.budget import Budget
 from harness.models.recorder import Recorder
@@ -33,7 +34,12 @@ class Run:
         self._plans = self._store.plans(spec.name) if stored else []
         self._kept: Plan | None = None
         self._subjects = {played.header.subject_id: played.header.subject for played in stored}
-        self.done = {p.header.key for p in stored if p.end and not to_judge(p, sources)}
+        self.scores = {
+            played.header.key: points(spec.rules, played.end.outcome)
+            for played in stored
+            if played.end and not to_judge(played, sources)
+        }
+        """Of the rounds that need no more play."""
         self.half_ruled = {p.header.key for p in stored if not p.end and _is_half_ruled(p)}
         """These rounds go first, so that a rewording in another round waits for their rulings."""
         for played in stored if budget.cap else ():
@@ -43,22 +49,15 @@ class Run:
         """Write down what it sets out to play, and with which file, unless the run has that."""
         if plan is self._kept:
             return
-        self._kept, folder, program = (
-            plan,
-            self._store.folder / self.name,
-            self.spec.guesser.program,
-        )
-        code, last = (
-            self.spec.guesser.setup.code if self.spec.guesser.may_pay else None,
-            latest(self._plans),
-        )
+        self._kept, guesser, folder = plan, self.spec.guesser, self._store.folder / self.name
+        code, last = guesser.setup.code if guesser.may_pay else None, latest(self._plans)
         planned = {key for one in self._plans for key in one.rounds}
         if not planned.issuperset(plan.rounds) or (code and [one.code for one in last] != [code]):
             known = {"code": code, "after": tuple(one.id for one in last)}
             self._plans.append(plan.model_copy(update=known))
             add_plan(folder, self._plans[-1])
             is_new = all(kept.code != code for kept in kept_sources(folder))
-            if program and is_new and (source := program.source()):
+            if guesser.program and is_new and (source := guesser.program.source()):
                 keep_source(folder, source)
         set_marks(folder, note=self.spec.note)
 
@@ -73,8 +72,9 @@ class Run:
         # An evaluation may never need its panel, so it tries the roles at its first miss.
         first = sources.panel.panel.try_roles if sources.panel and spec.kind == "record" else None
         runner = Runner(played, recorder, self._source, spec.same_rounds.get(key))
-        if not (pause := await runner.play(self._reply, to_judge(played, sources), first)):
-            self.done.add(key)
+        pause = await runner.play(self._reply, to_judge(played, sources), first)
+        if played.end and not pause:
+            self.scores[key] = points(spec.rules, played.end.outcome)
         return played, pause
 
 

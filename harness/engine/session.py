@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, TypeVar
 
+from harness import progress
 from harness.answers.order import Sources, afresh, answer_order
 from harness.answers.pools import Pools
 from harness.answers.source import AnswerSource, Sourcing
@@ -42,6 +43,9 @@ _MISPLACED = (
     "The Guesser's command wrote more moves than it was asked for, so some may be in the wrong "
     "rounds. Let it write one line for each move, and play a new run."
 )
+_SAME_MODEL = (
+    "The Guesser and the stand-in are both {}. They share their mistakes, which flatters the score."
+)
 
 
 class Session(ExitStack):
@@ -54,6 +58,8 @@ class Session(ExitStack):
         self.jobs = self.limits.jobs or workspace.config.jobs
         self.notes: list[str] = []
         self.runs: list[Run] = []
+        self.notice = cache(progress.notice)
+        """It says a thing once, however many runs give cause."""
         self._tracebacks: dict[str, None] = {}
         self._panels: dict[Rules, LivePanel] = {}
         self._sources: dict[object, Sources] = {}
@@ -114,9 +120,14 @@ class Session(ExitStack):
         sources.load(spec.plan.subjects)
         self._enlist(spec.guesser)
         taken = {run.name for run in self.runs}
-        opener = Opener(spec, sources, self.budget, self.limits, self.jobs, self, taken)
+        opener = Opener(
+            spec, sources, self.budget, self.limits, self.jobs, self, taken, self.notice
+        )
         self.runs.append(opener.open())
         self.notes += opener.notes
+        names = {model.role: model.setup.model for model in (*spec.guesser.models, *sources.models)}
+        if names.get("guesser", "") == names.get("stand_in"):
+            self.notes.append(_SAME_MODEL.format(names["guesser"]))
         return self.runs[-1]
 
     def play(self, runs: Sequence[Run], plan: Plan | None = None) -> None:
@@ -125,12 +136,12 @@ class Session(ExitStack):
         The runs take each round in turn, so that whatever changes meanwhile touches them alike.
         """
         plan = plan or runs[0].spec.plan
-        queue = [(run, key) for key in plan.rounds for run in runs if key not in run.done]
+        queue = [(run, key) for key in plan.rounds for run in runs if key not in run.scores]
         queue.sort(key=lambda item: item[1] not in item[0].half_ruled)
         self.expect(len(queue))
         self.each(queue, lambda item: self.play_round(*item, plan))
         for run in runs:
-            if run.done:
+            if run.scores:
                 run.keep(plan)
             self.store.forget(run.name)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from harness.audit.facts import Facts
 from harness.errors import HarnessError
 from harness.scoring.standings import Standings, standings
-from harness.store.sweeps import saved_sweeps
+from harness.store.sweeps import SweepPlan
 
 if TYPE_CHECKING:
     from harness.answers.stand_in.fidelity import Fidelity
@@ -32,7 +32,7 @@ class StandInTrial:
 def sweeps_in(facts: Facts) -> list[Sweep]:
     store, found = facts.store, []
     hidden, shown = store.hidden(), {run.run for run in facts.scores}
-    for plan in saved_sweeps(store.root, store.problems):
+    for plan in SweepPlan.saved(store.root, store.problems):
         if not shown.isdisjoint(plan.variants):
             whole = standings(plan, store)
             variants = [one for one in whole.variants if one.run not in hidden]

@@ -1,43 +1,28 @@
 """Two runs, paired by subject and round number."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby, zip_longest
-from operator import attrgetter
+from itertools import groupby
+from operator import attrgetter, itemgetter
 from statistics import fmean
 
+from harness.analysis.parts import PARTS, Part
+from harness.analysis.runs import parts_by_round
 from harness.errors import HarnessError, Problem
 from harness.game.records import total
-from harness.matching.actions import exact_text
-from harness.phrases import dollars, plural, span
+from harness.phrases import dollars, plural, some, span
 from harness.results import Block, Line, Result, SubjectId, Table
-from harness.scoring.scores import by_subject, cut_at, mean_bounds, rests_on
-from harness.scoring.statistics import Estimate, Interval, mean_difference, resolution
+from harness.scoring.leaderboard import subjects_named
+from harness.scoring.pairs import Pair, moves_in, pair_of
+from harness.scoring.sample import Resolution, Sample, Scores, shares_seeds
+from harness.scoring.scores import ON_STAND_IN, cut_at, mean_bounds, rests_on
+from harness.scoring.statistics import TAIL, Interval
 from harness.store.lines import AnswerSettings
 from harness.store.plans import RoundKey
-from harness.store.recording import Round
+from harness.store.store import Store
 from harness.store.summaries import RunSummary
 
-Moves = list[tuple[str, str]]
-"""For each reply, what was said and how it was answered."""
-
-
-@dataclass(frozen=True)
-class Pair:
-    subject: str
-    number: int
-    a: int | None
-    b: int | None
-    parts_at: int | None
-    """The first turn that differs, among those that both rounds have played."""
-    parts_on: str | None
-    """`move` or `answer`."""
-
-    @property
-    def parting(self) -> str:
-        if not self.parts_at:
-            return "?" if None in (self.a, self.b) else "="
-        return f"{self.parts_at}{'*' if self.parts_on == 'answer' else ''}"
+_SHOWN_SUBJECTS = 20
 
 
 @dataclass(frozen=True)
@@ -48,6 +33,25 @@ class SubjectRow:
     difference: float | None
     bounds: Interval
 
+    def cells(self) -> list[str]:
+        means = ("unfinished" if mean is None else f"{mean:.2f}" for mean in (self.a, self.b))
+        gap = self.difference
+        return [*means, f"[{span(self.bounds, '+.2f')}]" if gap is None else f"{gap:+.2f}"]
+
+
+@dataclass(frozen=True)
+class PartGap:
+    part: Part
+    a: float
+    b: float
+    difference: float
+    ci: Interval | None
+    """The intervals of all parts hold together 95% of the time."""
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.ci and not self.ci[0] <= 0 <= self.ci[1])
+
 
 @dataclass(frozen=True)
 class Undecided:
@@ -56,18 +60,15 @@ class Undecided:
     detectable: float
     """The gap that they would have found four times in five."""
     more_rounds: int | None
-    """Of each subject, for each of two runs, to settle the gap that they show. None if it is zero,
-    or if the Guessers repeat themselves, so that more rounds would say nothing new."""
+    """Of each subject, for each of two runs, to settle the gap that they show. None if it is 0."""
     more_cost: float | None
     """Of those rounds, in the calls that the harness makes, at the rate so far."""
 
     @classmethod
-    def of(
-        cls, detectable: float, more_rounds: int | None, runs: Iterable[RunSummary], subjects: int
-    ) -> "Undecided":
-        each = total(map(_cost_of_a_round, runs))
-        cost = each * more_rounds * subjects if more_rounds and each is not None else None
-        return cls(detectable, more_rounds, cost)
+    def of(cls, could: Resolution, runs: Iterable[RunSummary], subjects: int) -> "Undecided":
+        each, more = total(map(_cost_of_a_round, runs)), could.more_rounds
+        cost = each * more * subjects if more and each is not None else None
+        return cls(could.detectable, more, cost)
 
     def __str__(self) -> str:
         found = f"These rounds could have shown a gap of about {self.detectable:.1f} questions."
@@ -97,11 +98,19 @@ class Comparison(Result):
     difference: float | None
     """B minus A, so below zero means that B is better."""
     ci: Interval | None
+    """For more rounds of these same subjects."""
+    ci_across_subjects: Interval | None
+    """For other subjects like these."""
     bounds: Interval
     within_noise: bool | None
+    identical: bool
+    """Every pair of rounds had the same moves and answers."""
     undecided: Undecided | None
     estimate: bool
+    on_stand_in: bool
     subjects: list[SubjectRow]
+    parts: list[PartGap]
+    """The gap by what the turns were spent on. It is empty while any round is unfinished."""
     pairs: list[Pair]
     caveats: list[str]
     problems: list[Problem]
@@ -111,33 +120,10 @@ class Comparison(Result):
         about = "≈" if self.estimate else ""
         if self.difference is None:
             return f"lies within {about}[{span(self.bounds, '+.2f')}]"
-        return f"is {about}{self.difference:+.2f} (95% interval {span(self.ci, '+.2f')})"
-
-    def summary(self, what: str) -> Iterator[Block]:
-        yield Line(f"{what} {self.headline}.", "strong")
-        yield self.verdict
-
-    def blocks(self) -> Iterator[Block]:
-        yield from (f"A: {self.a}", f"B: {self.b}", f"Edition {self.edition}; lower is better.", "")
-        pairs = {subject: list(own) for subject, own in groupby(self.pairs, attrgetter("subject"))}
-        rows = [
-            (
-                SubjectId(row.subject),
-                *("unfinished" if mean is None else f"{mean:.2f}" for mean in (row.a, row.b)),
-                f"[{span(row.bounds, '+.2f')}]"
-                if row.difference is None
-                else f"{row.difference:+.2f}",
-                " ".join(pair.parting for pair in pairs[row.subject]),
-            )
-            for row in self.subjects
-        ]
-        yield Table("", ["Subject", ">A", ">B", ">B - A", "Each pair parts at turn"], rows)
-        yield from (
-            "= never parts; * parts on an answer, not on a move; ? has not parted so far.",
-            "",
-        )
-        yield from self.summary("B - A")
-        yield from (Line(caveat, "caution") for caveat in self.caveats)
+        if self.identical:
+            return "is 0"
+        interval = f"range {ON_STAND_IN}" if self.on_stand_in else "95% interval"
+        return f"is {about}{self.difference:+.2f} ({interval} {span(self.ci, '+.2f')})"
 
     @property
     def verdict(self) -> str:
@@ -146,26 +132,142 @@ class Comparison(Result):
             lead = self.b if high < 0 else self.a if low > 0 else None
             ahead = f" However they end, {lead} scores better on these rounds." if lead else ""
             return f"Some rounds are unfinished, so there are only bounds.{ahead}"
+        if self.identical:
+            return f"The runs played identically, in all {plural(len(self.pairs), 'round')}."
         if self.within_noise is None:
-            return "An interval needs two rounds of each subject, so this may be noise."
+            return "These rounds are too few for an interval, so this may be noise."
         if self.within_noise:
             return f"The difference is within noise. {self.undecided or ''}".strip()
         better = self.b if self.difference < 0 else self.a
+        if self.on_stand_in:
+            return f"{better} leads {ON_STAND_IN}. The panel may disagree."
         return f"{better} is better on these subjects, by more than noise."
 
+    def summary(self, what: str) -> Iterator[Block]:
+        yield Line(f"{what} {self.headline}.", "strong")
+        yield self.verdict
+        if (across := self.ci_across_subjects) and not self.identical:
+            claim = "within noise" if across[0] <= 0 <= across[1] else "beyond noise"
+            where = f"For other subjects like these{f', {ON_STAND_IN}' * self.on_stand_in}"
+            yield f"{where}, the gap is {span(across, '+.2f')}, which is {claim}."
 
-def moves_of(played: Round) -> Moves:
-    said = [
-        (exact_text(turn.action) if turn.action else str(turn.violation), str(turn.answer))
-        for turn in played.turns
-    ]
-    waiting = played.unanswered
-    return [*said, (exact_text(waiting), "")] if waiting and not played.end else said
+    def blocks(self) -> Iterator[Block]:
+        yield from (f"A: {self.a}", f"B: {self.b}", f"Edition {self.edition}; lower is better.", "")
+        yield from self.subject_blocks()
+        yield from self.part_blocks()
+        yield from self.summary("B - A")
+        yield from (Line(caveat, "caution") for caveat in self.caveats)
+
+    def subject_blocks(self) -> Iterator[Block]:
+        pairs = {subject: list(own) for subject, own in groupby(self.pairs, attrgetter("subject"))}
+        # Different models begin differently, so where their rounds part says nothing.
+        at_once = sum(pair.parts_at == 1 and pair.parts_on == "move" for pair in self.pairs)
+        partings = 2 * at_once <= len(self.pairs) and not self.identical
+        shown, title = self.subjects, ""
+        if shown[_SHOWN_SUBJECTS:]:
+            shown = sorted(shown, key=lambda row: -abs(row.difference or 0))[:_SHOWN_SUBJECTS]
+            title = f"The {len(shown)} largest gaps, of {len(self.subjects):,} subjects"
+        rows = [
+            (
+                SubjectId(row.subject),
+                *row.cells(),
+                *[" ".join(pair.parting for pair in pairs[row.subject])] * partings,
+            )
+            for row in shown
+        ]
+        columns = ["Subject", ">A", ">B", ">B - A", *["Each pair parts at turn"] * partings]
+        yield Table(title, columns, rows)
+        if partings:
+            yield "= never parts; * parts on an answer, not on a move; ? has not parted so far."
+            yield ""
+
+    def part_blocks(self) -> Iterator[Block]:
+        rows = [
+            (
+                PARTS[one.part],
+                f"{one.a:.2f}",
+                f"{one.b:.2f}",
+                f"{one.difference:+.2f}",
+                span(one.ci, "+.2f"),
+                "differs" * one.differs,
+            )
+            for one in self.parts
+            if (one.a or one.b) and not self.identical
+        ]
+        interval = f">Range {ON_STAND_IN}" if self.on_stand_in else ">95% interval"
+        if rows:
+            yield Table("", ["Turns of a round", ">A", ">B", ">B - A", interval, ""], rows)
 
 
-def paired(
-    a: RunSummary, b: RunSummary, moves: dict[str, Moves], problems: list[Problem]
-) -> Comparison:
+def paired(store: Store, first: str, second: str, only: Collection[RoundKey] = ()) -> Comparison:
+    """`only` limits the second run to some of its rounds."""
+    a, b = _summary(store, first), _summary(store, second)
+    b = (only and b.only(only)) or b
+    keys = _shared_rounds(a, b)
+    caveats = [*_caveats(a, b, len(keys)), *_own_caveats(store, a), *_own_caveats(store, b)]
+    moves, cap = store.remembered(moves_in, first) | store.remembered(moves_in, second), None
+    if a.header.cap != b.header.cap:
+        # Or the lower cap would win, whatever the Guessers do.
+        cap = min(filter(None, (a.header.cap, b.header.cap)))
+        a, b = cut_at(a, cap), cut_at(b, cap)
+        moves = {name: said[:cap] for name, said in moves.items()}
+        caveats.append(f"One run was played with --cap {cap}, so both are cut at that turn.")
+
+    def gap(key: RoundKey) -> Interval:
+        if first == second:
+            return 0, 0
+        return b.bounds(key)[0] - a.bounds(key)[1], b.bounds(key)[1] - a.bounds(key)[0]
+
+    rows, pairs = [], [pair_of(key, a, b, moves) for key in keys]
+    for subject, group in groupby(keys, itemgetter(0)):
+        own = list(group)
+        left, right = _mean(a, own), _mean(b, own)
+        bounds = mean_bounds(own, gap)
+        rows.append(
+            SubjectRow(subject, left, right, None if None in (left, right) else bounds[0], bounds)
+        )
+    sample, parts, shared = None, [], shares_seeds(a) or shares_seeds(b)
+    if all(row.difference is not None for row in rows):
+        worst = a.header.edition.failure_score
+        scores = [{key: run.bounds(key)[0] for key in keys} for run in (a, b)]
+        sample = Sample.of_gaps(scores[0], scores[1], worst, shared)
+        counts = [parts_by_round(store, name, cap) for name in (first, second)]
+        for part in PARTS:
+            was, now = ({key: own[key][part] for key in keys} for own in counts)
+            parts.append(_part_gap(part, was, now, worst, shared))
+    identical = bool(sample) and all(not pair.parts_at and pair.a == pair.b for pair in pairs)
+    ci = sample.interval() if sample else None
+    within_noise = True if identical else ci[0] <= 0 <= ci[1] if ci else None
+    could = sample.resolution() if sample and within_noise and not identical else None
+    return Comparison(
+        a=first,
+        b=second,
+        edition=a.header.edition.name,
+        difference=sample.mean if sample else None,
+        ci=(0, 0) if identical else ci,
+        ci_across_subjects=sample.interval(across=True) if sample and not identical else None,
+        bounds=mean_bounds(keys, gap),
+        within_noise=within_noise,
+        identical=identical,
+        undecided=Undecided.of(could, (a, b), len(rows)) if could else None,
+        estimate=bool(a.estimates or b.estimates),
+        on_stand_in="stand_in" in a.estimates | b.estimates,
+        subjects=rows,
+        parts=parts,
+        pairs=pairs,
+        caveats=caveats,
+        problems=store.problems,
+    )
+
+
+def _summary(store: Store, run: str) -> RunSummary:
+    if not (summary := store.summary(run)):
+        cause = store.problems[-1] if store.problems else "Name another run."
+        raise HarnessError(f"{run} has no rounds to compare. {cause}")
+    return summary
+
+
+def _shared_rounds(a: RunSummary, b: RunSummary) -> list[RoundKey]:
     first, second = a.header, b.header
     if first.edition.key != second.edition.key:
         raise HarnessError(
@@ -175,70 +277,20 @@ def paired(
         )
     if not (keys := sorted(set(a.planned) & set(b.planned))):
         raise HarnessError(f"{first.run} and {second.run} share no subject and round number.")
-    caveats = list(_caveats(a, b, len(keys)))
-    if first.cap != second.cap:
-        # Or the lower cap would win, whatever the Guessers do.
-        cap = min(filter(None, (first.cap, second.cap)))
-        a, b = cut_at(a, cap), cut_at(b, cap)
-        moves = {name: said[:cap] for name, said in moves.items()}
-        caveats.append(f"One run was played with --cap {cap}, so both are cut at that turn.")
+    return keys
 
-    def gap(key: RoundKey) -> Interval:
-        if first.run == second.run:
-            return 0, 0
-        return b.bounds(key)[0] - a.bounds(key)[1], b.bounds(key)[1] - a.bounds(key)[0]
 
-    complete = all(run.points(key) is not None for run in (a, b) for key in keys)
-    gaps = by_subject(keys, lambda key: gap(key)[0])
-    strata, failure = list(gaps.values()), first.edition.failure_score
-    estimate = mean_difference(strata, failure) if complete else None
-    if first.run == second.run and complete:
-        estimate = Estimate(0, (0, 0))
-    ci = estimate.ci if estimate else None
-    within_noise, undecided = ci[0] <= 0 <= ci[1] if ci else None, None
-    if within_noise and first.run != second.run and (could := resolution(strata, failure)):
-        more = could.rounds and max(could.rounds - min(map(len, strata)), 1)
-        undecided = Undecided.of(could.detectable, more, (a, b), len(strata))
-    rows = []
-    for subject in gaps:
-        own = [key for key in keys if key[0] == subject]
-        means = _mean(a, own), _mean(b, own)
-        difference = None if None in means else fmean(gaps[subject])
-        rows.append(SubjectRow(subject, *means, difference, mean_bounds(own, gap)))
-    return Comparison(
-        a=first.run,
-        b=second.run,
-        edition=first.edition.name,
-        difference=estimate.value if estimate else None,
-        ci=ci,
-        bounds=mean_bounds(keys, gap),
-        within_noise=within_noise,
-        undecided=undecided,
-        estimate=bool(a.estimates or b.estimates),
-        subjects=rows,
-        pairs=[_pair(key, a, b, moves) for key in keys],
-        caveats=caveats,
-        problems=problems,
-    )
+def _part_gap(part: Part, a: Scores, b: Scores, worst: float, shared: bool) -> PartGap:
+    """A rare round may be a lost one, or spend as many turns on a part as any round here did."""
+    most = worst if part == "penalty" else max(1, *a.values(), *b.values())
+    gaps = Sample.of_gaps(a, b, most, shared)
+    means = Sample.of_scores(a, most).mean, Sample.of_scores(b, most).mean
+    return PartGap(part, *means, gaps.mean, gaps.interval(TAIL / len(PARTS)))
 
 
 def _mean(run: RunSummary, keys: list[RoundKey]) -> float | None:
     scores = [points for key in keys if (points := run.points(key)) is not None]
     return fmean(scores) if len(scores) == len(keys) else None
-
-
-def _pair(key: RoundKey, a: RunSummary, b: RunSummary, moves: dict[str, Moves]) -> Pair:
-    results = [run.rounds.get(key) for run in (a, b)]
-    left, right = (moves.get(result.header.name, []) if result else [] for result in results)
-    ended = all(result and result.outcome for result in results)
-    for turn, (one, other) in enumerate(zip_longest(left, right), 1):
-        if not (one and other) and not ended:
-            break
-        if not (one and other) or one[0] != other[0]:
-            return Pair(*key, a.points(key), b.points(key), turn, "move")
-        if one[1] and other[1] and one[1] != other[1]:
-            return Pair(*key, a.points(key), b.points(key), turn, "answer")
-    return Pair(*key, a.points(key), b.points(key), None, None)
 
 
 def _caveats(a: RunSummary, b: RunSummary, shared: int) -> Iterator[str]:
@@ -266,11 +318,6 @@ def _caveats(a: RunSummary, b: RunSummary, shared: int) -> Iterator[str]:
         yield f"The base seeds differ: {a.header.base_seed} against {b.header.base_seed}."
     if max(len(a.planned), len(b.planned)) > shared:
         yield f"Only the {shared} rounds that both runs planned are compared."
-    for run in (a, b):
-        if run.mixture:
-            yield f"{run.header.run} may mix Guessers: {run.mixture}."
-        if run.estimates:
-            yield f"{run.header.run} is an estimate: it rests on {rests_on(run.estimates)}."
 
 
 def _sources(run: RunSummary, other: RunSummary) -> str:
@@ -280,3 +327,15 @@ def _sources(run: RunSummary, other: RunSummary) -> str:
     used = settings.model_dump(exclude={"against", "cites_notes"}, exclude_defaults=True)
     others = (name if value is True else f"{name} {value}" for name, value in used.items())
     return " and ".join(["new rulings" if own else "recordings", *others]).replace("_", "-")
+
+
+def _own_caveats(store: Store, run: RunSummary) -> Iterator[str]:
+    name = run.header.run
+    if run.mixture:
+        yield f"{name} may mix Guessers: {run.mixture}."
+    if run.estimates:
+        yield f"{name} is an estimate: it rests on {rests_on(run.estimates)}."
+    if shares_seeds(run):
+        yield f"{name}'s rounds of one number shared their seeds, so they count as one."
+    if named := subjects_named(store, run):
+        yield f"{name}'s Guesser names subjects that it played: {some(named)}."

@@ -23,12 +23,16 @@ from harness.phrases import (
     span,
 )
 from harness.results import Block, Line, Result, RunId, Table
-from harness.scoring.scores import RunScore, ranks, score_run
+from harness.scoring.scores import ON_STAND_IN, RunScore, ranks, score_run
 from harness.store.marks import read_marks
 from harness.store.sources import built_in_source, kept_sources
 from harness.store.store import Store
 from harness.store.summaries import RunSummary
 from harness.workspace.workspace import Workspace
+
+INTERVALS = (
+    "The 95% intervals are for more rounds of these subjects, and for other subjects like them."
+)
 
 
 @dataclass(frozen=True)
@@ -60,14 +64,15 @@ class Leaderboard(Result):
 
 
 def score_table(title: str, runs: Sequence[RunScore]) -> Table:
-    columns = [">#", "Run", ">Rounds", ">Score", ">95% interval", ">Solved", ">Format"]
+    intervals = ">These subjects", ">Others like them"
+    columns = [">#", "Run", ">Rounds", ">Score", *intervals, ">Solved", ">Format"]
     rows = [
         (
             run.rank or "-",
             run.run if run.guesser in (None, run.run) else f"{run.run}\n  {run.guesser}",
             run.rounds if run.rounds == run.planned else f"{run.rounds}/{run.planned}",
             points(run.score, run.bounds, run.estimate),
-            span(run.ci),
+            *(span(ci) + "*" * run.on_stand_in for ci in (run.ci, run.ci_across_subjects)),
             percent(run.solve_rate),
             percent(run.format_compliance),
         )
@@ -95,24 +100,31 @@ def cost_table(runs: Sequence[RunScore]) -> Table:
 
 
 def caveats(runs: Sequence[RunScore]) -> Iterator[Block]:
-    """What is doubtful about these scores."""
-    for run in runs:
-        if run.unranked:
-            yield f"{run.run} is unranked: {run.unranked}."
-        if run.names_subjects:
-            named = (
-                f"{run.run}'s Guesser names subjects that it played: {some(run.names_subjects)}."
-            )
-            yield Line(f"{named} Its score says little about other subjects.", "caution")
-        if run.cost_note:
-            yield f"{run.run} may have cost more: {run.cost_note}."
-        for role, names in run.backends.items():
-            if len(names) > 1:
-                spread = f"{run.run}'s {role.title()} was spread over {', '.join(names)}."
-                yield f"{spread} These may differ; `backend` in harness.toml pins one."
-        if run.expected_wrong:
-            yield f"About {run.expected_wrong:.1f} predictions in {run.run} should be wrong."
+    """How to read these scores, and what is doubtful about them."""
+    if any(run.ci and not run.on_stand_in for run in runs):
+        yield INTERVALS
+    if any(run.on_stand_in for run in runs):
+        yield f"* A range {ON_STAND_IN}. The score before the panel often lies outside it."
     yield from [BOUNDS] * any(run.score is None for run in runs)
+    yield from (block for run in runs for block in run_caveats(run))
+
+
+def run_caveats(run: RunScore) -> Iterator[Block]:
+    if run.unranked:
+        yield f"{run.run} is unranked: {run.unranked}."
+    if run.interval_note:
+        yield f"{run.run} has few different scores: {run.interval_note}."
+    if run.names_subjects:
+        named = f"{run.run}'s Guesser names subjects that it played: {some(run.names_subjects)}."
+        yield Line(f"{named} Its score says little about other subjects.", "caution")
+    if run.cost_note:
+        yield f"{run.run} may have cost more: {run.cost_note}."
+    for role, names in run.backends.items():
+        if len(names) > 1:
+            spread = f"{run.run}'s {role.title()} was spread over {', '.join(names)}."
+            yield f"{spread} These may differ; `backend` in harness.toml pins one."
+    if run.expected_wrong:
+        yield f"About {run.expected_wrong:.1f} predictions in {run.run} should be wrong."
 
 
 @dataclass(frozen=True)

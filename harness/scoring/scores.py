@@ -8,12 +8,15 @@ from datetime import datetime
 from statistics import fmean
 
 from harness.game.records import RECORDED, Outcome
-from harness.phrases import SOURCES, plural
+from harness.phrases import SOURCES, plural, span
+from harness.scoring.sample import Sample, scores_of, shares_seeds
 from harness.scoring.statistics import Interval, stratified_mean
 from harness.store.lines import AnswerSettings, Costs
 from harness.store.plans import RoundKey
 from harness.store.recording import add_costs
 from harness.store.summaries import RunSummary
+
+ON_STAND_IN = "on the stand-in"
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,9 @@ class RunScore:
     planned: int
     score: float | None
     ci: Interval | None
-    """For more rounds of these same subjects."""
+    """For more rounds of these same subjects, by Deep20Bench's formula where that gives one."""
+    ci_cautious: Interval | None
+    """The same, allowing as `compare` does for rare rounds and for shared seeds."""
     ci_across_subjects: Interval | None
     """For other subjects like these."""
     bounds: Interval
@@ -70,6 +75,18 @@ class RunScore:
         """An evaluation should never pass for a run with rulings of its own."""
         is_reused = self.kind == "eval" and any(map(self.answers.get, RECORDED))
         return "played from recordings" if is_reused else None
+
+    @property
+    def on_stand_in(self) -> bool:
+        return "stand_in" in self.answers
+
+    @property
+    def interval_note(self) -> str | None:
+        """Deep20Bench's formula sees no spread in a few rounds that happen to be alike."""
+        if not (self.ci and (wide := self.ci_cautious)) or self.kind == "import":
+            return None
+        is_far_wider = wide[1] - wide[0] > 2 * (self.ci[1] - self.ci[0])
+        return f"allowing for rare rounds, its interval is {span(wide)}" if is_far_wider else None
 
     @property
     def cost_note(self) -> str | None:
@@ -122,6 +139,12 @@ def score_run(run: RunSummary) -> RunScore:
     strata = by_subject(planned, lambda key: run.bounds(key)[0])
     open_subjects = {subject for subject, n in planned if run.points((subject, n)) is None}
     estimate = stratified_mean(strata.values()) if complete else None
+    sample = (
+        Sample.of_scores(scores_of(run), header.edition.failure_score, shares_seeds(run))
+        if complete
+        else None
+    )
+    cautious = sample.score_interval() if sample else None
     replies = sum(result.replies for result in rounds)
     tokens = sum(one.input_tokens for one in rounds)
     served = sorted({backend for one in rounds for backend in one.backends})
@@ -136,8 +159,9 @@ def score_run(run: RunSummary) -> RunScore:
         rounds=len(finished),
         planned=len(planned),
         score=estimate.value if estimate else None,
-        ci=estimate.ci if estimate else None,
-        ci_across_subjects=None,
+        ci=(estimate and estimate.ci) or cautious,
+        ci_cautious=cautious,
+        ci_across_subjects=sample.score_interval(across=True) if sample else None,
         bounds=mean_bounds(planned, run.bounds),
         subjects={
             subject: None if subject in open_subjects else fmean(scores)

@@ -1,17 +1,21 @@
 """Where a sweep stands, from its runs as they are on disk."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from pydantic import JsonValue
 
-from harness.phrases import one_line
+from harness.phrases import one_line, plural, span
+from harness.results import Block, Line, Table
 from harness.scoring.comparison import Undecided
-from harness.scoring.scores import cut_at
-from harness.scoring.sequential import Status, decide, decide_against
-from harness.scoring.statistics import Interval, stratified_mean
+from harness.scoring.sample import Sample, scores_of, shares_seeds
+from harness.scoring.scores import ON_STAND_IN, cut_at
+from harness.scoring.sequential import Contest, Status
+from harness.scoring.statistics import Interval
+from harness.store.plans import Plan
 from harness.store.store import Store
-from harness.store.summaries import RunSummary
 from harness.store.sweeps import SweepPlan
 
 State = Literal["winner", "level", "dropped"]
@@ -22,9 +26,11 @@ class Variant:
     params: dict[str, JsonValue]
     run: str
     score: float | None
-    """Over the first `rounds` rounds of each subject. None while any that it began is open."""
+    """On the last stage that it finished. It is None until it has finished one."""
     ci: Interval | None
     rounds: int
+    """Of each subject, in that stage."""
+    subjects: int
     turns: int
     estimate: bool
     state: State
@@ -39,28 +45,61 @@ class Variant:
 @dataclass(kw_only=True)
 class Standings:
     sweep: str
+    guesser: str | None
+    at: datetime | None
+    """When the first round of its newest run began."""
     variants: list[Variant]
     """Those still in come first, the best at the top."""
     winner: dict[str, JsonValue] | None
     status: Status
     stage: int
     """Rounds of each subject that those still in have reached, or must reach next."""
+    subjects: tuple[str, ...]
+    """Those of that stage."""
     most: int
     cap: int | None
+    on_stand_in: bool
+    gap: float | None
+    """The first variant's score minus the second's, on the rounds that both were judged on."""
     undecided: Undecided | None
     """For the best two, while there is no winner."""
 
     @property
     def verdict(self) -> str:
         if self.winner is not None:
-            return f"The winner on these subjects is {self.variants[0].label}."
+            label, by = self.variants[0].label, f"by {abs(self.gap or 0):.2f} questions"
+            if self.on_stand_in:
+                return f"{label} leads {ON_STAND_IN}, {by}. The panel may disagree."
+            return f"The winner on these subjects is {label}. It is ahead {by}."
         level = "; ".join(one.label for one in self.variants if one.state == "level")
+        rounds = f"{plural(self.most, 'round')} of each subject"
         why = {
             "playing": "The sweep is unfinished, so there is no winner yet",
-            "hopeless": f"No winner, and none is likely within {self.most} rounds of each subject",
-            "maximum": f"No winner after {self.stage} rounds of each subject",
+            "hopeless": f"No winner, and none is likely within {rounds}",
+            "maximum": f"No winner after {plural(self.stage, 'round')} of each subject",
         }
         return f"{why[self.status]}. Still level: {level}."
+
+    def standing_blocks(self) -> Iterator[Block]:
+        rows = [
+            (
+                f"{one.label}\n  {one.run}",
+                "unfinished" if one.score is None else f"{'≈' * one.estimate}{one.score:.2f}",
+                span(one.ci),
+                f"{one.subjects} × {one.rounds}",
+                "leads" if one.state == "winner" and self.on_stand_in else one.state,
+            )
+            for one in self.variants
+        ]
+        interval = f">Range {ON_STAND_IN}" if self.on_stand_in else ">95% interval"
+        columns = ["Variant and its run", ">Score", interval, ">Subjects × rounds", ""]
+        yield Table("Questions needed (lower is better)", columns, rows)
+        yield Line(self.verdict, "strong")
+        if self.undecided:
+            yield str(self.undecided)
+            yield "A sweep looks many times, so it asks for more evidence than `compare` does."
+        if self.cap:
+            yield f"Rounds were ended at turn {self.cap}, so full rounds would score higher."
 
 
 def standings(plan: SweepPlan, store: Store) -> Standings:
@@ -68,57 +107,57 @@ def standings(plan: SweepPlan, store: Store) -> Standings:
     if plan.against:
         params[plan.against] = {"against": plan.against}
     runs = {name: cut_at(run, plan.cap) for name in params if (run := store.summary(name))}
-    scores = {name: _scores(runs.get(name), plan) for name in params}
-    failure = max((run.header.edition.failure_score for run in runs.values()), default=0)
-    if plan.against:
-        decision = decide_against(scores, plan.against, plan.subjects, failure, plan.most)
-    else:
-        decision = decide(scores, plan.subjects, failure, plan.most)
+    scores = {name: scores_of(runs[name]) if name in runs else {} for name in params}
+    worst = max((run.header.edition.failure_score for run in runs.values()), default=0)
+    contest = Contest(plan.subjects, plan.most, worst, any(map(shares_seeds, runs.values())))
+    decision = contest.decide(scores, plan.against)
+    reached = decision.reached
 
     def variant(name: str) -> Variant:
-        rounds, run = min(map(len, scores[name].values())), runs.get(name)
-        rounds = min(rounds, plan.most)
-        # Another sweep may have left the run with open rounds that are no part of this one.
-        begun = run.rounds.items() if run else ()
-        own = (one for (subject, n), one in begun if subject in plan.subjects and n <= plan.most)
-        whole = rounds and all(one.outcome for one in own)
-        strata = [list(scores[name][subject].values())[:rounds] for subject in plan.subjects]
-        mean = stratified_mean(strata) if whole else None
-        state: State = "dropped" if name in decision.dropped else "level"
+        run, stage, sample = runs.get(name), reached.get(name), None
+        if stage:
+            own = {key: scores[name][key] for key in stage.rounds}
+            sample = Sample.of_scores(own, contest.worst, contest.shares_seeds)
+        is_in = name in decision.level or name not in reached
         return Variant(
             params=params[name],
             run=name,
-            score=mean.value if mean else None,
-            ci=mean.ci if mean else None,
-            rounds=rounds,
+            score=sample.mean if sample else None,
+            ci=sample.score_interval() if sample else None,
+            rounds=len(stage.numbers) if stage else 0,
+            subjects=len(stage.subjects) if stage else 0,
             turns=sum(one.replies for one in run.rounds.values()) if run else 0,
             estimate=bool(plan.cap or (run and run.estimates)),
-            state="winner" if name == decision.winner else state,
+            state="winner" if name == decision.winner else "level" if is_in else "dropped",
             baseline=name == plan.against,
         )
 
     others = [variant(name) for name in params if name not in decision.level]
-    others.sort(key=lambda one: (one.state == "dropped", -one.rounds, one.score or 0))
-    best = [runs[name] for name in decision.level[:2] if name in runs]
+    others.sort(key=lambda v: (v.state == "dropped", -v.rounds * v.subjects, v.score or 0))
+    variants = [*map(variant, decision.level), *others]
+    best, second = (one.run for one in variants[:2])
+    both = _shared_stage(reached.get(best), reached.get(second))
     undecided = None
     if could := decision.resolution:
-        undecided = Undecided.of(could.detectable, decision.more_rounds, best, len(plan.subjects))
+        undecided = Undecided.of(could, [runs[best], runs[second]], len(plan.subjects))
+    headers = [runs[name].header for name in plan.variants if name in runs]
     return Standings(
         sweep=plan.name,
-        variants=[*map(variant, decision.level), *others],
+        guesser=", ".join(dict.fromkeys(one.guesser.name or "" for one in headers)) or None,
+        at=max((one.at for one in headers if one.at), default=None),
+        variants=variants,
         winner=params[decision.winner] if decision.winner else None,
         status=decision.status,
-        stage=decision.rounds,
+        stage=len(decision.stage.numbers),
+        subjects=decision.stage.subjects,
         most=plan.most,
         cap=plan.cap,
+        on_stand_in=any("stand_in" in run.estimates for run in runs.values()),
+        gap=contest.gaps(scores[second], scores[best], both).mean if both else None,
         undecided=undecided,
     )
 
 
-def _scores(run: RunSummary | None, plan: SweepPlan) -> dict[str, dict[int, float]]:
-    """Each subject's rounds up to the first open one."""
-    found: dict[str, dict[int, float]] = {subject: {} for subject in plan.subjects}
-    for subject, scores in found.items():
-        while run and (points := run.points((subject, len(scores) + 1))) is not None:
-            scores[len(scores) + 1] = points
-    return found
+def _shared_stage(a: Plan | None, b: Plan | None) -> Plan | None:
+    """Stages only grow, so the smaller one lies within the other."""
+    return min(a, b, key=lambda stage: len(stage.rounds)) if a and b else None

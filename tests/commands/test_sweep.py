@@ -7,7 +7,7 @@ import harness
 from harness import Ask, Sourcing
 from harness.errors import HarnessError
 from harness.scoring.standings import standings
-from harness.store.sweeps import saved_sweeps
+from harness.store.sweeps import SweepPlan
 from tests.support.rounds import WIN, asks, guesser_file, scripted, small_edition, store
 from tests.support.stand_in import add_stand_in
 
@@ -40,7 +40,7 @@ def test_it_drops_the_clearly_worse_and_stops_once_decided(place):
     before = place.files()
     again = harness.sweep(place.root, dawdle, {"turns": [0, 1, 4], "noise": 2, "tag": "x"})
     assert (again.variants, place.files()) == (result.variants, before)
-    (plan,) = saved_sweeps(place.root, [])
+    (plan,) = SweepPlan.saved(place.root, [])
     assert standings(plan, place.workspace.store()).variants == result.variants
 
 

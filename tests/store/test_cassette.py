@@ -9,7 +9,7 @@ import harness
 from harness.errors import FileError
 from harness.store import cassette as storage
 from harness.store.lines import FORMAT
-from harness.store.sweeps import saved_sweeps
+from harness.store.sweeps import SweepPlan
 from tests.support.place import ROOT, Place
 from tests.support.rounds import MALFORMED, WIN, asks, made_up, scripted, store
 
@@ -135,7 +135,7 @@ def test_the_frozen_format_2_workspace_opens_whole(tmp_path):
     assert [len(frozen.sql(f"FROM {view}")) for view in views] == [10, 13, 5, 1, 2]
     (said,) = frozen.json("ask", "Einstein", "French?", "--answers-from", "recorded")["answers"]
     assert said["sources"][0]["round"] == "removed/albert-einstein/1"
-    (plan,) = saved_sweeps(frozen.root, [])
+    (plan,) = SweepPlan.saved(frozen.root, [])
     assert (plan.against, plan.cap) == ("recorded", 1)
     lines = (
         line for path in frozen.workspace.store().paths() for line in path.read_bytes().splitlines()

@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import shutil
 import zlib
 from functools import cache
 
@@ -56,6 +57,7 @@ class World:
         self.rulings = 0
         self._usual, provider.usual = provider.usual, self._reply
         rows = (f"{noun},thing,A {noun}.,{SPLITS[n % 3]}\n" for n, noun in enumerate(self.nouns))
+        shutil.rmtree(place.root / "subjects", ignore_errors=True)
         place.write("subjects/things.csv", "".join(["name,category,description,split\n", *rows]))
         server = f'base_url = "{provider.url}"\nmodel = '
         place.write(

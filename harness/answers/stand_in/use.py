@@ -50,7 +50,9 @@ class StandInUse:
             )
         else:
             yield f"{said} To measure it: harness coverage --stand-in --sample 200"
-        if self.confirm_command:
+
+    def next_blocks(self) -> Iterator[Block]:
+        if self.confirm_command and (self.questions or self.guesses):
             cost = (
                 "an unknown cost"
                 if self.confirm_cost is None
@@ -81,7 +83,7 @@ def stand_in_use(
                 open_.add((subject, isinstance(action, Ask), same_as(action)))
     whole = sum(bool(played.end and not played.header.cap) for played in rounds) >= planned
     subjects = {subject for subject, _, _ in open_}
-    price = {asks: _mean_cost(pools, subjects, asks) for asks in (True, False)}
+    price = {asks: ruling_cost(pools, subjects, asks) for asks in (True, False)}
     cost = total([*moves, *(price[asks] for _, asks, _ in open_)])
     fidelity = source.fidelity
     rate = fidelity and _like(fidelity, supports, pools.sourcing.live).flips
@@ -115,7 +117,8 @@ def _times(rate: Estimate, count: int) -> Estimate:
     return Estimate(rate.value * count, rate.ci and (rate.ci[0] * count, rate.ci[1] * count))
 
 
-def _mean_cost(pools: Pools, subjects: Iterable[str], asks: bool) -> float | None:
+def ruling_cost(pools: Pools, subjects: Iterable[str], asks: bool) -> float | None:
+    """What the pool's rulings on these subjects have cost on average: questions, or guesses."""
     rulings = (one for subject in subjects for one in pools.rulings(subject, pools.name(subject)))
     costs = [r.cost for r in rulings if r.cost is not None and (r.description is None) == asks]
     return fmean(costs) if costs else None

@@ -1,0 +1,136 @@
+"""Whether a gain holds on rounds that had no part in finding it."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from harness.phrases import plural, some, span
+from harness.results import Block, Line, Result, Verbatim
+from harness.scoring.leaderboard import subjects_named
+from harness.scoring.sample import scores_of
+from harness.scoring.scores import ON_STAND_IN, rests_on
+from harness.scoring.sequential import Contest, Decision, RunScores, has_played
+from harness.scoring.statistics import TAIL, Interval
+from harness.store.plans import Plan
+from harness.store.store import Store
+from harness.store.summaries import RunSummary
+from harness.store.sweeps import Claim, ConfirmPlan
+
+Verdict = Literal["confirmed", "refuted", "undecided"]
+_TRUSTED = {"golden", "guest"}
+"""These make a score an estimate, but they are a panel's or the user's own word."""
+
+
+@dataclass(frozen=True)
+class Confirmation(Result):
+    status: Verdict = "undecided"
+    difference: float | None = None
+    """The winner's score minus the rival's, so below zero is a gain."""
+    ci: Interval | None = None
+    """It allows for every look that the confirmation could have taken."""
+    runs: Sequence[str] = ()
+    """The rival's run, and the winner's."""
+    claim: Claim | None = None
+    subjects: int = 0
+    held_out: bool = False
+    on_stand_in: bool = False
+    test_uses: int = 0
+    """How many confirmations have played the `test` subjects, this one included."""
+    finished: bool = True
+    unconfirmed: list[str] = field(default_factory=list)
+    """What it could not show, in sentences."""
+
+    @property
+    def sentence(self) -> str:
+        if not self.claim or self.difference is None:
+            return f"Undecided: {'nothing was played' if self.finished else 'it is unfinished'}."
+        claim, kind = self.claim, "held-out subject" if self.held_out else "subject"
+        interval = f"range {ON_STAND_IN}" if self.on_stand_in else "95% interval"
+        return (
+            f"{self.status.title()}{' so far' * (not self.finished)}: {claim.winner} minus "
+            f"{claim.rival} is {'≈' * self.on_stand_in}{self.difference:+.2f} questions "
+            f"({interval} {span(self.ci, '+.2f')}) in new rounds on {plural(self.subjects, kind)}, "
+            f"and was {'≈' * claim.estimate}{claim.gap:+.2f} on the "
+            f"{plural(claim.subjects, 'subject')} where it was chosen."
+        )
+
+    def blocks(self) -> Iterator[Block]:
+        if self.runs:
+            yield Verbatim(f"In detail: harness compare {' '.join(self.runs)}")
+        if self.held_out:
+            said = f"The test subjects have now served in {plural(self.test_uses, 'confirmation')}"
+            yield f"{said}.{' Each use makes a chance success likelier.' * (self.test_uses > 1)}"
+        yield from (Line(one, "caution") for one in self.unconfirmed)
+        yield Line(self.sentence, "strong")
+
+
+@dataclass(frozen=True)
+class Look:
+    """The gap on the last stage that both runs have finished."""
+
+    decision: Decision
+    verdict: Verdict = "undecided"
+    stage: Plan | None = None
+    difference: float | None = None
+    ci: Interval | None = None
+
+
+def look(plan: ConfirmPlan, contest: Contest, scores: RunScores) -> Look:
+    """A gain is confirmed once it is beyond noise, and refuted once it is under half the claim.
+
+    On held-out subjects the interval is across subjects, since the claim is then about others too.
+    """
+    last, (rival, winner) = Look(Decision("playing", contest.stages[0], plan.runs)), plan.runs
+    for stage in contest.stages:
+        if not has_played(scores, plan.runs, stage):
+            playing = Decision("playing", stage, plan.runs)
+            return Look(playing, "undecided", last.stage, last.difference, last.ci)
+        gaps = contest.gaps(scores[rival], scores[winner], stage)
+        ci = gaps.interval(contest.tail(stage, TAIL), across=plan.held_out)
+        verdict: Verdict = "undecided"
+        if ci and (ci[1] < 0 or ci[0] > plan.claim.gap / 2):
+            verdict = "confirmed" if ci[1] < 0 else "refuted"
+        last = Look(Decision("maximum", stage, plan.runs), verdict, stage, gaps.mean, ci)
+        if verdict != "undecided":
+            break
+    return last
+
+
+def confirmation(plan: ConfirmPlan, store: Store) -> Confirmation:
+    """Where a confirmation stands, from its runs as they are on disk."""
+    runs = {name: run for name in plan.runs if (run := store.summary(name))}
+    scores = {name: scores_of(runs[name]) if name in runs else {} for name in plan.runs}
+    worst = max((run.header.edition.failure_score for run in runs.values()), default=0)
+    found = look(plan, Contest(plan.subjects, plan.most, worst), scores)
+    doubts = list(_doubts(store, list(runs.values())))
+    only_these = "No subject is in a `test` split, so the gain on other subjects is unconfirmed."
+    return Confirmation(
+        status="undecided" if doubts else found.verdict,
+        difference=found.difference,
+        ci=found.ci,
+        runs=list(plan.runs),
+        claim=plan.claim,
+        subjects=len(found.stage.subjects) if found.stage else 0,
+        held_out=plan.held_out,
+        on_stand_in=any("stand_in" in run.estimates for run in runs.values()),
+        test_uses=uses_of(plan.subjects, store) if plan.held_out else 0,
+        finished=found.decision.status != "playing",
+        unconfirmed=doubts + [only_these] * (not plan.held_out),
+    )
+
+
+def uses_of(held_out: Collection[str], store: Store) -> int:
+    """How many confirmations have played any of these subjects."""
+    plans, wanted = ConfirmPlan.saved(store.root, store.problems), set(held_out)
+    return len({plan.runs for plan in plans if plan.held_out and wanted & set(plan.subjects)})
+
+
+def _doubts(store: Store, runs: Sequence[RunSummary]) -> Iterator[str]:
+    """Why these rounds settle nothing, whatever their scores."""
+    if estimates := {one for run in runs for one in run.estimates} - _TRUSTED:
+        yield (
+            f"These rounds rest on {rests_on(estimates)}, so the gain before a panel is "
+            "unconfirmed. Add an [oracle] table to harness.toml."
+        )
+    if runs[1:] and (named := subjects_named(store, runs[1])):
+        yield f"The winner names subjects that it was tried on, so they show little: {some(named)}."

@@ -1,0 +1,184 @@
+"""The one test of "better than", which `compare`, `sweep` and confirmation all use.
+
+It is Welch's interval, widened wherever rounds of this game would mislead it:
+
+- A few rounds far from the rest, such as lost ones, stretch it on their side.
+- Some rare kind of round may not have come up at all, so it always leaves room for that.
+- Where rounds of one number rise and fall together, each number counts as one observation.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil
+from statistics import fmean, harmonic_mean
+
+from harness.scoring.statistics import (
+    TAIL,
+    Interval,
+    Strata,
+    skewness,
+    standard_error,
+    welch_margin,
+    z_score,
+)
+from harness.store.lines import GuesserSetup
+from harness.store.plans import RoundKey
+from harness.store.summaries import RunSummary
+
+Scores = Mapping[RoundKey, float]
+_MILD_SKEW = 1 / 3
+"""Up to this skewness of the mean, Welch's interval holds the truth about as often as it says."""
+_TOGETHER = 0.01
+"""The chance that independent rounds look as if those of one number went together."""
+_POWER = 0.8
+
+
+def shares_seeds(run: RunSummary) -> bool:
+    """Whether its Guesser may have drawn the same random numbers for every subject."""
+    return run.shares_seeds and not run.header.origin and gets_the_seed(run.header.guesser)
+
+
+def gets_the_seed(guesser: GuesserSetup) -> bool:
+    return not guesser.model or guesser.model.seed
+
+
+def scores_of(run: RunSummary) -> dict[RoundKey, int]:
+    """The scores of its finished rounds."""
+    return {key: points for key in run.rounds if (points := run.points(key)) is not None}
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """What a comparison that found no difference can still say."""
+
+    detectable: float
+    """The gap that these rounds would have found four times in five."""
+    more_rounds: int | None
+    """Of each subject, to find the gap that they show as often. None if that gap is zero."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A value for each round: its score, or its gap to another run's. Subjects weigh the same."""
+
+    values: Scores
+    room: Interval
+    """How far below and above the mean a round could be."""
+    shares_seeds: bool = False
+    """A Guesser may have drawn the same random numbers in all rounds of one number."""
+
+    @classmethod
+    def of_scores(cls, scores: Scores, worst: float, shares_seeds: bool = False) -> "Sample":
+        mean = fmean(scores.values())
+        return cls(scores, (mean, worst - mean), shares_seeds)
+
+    @classmethod
+    def of_gaps(cls, a: Scores, b: Scores, worst: float, shares_seeds: bool = False) -> "Sample":
+        """B minus A. In a rare round, either may win at once or lose."""
+        first, second = fmean(a.values()), fmean(b.values())
+        room = max(worst - first, second), max(worst - second, first)
+        return cls({key: b[key] - a[key] for key in a}, room, shares_seeds)
+
+    @cached_property
+    def mean(self) -> float:
+        return fmean(map(fmean, self._by_subject))
+
+    def interval(self, tail: float = TAIL, *, across: bool = False) -> Interval | None:
+        """For more rounds of these subjects, or `across` others like them.
+
+        The truth lies beyond each end with a chance of `tail`. None where too few rounds say.
+        """
+        groupings = [self._strata(across)]
+        if self._by_subject[1:] and (self.shares_seeds or self._goes_by_number):
+            groupings.append([self._by_number])
+        if any(len(group) < 2 for strata in groupings for group in strata):
+            return None
+        margins = [self._unseen(tail), *(_margins(strata, tail) for strata in groupings)]
+        return self.mean - max(m[0] for m in margins), self.mean + max(m[1] for m in margins)
+
+    def score_interval(self, *, across: bool = False) -> Interval | None:
+        """The 95% interval of a mean score, cut to what a round can score."""
+        if not (found := self.interval(across=across)):
+            return None
+        return max(found[0], 0), min(found[1], sum(self.room))
+
+    @cached_property
+    def error(self) -> float:
+        """The standard error of the mean."""
+        return standard_error(self._strata(across=False))
+
+    def least_gap(self, tail: float, times: float) -> float:
+        """The smallest mean of this sign that `times` as many rounds would tell from zero."""
+        unseen = self._unseen(tail, times)[self.mean < 0]
+        return max(z_score(tail) * self.error / times**0.5, unseen)
+
+    def resolution(self, tail: float = TAIL) -> Resolution | None:
+        if not (found := self.interval(tail)):
+            return None
+        gap, played = abs(self.mean), min(map(len, self._by_subject))
+        luck = z_score(1 - _POWER) * self.error
+        detectable = (self.mean - found[0] if self.mean > 0 else found[1] - self.mean) + luck
+        # Means that cancel can leave a rounding error in place of zero.
+        if gap < 1e-9:
+            return Resolution(detectable, None)
+        rounds = played + 1
+        while self.least_gap(tail, times := rounds / played) + luck / times**0.5 > gap:
+            rounds = ceil(1.1 * rounds)
+        return Resolution(detectable, rounds - played)
+
+    def _strata(self, across: bool) -> Strata:
+        """One round of a subject shows no spread, so that between subjects stands in for it."""
+        if across or any(len(own) < 2 for own in self._by_subject):
+            return [[fmean(own) for own in self._by_subject]]
+        return self._by_subject
+
+    def _unseen(self, tail: float, times: float = 1) -> Interval:
+        """How far the mean moves if extreme rounds are as common as they can be and not show.
+
+        It can err on one side only, so it takes both tails.
+        """
+        rounds = times * len(self._by_subject) * harmonic_mean(map(len, self._by_subject))
+        share = 1 - (2 * tail) ** (1 / rounds)
+        return share * self.room[0], share * self.room[1]
+
+    @cached_property
+    def _by_subject(self) -> list[list[float]]:
+        found = defaultdict(list)
+        for (subject, _), value in self.values.items():
+            found[subject].append(value)
+        return list(found.values())
+
+    @cached_property
+    def _by_number(self) -> list[float]:
+        """Each number's mean distance from its subjects' means, if every subject has it."""
+        means = dict(
+            zip(dict.fromkeys(s for s, _ in self.values), map(fmean, self._by_subject), strict=True)
+        )
+        found = defaultdict(list)
+        for (subject, number), value in self.values.items():
+            found[number].append(value - means[subject])
+        return [fmean(own) for own in found.values() if len(own) == len(means)]
+
+    @cached_property
+    def _goes_by_number(self) -> bool:
+        """Rounds of one number have one variation token. An F test tells whether that matters."""
+        from scipy.special import fdtrc
+
+        subjects, numbers = len(self._by_subject), len(self._by_number)
+        if numbers < 2:
+            return False
+        between = standard_error([self._by_number]) ** 2
+        rest = (subjects * standard_error(self._by_subject) ** 2 - between) / (subjects - 1)
+        freedom = numbers - 1, (numbers - 1) * (subjects - 1)
+        return between > 1e-12 and (rest <= 0 or fdtrc(*freedom, between / rest) < _TOGETHER)
+
+
+def _margins(strata: Strata, tail: float) -> Interval:
+    """Welch's margin below and above, with Hall's correction on the side of any strong skew."""
+    margin, skew = welch_margin(strata, tail), skewness(strata)
+    more = (2 * z_score(tail) ** 2 + 1) / 6 * abs(skew) * standard_error(strata)
+    # A few values from a normal curve can look this skewed by chance.
+    mild = max(_MILD_SKEW, 2 * 6**0.5 / sum(map(len, strata)))
+    return margin + more * (skew < -mild), margin + more * (skew > mild)
