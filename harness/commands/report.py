@@ -1,7 +1,8 @@
 """`report`: the leaderboard, the audit and every round, as static HTML."""
 
+import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from harness.workspace.config import AuditConfig
 from harness.workspace.workspace import Workspace
 
 SUSPECTS = 50
+"""Those that `check --json` lists. The report has them all."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ def audit_and_report(
 ) -> tuple[Audited, Reported, Facts]:
     folder = Folder(Path(out or workspace.root / "report"))
     with gather(workspace) as facts:
-        audited = conclude(facts, SUSPECTS, limits, impact=True)
+        audited = conclude(facts, sys.maxsize, limits, impact=True)
         rounds = write_site(facts, audited, folder)
+    audited = replace(audited, suspects=audited.suspects[:SUSPECTS])
     return audited, Reported(str(folder.index), rounds, audited.problems), facts

@@ -1,12 +1,10 @@
-"""The geometry of the report's charts, and a turn as one cell of a strip."""
+"""The geometry of the report's charts."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from statistics import fmean
 
-from harness.answers.goldens import Verdict
-from harness.game.records import Guess, Turn
 from harness.scoring.scores import RunScore
 from harness.scoring.standings import Variant
 
@@ -39,31 +37,17 @@ class Axis:
         return f"{92 * (interval[1] - max(interval[0], 0)) / self.top:.2f}%"
 
 
-def shade(value: float, runs: Sequence[RunScore]) -> int:
+def shade(value: float, highest: float) -> int:
     """How dark a subject's score is drawn, from 0 to `SHADES - 1`."""
-    highest = max(score or 0 for run in runs for score in run.subjects.values())
     return min(int(SHADES * value / (highest or 1)), SHADES - 1)
 
 
-_GLYPHS = {"YES": "Y", "RATHER_YES": "y", "NO": "–", "RATHER_NO": "n", "UNKNOWN": "?"}
-
-
-class Mark(NamedTuple):
-    """Its glyph and shape say all that its colour does."""
-
-    classes: str
-    glyph: str
-    text: str
-
-
-def mark(turn: Turn, verdict: Verdict | None) -> Mark:
-    if not turn.ruling:
-        return Mark("violation", "!", "Malformed reply")
-    answer = turn.ruling.answer
-    flags = {
-        "guess": isinstance(turn.action, Guess),
-        "wrong": verdict == "wrong",
-        "estimated": turn.ruling.estimated_by(),
+def subject_means(runs: Sequence[RunScore]) -> dict[str, float]:
+    """Over the runs that finished each subject, the hardest subject first."""
+    means = {
+        subject: fmean(
+            [score for run in runs if (score := run.subjects.get(subject)) is not None] or [0]
+        )
+        for subject in runs[0].subjects
     }
-    classes = " ".join([answer.lower(), *(flag for flag, holds in flags.items() if holds)])
-    return Mark(classes, _GLYPHS[answer], str(turn.action))
+    return dict(sorted(means.items(), key=lambda pair: -pair[1]))

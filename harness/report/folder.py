@@ -1,17 +1,16 @@
 """Where a report's files go. Only an earlier report is ever replaced."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
+
+import orjson
 
 from harness import files
 from harness.errors import FileError
 
 SIGNATURE = b'<meta name="generator" content="deep20-harness">'
 _MARKER = ".harness-report"
-_CHANGING = ("rounds", "evidence", "subjects")
-"""The subfolders whose files come and go with the cassettes."""
 
 
 class Folder:
@@ -34,13 +33,15 @@ class Folder:
             (self.rest / _MARKER).touch()
 
     def prune(self) -> None:
-        """Remove the pages of rounds that are gone. It comes last, so a failure loses no page."""
-        for changing in _CHANGING:
-            for folder, _, names in list(os.walk(self.rest / changing)):
-                under = Path(folder).relative_to(self.rest).as_posix()
-                for name in names:
-                    if name.endswith((".html", ".js")) and f"{under}/{name}" not in self._current:
-                        files.remove(Path(folder, name), below=self.rest)
+        """Remove the files of what is gone. It comes last, so that a failure loses no page."""
+        for path in list(self.rest.rglob("*")):
+            name = path.relative_to(self.rest).as_posix()
+            if path.suffix in (".html", ".js") and name not in self._current and path.is_file():
+                files.remove(path, below=self.rest)
+
+    def write_data(self, name: str, value: object) -> None:
+        """Data goes in a script, because a page on disk may not fetch. See `load` in common.js."""
+        self.write(f"data/{name}.js", b"loaded(%s);\n" % orjson.dumps([name, value]))
 
     def write(self, page: str | None, data: bytes) -> None:
         """A file that holds this already is left alone, so that a new run rewrites little."""
@@ -51,10 +52,8 @@ class Folder:
                 return
         files.replace(path, data, sync=False)
 
-
-def links(index: str, page: str | None) -> dict[str, str]:
-    """The addresses of the first page and of its folder, as seen from a page in that folder."""
-    if page is None:
-        return {"home": quote(index), "base": f"{quote(Path(index).stem)}_files/"}
-    up = "../" * page.count("/")
-    return {"home": f"{up}../{quote(index)}", "base": up}
+    def links(self, page: str | None) -> dict[str, str]:
+        """The addresses of the first page and of its folder, as seen from a page."""
+        if page is None:
+            return {"home": quote(self.index.name), "base": f"{quote(self.rest.name)}/"}
+        return {"home": f"../{quote(self.index.name)}", "base": ""}

@@ -1,14 +1,11 @@
 """The glossary that the manual and the report share. Run as a module, it prints the manual's."""
 
-import re
 import sys
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-
-from markupsafe import Markup
 
 
 @dataclass(frozen=True)
@@ -30,32 +27,6 @@ TERMS = [
     ).items()
     for name, fields in terms.items()
 ]
-_EXPLAINED = [term for term in TERMS if term.used_as]
-_ANY = "|".join(f"({term.used_as})" for term in _EXPLAINED)
-_USES = re.compile(rf"(?<![\w/-])(?:{_ANY})(?![\w/-])(?P<after>[.,:;?)]*(?:'s)?)")
-# A browser would break the line between a button and the full stop after it.
-_BUTTON = Markup(
-    '<span class="whole"><button class="term" popovertarget="term-{0.id}" title="{0.means}">'
-    "{1}</button>{2}</span>"
-)
-
-
-def explained(text: str) -> Markup:
-    """Plain text as HTML, in which each term's first use opens its meaning."""
-    parts: list[str] = []
-    seen, done = set(), 0
-    for found in _USES.finditer(text):
-        term, word = next(pair for pair in zip(_EXPLAINED, found.groups(), strict=False) if pair[1])
-        if term not in seen:
-            seen.add(term)
-            parts += text[done : found.start()], _BUTTON.format(term, word, found["after"])
-            done = found.end()
-    return Markup().join([*parts, text[done:]])
-
-
-def used_in(html: str) -> list[Term]:
-    used = set(re.findall(r'popovertarget="term-([\w-]+)"', html))
-    return [term for term in TERMS if term.id in used]
 
 
 def groups() -> Iterator[tuple[str, Iterator[Term]]]:
@@ -63,10 +34,7 @@ def groups() -> Iterator[tuple[str, Iterator[Term]]]:
 
 
 def as_markdown() -> str:
-    parts = [
-        "<!-- Made from harness/report/glossary.toml. Edit that file. -->\n# Glossary",
-        "The manual, the terminal and [the report](report.md) use these words in the same way.",
-    ]
+    parts = ["<!-- Made from harness/report/glossary.toml. Edit that file. -->\n# Glossary"]
     for group, terms in groups():
         parts += f"## {group}", *(f"### {term.name}\n\n{term.means}" for term in terms)
     return "\n\n".join(parts) + "\n"

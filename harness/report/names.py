@@ -1,6 +1,7 @@
 """What the report calls runs, subjects, rounds and questions."""
 
 from collections import defaultdict
+from functools import lru_cache
 from itertools import takewhile
 
 from harness.audit.facts import Facts
@@ -25,29 +26,20 @@ class Names:
             for run in runs
         }
         self.runs = {run.run: self.models.get(run.run, run.run) for run in facts.scores}
+        hidden = facts.store.hidden()
+        folders = [one.split("/") for one in facts.store.folders()]
+        self.with_logs = self.runs | {run: "Outside a game" for run, _ in folders if run == LOGS}
         defined = {subject.id: subject.name for subject in facts.workspace.subjects}
-        left_out, hidden = {problem.file for problem in facts.store.problems}, facts.store.hidden()
-        places = {
-            name: place
-            for name in facts.store.names("")
-            if len(place := name.split("/")) == 3 and place[0] not in hidden
-            if f"cassettes/{name}.jsonl" not in left_out
-        }
-        recorded = sorted({place[1] for place in places.values()})
+        recorded = sorted({subject for run, subject in folders if run not in hidden})
         self.subjects = {subject: defined.get(subject, subject) for subject in recorded}
-        self.rounds = {name: self._round(*place) for name, place in places.items()}
-        """Every round and log that has a page."""
-
-    def _round(self, run: str, subject: str, number: str) -> str:
-        if run == LOGS:
-            return f"{self.subjects[subject]}, outside a game"
-        return f"{self.runs.get(run, run)} · {self.subjects[subject]}, round {number}"
 
     def subject(self, subject: str) -> str:
         return self.subjects.get(subject, subject)
 
-    def of_subjects(self, subjects: list[str]) -> list[str]:
-        return list(map(self.subject, subjects))
+    def turn(self, name: str, turn: str) -> str:
+        run, subject, number = name.split("/")
+        where = f"{self.with_logs[run]} · {self.subject(subject)}"
+        return where if run == LOGS else f"{where}, round {number}, turn {turn}"
 
     def within(self, sentence: str) -> str:
         return with_models(sentence, self.models)
@@ -71,6 +63,7 @@ def _own_part(run: str, runs: list[str]) -> str:
     return "-".join(run.split("-")[shared:]) or run
 
 
+@lru_cache(maxsize=2**14)
 def question_id(action: Action) -> str:
     """The same for one question in any wording, and for all guesses of one name."""
     return digest([isinstance(action, Ask), key_of(action)], 10)

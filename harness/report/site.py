@@ -2,25 +2,22 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from functools import cache, partial
 from pathlib import Path
 
 from harness import phrases
+from harness.analysis.runs import spending
 from harness.audit.audited import Audited
 from harness.audit.facts import Facts
 from harness.audit.retests.saved import saved_retests
-from harness.report import experiments
-from harness.report.folder import Folder, links
+from harness.report import experiments, glossary
+from harness.report.audit_data import SAMPLE_SIZES, write_audit
+from harness.report.folder import Folder
 from harness.report.names import Names
 from harness.report.pairs import PAIRED_RUNS, pairs_of
-from harness.report.remarks import remarks_on
-from harness.report.rendering import render, script
-from harness.report.round_pages import ending, write_rounds
-from harness.store.lines import LOGS
-from harness.store.quote_checks import quote_checks
+from harness.report.rendering import render
+from harness.report.run_data import ending, write_runs
 
-FIRST_PAGE_RUNS = 10
-"""The first page shows no more of a board, so it opens as fast however many runs there are."""
+_PLAIN_PAGES = ("rounds", "round", "questions", "question", "glossary")
 
 
 @dataclass
@@ -35,58 +32,46 @@ class Played:
 def write_site(facts: Facts, audited: Audited, folder: Folder) -> int:
     """Returns the number of rounds. It needs the database of `facts` to be open."""
     folder.claim()
-    names = Names(facts)
-    remarks = remarks_on(facts, audited, names)
-    frame: dict[str, object] = {
-        "workspace": facts.workspace.root.name,
-        "credits": facts.leaderboard.credits(),
-    }
-    write_rounds(facts, names, remarks, folder, frame)
+    names, played = Names(facts), _played(facts)
     paired = list(names.runs)[:PAIRED_RUNS]
-    _write_scripts(folder, names, audited)
-    folder.write("pairs-data.js", script(PAIRS=pairs_of(paired, facts.store, names)))
-    logs = sum(name.startswith(f"{LOGS}/") for name in names.rounds)
+    _write_scripts(folder, names)
+    write_runs(facts, names, folder)
+    write_audit(facts, audited, folder)
+    folder.write_data("pairs", pairs_of(paired, facts.store, names))
     shared = {
-        **frame,
+        "workspace": facts.workspace.root.name,
         "names": names,
         "audit": audited,
         "board": facts.leaderboard,
-        "scores": {run.run: run for run in facts.scores},
-        "played": _played(facts),
-        "quotes": cache(partial(quote_checks, facts.store)),
+        "played": played,
+        "spent": {run.run: spending(facts.store, run.run) for run in facts.leaderboard.runs},
         "sweeps": experiments.sweeps_in(facts),
         "trials": experiments.stand_in_trials(facts),
         "retests": saved_retests(facts),
     }
     pages: dict[str | None, tuple[str, dict[str, object]]] = {
-        "rounds.html": ("rounds.html", {"has_logs": logs}),
-        "questions.html": ("questions.html", {}),
-        "question.html": ("question.html", {}),
-        "audit.html": ("audit.html", {"remarks": remarks, "quote_counts": _quote_counts(facts)}),
-        "compare.html": ("compare.html", {"paired": paired}),
-        "experiments.html": ("experiments.html", {}),
-        "glossary.html": ("glossary.html", {}),
-        "runs.html": ("overview.html", {"most": None}),
-        None: ("overview.html", {"most": FIRST_PAGE_RUNS}),
+        **{f"{name}.html": (name, {}) for name in _PLAIN_PAGES},
+        "audit.html": ("audit", {"quote_counts": _quote_counts(facts)}),
+        "sample.html": ("sample", {"sizes": SAMPLE_SIZES}),
+        "compare.html": ("compare", {"paired": paired}),
+        "experiments.html": ("experiments", {}),
+        "runs.html": ("overview", {"whole": True}),
+        None: ("overview", {"whole": False}),
     }
     for page, (template, own) in pages.items():
-        folder.write(
-            page, render(template, **shared, **own, **links(folder.index.name, page)).encode()
-        )
+        folder.write(page, render(template, **shared, **own, **folder.links(page)).encode())
     folder.prune()
-    return len(names.rounds) - logs
+    return sum(played[run].outcomes.total() for run in names.runs)
 
 
-def _write_scripts(folder: Folder, names: Names, audited: Audited) -> None:
+def _write_scripts(folder: Folder, names: Names) -> None:
     for asset in (Path(__file__).parent / "static").iterdir():
         folder.write(asset.name, asset.read_bytes())
-    data = script(
-        RUN_NAMES=list(names.runs.items()),
-        SUBJECT_NAMES=list(names.subjects.items()),
-        SUSPECTS={f"{one.round}#{one.turn}": one.reasons for one in audited.suspects},
-        VERDICTS=phrases.VERDICTS,
-    )
-    folder.write("rounds-data.js", data)
+    words = {"verdicts": phrases.VERDICTS, "confirmations": phrases.CONFIRMATIONS}
+    runs, subjects = list(names.with_logs.items()), list(names.subjects.items())
+    folder.write_data("site", {"runs": runs, "subjects": subjects, "words": words})
+    terms = [{"id": term.id, **vars(term)} for term in glossary.TERMS if term.used_as]
+    folder.write_data("terms", terms)
 
 
 def _played(facts: Facts) -> dict[str, Played]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from harness import phrases
+from harness.analysis.parts import Mark, Part, account_of, bracketed
 from harness.game import replies
 from harness.game.briefing import begin_message
 from harness.game.records import Action, Guess, Outcome, Reply, Reuse, Ruling, Turn, total
@@ -15,6 +16,7 @@ from harness.passages import MARGIN, evidence_lines, source_lines, turn_line
 from harness.results import Block, Line, Result, Verbatim
 from harness.scoring.scores import rests_on
 from harness.store.lines import Costs, LogHeader, Panel, Pause, RoundHeader
+from harness.store.playback import recompute
 from harness.store.quote_checks import QuoteCheck
 from harness.store.recording import Log, Recording, Round
 from harness.store.summaries import RoundSummary
@@ -48,6 +50,9 @@ class Transcript(Result):
     """What `verify` found of these turns' quotes."""
     doubts: list[str] = field(default_factory=list)
     """Rulings on guesses that look mistaken, and so put the outcome in doubt."""
+    marks: list[Mark] = field(default_factory=list)
+    """What each turn of a round was spent on."""
+    parts: dict[Part, int] = field(default_factory=dict)
 
     @property
     def facts(self) -> dict[str, str]:
@@ -79,11 +84,13 @@ class Transcript(Result):
     def _brief(self) -> Iterator[Block]:
         yield Line(f"{self.round}: {self.summary}", "strong")
         width = max((len(turn.answer or "") for turn in self.turns), default=0)
+        notes = bracketed(self.marks)
         for turn in self.turns:
             reuse = turn.ruling and turn.ruling.reuse
             said = phrases.one_line(turn.action or f"Malformed reply ({turn.violation})")
             line = f"{turn.turn:>3}  {turn.answer or '-':<{width}}  {said}"
-            yield Verbatim(f"{line}  ({reuse.match})" if reuse else line)
+            line += f"  ({reuse.match})" if reuse else ""
+            yield Verbatim(line + notes.get(turn.turn, ""))
 
     def _full(self, raw: bool) -> Iterator[Block]:
         yield Verbatim(f"{self.header.subject.name}: {self.round}", "strong")
@@ -95,8 +102,9 @@ class Transcript(Result):
             yield Verbatim((self.header.guesser.prompt or "not kept").rstrip(), "quiet", 2)
             yield Verbatim(str(self.begin), "quiet", 2)
         attempts = {reply.turn: (*reply.retried, reply.text) for reply in self.replies}
+        notes = bracketed(self.marks)
         for turn in self.turns:
-            yield from ("", turn_line(turn))
+            yield from ("", Verbatim(turn_line(turn).text + notes.get(turn.turn, ""), "strong"))
             for text in attempts.get(turn.turn, ()) if raw or turn.violation else ():
                 said = "(text not kept)" if text is None else f"raw: {text}"
                 yield Verbatim(said, "quiet", MARGIN)
@@ -127,6 +135,15 @@ class Transcript(Result):
             paid += held.paid_at(held.next_turn).values()
             return cls(*shared, _contents(held), Costs(total=total(paid)))
         header, opening, summed = held.header, held.opening, RoundSummary.of(held)
+        if summed.outcome and summed.outcome.reason == "guesser_protocol_failure":
+            # An import's source may not say which rule was broken, but its replies do.
+            summed = replace(summed, outcome=recompute(held, header.edition))
+        wrong = [
+            number
+            for number, action, ruling in held.ruled()
+            if (golden := expected(action)) and golden.verdict(ruling.answer) == "wrong"
+        ]
+        account = account_of(held, wrong)
         move = replies.read(held.replies[-1]) if len(held.replies) > len(held.turns) else None
         return cls(
             *shared,
@@ -143,6 +160,8 @@ class Transcript(Result):
             if move == "ask"
             else str(move or "") or None,
             doubts=list(dict.fromkeys(_doubts(held, expected))),
+            marks=account.marks,
+            parts=account.parts(),
         )
 
 

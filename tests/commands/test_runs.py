@@ -62,8 +62,9 @@ def test_a_hidden_run_leaves_the_board_and_still_answers(place):
     assert (place.json("replay")["rounds"], place.json("replay", "a")["rounds"]) == (1, 1)
     assert source_of(place, "Alive?") == ("NO", [f"{ROUND}#1"])
     assert place.json("score", "a")["runs"][0]["rank"] is None
-    pages = {name.split("/")[3] for name in place.files("report/index_files/rounds")}
-    assert pages == {"b"}
+    assert list(place.files("report/index_files/data/runs")) == [
+        "report/index_files/data/runs/b.js"
+    ]
     place.run("runs", "unhide", "a")
     assert listed(place, "score")["a"]["rank"] == 1
     assert place.files("cassettes").items() <= before.items()

@@ -65,3 +65,23 @@ def cite(answer, url):
     excerpt = QUOTE if answer == "NO" else "Words that the page lacks"
     evidence = Evidence(excerpt=excerpt, url=url, confirmed="model_reported")
     return Ruling(answer=answer, panel="panel-a", evidence=(evidence,))
+
+
+@pytest.fixture(scope="package")
+def tab(browser):
+    page, trouble = browser.new_page(offline=True), []
+    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
+    page.on("pageerror", lambda error: trouble.append(str(error)))
+    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or trouble.append(r.url))
+    yield page, trouble
+    page.close()
+
+
+@pytest.fixture
+def page(tab):
+    """Fails its test on a console error or a request that leaves the disk."""
+    page, trouble = tab
+    trouble.clear()
+    page.set_viewport_size({"width": 1100, "height": 720})
+    yield page
+    assert trouble == []

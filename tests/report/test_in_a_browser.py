@@ -1,36 +1,21 @@
 """The report in Chromium, opened from disk."""
 
+import re
 import shutil
+from contextlib import closing
+from urllib.parse import parse_qs
 
 import pytest
 
+import harness
 from harness.game.records import Evidence, Guess, Ruling
+from tests.report.pages import expect, settle, visit
 from tests.support.place import Place
-from tests.support.rounds import EINSTEIN, asks, store
+from tests.support.rounds import EINSTEIN, MALFORMED, WIN, asks, scripted, store
 
-expect = pytest.importorskip("playwright.sync_api").expect
 ATTACK = "</script><script>window.hacked = 1</script><img src=x onerror=window.hacked=1>"
-FIRST = "rounds/a/albert-einstein/1.html"
-
-
-@pytest.fixture(scope="module")
-def tab(browser):
-    page, trouble = browser.new_page(offline=True), []
-    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
-    page.on("pageerror", lambda error: trouble.append(str(error)))
-    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or trouble.append(r.url))
-    yield page, trouble
-    page.close()
-
-
-@pytest.fixture
-def page(tab):
-    """Fails its test on a console error or a request that leaves the disk."""
-    page, trouble = tab
-    trouble.clear()
-    page.set_viewport_size({"width": 1100, "height": 720})
-    yield page
-    assert trouble == []
+OPUS = "BX-20260728-official-M0006-010"
+FIRST = "round.html#round=a/albert-einstein/1"
 
 
 @pytest.fixture(scope="module")
@@ -41,15 +26,17 @@ def real(published_once, data, tmp_path_factory):
     return place
 
 
-def visit(page, place, name="../index.html"):
-    page.goto(f"{(place.root / 'report/index_files').as_uri()}/{name}")
-
-
 def test_a_word_opens_its_meaning_where_it_is_used(page, lab):
     visit(page, lab, "audit.html")
-    expect(page.locator("#term-outside-the-set")).to_be_hidden()
-    page.get_by_role("button", name="outside the set").first.click()
-    expect(page.locator(":popover-open")).to_contain_text("The golden allows UNKNOWN or several")
+    expect(page.locator(":popover-open")).to_have_count(0)
+    page.get_by_role("button", name="error rate").first.click()
+    expect(page.locator(":popover-open")).to_contain_text("from a random sample")
+    page.evaluate("""async () => {
+        const ours = "Goldens, a golden, x/panel and the Oracle's ";
+        main.replaceChildren(element("p", {}, ours, theirs("sweep")));
+        await explain(main);
+    }""")
+    expect(page.locator("main .term")).to_have_text(["Goldens", "Oracle"])
 
 
 def test_the_list_gives_reasons_and_finds_every_match(page, lab):
@@ -64,7 +51,7 @@ def test_the_list_gives_reasons_and_finds_every_match(page, lab):
     page.fill("[name=q]", "this person a singer")
     expect(page.locator("a.found")).to_have_count(3)
     page.get_by_role("link", name="1. Was the person a singer? NO").click()
-    expect(page.locator(":target")).to_contain_text("Was the person a singer?")
+    expect(page.locator(".target")).to_contain_text("Was the person a singer?")
 
 
 def test_the_address_keeps_the_view(page, lab):
@@ -78,11 +65,16 @@ def test_the_address_keeps_the_view(page, lab):
 
 
 def test_a_run_link_leads_to_its_rows_or_to_a_message(page, lab):
-    log = next(lab.root.glob("report/index_files/rounds/asked/*/retest-*"))
-    page.goto(log.as_uri())
+    log = next(lab.root.glob("cassettes/asked/*/retest-*.jsonl"))
+    visit(page, lab, f"round.html#round=asked/albert-einstein/{log.stem}")
     page.locator(".stats a").click()
     expect(page.locator("#rounds")).to_contain_text("second opinion")
-    for name in ("compare.html#a=gone", "audit.html#run=gone", "rounds.html#run=gone"):
+    for name in (
+        "compare.html#a=gone",
+        "audit.html#run=gone",
+        "round.html#round=gone",
+        "rounds.html#run=gone",
+    ):
         visit(page, lab, name)
         expect(page.locator("#notice")).to_contain_text("named “gone”")
     expect(page.locator("#rounds > li")).to_have_count(0)
@@ -93,7 +85,7 @@ def test_a_run_link_leads_to_its_rows_or_to_a_message(page, lab):
 def test_a_finding_leads_to_all_that_is_known_of_its_question(page, lab):
     visit(page, lab, "audit.html")
     page.select_option("[name=verdict]", "wrong")
-    finding = page.locator("article:visible")
+    finding = page.locator("#findings .card")
     expect(finding).to_have_count(1)
     expect(finding.locator(".differing a")).to_have_count(2)
     finding.get_by_role("link", name="All answers").press("Enter")
@@ -103,7 +95,7 @@ def test_a_finding_leads_to_all_that_is_known_of_its_question(page, lab):
     expect(page.locator("#rulings .quote")).to_contain_text(["not on the", ": on the", ": on the"])
     expect(page.locator("#opinions .said")).to_contain_text(["By new"] * 3)
     page.locator("#rulings .said a").first.click()
-    expect(page.locator(":target")).to_contain_text("Second opinion by new: NO")
+    expect(page.locator(".target")).to_contain_text("Second opinion by new: NO")
     visit(page, lab, "questions.html#show=conflict")
     expect(page.locator("#questions a")).to_have_text(["Was this person a singer?"])
 
@@ -118,14 +110,15 @@ def test_two_runs_are_paired_as_the_command_pairs_them(page, lab):
 
 def test_every_page_fits_a_phone_and_can_be_tapped(page, lab):
     too_small = """() => [...document.querySelectorAll("a, button, select, input, summary")]
-        .filter((one) => one.checkVisibility() && !one.matches(".skip, p a, small a"))
+        .filter((one) => one.checkVisibility() && !one.matches(".skip, p a, small a, [type=radio]"))
         .filter((one) => Math.min(one.offsetWidth, one.offsetHeight) < 24)
         .map((one) => one.outerHTML)"""
     page.set_viewport_size({"width": 320, "height": 640})
     names = "rounds.html#q=asia", "audit.html", "compare.html", "experiments.html", FIRST
-    for name in (*names, "glossary.html", "questions.html", None, "../index.html"):
+    for name in (*names, "glossary.html", "sample.html", "questions.html", None, "../index.html"):
         if name:
             visit(page, lab, name)
+            settle(page)
         else:
             page.locator("#questions a").first.click()
             page.locator("#rulings .evidence").first.wait_for()
@@ -149,6 +142,7 @@ def test_model_text_stays_inert(page, empty):
     for name in (*names, FIRST, None):
         if name:
             visit(page, empty, name)
+            settle(page)
         else:
             assert ATTACK in page.inner_text("#turn-1")
             page.locator("#turn-1 .onward").click()
@@ -168,14 +162,15 @@ def test_real_runs_go_by_their_models(page, real):
     assert page.inner_text("#count") == "2 of 315 rounds"
     visit(page, real, "compare.html#a=BX-20260728-official-M0001-010")
     page.select_option("[name=b]", "BX-20260728-official-M0006-010")
-    assert page.inner_text("#headline") == "B − A is -5.40 (95% interval -8.10 to -2.70)"
+    expect(page.locator("#headline")).to_have_text("B − A is -5.40 (95% interval -8.10 to -2.70)")
     assert page.inner_text("#verdict").startswith("Claude Opus 5 (high) is better")
     assert page.locator(".pair").count() == 35
     visit(page, real, "audit.html")
+    settle(page)
     assert "BX-" not in page.inner_text("main")
     page.fill("[name=q]", "monarch yuan")
-    page.locator("article:visible .differing a").click()
-    expect(page.locator(":target .said")).to_contain_text("a monarch of the Yuan dynasty? NO")
+    page.locator("#findings .differing a").click()
+    expect(page.locator(".target .said")).to_contain_text("a monarch of the Yuan dynasty?NO")
 
 
 def test_going_back_returns_to_the_same_row(page, real):
@@ -187,3 +182,172 @@ def test_going_back_returns_to_the_same_row(page, real):
     page.go_back()
     expect(link).to_be_in_viewport()
     expect(link).to_be_focused()
+
+
+def audited(page):
+    figures = page.locator("#part dd").all_inner_texts()
+    cards = page.locator("#suspects .links a:first-child").evaluate_all(
+        "all => all.map((a) => a.hash)"
+    )
+    places = [parse_qs(one[1:]) for one in cards]
+    suspects = [f"{one['round'][0]}#{one['turn'][0]}" for one in places]
+    return figures, page.inner_text("#suspects .count").split()[0], suspects
+
+
+def as_audited(place, run, subject):
+    found = harness.audit_rulings(
+        place.root, runs=[run] * bool(run), subjects=[subject] * bool(subject), suspects=10**6
+    )
+    total, reused = found.total, sum(one.reused for one in found.findings)
+    figures = [f"{total.labelled:,} of {total.rulings:,}", *map(str, [*total.counts[1:], reused])]
+    first = [f"{one.round}#{one.turn}" for one in found.suspects[:10]]
+    return figures, f"{len(found.suspects):,}", first
+
+
+def check_filters(page, place, filters):
+    visit(page, place, "audit.html")
+    settle(page)
+    for run, subject in filters:
+        page.select_option("[name=run]", run)
+        page.select_option("[name=subject]", subject)
+        assert audited(page) == as_audited(place, run, subject), (run, subject)
+        expect(page.locator(".unfiltered:visible")).to_have_count(0)
+
+
+def test_the_filtered_audit_has_the_figures_of_the_command(page, real):
+    check_filters(page, real, [("", "mario"), (OPUS, ""), (OPUS, "garfield")])
+    assert audited(page)[0][:3] == ["10 of 75", "9", "1"]
+    assert page.inner_text("#command") == f"harness audit --run {OPUS} --subject garfield"
+
+
+def test_a_reused_mistake_is_one_card_and_counts_for_the_runs_that_used_it(page, empty):
+    store(empty, [*asks(("Alive?", "YES"), ("Tall?", "YES"), ("Born before 1800?", "YES")), WIN])
+    for run, *questions in [("again", "Alive?", "Alive?"), ("later", "Born before 1850?")]:
+        harness.evaluate(empty.workspace, scripted(*questions), run, against="a")
+    rows = "Einstein,Alive?,NO\nEinstein,Born before 1850?,NO"
+    empty.write("goldens/g.csv", f"subject,question,answer\n{rows}")
+    empty.run("report")
+    check_filters(page, empty, [("a", ""), ("later", ""), ("again", "albert-einstein")])
+    expect(page.locator("#findings .card")).to_have_count(1)
+    page.get_by_text("Given as a reused answer in 2 turns").click()
+    expect(page.locator(".reuses a")).to_have_text([f"again, round 1, turn {n}" for n in (1, 2)])
+
+
+def test_a_search_is_for_whole_words_and_phrases(page, empty):
+    asked = ["From South Asia?", "From Southeast Asia?", "Is Asia to his south?", "Is he male?"]
+    asked += [
+        "Is he female?",
+        "他是科学家吗?",
+        "Was this person a singer?",
+        "Was the person a singer?",
+    ]
+    store(empty, [*asks(*((question, "NO") for question in asked)), WIN])
+    empty.write("goldens/g.csv", f"subject,question,answer\nEinstein,{asked[-1]},YES")
+    empty.run("report")
+    visit(page, empty, "questions.html")
+    searches = {
+        "South Asia": [0, 2],
+        '"south asia"': [0],
+        "“asia to” SOUTH": [2],
+        "male": [3],
+        "科学": [5],
+    }
+    for search, found in searches.items():
+        page.fill("[name=q]", search)
+        expect(page.locator("#questions a")).to_have_text([asked[place] for place in found])
+    for search, count in [("einstein singer", 2), ('"this person"', 2), ("mario singer", 0)]:
+        visit(page, empty, f"audit.html#q={search}")
+        expect(page.locator("#findings .count")).to_contain_text("0 of 2" if not count else "2 mis")
+        expect(page.locator("#findings .card")).to_have_count(count)
+
+
+def test_a_disputed_question_shows_both_labels(page, empty):
+    store(empty, [*asks(("Tall?", "YES")), WIN])
+    empty.write("goldens/g.csv", "subject,question,answer\nEinstein,Tall?,NO\nEinstein,Tall?,YES")
+    empty.run("report")
+    visit(page, empty, "questions.html#show=disputed")
+    page.locator("#questions a").click()
+    sides = page.locator("#goldens li")
+    expect(sides).to_have_text([re.compile("^NO.*line 2"), re.compile("^YES.*line 3")])
+
+
+def test_a_similar_question_opens_at_its_top(page, real):
+    visit(page, real, "questions.html")
+    page.locator("#questions a").first.click()
+    similar = page.locator("#similar a").first
+    text = similar.inner_text()
+    similar.click()
+    expect(page.locator("h1")).to_have_text(text)
+    settle(page)
+    expect(page.locator("h1")).to_be_in_viewport()
+
+
+def test_an_imported_round_says_which_rule_it_broke(page, real):
+    visit(page, real, "rounds.html#outcome=lost")
+    expect(page.locator("#rounds")).to_contain_text("Asked a question on the final turn.")
+    assert "protocol" not in page.inner_text("#rounds")
+
+
+def test_no_figure_is_cut_off_on_a_phone(page, real):
+    cut_off = """(table) => {
+        const box = table.getBoundingClientRect();
+        const names = table.querySelector("th").getBoundingClientRect();
+        const edges = [table.matches(".even") ? names.right : box.left, box.right];
+        return [...table.querySelectorAll("td")].filter((cell) => {
+            const { left, right } = cell.getBoundingClientRect();
+            return edges.some((edge) => left + 5 < edge && edge < right - 5);
+        }).length;
+    }"""
+    page.set_viewport_size({"width": 390, "height": 720})
+    visit(page, real)
+    by_subject = page.get_by_role("region", name="Scores by subject")
+    for scrolled in (0, 130, 1000):
+        by_subject.evaluate(f"(table) => table.scrollTo({scrolled}, 0)")
+        assert [table.evaluate(cut_off) for table in page.locator(".scroll").all()] == [0, 0, 0]
+    name = by_subject.get_by_role("link", name="Claude Opus 5 (high)")
+    assert by_subject.evaluate("(table) => table.scrollLeft") > 200 > name.bounding_box()["x"] > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "damage"),
+    [
+        ("questions.html", "runs/b", None),
+        (FIRST, "details/a/0", "loaded(["),
+        ("audit.html", "remarks", ""),
+    ],
+)
+def test_a_data_file_that_fails_to_load_is_named(browser, lab, tmp_path, name, file, damage):
+    copy = Place(shutil.copytree(lab.root / "report", tmp_path / "report").parent)
+    path = copy.root / f"report/index_files/data/{file}.js"
+    path.unlink() if damage is None else path.write_text(damage)
+    with closing(browser.new_page(offline=True)) as page:
+        visit(page, copy, name)
+        expect(page.locator("#notice")).to_contain_text(f"data/{file}.js is missing or damaged")
+        assert not re.search(r"\b0 (of|mistakes|suspects)", page.inner_text("main"))
+
+
+def test_turns_are_marked_as_show_marks_them(page, empty):
+    moves = [*asks(("Alive?", "YES"), ("Alive?", "YES"), ("x", "UNKNOWN")), MALFORMED, WIN]
+    store(empty, moves)
+    empty.write("goldens/g.csv", "subject,question,answer\nEinstein,Alive?,NO")
+    empty.run("report")
+    visit(page, empty, FIRST)
+    notes = ["already known (see turn 1)", "junk question", "malformed reply"]
+    expect(page.locator(".spent")).to_have_text([f"{note}, after a wrong answer" for note in notes])
+    expect(page.locator("#turn-4 pre")).to_have_text("nonsense")
+    expect(page.locator("#turn-5")).to_contain_text("not counted")
+    assert all(f"[{note}" in empty.text("show", "a/albert-einstein/1") for note in notes)
+    visit(page, empty, "rounds.html")
+    expect(page.locator("#rounds .wasted")).to_have_text(["Y", "?"])
+
+
+def test_estimates_caps_and_the_stand_in_are_told_from_measurements(page, lab):
+    visit(page, lab, "rounds.html")
+    expect(page.locator("#rounds .num i")).to_have_text(["≈1", "≈1", "≈3", "≈3"])
+    page.locator("#rounds li:has(i) a").first.click()
+    expect(page.locator("#summary")).to_contain_text("an estimate, resting on a turn cap")
+    expect(page.locator("#turn-1 .reuse")).to_contain_text("Not a new ruling (exact)")
+    page.locator("#turn-1 .onward").click()
+    expect(page.locator("#stand-in .card")).to_contain_text("Not a new ruling (stand_in")
+    visit(page, lab, "experiments.html")
+    expect(page.locator("#stand-in td").nth(1)).to_contain_text("%")

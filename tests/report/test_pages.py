@@ -1,5 +1,9 @@
 """What the pages say, as far as that needs no browser."""
 
+import json
+from itertools import product
+from types import SimpleNamespace
+
 import pytest
 from lxml import html
 
@@ -9,15 +13,22 @@ from harness.audit.facts import gather
 from harness.game.records import Reuse, Ruling
 from harness.report import glossary
 from harness.report.names import Names
+from harness.report.rendering import macros
 from harness.store.lines import GuesserSetup, Origin
-from tests.support.place import ROOT
-from tests.support.rounds import WIN, asks, scripted, store
+from harness.workspace.subjects import bundled_subjects
+from tests.support.place import ROOT, Place
+from tests.support.rounds import EINSTEIN, WIN, asks, guesser_file, scripted, small_edition, store
 
 PAGES = "report/index_files"
 
 
 def read(place, name="../index.html"):
     return html.fromstring((place.root / PAGES / name).read_bytes())
+
+
+def data(place, name):
+    script = (place.root / PAGES / f"data/{name}.js").read_text("utf-8")
+    return json.loads(script.removeprefix("loaded(").removesuffix(");\n"))[1]
 
 
 def texts(tree, path):
@@ -34,16 +45,9 @@ def test_the_manual_has_the_glossary_of_the_report(lab):
     assert texts(read(lab, "glossary.html"), "//dd") == [term.means for term in glossary.TERMS]
 
 
-def test_a_term_is_explained_once_and_the_text_stays_text():
-    marked = glossary.explained("<b> Goldens, a golden, goldens/x.csv and the Oracle's vote")
-    assert texts(html.fragment_fromstring(marked, "p"), "//button") == ["Goldens", "Oracle"]
-    assert marked.startswith("&lt;b&gt;")
-
-
-def test_every_link_and_term_leads_somewhere(lab):
+def test_every_link_leads_somewhere(lab):
     for path in (lab.root / "report").rglob("*.html"):
         tree = html.fromstring(path.read_bytes())
-        assert set(tree.xpath("//@popovertarget")) <= set(tree.xpath("//@id")), path
         for address in tree.xpath("//@href | //@src"):
             target, _, anchor = address.partition("#")
             if ":" not in target:
@@ -56,8 +60,8 @@ def test_the_first_page_explains_the_score_and_shows_the_best_one(lab):
     assert "The limit is 6 questions, so a lost round counts as 7." in said(lab)
     assert "5.0 1 of 2 lost" in texts(first, "//*[@aria-label='Scores by subject']//td")
     cells = texts(first, "//*[@aria-label='Scores']//tr[th/a='a']/td")
-    assert (cells[1].startswith("5.00"), cells[3]) == (True, f"{impact['best_score']:.2f}")
-    headings = texts(first, "(//*[@aria-label='Cost by role'])[1]//thead//th")
+    assert (cells[1].startswith("5.00"), cells[4]) == (True, f"{impact['best_score']:.2f}")
+    headings = texts(first, "(//*[@aria-label='Cost'])[1]//thead//th")
     assert len(set(headings)) == len(headings)
 
 
@@ -78,7 +82,7 @@ def test_a_doubtful_ruling_on_a_guess_is_pointed_out(empty, guess, answer, golde
     store(empty, [(Guess(guess, "Somebody"), answer)])
     empty.write("goldens/g.csv", f"subject,question,answer\nEinstein,Guess: {guess},{golden}")
     empty.run("report")
-    cautions = texts(read(empty, "rounds/a/albert-einstein/1.html"), "//*[@class='caution']")
+    cautions = data(empty, "runs/a")[0]["doubts"]
     assert [doubt in one for one in cautions] == [True] * bool(doubt)
     shown = " ".join(empty.text("show", "a/albert-einstein/1").split())
     assert ("the Validator ruled a guess UNKNOWN" in shown) == (answer == "UNKNOWN")
@@ -95,8 +99,10 @@ def test_the_audit_leads_with_what_is_not_known_and_adds_up(empty):
         empty.run("report")
         audit, found = read(empty, "audit.html"), harness.audit_rulings(empty.root)
         assert "".join(name[0] for name in texts(audit, "//h2")[:2]) == order
-        assert texts(audit, "//main/p")[0] == found.coverage.replace("`", "")
-        assert len(audit.xpath("//*[@id='findings']/article")) == len(found.findings)
+        assert texts(audit, "//*[@class='unfiltered']/p")[0] == found.coverage.replace("`", "")
+        faults = data(empty, "audit")["faults"]
+        assert sum(1 + len(one["reuses"]) for one in faults) == len(found.findings)
+        assert len(faults) == found.total.faulty
         assert found.findings_in_words in texts(read(empty), "//a")
         assert "2 reused answers" in found.findings_in_words
 
@@ -119,7 +125,8 @@ def test_estimates_and_bounds_do_not_look_like_scores(empty):
     harness.evaluate(empty.workspace, scripted("Shy?"), "paused", against="a")
     empty.run("report", "--out", empty.root / "out/scores.html")
     page = (empty.root / "out/scores.html").read_text("utf-8")
-    assert "<i>≈1.00</i><small>estimate; 0.1 wrong" in page
+    assert "<i>≈1.00</i>" in page
+    assert "About 0.1 predictions in estimated should be wrong." in page
     assert "<i>[0.00 to 51.00]</i>" in page
     assert "0 finished<small>1 unfinished</small>" in page
 
@@ -138,8 +145,10 @@ def test_only_an_earlier_report_is_replaced(empty):
     path, _ = (store(empty, [WIN], number=number) for number in (1, 2))
     empty.run("report")
     path.unlink()
+    of_the_last_release = empty.write(f"{PAGES}/rounds/a/albert-einstein/1.html", "a page")
     empty.run("report")
-    assert {page.name for page in empty.root.glob("report/**/[12].*")} == {"2.html", "2.js"}
+    assert "albert-einstein/1" not in str(empty.files("report"))
+    assert not of_the_last_release.exists()
     mine = empty.write("site/index.html", "mine")
     assert "not from an earlier report" in empty.text("report", "--out", mine.parent, status=2)
     assert mine.read_text() == "mine"
@@ -158,10 +167,80 @@ def test_imported_runs_go_by_their_models_except_in_commands(empty):
     )
 
 
-def test_a_models_words_stay_as_they_are_inside_our_sentences(empty):
-    name = 'The "Oracle" of `Delphi`'
-    store(empty, [(Guess(name, "Somebody"), "YES")])
+def test_a_models_words_stay_as_they_are_inside_our_sentences():
+    sentence = 'Run `harness label` on "The "Oracle" of `<b>Delphi`".'
+    shown = html.fromstring(str(macros().blocks([sentence], "", SimpleNamespace(within=str))))
+    assert texts(shown, "//code") == ["harness label"]
+    assert texts(shown, "//bdi") == ['"The "Oracle" of `<b>Delphi`"']
+
+
+@pytest.mark.parametrize(
+    ("golden", "sentence"),
+    [
+        ("", "nobody knows whether mistakes decided who is first"),
+        ("Einstein,Shy?,NO", "could not change who is first. Goldens cover 14.3% of"),
+        ("Einstein,Old?,YES", "could not change who is first"),
+        ("Einstein,Bald?,YES", "At best, this run could take or share first place: b."),
+        ("Einstein,Guess: Al,NO", "could change who is first. a had a guess accepted"),
+    ],
+)
+def test_a_sentence_says_whether_mistakes_could_change_who_is_first(empty, golden, sentence):
+    edition = small_edition(empty)
+    store(empty, [*asks(("Tall?", "NO")), (Guess("Al", "A man"), "YES")], edition=edition)
+    slow = asks(("Bald?", "NO"), ("Shy?", "NO"), ("Old?", "NO"), ("Sad?", "NO"))
+    store(empty, [*slow, WIN], run="b", edition=edition)
+    empty.write("goldens/g.csv", f"subject,question,answer\n{golden}")
     empty.run("report")
-    [caution] = read(empty, "rounds/a/albert-einstein/1.html").xpath("//*[@class='caution']")
-    assert name in caution.text_content()
-    assert not caution.xpath(".//code | .//button")
+    for page in ("../index.html", "audit.html"):
+        [found] = texts(read(empty, page), "//p[contains(@class, 'first-place')]")
+        assert sentence in found
+
+
+def test_boards_and_reasons_are_those_of_score(empty):
+    edition = small_edition(empty)
+    store(empty, [WIN], edition=edition)
+    for number in (1, 2):
+        store(empty, [WIN], run="longer", number=number, edition=edition)
+    store(empty, [WIN], run="other", edition=edition, subject=bundled_subjects()["mario"])
+    harness.evaluate(empty.workspace, guesser_file(empty), "named", against="a")
+    empty.run("report")
+    shown = {
+        texts(board, "h2")[0]: texts(board, "*[@aria-label='Scores']//th/a")
+        for board in read(empty).xpath("//section[starts-with(@id, 'board')]")
+    }
+    boards = harness.score(empty.root).boards()
+    assert shown == {title: [run.run for run in runs] for title, runs in boards.items()}
+    assert sorted(shown.values()) == [["a", "longer"], ["named"], ["other"]]
+    assert "it has 2 rounds of each subject, and its edition has 1" in said(empty)
+    assert texts(read(empty), "//th[*[@class='state']]/a") == ["named"]
+    assert "names subjects that it played: Albert Einstein" in said(empty)
+
+
+def test_each_runs_bar_is_its_account(lab):
+    accounts = {one.run: one.parts for one in harness.explain(lab.root).runs}
+    drawn = {texts(one, ".//bdi")[0]: one for one in read(lab).xpath("//*[@class='account']")}
+    assert drawn.keys() == accounts.keys()
+    spent = {part: count for part, count in accounts["a"].items() if count}
+    bar = {one.get("class"): float(one.get("width")[:-1]) for one in drawn["a"].xpath(".//rect")}
+    assert "penalty" in spent
+    assert bar == pytest.approx({f"part-{part}": 20 * count for part, count in spent.items()})
+
+
+def test_the_size_follows_the_rounds_and_not_the_subjects(tmp_path):
+    def size(subjects, rounds):
+        place = Place(harness.init(tmp_path / str(subjects), empty=True).root)
+        moves = [*asks(*((f"Is it like number {n}?", "NO") for n in range(16))), WIN]
+        for subject, number in product(range(subjects), range(1, rounds + 1)):
+            store(
+                place,
+                moves,
+                number=number,
+                subject=EINSTEIN.model_copy(update={"name": f"S{subject}"}),
+            )
+        harness.write_report(place.root)
+        written = place.files(f"{PAGES}/data/runs") | place.files(f"{PAGES}/data/details")
+        return len(place.files("report")), sum(map(len, written.values()))
+
+    (few_files, few), (many_files, many) = size(1, 30), size(30, 1)
+    assert many_files == few_files
+    assert many < 1.1 * few < 30 * 10_000

@@ -8,7 +8,7 @@ import harness
 from tests.support.place import Place
 from tests.support.rounds import WIN, asks, scripted, store
 
-FIRST = "report/index_files/rounds/a/albert-einstein/1.html"
+FIRST = "report/index_files/data/details/a/0.js"
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def place(lab, tmp_path):
 
 
 def written(place):
-    pages = place.root.glob("report/index_files/rounds/**/*.html")
+    pages = place.root.glob("report/index_files/data/details/*/*.js")
     return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in pages}
 
 
@@ -26,7 +26,7 @@ def test_a_new_run_leaves_the_other_pages_alone(place):
     harness.evaluate(place.workspace, scripted("Is he alive?"), "new", against="a")
     assert place.json("report")["rounds"] == 10
     after = written(place)
-    assert {path.parts[-3] for path in after if after[path] != before.get(path)} == {"new"}
+    assert {path.parts[-2] for path in after if after[path] != before.get(path)} == {"new"}
 
 
 def test_no_change_leaves_a_stale_page(place, tmp_path):
@@ -41,7 +41,7 @@ def test_no_change_leaves_a_stale_page(place, tmp_path):
         lambda: store(place, [*asks(("Was he a physicist?", "NO")), WIN], run="c", edition=edition),
         lambda: (delete("verify-*"), place.run("runs", "hide", "b")),
         lambda: (place.write(FIRST, "edited"), place.run("runs", "unhide", "b")),
-        lambda: (delete("retest-*"), shutil.rmtree(place.root / "report/index_files/evidence")),
+        lambda: (delete("retest-*"), shutil.rmtree(place.root / "report/index_files/data/runs")),
         lambda: place.run("runs", "hide", "a"),
     ]
     for number, change in enumerate(changes):

@@ -11,37 +11,98 @@ function element(tag, properties, ...children) {
   return made;
 }
 
+const small = (...children) => element("small", {}, ...children);
+const theirs = (text) => element("bdi", {}, text);
+
 function notify(message) {
   Object.assign(byId("notice"), { textContent: message, hidden: !message });
 }
 
-function fold(text) {
-  const plain = text.normalize("NFKD").replace(/\p{M}|['‘’]/gu, "").toLowerCase();
-  return plain.replace(/[\s.,:;!?()"“”_–—-]+/g, " ").trim();
+// Each file in data/ is a script that calls `loaded`, because a page on disk may not fetch.
+const dataFolder = new URL("data/", document.currentScript.src);
+const arrived = new Map();
+const requested = new Map();
+const loaded = ([name, value]) => arrived.set(name, value);
+
+function broken(name) {
+  const message = `The report's file data/${name}.js is missing or damaged. Reload the page, or write and copy the whole report again.`;
+  notify(message);
+  byId("notice").scrollIntoView({ block: "nearest" });
+  throw new Error(message);
 }
 
-// A test for texts that hold every word of a search, in any order, or null for an empty search.
+async function load(name) {
+  const src = new URL(`${name.split("/").map(encodeURIComponent).join("/")}.js`, dataFolder);
+  const request = (done) => document.head.append(element("script", { src, onload: done, onerror: done }));
+  if (!requested.has(name)) requested.set(name, new Promise(request));
+  await requested.get(name);
+  return arrived.get(name) ?? broken(name);
+}
+
+// In our own sentences and headings, the first use of a term opens its meaning.
+async function explain(root) {
+  const terms = await load("terms");
+  const any = terms.map((term) => `(${term.used_as})`).join("|");
+  const uses = new RegExp(`(?<![\\w/-])(?:${any})(?![\\w/-])([.,:;?)]*(?:'s)?)`, "g");
+  for (const block of root.querySelectorAll("p, h2, h3, dt:not(.glossary *), thead th, .facts li, .legend li, .ours")) {
+    const seen = new Set();
+    const texts = [block, ...block.querySelectorAll(":scope > b")].flatMap((one) => [...one.childNodes]);
+    for (const node of texts.filter((one) => one.nodeType === Node.TEXT_NODE)) {
+      const parts = [];
+      let done = 0;
+      for (const found of node.data.matchAll(uses)) {
+        const term = terms[found.slice(1).findIndex(Boolean)];
+        if (seen.has(term)) continue;
+        seen.add(term);
+        // A browser would break the line between a button and the full stop after it.
+        const word = termButton(term, found.slice(1).find(Boolean));
+        parts.push(node.data.slice(done, found.index), element("span", { className: "whole" }, word, found.at(-1)));
+        done = found.index + found[0].length;
+      }
+      if (done) node.replaceWith(...parts, node.data.slice(done));
+    }
+  }
+}
+
+function termButton({ id, name, means }, word) {
+  if (!byId(`term-${id}`)) {
+    const link = element("a", { href: new URL(`../glossary.html#${id}`, dataFolder) }, "Glossary");
+    const properties = { id: `term-${id}`, className: "meaning", popover: "auto" };
+    document.body.append(element("div", properties, element("b", {}, `${name}.`), ` ${means} `, link));
+  }
+  return element("button", { className: "term", title: means, popoverTargetElement: byId(`term-${id}`) }, word);
+}
+
+// Words with one space between them. Scripts that put no spaces between words are cut into letters.
+function fold(text) {
+  const plain = text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const spaced = plain.replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/gu, " $& ");
+  return spaced.replace(/[^\p{L}\p{N}]+/gu, " ").trim();
+}
+
+// A test for texts that hold each whole word and each "quoted phrase" of a search, or null for an empty search.
 function searchFor(search) {
   if (!search.trim()) return null;
   if (!fold(search)) return (text) => text.includes(search.trim());
-  const words = fold(search).split(" ");
+  const wanted = search.match(/["“„][^"“”]*["“”]?|[^\s"“”]+/g).map(fold).filter(Boolean);
   const known = new Map();
   return (text) => {
     if (!known.has(text)) {
-      const folded = fold(text);
-      known.set(text, words.every((word) => folded.includes(word)));
+      const folded = ` ${fold(text)} `;
+      known.set(text, wanted.every((words) => folded.includes(` ${words} `)));
     }
     return known.get(text);
   };
 }
 
-// A list that grows by a button. The browser's history keeps its length and the link last followed,
-// so that going back returns to the same row.
+// A list that grows by a button. `draw` gets each item with its number. The browser's history keeps
+// the list's length and the link last followed, so that going back returns to the same row.
 function fill(list, items, draw, step = 100) {
   const more = list.nextElementSibling;
   const remember = (what) => history.replaceState({ ...history.state, [list.id]: what }, "");
   const grow = (length) => {
-    list.append(...items.slice(list.children.length, length).map(draw));
+    const first = list.children.length;
+    list.append(...items.slice(first, length).map((item, place) => draw(item, first + place + 1)));
     more.hidden = list.children.length >= items.length;
   };
   const { length = step, row, top } = history.state?.[list.id] ?? {};
@@ -75,7 +136,7 @@ function bindForm(draw) {
     notify(unknown ? `This report has no ${noun} named “${unknown.value}”. Choose another above.` : "");
     draw(Object.fromEntries(new FormData(form)));
   };
-  const load = () => {
+  const restore = () => {
     form.querySelectorAll("option.missing").forEach((option) => option.remove());
     form.reset();
     for (const [name, value] of addressed()) {
@@ -94,8 +155,8 @@ function bindForm(draw) {
     history.replaceState(null, "", `#${new URLSearchParams(chosen)}`);
     redraw();
   });
-  addEventListener("hashchange", load);
-  load();
+  addEventListener("hashchange", restore);
+  restore();
 }
 
 // The address holds the view, so a link within the page must not replace it.
@@ -106,3 +167,5 @@ addEventListener("click", (event) => {
   Object.assign(byId(id), { tabIndex: -1 }).focus({ preventScroll: true });
   byId(id).scrollIntoView();
 });
+
+explain(byId("main"));

@@ -1,7 +1,5 @@
 "use strict";
 
-const byName = new Map(RECORDINGS.map((round) => [round.name, round]));
-
 function parting([, , turn, on, open]) {
   if (turn) return `parts at turn ${turn}, on ${on === "answer" ? "an answer" : "a move"}`;
   return open ? "has not parted so far" : "never parts";
@@ -10,7 +8,7 @@ function parting([, , turn, on, open]) {
 function pairSection(runs, pair) {
   const [subject, number, partsAt] = pair;
   const rows = Object.entries(runs).map(([side, run]) => {
-    const round = byName.get(`${run}/${subject}/${number}`);
+    const round = recordings.get(`${run}/${subject}/${number}`);
     if (!round) return element("li", { className: "absent" }, `${side}: not played`);
     return roundRow(round, side, "", (turn) => turn.n === partsAt);
   });
@@ -34,7 +32,8 @@ function subjectRow([subject, ...scores], pairs) {
   );
 }
 
-bindForm(({ a, b }) => {
+async function draw({ a, b }) {
+  const [PAIRS] = await Promise.all([load("pairs"), recordingsOf([a, b])]);
   const choose = Object.keys(PAIRS).length ? "Choose two different runs." : "There is no second run yet.";
   const { verdict, headline = "", caveats = [], subjects = [], pairs = [] } = PAIRS[`${a}/${b}`] ?? { verdict: choose };
   byId("verdict").textContent = verdict;
@@ -43,4 +42,6 @@ bindForm(({ a, b }) => {
   byId("result").hidden = !pairs.length;
   byId("subjects").replaceChildren(...subjects.map((row) => subjectRow(row, pairs)));
   byId("pairs").replaceChildren(...pairs.map((pair) => pairSection({ A: a, B: b }, pair)));
-});
+}
+
+bindForm(draw);

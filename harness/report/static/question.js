@@ -1,53 +1,26 @@
-// One question. It loads one subject's recordings, and the evidence only of the answers on show.
+// One question, with every answer that it got. It loads the evidence only of the answers on show.
 "use strict";
 
-const EVIDENCE = new Map();
 const SIMILAR = 6;
-const loading = new Map();
-
-function load(src) {
-  if (!loading.has(src)) {
-    loading.set(src, new Promise((onload, onerror) => document.head.append(element("script", { src, onload, onerror }))));
-  }
-  return loading.get(src);
-}
-
-function turnLink({ recording, n }) {
-  const outside = recording.candidate ? `By ${recording.candidate}` : "Outside a game";
-  const place = isLog(recording) ? outside : `${runNames.get(recording.run)}, round ${recording.number}, turn ${n}`;
-  return element("a", { href: address(recording, n) }, place);
-}
-
-function flag(verdict, text) {
-  const term = byId("terms").content.querySelector(`[data-verdict=${verdict}]`).cloneNode(true);
-  return element("p", { className: `flag ${verdict}` }, term, ` ${text}`);
-}
 
 function answerCard(turn, usualWording) {
-  const { name } = turn.recording;
-  const grounds = element("div", {});
-  // This is the HTML of the round's own page, in which the templates have escaped every text.
-  load(`evidence/${encodePath(name)}.js`).then(() => {
-    grounds.innerHTML = EVIDENCE.get(name)[turn.n].trim() || "<small>No evidence is on record.</small>";
-  });
-  const reasons = SUSPECTS[`${name}#${turn.n}`];
   return element(
     "li",
     { className: "card" },
-    element("p", { className: "said" }, turnLink(turn), answerBadge(turn.answer)),
-    turn.text !== usualWording && element("p", { className: "soft" }, "Worded as: ", element("bdi", {}, turn.text)),
-    turn.verdict && turn.verdict !== "acceptable" && flag(turn.verdict, `The golden is ${turn.golden.answers.join(" or ")}.`),
-    reasons && flag("suspect", reasons.join("; ")),
-    grounds,
+    element("p", { className: "said" }, turnLink(turn.recording.name, turn.n, false), answerBadge(turn.answer)),
+    turn.text !== usualWording && element("p", { className: "soft" }, "Worded as: ", theirs(turn.text)),
+    turn.verdict && turn.verdict !== "acceptable" && verdictFlag(turn.verdict, turn.golden),
+    suspectFlag(turn.recording.name, turn.n),
+    groundsOf(turn),
   );
 }
 
 function reusedRow(turn) {
-  const how = [turn.match.replace("_", " "), turn.verdict && VERDICTS[turn.verdict]].filter(Boolean).join(" · ");
+  const how = [turn.match.replace("_", " "), turn.verdict && words.verdicts[turn.verdict]].filter(Boolean).join(" · ");
   return element(
     "li",
     { className: "question" },
-    element("div", {}, turnLink(turn), element("small", {}, how)),
+    element("div", {}, turnLink(turn.recording.name, turn.n, false), small(how)),
     element("div", { className: "num" }, answerBadge(turn.answer)),
   );
 }
@@ -55,7 +28,7 @@ function reusedRow(turn) {
 function wordingRow([text], turns) {
   const asked = turns.filter((turn) => turn.text === text);
   const ruled = asked.filter((turn) => originOf(turn) === "rulings");
-  const answers = ruled.length ? tally(ruled) : [element("small", {}, "no ruling of its own")];
+  const answers = ruled.length ? tally(ruled) : [small("no ruling of its own")];
   return element("li", { className: "question" }, element("bdi", {}, text), element("div", { className: "num" }, ...answers));
 }
 
@@ -75,11 +48,10 @@ function section(id, items, draw, step) {
   fill(byId(id), items, draw, step);
 }
 
-function drawGoldens(turns) {
-  const goldens = new Map(turns.filter((turn) => turn.golden).map(({ golden }) => [golden.place, golden]));
-  const said = [...goldens.values()].map(({ answers, note, place }) =>
-    element("p", { className: "flag" }, element("b", {}, answers.join(" or ")), note && element("bdi", {}, `: ${note}`), element("small", {}, place)),
-  );
+function drawGoldens({ turns, disputed }) {
+  const own = new Map(turns.filter((turn) => turn.golden).map(({ golden }) => [golden.place, golden]));
+  const said = [...own.values()].map((golden) => element("p", { className: "flag" }, ...goldenWords(golden)));
+  if (disputed) said.push(disputeFlag(disputed));
   byId("goldens").replaceChildren(...(said.length ? said : ["None, so these answers have not been checked."]));
   byId("goldens").parentNode.hidden = false;
 }
@@ -90,8 +62,8 @@ function draw(question, all) {
   document.title = byId("question").textContent = usual;
   byId("about").textContent = `About ${subjectNames.get(question.subject)}`;
   const byPanel = Map.groupBy(rulings, (turn) => `Ruled by ${turn.panel ?? "an unnamed panel"}, in edition ${turn.recording.edition}: `);
-  byId("tallies").append(...[...byPanel].map(([panel, same]) => element("li", {}, panel, ...tally(same))));
-  drawGoldens(turns);
+  byId("tallies").replaceChildren(...[...byPanel].map(([panel, same]) => element("li", {}, panel, ...tally(same))));
+  drawGoldens(question);
   const times = new Map(counted(rulings.map((turn) => turn.answer)));
   const from = (origin) => turns.filter((turn) => originOf(turn) === origin);
   const card = (turn) => answerCard(turn, usual);
@@ -103,16 +75,23 @@ function draw(question, all) {
   section("stand-in", [...once.values()], card, 50);
   section("reused", from("reused"), reusedRow);
   section("similar", similarTo(question, all), questionRow);
+  explain(byId("main"));
 }
 
 async function open() {
   const { subject, id } = Object.fromEntries(addressed());
-  if (subjectNames.has(subject)) await load(`subjects/${encodeURIComponent(subject)}.js`);
-  const all = questionsIn(RECORDINGS);
+  const all = questionsIn((await recordingsOf()).filter((one) => one.subject === subject));
   const question = all.find((one) => one.id === id);
+  notify(question ? "" : "This report has no such question. Look for it under Questions.");
+  document.querySelectorAll("main section").forEach((one) => (one.hidden = true));
+  byId("answers").hidden = !question;
   if (question) draw(question, all);
-  else notify("This report has no such question. Look for it under Questions.");
 }
 
-addEventListener("hashchange", () => location.reload());
+// A link to a similar question only changes the address, which alone would leave the page at its foot.
+addEventListener("hashchange", () => {
+  scrollTo(0, 0);
+  byId("main").focus({ preventScroll: true });
+  open();
+});
 open();

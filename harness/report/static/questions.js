@@ -1,17 +1,17 @@
 "use strict";
 
-const questions = questionsIn(RECORDINGS).sort((a, b) => b.turns.length - a.turns.length);
-const wasRuled = (question, side) => question.rulings.some((turn) => turn.answer.replace("RATHER_", "") === side);
+const wasRuled = (question, answer) => question.rulings.some((turn) => side(turn.answer) === answer);
 const SHOWN = new Map([
   ["", () => true],
   ["conflict", (one) => wasRuled(one, "YES") && wasRuled(one, "NO")],
   ["faulty", (one) => one.rulings.some((turn) => turn.verdict && turn.verdict !== "acceptable")],
   ["labelled", (one) => one.turns.some((turn) => turn.golden)],
-  ["unlabelled", (one) => !one.turns.some((turn) => turn.golden)],
+  ["unlabelled", (one) => !one.disputed && !one.turns.some((turn) => turn.golden)],
+  ["disputed", (one) => one.disputed],
   ["retested", (one) => one.turns.some((turn) => originOf(turn) === "opinions")],
 ]);
 
-bindForm(({ subject, show, q }) => {
+function draw(questions, { subject, show, q }) {
   const matches = searchFor(q);
   const matching = questions.filter(
     (one) =>
@@ -21,4 +21,9 @@ bindForm(({ subject, show, q }) => {
   );
   byId("count").textContent = `${matching.length.toLocaleString("en")} of ${plural(questions.length, "question")}`;
   fill(byId("questions"), matching, questionRow);
+}
+
+recordingsOf().then((all) => {
+  const questions = questionsIn(all).sort((a, b) => b.turns.length - a.turns.length);
+  bindForm((chosen) => draw(questions, chosen));
 });

@@ -1,30 +1,70 @@
-// The rounds and logs that the scripts in subjects/ add, and the ways to show them.
+// The rounds and logs, with what goldens and the audit say of them, and the ways to list them.
 "use strict";
 
-const RECORDINGS = [];
-const runNames = new Map(RUN_NAMES);
-const subjectNames = new Map(SUBJECT_NAMES);
-const isLog = (recording) => !recording.number;
-const encodePath = (name) => name.split("/").map(encodeURIComponent).join("/");
+const TURN_FIELDS = ["n", "text", "id", "answer", "guess", "estimated", "match", "panel", "part", "note"];
+const GLYPHS = { YES: "Y", RATHER_YES: "y", NO: "–", RATHER_NO: "n", UNKNOWN: "?" };
+const WASTED = ["known", "junk", "repeated_guess"];
+const recordings = new Map();
+let runNames, subjectNames, words, goldens, disputes, suspects, opinions;
 
-function addRecordings(recordings) {
-  for (const recording of recordings) {
-    RECORDINGS.push(recording);
-    for (const turn of recording.turns) turn.recording = recording;
+const ready = Promise.all([load("site"), load("remarks")]).then(([site, remarks]) => {
+  [runNames, subjectNames, words] = [new Map(site.runs), new Map(site.subjects), site.words];
+  [goldens, disputes, opinions] = [remarks.goldens, remarks.disputes, remarks.opinions].map((pairs) => new Map(pairs));
+  suspects = new Map(remarks.suspects.map((one) => [`${one.round}#${one.n}`, one]));
+  for (const [name, names] of [["run", runNames], ["subject", subjectNames]]) {
+    const options = [...names].map(([value, text]) => element("option", { value }, text));
+    document.querySelector(`select[name=${name}]`)?.append(...options);
   }
+});
+
+// The recordings of these runs, or of all in the order of the leaderboard.
+async function recordingsOf(runs) {
+  await ready;
+  const known = (runs ?? [...runNames.keys()]).filter((run) => runNames.has(run));
+  const rows = (await Promise.all(known.map((run) => load(`runs/${run}`)))).flat();
+  return rows.map((row) => recordings.get(row.name) ?? addRecording(row));
 }
 
-const address = (recording, n) => `rounds/${encodePath(recording.name)}.html${n ? `#turn-${n}` : ""}`;
-const answerBadge = (answer) => element("span", { className: `answer ${answer.toLowerCase()}` }, answer.replace("_", " "));
-const spoken = (turn) => `${turn.n}. ${turn.text} ${turn.answer ?? ""}${turn.verdict === "wrong" ? " (wrong)" : ""}`;
+function addRecording(row) {
+  const [run, subject] = row.name.split("/");
+  const recording = { ...row, run, subject };
+  recording.turns = row.turns.map((values) => {
+    const turn = { recording };
+    TURN_FIELDS.forEach((name, place) => (turn[name] = values[place]));
+    turn.golden = turn.id ? goldens.get(`${subject}/${turn.text}`) : undefined;
+    turn.verdict = turn.golden && (turn.golden.faulty[turn.answer] ?? "acceptable");
+    return turn;
+  });
+  recordings.set(row.name, recording);
+  return recording;
+}
+
+const isLog = (recording) => !recording.number;
+const turnAt = (round, n) => recordings.get(round)?.turns.find((turn) => turn.n === n);
+const questionKey = (turn) => `${turn.recording.subject}/${turn.id}`;
+const side = (answer) => answer.replace("RATHER_", "");
+const address = ({ name }, turn) => `round.html#${new URLSearchParams(turn ? { round: name, turn } : { round: name })}`;
+const questionAddress = (subject, id) => `question.html#${new URLSearchParams({ subject, id })}`;
+
+const answerBadge = (answer) =>
+  element("span", { className: `answer ${answer.toLowerCase() || "violation"}` }, answer.replace("_", " ") || "FORMAT ERROR");
+
+const spoken = (turn) =>
+  [`${turn.n}.`, turn.text, turn.answer, turn.verdict === "wrong" && "(wrong)", turn.note && `[${turn.note}]`].filter(Boolean).join(" ");
+
+// A cell's glyph and shape say all that its colour does.
+function cell(tag, turn, properties, marked) {
+  const flags = { guess: turn.guess, wrong: turn.verdict === "wrong", estimated: turn.estimated, wasted: WASTED.includes(turn.part), marked };
+  const classes = ["cell", turn.answer.toLowerCase() || "violation", ...Object.keys(flags).filter((flag) => flags[flag])];
+  return element(tag, { className: classes.join(" "), title: spoken(turn), ...properties }, GLYPHS[turn.answer] ?? "!");
+}
 
 // A strip is one link, since a cell is too small to tap. A pointer picks the turn that it opens.
 function strip(recording, isMarked) {
   const link = element("a", { className: "strip", href: address(recording), tabIndex: -1, ariaHidden: "true" });
   for (const turn of recording.turns) {
-    const className = `cell ${turn.classes}${isMarked(turn) ? " marked" : ""}`;
     const onpointerenter = () => (link.href = address(recording, turn.n));
-    link.append(element("span", { className, title: spoken(turn), onpointerenter }, turn.glyph));
+    link.append(cell("span", turn, { onpointerenter }, isMarked(turn)));
   }
   link.onpointerleave = (event) => event.pointerType === "mouse" && (link.href = address(recording));
   return link;
@@ -36,13 +76,13 @@ function roundRow(recording, title, subtitle, isMarked) {
   return element(
     "li",
     {},
-    element("div", {}, element("a", { href: address(recording) }, title), subtitle && element("small", {}, subtitle)),
-    element("div", { className: "num" }, shown, element("small", {}, outcome)),
+    element("div", {}, element("a", { href: address(recording) }, title), subtitle && small(subtitle)),
+    element("div", { className: "num" }, shown, small(outcome)),
     element(
       "div",
       { className: "course" },
       recording.turns.length > 0 && strip(recording, isMarked),
-      reason && element("small", {}, reason),
+      reason && small(reason),
       ...doubts.map((doubt) => element("small", { className: "doubt" }, doubt)),
     ),
   );
@@ -59,16 +99,21 @@ function originOf(turn) {
 const counted = (values) =>
   [...Map.groupBy(values, (value) => value)].map(([value, same]) => [value, same.length]).sort((a, b) => b[1] - a[1]);
 
-// Every question once, with its turns in all wordings.
-function questionsIn(recordings) {
-  const answered = recordings.flatMap((recording) => recording.turns).filter((turn) => turn.id);
-  return [...Map.groupBy(answered, (turn) => `${turn.recording.subject}/${turn.id}`).values()].map((turns) => ({
-    id: turns[0].id,
-    subject: turns[0].recording.subject,
-    turns,
-    rulings: turns.filter((turn) => originOf(turn) === "rulings"),
-    wordings: counted(turns.map((turn) => turn.text)),
-  }));
+// Every question once, with its turns in all wordings. Each of those turns gets its `question`.
+function questionsIn(some) {
+  const answered = some.flatMap((recording) => recording.turns).filter((turn) => turn.id);
+  return [...Map.groupBy(answered, questionKey)].map(([key, turns]) => {
+    const question = {
+      id: turns[0].id,
+      subject: turns[0].recording.subject,
+      turns,
+      rulings: turns.filter((turn) => originOf(turn) === "rulings"),
+      wordings: counted(turns.map((turn) => turn.text)),
+      disputed: disputes.get(key),
+    };
+    for (const turn of turns) turn.question = question;
+    return question;
+  });
 }
 
 const tally = (turns) =>
@@ -76,18 +121,19 @@ const tally = (turns) =>
     element("span", { className: "tally" }, answerBadge(answer), ` × ${count} `),
   );
 
-function questionRow({ id, subject, rulings, turns, wordings }) {
-  const href = `question.html#${new URLSearchParams({ subject, id })}`;
+function questionRow({ id, subject, rulings, turns, wordings, disputed }) {
+  const href = questionAddress(subject, id);
   const golden = turns.find((turn) => turn.golden)?.golden;
   const about = [
     subjectNames.get(subject),
     wordings.length > 1 && plural(wordings.length, "wording"),
     golden && `golden: ${golden.answers.join(" or ")}`,
+    disputed && "its goldens are disputed",
   ];
   return element(
     "li",
     { className: "question" },
-    element("div", {}, element("a", { href, dir: "auto" }, wordings[0][0]), element("small", {}, about.filter(Boolean).join(" · "))),
-    element("div", { className: "num" }, ...(rulings.length ? tally(rulings) : [element("small", {}, "no ruling")])),
+    element("div", {}, element("a", { href, dir: "auto" }, wordings[0][0]), small(about.filter(Boolean).join(" · "))),
+    element("div", { className: "num" }, ...(rulings.length ? tally(rulings) : [small("no ruling")])),
   );
 }

@@ -1,8 +1,6 @@
 "use strict";
 
 const SHOWN_MATCHES = 3;
-const places = new Map(RUN_NAMES.map(([run], place) => [run, place]));
-const ordered = RECORDINGS.toSorted((a, b) => (places.get(a.run) ?? Infinity) - (places.get(b.run) ?? Infinity) || 0);
 
 function hasOutcome(round, outcome) {
   if (outcome === "wrong") return round.turns.some((turn) => turn.verdict === "wrong");
@@ -11,14 +9,13 @@ function hasOutcome(round, outcome) {
 }
 
 // A question that matches in one wording is found in all its wordings.
-function finder(search) {
+function finder(search, ordered) {
   const matches = searchFor(search);
   if (!matches) return null;
-  const isAsked = (turn) => turn.id && !turn.classes.includes("guess");
-  const key = (turn) => `${turn.recording.subject}/${turn.id}`;
-  const turns = RECORDINGS.flatMap((recording) => recording.turns);
-  const found = new Set(turns.filter((turn) => isAsked(turn) && matches(turn.text)).map(key));
-  return (turn) => (isAsked(turn) ? found.has(key(turn)) : matches(turn.text));
+  const isAsked = (turn) => turn.id && !turn.guess;
+  const turns = ordered.flatMap((recording) => recording.turns);
+  const found = new Set(turns.filter((turn) => isAsked(turn) && matches(turn.text)).map(questionKey));
+  return (turn) => (isAsked(turn) ? found.has(questionKey(turn)) : matches(turn.text));
 }
 
 function row(recording, isFound) {
@@ -35,8 +32,8 @@ function row(recording, isFound) {
   return item;
 }
 
-bindForm(({ run, subject, outcome, q }) => {
-  const isFound = finder(q);
+function draw(ordered, { run, subject, outcome, q }) {
+  const isFound = finder(q, ordered);
   const logs = ordered.some((one) => one.run === run && isLog(one));
   const all = ordered.filter((one) => isLog(one) === logs);
   const matching = all.filter(
@@ -48,4 +45,6 @@ bindForm(({ run, subject, outcome, q }) => {
   );
   byId("count").textContent = `${matching.length.toLocaleString("en")} of ${plural(all.length, logs ? "log" : "round")}`;
   fill(byId("rounds"), matching, (one) => row(one, isFound ?? (() => false)));
-});
+}
+
+recordingsOf().then((all) => bindForm((chosen) => draw(all, chosen)));

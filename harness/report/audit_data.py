@@ -1,0 +1,126 @@
+"""What goldens, the audit and second looks say about answers, as data for the browser.
+
+It lies apart from the runs' data, so that a new label or ruling rewrites no run.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from harness.audit.audited import Audited, Finding
+from harness.audit.facts import Facts
+from harness.audit.filters import Filters
+from harness.audit.sampling import draw_label, labelled_question
+from harness.game.records import ANSWERS
+from harness.report.folder import Folder
+from harness.report.names import question_id
+from harness.store.quote_checks import QuoteCheck
+
+SAMPLE_SIZES = (50, 100, 200, 400)
+_SEED = 0
+"""That of `harness label --sample N`, so that either can finish the other's sample."""
+
+# Each ruling counts once for every run that used it, and once under "" for all runs together.
+_USED = (
+    "WITH used AS (SELECT DISTINCT ruling, run FROM scope.turns "
+    "UNION ALL SELECT ruling, '' FROM scope.rulings) "
+)
+
+
+def write_audit(facts: Facts, audited: Audited, out: Folder) -> None:
+    db = facts.db
+    uses = db.tuples(
+        f"{_USED} SELECT round || '#' || turn, action, list(used.run ORDER BY used.run) "
+        "FROM scope.rulings JOIN used USING (ruling) GROUP BY ALL"
+    )
+    rulings = {place: {"text": text, "runs": runs} for place, text, runs in uses}
+    tallies = db.tuples(
+        f"{_USED} SELECT used.run, subject, count(*), internal.tally(verdict) FROM scope.rulings "
+        "JOIN used USING (ruling) LEFT JOIN internal.expected USING (subject, action, answer) "
+        "GROUP BY 1, 2 ORDER BY 1, 2"
+    )
+    opinions = db.tuples(
+        "SELECT round || '#' || turn, "
+        "list([candidate, opinions.answer] ORDER BY made_at, candidate) "
+        "FROM internal.opinions JOIN scope.rulings USING (ruling) GROUP BY 1 ORDER BY 1"
+    )
+    suspects = [
+        {"round": one.round, "n": one.turn, "answer": one.answer, "reasons": one.reasons}
+        | rulings[f"{one.round}#{one.turn}"]
+        for one in audited.suspects
+    ]
+    remarks = {"goldens": list(_goldens(facts)), "disputes": _disputes(facts)}
+    out.write_data("remarks", remarks | {"suspects": suspects, "opinions": opinions})
+    out.write_data("audit", {"tallies": tallies, "faults": list(_faults(audited, rulings))})
+    out.write_data("quotes", list(_quotes(facts)))
+    out.write_data("sample", _sample(facts))
+
+
+def _faults(audited: Audited, rulings: dict[str, dict[str, object]]) -> Iterator[dict[str, object]]:
+    """Each mistake once, with its reuses. Not every faulty reuse rests on a faulty ruling."""
+    faulty = {one.ruling for one in audited.findings if not one.reused}
+    groups: dict[object, list[Finding]] = defaultdict(list)
+    for one in audited.findings:
+        own = one.ruling, one.subject, one.question, one.answer
+        groups[one.ruling if one.ruling in faulty else own].append(one)
+    for group in groups.values():
+        first = min(group, key=lambda one: one.reused)
+        shown = {name: getattr(first, name) for name in ("round", "answer", "verdict", "accepted")}
+        golden = {"answers": first.expected.split("|"), "note": first.note, "place": first.golden}
+        ruling = rulings.get(f"{first.round}#{first.turn}", {"text": first.question})
+        reuses = [(one.round, one.turn) for one in group if one.reused]
+        yield {**shown, **ruling, "n": first.turn, "golden": golden, "reuses": reuses}
+
+
+def _goldens(facts: Facts) -> Iterator[tuple[str, dict[str, object]]]:
+    """By `SUBJECT/TEXT`, for all that a shown round or log asked."""
+    asked = facts.db.tuples(
+        "SELECT subject, action FROM scope.turns UNION SELECT subject, action FROM kept.stand_in "
+        "UNION SELECT subject, action FROM kept.opinions ORDER BY ALL"
+    )
+    for subject, text in asked:
+        if expected := facts.covered.get((subject, text)):
+            golden = expected.goldens[0]
+            by = f", labelled by {golden.labelled_by}" if golden.labelled_by else ""
+            implied = f', implied by "{golden.action}"' if expected.match == "implied" else ""
+            said = {"answers": expected.answers, "note": golden.note}
+            verdicts = {one: v for one in ANSWERS if (v := expected.verdict(one)) != "acceptable"}
+            place = f"{golden.place}{by}{implied}"
+            yield f"{subject}/{text}", {**said, "place": place, "faulty": verdicts}
+
+
+def _disputes(facts: Facts) -> list[tuple[str, list[object]]]:
+    """By `SUBJECT/ID`, every side of each dispute that the question is part of."""
+    sides: dict[str, list[object]] = defaultdict(list)
+    for dispute in facts.goldens.disputes:
+        for key in dict.fromkeys(f"{g.subject}/{question_id(g.action)}" for g in dispute.goldens):
+            sides[key] += [
+                {"answers": g.answers, "note": g.note, "place": f'{g.place}: "{g.action}"'}
+                for g in dispute.goldens
+            ]
+    return list(sides.items())
+
+
+def _quotes(facts: Facts) -> Iterator[tuple[str, tuple[str, str]]]:
+    """By `ROUND#TURN#NUMBER`, the status of each quote that was looked for, and its sentence."""
+    for place, *found in facts.db.tuples(
+        "SELECT concat_ws('#', round, turn, number), url, excerpt, status, detail, checked_at "
+        "FROM internal.quotes SEMI JOIN scope.turns USING (round, turn) ORDER BY 1"
+    ):
+        check = QuoteCheck(place, *found)
+        yield place, (check.status, str(check))
+
+
+def _sample(facts: Facts) -> dict[str, object]:
+    """The questions that `label --sample` draws. It holds no answer, and names no round."""
+    population, subjects = facts.population(Filters()), facts.workspace.subjects
+    drawn = population.draw(_SEED, max(SAMPLE_SIZES))
+    done = {labelled_question(golden) for golden in facts.goldens.all if golden.random}
+    sizes = {str(size): min(size, len(drawn)) for size in SAMPLE_SIZES}
+    return {
+        "questions": [(one[0], population.wordings[one], one in done) for one in drawn],
+        "about": [(s, subjects[s].description) for s in sorted(dict(drawn)) if s in subjects],
+        "draws": {
+            name: [draw_label(_SEED, place + 1, size, Filters()) for place in range(size)]
+            for name, size in sizes.items()
+        },
+    }

@@ -1,0 +1,163 @@
+"""A run's rounds, or the logs, as data that the browser lays out.
+
+Lists need only a row for each round. Evidence and prompts are most of the bytes, so they lie apart,
+in files that a page loads when it shows them.
+"""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+
+import orjson
+
+from harness import phrases, progress
+from harness.answers.goldens import Expected
+from harness.audit.facts import Facts
+from harness.game import replies
+from harness.game.records import Action, Guess, Reply, Ruling, Turn, spelled
+from harness.report.folder import Folder
+from harness.report.names import Names, question_id
+from harness.report.transcript import Transcript, reuse_in_words
+from harness.store.lines import LogHeader, RoundHeader
+from harness.store.store import Store
+
+_ROUNDS_IN_A_FILE = 25
+"""A file for each round or subject would make a report of many subjects slow to write and copy."""
+
+
+def write_runs(facts: Facts, names: Names, out: Folder) -> None:
+    """A run is read again only if its cassettes change, or a golden that its transcripts cite."""
+    covered = facts.covered
+    cited: dict[str, dict[str, Expected]] = defaultdict(dict)
+    for run, subject, action in facts.db.tuples(
+        "SELECT DISTINCT run, subject, action FROM kept.turns "
+        "JOIN internal.expected USING (subject, action, answer) "
+        "WHERE verdict = 'wrong' OR kind = 'guess' ORDER BY ALL"
+    ):
+        cited[run][f"{subject}/{action}"] = covered[subject, action]
+    for run in progress.counted(names.with_logs, "runs written"):
+        rows, *details = zlib.decompress(facts.store.derived(_files, run, cited[run])).split(b"\n")
+        out.write_data(f"runs/{run}", orjson.Fragment(rows))
+        for number, text in enumerate(details):
+            out.write_data(f"details/{run}/{number}", orjson.Fragment(text))
+
+
+def _files(store: Store, run: str, goldens: dict[str, Expected]) -> bytes:
+    """A line of JSON with the rows, and one for each file of details."""
+    shown = _transcripts(store, run, goldens)
+    rows: list[dict[str, object]] = []
+    files: list[bytes] = []
+    while batch := list(islice(shown, _ROUNDS_IN_A_FILE)):
+        rows += [{**_row(one), "file": len(files)} for one in batch]
+        texts: dict[str, int] = {}
+        rounds = {one.round: _details(one, texts) for one in batch}
+        files.append(orjson.dumps({"rounds": rounds, "texts": list(texts)}))
+    return zlib.compress(b"\n".join([orjson.dumps(rows), *files]), 1)
+
+
+def _transcripts(store: Store, run: str, goldens: dict[str, Expected]) -> Iterator[Transcript]:
+    for held in store.recordings(store.paths(run)):
+
+        def expected(action: Action, subject: str = held.header.subject_id) -> Expected | None:
+            return goldens.get(f"{subject}/{spelled(action)}")
+
+        yield Transcript.of(held, expected)
+
+
+def ending(reason: str | None) -> str:
+    """How a round ended, in the one word that lists show."""
+    return {None: "unfinished", "success": "solved", "capped": "capped"}.get(reason, "lost")
+
+
+def _row(shown: Transcript) -> dict[str, object]:
+    header, notes = shown.header, {mark.turn: (mark.part, str(mark)) for mark in shown.marks}
+    turns = [(*_turn(turn, header.pool), *notes.get(turn.turn, ())) for turn in shown.turns]
+    row = {"name": shown.round, "kind": header.kind, "edition": header.edition.name, "turns": turns}
+    if isinstance(header, LogHeader):
+        return {**row, "reason": shown.summary, "candidate": header.candidate}
+    outcome = ending(shown.outcome.reason if shown.outcome else None)
+    why = shown.outcome and phrases.ENDINGS[shown.outcome.code or shown.outcome.reason]
+    reason = f"{why[0].upper()}{why[1:]}." if why else shown.summary
+    return {
+        **row,
+        "number": header.number,
+        "score": shown.score,
+        "estimate": shown.estimate,
+        "outcome": outcome,
+        "reason": "" if outcome == "solved" else reason,
+        "doubts": shown.doubts,
+    }
+
+
+def _turn(turn: Turn, pool: str | None) -> tuple[object, ...]:
+    """In the order of `TURN_FIELDS` in recordings.js. The fields' names would double the size."""
+    action, ruling = turn.action, turn.ruling
+    if not (action and ruling):
+        why = turn.violation and phrases.VIOLATIONS[turn.violation]
+        return turn.turn, f"Malformed reply: {why}", "", "", 0, 0, "", ""
+    flags = int(isinstance(action, Guess)), int(bool(ruling.estimated_by(pool)))
+    source = (ruling.reuse.match, "") if ruling.reuse else ("", ruling.panel)
+    return turn.turn, spelled(action), question_id(action), ruling.answer, *flags, *source
+
+
+def _details(shown: Transcript, texts: dict[str, int]) -> dict[str, object]:
+    """Rounds repeat their prompts, so each is given by its place in `texts`."""
+    said = {reply.turn: reply for reply in shown.replies}
+    setup = _setup(shown, shown.header) if isinstance(shown.header, RoundHeader) else {}
+    return {
+        "summary": shown.summary,
+        "facts": shown.facts,
+        "setup": {name: texts.setdefault(text, len(texts)) for name, text in setup.items() if text},
+        "last": shown.last_words and shown.last_line,
+        "turns": [
+            _grounds(turn.ruling, str(turn.action)) | _output(said.get(turn.turn), turn.action)
+            for turn in shown.turns
+        ],
+    }
+
+
+def _setup(shown: Transcript, header: RoundHeader) -> dict[str, str | None]:
+    roles = {"guesser": header.guesser.model, **(shown.panel.roles if shown.panel else {})}
+    models = (
+        f"{phrases.role_name(role)}: {one.model}"
+        + f", {one.effort} effort" * bool(one.effort)
+        + f", prompt {one.prompt_version}" * bool(one.prompt_version)
+        for role, one in roles.items()
+        if one
+    )
+    return {
+        "System message": header.guesser.prompt or "Not kept.",
+        "First message": shown.begin,
+        "After a malformed reply": header.guesser.format_error,
+        "Models": "\n".join(models),
+        "Subject": header.subject.description,
+    }
+
+
+def _grounds(ruling: Ruling | None, question: str) -> dict[str, object]:
+    if not ruling:
+        return {}
+    share = "estimated share: " * ruling.cost_estimated
+    paid = f"{share}cost {phrases.dollars(ruling.cost)}, time {phrases.duration(ruling.ms)}"
+    fields = {
+        "reuse": ruling.reuse and reuse_in_words(ruling.reuse),
+        "sources": [
+            (one.round, one.turn, one.question * (one.question != question), one.answer, one.panel)
+            for one in (ruling.reuse.sources if ruling.reuse else ())
+        ],
+        "rationale": len(ruling.votes) < 2 and ruling.rationale,
+        "evidence": [(e.excerpt, e.url, e.host, e.kind, e.confirmed) for e in ruling.evidence],
+        "omitted": ruling.evidence_omitted,
+        "votes": ruling.votes[1:]
+        and [(phrases.role_name(v.role), v.answer, v.rationale, v.basis) for v in ruling.votes],
+        "made": " · ".join(filter(None, (ruling.model, paid * (ruling.ms is not None)))),
+    }
+    return {name: value for name, value in fields.items() if value}
+
+
+def _output(reply: Reply | None, action: Action | None) -> dict[str, object]:
+    """The Guesser's own words, where they are more than its move in the standard form."""
+    if not reply or (action and not reply.retried and reply.text == replies.render(action)):
+        return {}
+    return {"output": ([*reply.retried, reply.text], reply.canonical, reply.finish)}

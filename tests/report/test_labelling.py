@@ -1,0 +1,133 @@
+"""Labelling in the report, from the first key to the sheet that the harness reads."""
+
+import csv
+from contextlib import closing
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+import pytest
+
+import harness
+from harness import Ask
+from harness.answers.goldens import Goldens
+from harness.game.records import Ruling, Vote
+from harness.workspace import sheets
+from tests.report.pages import expect, settle, visit
+from tests.support.rounds import EVIDENCE, WIN, asks, store
+
+FORMULA = '=HYPERLINK("http://localhost/", "Is he tall, or not?")'
+ASKED = [FORMULA, "Guess: is he a guess?", *(f"Does he own {n} cats?" for n in range(10))]
+
+
+@pytest.fixture
+def place(empty):
+    """Every question is a suspect, because the roles disagreed on it."""
+    votes = (
+        Vote(role="oracle", answer="YES", rationale="It says so."),
+        Vote(role="reviewer", answer="NO"),
+    )
+    ruling = Ruling(answer="YES", panel="panel-a", evidence=(EVIDENCE,), votes=votes)
+    store(empty, [*asks(*((question, ruling) for question in ASKED)), WIN])
+    empty.run("report")
+    return empty
+
+
+def saved(page, place):
+    with page.expect_download() as download:
+        page.click("#save")
+    path = place.root / "goldens" / download.value.suggested_filename
+    download.value.save_as(path)
+    return path
+
+
+def test_suspects_are_labelled_by_keyboard_and_saved_as_goldens(page, place):
+    visit(page, place, "audit.html")
+    cards, order = page.locator("#suspects .card"), harness.label_queue(place.root, by="x").items
+    expect(cards.locator(".said .number")).to_have_text([str(n) for n in range(1, 11)])
+    first = cards.filter(has_text=FORMULA)
+    expect(first.locator(".evidence q")).to_have_text("A fact.")
+    expect(first.locator(".grounds .votes li")).to_contain_text(["It says so.", "Reviewer NO"])
+    expect(first.locator(".following li")).to_have_count(6)
+    page.click("#begin")
+    page.keyboard.type('c-1, "née" #N/A; y\nn')
+    for key in ["y", "z", "u", "Shift+N", "y", "z", "x", *"sssssssyy"]:
+        page.keyboard.press(key)
+    expect(page.locator("#save")).to_be_focused()
+    page.reload()
+    expect(cards.first.locator(":checked")).to_have_value("NO")
+    page.click("#save")
+    expect(page.locator("#by")).to_be_focused()
+    page.fill("#by", "@Zoë / ..")
+    path = saved(page, place)
+    assert path.name == "report-labels-zoe.csv"
+    goldens = Goldens(place.workspace).all
+    answers = {0: ("NO",), 1: ("UNKNOWN",), 2: ("NO", "UNKNOWN"), 10: ("YES",), 11: ("YES",)}
+    assert [(one.action, one.answers) for one in goldens] == [
+        (Ask(ASKED[order[place].turn - 1]), given) for place, given in answers.items()
+    ]
+    assert (goldens[0].note, goldens[0].labelled_by) == ('-1, "née" #N/A; y', "@Zoë / ..")
+    assert place.json("audit")["total"]["labelled"] == 5
+
+
+def test_the_sheet_guards_its_cells_as_the_harness_does(page, place):
+    texts = [FORMULA, " +1", "'-1", "'tis", "＠x", "\t=1", "\x1f=1", "a\nb", 'a "b", c', "Ünï"]  # noqa: RUF001
+    visit(page, place, "sample.html")
+    line = page.evaluate("(texts) => texts.map(sheetCell).join(',')", texts)
+    assert next(csv.reader([line])) == next(csv.reader([sheets.sheet([texts])]))
+
+
+def test_a_sample_is_blind_and_gives_an_error_rate(page, place):
+    visit(page, place, "sample.html")
+    queue = harness.label_queue(place.root, sample=50, by="x").items
+    expect(page.locator("#sample .said bdi")).to_have_text([item.question for item in queue])
+    assert set(page.evaluate("[...requested.keys()]")) == {"terms", "site", "sample"}
+    assert "YES" not in (place.root / "report/index_files/data/sample.js").read_text("utf-8")
+    page.fill("#by", "Ann")
+    page.click("#begin")
+    page.keyboard.type("nnn" + "y" * 9)
+    saved(page, place)
+    goldens = Goldens(place.workspace).all
+    assert [one.draw for one in goldens] == [item.draw for item in queue]
+    assert {one.action for one in goldens} == set(map(Ask, ASKED))
+    audited = harness.audit_rulings(place.root)
+    assert (audited.error_rates[0].faulty.value, audited.unfinished_samples) == (0.25, [])
+    place.run("report")
+    page.reload()
+    expect(page.locator("#count")).to_contain_text("0 questions to label")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.click("#forget")
+    expect(page.locator("#save")).to_be_disabled()
+
+
+def test_two_tabs_on_a_static_host_add_to_each_others_work(browser, place):
+    handler = partial(SimpleHTTPRequestHandler, directory=place.root / "report")
+    with (
+        ThreadingHTTPServer(("127.0.0.1", 0), handler) as host,
+        closing(browser.new_context()) as tabs,
+    ):
+        Thread(target=host.serve_forever, args=(0.01,), daemon=True).start()
+        pages = [tabs.new_page(), tabs.new_page()]
+        for page, name in zip(pages, ("audit", "sample"), strict=True):
+            page.goto(f"http://127.0.0.1:{host.server_port}/index_files/{name}.html")
+            settle(page)
+        for count, page in enumerate(pages, 1):
+            page.get_by_label("NO", exact=True).first.check()
+            expect(pages[count % 2].locator("#save")).to_contain_text(f"Save {count} label")
+        page.fill("#by", "Ann")
+        saved(page, place)
+        host.shutdown()
+    assert [one.random for one in Goldens(place.workspace).all] == [False, True]
+
+
+def test_a_browser_that_keeps_nothing_says_so_and_still_saves(browser, place):
+    with closing(browser.new_page(offline=True)) as page:
+        page.add_init_script("Storage.prototype.setItem = () => { throw new Error('full'); }")
+        visit(page, place, "sample.html")
+        settle(page)
+        expect(page.locator("#unkept")).to_be_visible()
+        page.fill("#by", "Ann")
+        page.click("#begin")
+        page.keyboard.type("yn")
+        saved(page, place)
+    assert [one.answers for one in Goldens(place.workspace).all] == [("YES",), ("NO",)]
