@@ -98,9 +98,9 @@ def _gridded(table: Table) -> Iterator[SheetRow]:
     }
     about.setdefault("subject", next(at for at, heading in enumerate(header) if heading) - 1)
     asked = {at for at, heading in enumerate(header) if _is_question(heading)}
-    asked |= {at for _, cells in records for at, cell in enumerate(cells) if parse_answers(cell)}
+    asked |= {at for _, cells, _ in records for at, cell in enumerate(cells) if parse_answers(cell)}
     asked -= set(about.values())
-    for line, written in records:
+    for line, written, _ in records:
         cells = _spread(written)
         shared = {name: cells[at] for name, at in about.items() if at < len(cells)}
         # A heading that is drawn across the grid has no answers.

@@ -11,6 +11,7 @@ from harness.workspace.sheets import edit_rows, read_sheet
 
 ACCEPTED_FILE = "accepted.csv"
 _REQUIRED = "ruling", "question", "answer", "verdict"
+_COLUMNS = *_REQUIRED, "note"
 
 Key = tuple[str, ...]
 
@@ -34,7 +35,7 @@ def read_accepted(root: Path) -> dict[int, Accepted]:
     """Each entry, by its line."""
     path = root / ACCEPTED_FILE
     rows = read_sheet(path, _REQUIRED) if path.exists() else []
-    return {row.line: Accepted(*(row[name] for name in (*_REQUIRED, "note"))) for row in rows}
+    return {row.line: Accepted(*(row[name] for name in _COLUMNS)) for row in rows}
 
 
 def write_accepted(root: Path, found: Iterable[Accepted], dropped: Container[Accepted]) -> None:
@@ -43,9 +44,8 @@ def write_accepted(root: Path, found: Iterable[Accepted], dropped: Container[Acc
     known = {entry.key for entry in entries.values()}
     new = [asdict(entry) for entry in sorted(found) if entry.key not in known]
     gone = {line for line, entry in entries.items() if entry in dropped}
-    if new or gone:
-        edit_rows(root / ACCEPTED_FILE, _REQUIRED, new, gone)
-        _merge_by_union(root / ".gitattributes")
+    edit_rows(root / ACCEPTED_FILE, _COLUMNS, _REQUIRED, new, gone)
+    _merge_by_union(root / ".gitattributes")
 
 
 def _merge_by_union(attributes: Path) -> None:

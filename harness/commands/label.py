@@ -136,7 +136,7 @@ def save_label(
     with locks.lock(workspace.root, "labels", wait=True):
         # A sheet that cannot be read stops this before the label is written, not after.
         Goldens(workspace)
-        edit_rows(workspace.root / labels_file(name), REQUIRED, add=[row])
+        edit_rows(workspace.root / labels_file(name), row.keys(), REQUIRED, add=[row])
     disputes = Goldens(workspace).disputes_about(subject, action_from(item.question))
     return Saved(labels_file(name), list(map(str, disputes)))
 
@@ -150,7 +150,7 @@ def remove_label(workspace: Workspace, item: Item, by: str = "") -> None:
         rows = [row for row in read_sheet(path, REQUIRED) if row["answer"]]
         if not (same := [row for row in rows if question_of(row, workspace) == wanted]):
             raise FileError(path, f'has no label for "{item.question}". Nothing was removed.')
-        edit_rows(path, REQUIRED, remove={same[-1].line})
+        edit_rows(path, COLUMNS, REQUIRED, remove={same[-1].line})
 
 
 def _question(item: Item) -> tuple[str, str]:

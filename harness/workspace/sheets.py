@@ -57,28 +57,33 @@ class Table:
     body: Records
     delimiter: str = ""
 
-    def records(self) -> Records:
-        """The body, without empty rows and repeats of the header."""
+    def records(self, required: Sequence[str] = ()) -> Iterator[tuple[int, list[str], list[str]]]:
+        """Each row that is neither empty nor a header, as its line, its cells and their columns.
+
+        Text files that were joined, as by a merge, may go on under another header.
+        """
         header = [cell.strip().casefold() for cell in self.header]
+        columns, names = list(map(column_name, header)), set(required)
         for line, cells in self.body:
-            if cells and _CONFLICT.fullmatch(cells[0].strip()):
+            plain = [cell.strip().casefold() for cell in cells]
+            if plain and _CONFLICT.fullmatch(plain[0]):
                 remedy = "Keep the rows that should stay, and delete the lines of marks."
                 raise FileError(self.file, f"holds a git merge conflict. {remedy}", line)
-            if "".join(cells[len(header) :]).strip():
+            if names and names.issubset(plain):
+                # In a workbook, this is a repeat, or the second row of a header of merged cells.
+                columns = list(map(column_name, cells)) if self.delimiter else columns
+            elif any(plain[len(columns) :]):
                 remedy = f'Put quotes around text with a "{self.delimiter}".'
                 raise FileError(self.file, f"has more cells than the header. {remedy}", line)
-            if "".join(cells).strip() and [cell.strip().casefold() for cell in cells] != header:
-                yield line, cells
+            elif any(plain) and plain != header:
+                yield line, cells, columns
 
     def rows(self, required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[SheetRow]:
-        columns = list(map(column_name, self.header))
-        if twice := [name for name in (*required, *optional) if columns.count(name) > 1]:
+        named = list(map(column_name, self.header))
+        if twice := [name for name in (*required, *optional) if named.count(name) > 1]:
             raise FileError(self.file, f'has two "{twice[0]}" columns. Remove one.', self.line)
-        for line, cells in self.records():
-            row = dict(zip(columns, map(unescaped, cells), strict=False))
-            # A header of merged cells, two rows deep, repeats only some of its headings.
-            if not all(row.get(name, "").casefold() == name for name in required):
-                yield SheetRow(self.file, line, row)
+        for line, cells, columns in self.records(required):
+            yield SheetRow(self.file, line, dict(zip(columns, map(unescaped, cells), strict=False)))
 
 
 def read_sheet(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[SheetRow]:
@@ -118,20 +123,24 @@ def limited(rows: Iterable[T], path: Path) -> list[T]:
 
 def edit_rows(
     path: Path,
+    header: Iterable[str],
     required: Sequence[str],
     add: Sequence[dict[str, str]] = (),
     remove: Collection[int] = (),
 ) -> None:
     """Add rows to a text file, and remove those that start on some lines. All else stays.
 
-    New rows take the layout that the file has now, which a spreadsheet or a team may have changed.
+    `header` is for a new file. In any other, rows take the layout that a team or a spreadsheet has
+    given it.
     """
-    text = files.read_sheet_text(path) if path.exists() else ",".join(add[0] if add else required)
+    text = files.read_sheet_text(path) if path.exists() else ",".join(header)
     table = _text_table(text, path, lambda cells: names_all(cells, required))
-    columns, lines = list(map(column_name, table.header)), text.rstrip("\n").split("\n")
+    body, lines = list(table.body), text.rstrip("\n").split("\n")
+    last = next((cells for _, cells in body[::-1] if names_all(cells, required)), table.header)
+    columns = list(map(column_name, last))
     if lacking := [name for row in add for name in row if row[name] and name not in columns]:
         raise FileError(path, f'has no "{lacking[0]}" column. Add it.')
-    bounds = pairwise([1, *(line for line, _ in table.body), len(lines) + 1])
+    bounds = pairwise([1, *(line for line, _ in body), len(lines) + 1])
     kept = [line for at, end in bounds if at not in remove for line in lines[at - 1 : end - 1]]
     added = sheet(([row.get(name, "") for name in columns] for row in add), table.delimiter)
     files.replace(path, "\n".join([*kept, added.replace("\r\n", "\n")]).encode("utf-8-sig"))

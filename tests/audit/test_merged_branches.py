@@ -71,3 +71,17 @@ def test_conflict_markers_never_pass_the_gate(empty, name, marks):
     empty.write(name, marks.format(text, "=======") + ">>>>>>> other\n" * marks.startswith("<"))
     assert f"{name}: line " in (said := empty.text("check", "--max-wrong", 0, status=2))
     assert "git merge conflict" in said
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_column_that_one_branch_adds_survives_the_others_accepting(empty, order):
+    def add_a_column():
+        header, *rows = (empty.root / "accepted.csv").read_text("utf-8-sig").splitlines()
+        empty.write("accepted.csv", "".join([f"ticket,{header}\n", *(f"B-1,{r}\n" for r in rows)]))
+
+    accepting(empty, "base", "Shy?")()
+    on_two_branches(empty, *[add_a_column, accepting(empty, "b", "Tall?")][::order])
+    assert empty.json("audit", "--max-wrong", 0)["no_longer_apply"] == []
+    accepting(empty, "c", "Poet?")()
+    assert empty.json("audit", "--max-wrong", 0)["no_longer_apply"] == []
+    assert "B-1,base/albert-einstein/1#1" in (empty.root / "accepted.csv").read_text("utf-8")
