@@ -142,10 +142,3 @@ def shares(counts: Mapping[str, int]) -> str:
     whole = sum(counts.values())
     parts = (f"{n:,} {name} ({percent(n / whole)})" for name, n in counts.items() if n)
     return ", ".join(parts) or "none"
-
-
-def cost_columns(oracle_costs: Iterable[float | None]) -> dict[str, str]:
-    """Headings by role. The three that rule on questions are one where a source lumps them."""
-    apart = {role: role.title() for role in ("oracle", "reviewer", "judge")}
-    panel = {"questions": "Oracle + review"} if None in oracle_costs else apart
-    return {"guesser": "Guesser", **panel, "validator": "Validator", "total": "Total"}

@@ -120,6 +120,7 @@ class Facts:
     def fill_suspects(self) -> None:
         _ = self.covered
         lines = self.store.derived(weights, {one.id: one for one in self.workspace.subjects})
+        self.db.tuples("DELETE FROM internal.weights")
         self.db.load("internal.weights", self.db.file("weights.jsonl", lines))
 
     def fill_goldens(self) -> None:

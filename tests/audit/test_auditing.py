@@ -5,6 +5,7 @@ import pytest
 
 import harness
 from harness import Guess
+from harness.audit.facts import gather
 from harness.game.editions import EDITIONS, TARGETS
 from harness.game.names import slug
 from harness.game.records import Evidence, Ruling, Vote
@@ -157,3 +158,11 @@ def test_a_reused_mistake_counts_once_and_in_every_round_it_touched(empty):
 def test_a_gate_with_nothing_to_measure_fails(empty):
     assert empty.json("audit")["findings"] == []
     assert "no golden covers" in empty.text("audit", "--max-wrong", 5, status=1)
+
+
+def test_suspects_can_be_asked_for_twice(starter):
+    (starter.root / "goldens/starter.csv").unlink()
+    with gather(starter.workspace) as facts:
+        first = facts.suspects(5)
+        assert len(first) == 5
+        assert facts.suspects(5) == first
