@@ -1,4 +1,4 @@
-"""Ratios of speed, each measured in one run, and simulations of the statistics."""
+"""Ratios of speed, each measured in one run, and the error rates of verdicts."""
 
 import compileall
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import harness
-from benchmarks import calls, growth, offline, paid, simulations, start
+from benchmarks import calls, confirming, growth, offline, paid, start, verdicts
 
 BENCHMARKS = {
     "help": start.help_page,
@@ -27,19 +27,24 @@ BENCHMARKS = {
     "coverage": growth.whole_workspace,
     "check": growth.check_after_a_run,
     "report": growth.first_page,
-    "intervals": simulations.compare_coverage,
-    "false-winners": simulations.sweep_false_winners,
-    "sweep-savings": simulations.sweep_savings,
 }
+RATES = {
+    "verdicts": verdicts.equal_guessers,
+    "false-gains": confirming.false_gains,
+    "true-gains": confirming.true_gains,
+    "across": confirming.across_subjects,
+}
+"""These take up to half an hour each, so they run only when they are named."""
+ALL = BENCHMARKS | RATES
 
 
 def main() -> None:
     parser = ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("data", help="Deep20Bench's docs/data")
-    parser.add_argument("names", nargs="*", help=f"any of: {', '.join(BENCHMARKS)}")
+    parser.add_argument("names", nargs="*", help=f"any of: {', '.join(ALL)}")
     parser.add_argument("--keep", metavar="DIR", help="keep the large workspaces here, for reuse")
     given = parser.parse_intermixed_args()
-    if unknown := set(given.names) - BENCHMARKS.keys():
+    if unknown := set(given.names) - ALL.keys():
         parser.error(f"no benchmark is named {', '.join(unknown)}")
     # As an install would, so that no timing includes compiling our source.
     compileall.compile_dir(Path(harness.__file__).parent, quiet=1)
@@ -50,8 +55,8 @@ def main() -> None:
         if not published.store().runs():
             sys.exit(f"There are no published rounds in {given.data}.")
         for name in given.names or BENCHMARKS:
-            print(f"\n{name}: {BENCHMARKS[name].__doc__}", flush=True)
-            BENCHMARKS[name](published)
+            print(f"\n{name}: {ALL[name].__doc__}", flush=True)
+            ALL[name](published)
 
 
 main()

@@ -1,15 +1,10 @@
 """Work against a server with a fixed delay, beside the least time that its calls allow."""
 
-from bisect import bisect_left
-from collections import defaultdict
-from pathlib import Path
-
 from benchmarks.calls import live, saved_calls
 from benchmarks.server import Cast, serving, settings
 from benchmarks.timing import command, copied, once, show
 from harness import Workspace
 from harness.citations.fetching import PAUSE_SECONDS
-from harness.scoring.sequential import stages
 
 DELAY = 0.2
 JOBS = 10
@@ -45,12 +40,8 @@ def _sweep(published: Workspace, what: str, *options: object) -> None:
     with serving(published, DELAY) as cast:
         workspace = _with_stand_in(published, cast)
         seconds = once(command(workspace, "sweep", *grid, "--stand-in", "--jobs", JOBS)).seconds
-    # A round's calls come one after another, and a stage is judged before the next is paid for.
-    ends, by_stage = stages(len(workspace.edition().subjects), ROUNDS), defaultdict(list)
-    for name, calls in saved_calls(workspace).items():
-        by_stage[bisect_left(ends, int(Path(name).stem))].append(len(calls))
-    least = sum(max(sum(counts) / JOBS, *counts) for counts in by_stage.values())
-    show(what, seconds, DELAY * least, 1.2)
+    calls = [len(own) for own in saved_calls(workspace).values()]
+    show(what, seconds, DELAY * max(sum(calls) / JOBS, *calls), 1.15)
 
 
 def standing_in(published: Workspace) -> None:

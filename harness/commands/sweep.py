@@ -204,7 +204,12 @@ def _grid(
             "a second --guesser, or --against RUN."
         )
     combinations = [dict(zip(values, one, strict=True)) for one in product(*values.values())]
-    return list(product(guessers, combinations))
+    grid = list(product(guessers, combinations))
+    texts = list(map(repr, grid))
+    if twice := next((one for one in grid if texts.count(repr(one)) > 1), None):
+        said = " ".join(f"{name}={value}" for name, value in twice[1].items()) or "A Guesser"
+        raise HarnessError(f"{said} is in the sweep twice. Name each variant once.")
+    return grid
 
 
 def _check(planned: Evaluation, cap: int | None) -> None:

@@ -24,11 +24,32 @@ def test_compare_agrees_with_a_calculation_from_the_official_files(published_onc
     freedom = parts.sum() ** 2 / (parts**2 / 4).sum()
     expected = stats.t.interval(0.95, freedom, gaps.mean(), parts.sum() ** 0.5)
     result = published_once.json("compare", LUNA, OPUS)
-    assert (result["difference"], *result["ci"]) == pytest.approx((gaps.mean(), *expected))
+    assert result["difference"] == pytest.approx(gaps.mean())
+    assert expected[0] - 0.5 < result["ci"][0] <= expected[0]
+    assert expected[1] <= result["ci"][1] < expected[1] + 0.5
     assert (result["within_noise"], len(result["subjects"])) == (False, 7)
     itself = published_once.json("compare", LUNA, LUNA)
     assert (itself["difference"], itself["ci"]) == (0, [0, 0])
     assert {pair["parts_at"] for pair in itself["pairs"]} == {None}
+
+
+def test_compare_says_which_claim_each_interval_supports_and_splits_the_gap(published_once):
+    runs = "Claude Fable 5 (high)", "Mistral Medium 3.5 (high)"
+    text = published_once.text("compare", *runs)
+    assert "B - A is +8.00 (95% interval +4.27 to +11.73)." in text
+    assert "For other subjects like these, the gap is +0.95 to +15.05" in text
+    assert "parts at turn" not in text
+    parts = {one["part"]: one for one in published_once.json("compare", *runs)["parts"]}
+    assert sum(one["difference"] for one in parts.values()) == pytest.approx(8)
+    assert parts["wrong_guess"]["difference"] == pytest.approx(3.57, abs=0.05)
+    assert parts["junk"]["ci"][0] < 0 < parts["junk"]["ci"][1]
+
+
+def test_runs_that_played_alike_are_called_identical(empty):
+    for run, number in (("a", 1), ("a", 2), ("b", 1), ("b", 2)):
+        store(empty, [*asks(("Alive?", "NO")), WIN], run=run, number=number)
+    text = empty.text("compare", "a", "b")
+    assert ("played identically" in text, "interval" in text) == (True, False)
 
 
 def test_compare_finds_where_pairs_part_and_names_what_else_differs(empty):

@@ -5,7 +5,7 @@ import pytest
 
 import harness
 from harness import HarnessError
-from harness.scoring.comparison import moves_of, paired
+from harness.scoring.comparison import paired
 from tests.support.episodes import imported
 from tests.support.rounds import WIN, asks, guesser_file, small_edition, store
 
@@ -199,18 +199,26 @@ def test_git_takes_nothing_that_is_derived(place):
     place.git("init")
     place.commit()
     added = {name.partition("/")[0] for name in place.git("ls-files").split()}
-    assert added == {".gitignore", "cassettes", "guesser.py", "harness.toml", "subjects"}
+    assert added == {
+        ".gitattributes",
+        ".gitignore",
+        "cassettes",
+        "guesser.py",
+        "harness.toml",
+        "subjects",
+    }
 
 
 @pytest.mark.parametrize(
     ("versions", "changed"),
     [(("1", "1+n"), False), (("1+n", "1"), False), (("1+n", "1+m"), True), (("1", "2+n"), True)],
 )
-def test_a_run_that_cites_no_notes_is_of_the_same_subject(place, versions, changed):
+def test_a_run_that_cites_no_notes_is_of_the_same_subject(place, monkeypatch, versions, changed):
     summaries = [place.workspace.store().summary(run) for run in "ab"]
     for summary, version in zip(summaries, versions, strict=True):
         summary.rounds.update(
             {key: replace(one, versions=(version,)) for key, one in summary.rounds.items()}
         )
-    moves = {p.name: moves_of(p) for p in place.workspace.store().rounds()}
-    assert ("changed between" in str(paired(*summaries, moves, []).caveats)) == changed
+    store = place.workspace.store()
+    monkeypatch.setattr(store, "summary", dict(zip("ab", summaries, strict=True)).get)
+    assert ("changed between" in str(paired(store, "a", "b").caveats)) == changed

@@ -1,3 +1,4 @@
+import asyncio
 import random
 
 import numpy
@@ -9,7 +10,7 @@ from harness.errors import HarnessError
 from harness.scoring.standings import standings
 from harness.store.sweeps import SweepPlan
 from tests.support.rounds import WIN, asks, guesser_file, scripted, small_edition, store
-from tests.support.stand_in import add_stand_in
+from tests.support.stand_in import add_stand_in, question_in
 
 
 @pytest.fixture
@@ -57,6 +58,9 @@ def test_equal_variants_get_no_winner_and_what_it_would_take(place):
     [([0, 1], {"turns": 0}, "dropped"), ([4, 5], {"against": "a"}, "winner"), (3, None, "level")],
 )
 def test_a_winner_must_beat_the_baseline_too(place, turns, winner, baseline):
+    for number in range(4, 26):
+        moves = [*asks(*[("Alive?", "NO")] * 3), WIN]
+        store(place, moves, edition=place.workspace.rules(), number=number)
     result = harness.sweep(place.root, dawdle, {"turns": turns}, against="a")
     assert result.winner == winner
     assert [(one.run, one.state) for one in result.variants if one.baseline] == [("a", baseline)]
@@ -108,8 +112,9 @@ def test_variants_share_answers_and_one_budget_and_resume(place, provider):
         result = harness.sweep(*arguments, sourcing=Sourcing(stand_in=True), limits=limits)
         assert (result.finished, result.winner, len(provider.seen)) == (False, None, 7)
     result = harness.sweep(*arguments, sourcing=Sourcing(stand_in=True))
-    assert (result.winner, len(provider.seen)) == ({"turns": 1}, 3 * result.stage)
-    assert result.stand_in.questions == 3
+    asked = [question_in(seen) for seen in provider.seen]
+    assert (result.winner, len(asked)) == ({"turns": 1}, len(set(asked)))
+    assert result.stand_in.confirm_command == result.confirm_command
 
 
 def test_the_validator_judges_the_wins_by_name_of_every_stage(place):
@@ -182,3 +187,32 @@ def test_a_variant_can_be_forked_and_probed(place):
     forked = harness.fork(place.root, "a/Einstein/1", 1, "YES", dawdle, params={"turns": 4})
     probed = harness.probe(place.root, dawdle, params={"turns": 0})
     assert (forked.runs[0].score, probed.probed.named.value) == (4, 1)
+
+
+def test_variants_take_each_round_in_turn(place):
+    order = []
+
+    def noted(view, tag: str):
+        order.append(tag)
+        return WIN[0]
+
+    harness.sweep(place.root, noted, {"tag": ["a", "b"]}, rounds=3, limits=harness.Limits(jobs=1))
+    assert order == ["a", "b"] * 3
+
+
+def test_idle_jobs_begin_the_next_stage_and_no_more_than_a_round_each(place):
+    begun, enough = set(), asyncio.Event()
+
+    async def straggler(view, tag: str):
+        begun.add((tag, view.opening.number))
+        if len(begun) == 2 * 14 + 4:
+            enough.set()
+        if (tag, view.opening.number) == ("b", 14):
+            await enough.wait()
+        return WIN[0]
+
+    result = harness.sweep(
+        place.root, straggler, {"tag": ["a", "b"]}, limits=harness.Limits(jobs=4)
+    )
+    assert (result.status, result.stage, len(begun)) == ("hopeless", 14, 2 * 14 + 4)
+    assert all(run.score == 0 for run in result.runs)

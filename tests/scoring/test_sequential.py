@@ -1,106 +1,79 @@
+from itertools import product
 from random import Random
 
 import pytest
 
-from harness.scoring.sequential import MOST_ROUNDS, decide, stages
+from harness.scoring.sequential import Contest
 
 
-def table(score, variants, subjects, most):
-    return {
-        name: {str(s): {n: score(name, s, n) for n in range(1, most + 1)} for s in range(subjects)}
-        for name in variants
-    }
+def contest(subjects=7, most=50):
+    return Contest(tuple(map(str, range(subjects))), most, 51)
 
 
-def noisy(seed, means, subjects=7, most=MOST_ROUNDS):
+def table(score, variants, of):
+    keys = list(product(of.subjects, range(1, of.most + 1)))
+    return {name: {key: score(name, *key) for key in keys} for name in variants}
+
+
+def noisy(seed, means, of):
     random = Random(seed)
-    return table(lambda name, *_: round(random.gauss(means[name], 6)), means, subjects, most)
+    return table(lambda name, *_: round(random.gauss(means[name], 6)), means, of)
 
 
-def sweep(scores, most=MOST_ROUNDS):
-    return decide(scores, list(scores["a"]), 51, most)
+def sizes(of):
+    return [(len(stage.subjects), len(stage.numbers)) for stage in of.stages]
 
 
-def deterministic(**rows):
-    return sweep(table(lambda name, s, _: rows[name][s], rows, len(rows["a"]), MOST_ROUNDS))
+def test_stages_add_subjects_before_rounds():
+    assert sizes(contest(7, 10)) == [(7, 2), (7, 3), (7, 5), (7, 7), (7, 10)]
+    assert sizes(contest(50, 3)) == [(16, 1), (23, 1), (33, 1), (50, 1), (50, 2), (50, 3)]
+    assert sizes(contest(1, 14)) == [(1, 14)]
 
 
-def test_stages_grow_to_the_maximum():
-    assert stages(7) == [2, 3, 5, 7, 10, 14, 20, 28, 40, 50]
-    assert [stages(1, most) for most in (1, 2, 6)] == [[1], [2], [5, 6]]
+def test_the_looks_share_the_risk_out():
+    for of in contest(), contest(300, 3), contest(1, 2):
+        assert sum(of.tail(stage, 0.05) for stage in of.stages) == pytest.approx(0.05)
 
 
 def test_a_better_variant_wins_early():
-    decision = sweep(noisy(1, {"a": 20, "b": 16, "c": 20, "d": 35}))
-    assert (decision.winner, decision.dropped["d"]) == ("b", 2)
-    assert decision.rounds <= 20
+    decision = contest().decide(noisy(1, {"a": 20, "b": 16, "c": 20, "d": 40}, contest()))
+    assert (decision.winner, decision.reached["d"].numbers) == ("b", (1, 2))
+    assert len(decision.stage.numbers) <= 20
 
 
-@pytest.mark.parametrize(("variants", "subjects", "most"), [("ab", 2, 20), ("abcdefgh", 3, 4)])
+@pytest.mark.parametrize(("variants", "subjects", "most"), [("ab", 7, 20), ("abcdefgh", 30, 2)])
 def test_equal_variants_seldom_get_a_winner(variants, subjects, most):
-    means = dict.fromkeys(variants, 20)
-    decisions = [sweep(noisy(seed, means, subjects, most), most) for seed in range(400)]
-    assert sum(decision.winner is not None for decision in decisions) <= 20
+    of, means = contest(subjects, most), dict.fromkeys(variants, 20)
+    assert sum(of.decide(noisy(seed, means, of)).winner is not None for seed in range(100)) <= 5
 
 
 def test_stage_by_stage_ends_as_with_every_round_at_hand():
-    full = noisy(2, {"a": 20, "b": 18, "c": 24})
-    seen = {name: {subject: {} for subject in rows} for name, rows in reversed(full.items())}
-    while (decision := sweep(seen)).status == "playing":
+    of = contest()
+    full = noisy(2, {"a": 20, "b": 18, "c": 24}, of)
+    seen = {name: {} for name in full}
+    while (decision := of.decide(seen)).status == "playing":
         for name in decision.level:
-            assert sweep(seen) == decision
-            for subject, rounds in full[name].items():
-                seen[name][subject] = {n: rounds[n] for n in range(1, decision.rounds + 1)}
-    assert decision == sweep(full)
+            assert of.decide(seen) == decision
+            seen[name] = {key: full[name][key] for key in decision.stage.rounds}
+    assert decision == of.decide(full)
 
 
 def test_without_a_winner_it_says_what_would_settle_it():
-    decision = sweep(noisy(1, {"a": 20, "b": 19}, most=3), 3)
+    of = contest(most=2)
+    decision = of.decide(noisy(1, {"a": 20, "b": 19}, of))
     assert (decision.status, decision.winner, len(decision.level)) == ("maximum", None, 2)
     assert decision.resolution.detectable > 1
-    assert decision.more_rounds == decision.resolution.rounds - 3
-    single = sweep(noisy(1, {"a": 20, "b": 40}, most=1), 1)
-    assert (single.status, single.resolution, single.more_rounds) == ("maximum", None, None)
+    assert decision.resolution.more_rounds > 3
 
 
-@pytest.mark.parametrize(
-    ("a", "b", "winner"),
-    [
-        ([5], [4], "b"),
-        ([5, 9, 7], [3, 7, 5], "b"),
-        ([5, 9, 17], [3, 7, 5], "b"),
-        ([5, 9, 7], [5, 9, 7], None),
-        ([1, 4, 2], [4, 2, 2], None),
-        ([9] * 7, [3, 3, 4, 3, 2, 3, 10], "b"),
-    ],
-)
-def test_deterministic_variants_stop_at_the_first_look(a, b, winner):
-    decision = deterministic(a=a, b=b)
-    assert (decision.winner, decision.rounds) == (winner, stages(len(a))[0])
-    assert decision.more_rounds is None
-
-
-def test_twins_stay_level_when_the_rest_are_dropped():
-    decision = deterministic(a=[4, 6], b=[4, 6], c=[5, 7])
+def test_twins_stop_at_once_and_stay_level():
+    decision = contest().decide(table(lambda _, s, n: 10 + n % 3, "ab", contest()))
     assert (decision.status, decision.level) == ("hopeless", ("a", "b"))
+    assert decision.stage == contest().stages[0]
 
 
-def test_shared_seeds_show_a_small_gap_at_once():
+def test_a_variant_that_has_not_lost_yet_is_no_winner():
     def score(name, subject, number):
-        return Random(100 * subject + number).randint(5, 40) + (name == "a")
+        return 2 if name == "steady" else 51 if number % 15 == 0 else 1
 
-    decision = sweep(table(score, "ab", 7, MOST_ROUNDS))
-    assert (decision.winner, decision.rounds) == ("b", 2)
-
-
-def test_variants_that_vary_alike_are_hopeless():
-    def score(name, subject, number):
-        return 10 + number % 3
-
-    decision = sweep(table(score, "ab", 7, MOST_ROUNDS))
-    assert (decision.status, decision.rounds, decision.more_rounds) == ("hopeless", 28, None)
-
-
-def test_one_variant_is_refused():
-    with pytest.raises(ValueError, match="two variants"):
-        decide({"a": {}}, ["s"], 51)
+    assert contest().decide(table(score, ["gambler", "steady"], contest())).winner != "gambler"

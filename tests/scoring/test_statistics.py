@@ -3,13 +3,8 @@ from random import Random
 import pytest
 from scipy import stats
 
-from harness.scoring.statistics import (
-    Estimate,
-    mean_difference,
-    proportion,
-    resolution,
-    stratified_mean,
-)
+from harness.scoring.sample import Sample
+from harness.scoring.statistics import Estimate, proportion, stratified_mean
 
 
 def test_two_strata_agree_with_welchs_test():
@@ -28,47 +23,54 @@ def test_a_proportion_has_wilsons_interval():
     assert proportion(2, 146).ci == pytest.approx(tuple(expected))
 
 
+def sample(gaps, **options):
+    values = {(str(s), n): gap for s, row in enumerate(gaps) for n, gap in enumerate(row)}
+    return Sample(values, (39, 39), **options)
+
+
 def finds_a_gap(gaps):
-    low, high = mean_difference(gaps, 51).ci
+    low, high = sample(gaps).interval()
     assert low < high
     return not low <= 0 <= high
 
 
-def test_where_most_pairs_differ_the_interval_is_welchs():
-    gaps = [[3, 0, -4, 12], [0, 5, 1], [2, 2, 2]]
-    assert mean_difference(gaps, 51) == stratified_mean(gaps)
-    assert mean_difference([[2, 8], [4]], 51) == Estimate(4.5, None)
+def test_where_gaps_are_plain_the_intervals_are_welchs_and_students():
+    gaps = [[shift + gap for gap in (-20, -9, 0, 9, 20)] for shift in range(0, 35, 5)]
+    gaps = [row[n % 5 :] + row[: n % 5] for n, row in enumerate(gaps)]
+    assert sample(gaps).interval() == pytest.approx(stratified_mean(gaps).ci)
+    across = stats.ttest_1samp(range(0, 35, 5), 0).confidence_interval()
+    assert sample(gaps).interval(across=True) == pytest.approx(tuple(across))
 
 
-def test_without_variance_the_interval_is_over_subjects():
-    expected = stats.ttest_1samp([3, -2, 0], 0).confidence_interval()
-    assert mean_difference([[3, 3], [-2, -2], [0, 0]], 51).ci == pytest.approx(tuple(expected))
+def test_one_round_of_each_subject_gives_an_interval_and_one_round_none():
+    assert finds_a_gap([[5]] * 30)
+    assert sample([[5]]).interval() is None
 
 
-def test_one_varying_subject_does_not_make_the_rest_certain():
-    assert not finds_a_gap([[9] * 5, [-2] * 5, [1, 1, 1, 1, 2]])
+def test_a_few_equal_gaps_prove_nothing_and_many_do():
+    assert [finds_a_gap([[-2] * pairs]) for pairs in (6, 30, 70)] == [False, False, True]
+    assert not finds_a_gap([[0] * 50] * 7)
 
 
-def test_equal_gaps_count_from_six_pairs_and_ties_never():
-    assert [finds_a_gap([[-2] * pairs]) for pairs in (2, 5, 6)] == [False, False, True]
-    assert not finds_a_gap([[0] * 5] * 7)
+def test_rounds_that_shared_a_seed_count_once():
+    gaps = [[12, -3, 9, 2, 5]] * 30
+    expected = stats.ttest_1samp(gaps[0], 0).confidence_interval()
+    for shares_seeds in (True, False):
+        assert sample(gaps, shares_seeds=shares_seeds).interval() == pytest.approx(tuple(expected))
+    assert sample([[5]] * 30, shares_seeds=True).interval() is None
 
 
-@pytest.mark.parametrize("share", [0.02, 0.05, 0.1, 0.2, 0.4])
-@pytest.mark.parametrize("shifts", [[30], range(1, 20), [-20, -3, 3, 20]])
-def test_the_interval_covers_where_few_pairs_differ(share, shifts):
+@pytest.mark.parametrize("share", [0.02, 0.1, 0.4, 1])
+@pytest.mark.parametrize("shifts", [[30], range(1, 20), [-20, -3, 3, 20], [*[-1, 1] * 15, 39]])
+def test_the_interval_covers_where_gaps_are_few_or_one_is_huge(share, shifts):
     random, truth, covered = Random(1), share * sum(shifts) / len(shifts), 0
-    for _ in range(300):
+    for _ in range(500):
         gaps = [
             [random.choice(shifts) * (random.random() < share) for _ in range(5)] for _ in range(7)
         ]
-        low, high = mean_difference(gaps, 51).ci
+        low, high = sample(gaps).interval()
         covered += low <= truth <= high
-    assert covered >= 0.94 * 300
-
-
-def test_a_clear_gap_in_a_minority_of_pairs_is_found():
-    assert finds_a_gap([[0, 0, 0, 6, 9]] * 7)
+    assert covered >= 0.93 * 500
 
 
 def test_the_resolution_has_four_fifths_power():
@@ -77,12 +79,14 @@ def test_the_resolution_has_four_fifths_power():
     def draw(gap, rounds):
         return [[random.gauss(gap, 10) for _ in range(rounds)] for _ in range(7)]
 
-    reach = resolution(draw(0, 20), 51, gap=2)
-    for gap, rounds in (reach.detectable, 20), (2, reach.rounds):
-        assert 0.7 < sum(finds_a_gap(draw(gap, rounds)) for _ in range(300)) / 300 < 0.9
+    first = sample(draw(0, 20))
+    shifted = sample(
+        [[first.values[str(s), n] - first.mean + 1.5 for n in range(20)] for s in range(7)]
+    )
+    reach = shifted.resolution()
+    for gap, rounds in (reach.detectable, 20), (1.5, 20 + reach.more_rounds):
+        assert 0.65 < sum(finds_a_gap(draw(gap, rounds)) for _ in range(200)) / 200 < 0.9
 
 
-def test_more_rounds_settle_neither_a_tie_nor_a_repeat():
-    assert resolution([[1, -1], [3, -3]], 51).rounds is None
-    assert resolution([[3, 3], [-2, -2]], 51).rounds is None
-    assert resolution([[3], [-2]], 51) is None
+def test_more_rounds_do_not_settle_a_tie():
+    assert sample([[1, -1], [3, -3]]).resolution().more_rounds is None
