@@ -64,10 +64,6 @@ def true_gains(published: Workspace) -> None:
             is_found = said["variants"][0]["params"] == {"variant": best}
             confirmed[source] += is_found and said["confirmation"]["status"] == "confirmed"
             rulings[source] += world.rulings
-            print(
-                f"  {seed} {source}: {said['status']}, {said['confirmation']['status']}, {world.rulings} rulings",
-                flush=True,
-            )
     for source, count in confirmed.items():
         print(f"  {source}: confirmed in {count} of {trials}, on {rulings[source]:,} rulings")
 
