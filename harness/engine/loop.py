@@ -22,14 +22,26 @@ from harness.models.budget import Budget
 T = TypeVar("T")
 GRACE_SECONDS = 20
 _THREADS = 260
+_OPEN_FILES = 10_240
+"""The most that macOS allows."""
 
 
 @cache
 def _loop(process: int, depth: int) -> asyncio.AbstractEventLoop:
+    _allow_many_files()
     loop = asyncio.new_event_loop()
     loop.set_default_executor(ThreadPoolExecutor(_THREADS))
     threading.Thread(target=loop.run_forever, name=f"harness-{depth}", daemon=True).start()
     return loop
+
+
+def _allow_many_files() -> None:
+    """Each round in play holds sockets or pipes, and a process starts with 256 or 1,024."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
 
 
 def event_loop() -> asyncio.AbstractEventLoop:

@@ -57,4 +57,5 @@ class _Asking(AnswerSource):
         if not (given := self.case.given):
             return await self.panel.rule(recorder, turn, query.action, self.begun)
         kept = given.votes[0], given.evidence
-        return await self.panel.review(recorder, turn, str(query.action), *kept, self.begun)
+        adjudication = self.panel.adjudication(recorder, turn, self.begun)
+        return await adjudication.review(str(query.action), *kept)

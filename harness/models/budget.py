@@ -122,7 +122,9 @@ class Budget:
             return
         self._uncounted[role] += 1
         # Tokens with no cost show that prices are missing. No usage at all may be a slip.
-        self._costless[role] += MAX_BLIND_CALLS if completions.has_usage(call.answered) else 1
+        usage = completions.usage_of(call.answered)
+        has_tokens = usage and usage.input_tokens and usage.output_tokens is not None
+        self._costless[role] += MAX_BLIND_CALLS if has_tokens else 1
 
     def _stop_if_blind(self, role: Role) -> None:
         """Stop where calls go uncounted, and no call of that role shows what they may cost."""

@@ -33,6 +33,7 @@ LONGEST_RETRY_AFTER_SECONDS = 600
 FEW_ATTEMPTS = 3
 """For attempts that are paid for, or that reach no server."""
 CONNECT_SECONDS = 30
+_JSON = "application/json"
 _MASKED_KEY = re.compile(r"[\w-]*\*{3,}[\w-]*")
 
 
@@ -55,12 +56,24 @@ class NotRecorded(Exception):
         self.failure = failure
 
 
+class _Client(openai.AsyncOpenAI):
+    @property
+    def default_headers(self) -> dict[str, str | openai.Omit]:
+        """The SDK's own are slow to build, and carry OPENAI_* variables to any server."""
+        return {"Accept": _JSON, "Content-Type": _JSON, "User-Agent": self.user_agent}
+
+
 class Caller:
     def __init__(self, journal: Journal, budget: Budget, secrets: set[str]) -> None:
         self.cassette, self._journal, self._budget = journal.http, journal, budget
         self._transport = CassetteTransport(self.cassette, secrets, budget.connections)
-        self._http = httpx2.AsyncClient(transport=self._transport)
-        self._clients: dict[tuple[str, str], openai.AsyncOpenAI] = {}
+        self._client = _Client(
+            base_url="http://replay.invalid",
+            api_key="none",
+            max_retries=0,
+            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
+            http_client=httpx2.AsyncClient(transport=self._transport),
+        )
 
     async def call(
         self, model: ModelRole, turn: int, request: Request, accept: Callable[[Completion], T]
@@ -136,10 +149,15 @@ class Caller:
 
     async def _post(self, model: ModelRole, request: Request) -> Completion:
         tier = {"service_tier": model.server.tier} if model.server and model.server.tier else {}
+        base_url = model.server.base_url.rstrip("/") if model.server else ""
+        # The key is always explicit, or the SDK would send OPENAI_API_KEY to any server.
+        self._client.api_key = model.key or "none"
         try:
             # As bytes, because the SDK takes longer to encode a body than to replay the call.
-            response = await self._client(model).post(
-                request.path, content=to_json(request.body | tier), cast_to=httpx2.Response
+            response = await self._client.post(
+                base_url + request.path,
+                content=to_json(request.body | tier),
+                cast_to=httpx2.Response,
             )
         except openai.APIStatusError as error:
             response = error.response
@@ -160,20 +178,6 @@ class Caller:
         if not completion or completions.is_blank(completion, body):
             raise Failure("the reply is blank")
         return completion
-
-    def _client(self, model: ModelRole) -> openai.AsyncOpenAI:
-        # The key is always explicit, or the SDK would send OPENAI_API_KEY to any server.
-        url = model.server.base_url if model.server else "http://replay.invalid"
-        key = model.key or "none"
-        if (url, key) not in self._clients:
-            self._clients[url, key] = openai.AsyncOpenAI(
-                base_url=url,
-                api_key=key,
-                max_retries=0,
-                timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-                http_client=self._http,
-            )
-        return self._clients[url, key]
 
     def _wait(
         self, server: ModelConfig, failure: Failure, failures: int, costly: int

@@ -159,12 +159,6 @@ def _output_tokens(body: Any) -> float | None:
     return max(made, (_tokens(body, "total") or 0) - (_tokens(body, "input", "prompt") or 0))
 
 
-def has_usage(body: Any) -> bool:
-    return (
-        bool(_tokens(body, "input", "prompt")) and _tokens(body, "output", "completion") is not None
-    )
-
-
 def usage_of(body: Any) -> Usage | None:
     sent, cached = _tokens(body, "input", "prompt"), _cached(body)
     usage = Usage(

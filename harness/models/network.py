@@ -2,7 +2,6 @@
 
 import os
 import ssl
-from contextlib import suppress
 from functools import cache
 from ipaddress import ip_address
 from urllib.request import getproxies, proxy_bypass
@@ -14,13 +13,10 @@ from harness.models.failures import Failure
 
 NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 """After these no model has seen the request."""
-OPEN_FILES = 10_240
-"""The most that macOS allows."""
 
 
 def client_for(url: httpx2.URL) -> httpx2.AsyncClient:
     """It follows no redirect, so a key reaches only the host that it was set up for."""
-    _allow_many_sockets()
     if is_loopback(url.host):
         return httpx2.AsyncClient(verify=url.scheme == "https" and _tls(), trust_env=False)
     try:
@@ -30,16 +26,6 @@ def client_for(url: httpx2.URL) -> httpx2.AsyncClient:
     except (ValueError, httpx2.InvalidURL):
         fault = "A proxy's address must start with http://, https:// or socks5://. Mend or unset"
     raise HarnessError(f"{fault} {_proxy_variables('http', 'https', 'all')}.")
-
-
-@cache
-def _allow_many_sockets() -> None:
-    """Each round in play holds one, and a process starts with a limit of 256 or 1,024 files."""
-    with suppress(ImportError, ValueError, OSError):
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))
 
 
 def is_loopback(host: str) -> bool:

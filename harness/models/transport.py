@@ -20,9 +20,6 @@ MAX_REPLY_BYTES = 4 * 2**20
 MAX_REPLY_DEPTH = 64
 _ACCOUNT_FIELDS = {"user", "user_id", "account_id", "organization", "organization_id", "org_id"}
 _ACCOUNT_FIELDS |= {"project", "project_id", "safety_identifier", "workspace_id"}
-# The SDK adds account headers from OPENAI_* variables, whichever server it is talking to.
-_SENT_HEADERS = {"host", "authorization", "user-agent", "content-type", "content-length"}
-_SENT_HEADERS |= {"accept", "accept-encoding"}
 _ACCOUNT_HEADERS = ("openai-organization", "openai-project", "anthropic-organization-id")
 _PASSED_HEADERS = ("retry-after", "location")
 _MARKUP = re.compile(r"<(style|script)\b.*?(</\1>|$)|<[^<>]*>", re.DOTALL | re.IGNORECASE)
@@ -71,8 +68,6 @@ class CassetteTransport(httpx2.AsyncBaseTransport):
         self._clients = self._clients or self._idle.take()
         if (server := (request.url.scheme, request.url.host)) not in self._clients:
             self._clients[server] = network.client_for(request.url)
-        sent = [pair for pair in request.headers.raw if pair[0].lower().decode() in _SENT_HEADERS]
-        request.headers = httpx2.Headers(sent)
         self.is_waiting = True
         try:
             response = await self._clients[server].send(request, stream=True)

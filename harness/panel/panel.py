@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from harness.errors import HarnessError, Paused
 from harness.game.canon import digest
 from harness.game.names import slug
-from harness.game.records import Action, Evidence, Role, Ruling, Vote
+from harness.game.records import Action, Evidence, Role, Ruling
 from harness.game.rules import Rules
 from harness.models.budget import TRIAL_TURN
 from harness.models.recorder import Recorder
@@ -133,7 +133,7 @@ class LivePanel(ConfiguredPanel):
                 del self._to_try[0]
 
     async def _try(self, recorder: Recorder, role: Role) -> None:
-        adjudication = self._adjudication(recorder, recorder.recording.next_turn)
+        adjudication = self.adjudication(recorder, recorder.recording.next_turn)
         await replace(adjudication, turn=TRIAL_TURN).try_role(role)
         recorder.write(Tried(role=role, worked=self.roles[role].identity))
 
@@ -142,21 +142,9 @@ class LivePanel(ConfiguredPanel):
     ) -> Ruling:
         """`begun` names recordings and turns that may have paid for part of this ruling."""
         await self.try_roles(recorder)
-        return await self._adjudication(recorder, turn, begun).rule(action)
+        return await self.adjudication(recorder, turn, begun).rule(action)
 
-    async def review(
-        self,
-        recorder: Recorder,
-        turn: int,
-        question: str,
-        oracle: Vote,
-        cited: Sequence[Evidence],
-        begun: Sequence[tuple[str, int]] = (),
-    ) -> Ruling:
-        """A ruling for which only the Reviewer and the Judge are asked."""
-        return await self._adjudication(recorder, turn, begun).review(question, oracle, cited)
-
-    def _adjudication(
+    def adjudication(
         self, recorder: Recorder, turn: int, begun: Sequence[tuple[str, int]] = ()
     ) -> "Adjudication":
         from harness.panel.adjudication import Adjudication

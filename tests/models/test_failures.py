@@ -255,9 +255,24 @@ def test_a_missing_key_is_reported_before_any_call(live, provider, monkeypatch):
     assert (provider.connections, live.files("cassettes")) == (0, {})
 
 
+def test_the_sdks_variables_reach_no_server(live, provider, monkeypatch):
+    mine = "FromTheEnvironment1"
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", mine)
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{provider.url}/{mine}")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"Authorization: Bearer {mine}\nX-Own: {mine}")
+    keyless = f'[guessers.open]\nbase_url = "{provider.url}/"\nmodel = "g"\n'
+    live.write("harness.toml", provider.config() + keyless)
+    live.run(*ONE, "--guesser", "open")
+    assert mine not in str(provider.seen)
+    for seen in provider.seen:
+        key = "none" if seen.role == "guesser" else provider.key
+        assert seen.headers["authorization"] == f"Bearer {key}"
+        assert seen.path == "/v1/chat/completions"
+
+
 def test_secrets_reach_no_file_and_no_output(live, provider, monkeypatch):
     cookie, account, user = "cookie-4711-4711", "org-Abc123Def456", "user_2xYz987654321"
-    monkeypatch.setenv("OPENAI_ORG_ID", "org-FromTheEnvironment1")
     provider.headers = [("set-cookie", f"id={cookie}; Secure"), ("openai-organization", account)]
     echo = f"{provider.key} {cookie} {account}"
     provider.script["guesser"] = [chat(echo) | {"user_id": user, provider.key: 1}]
@@ -268,5 +283,3 @@ def test_secrets_reach_no_file_and_no_output(live, provider, monkeypatch):
     assert "[redacted]" in output
     for secret in (provider.key, cookie, account, user, "***cdef"):
         assert secret not in output + written
-    assert provider.seen[0].headers["authorization"] == f"Bearer {provider.key}"
-    assert "FromTheEnvironment" not in str(provider.seen[0].headers)

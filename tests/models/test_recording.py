@@ -41,6 +41,18 @@ def test_thirty_concurrent_rounds_hold_only_their_own_calls(live, provider):
     assert live.json("replay", "--http")["calls"] == len(provider.seen) == 240
 
 
+def test_more_rounds_play_at_once_than_the_process_may_open_files_at_first(live, provider):
+    pytest.importorskip("resource")
+    together, provider.questions = threading.Barrier(80, timeout=60), 0
+    provider.before = lambda seen: seen.role == "guesser" and together.wait()
+    limit = "import resource as r; r.setrlimit(n := r.RLIMIT_NOFILE, (64, r.getrlimit(n)[1]))"
+    live.write("limited/sitecustomize.py", limit)
+    path = os.pathsep.join([str(live.root / "limited"), os.environ.get("PYTHONPATH", "")])
+    process = live.spawn(*ONE, "--rounds", 80, "--jobs", 80, PYTHONPATH=path)
+    assert process.communicate()[1] == b""
+    assert (process.returncode, len(provider.calls("guesser"))) == (0, 80)
+
+
 def test_stock_vcrpy_replays_our_files(live, provider):
     live.run(*ONE)
     sent = provider.seen[:]
