@@ -17,7 +17,6 @@ KINDS = {
     "junk": "junk questions, which ask nothing",
     "wrong_guess": "wrong guesses",
     "dead_end": f"narrow questions in dead ends, after {DEAD_END - 1} NOs in a row",
-    "unknown": "questions that the panel could not answer",
     "penalty": "the penalty for lost rounds",
 }
 """No turn is of two kinds. The surest waste comes first, and leads in a tie."""

@@ -7,18 +7,27 @@ import typer
 import harness
 from harness.cli import completion
 from harness.cli.app import Call, command
+from harness.cli.options import flag
 
 Runs = Annotated[
     list[str] | None, typer.Argument(metavar="[RUN]...", autocompletion=completion.runs)
 ]
+_STAND_IN = flag("--stand-in", "Let that model find guesses that ignored an answer.")
 
 
-@command("explain", "Iterate on a Guesser", "baseline", "subjects split")
+@command(
+    "explain",
+    "Iterate on a Guesser",
+    "baseline",
+    "subjects split max_cost jobs",
+    stand_in=_STAND_IN,
+)
 def explain(
     call: Call,
     runs: Runs = None,
     by_subject: Annotated[bool, typer.Option("--by-subject", help="Add each subject.")] = False,
 ) -> None:
     """Show where a run's questions go, and its largest losses."""
-    result = harness.explain(call.workspace, runs or (), **call.options)
-    call.finish(result, result.blocks(by_subject))
+    result = call.limited(harness.explain, runs or (), **call.options)
+    finished = not result.contradictions or result.contradictions.finished
+    call.finish(result, result.blocks(by_subject), finished=finished)

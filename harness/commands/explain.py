@@ -12,6 +12,7 @@ from harness import files
 from harness.analysis.parts import PARTS, PATTERNS, Part
 from harness.analysis.spending import Spending, spending_of
 from harness.commands.arguments import public
+from harness.engine.limits import Limits
 from harness.errors import FileError, HarnessError, Problem
 from harness.phrases import BOUNDS, NO_RUNS, dollars, percent, plural, points
 from harness.results import Block, Line, Result, Table, Verbatim
@@ -24,6 +25,7 @@ from harness.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from harness.answers.goldens import Goldens
+    from harness.engine.contradictions import Contradictions
 
 _LOSSES = 3
 _MOST_IN_FULL = 3
@@ -69,6 +71,7 @@ class Explanation(Result):
 
     runs: list[RunAccount]
     problems: list[Problem]
+    contradictions: "Contradictions | None" = None
 
     def blocks(self, by_subject: bool = False) -> Iterator[Block]:
         yield from [NO_RUNS] * (not self.runs)
@@ -88,6 +91,7 @@ class Explanation(Result):
         yield from self._caveats()
         for run in self.runs:
             yield from _losses(run, _LOSSES if len(self.runs) <= _MOST_IN_FULL else 1)
+        yield from self.contradictions.blocks() if self.contradictions else ()
 
     def _caveats(self) -> Iterator[Block]:
         for run in self.runs:
@@ -133,8 +137,13 @@ def explain(
     *,
     subjects: Sequence[str] = (),
     split: str | None = None,
+    stand_in: bool = False,
+    limits: Limits | None = None,
 ) -> Explanation:
-    """Split the scores of the named runs, or of all, by what their turns were spent on."""
+    """Split the scores of the named runs, or of all, by what their turns were spent on.
+
+    With `stand_in`, that model also judges whether each wrong guess ignored an earlier answer.
+    """
     store, names = workspace.store(), set(map(workspace.run, runs))
     board = all_scores(workspace, store, hidden=bool(names))
     shown = [run for run in board if (run.run in names if names else run.kind != "fork")]
@@ -146,7 +155,21 @@ def explain(
         scored = vars(run).keys() & RunAccount.__annotations__.keys()
         found.append(RunAccount(**vars(spent), **{name: getattr(run, name) for name in scored}))
     problems = [p for p in store.problems if not names or p.file.split("/")[1] in names]
-    return Explanation(found, problems)
+    judged = _contradictions(workspace, found, limits) if stand_in and found else None
+    return Explanation(found, problems, judged)
+
+
+def _contradictions(
+    workspace: Workspace, runs: list[RunAccount], limits: Limits | None
+) -> "Contradictions":
+    """These imports would take longer than all the rest of the command."""
+    from harness.engine.contradictions import contradictions
+    from harness.engine.session import Session
+
+    with Session(workspace, limits) as session:
+        store = session.store
+        paths = {r.run: [p for s in r.subjects for p in store.paths(f"{r.run}/{s}")] for r in runs}
+        return contradictions(session, {run: list(store.rounds(paths[run])) for run in paths})
 
 
 def _on(subjects: list[str], runs: list[RunScore], store: Store, named: bool) -> list[RunScore]:

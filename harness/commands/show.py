@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
+from harness.answers.goldens import Goldens
 from harness.commands.arguments import public
-from harness.errors import HarnessError
+from harness.errors import FileError, HarnessError
 from harness.report.transcript import Transcript
 from harness.store.quote_checks import quote_checks
 from harness.store.recording import Recording
@@ -23,7 +25,12 @@ def show(workspace: Workspace, name: str) -> Transcript:
         store.load(store.path(workspace.recording_name(name))).recording,
         turn,
     )
-    shown = Transcript.of(held) if turn is None else _only(Transcript.of(held), turn)
+    try:
+        shown = Transcript.of(held, partial(Goldens(workspace).expect, held.header.subject_id))
+    except FileError:
+        # A sheet that cannot be read is for `audit` to report, and should not hide a round.
+        shown = Transcript.of(held)
+    shown = shown if turn is None else _only(shown, turn)
     known = quote_checks(store, held.header.subject_id)
     checks = [
         replace(check, ruling=f"{held.cited_as}#{one.turn}")
