@@ -81,7 +81,7 @@ def _for_a_turn(rounds: Sequence[Round]) -> ForATurn:
     for played in rounds:
         own = [reply.usage for reply in played.replies if not reply.inherited]
         turns += len(own)
-        used += own
+        used += [played.end.usage] if played.end and played.end.usage else own
     sums = (
         total(usage.input_tokens if usage else None for usage in used),
         total(usage.output_tokens if usage else None for usage in used),

@@ -2,14 +2,15 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import orjson
 
+from harness.analysis.parts import Mark
 from harness.game.records import DIRECTION, Action, Ask, Ruling
 from harness.matching import wording, years
-from harness.store.recording import Recording, Round
+from harness.store.recording import Recording
 from harness.store.rulings import RecordedRuling, Scope
 
 Sign = tuple[float, str | None]
@@ -29,9 +30,11 @@ _DATES = {
 class Case:
     ruling: RecordedRuling
     dry: int
-    """Turns after it before the next YES."""
+    """Turns after it before the next YES to a new question."""
     barren: int
     """Of the next `WINDOW` turns, those without a YES."""
+    steered: bool
+    """It is a YES or a NO that came before the round's first wrong guess."""
     cited: tuple[str, ...]
     """The topics of its evidence."""
     hosts: tuple[str, ...]
@@ -39,10 +42,10 @@ class Case:
 
     @classmethod
     def unpack(cls, name: str, packed: str) -> "Case":
-        made, dry, barren, cited, hosts, signs = orjson.loads(packed)
+        made, dry, barren, steered, cited, hosts, signs = orjson.loads(packed)
         ruling = RecordedRuling(sys.intern(name), _ANY_PANEL, *made)
         shared = tuple(map(sys.intern, cited.split())), tuple(map(sys.intern, hosts))
-        return cls(ruling, dry, barren, *shared, tuple(map(tuple, signs)))
+        return cls(ruling, dry, barren, steered, *shared, tuple(map(tuple, signs)))
 
 
 def standing(held: Recording) -> Iterable[tuple[int, Action, Ruling]]:
@@ -50,10 +53,12 @@ def standing(held: Recording) -> Iterable[tuple[int, Action, Ruling]]:
     return {ruled[0]: ruled for ruled in held.ruled()}.values()
 
 
-def cases_in(held: Recording) -> Iterator[str]:
+def cases_in(held: Recording, marks: Sequence[Mark]) -> Iterator[str]:
     """The case of each ruling that was made here, as `Case.unpack` reads it."""
-    turns = held.turns if isinstance(held, Round) else []
-    is_yes = [DIRECTION[turn.answer or "UNKNOWN"] > 0 for turn in turns]
+    parts = [mark.part for mark in marks]
+    # Only the last turn can lack a part, so the others keep their places.
+    is_yes = [part == "yes" for part in parts if part]
+    steering = [*parts, "wrong_guess"].index("wrong_guess")
     for turn, action, ruling in standing(held):
         if ruling.reuse or not ruling.panel or wording.is_junk(str(action)):
             continue
@@ -62,6 +67,7 @@ def cases_in(held: Recording) -> Iterator[str]:
             RecordedRuling.of(held.name, turn, action, ruling)[2:-1],
             [*after, True].index(True),
             after[:WINDOW].count(False),
+            turn <= steering and parts[turn - 1] in ("yes", "no"),
             " ".join(sorted(wording.topics(" ".join(item.excerpt for item in ruling.evidence)))),
             sorted({host for item in ruling.evidence if (host := item.site)}),
             list(_own_signs(action, ruling)) if isinstance(action, Ask) else [],

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import log, log2
 
 import orjson
 
@@ -14,9 +15,10 @@ from harness.game.subjects import Subject
 from harness.matching.actions import same_as
 from harness.phrases import plural
 from harness.progress import counted
-from harness.store.rulings import RecordedRuling
 from harness.store.store import Store
 
+_USELESS = 0.3
+"""A stand-in that flips this share of the answers says next to nothing about one of them."""
 _QUOTES = {
     "absent": (3, "not found on the cited page"),
     "near": (2, "only nearly matched on the cited page"),
@@ -39,15 +41,18 @@ class Suspect:
 
 @dataclass(frozen=True)
 class Checks:
-    """What others have since made of a subject's rulings: `verify`, `retest` and stand-ins."""
+    """What lies outside a subject's rulings: `verify`, `retest`, stand-ins and whole runs."""
 
     quotes: dict[str, list[str]]
     """The statuses of each turn's quotes, by `ROUND#TURN`."""
     opinions: dict[str, list[tuple[str, Answer]]]
-    blind: dict[str, list[tuple[Answer, bool]]]
-    """Each stand-in's answer and whether it was sure, by the question's key."""
+    blind: dict[str, list[tuple[Answer, float]]]
+    """Each stand-in's answer and how often such answers flip, by the question's key."""
+    long: dict[str, list[float]]
+    """For a round that scored worse than its run's median, those two scores."""
 
-    def added_to(self, found: list[Sign], ruling: RecordedRuling) -> Iterator[Sign]:
+    def added_to(self, found: list[Sign], case: Case) -> Iterator[Sign]:
+        ruling = case.ruling
         statuses = self.quotes.get(ruling.id, [])
         yield from (sign for sign in found if sign[1] != UNCONFIRMED or "found" not in statuses)
         for status, (weight, what) in _QUOTES.items():
@@ -57,14 +62,16 @@ class Checks:
             yield from _second_opinions(ruling.answer, opinions)
         if self.blind and (blind := self.blind.get(same_as(ruling.action))):
             yield from _blind_answers(ruling.answer, blind)
+        if case.steered and (scores := self.long.get(ruling.round)):
+            yield _long_round(*scores)
 
 
 def weights(store: Store, defined: dict[str, Subject]) -> bytes:
-    """A line of JSON for each ruling that there is a reason to doubt.
+    """A line of JSON for each ruling. It is a suspect if it has reasons.
 
     Most new runs add no ruling, so a subject is weighed again only if its own cases differ.
     """
-    checks: dict[str, Checks] = defaultdict(lambda: Checks({}, {}, {}))
+    checks: dict[str, Checks] = defaultdict(lambda: Checks({}, {}, {}, {}))
     with connect(store) as db:
         for row in db.named("checks"):
             getattr(checks[row["subject"]], row["kind"])[row["about"]] = orjson.loads(row["found"])
@@ -84,11 +91,10 @@ def _weighed(
     cases = [Case.unpack(*row) for row in packed]
     profile, lines = Profile(subject, cases), []
     for case in cases:
-        found = sorted(checks.added_to(signs(case, profile), case.ruling), key=lambda s: -s[0])
-        if reasons := [reason for _, reason in found if reason]:
-            weight = round(sum(weight for weight, _ in found), 3)
-            place = {"round": case.ruling.round, "turn": case.ruling.turn}
-            lines.append(orjson.dumps({**place, "weight": weight, "reasons": reasons}) + b"\n")
+        found = sorted(checks.added_to(signs(case, profile), case), key=lambda s: -s[0])
+        row = {"round": case.ruling.round, "turn": case.ruling.turn}
+        row |= {"weight": round(sum(weight for weight, _ in found), 3)}
+        lines.append(orjson.dumps({**row, "reasons": [why for _, why in found if why]}) + b"\n")
     return b"".join(lines)
 
 
@@ -99,9 +105,15 @@ def _second_opinions(answer: Answer, opinions: list[tuple[str, Answer]]) -> Iter
         yield 3 * max(gaps), f"on a retest, {' and '.join(dict.fromkeys(differing))}"
 
 
-def _blind_answers(answer: Answer, blind: list[tuple[Answer, bool]]) -> Iterator[Sign]:
-    """A small model contradicts right answers too, so this only tips the other signs."""
-    if opposed := [(a, sure) for a, sure in blind if DIRECTION[a] * DIRECTION[answer] < 0]:
-        other, sure = max(opposed, key=lambda said: said[1])
-        weight = (2 if sure else 1) * len(opposed) / len(blind)
+def _blind_answers(answer: Answer, blind: list[tuple[Answer, float]]) -> Iterator[Sign]:
+    """One that seldom opposes the panel outweighs most signs, and one that often does tips them."""
+    if opposed := [(rate, a) for a, rate in blind if DIRECTION[a] * DIRECTION[answer] < 0]:
+        rate, other = min(opposed)
+        weight = max(0.5, 5 * log(_USELESS / max(rate, 0.01))) * len(opposed) / len(blind)
         yield weight, f"a stand-in that had not seen the answer said {other}"
+
+
+def _long_round(score: float, usual: float) -> Sign:
+    ratio = score / max(usual, 1)
+    reason = f"the round scored {score:g}, where this Guesser's usual is {usual:g}"
+    return 2 * min(1, log2(ratio)), reason if ratio >= 1.5 else None

@@ -60,7 +60,7 @@ def rows_of(held: Recording) -> Rows:
             yield "votes", {**at, **vars(vote), "usage": None}
         for index, item in enumerate(ruling.evidence, 1):
             yield "evidence", {**at, **vars(item), "number": index, "host": item.site}
-    for packed in cases_in(held):
+    for packed in cases_in(held, marks):
         yield "cases", {"subject": header.subject_id, "round": name, "packed": packed}
 
 

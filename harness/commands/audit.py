@@ -38,7 +38,8 @@ def audit_rulings(
     """Audit the rulings. Limits default to those under `[audit]` in `harness.toml`.
 
     `accept` first writes today's findings to `accepted.csv`, so that `max_wrong` passes them.
-    `stand_in` first puts the questions, or a `sample` of them, to the stand-in, under `limits`.
+    `stand_in` first puts the questions to the stand-in, under `limits`. The likeliest mistakes
+    go first, and a `sample` is that many of them.
     """
     filters = Filters.of(workspace, runs, subjects, split, edition)
     gate = workspace.config.audit.unless(max_wrong=max_wrong, max_error_rate=max_error_rate)
@@ -54,19 +55,21 @@ def _ask_stand_in(
 ) -> Asked:
     """Its answers are saved, so from then on every audit and label queue has them."""
     with gather(workspace, filters) as facts:
-        # Goldens that cannot be read should stop the audit before it has spent anything.
-        _ = facts.goldens
-        drawn = set(facts.population(filters).draw(0, sample)) if sample else None
+        # This also reads the goldens, so bad ones stop the audit before it has spent anything.
+        facts.fill_suspects()
         rows = facts.db.tuples(
-            f"SELECT ruling, subject, exact FROM {facts.scope()}.rulings WHERE NOT junk"
+            f"SELECT ruling, subject, key FROM {facts.scope()}.rulings "
+            "JOIN internal.weights USING (round, turn) ORDER BY weight DESC, folder, seq"
         )
-    chosen = {row[0] for row in rows if drawn is None or row[1:] in drawn}
+    drawn = set(list(dict.fromkeys(row[1:] for row in rows))[:sample])
+    chosen = {ruling: subject for ruling, subject, key in rows if (subject, key) in drawn}
     by_pool = defaultdict(list)
     with Session(workspace, limits) as session:
-        for subject in sorted({row[1] for row in rows if row[1] in workspace.subjects}):
-            for one in session.store.rulings(subject).all:
-                if one.id in chosen and workspace.subjects.holds(subject, one.scope.versions):
-                    by_pool[one.scope.edition, one.scope.pool].append((subject, one))
+        subjects = [subject for subject in set(chosen.values()) if subject in workspace.subjects]
+        held = {one.id: one for subject in subjects for one in session.store.rulings(subject).all}
+        for ruling, subject in chosen.items():
+            if (one := held.get(ruling)) and workspace.subjects.holds(subject, one.scope.versions):
+                by_pool[one.scope.edition, one.scope.pool].append((subject, one))
         answered = 0
         for (edition, pool), recorded in by_pool.items():
             sourcing = Sourcing(stand_in=True, answers_from=pool or None)

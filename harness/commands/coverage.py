@@ -150,7 +150,9 @@ def _measure(
             missed[digest([subject, same_as(ruling.action)])].append((subject, ruling))
     # A digest orders them at random, and so that a larger sample holds the smaller ones.
     drawn = [missed[key] for key in sorted(missed)[:sample]]
-    answers = ask_blind(session, sources, [same[0] for same in drawn])
+    # By subject, so that the server can keep the start of the prompt.
+    firsts = sorted((same[0] for same in drawn), key=lambda one: (one[0], one[1].run))
+    answers = ask_blind(session, sources, firsts)
     for same in drawn:
         subject, first = same[0]
         if saved := answers.get(first.id):

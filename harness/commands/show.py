@@ -62,4 +62,5 @@ def _only(whole: Transcript, turn: int) -> Transcript:
         last = max([one.turn for one in whole.turns] + [len(whole.replies)])
         raise HarnessError(f"{whole.round} has no turn {turn}. Its last is {last}.")
     last_words = None if turns else whole.last_words
-    return replace(whole, turns=turns, replies=replies, last_words=last_words)
+    marks = [one for one in whole.marks if one.turn == turn]
+    return replace(whole, turns=turns, marks=marks, replies=replies, last_words=last_words)

@@ -24,12 +24,11 @@ Recorded = tuple[str, RecordedRuling]
 def ask_blind(
     session: Session, sources: Sources, recorded: Sequence[Recorded]
 ) -> dict[str, SavedAnswer]:
-    """The stand-in's answers by ruling id. What it could not answer is left out, with a note."""
+    """The stand-in's answers by ruling id, asked in this order. Those it lacks get a note."""
     assert sources.stand_in
     stand_in, pauses = sources.stand_in.stand_in, Counter[str]()
     runs: dict[tuple[str, Action], str] = {}
-    # By subject, so that the server can keep the start of the prompt.
-    for subject, ruling in sorted(recorded, key=lambda one: (one[0], one[1].run)):
+    for subject, ruling in recorded:
         if same_as(ruling.action) not in stand_in.saved(subject):
             runs.setdefault((subject, ruling.action), ruling.run)
     source = session.logged(sources, _Blind(stand_in, sources.pools, runs))

@@ -1,5 +1,7 @@
+import harness
 from harness import Ask, Guess
 from harness.game.editions import EDITIONS
+from harness.game.names import slug
 from harness.game.records import Ruling
 from harness.store.lines import FORMAT, LOGS, Entry, LogHeader, Panel, Quote, Quotes
 from harness.store.model_setup import ModelSetup
@@ -7,6 +9,8 @@ from harness.store.recording import Log
 from harness.workspace.subjects import bundled_subjects
 from tests.support.provider import Provider, chat
 from tests.support.rounds import EINSTEIN, EVIDENCE, WIN, asks, store
+from tests.support.stand_in import question_in
+from tests.support.world import World
 
 
 def suspects(place, *options):
@@ -29,6 +33,18 @@ def test_a_wrong_no_in_a_won_round_without_evidence(empty):
     assert 'it lists "tyres"' in found[asked[0]]
     assert "got YES in 3 of 3 other rounds" in found[asked[1]]
     assert empty.sql("SELECT question FROM suspects") == [(question,) for question in found]
+
+
+def test_a_long_round_casts_doubt_on_the_answers_before_its_first_wrong_guess(empty):
+    for number in range(1, 5):
+        store(empty, [*asks(("Poet?", "NO"), ("Tall?", "NO")), WIN], number=number)
+    moves = [
+        *asks(("Shy?", "NO")),
+        (Guess("Bohr", "x"), "NO"),
+        *asks(("Bald?", "NO"), ("Rich?", "NO")),
+    ]
+    store(empty, [*moves, WIN], number=5)
+    assert suspects(empty) == {"Shy?": "the round scored 4, where this Guesser's usual is 2"}
 
 
 def log(place, kind, *lines, **fields):
@@ -98,3 +114,26 @@ def test_the_stand_in_is_asked_blind_once_and_judged_apart(empty):
     assert empty.sql("SELECT question FROM stand_in_answers WHERE verdict = 'wrong'") == [
         ("Tall?",)
     ]
+
+
+def test_on_new_subjects_a_good_stand_in_brings_mistakes_to_the_top(empty, provider, data):
+    world = World(empty, provider, data, subjects=40, seed=7)
+    table, nouns = world.table, {slug(noun): noun for noun in world.nouns}
+    world.panel = table.flawed("panel", 0.03)
+    harness.record(empty.root, f"{empty.root}/g.py:guess", "a", subjects=world.nouns)
+    rulings = empty.sql("SELECT ruling, subject, question, answer, kind FROM rulings")
+    planted = {
+        ruling
+        for ruling, subject, question, answer, kind in rulings
+        if kind == "question" and answer != table.answer(table.truth, nouns[subject], question)
+    }
+
+    def top(*options):
+        found = empty.json("audit", "--suspects", len(rulings) // 20, *options)["suspects"]
+        return {one["ruling"]: one for one in found}
+
+    alone = top()
+    empty.json("audit", "--stand-in", "--sample", 3, "--jobs", 1)
+    asked = [question_in(seen) for seen in provider.calls("stand")]
+    assert asked == [one["question"] for one in alone.values()][:3]
+    assert len(planted & set(top("--stand-in"))) >= 0.85 * len(planted) > 4

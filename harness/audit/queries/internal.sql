@@ -27,7 +27,7 @@ CREATE VIEW internal.rulings AS FROM kept.turns WHERE made;
 
 CREATE VIEW internal.suspects AS
 FROM internal.rulings JOIN internal.weights USING (round, turn)
-ANTI JOIN internal.expected USING (subject, action);
+ANTI JOIN internal.expected USING (subject, action) WHERE len(reasons) > 0;
 
 -- A round that is recorded again keeps its name, so the id alone would not do.
 CREATE VIEW internal.opinions AS
