@@ -9,12 +9,15 @@ import inspect
 import io
 import pickle
 import sys
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache, partial
+from threading import Lock
 from typing import Any
 from uuid import uuid4
 
 import harness
+from harness import progress
 from harness.errors import HarnessError
 from harness.game.view import View
 from harness.guessers.guesser import GuesserFunction
@@ -32,31 +35,45 @@ class Cluster:
             raise HarnessError(f"--cluster needs Dask. {remedy}") from None
         self._dask: Any = distributed
         self._address, self._names = address, list[str]()
+        self._deserted, self._looking = False, Lock()
         try:
-            self._client = self._dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError):
+            # A client of another version may fail even to connect, so the scheduler is asked first.
+            with ThreadPoolExecutor(1) as apart:
+                versions = apart.submit(asyncio.run, self._scheduler_versions()).result()
+        except Exception:
             raise HarnessError(
                 f"No Dask scheduler answers at {address}. Check --cluster."
             ) from None
+        self._require_our_dask("The scheduler", versions)
+        self._client = self._dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+
+    async def _scheduler_versions(self) -> Any:
+        secured = self._dask.Security().get_connection_args("client")
+        remote = self._dask.rpc(self._address, connection_args=secured)
+        async with asyncio.timeout(CONNECT_SECONDS), remote as scheduler:
+            return await scheduler.versions()
+
+    def _require_our_dask(self, who: str, versions: Any) -> None:
+        if (theirs := versions["packages"]["distributed"]) != (ours := self._dask.__version__):
+            raise HarnessError(
+                f"{who} at {self._address} has Dask {theirs}, and this machine has {ours}. "
+                "Install the same version everywhere."
+            )
 
     def threads(self) -> int:
         """How many moves its workers make at once. It fails unless they can play at all."""
         try:
             self._client.wait_for_workers(1, timeout=CONNECT_SECONDS)
         except TimeoutError:
-            remedy = f"Start some with `dask worker {self._address}`."
-            raise HarnessError(
-                f"The scheduler at {self._address} has no workers. {remedy}"
-            ) from None
-        versions = self._client.get_versions()
-        ours = versions["client"]["packages"]["distributed"]
-        for theirs in (versions["scheduler"], *versions["workers"].values()):
-            if (version := theirs["packages"]["distributed"]) != ours:
-                raise HarnessError(
-                    f"The scheduler at {self._address}, or a worker, has Dask {version}, and this "
-                    f"machine has {ours}. Install the same version everywhere."
-                )
+            raise HarnessError(self._no_workers) from None
+        for versions in self._client.get_versions()["workers"].values():
+            self._require_our_dask("A worker of the scheduler", versions)
         return sum(self._client.nthreads().values())
+
+    @property
+    def _no_workers(self) -> str:
+        remedy = f"Start some with `dask worker {self._address}`."
+        return f"The scheduler at {self._address} has no workers. {remedy}"
 
     def remote(self, function: GuesserFunction) -> GuesserFunction:
         """A plugin carries it to workers that join or restart later, which data would not reach."""
@@ -72,9 +89,22 @@ class Cluster:
 
         async def move(view: View) -> str:
             future = self._client.submit(_move, name, pickle.dumps(view), pure=False)
-            return str(await asyncio.to_thread(future.result))
+            return str(await asyncio.to_thread(self._result, future))
 
         return move
+
+    def _result(self, future: Any) -> object:
+        """Lost workers may come back, so it waits for them, but not in silence."""
+        while not future.done():
+            with suppress(TimeoutError, CancelledError):
+                future.exception(timeout=CONNECT_SECONDS)
+            with self._looking, suppress(OSError):
+                was, self._deserted = self._deserted, not (future.done() or self._client.nthreads())
+                if self._deserted and not was:
+                    progress.notice(f"{self._no_workers} Play goes on when one joins.")
+        if future.cancelled():
+            raise ConnectionError(f"the Dask scheduler at {self._address} is gone")
+        return future.result()
 
     def _check_workers(self, name: str) -> None:
         try:

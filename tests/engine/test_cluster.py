@@ -88,3 +88,17 @@ def test_a_sweep_on_a_cluster_gives_the_local_result(starter, address, tmp_path)
     assert remote["winner"] == {"waste": 0}
     here, there = local.json(*command)["variants"], remote["variants"]
     assert [one | {"run": None} for one in here] == [one | {"run": None} for one in there]
+
+
+def test_a_cluster_that_cannot_play_is_named(starter, address, monkeypatch):
+    def refusal(where):
+        return starter.text("eval", "--guesser", "baseline", "--cluster", where, status=2)
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=0, **options) as idle:
+        monkeypatch.setattr("harness.guessers.cluster.CONNECT_SECONDS", 1)
+        assert "has no workers" in refusal(gone := idle.scheduler_address)
+    assert "No Dask scheduler answers" in refusal(gone)
+    theirs = distributed.__version__
+    monkeypatch.setattr(distributed, "__version__", "2020.1")
+    assert f"has Dask {theirs}, and this machine has 2020.1" in refusal(address)
