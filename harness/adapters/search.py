@@ -5,28 +5,30 @@ which the saved rewrites and the recorded rounds answer for free.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from statistics import fmean
 from typing import Any, cast
 
 from gepa.api import optimize
 from gepa.core.adapter import EvaluationBatch
 
 from harness.adapters.rewriting import Rewriter
+from harness.engine.confirming import Trial
 from harness.engine.run import Run
 from harness.engine.session import Session
 from harness.engine.spec import RunSpec
 from harness.errors import Paused
-from harness.game.state import points
 from harness.game.subjects import Subject
 from harness.models.recorder import Recorder
 from harness.phrases import dollars
 from harness.store.logs import new_log
 from harness.store.marks import set_marks
-from harness.store.optimizations import Optimization, Rewrite, best_of
+from harness.store.optimizations import Candidate, Optimization, Rewrite
 from harness.store.plans import Plan
 from harness.store.recording import Round
 
 BATCH = 5
 """The `train` subjects that a rewrite learns from, and must do better on to be tried on `dev`."""
+_INTERRUPTED = Paused("interrupted", "interrupted")
 Advice = dict[str, str]
 """A candidate as GEPA holds it. Its one key is `advice`."""
 
@@ -46,15 +48,15 @@ class Search:
         spec_of: Callable[[str, str], RunSpec],
     ) -> None:
         self.saved, self._session, self._rewriter, self._spec_of = saved, session, rewriter, spec_of
-        self._asked, self._best = 0, "none"
+        self._asked = 0
         session.budget.require_prices([rewriter.model])
         self.runs: dict[str, Run] = {}
         """By advice. Opening one counts what it has spent toward the cap."""
         for one in saved.rewrites:
             if one.run:
                 self._open(one.run, one.advice)
-        self._rules = self.runs[saved.rewrites[0].advice].spec.rules
-        log = new_log("probe", Subject(name="advice"), self._rules)
+        self._unadvised = spec_of("", "")
+        log = new_log("probe", Subject(name="advice"), self._unadvised.rules)
         journal = session.store.probe_journal(saved.name, log)
         self._recorder = Recorder(journal, session.budget, [rewriter.model])
         self._recorder.recall()
@@ -69,9 +71,15 @@ class Search:
         return max(0, (self._session.budget.cap or 0) - self.spent)
 
     def state(self) -> str:
-        return (
-            f"Candidate {self._asked}, best score so far: {self._best}, {dollars(self.left)} left"
+        dev, runs = [(subject, 1) for subject in self.saved.dev], self.runs.values()
+        whole = (run.scores for run in runs if all(key in run.scores for key in dev))
+        best = min((fmean(scores[key] for key in dev) for scores in whole), default=None)
+        lead = (
+            ""
+            if best is None
+            else f", best score so far {'≈' * self._unadvised.sourcing.stand_in}{best:.2f}"
         )
+        return f"Candidate {len(self.saved.rewrites) - 1}{lead}, {dollars(self.left)} left"
 
     def go_on(self, train: Sequence[str], most: int, allowance: float) -> Paused | None:
         """Search until there are `most` rewrites, or another might pass the `allowance`."""
@@ -103,32 +111,35 @@ class Search:
         except KeyboardInterrupt:
             if not self._session.limits.survives_interrupt:
                 raise
-            return Paused("interrupted", "interrupted")
+            return _INTERRUPTED
         self._save(ended=True)
         return None
 
+    def trial(self, best: Candidate) -> Trial:
+        """Of a candidate against the original."""
+        rival = "the original", self.runs[self.saved.rewrites[0].advice]
+        winner = f"candidate {best.number}", self.runs[best.advice]
+        dev = [(subject, 1) for subject in self.saved.dev]
+        return Trial(self._session, self.saved.name, rival, winner, dev)
+
     def evaluate(
         self, batch: list[str], candidate: Advice, capture_traces: bool = False
-    ) -> EvaluationBatch[Round, None]:
+    ) -> EvaluationBatch[str, None]:
         session, run = self._session, self.runs[candidate["advice"]]
         session.play([run], Plan(subjects=tuple(dict.fromkeys(batch)), numbers=(1,)))
-        names = (f"{run.name}/{subject}/1" for subject in batch)
-        rounds = [session.store.round(n) for n in names if session.store.path(n).exists()]
+        names = [f"{run.name}/{subject}/1" for subject in batch]
+        for name, subject in zip(names, batch, strict=True):
+            if (subject, 1) not in run.scores:
+                why = session.budget.halt or session.store.round(name).pause
+                raise _Stop(Paused(why.reason, why.message) if why else _INTERRUPTED)
         # GEPA wants more to be better.
-        scores = [-1.0 * points(self._rules, one.end.outcome) for one in rounds if one.end]
-        if len(scores) < len(batch):
-            pauses = (Paused(one.pause.reason, one.pause.message) for one in rounds if one.pause)
-            raise _Stop(session.budget.halt or next(pauses))
-        if tuple(batch) == self.saved.dev and (
-            best := best_of(self.saved.candidates(session.store))
-        ):
-            self._best = best.shown
-        return EvaluationBatch([None] * len(batch), scores, rounds)
+        scores = [-1.0 * run.scores[subject, 1] for subject in batch]
+        return EvaluationBatch([None] * len(batch), scores, names)
 
     def make_reflective_dataset(
         self, candidate: Advice, eval_batch: Any, components_to_update: list[str]
-    ) -> dict[str, list[dict[str, Round]]]:
-        return {"advice": [{"round": played} for played in eval_batch.trajectories]}
+    ) -> dict[str, list[dict[str, str]]]:
+        return {"advice": [{"round": name} for name in eval_batch.trajectories]}
 
     def propose_new_texts(
         self,
@@ -139,8 +150,8 @@ class Search:
         self._asked += 1
         try:
             if self._asked == len(self.saved.rewrites):
-                rounds = [item["round"] for item in reflective_dataset["advice"]]
-                self._rewrite(candidate["advice"], rounds)
+                names = (item["round"] for item in reflective_dataset["advice"])
+                self._rewrite(candidate["advice"], list(map(self._session.store.round, names)))
         except Exception as error:
             raise _Stop(error) from None
         new = self.saved.rewrites[self._asked].advice
@@ -152,7 +163,7 @@ class Search:
 
     def _rewrite(self, advice: str, rounds: list[Round]) -> None:
         numbers = {one.advice: n for n, one in enumerate(self.saved.rewrites) if one.run}
-        rules = self._spec_of("", "").guesser.setup.prompt or ""
+        rules = self._unadvised.guesser.setup.prompt or ""
 
         async def ask() -> None:
             new, fault = await self._rewriter.rewrite(

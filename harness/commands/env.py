@@ -30,7 +30,7 @@ from harness.redaction import likely_keys, without_sure_keys
 from harness.store import locks
 from harness.store.identity import identity_of
 from harness.store.journal import Journal
-from harness.store.lines import GuesserSetup
+from harness.store.lines import End, GuesserSetup, Paid
 from harness.store.plans import Plan
 from harness.store.recording import Round
 from harness.store.store import Store
@@ -50,7 +50,6 @@ class Stepped:
     score: int | None = None
     """The round's, once it is done. Lower is better, and each miss adds one."""
     ending: Ending | None = None
-    """None also where misses used up the round's turns."""
     answer: Answer | None = None
     match: str | None = None
     """The answer's source."""
@@ -77,10 +76,7 @@ class _Position:
 
     @property
     def score(self) -> int | None:
-        state, failure = self.state, self.state.rules.failure_score
-        if state.outcome:
-            return points(state.rules, state.outcome)
-        return failure if state.count + state.misses >= failure else None
+        return points(self.state.rules, self.state.outcome) if self.state.outcome else None
 
     def stepped(self, turn: Turn | None = None, miss: str | None = None) -> Stepped:
         outcome, reuse = self.state.outcome, turn.ruling.reuse if turn and turn.ruling else None
@@ -333,6 +329,7 @@ class Env:
             after, miss = _unanswered(before, state.misses, reply, pause)
         finally:
             self._stepping = False
+        after = _ended_if_used_up(after)
         if self._position is before:  # Otherwise it was reset during the step.
             self._position = after
         return after.stepped(turn, miss)
@@ -352,6 +349,19 @@ def _unanswered(
         raise HarnessError(f"The move was not played: {pause.message}") from None
     state.misses = misses
     return replace(before, state=state, failed=failed), pause.message
+
+
+def _ended_if_used_up(position: _Position) -> _Position:
+    """A round that misses have lost gets an end, or a saved run would lack its worst rounds."""
+    state = position.state
+    state.count_misses(state.misses)
+    if position.played.end or not state.outcome:
+        return position
+    played = position.played.copy()
+    if position.missed:
+        played.add(Paid(turn=played.next_turn, role="guesser", cost=position.missed.cost))
+    played.add(End(outcome=state.outcome))
+    return replace(position, played=played)
 
 
 def _takes(store: Store, run: str, played: Round) -> bool:

@@ -1,6 +1,7 @@
 """`optimize`: let GEPA improve the advice in a model Guesser's prompt."""
 
 import random
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import unified_diff
@@ -12,18 +13,22 @@ from secrets import token_hex
 from harness import files, progress
 from harness.answers.source import Sourcing
 from harness.commands.arguments import public
+from harness.engine.confirming import Forecast, Trial, before_the_panel
 from harness.engine.limits import Limits
 from harness.engine.planning import Evaluation
+from harness.engine.played import how_played
 from harness.engine.session import Session
 from harness.engine.spec import RunSpec
 from harness.engine.spent import Spent
-from harness.errors import HarnessError, Problem, suggest
+from harness.errors import HarnessError, Paused, Problem, suggest
 from harness.game.canon import digest
 from harness.guessers.loading import load_guesser
 from harness.models.roles import ModelRole
 from harness.passages import diff_lines
 from harness.phrases import dollars, plural
 from harness.results import Block, Line, RunId, Table, Verbatim
+from harness.scoring.confirmation import Confirmation
+from harness.scoring.scores import ON_STAND_IN
 from harness.store.identity import identity_of
 from harness.store.optimizations import (
     Candidate,
@@ -52,16 +57,20 @@ class Optimized(Spent):
     prompt: str | None
     """The file that holds the best prompt."""
     diff: str
+    on_stand_in: bool
     left: float
     """Of the cap."""
     stopped: str | None
     """Why the search is unfinished."""
-    confirmation: None
-    confirm_command: str
+    confirmation: Confirmation | None = None
+    """With `confirm`."""
+    confirm_command: str | None = None
+    confirm_forecast: Forecast | None = None
+    """Without `confirm`, where a candidate leads."""
 
     @property
     def finished(self) -> bool:
-        return not self.stopped
+        return not self.stopped and (not self.confirmation or self.confirmation.finished)
 
     def blocks(self) -> Iterator[Block]:
         title = f"Candidates, on {plural(self.subjects, 'dev subject')} (lower is better)"
@@ -75,9 +84,12 @@ class Optimized(Spent):
         yield f"{dollars(self.left)} of the cap is left."
         if self.stopped:
             yield Line(f"The search is unfinished: {self.stopped}", "caution")
-            yield "What was paid for is saved. The same command resumes."
-        elif self.best and not self.confirmation:
-            yield "To confirm it on held-out subjects, with room for that under --max-cost:"
+        yield from ["What was paid for is saved. The same command resumes."] * (not self.finished)
+        if self.confirmation:
+            yield ""
+            yield from self.confirmation.blocks()
+        elif self.confirm_command:
+            yield from ("", f"To confirm the lead {self.confirm_forecast}, within --max-cost:")
             yield Verbatim(f"  {self.confirm_command}")
 
     def _cells(self, one: Candidate) -> tuple[str, ...]:
@@ -94,7 +106,7 @@ class Optimized(Spent):
         if not self.best:
             return
         original, best = self.candidates[0], self.candidates[self.best]
-        leads = "leads on the stand-in" if best.estimate else "leads"
+        leads = f"leads {ON_STAND_IN}" if self.on_stand_in else "leads"
         yield Line(
             f"Candidate {best.number} {leads}, with {best.shown} against {original.shown}. "
             "It was chosen on these subjects, so that overstates its gain.",
@@ -144,6 +156,9 @@ def optimize(
         progress.report(search.state())
 
     with Session(workspace, replace(limits, progress=tell)) as session:
+        if confirm:
+            # A panel that cannot be called should fail before the search is paid for.
+            session.sources(rules, before_the_panel(workspace, sourcing))
         saved = _resumed(session, spec_of("", first), rewriter.model, first, dev)
         search, pause = Search(session, saved, rewriter, spec_of), None
         if not (confirm and saved.ended):
@@ -153,19 +168,36 @@ def optimize(
         text = prompt_of(best.advice if best else first)
         file = _written(workspace.root / "prompts", best.run, text) if best and best.run else None
         lines = original.splitlines(), text.splitlines()
+        trial = search.trial(best) if best and best.number and not pause else None
+        confirmation, pauses = _confirmed(session, trial, pause) if confirm else (None, [])
         return Optimized(
-            **vars(session.spent()),
+            **vars(session.spent(pauses)),
             guesser=guesser,
             subjects=len(dev),
             candidates=tried,
             best=best.number if best else None,
             prompt=str(file) if file else None,
             diff="\n".join(unified_diff(*lines, "original", "best", n=0, lineterm="")),
+            on_stand_in=sourcing.stand_in,
             left=search.left,
             stopped=pause.message if pause else None,
-            confirmation=None,
-            confirm_command=limits.again(confirm=True),
+            confirmation=confirmation,
+            confirm_command=limits.again(confirm=True) if trial and not confirm else None,
+            confirm_forecast=trial.forecast() if trial and not confirm else None,
         )
+
+
+def _confirmed(
+    session: Session, trial: Trial | None, pause: Paused | None
+) -> tuple[Confirmation, list[str]]:
+    """With why any of its rounds are unfinished."""
+    if not trial:
+        why = "The search must end first." if pause else "No candidate leads, so none is tried."
+        return Confirmation(unconfirmed=[why], finished=not pause), []
+    found, runs = trial.play()
+    return found, [] if found.finished else list(
+        Counter(how_played(session, runs).paused).elements()
+    )
 
 
 def _cap(workspace: Workspace, guesser: str, sourcing: Sourcing, limits: Limits) -> float:

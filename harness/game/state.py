@@ -71,6 +71,12 @@ class RoundState:
         number = self._close(Step(action, ruling.answer))
         return Turn(turn=number, action=action, count=self.count, ruling=ruling)
 
+    def count_misses(self, misses: int) -> None:
+        """In `Env`, moves that got no answer cost a turn each, and can use the round up."""
+        self.misses = misses
+        if not self.outcome and self.count + misses >= self.rules.failure_score:
+            self._end("limit_exhausted")
+
     @property
     def _is_final(self) -> bool:
         return self.count >= self.rules.limit

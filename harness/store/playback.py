@@ -33,6 +33,8 @@ def recompute(played: Round, rules: Rules) -> Outcome | None:
     if not played.end:
         return None
     stored, number = played.end.outcome, len(played.replies)
+    if number == len(played.turns):
+        state.count_misses(stored.misses)
     got: object = state.outcome or "the round goes on"
     if number > len(played.turns):
         got = _submit(played, state, number)

@@ -49,11 +49,20 @@ def test_a_miss_costs_a_turn_and_the_round_goes_on(place):
     assert (run["score"], run["estimate"]) == (3, True)
 
 
-def test_a_policy_that_only_misses_loses(place):
+def test_a_round_that_misses_use_up_is_lost_and_can_be_saved(place):
     env = Env(place.root)
     env.reset("Einstein")
-    steps = [env.step(Ask("Tall?")) for _ in range(7)]
+    steps = [env.step(Ask("Tall?"), cost=0.5) for _ in range(7)]
     assert [step.score for step in steps] == [None] * 6 + [7]
+    env.save("r")
+    env.reset("Einstein")
+    steps = [env.step(Ask(question), cost=0.5) for question in ["Tall?"] * 6 + ["Alive?"]]
+    assert [step.ending for step in steps] == [None] * 6 + ["limit_exhausted"]
+    env.save("r")
+    assert place.json("replay", "r")["diverged"] == []
+    assert place.json("score", "r")["runs"][0]["score"] == 7
+    assert place.json("score", "r")["runs"][0]["cost"]["guesser"] == 14 * 0.5
+    assert place.json("explain", "r")["runs"][0]["parts"]["penalty"] == 6.5
 
 
 def test_a_round_is_saved_under_its_own_number_with_its_cost_and_no_key(place, monkeypatch):

@@ -59,6 +59,27 @@ def test_it_finds_the_gain_without_showing_a_name_or_playing_a_test_subject(empt
     assert used["runs"][0]["score"] == good["score"]
 
 
+def test_confirm_tries_the_winner_on_test_subjects_and_more_money_does_not_change_it(
+    empty, provider, data
+):
+    world = Coached(empty, provider, data, subjects=24)
+    world.offer(GOOD, f"{GOOD} {IDLE}")
+    short = optimize(empty, 20, "--confirm", cap=0.4, status=3)
+    assert (short["best"], len(short["candidates"])) == (1, 2)
+    assert (short["confirmation"]["status"], short["spent"] <= 0.4) == ("undecided", True)
+    assert any("Raise --max-cost" in why for why in short["paused"])
+
+    provider.seen.clear()
+    found = optimize(empty, 20, "--confirm")
+    confirmation = found["confirmation"]
+    assert (confirmation["status"], confirmation["difference"]) == ("confirmed", -3)
+    assert provider.calls("optimizer", "stand") == []
+    assert found["left"] == pytest.approx(5 - short["spent"] - found["spent"])
+    for run in confirmation["runs"]:
+        assert {name.split("/")[0] for name in empty.transcripts(run)} <= set(world.nouns[2::3])
+    assert {run["run"] for run in empty.json("score")["runs"]} == set(confirmation["runs"])
+
+
 def test_a_name_in_a_question_is_hidden_whole_or_in_part(empty, provider, world):
     empty.edit("subjects/things.csv", f"\n{world.nouns[0]},", f"\nGrand Vizier {world.nouns[0]},")
     question = f"Is it a VIZIER's, or like {world.nouns[2]}s?"
@@ -86,7 +107,7 @@ def test_advice_that_names_a_subject_is_thrown_out(empty, provider, world):
     assert remarks[3:] == [f"names {test}", f"names {', '.join(sorted([dev, train]))}"]
     assert {one["run"] for one in found["candidates"][1:]} == {None}
     assert Path(found["prompt"]).read_text("utf-8") == system_prompt(empty.workspace.rules())
-    assert test not in played(empty)
+    assert (found["confirmation"]["status"], test in played(empty)) == ("undecided", False)
 
 
 def test_every_stop_resumes_to_the_same_end_and_nothing_is_paid_for_twice(
@@ -130,7 +151,7 @@ def test_it_stops_short_of_a_candidate_that_the_cap_could_not_finish(empty, worl
     assert (found.finished, found.best) == (True, 0)
     assert 2 < len(found.candidates) < 6
     assert 0 < found.left == pytest.approx(0.35 - found.spent)
-    best = f"best score so far: {found.candidates[0].shown}, ${found.left:.2f} left"
+    best = f"best score so far {found.candidates[0].shown}, ${found.left:.2f} left"
     assert best in [state for state in states if "best" in state][-1]
 
 
