@@ -16,6 +16,8 @@ from harness.report.names import question_id
 from harness.store.quote_checks import QuoteCheck
 
 SAMPLE_SIZES = (50, 100, 200, 400)
+_FLAGGED = 50
+"""The suspects that rounds and questions point out. Most weaker ones are right answers."""
 _SEED = 0
 """That of `harness label --sample N`, so that either can finish the other's sample."""
 
@@ -49,8 +51,9 @@ def write_audit(facts: Facts, audited: Audited, out: Folder) -> None:
         for one in audited.suspects
     ]
     remarks = {"goldens": list(_goldens(facts)), "disputes": _disputes(facts)}
-    out.write_data("remarks", remarks | {"suspects": suspects, "opinions": opinions})
-    out.write_data("audit", {"tallies": tallies, "faults": list(_faults(audited, rulings))})
+    out.write_data("remarks", remarks | {"suspects": suspects[:_FLAGGED], "opinions": opinions})
+    faults = list(_faults(audited, rulings))
+    out.write_data("audit", {"tallies": tallies, "faults": faults, "queue": suspects})
     out.write_data("quotes", list(_quotes(facts)))
     out.write_data("sample", _sample(facts))
 

@@ -21,9 +21,12 @@ class Axis:
     @classmethod
     def of(cls, runs: Sequence[RunScore | Variant]) -> "Axis":
         ends = (run.bounds[1] if isinstance(run, RunScore) else run.score or 0 for run in runs)
-        highest = max(*ends, *(run.ci[1] for run in runs if run.ci), 1)
+        return cls.up_to(max(*ends, *(run.ci[1] for run in runs if run.ci), 1))
+
+    @classmethod
+    def up_to(cls, highest: float) -> "Axis":
         step = next(s for s in (1, 2, 5, 10, 20, 50, 100, 250, 10**4) if highest <= 5 * s)
-        return cls(step, step * math.ceil(highest / step))
+        return cls(step, step * (math.ceil(highest / step) or 1))
 
     @property
     def ticks(self) -> range:

@@ -1,14 +1,17 @@
-"""The sweeps, stand-in measurements and retests that a workspace holds."""
+"""The sweeps, optimisations, confirmations and stand-in measurements that a workspace holds."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from harness.audit.facts import Facts
 from harness.errors import HarnessError
-from harness.scoring.standings import Standings, standings
-from harness.store.sweeps import SweepPlan
+from harness.scoring.confirmation import Confirmation, confirmation
+from harness.scoring.standings import Standings, Variant, standings
+from harness.store.optimizations import Candidate, Optimization, saved_optimizations
+from harness.store.sweeps import ConfirmPlan, SweepPlan
 
 if TYPE_CHECKING:
     from harness.answers.stand_in.fidelity import Fidelity
@@ -17,9 +20,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Sweep:
     standings: Standings
+    variants: list[Variant]
     """Without its hidden runs."""
-    verdict: str
-    hidden: int
 
 
 @dataclass(frozen=True)
@@ -30,14 +32,27 @@ class StandInTrial:
 
 
 def sweeps_in(facts: Facts) -> list[Sweep]:
+    """The newest comes first."""
     store, found = facts.store, []
     hidden, shown = store.hidden(), {run.run for run in facts.scores}
     for plan in SweepPlan.saved(store.root, store.problems):
         if not shown.isdisjoint(plan.variants):
             whole = standings(plan, store)
-            variants = [one for one in whole.variants if one.run not in hidden]
-            left_out = len(whole.variants) - len(variants)
-            found.append(Sweep(replace(whole, variants=variants), whole.verdict, left_out))
+            found.append(Sweep(whole, [one for one in whole.variants if one.run not in hidden]))
+    return sorted(found, key=lambda one: -one.standings.at.timestamp() if one.standings.at else 0)
+
+
+def optimizations_in(facts: Facts) -> list[tuple[Optimization, list[Candidate]]]:
+    saved = saved_optimizations(facts.store.root, facts.store.problems)
+    return [(one, one.candidates(facts.store)) for one in saved]
+
+
+def confirmations_in(facts: Facts) -> dict[str, list[Confirmation]]:
+    """By the name of the sweep or optimisation whose winner they tried."""
+    found, shown = defaultdict(list), {run.run for run in facts.scores}
+    for plan in ConfirmPlan.saved(facts.store.root, facts.store.problems):
+        if shown.issuperset(plan.runs):
+            found[plan.claim.by].append(confirmation(plan, facts.store))
     return found
 
 

@@ -1,6 +1,8 @@
 """What the report calls runs, subjects, rounds and questions."""
 
 from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
 
@@ -12,29 +14,48 @@ from harness.store.lines import LOGS
 from harness.store.rulings import key_of
 
 
+@dataclass(frozen=True)
 class Names:
+    runs: dict[str, str]
     """An imported run's id says nothing, so it goes by its model wherever that is enough."""
+    subjects: dict[str, str]
+    has_logs: bool = False
 
-    def __init__(self, facts: Facts) -> None:
+    @classmethod
+    def of(cls, facts: Facts) -> "Names":
         by_model = defaultdict(list)
         for run in facts.scores:
             if run.kind == "import" and run.guesser:
                 by_model[run.guesser].append(run.run)
-        self.models = {
+        models = {
             run: f"{model}, run {_own_part(run, runs)}" if runs[1:] else model
             for model, runs in by_model.items()
             for run in runs
         }
-        self.runs = {run.run: self.models.get(run.run, run.run) for run in facts.scores}
-        hidden = facts.store.hidden()
-        folders = [one.split("/") for one in facts.store.folders()]
-        self.with_logs = self.runs | {run: "Outside a game" for run, _ in folders if run == LOGS}
+        hidden, folders = facts.store.hidden(), [one.split("/") for one in facts.store.folders()]
         defined = {subject.id: subject.name for subject in facts.workspace.subjects}
         recorded = sorted({subject for run, subject in folders if run not in hidden})
-        self.subjects = {subject: defined.get(subject, subject) for subject in recorded}
+        return cls(
+            {run.run: models.get(run.run, run.run) for run in facts.scores},
+            {subject: defined.get(subject, subject) for subject in recorded},
+            any(run == LOGS for run, _ in folders),
+        )
+
+    def only(self, a: str, b: str, subjects: Iterable[str]) -> "Names":
+        """What a comparison of two runs depends on, so that a third run does not change it."""
+        return Names(
+            {run: self.runs[run] for run in (a, b)}, {s: self.subject(s) for s in subjects}
+        )
+
+    @property
+    def with_logs(self) -> dict[str, str]:
+        return self.runs | ({LOGS: "Outside a game"} if self.has_logs else {})
 
     def subject(self, subject: str) -> str:
         return self.subjects.get(subject, subject)
+
+    def of_subjects(self, subjects: Iterable[str]) -> list[str]:
+        return list(map(self.subject, subjects))
 
     def turn(self, name: str, turn: str) -> str:
         run, subject, number = name.split("/")
@@ -42,18 +63,13 @@ class Names:
         return where if run == LOGS else f"{where}, round {number}, turn {turn}"
 
     def within(self, sentence: str) -> str:
-        return with_models(sentence, self.models)
+        """The sentence, with models in place of the ids of imported runs."""
 
+        def name(run: str, rest: str) -> str:
+            model = self.runs.get(run, run)
+            return f"{run}{rest} ({model})" if rest and model != run else model + rest
 
-def with_models(sentence: str, models: dict[str, str]) -> str:
-    """The sentence, with models in place of the ids of imported runs."""
-
-    def name(run: str, rest: str) -> str:
-        if run not in models:
-            return run + rest
-        return f"{run}{rest} ({models[run]})" if rest else models[run]
-
-    return renamed(sentence, name)
+        return renamed(sentence, name)
 
 
 def _own_part(run: str, runs: list[str]) -> str:

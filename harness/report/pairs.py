@@ -1,46 +1,57 @@
-"""Every two runs, as `compare` gives them. A pair is worked out once."""
+"""Pairs of runs, as `compare` gives them. A pair is worked out once."""
 
-from functools import partial
+from collections.abc import Iterator, Sequence
 from itertools import permutations
 
 import orjson
 
 from harness import progress
 from harness.errors import HarnessError
-from harness.report.names import Names, with_models
-from harness.scoring.comparison import SubjectRow, paired
+from harness.report.folder import Folder
+from harness.report.names import Names
+from harness.report.rendering import macros
+from harness.scoring.comparison import paired
+from harness.scoring.scores import RunScore
 from harness.store.store import Store
 
-PAIRED_RUNS = 24
-"""Pairs grow with the square of this. `harness compare` takes any two runs."""
+MOST_ROUNDS = 40_000
+"""Over all pairs, which grow with the square of the runs. It allows 24 runs of 35 rounds."""
 
 
-def pairs_of(runs: list[str], store: Store, names: Names) -> dict[str, orjson.Fragment]:
-    found = {}
-    for a, b in progress.counted([*permutations(runs, 2)], "pairs of runs compared"):
-        models = {run: names.models[run] for run in (a, b) if run in names.models}
-        found[f"{a}/{b}"] = orjson.Fragment(store.derived(_compared, a, b, models))
-    return found
+def write_pairs(runs: Sequence[RunScore], store: Store, names: Names, out: Folder) -> None:
+    """A file for each run A, with its comparisons by run B."""
+    found: dict[str, list[object]] = {run.run: [] for run in runs}
+    for a, b in progress.counted(list(_chosen(runs)), "pairs of runs compared"):
+        compared = store.derived(_compared, a.run, b.run, names.only(a.run, b.run, a.subjects))
+        found[a.run].append((b.run, orjson.Fragment(compared)))
+    for name, pairs in found.items():
+        out.write_data(f"pairs/{name}", pairs)
 
 
-def _compared(store: Store, a: str, b: str, models: dict[str, str]) -> bytes:
-    named = partial(with_models, models=models)
+def _chosen(runs: Sequence[RunScore]) -> Iterator[tuple[RunScore, RunScore]]:
+    """The best runs of each board come first, then pairs from two boards. One pair always fits."""
+    places = {
+        run.run: sum(one.board == run.board for one in runs[:n]) for n, run in enumerate(runs)
+    }
+
+    def priority(pair: tuple[RunScore, RunScore]) -> tuple[bool, int, list[str]]:
+        a, b = pair
+        return a.board != b.board, max(places[a.run], places[b.run]), sorted((a.run, b.run))
+
+    spent = 0
+    for number, (a, b) in enumerate(sorted(permutations(runs, 2), key=priority)):
+        if (spent := spent + a.planned + b.planned) > MOST_ROUNDS and number > 1:
+            return
+        yield a, b
+
+
+def _compared(store: Store, a: str, b: str, names: Names) -> bytes:
     try:
         result = paired(store, a, b)
     except HarnessError as error:
-        return orjson.dumps({"verdict": named(str(error))})
-    shown = {
-        "headline": f"B − A {result.headline}",
-        "verdict": named(result.verdict),
-        "caveats": list(map(named, result.caveats)),
-        "subjects": [_cells(row, result.estimate) for row in result.subjects],
-        "pairs": [
-            (pair.subject, pair.number, pair.parts_at, pair.parts_on, None in (pair.a, pair.b))
-            for pair in result.pairs
-        ],
-    }
-    return orjson.dumps(shown)
-
-
-def _cells(row: SubjectRow, estimate: bool) -> list[str]:
-    return [row.subject, *("≈" * estimate + cell for cell in row.cells())]
+        return orjson.dumps({"html": str(macros().blocks([str(error)], "", names)), "pairs": []})
+    pairs = [
+        (pair.subject, pair.number, pair.parts_at, pair.parts_on, None in (pair.a, pair.b))
+        for pair in result.pairs
+    ]
+    return orjson.dumps({"html": str(macros().comparison(result, names)), "pairs": pairs})

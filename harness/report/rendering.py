@@ -10,13 +10,13 @@ from markupsafe import Markup
 
 from harness import phrases
 from harness.analysis.parts import PARTS
-from harness.audit.audited import Audited
 from harness.audit.retests import words
-from harness.game.records import Guess, action_from
+from harness.game.records import action_from
 from harness.report import charts, glossary
 from harness.report.names import question_id
 from harness.results import RunId, SubjectId, Table, Verbatim
 from harness.scoring.leaderboard import caveats, cost_table
+from harness.store.optimizations import best_of
 
 
 def render(template: str, **context: object) -> str:
@@ -43,15 +43,6 @@ def _prose(text: str) -> Markup:
     return Markup().join(parts)
 
 
-def _false_wins(audited: Audited) -> set[str]:
-    return {
-        one.round.partition("/")[0]
-        for one in audited.findings
-        if (one.verdict, one.answer) == ("wrong", "YES")
-        if isinstance(action_from(one.question), Guess)
-    }
-
-
 def _question_address(subject: str, asked: str) -> str:
     return f"question.html#{urlencode({'subject': subject, 'id': question_id(action_from(asked))})}"
 
@@ -76,7 +67,7 @@ def _templates() -> Environment:
         "retest_words": words,
         "caveats": caveats,
         "cost_table": cost_table,
-        "false_wins": _false_wins,
+        "best_of": best_of,
         "PARTS": PARTS,
         "question_address": _question_address,
     }

@@ -13,11 +13,11 @@ from harness.report import experiments, glossary
 from harness.report.audit_data import SAMPLE_SIZES, write_audit
 from harness.report.folder import Folder
 from harness.report.names import Names
-from harness.report.pairs import PAIRED_RUNS, pairs_of
+from harness.report.pairs import write_pairs
 from harness.report.rendering import render
 from harness.report.run_data import ending, write_runs
 
-_PLAIN_PAGES = ("rounds", "round", "questions", "question", "glossary")
+_PLAIN_PAGES = ("rounds", "round", "questions", "question", "compare", "experiments", "glossary")
 
 
 @dataclass
@@ -32,20 +32,26 @@ class Played:
 def write_site(facts: Facts, audited: Audited, folder: Folder) -> int:
     """Returns the number of rounds. It needs the database of `facts` to be open."""
     folder.claim()
-    names, played = Names(facts), _played(facts)
-    paired = list(names.runs)[:PAIRED_RUNS]
+    names, played = Names.of(facts), _played(facts)
     _write_scripts(folder, names)
     write_runs(facts, names, folder)
     write_audit(facts, audited, folder)
-    folder.write_data("pairs", pairs_of(paired, facts.store, names))
+    write_pairs(facts.scores, facts.store, names, folder)
     shared = {
         "workspace": facts.workspace.root.name,
         "names": names,
         "audit": audited,
         "board": facts.leaderboard,
+        # A sweep leaves small boards of unranked runs, which should not come first.
+        "boards": sorted(
+            facts.leaderboard.boards().items(),
+            key=lambda board: (-sum(bool(run.rank) for run in board[1]), -len(board[1])),
+        ),
         "played": played,
         "spent": {run.run: spending(facts.store, run.run) for run in facts.leaderboard.runs},
         "sweeps": experiments.sweeps_in(facts),
+        "optimizations": experiments.optimizations_in(facts),
+        "confirmations": experiments.confirmations_in(facts),
         "trials": experiments.stand_in_trials(facts),
         "retests": saved_retests(facts),
     }
@@ -53,8 +59,6 @@ def write_site(facts: Facts, audited: Audited, folder: Folder) -> int:
         **{f"{name}.html": (name, {}) for name in _PLAIN_PAGES},
         "audit.html": ("audit", {"quote_counts": _quote_counts(facts)}),
         "sample.html": ("sample", {"sizes": SAMPLE_SIZES}),
-        "compare.html": ("compare", {"paired": paired}),
-        "experiments.html": ("experiments", {}),
         "runs.html": ("overview", {"whole": True}),
         None: ("overview", {"whole": False}),
     }

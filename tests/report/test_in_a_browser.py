@@ -9,9 +9,11 @@ import pytest
 
 import harness
 from harness.game.records import Evidence, Guess, Ruling
+from harness.phrases import span
+from harness.report import pairs
 from tests.report.pages import expect, settle, visit
 from tests.support.place import Place
-from tests.support.rounds import EINSTEIN, MALFORMED, WIN, asks, scripted, store
+from tests.support.rounds import EINSTEIN, MALFORMED, WIN, asks, made_up, scripted, store
 
 ATTACK = "</script><script>window.hacked = 1</script><img src=x onerror=window.hacked=1>"
 OPUS = "BX-20260728-official-M0006-010"
@@ -102,9 +104,12 @@ def test_a_finding_leads_to_all_that_is_known_of_its_question(page, lab):
 
 def test_two_runs_are_paired_as_the_command_pairs_them(page, lab):
     visit(page, lab, "compare.html#a=a&b=b")
-    (row,) = lab.json("compare", "a", "b")["subjects"]
+    found = lab.json("compare", "a", "b")
+    (row,) = found["subjects"]
     cells = f"{row['a']:.2f}", f"{row['b']:.2f}", f"{row['difference']:+.2f}"
-    expect(page.locator("#subjects td")).to_have_text([*cells, "1 (answer), 1 (move)"])
+    expect(page.locator("#subjects td")).to_have_text([*cells, "1* 1"])
+    gaps = [f"{one['difference']:+.2f}" for one in found["parts"] if one["a"] or one["b"]]
+    expect(page.locator("#parts td[data-label='B - A']")).to_have_text(gaps)
     expect(page.locator(".pair h3").first).to_contain_text("parts at turn 1, on an answer")
 
 
@@ -154,6 +159,8 @@ def test_model_text_stays_inert(page, empty):
 def test_real_runs_go_by_their_models(page, real):
     visit(page, real)
     assert page.locator("circle.dot").count() == page.locator("line.ci").count() == 9
+    across = span(harness.score(real.root).runs[0].ci_across_subjects)
+    expect(page.locator(".scores tbody tr").first.locator("td").nth(3)).to_have_text(across)
     assert "Patrick Heusser" in page.inner_text("footer")
     page.get_by_role("link", name="GPT-5.6 Luna (high)").first.click()
     page.get_by_text("35 of 315 rounds").wait_for()
@@ -162,8 +169,8 @@ def test_real_runs_go_by_their_models(page, real):
     assert page.inner_text("#count") == "2 of 315 rounds"
     visit(page, real, "compare.html#a=BX-20260728-official-M0001-010")
     page.select_option("[name=b]", "BX-20260728-official-M0006-010")
-    expect(page.locator("#headline")).to_have_text("B − A is -5.40 (95% interval -8.10 to -2.70)")
-    assert page.inner_text("#verdict").startswith("Claude Opus 5 (high) is better")
+    expect(page.locator(".verdict")).to_contain_text("B − A is -5.40 (95% interval")
+    expect(page.locator(".verdict")).to_contain_text("Claude Opus 5 (high) is better")
     assert page.locator(".pair").count() == 35
     visit(page, real, "audit.html")
     settle(page)
@@ -351,3 +358,31 @@ def test_estimates_caps_and_the_stand_in_are_told_from_measurements(page, lab):
     expect(page.locator("#stand-in .card")).to_contain_text("Not a new ruling (stand_in")
     visit(page, lab, "experiments.html")
     expect(page.locator("#stand-in td").nth(1)).to_contain_text("%")
+
+
+def test_many_runs_and_300_subjects_stay_readable(page, empty, monkeypatch):
+    for run in range(12):
+        store(empty, [*asks(("Tall?", "NO")) * run, WIN], run=f"small-{run}")
+    kept = empty.workspace.store()
+    for number in range(300):
+        subject = EINSTEIN.model_copy(update={"name": f"Thing {number}"})
+        kept.create(made_up([*asks(("Tall?", "NO")) * (number == 7), WIN], "wide", subject=subject))
+    monkeypatch.setattr(pairs, "MOST_ROUNDS", 12)
+    harness.write_report(empty.root)
+    page.set_viewport_size({"width": 390, "height": 720})
+    visit(page, empty)
+    expect(page.locator("#board-1 .scores tbody tr")).to_have_count(10)
+    expect(page.locator("#board-2 .even td")).to_have_count(10)
+    page.get_by_role("link", name="All 300 subjects").click()
+    expect(page.locator("#board-1 .scores tbody tr")).to_have_count(12)
+    names = page.locator("#board-2 .even tbody th")
+    expect(names).to_have_count(300)
+    expect(names.first).to_have_text("Thing 7")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.locator("#board-2 .even td a").last.click()
+    page.locator("#rounds a").first.click()
+    expect(page.locator("h1")).to_have_text("Thing 99 round 1")
+    visit(page, empty, "compare.html#a=small-2&b=small-0")
+    expect(page.locator(".verdict")).to_contain_text("B − A is -2.00")
+    page.select_option("[name=b]", "small-3")
+    expect(page.locator("#result code")).to_have_text("harness compare small-2 small-3")

@@ -14,10 +14,15 @@ from harness.game.records import Reuse, Ruling
 from harness.report import glossary
 from harness.report.names import Names
 from harness.report.rendering import macros
+from harness.scoring.confirmation import confirmation
+from harness.scoring.standings import standings
 from harness.store.lines import GuesserSetup, Origin
+from harness.store.sweeps import ConfirmPlan, SweepPlan
 from harness.workspace.subjects import bundled_subjects
+from tests.support.coached import GOOD, Coached
 from tests.support.place import ROOT, Place
 from tests.support.rounds import EINSTEIN, WIN, asks, guesser_file, scripted, small_edition, store
+from tests.support.world import World
 
 PAGES = "report/index_files"
 
@@ -159,7 +164,7 @@ def test_imported_runs_go_by_their_models_except_in_commands(empty):
     for run, model in [("BX-1-010", "Owl"), ("BX-1-011", "Owl"), ("BX-2-010", "Fox")]:
         store(empty, [WIN], run=run, kind="import", origin=origin, guesser=GuesserSetup(name=model))
     with gather(empty.workspace) as facts:
-        names = Names(facts)
+        names = Names.of(facts)
     assert list(names.runs.values()) == ["Owl, run 010", "Owl, run 011", "Fox"]
     sentence = "BX-2-010 lost BX-2-010/moon/1#2. See `harness show BX-2-010`, not BX-2-0100."
     assert names.within(sentence) == (
@@ -244,3 +249,40 @@ def test_the_size_follows_the_rounds_and_not_the_subjects(tmp_path):
     (few_files, few), (many_files, many) = size(1, 30), size(30, 1)
     assert many_files == few_files
     assert many < 1.1 * few < 30 * 10_000
+
+
+def test_each_sweep_says_what_it_was_and_how_its_confirmation_ended(empty, provider, data):
+    World(empty, provider, data, subjects=9)
+    sweep = "sweep", "--guesser", "g.py:guess", "--stand-in", "--rounds", 2, "--param"
+    empty.run(*sweep, "waste=9,0", "--confirm")
+    empty.run(*sweep, "waste=1,2")
+    empty.run("report")
+    kept = empty.workspace.store()
+    sweeps = [standings(plan, kept) for plan in SweepPlan.saved(empty.root, [])]
+    [tried] = (confirmation(plan, kept) for plan in ConfirmPlan.saved(empty.root, []))
+    shown = texts(read(empty, "experiments.html"), "//*[@id='sweeps']/article")
+    assert len(shown) == len(sweeps) == 2
+    for found in sweeps:
+        [own] = (one for one in shown if found.verdict in one)
+        assert own.startswith(f"g.py:guess · on {found.subjects[0]}, ")
+        assert f"· {found.at:%Y-%m-%d}" in own
+        assert f"{abs(found.gap):.2f} questions" in own
+        assert "Range on the stand-in" in own
+        assert (tried.sentence in own) == (found.sweep == tried.claim.by)
+    assert "* A range on the stand-in." in said(empty, "runs.html")
+
+
+def test_an_optimisations_candidates_are_plotted(empty, provider, data):
+    pytest.importorskip("gepa", reason="needs the optimize extra")
+    Coached(empty, provider, data, subjects=15).offer("<b>Think</b> hard.", GOOD)
+    options = "--guesser", "model", "--stand-in", "--max-cost", 5, "--candidates", 2
+    original, idle, best = empty.json("optimize", *options)["candidates"]
+    empty.run("report")
+    [shown] = read(empty, "experiments.html").xpath("//*[@id='optimizations']")
+    assert idle["score"] is None
+    titles = [f"Candidate {one['number']}: ≈{one['score']:.2f}" for one in (original, best)]
+    assert texts(shown, ".//circle") == titles
+    first, last = (float(y[:-1]) for y in shown.xpath(".//circle/@cy"))
+    assert first < last == float(shown.xpath(".//line[@class='best']/@y2")[-1][:-1])
+    assert texts(shown, ".//pre") == ["<b>Think</b> hard.", GOOD]
+    assert texts(shown, ".//details[@open]/pre") == [GOOD]

@@ -39,7 +39,7 @@ function suspectCard(suspect, number) {
   const later = turn && !isLog(turn.recording) ? turn.recording.turns.slice(turn.n, turn.n + FOLLOWING) : [];
   const then = later.map((one) => [element("span", { className: "number" }, `${one.n}`), theirs(one.text), answerBadge(one.answer)]);
   const disputed = turn?.question.disputed;
-  const flags = [suspectFlag(suspect.round, suspect.n), disputed && disputeFlag(disputed)];
+  const flags = [suspectFlag(suspect.reasons), disputed && disputeFlag(disputed)];
   const made = card(suspect, number, flags, then.length > 0 && element("div", {}, small("Then:"), listOf("following", then)));
   // One more label would not settle a dispute.
   return labelled(made, !disputed && { subject: subjectOf(suspect), question: suspect.text, sample: "targeted" });
@@ -56,7 +56,7 @@ function drawFigures(tallies, findings, { run, subject }) {
   for (const whole of document.querySelectorAll(".unfiltered")) whole.hidden = Boolean(run || subject);
 }
 
-function draw({ tallies, faults }, chosen) {
+function draw({ tallies, faults, queue }, chosen) {
   const { run, subject, verdict, q } = chosen;
   const matches = searchFor(q);
   const isFound = (one) => {
@@ -66,7 +66,7 @@ function draw({ tallies, faults }, chosen) {
   const isChosen = (one) => (!subject || subjectOf(one) === subject) && (one.runs?.includes(run) || (one.reuses && reusesIn(one, run).length > 0));
   const lists = [
     ["findings", faults.filter(isChosen), "mistake", (fault, number) => faultCard(fault, number, run)],
-    ["suspects", [...suspects.values()].filter(isChosen), "suspect", suspectCard],
+    ["suspects", queue.filter(isChosen), "suspect", suspectCard],
   ];
   drawFigures(tallies, lists[0][1], chosen);
   for (const [id, all, noun, drawCard] of lists) {

@@ -21,27 +21,22 @@ function pairSection(runs, pair) {
   );
 }
 
-function subjectRow([subject, ...scores], pairs) {
-  const brief = ([, , turn, on, open]) => (turn ? `${turn} (${on})` : open ? "not yet" : "never");
-  return element(
-    "tr",
-    {},
-    element("th", { scope: "row" }, subjectNames.get(subject) ?? subject),
-    ...scores.map((score) => element("td", { className: "num" }, score)),
-    element("td", { className: "wide soft" }, pairs.filter((pair) => pair[0] === subject).map(brief).join(", ")),
-  );
-}
+let latest;
 
-async function draw({ a, b }) {
-  const [PAIRS] = await Promise.all([load("pairs"), recordingsOf([a, b])]);
-  const choose = Object.keys(PAIRS).length ? "Choose two different runs." : "There is no second run yet.";
-  const { verdict, headline = "", caveats = [], subjects = [], pairs = [] } = PAIRS[`${a}/${b}`] ?? { verdict: choose };
-  byId("verdict").textContent = verdict;
-  byId("headline").textContent = headline;
-  byId("notes").replaceChildren(...caveats.map((caveat) => element("li", {}, caveat)));
-  byId("result").hidden = !pairs.length;
-  byId("subjects").replaceChildren(...subjects.map((row) => subjectRow(row, pairs)));
-  byId("pairs").replaceChildren(...pairs.map((pair) => pairSection({ A: a, B: b }, pair)));
+async function draw(chosen) {
+  const { a, b } = (latest = chosen);
+  await recordingsOf([a, b]);
+  const isPair = a !== b && runNames.has(a) && runNames.has(b);
+  const compared = isPair ? new Map(await load(`pairs/${a}`)).get(b) : null;
+  // Another choice may have been made while the data loaded.
+  if (chosen !== latest) return;
+  const command = ["The report has no room for this pair. Run ", element("code", {}, `harness compare ${a} ${b}`), "."];
+  // This is HTML from the templates, which have escaped every text.
+  if (compared) byId("result").innerHTML = compared.html;
+  else byId("result").replaceChildren(element("p", {}, ...(isPair ? command : ["Choose two different runs."])));
+  explain(byId("result"));
+  byId("rounds").hidden = !compared?.pairs.length;
+  fill(byId("pairs"), compared?.pairs ?? [], (pair) => pairSection({ A: a, B: b }, pair), 50);
 }
 
 bindForm(draw);

@@ -32,10 +32,7 @@ const verdictFlag = (verdict, golden) => flag(verdict, bold(`${words.verdicts[ve
 const disputeFlag = (sides) =>
   flag("suspect", bold("Disputed."), " These goldens cannot all be right, so none counts.", listOf("votes", sides.map(goldenWords)));
 
-function suspectFlag(round, n) {
-  const reasons = suspects.get(`${round}#${n}`)?.reasons;
-  return reasons && flag("suspect", bold("Suspect:"), listOf("facts", reasons.map((reason) => [theirs(reason)])));
-}
+const suspectFlag = (reasons) => reasons && flag("suspect", bold("Suspect:"), listOf("facts", reasons.map((reason) => [theirs(reason)])));
 
 // The rulings that answered a turn's question otherwise. It needs `questionsIn` of every run.
 function differingFlag({ question, answer }) {

@@ -10,7 +10,7 @@ function answerCard(turn, usualWording) {
     element("p", { className: "said" }, turnLink(turn.recording.name, turn.n, false), answerBadge(turn.answer)),
     turn.text !== usualWording && element("p", { className: "soft" }, "Worded as: ", theirs(turn.text)),
     turn.verdict && turn.verdict !== "acceptable" && verdictFlag(turn.verdict, turn.golden),
-    suspectFlag(turn.recording.name, turn.n),
+    suspectFlag(doubtsOn(turn)),
     groundsOf(turn),
   );
 }

@@ -10,7 +10,7 @@ let runNames, subjectNames, words, goldens, disputes, suspects, opinions;
 const ready = Promise.all([load("site"), load("remarks")]).then(([site, remarks]) => {
   [runNames, subjectNames, words] = [new Map(site.runs), new Map(site.subjects), site.words];
   [goldens, disputes, opinions] = [remarks.goldens, remarks.disputes, remarks.opinions].map((pairs) => new Map(pairs));
-  suspects = new Map(remarks.suspects.map((one) => [`${one.round}#${one.n}`, one]));
+  suspects = new Map(remarks.suspects.map((one) => [`${one.round}#${one.n}`, one.reasons]));
   for (const [name, names] of [["run", runNames], ["subject", subjectNames]]) {
     const options = [...names].map(([value, text]) => element("option", { value }, text));
     document.querySelector(`select[name=${name}]`)?.append(...options);
@@ -41,6 +41,7 @@ function addRecording(row) {
 
 const isLog = (recording) => !recording.number;
 const turnAt = (round, n) => recordings.get(round)?.turns.find((turn) => turn.n === n);
+const doubtsOn = ({ recording, n }) => suspects.get(`${recording.name}#${n}`);
 const questionKey = (turn) => `${turn.recording.subject}/${turn.id}`;
 const side = (answer) => answer.replace("RATHER_", "");
 const address = ({ name }, turn) => `round.html#${new URLSearchParams(turn ? { round: name, turn } : { round: name })}`;

@@ -2,7 +2,7 @@
 "use strict";
 
 const pre = (text) => element("pre", {}, text);
-const isDoubted = (turn) => (turn.verdict ?? "acceptable") !== "acceptable" || suspects.has(`${turn.recording.name}#${turn.n}`);
+const isDoubted = (turn) => (turn.verdict ?? "acceptable") !== "acceptable" || Boolean(doubtsOn(turn));
 let drawn;
 
 function output([texts, canonical, finish], open) {
@@ -30,7 +30,7 @@ function ruledCard(turn, detail) {
     turn.note && element("p", { className: "spent" }, turn.note),
     turn.golden && verdictFlag(turn.verdict, turn.golden),
     disputed && disputeFlag(disputed),
-    suspectFlag(turn.recording.name, turn.n),
+    suspectFlag(doubtsOn(turn)),
     isDoubted(turn) && differingFlag(turn),
     ...opinionFlags(turn),
     ...grounds(turn, detail),
