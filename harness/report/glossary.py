@@ -2,41 +2,18 @@
 
 import sys
 import tomllib
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 
-
-@dataclass(frozen=True)
-class Term:
-    group: str
-    name: str
-    means: str
-    used_as: str | None = None
-
-    @property
-    def id(self) -> str:
-        return self.name.lower().replace(" ", "-")
-
-
-TERMS = [
-    Term(group, name, **fields)
-    for group, terms in tomllib.loads(
-        Path(__file__).with_suffix(".toml").read_text("utf-8")
-    ).items()
-    for name, fields in terms.items()
-]
-
-
-def groups() -> Iterator[tuple[str, Iterator[Term]]]:
-    return groupby(TERMS, lambda term: term.group)
+GROUPS: dict[str, dict[str, dict[str, str]]] = tomllib.loads(
+    Path(__file__).with_suffix(".toml").read_text("utf-8")
+)
+"""By group and term, what it `means`, and perhaps what it is `used_as`."""
 
 
 def as_markdown() -> str:
     parts = ["<!-- Made from harness/report/glossary.toml. Edit that file. -->\n# Glossary"]
-    for group, terms in groups():
-        parts += f"## {group}", *(f"### {term.name}\n\n{term.means}" for term in terms)
+    for group, terms in GROUPS.items():
+        parts += f"## {group}", *(f"### {name}\n\n{term['means']}" for name, term in terms.items())
     return "\n\n".join(parts) + "\n"
 
 

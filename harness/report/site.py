@@ -48,6 +48,7 @@ def write_site(facts: Facts, audited: Audited, folder: Folder) -> int:
             key=lambda board: (-sum(bool(run.rank) for run in board[1]), -len(board[1])),
         ),
         "played": played,
+        "hidden": facts.store.hidden(),
         "spent": {run.run: spending(facts.store, run.run) for run in facts.leaderboard.runs},
         "sweeps": experiments.sweeps_in(facts),
         "optimizations": experiments.optimizations_in(facts),
@@ -74,8 +75,7 @@ def _write_scripts(folder: Folder, names: Names) -> None:
     words = {"verdicts": phrases.VERDICTS, "confirmations": phrases.CONFIRMATIONS}
     runs, subjects = list(names.with_logs.items()), list(names.subjects.items())
     folder.write_data("site", {"runs": runs, "subjects": subjects, "words": words})
-    terms = [{"id": term.id, **vars(term)} for term in glossary.TERMS if term.used_as]
-    folder.write_data("terms", terms)
+    folder.write_data("terms", glossary.GROUPS)
 
 
 def _played(facts: Facts) -> dict[str, Played]:

@@ -33,6 +33,8 @@ def test_a_word_opens_its_meaning_where_it_is_used(page, lab):
     expect(page.locator(":popover-open")).to_have_count(0)
     page.get_by_role("button", name="error rate").first.click()
     expect(page.locator(":popover-open")).to_contain_text("from a random sample")
+    page.locator(":popover-open a").click()
+    expect(page.locator(":target dt")).to_have_text("Error rate")
     page.evaluate("""async () => {
         const ours = "Goldens, a golden, x/panel and the Oracle's ";
         main.replaceChildren(element("p", {}, ours, theirs("sweep")));
@@ -377,11 +379,11 @@ def test_many_runs_and_300_subjects_stay_readable(page, empty, monkeypatch):
     expect(page.locator("#board-1 .scores tbody tr")).to_have_count(12)
     names = page.locator("#board-2 .even tbody th")
     expect(names).to_have_count(300)
-    expect(names.first).to_have_text("Thing 7")
+    expect(names.first).to_have_text("thing-7")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     page.locator("#board-2 .even td a").last.click()
     page.locator("#rounds a").first.click()
-    expect(page.locator("h1")).to_have_text("Thing 99 round 1")
+    expect(page.locator("h1")).to_have_text("thing-99 round 1")
     visit(page, empty, "compare.html#a=small-2&b=small-0")
     expect(page.locator(".verdict")).to_contain_text("B − A is -2.00")
     page.select_option("[name=b]", "small-3")

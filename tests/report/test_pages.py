@@ -47,7 +47,8 @@ def said(place, name="../index.html"):
 def test_the_manual_has_the_glossary_of_the_report(lab):
     remedy = "Run: python -m harness.report.glossary > docs/glossary.md"
     assert (ROOT / "docs/glossary.md").read_text("utf-8") == glossary.as_markdown(), remedy
-    assert texts(read(lab, "glossary.html"), "//dd") == [term.means for term in glossary.TERMS]
+    meanings = [term["means"] for terms in glossary.GROUPS.values() for term in terms.values()]
+    assert texts(read(lab, "glossary.html"), "//dd") == meanings
 
 
 def test_every_link_leads_somewhere(lab):

@@ -41,7 +41,8 @@ async function load(name) {
 
 // In our own sentences and headings, the first use of a term opens its meaning.
 async function explain(root) {
-  const terms = await load("terms");
+  const all = Object.values(await load("terms")).flatMap(Object.entries);
+  const terms = all.map(([name, term]) => ({ name, ...term })).filter((term) => term.used_as);
   const any = terms.map((term) => `(${term.used_as})`).join("|");
   const uses = new RegExp(`(?<![\\w/-])(?:${any})(?![\\w/-])([.,:;?)]*(?:'s)?)`, "g");
   for (const block of root.querySelectorAll("p, h2, h3, dt:not(.glossary *), thead th, .facts li, .legend li, .ours")) {
@@ -64,7 +65,8 @@ async function explain(root) {
   }
 }
 
-function termButton({ id, name, means }, word) {
+function termButton({ name, means }, word) {
+  const id = name.toLowerCase().replaceAll(" ", "-");
   if (!byId(`term-${id}`)) {
     const link = element("a", { href: new URL(`../glossary.html#${id}`, dataFolder) }, "Glossary");
     const properties = { id: `term-${id}`, className: "meaning", popover: "auto" };
