@@ -71,7 +71,6 @@ def deep20(
         config=GenerateConfig(
             response_schema=ResponseSchema(name="guesser_reply", json_schema=shape, strict=True)
         ),
-        display_name=f"deep20 (run {run})",
         metadata={"run": run},
     )
 

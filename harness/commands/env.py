@@ -237,7 +237,8 @@ class Env:
         It ends in the round's own number, or else in the next free one.
         """
         position, name, store = self._begun(), self._run(run), self.workspace.store()
-        store.refuse_a_taken_name(name)
+        if name not in store.runs():
+            store.refuse_a_taken_name(name)
         if not _takes(store, name, position.played):
             raise HarnessError(
                 f"Run {name} was not made by an Env with these settings. Choose another name."

@@ -1,5 +1,8 @@
 import asyncio
+import os
 import pickle
+import subprocess
+import sys
 
 import pytest
 
@@ -107,6 +110,24 @@ def test_it_goes_to_another_process_unless_it_has_a_cap(place, provider):
         env.reset("Einstein")
     with pytest.raises(HarnessError, match="a share of the cap"):
         pickle.dumps(Env(place.root, limits=harness.Limits(max_cost=1)))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_forked_workers_pay_for_a_question_once_and_leave_the_logs_whole(place, provider):
+    add_stand_in(place, provider)
+    script = """
+import multiprocessing, harness
+env = harness.Env(".", harness.Sourcing(stand_in=True))
+env.reset("Einstein")
+env.step(harness.Ask("Tall?"))
+def work(number):
+    return env.copy().step(harness.Ask(f"Clue {number % 3}?")).answer
+with multiprocessing.get_context("fork").Pool(3) as pool:
+    print(*pool.map(work, range(6), chunksize=1))
+"""
+    said = subprocess.check_output([sys.executable, "-c", script], cwd=place.root, text=True)
+    assert (said.split(), len(provider.seen)) == (["NO"] * 6, 4)
+    assert place.json("replay")["problems"] == []
 
 
 def test_copies_run_at_once_and_share_what_is_paid_for(place, provider):

@@ -11,6 +11,7 @@ from harness import progress
 from harness.game.briefing import system_prompt
 from harness.game.replies import render
 from tests.support.coached import GOOD, IDLE, Coached
+from tests.support.manual import follow, unprinted
 from tests.support.place import Place
 from tests.support.provider import Raw, chat
 
@@ -78,6 +79,14 @@ def test_confirm_tries_the_winner_on_test_subjects_and_more_money_does_not_chang
     for run in confirmation["runs"]:
         assert {name.split("/")[0] for name in empty.transcripts(run)} <= set(world.nouns[2::3])
     assert {run["run"] for run in empty.json("score")["runs"]} == set(confirmation["runs"])
+
+
+def test_its_page_prints_what_it_shows(empty, provider, data, monkeypatch):
+    world = Coached(empty, provider, data, subjects=24)
+    world.offer(IDLE, f"Try {world.nouns[2]} first.", GOOD)
+    monkeypatch.setattr("harness.commands.optimize.token_hex", lambda size: "b5d1292f")
+    monkeypatch.chdir(empty.root)
+    assert [unprinted(*shown) for shown in follow("optimize.md", monkeypatch)] == [[], []]
 
 
 def test_a_name_in_a_question_is_hidden_whole_or_in_part(empty, provider, world):
