@@ -48,7 +48,7 @@ class Search:
         spec_of: Callable[[str, str], RunSpec],
     ) -> None:
         self.saved, self._session, self._rewriter, self._spec_of = saved, session, rewriter, spec_of
-        self._asked = 0
+        self._asked, self._dev = 0, [(subject, 1) for subject in saved.dev]
         session.budget.require_prices([rewriter.model])
         self.runs: dict[str, Run] = {}
         """By advice. Opening one counts what it has spent toward the cap."""
@@ -71,14 +71,10 @@ class Search:
         return max(0, (self._session.budget.cap or 0) - self.spent)
 
     def state(self) -> str:
-        dev, runs = [(subject, 1) for subject in self.saved.dev], self.runs.values()
-        whole = (run.scores for run in runs if all(key in run.scores for key in dev))
-        best = min((fmean(scores[key] for key in dev) for scores in whole), default=None)
-        lead = (
-            ""
-            if best is None
-            else f", best score so far {'≈' * self._unadvised.sourcing.stand_in}{best:.2f}"
-        )
+        whole = (run.scores for run in self.runs.values() if run.scores.keys() >= set(self._dev))
+        best = min((fmean(scores[key] for key in self._dev) for scores in whole), default=None)
+        mark = "≈" * self._unadvised.sourcing.stand_in
+        lead = "" if best is None else f", best score so far {mark}{best:.2f}"
         return f"Candidate {len(self.saved.rewrites) - 1}{lead}, {dollars(self.left)} left"
 
     def go_on(self, train: Sequence[str], most: int, allowance: float) -> Paused | None:
@@ -119,8 +115,7 @@ class Search:
         """Of a candidate against the original."""
         rival = "the original", self.runs[self.saved.rewrites[0].advice]
         winner = f"candidate {best.number}", self.runs[best.advice]
-        dev = [(subject, 1) for subject in self.saved.dev]
-        return Trial(self._session, self.saved.name, rival, winner, dev)
+        return Trial(self._session, self.saved.name, rival, winner, self._dev)
 
     def evaluate(
         self, batch: list[str], candidate: Advice, capture_traces: bool = False

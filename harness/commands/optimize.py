@@ -1,7 +1,6 @@
 """`optimize`: let GEPA improve the advice in a model Guesser's prompt."""
 
 import random
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import unified_diff
@@ -113,8 +112,12 @@ class Optimized(Spent):
             "strong",
         )
         yield from diff_lines(self.diff, "  ")
-        setting = f'prompt = "prompts/{Path(self.prompt or "").name}"'
-        yield Verbatim(f"To use it, set {setting} under [guessers.{self.guesser}].")
+        file = f"prompts/{Path(self.prompt or '').name}"
+        if self.confirmation and self.confirmation.status == "confirmed":
+            yield Verbatim(f'To use it, set prompt = "{file}" under [guessers.{self.guesser}].')
+        else:
+            # With that prompt set, `--confirm` would begin another search.
+            yield Verbatim(f"Its prompt is in {file}. Confirm it before you use it.")
 
 
 @public
@@ -169,9 +172,9 @@ def optimize(
         file = _written(workspace.root / "prompts", best.run, text) if best and best.run else None
         lines = original.splitlines(), text.splitlines()
         trial = search.trial(best) if best and best.number and not pause else None
-        confirmation, pauses = _confirmed(session, trial, pause) if confirm else (None, [])
+        confirmation, paused = _confirmed(session, trial, pause) if confirm else (None, {})
         return Optimized(
-            **vars(session.spent(pauses)),
+            **vars(replace(session.spent(), paused=paused)),
             guesser=guesser,
             subjects=len(dev),
             candidates=tried,
@@ -189,15 +192,13 @@ def optimize(
 
 def _confirmed(
     session: Session, trial: Trial | None, pause: Paused | None
-) -> tuple[Confirmation, list[str]]:
+) -> tuple[Confirmation, dict[str, int]]:
     """With why any of its rounds are unfinished."""
     if not trial:
         why = "The search must end first." if pause else "No candidate leads, so none is tried."
-        return Confirmation(unconfirmed=[why], finished=not pause), []
+        return Confirmation(unconfirmed=[why], finished=not pause), {}
     found, runs = trial.play()
-    return found, [] if found.finished else list(
-        Counter(how_played(session, runs).paused).elements()
-    )
+    return found, {} if found.finished else how_played(session, runs).paused
 
 
 def _cap(workspace: Workspace, guesser: str, sourcing: Sourcing, limits: Limits) -> float:

@@ -54,7 +54,7 @@ def test_it_finds_the_gain_without_showing_a_name_or_playing_a_test_subject(empt
     said = empty.text(*OPTIMIZE, "--max-cost", 5, "--candidates", 4)
     assert provider.seen == []
     assert "Candidate 3 leads on the stand-in" in said
-    setting = re.search(r'prompt = "\S+"', said)[0]
+    setting = 'prompt = "{}"'.format(re.search(r"prompts/\S+md", said)[0])
     empty.write("harness.toml", f"{(empty.root / 'harness.toml').read_text()}{setting}\n")
     used = empty.json("eval", "--guesser", "model", "--split", "dev", "--stand-in")
     assert used["runs"][0]["score"] == good["score"]
