@@ -45,12 +45,8 @@ def shade(value: float, highest: float) -> int:
     return min(int(SHADES * value / (highest or 1)), SHADES - 1)
 
 
-def subject_means(runs: Sequence[RunScore]) -> dict[str, float]:
-    """Over the runs that finished each subject, the hardest subject first."""
-    means = {
-        subject: fmean(
-            [score for run in runs if (score := run.subjects.get(subject)) is not None] or [0]
-        )
-        for subject in runs[0].subjects
-    }
-    return dict(sorted(means.items(), key=lambda pair: -pair[1]))
+def hardest_first(runs: Sequence[RunScore]) -> list[str]:
+    """A board's subjects, by the mean score of the runs that finished them."""
+    scores = {subject: [run.subjects.get(subject) for run in runs] for subject in runs[0].subjects}
+    known = {subject: [one for one in own if one is not None] for subject, own in scores.items()}
+    return sorted(known, key=lambda subject: -fmean(known[subject] or [0]))

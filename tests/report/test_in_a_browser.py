@@ -315,6 +315,9 @@ def test_no_figure_is_cut_off_on_a_phone(page, real):
         assert [table.evaluate(cut_off) for table in page.locator(".scroll").all()] == [0, 0, 0]
     name = by_subject.get_by_role("link", name="Claude Opus 5 (high)")
     assert by_subject.evaluate("(table) => table.scrollLeft") > 200 > name.bounding_box()["x"] > 0
+    for width in (720, 1000):
+        page.set_viewport_size({"width": width, "height": 720})
+        assert page.locator(".scores").evaluate(cut_off) == 0
 
 
 @pytest.mark.parametrize(

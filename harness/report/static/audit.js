@@ -52,6 +52,8 @@ function drawFigures(tallies, findings, { run, subject }) {
   byId("rulings").textContent = sum((row) => row[2]);
   byId("reused").textContent = findings.flatMap((fault) => reusesIn(fault, run)).length.toLocaleString("en");
   byId("command").textContent = ["harness audit", run && `--run ${run}`, subject && `--subject ${subject}`].filter(Boolean).join(" ");
+  // `--run` takes no logs.
+  byId("command").parentNode.hidden = run === "asked";
   byId("part").hidden = !(run || subject);
   for (const whole of document.querySelectorAll(".unfiltered")) whole.hidden = Boolean(run || subject);
 }
