@@ -45,7 +45,7 @@ def test_it_finds_the_gain_without_showing_a_name_or_playing_a_test_subject(empt
 
     shown = [seen.messages[-1]["content"] for seen in provider.calls("optimizer")]
     assert not set(re.findall(r"\w+", str(shown).lower())) & set(world.nouns)
-    assert "3.00 turns a round went on questions that the panel could not answer" in shown[0]
+    assert re.search(r"Turns in an average game: .*UNKNOWN 3", shown[0])
     assert played(empty) == {noun for n, noun in enumerate(world.nouns) if n % 3 < 2}
     assert empty.json("score")["runs"] == []
     assert "Guess" in empty.text("show", f"{good['run']}/{world.nouns[1]}/1")
