@@ -117,10 +117,12 @@ def test_the_stand_in_is_asked_blind_once_and_judged_apart(empty):
 
 
 def test_on_new_subjects_a_good_stand_in_brings_mistakes_to_the_top(empty, provider, data):
-    world = World(empty, provider, data, subjects=40, seed=7)
+    world = World(empty, provider, data, subjects=40, seed=12)
     table, nouns = world.table, {slug(noun): noun for noun in world.nouns}
-    world.panel = table.flawed("panel", 0.03)
-    harness.record(empty.root, f"{empty.root}/g.py:guess", "a", subjects=world.nouns)
+    world.panel = table.flawed("panel 12", 0.03)
+    for copy in "ab":
+        guesser = f"{empty.root}/g.py:guess"
+        harness.record(empty.root, guesser, copy, subjects=world.nouns, params={"copy": copy})
     rulings = empty.sql("SELECT ruling, subject, question, answer, kind FROM rulings")
     planted = {
         ruling
@@ -132,8 +134,8 @@ def test_on_new_subjects_a_good_stand_in_brings_mistakes_to_the_top(empty, provi
         found = empty.json("audit", "--suspects", len(rulings) // 20, *options)["suspects"]
         return {one["ruling"]: one for one in found}
 
-    alone = top()
+    likeliest = dict.fromkeys((one["subject"], one["question"]) for one in top().values())
     empty.json("audit", "--stand-in", "--sample", 3, "--jobs", 1)
     asked = [question_in(seen) for seen in provider.calls("stand")]
-    assert asked == [one["question"] for one in alone.values()][:3]
+    assert asked == [question for _, question in likeliest][:3]
     assert len(planted & set(top("--stand-in"))) >= 0.85 * len(planted) > 4
