@@ -7,13 +7,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import harness
-from benchmarks import calls, confirming, growth, offline, paid, start, verdicts
+from benchmarks import calls, confirming, growth, offline, paid, playing, start, verdicts
 
 BENCHMARKS = {
     "help": start.help_page,
     "bare": start.bare_validation,
     "peers": calls.replay_beside_peers,
     "http": calls.http_beside_peers,
+    "play": playing.beside_replay,
+    "subjects": playing.many_subjects,
     "again": offline.asking_again,
     "predict": offline.predicting,
     "guessers": offline.guessers,

@@ -28,6 +28,7 @@ def quick_commands(published: Workspace) -> None:
         "ask, a miss": ["ask", "Einstein", "Is he known for sailing?"],
         "score RUN": ["score", run],
         "score": ["score"],
+        "explain": ["explain"],
         "show": ["show", f"{run}/albert-einstein/1"],
         "runs": ["runs"],
         "sql": ["sql", f"SELECT answer, count(*) FROM rulings WHERE run = '{run}' GROUP BY ALL"],
