@@ -71,11 +71,15 @@ def writing(path: Path) -> Iterator[None]:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield
     except OSError as error:
-        raise WriteError(
-            path,
-            f"cannot be written ({error.strerror}). What was saved before is intact. "
-            "Free some space or allow writing, then repeat the command.",
-        ) from error
+        raise _refused(path, error) from error
+
+
+def _refused(path: Path, error: OSError) -> WriteError:
+    return WriteError(
+        path,
+        f"cannot be written ({error.strerror}). What was saved before is intact. "
+        "Free some space or allow writing, then repeat the command.",
+    )
 
 
 @contextmanager
@@ -97,8 +101,11 @@ def replace(path: Path, data: bytes, *, sync: bool = True) -> None:
 
 
 def append(path: Path, data: bytes, *, sync: bool = True) -> None:
-    with writing(path):
+    """The file's folder must exist. Making sure of it would double the cost of a line."""
+    try:
         _write(path, "ab", data, sync)
+    except OSError as error:
+        raise _refused(path, error) from error
 
 
 def _write(path: Path, mode: str, data: bytes, sync: bool) -> None:

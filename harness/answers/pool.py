@@ -39,6 +39,11 @@ class Found:
     note: str | None = None
     confidence: float | None = None
 
+    @cached_property
+    def as_ruling(self) -> Ruling:
+        """Many rounds get the same answer, so it is put together once."""
+        return self.ruling()
+
     def ruling(self, by: str | None = None) -> Ruling:
         # A guest's ruling comes first, so that it is never among those left unnamed.
         sources = sorted(self.sources, key=lambda source: not source.is_guest)[:MAX_SOURCES]

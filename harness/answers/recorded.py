@@ -86,7 +86,7 @@ class FromPool(AnswerSource):
             found = pools[subject].made_under(action, allowed) or found
         if isinstance(found, Miss):
             return found
-        ruling = found.ruling()
+        ruling = found.as_ruling
         return ruling if _will_do(pools, self.pays, action, ruling) else UNSEEN
 
     def gives(self, reuse: Reuse) -> bool:

@@ -14,6 +14,7 @@ from harness.passages import first_lines
 from harness.phrases import plural, points, some, span
 from harness.results import Block, Line, Result, Verbatim
 from harness.scoring.scores import RunScore
+from harness.store import recent
 from harness.store.provenance import MissingSource, missing_sources
 from harness.workspace.workspace import Workspace
 
@@ -75,7 +76,7 @@ def _listed(heading: Line, lines: list[str], command: str) -> list[Line]:
 
 def _score(run: RunScore) -> str:
     facts = [
-        f"95% interval {span(run.ci)}" if run.score is not None else None,
+        f"95% interval {span(run.ci)}" if run.ci and not run.on_stand_in else None,
         f"edition {run.edition}",
         run.reuse_note,
         run.unranked and f"unranked: {run.unranked}",
@@ -94,9 +95,10 @@ def check(
     out: str | PathLike[str] | None = None,
 ) -> Checked:
     """Fails on a divergence, a missing source, an audit limit, or nothing to replay."""
-    replayed = replay(workspace, http=http)
     limits = workspace.config.audit.unless(max_wrong=max_wrong, max_error_rate=max_error_rate)
-    audited, reported, facts = audit_and_report(workspace, out, limits)
+    with recent.remembering():
+        replayed = replay(workspace, http=http)
+        audited, reported, facts = audit_and_report(workspace, out, limits)
     failures = [f"{found.round} diverges at turn {found.turn}." for found in replayed.diverged]
     if not replayed.rounds and not replayed.problems:
         failures.append("There are no rounds to check. Import or record some.")

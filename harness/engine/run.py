@@ -74,6 +74,7 @@ class Run:
         runner = Runner(played, recorder, self._source, spec.same_rounds.get(key))
         pause = await runner.play(self._reply, to_judge(played, sources), first)
         if played.end and not pause:
+            journal.played_out()
             self.scores[key] = points(spec.rules, played.end.outcome)
         return played, pause
 

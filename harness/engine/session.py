@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from contextlib import ExitStack
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from harness import progress
 from harness.answers.order import Sources, afresh, answer_order
@@ -27,7 +27,7 @@ from harness.guessers.python import PythonGuesser
 from harness.models.budget import Budget
 from harness.models.recorder import Recorder
 from harness.panel.panel import LivePanel
-from harness.store import earlier, locks
+from harness.store import earlier, locks, recent
 from harness.store.journal import Journal
 from harness.store.logs import LogWriter, new_log
 from harness.store.marks import set_marks
@@ -65,6 +65,10 @@ class Session(ExitStack):
         self._sources: dict[object, Sources] = {}
         self._guessers: list[Guesser] = []
         self._done = self._planned = 0
+
+    def __enter__(self) -> Self:
+        self.enter_context(recent.remembering())
+        return self
 
     def sources(
         self,

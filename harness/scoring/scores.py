@@ -85,7 +85,7 @@ class RunScore:
         """Deep20Bench's formula sees no spread in a few rounds that happen to be alike."""
         if not (self.ci and (wide := self.ci_cautious)) or self.kind == "import":
             return None
-        is_far_wider = wide[1] - wide[0] > 2 * (self.ci[1] - self.ci[0])
+        is_far_wider = wide[1] - wide[0] > max(1, 2 * (self.ci[1] - self.ci[0]))
         return f"allowing for rare rounds, its interval is {span(wide)}" if is_far_wider else None
 
     @property

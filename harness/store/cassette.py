@@ -46,13 +46,17 @@ class Cassette:
     edit: Edit | None = None
     whole_bytes: int | None = None
     """Set if the file does not end in a line break: where its last whole line ends."""
+    data: bytes = b""
+    """What was read from the file, and written to it since."""
+    replays: bool = False
+    """The rules are known to give the round as it is recorded."""
 
     @classmethod
     def create(cls, path: Path, recording: Recording, *, sync: bool = False) -> "Cassette":
         recording.header = recording.header.model_copy(update={"format": FORMAT})
         data, digest = encode(recording)
         files.replace(path, data, sync=sync)
-        return cls(path, recording, digest)
+        return cls(path, recording, digest, data=data)
 
     def append(self, line: Line, *, sync: bool = False) -> None:
         data, digest = _encode_line(line, self.digest)
@@ -61,7 +65,8 @@ class Cassette:
                 os.truncate(self.path, self.whole_bytes)
             data = b"\n" + data
         files.append(self.path, data, sync=sync)
-        self.whole_bytes, self.digest = None, digest
+        self.whole_bytes, self.digest, self.data = None, digest, self.data + data
+        self.replays = False
         self.recording.add(line)
 
     def verify(self) -> None:
@@ -80,10 +85,8 @@ def encode(recording: Recording) -> tuple[bytes, str]:
 
 
 def _encode_line(line: Line, previous: str) -> tuple[bytes, str]:
-    fields = {
-        "type": _TYPE_NAMES[type(line)],
-        **line.model_dump(mode="json", exclude_defaults=True),
-    }
+    dumped = line.__pydantic_serializer__.to_python(line, mode="json", exclude_defaults=True)
+    fields = {"type": _TYPE_NAMES[type(line)], **dumped}
     digest = _chain(previous, fields)
     return orjson.dumps({**fields, "digest": digest}) + b"\n", digest
 
@@ -113,7 +116,7 @@ def read(path: Path) -> Cassette:
             whole_bytes = len(data) - len(row) - 1
     if not cassette:
         raise FileError(path, f"is empty. {RESTORE}")
-    cassette.whole_bytes = whole_bytes
+    cassette.whole_bytes, cassette.data = whole_bytes, data
     return cassette
 
 

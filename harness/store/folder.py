@@ -6,7 +6,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from harness.errors import FileError, Problem
-from harness.store import cassette
+from harness.store import cassette, recent
 from harness.store.cassette import Cassette
 from harness.store.journal import Journal
 from harness.store.lines import LOGS
@@ -71,6 +71,8 @@ class CassetteFolder:
 
     def open(self, path: Path) -> Cassette:
         """Read a cassette that may have been edited, or may diverge."""
+        if known := recent.recall(path):
+            return known
         opened = cassette.read(path)
         held = opened.recording
         if not opened.edit and path != self.path(held.name):
@@ -78,6 +80,7 @@ class CassetteFolder:
         cut_off = isinstance(held, Round) and held.header.origin and not (held.end or held.pause)
         if cut_off and not opened.edit:
             raise FileError(path, f"is cut off after turn {held.next_turn - 1}. {cassette.RESTORE}")
+        recent.remember(opened)
         return opened
 
     def load(self, path: Path) -> Cassette:
@@ -86,8 +89,10 @@ class CassetteFolder:
         opened.verify()
         held = opened.recording
         try:
-            if isinstance(held, Round):
+            if isinstance(held, Round) and not opened.replays:
                 recompute(held, held.header.edition)
+                opened.replays = True
+                recent.remember(opened)
         except Diverged as error:
             message = f"diverges at turn {error.divergence.turn}. See `harness replay {held.name}`."
             if held.header.origin:

@@ -7,6 +7,7 @@ that it came to an end. So a cassette that ends on such a note was cut off durin
 from functools import cached_property
 from pathlib import Path
 
+from harness.store import recent
 from harness.store.cassette import Cassette
 from harness.store.http_cassette import HttpCassette, TurnRole
 from harness.store.lines import Line, Lost, Sent
@@ -41,6 +42,12 @@ class Journal:
             return
         self._cassette = self._cassette or Cassette.create(self._path, self.recording)
         self._cassette.append(line)
+
+    def played_out(self) -> None:
+        """The state machine has just made this round, so nobody needs to read it back."""
+        if self._cassette:
+            self._cassette.replays = True
+            recent.remember(self._cassette)
 
     def note_call(self, place: TurnRole, cap: float | None) -> None:
         sent = Sent(turn=place[0], role=place[1], saved=len(self.http.calls[place]), cap=cap)

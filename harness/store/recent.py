@@ -1,0 +1,57 @@
+"""Cassettes that a command has just read or written, so that it parses none of them twice.
+
+One is served only for the very bytes that it stands for, and as a copy, so it is never stale.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from harness import files
+from harness.store.cassette import MAX_CASSETTE_BYTES, Cassette
+from harness.store.recording import Round
+
+_MOST_BYTES = 32 * 2**20
+"""Of files. Parsed, they take about ten times that."""
+
+
+@dataclass
+class _Held:
+    cassettes: dict[Path, Cassette] = field(default_factory=dict)
+    size: int = 0
+    users: int = 0
+
+
+_held = _Held()
+
+
+@contextmanager
+def remembering() -> Iterator[None]:
+    """For a command that goes over the same rounds several times."""
+    _held.users += 1
+    try:
+        yield
+    finally:
+        _held.users -= 1
+        if not _held.users:
+            _held.cassettes, _held.size = {}, 0
+
+
+def remember(cassette: Cassette) -> None:
+    if _held.users and isinstance(cassette.recording, Round):
+        earlier = _held.cassettes.get(cassette.path)
+        size = _held.size + len(cassette.data) - len(earlier.data if earlier else b"")
+        if size <= _MOST_BYTES:
+            _held.cassettes[cassette.path], _held.size = _copy(cassette), size
+
+
+def recall(path: Path) -> Cassette | None:
+    found = _held.cassettes.get(path)
+    is_same = found and found.data == files.read_bytes(path, MAX_CASSETTE_BYTES)
+    return _copy(found) if found and is_same else None
+
+
+def _copy(cassette: Cassette) -> Cassette:
+    assert isinstance(cassette.recording, Round)
+    return replace(cassette, recording=cassette.recording.copy())
