@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import takewhile
@@ -17,9 +18,9 @@ _NOT_WESTERN = re.compile(rb"[\xc2-\xde][\x80-\xbf]|\xe2[\x80-\xbf]{2}|[\x80-\xf
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
-        if path.stat().st_size > limit:
+        if (found := path.stat()).st_size > limit:
             raise too_large(path, limit)
-        if not path.is_file():
+        if not stat.S_ISREG(found.st_mode):
             raise FileError(path, "is not a regular file. Name a saved file.")
         return path.read_bytes()
     except OSError as error:

@@ -1,10 +1,11 @@
 """Threads for code that blocks. A pool's would keep the process alive after Ctrl-C."""
 
 import asyncio
+from collections import deque
 from collections.abc import Callable
 from contextvars import copy_context
 from queue import SimpleQueue
-from threading import Thread
+from threading import Lock, Thread
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -17,6 +18,9 @@ class Threads:
     def __init__(self) -> None:
         self._idle: list[SimpleQueue[_Work | None]] = []
 
+        self._ended: deque[tuple[asyncio.Future[Any], object]] = deque()
+        self._unwoken = Lock()
+
     async def call(self, function: Callable[..., T], *arguments: Any) -> T:
         loop, context = asyncio.get_running_loop(), copy_context()
         ended: asyncio.Future[tuple[Any, BaseException | None]] = loop.create_future()
@@ -27,7 +31,10 @@ class Threads:
                 outcome = context.run(function, *arguments), None
             except BaseException as error:
                 outcome = None, error  # type: ignore[assignment]
-            loop.call_soon_threadsafe(_settle, ended, outcome)
+            self._ended.append((ended, outcome))
+            # Waking the loop costs more than a quick move, so one waking serves them all.
+            if self._unwoken.acquire(blocking=False):
+                loop.call_soon_threadsafe(self._settle)
 
         inbox.put(work)
         value, error = await ended
@@ -40,10 +47,12 @@ class Threads:
         while self._idle:
             self._idle.pop().put(None)
 
-
-def _settle(ended: "asyncio.Future[Any]", outcome: object) -> None:
-    if not ended.cancelled():
-        ended.set_result(outcome)
+    def _settle(self) -> None:
+        self._unwoken.release()
+        while self._ended:
+            ended, outcome = self._ended.popleft()
+            if not ended.cancelled():
+                ended.set_result(outcome)
 
 
 def _started() -> "SimpleQueue[_Work | None]":

@@ -13,7 +13,7 @@ from harness.game.records import total
 from harness.phrases import dollars, plural, some, span
 from harness.results import Block, Line, Result, SubjectId, Table
 from harness.scoring.leaderboard import subjects_named
-from harness.scoring.pairs import Pair, moves_in, pair_of
+from harness.scoring.pairs import Moves, Pair, moves_in, pair_of
 from harness.scoring.sample import Resolution, Sample, Scores, shares_seeds
 from harness.scoring.scores import ON_STAND_IN, cut_at, mean_bounds, rests_on
 from harness.scoring.statistics import TAIL, Interval
@@ -205,7 +205,7 @@ def paired(store: Store, first: str, second: str, only: Collection[RoundKey] = (
     b = (only and b.only(only)) or b
     keys = _shared_rounds(a, b)
     caveats = [*_caveats(a, b, len(keys)), *_own_caveats(store, a), *_own_caveats(store, b)]
-    moves, cap = store.remembered(moves_in, first) | store.remembered(moves_in, second), None
+    moves, cap = {**store.remembered(_moves, first), **store.remembered(_moves, second)}, None
     if a.header.cap != b.header.cap:
         # Or the lower cap would win, whatever the Guessers do.
         cap = min(filter(None, (a.header.cap, b.header.cap)))
@@ -231,7 +231,7 @@ def paired(store: Store, first: str, second: str, only: Collection[RoundKey] = (
         worst = a.header.edition.failure_score
         scores = [{key: run.bounds(key)[0] for key in keys} for run in (a, b)]
         sample = Sample.of_gaps(scores[0], scores[1], worst, shared)
-        counts = [parts_by_round(store, name, cap) for name in (first, second)]
+        counts = [store.remembered(parts_by_round, name, cap) for name in (first, second)]
         for part in PARTS:
             was, now = ({key: own[key][part] for key in keys} for own in counts)
             parts.append(_part_gap(part, was, now, worst, shared))
@@ -260,8 +260,17 @@ def paired(store: Store, first: str, second: str, only: Collection[RoundKey] = (
     )
 
 
+# A report compares every two runs, so what these two give stays in memory.
+def _whole(store: Store, run: str) -> RunSummary | None:
+    return store.summary(run)
+
+
+def _moves(store: Store, run: str) -> dict[str, Moves]:
+    return store.derived(moves_in, run)
+
+
 def _summary(store: Store, run: str) -> RunSummary:
-    if not (summary := store.summary(run)):
+    if not (summary := store.remembered(_whole, run)):
         cause = store.problems[-1] if store.problems else "Name another run."
         raise HarnessError(f"{run} has no rounds to compare. {cause}")
     return summary
@@ -337,5 +346,5 @@ def _own_caveats(store: Store, run: RunSummary) -> Iterator[str]:
         yield f"{name} is an estimate: it rests on {rests_on(run.estimates)}."
     if shares_seeds(run):
         yield f"{name}'s rounds of one number shared their seeds, so they count as one."
-    if named := subjects_named(store, run):
+    if named := subjects_named(store, name):
         yield f"{name}'s Guesser names subjects that it played: {some(named)}."

@@ -132,5 +132,5 @@ def _doubts(store: Store, runs: Sequence[RunSummary]) -> Iterator[str]:
             f"These rounds rest on {rests_on(estimates)}, so the gain before a panel is "
             "unconfirmed. Add an [oracle] table to harness.toml."
         )
-    if runs[1:] and (named := subjects_named(store, runs[1])):
+    if runs[1:] and (named := subjects_named(store, runs[1].header.run)):
         yield f"The winner names subjects that it was tried on, so they show little: {some(named)}."

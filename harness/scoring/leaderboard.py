@@ -173,12 +173,18 @@ def _scored(store: Store, name: str) -> _Scored | None:
         subject: len(own) if own[-1] == len(own) else None for subject, own in numbers.items()
     }
     versions = {(key[0], one.versions) for key, one in run.rounds.items() if not one.header.origin}
-    score = replace(score_run(run), names_subjects=subjects_named(store, run))
+    score = replace(score_run(run), names_subjects=_named(store, run))
     was_whole = any(plan.whole and len(plan.rounds) == len(run.planned) for plan in run.plans)
     return _Scored(score, run.header.edition.key, rounds, sorted(versions), was_whole)
 
 
-def subjects_named(store: Store, run: RunSummary) -> list[str]:
+def subjects_named(store: Store, run: str) -> list[str]:
+    """Those that a run played, and that its prompt, parameters or own file name."""
+    scored = store.derived(_scored, run)
+    return scored.score.names_subjects if scored else []
+
+
+def _named(store: Store, run: RunSummary) -> list[str]:
     setup = store.round(run.header.name).header.guesser
     try:
         kept = (
