@@ -17,7 +17,7 @@ KINDS = {
     "junk": "junk questions, which ask nothing",
     "wrong_guess": "wrong guesses",
     "dead_end": f"narrow questions in dead ends, after {DEAD_END - 1} NOs in a row",
-    "penalty": "the penalty for lost rounds",
+    "penalty": "penalties, such as for a lost round",
 }
 """No turn is of two kinds. The surest waste comes first, and leads in a tie."""
 _EXAMPLES = 2

@@ -11,7 +11,7 @@ from harness.game.subjects import Subject
 from harness.matching import wording, years
 from harness.matching.alternatives import Alternatives
 from harness.matching.timeline import Fact, Timeline
-from harness.phrases import one_line, some
+from harness.phrases import some
 from harness.store.recording import Round
 
 Part = Literal[
@@ -149,10 +149,3 @@ def _marks(played: Round, wrong: Collection[int]) -> Iterator[Mark]:
 def bracketed(marks: Iterable[Mark]) -> dict[int, str]:
     """What to put after each turn's line, by the turn's number."""
     return {mark.turn: f"  [{mark}]" if str(mark) else "" for mark in marks}
-
-
-def marked_transcript(played: Round) -> str:
-    """One line for each turn. It holds only what the Guesser saw, so it never names the subject
-    unless a guess does."""
-    notes = bracketed(account_of(played).marks)
-    return "\n".join(f"{turn.turn}. {one_line(turn)}{notes[turn.turn]}" for turn in played.turns)

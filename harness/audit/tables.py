@@ -97,7 +97,7 @@ def _ruled(held: Recording, turn: int, ruling: Ruling) -> Row:
     row["cites"] = ruling.id(held.cited_as, turn)
     if not (reuse := ruling.reuse):
         return {**row, "origin": "own" if ruling.panel else None}
-    row |= {"match": reuse.match, "sources": [source.round for source in reuse.sources]}
+    row["match"] = reuse.match
     return {**row, "origin": "copy", "panel": reuse.sources[0].panel} if held.header.origin else row
 
 

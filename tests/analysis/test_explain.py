@@ -7,6 +7,7 @@ from harness import Ask, Guess
 from harness.analysis.runs import parts_by_round
 from harness.game.editions import EDITIONS
 from harness.scoring.scores import cut_at
+from tests.support.manual import follow, unprinted
 from tests.support.provider import chat
 from tests.support.rounds import MALFORMED, WIN, asks, store
 from tests.support.world import World, reasoner
@@ -16,7 +17,7 @@ def total(run):
     return pytest.approx(sum(run["parts"].values()))
 
 
-def test_the_parts_add_up_to_every_official_score(published_once, data):
+def test_the_parts_add_up_to_every_official_score(published_once):
     runs = {run["run"]: run for run in published_once.json("explain")["runs"]}
     official = {run["run"]: run["score"] for run in published_once.json("score")["runs"]}
     assert len(runs) == 9
@@ -150,3 +151,16 @@ def test_a_stand_in_names_the_ignored_answer_once_and_under_the_cap(empty, provi
         | {"ignored": "Is it male? -> YES"}
     ]
     assert "a judgement by small" in empty.text("explain", "--stand-in")
+
+
+@pytest.mark.parametrize(
+    ("page", "place"), [("explain.md", "published_once"), ("sql.md", "starter")]
+)
+def test_the_manual_prints_what_it_shows(page, place, request, monkeypatch):
+    monkeypatch.chdir(request.getfixturevalue(place).root)
+    assert [unprinted(*shown) for shown in follow(page, monkeypatch)] == [[]]
+
+
+def test_a_rehearsed_game_has_its_parts(starter):
+    game = harness.Rehearsal(starter.root)("baseline", "baseline/sherlock-holmes/1")
+    assert (game.parts["repeated_guess"], sum(game.parts.values())) == (7, game.score)

@@ -1,7 +1,7 @@
 import pytest
 
 from harness import Ask, Guess
-from harness.analysis.parts import account_of, marked_transcript
+from harness.analysis.parts import account_of, bracketed
 from harness.game.editions import EDITIONS
 from harness.workspace.subjects import bundled_subjects
 from tests.support.rounds import MALFORMED, WIN, asks, made_up
@@ -27,9 +27,8 @@ def test_each_counted_turn_has_one_part():
     ]
     assert sum(account.parts().values()) == account.score == 9
     assert sum(account.parts(cap=4).values()) == 4
-    lines = marked_transcript(played).splitlines()
-    assert lines[0] == "1. Is he a poet? -> NO"
-    assert lines[8].endswith("-> NO  [repeated guess (see turn 8)]")
+    notes = bracketed(account.marks)
+    assert (notes[1], notes[9]) == ("", "  [repeated guess (see turn 8)]")
 
 
 @pytest.mark.parametrize(

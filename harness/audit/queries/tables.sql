@@ -11,7 +11,7 @@ CREATE TABLE turns (
     turn INT, count INT, violation TEXT, kind TEXT, question TEXT, action TEXT, key TEXT,
     exact TEXT, junk BOOL, answer TEXT, "match" TEXT, cites TEXT, origin TEXT, panel TEXT,
     rationale TEXT, model TEXT, cost DOUBLE, cost_estimated BOOL, ms BIGINT, fills TEXT,
-    sources TEXT[], ruling TEXT, made BOOL, part TEXT
+    ruling TEXT, made BOOL, part TEXT
 );
 
 CREATE TABLE replies (folder TEXT, seq INT, round TEXT, turn INT, text TEXT);
