@@ -9,9 +9,7 @@ from harness.cli import completion
 from harness.cli.app import Call, command
 from harness.cli.options import flag
 
-Runs = Annotated[
-    list[str] | None, typer.Argument(metavar="[RUN]...", autocompletion=completion.runs)
-]
+Runs = Annotated[list[str] | None, typer.Argument(metavar="RUN", autocompletion=completion.runs)]
 _STAND_IN = flag("--stand-in", "Let that model find guesses that ignored an answer.")
 
 

@@ -103,6 +103,11 @@ class Explanation(Result):
                 )
             elif run.estimate and run.unranked:
                 yield Line(f"{run.run} is unranked: {run.unranked}.", "caution")
+            if misled := run.patterns["misled"]:
+                yield (
+                    f"In {run.run}, {misled:.2f} turns a round followed an answer that a golden "
+                    "calls wrong, so some losses may be the panel's. See `harness audit`."
+                )
         yield from [BOUNDS] * any(run.score is None for run in self.runs)
 
 
