@@ -14,6 +14,7 @@ from harness.errors import Problem
 from harness.report.folder import Folder
 from harness.report.site import write_site
 from harness.results import Block, Result, Verbatim
+from harness.store import recent
 from harness.workspace.config import AuditConfig
 from harness.workspace.workspace import Workspace
 
@@ -41,7 +42,7 @@ def audit_and_report(
     workspace: Workspace, out: str | PathLike[str] | None, limits: AuditConfig
 ) -> tuple[Audited, Reported, Facts]:
     folder = Folder(Path(out or workspace.root / "report"))
-    with gather(workspace) as facts:
+    with recent.remembering(), gather(workspace) as facts:
         audited = conclude(facts, sys.maxsize, limits, impact=True)
         rounds = write_site(facts, audited, folder)
     audited = replace(audited, suspects=audited.suspects[:SUSPECTS])
