@@ -64,9 +64,9 @@ class Forecast:
     def __str__(self) -> str:
         where = plural(self.subjects, "held-out subject" if self.held_out else "subject")
         used = f" (used {plural(self.test_uses, 'time')} so far)" * bool(self.test_uses)
-        cost = "an unknown cost" if self.cost is None else f"up to about {dollars(self.cost)}"
+        cost = "an unknown cost" if self.cost is None else f"about {dollars(self.cost)} at most"
         most = f"up to {self.rounds:,} new rounds and about {self.rulings:,} rulings"
-        return f"on {where}{used}, in {most}, at {cost}"
+        return f"on {where}{used}, in {most}, for {cost}"
 
 
 class Trial:

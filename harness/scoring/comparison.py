@@ -1,5 +1,6 @@
 """Two runs, paired by subject and round number."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -294,7 +295,8 @@ def _part_gap(part: Part, a: Scores, b: Scores, worst: float, shared: bool) -> P
     most = worst if part == "penalty" else max(1, *a.values(), *b.values())
     gaps = Sample.of_gaps(a, b, most, shared)
     means = Sample.of_scores(a, most).mean, Sample.of_scores(b, most).mean
-    return PartGap(part, *means, gaps.mean, gaps.interval(TAIL / len(PARTS)))
+    ci = gaps.interval(TAIL / len(PARTS))
+    return PartGap(part, *means, gaps.mean, ci and (max(ci[0], -worst), min(ci[1], worst)))
 
 
 def _mean(run: RunSummary, keys: list[RoundKey]) -> float | None:
@@ -312,11 +314,9 @@ def _caveats(a: RunSummary, b: RunSummary, shared: int) -> Iterator[str]:
             f"{a.header.run} was answered by {first}, and {b.header.run} by {second}. "
             "Some of the gap may come from that. To rule it out, play both the same way."
         )
-    for subject in sorted({subject for subject, _ in a.rounds.keys() & b.rounds.keys()}):
-        was, now = (
-            {v for key, one in run.rounds.items() if key[0] == subject for v in one.versions}
-            for run in (a, b)
-        )
+    versions = _versions(a), _versions(b)
+    for subject in sorted(versions[0].keys() & versions[1].keys()):
+        was, now = (one[subject] for one in versions)
         # A version without notes, as of a run that cites none, agrees with any notes.
         plain = [{version.partition("+")[0] for version in one} for one in (was, now)]
         is_same = was & (now | plain[1]) or now & plain[0]
@@ -327,6 +327,13 @@ def _caveats(a: RunSummary, b: RunSummary, shared: int) -> Iterator[str]:
         yield f"The base seeds differ: {a.header.base_seed} against {b.header.base_seed}."
     if max(len(a.planned), len(b.planned)) > shared:
         yield f"Only the {shared} rounds that both runs planned are compared."
+
+
+def _versions(run: RunSummary) -> dict[str, set[str]]:
+    found: dict[str, set[str]] = defaultdict(set)
+    for (subject, _), one in run.rounds.items():
+        found[subject].update(one.versions)
+    return found
 
 
 def _sources(run: RunSummary, other: RunSummary) -> str:

@@ -46,8 +46,9 @@ class Confirmation(Result):
             return f"Undecided: {'nothing was played' if self.finished else 'it is unfinished'}."
         claim, kind = self.claim, "held-out subject" if self.held_out else "subject"
         interval = f"range {ON_STAND_IN}" if self.on_stand_in else "95% interval"
+        only = " on these subjects only" * (self.status == "confirmed" and not self.held_out)
         return (
-            f"{self.status.title()}{' so far' * (not self.finished)}: {claim.winner} minus "
+            f"{self.status.title()}{only}{' so far' * (not self.finished)}: {claim.winner} minus "
             f"{claim.rival} is {'≈' * self.on_stand_in}{self.difference:+.2f} questions "
             f"({interval} {span(self.ci, '+.2f')}) in new rounds on {plural(self.subjects, kind)}, "
             f"and was {'≈' * claim.estimate}{claim.gap:+.2f} on the "
@@ -133,4 +134,4 @@ def _doubts(store: Store, runs: Sequence[RunSummary]) -> Iterator[str]:
             "unconfirmed. Add an [oracle] table to harness.toml."
         )
     if runs[1:] and (named := subjects_named(store, runs[1].header.run)):
-        yield f"The winner names subjects that it was tried on, so they show little: {some(named)}."
+        yield f"The winner names subjects that it was tried on: {some(named, 6)}."

@@ -113,10 +113,10 @@ def run_caveats(run: RunScore) -> Iterator[Block]:
     if run.unranked:
         yield f"{run.run} is unranked: {run.unranked}."
     if run.interval_note:
-        yield f"{run.run} has few different scores: {run.interval_note}."
+        yield f"{run.run}'s interval may be too narrow: {run.interval_note}."
     if run.names_subjects:
-        named = f"{run.run}'s Guesser names subjects that it played: {some(run.names_subjects)}."
-        yield Line(f"{named} Its score says little about other subjects.", "caution")
+        named = some(run.names_subjects, 6)
+        yield Line(f"{run.run}'s Guesser names subjects that it played: {named}.", "caution")
     if run.cost_note:
         yield f"{run.run} may have cost more: {run.cost_note}."
     for role, names in run.backends.items():

@@ -86,7 +86,11 @@ class RunScore:
         if not (self.ci and (wide := self.ci_cautious)) or self.kind == "import":
             return None
         is_far_wider = wide[1] - wide[0] > max(1, 2 * (self.ci[1] - self.ci[0]))
-        return f"allowing for rare rounds, its interval is {span(wide)}" if is_far_wider else None
+        return (
+            f"allowing for rare rounds and shared seeds, it is {span(wide)}"
+            if is_far_wider
+            else None
+        )
 
     @property
     def cost_note(self) -> str | None:

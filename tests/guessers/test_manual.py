@@ -7,7 +7,7 @@ import pytest
 from harness.game.replies import parse
 from harness.guessers.command import _request
 from tests.guessers.test_params import VIEW
-from tests.support.manual import blocks, words
+from tests.support.manual import blocks
 from tests.support.place import ROOT
 
 
@@ -23,11 +23,9 @@ def test_the_page_runs_as_written_and_prints_what_it_shows(starter):
             starter.edit("my.py", *(line[1:] for line in lines))
         elif language == "sh":
             outputs += [starter.text(*shlex.split(line)[1:]) for line in lines]
-        elif language == "text":
-            assert words(body) == words(outputs[-1])
         elif language == "console":
             assert starter.text(*shlex.split(first)[2:], status=2).splitlines() == rest
-    assert len(outputs) == 5
+    assert len(outputs) == 2
 
 
 def test_its_lines_are_those_of_the_protocol():

@@ -19,7 +19,8 @@ def blocks(name, language=r"\w+"):
 
 
 def words(text):
-    return " ".join(text.split())
+    """The random parts of runs' names are left out."""
+    return " ".join(re.sub(r"-[0-9a-f]{8}\b", "-", text).split())
 
 
 def follow(name, monkeypatch, edited="guesser.py"):
