@@ -65,7 +65,8 @@ class Checked(Result):
         elif runs := self.unfinished:
             count = plural(len(runs), "run is", "runs are")
             yield from _listed(Line(f"Not passed: {count} unfinished.", "bad"), runs, "runs")
-            yield "Repeat a run's command to finish it, or set it aside: `harness runs hide RUN`"
+            yield "Repeat a run's command to finish it, with --resume if its Guesser is random."
+            yield "Or set it aside: `harness runs hide RUN`"
         else:
             yield Line("Passed", "good")
 

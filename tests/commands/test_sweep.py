@@ -216,3 +216,8 @@ def test_idle_jobs_begin_the_next_stage_and_no_more_than_a_round_each(place):
     )
     assert (result.status, result.stage, len(begun)) == ("hopeless", 14, 2 * 14 + 4)
     assert all(run.score == 0 for run in result.runs)
+
+
+def test_a_lead_within_noise_does_not_beat_the_baseline(place):
+    result = harness.sweep(place.root, dawdle, {"turns": 2}, against="a")
+    assert (result.winner, result.gap, result.status) == (None, -1, "maximum")
