@@ -73,7 +73,7 @@ def equal_guessers(published: Workspace) -> None:
 
 def _recorded(published: Workspace, subjects: int, rounds: int) -> Workspace:
     """Each subject has a category of its own, by which the Guesser tells them apart."""
-    root = harness.init(cleared(published.root.with_name("equal")), empty=True).root
+    harness.init(root := cleared(published.root.with_name("equal")), empty=True)
     cleared(root / "subjects").mkdir()
     rows = "".join(f"S{n},kind_{n},Subject {n}.\n" for n in range(subjects))
     (root / "subjects/all.csv").write_text(f"name,category,description\n{rows}")

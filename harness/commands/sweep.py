@@ -36,6 +36,7 @@ from harness.workspace.subjects import HELD_OUT
 from harness.workspace.workspace import Workspace
 
 MOST_VARIANTS = 64
+_NO_BASELINE = "A baseline cannot play new rounds, so give its Guesser as the first variant."
 _ROUNDS_IN_ALL = 700
 """For each variant, by default. A gap of two questions between real models needs about half."""
 
@@ -56,13 +57,21 @@ class Swept(Standings, Evaluated):
 
     def blocks(self) -> Iterator[Block]:
         yield from self.standing_blocks()
-        chosen = {one.run for one in self.variants}
-        if named := sorted({n for r in self.runs if r.run in chosen for n in r.names_subjects}):
-            yield Line(f"A variant names subjects that it played: {some(named)}.", "caution")
-        yield from ("", *self.source_blocks())
+        named = {run.run: run.names_subjects for run in self.runs if run.names_subjects}
+        if marked := [one for one in self.variants if one.run in named]:
+            who = "Every variant" if marked == self.variants else some(one.label for one in marked)
+            names = some(sorted({name for one in marked for name in named[one.run]}), 6)
+            yield Line(f"{who} names subjects that it played: {names}.", "caution")
+        yield ""
         if self.confirmation:
-            yield from ("", *self.confirmation.blocks())
-        elif self.confirm_command:
+            yield from (
+                *self.spend_blocks(),
+                *self.reuse.miss_blocks(),
+                *self.confirmation.blocks(),
+            )
+            return
+        yield from self.source_blocks()
+        if self.confirm_command:
             yield from ("", f"To confirm the lead {self.confirm_forecast}:")
             yield Verbatim(f"  {self.confirm_command}")
 
@@ -96,6 +105,8 @@ def sweep(
     asked = workspace.chosen(subjects, split, planned.edition)
     planned = replace(planned, plan=_to_choose_on(workspace, planned.plan, asked, rounds))
     _check(planned, cap)
+    if confirm and not grid[1:]:
+        raise HarnessError(f"--confirm needs two variants. {_NO_BASELINE}")
     rules, importer = planned.edition.rules, Importer(workspace.root)
     loaded = [load_guesser(workspace, g, rules, prompt_from, own, importer) for g, own in grid]
     specs = [
@@ -174,7 +185,7 @@ def _trial(session: Session, stood: Standings, runs: list[Run]) -> Trial | str:
         return "The sweep must finish before its winner can be confirmed."
     leader, *others = stood.variants
     if leader.baseline or not (others := [one for one in others if not one.baseline]):
-        return "A baseline cannot play new rounds. Give its Guesser as the first variant."
+        return _NO_BASELINE
     rival = next((one for one in others if one.run == runs[0].name), others[0])
     fewest = min(leader, rival, key=lambda one: one.subjects * one.rounds)
     subjects = runs[0].spec.plan.subjects[: fewest.subjects]

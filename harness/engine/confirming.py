@@ -33,11 +33,14 @@ def in_random_order(subjects: Iterable[str]) -> tuple[str, ...]:
     return tuple(ordered)
 
 
-def held_out(workspace: Workspace, edition: str) -> list[str]:
-    """The `test` subjects: the edition's, if it has any."""
-    if not any(workspace.subjects.split_of(one.id) == HELD_OUT for one in workspace.subjects):
-        return []
-    return workspace.chosen((), HELD_OUT, workspace.edition(edition))
+def held_out(workspace: Workspace, edition: str, chosen_on: Iterable[str] = ()) -> list[str]:
+    """The edition's `test` subjects, or any that there are if the choice was made on a split."""
+    split_of, whole = workspace.subjects.split_of, workspace.edition(edition)
+    found = [one for one in whole.subjects if split_of(one) == HELD_OUT]
+    if not found and any(map(split_of, chosen_on)):
+        found = [one.id for one in workspace.subjects if split_of(one.id) == HELD_OUT]
+    # One subject gives no interval across subjects.
+    return found if found[1:] else []
 
 
 def before_the_panel(workspace: Workspace, sourcing: Sourcing) -> Sourcing:
@@ -93,7 +96,7 @@ class Trial:
             estimate=any(run.estimates for run in self._played),
         )
         spec, workspace = winner[1].spec, session.workspace
-        self._held_out = held_out(workspace, spec.rules.name)
+        self._held_out = held_out(workspace, spec.rules.name, spec.plan.subjects)
         subjects = in_random_order(self._held_out or spec.plan.subjects)
         most = most_rounds(len(subjects), _ROUNDS_IN_ALL)
         self._contest = Contest(subjects, most, spec.rules.failure_score)
@@ -103,13 +106,13 @@ class Trial:
         each = len(subjects) * self._contest.most
         rounds = [list(run.rounds.values()) for run in self._played]
         rulings = round(each * sum(fmean(one.replies for one in own) for own in rounds))
-        price = ruling_cost(chosen.sources.pools, chosen.spec.plan.subjects, asks=True)
+        price = ruling_cost(chosen.sources.pools, {*subjects, *chosen.spec.plan.subjects}, True)
         costs = [None if price is None else price * rulings]
         for run, own in zip(self._runs, rounds, strict=True):
             if run.spec.guesser.models:
                 paid = total(one.costs.guesser for one in own)
                 costs.append(None if paid is None else each * paid / len(own))
-        uses = uses_of(self._held_out, self._session.store)
+        uses = uses_of(subjects, self._session.store)
         return Forecast(len(subjects), bool(self._held_out), uses, 2 * each, rulings, total(costs))
 
     def play(self) -> tuple[Confirmation, list[Run]]:

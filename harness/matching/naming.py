@@ -1,7 +1,7 @@
 """Whether a Guesser's own text gives subjects away.
 
 Many subjects are also ordinary words, such as "moon" or "Link". So one of those counts only where
-it is plainly a name: quoted whole, in a list of subjects, or among most of the subjects.
+it is plainly a name: by its capitals, in a list or table of subjects, or among most of them.
 """
 
 import re
@@ -15,6 +15,9 @@ _LIST = 3
 """This many subjects in a row are a list of them."""
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 _BETWEEN_ITEMS = re.compile(r"[\W\d_]*((and|or|an?|the)\b[\W_]*)*", re.IGNORECASE)
+_SENTENCE_START = re.compile(r"[.!?:\n#\"'“‘][\W\d_]*$")
+_LINE_START = re.compile(r"\n[\W\d_]*$")
+_ENTRY_END = re.compile(r" *([:=,|(–—\t\n]|- |$)")
 _QUOTES = tuple("\"'`“”‘’")
 
 
@@ -46,6 +49,8 @@ def named_in(text: str, subjects: Collection[Subject]) -> list[str]:
     if len(everyone) > max(1, len(subjects) / 2):
         return sorted(everyone)
     named = {one.subject.name for one in found if _is_a_name(text, one)}
+    entries = {one.subject.name for one in found if _is_an_entry(text, one)}
+    named |= entries if len(entries) >= _LIST else set()
     row: set[str] = set()
     for before, one in zip([None, *found], found, strict=False):
         follows = before and _BETWEEN_ITEMS.fullmatch(text[before.end : one.start][:200])
@@ -55,14 +60,29 @@ def named_in(text: str, subjects: Collection[Subject]) -> list[str]:
 
 
 def _is_a_name(text: str, mention: Mention) -> bool:
-    subject, start, end = mention
-    said, before = text[start:end], text[max(0, start - 20) : start]
-    if subject.category != "thing" and len(_words(said)) > 1:
+    subject, said = mention.subject, text[mention.start : mention.end]
+    words = _WORD.findall(said)
+    if words[1:] and (subject.category != "thing" or words[-1][0].isupper()):
         return True
-    if before.endswith(_QUOTES) and text.startswith(_QUOTES, end):
-        return said[0].isupper()
-    starts_a_sentence = not before.strip() or re.search(r"[.!?\n]\s*$", before)
-    return subject.category != "thing" and said[0].isupper() and not starts_a_sentence
+    if not said[0].isupper():
+        return False
+    return _is_quoted(text, mention) or (
+        subject.category != "thing" and not _SENTENCE_START.search(_before(text, mention))
+    )
+
+
+def _is_an_entry(text: str, mention: Mention) -> bool:
+    """Whether it stands as a key of a table does."""
+    begins = _LINE_START.search(_before(text, mention))
+    return _is_quoted(text, mention) or bool(begins and _ENTRY_END.match(text, mention.end))
+
+
+def _is_quoted(text: str, mention: Mention) -> bool:
+    return _before(text, mention).endswith(_QUOTES) and text.startswith(_QUOTES, mention.end)
+
+
+def _before(text: str, mention: Mention) -> str:
+    return f"\n{text[max(0, mention.start - 40) : mention.start]}"[-40:]
 
 
 def _words(name: str) -> tuple[str, ...]:
@@ -70,4 +90,5 @@ def _words(name: str) -> tuple[str, ...]:
 
 
 def _plain(word: str) -> str:
-    return fold(re.sub("['’]s$", "", word))
+    """An inner apostrophe stays, or Chang'e would be "change"."""
+    return "'".join(map(fold, re.split("['’]", re.sub("['’]s$", "", word))))

@@ -7,7 +7,7 @@ from typing import Literal
 from harness.phrases import plural, some, span
 from harness.results import Block, Line, Result, Verbatim
 from harness.scoring.leaderboard import subjects_named
-from harness.scoring.sample import scores_of
+from harness.scoring.sample import Sample, scores_of
 from harness.scoring.scores import ON_STAND_IN, rests_on
 from harness.scoring.sequential import Contest, Decision, RunScores, has_played
 from harness.scoring.statistics import TAIL, Interval
@@ -35,7 +35,7 @@ class Confirmation(Result):
     held_out: bool = False
     on_stand_in: bool = False
     test_uses: int = 0
-    """How many confirmations have played the `test` subjects, this one included."""
+    """How many confirmations have played these subjects, this one included."""
     finished: bool = True
     unconfirmed: list[str] = field(default_factory=list)
     """What it could not show, in sentences."""
@@ -58,8 +58,8 @@ class Confirmation(Result):
     def blocks(self) -> Iterator[Block]:
         if self.runs:
             yield Verbatim(f"In detail: harness compare {' '.join(self.runs)}")
-        if self.held_out:
-            said = f"The test subjects have now served in {plural(self.test_uses, 'confirmation')}"
+        if self.held_out or self.test_uses > 1:
+            said = f"These subjects have now served in {plural(self.test_uses, 'confirmation')}"
             yield f"{said}.{' Each use makes a chance success likelier.' * (self.test_uses > 1)}"
         yield from (Line(one, "caution") for one in self.unconfirmed)
         yield Line(self.sentence, "strong")
@@ -72,7 +72,7 @@ class Look:
     decision: Decision
     verdict: Verdict = "undecided"
     stage: Plan | None = None
-    difference: float | None = None
+    gaps: Sample | None = None
     ci: Interval | None = None
 
 
@@ -85,13 +85,13 @@ def look(plan: ConfirmPlan, contest: Contest, scores: RunScores) -> Look:
     for stage in contest.stages:
         if not has_played(scores, plan.runs, stage):
             playing = Decision("playing", stage, plan.runs)
-            return Look(playing, "undecided", last.stage, last.difference, last.ci)
+            return Look(playing, "undecided", last.stage, last.gaps, last.ci)
         gaps = contest.gaps(scores[rival], scores[winner], stage)
         ci = gaps.interval(contest.tail(stage, TAIL), across=plan.held_out)
         verdict: Verdict = "undecided"
         if ci and (ci[1] < 0 or ci[0] > plan.claim.gap / 2):
             verdict = "confirmed" if ci[1] < 0 else "refuted"
-        last = Look(Decision("maximum", stage, plan.runs), verdict, stage, gaps.mean, ci)
+        last = Look(Decision("maximum", stage, plan.runs), verdict, stage, gaps, ci)
         if verdict != "undecided":
             break
     return last
@@ -104,26 +104,35 @@ def confirmation(plan: ConfirmPlan, store: Store) -> Confirmation:
     worst = max((run.header.edition.failure_score for run in runs.values()), default=0)
     found = look(plan, Contest(plan.subjects, plan.most, worst), scores)
     doubts = list(_doubts(store, list(runs.values())))
-    only_these = "No subject is in a `test` split, so the gain on other subjects is unconfirmed."
     return Confirmation(
         status="undecided" if doubts else found.verdict,
-        difference=found.difference,
+        difference=found.gaps.mean if found.gaps else None,
         ci=found.ci,
         runs=list(plan.runs),
         claim=plan.claim,
         subjects=len(found.stage.subjects) if found.stage else 0,
         held_out=plan.held_out,
         on_stand_in=any("stand_in" in run.estimates for run in runs.values()),
-        test_uses=uses_of(plan.subjects, store) if plan.held_out else 0,
+        test_uses=uses_of(plan.subjects, store),
         finished=found.decision.status != "playing",
-        unconfirmed=doubts + [only_these] * (not plan.held_out),
+        unconfirmed=[*doubts, *_limits(plan, found)],
     )
 
 
-def uses_of(held_out: Collection[str], store: Store) -> int:
+def uses_of(subjects: Collection[str], store: Store) -> int:
     """How many confirmations have played any of these subjects."""
-    plans, wanted = ConfirmPlan.saved(store.root, store.problems), set(held_out)
-    return len({plan.runs for plan in plans if plan.held_out and wanted & set(plan.subjects)})
+    plans, wanted = ConfirmPlan.saved(store.root, store.problems), set(subjects)
+    return len({plan.runs for plan in plans if wanted & set(plan.subjects)})
+
+
+def _limits(plan: ConfirmPlan, found: Look) -> Iterator[str]:
+    if not plan.held_out:
+        yield "No subjects are in a `test` split, so the gain on other subjects is unconfirmed."
+    elif found.verdict == "confirmed" and found.gaps and (rare := found.gaps.undone_by_subjects()):
+        yield (
+            f"The held-out subjects are too few to rule out a rare kind of subject: losing on one "
+            f"in {rare} would undo this gain. About {3 * rare} of them would rule that out."
+        )
 
 
 def _doubts(store: Store, runs: Sequence[RunSummary]) -> Iterator[str]:

@@ -128,6 +128,14 @@ class Sample:
             rounds = ceil(1.1 * rounds)
         return Resolution(detectable, rounds - played)
 
+    def undone_by_subjects(self) -> int | None:
+        """A gain is undone if B loses on one subject in this many. None if that would have shown.
+
+        Among three times as many subjects, one such shows 19 times in 20.
+        """
+        rare = ceil(self.room[1] / -self.mean)
+        return rare if len(self._by_subject) < 3 * rare else None
+
     def _strata(self, across: bool) -> Strata:
         """One round of a subject shows no spread, so that between subjects stands in for it."""
         if across or any(len(own) < 2 for own in self._by_subject):

@@ -68,6 +68,8 @@ class Standings:
     def verdict(self) -> str:
         if self.winner is not None:
             label, by = self.variants[0].label, f"by {abs(self.gap or 0):.2f} questions"
+            if self.variants[0].baseline:
+                return f"No variant beats the baseline, which is ahead {by}."
             if self.on_stand_in:
                 return f"{label} leads {ON_STAND_IN}, {by}. The panel may disagree."
             return f"The winner on these subjects is {label}. It is ahead {by}."
@@ -98,6 +100,8 @@ class Standings:
         if self.undecided:
             yield str(self.undecided)
             yield "A sweep looks many times, so it asks for more evidence than `compare` does."
+        if self.on_stand_in and any(one.baseline and not one.estimate for one in self.variants):
+            yield Line("The baseline never met the stand-in, whose mistakes cost turns.", "caution")
         if self.cap:
             yield f"Rounds were ended at turn {self.cap}, so full rounds would score higher."
 

@@ -43,7 +43,7 @@ def test_the_last_line_of_a_sweep_confirms_it_where_nothing_was_chosen(live, pro
     assert seeds[0] == seeds[1] != seeds[2] == seeds[3]
     assert (swept["calls"], swept["variants"][0]["subjects"] <= 40) == (0, True)
     again = live.text(*SWEEP, "--param", "waste=9,1", "--confirm").splitlines()
-    assert "served in 2 confirmations" in again[-2]
+    assert "served in 2 confirmations" in str(again)
     assert again[-1].startswith("Confirmed: waste=1 minus waste=9 is -")
 
 
@@ -75,7 +75,7 @@ def test_without_a_test_split_it_says_what_is_unconfirmed(live, world):
     sheet = live.root / "subjects/things.csv"
     sheet.write_text(sheet.read_text().replace(",test\n", ",dev\n"))
     found = live.json(*WASTE, "--confirm")["confirmation"]
-    assert (found["status"], found["held_out"], found["test_uses"]) == ("confirmed", False, 0)
+    assert (found["status"], found["held_out"], found["test_uses"]) == ("confirmed", False, 1)
     assert "other subjects is unconfirmed" in found["unconfirmed"][0]
 
 
@@ -103,3 +103,18 @@ def test_a_guesser_that_is_the_stand_ins_model_is_pointed_out(live, provider, wo
     sourcing = harness.Sourcing(stand_in=True)
     result = harness.evaluate(live.root, "m", subjects=world.nouns[:1], sourcing=sourcing)
     assert "both small" in result.notes[0]
+
+
+def test_few_held_out_subjects_leave_a_rare_kind_of_subject_open(live, provider, data):
+    World(live, provider, data, subjects=21, limit=20)
+    found = live.json(*SWEEP, "--param", "waste=3,0", "--confirm")["confirmation"]
+    assert (found["status"], found["subjects"]) == ("confirmed", 7)
+    assert "too few to rule out a rare kind of subject" in found["unconfirmed"][0]
+
+
+def test_another_editions_test_subjects_are_left_alone(starter):
+    rows = "A,thing,An A.,test\nB,thing,A B.,test\n"
+    starter.write("subjects/more.csv", f"name,category,description,split\n{rows}")
+    words = "--guesser", "baseline", "--param", "confidence=0.9,0.3", "--confirm"
+    found = starter.json("sweep", *words)["confirmation"]
+    assert (found["held_out"], found["subjects"]) == (False, 6)
