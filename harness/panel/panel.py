@@ -108,7 +108,7 @@ class LivePanel(ConfiguredPanel):
     ) -> None:
         super().__init__(workspace, store, edition, configs)
         self.models = {role: with_key(model) for role, model in self.models.items()}
-        self._to_try: list[Role] = []
+        self._to_try: list[Role] | None = None
         self._trying = asyncio.Lock()
         self._passages: dict[str, Counter[Evidence]] = {}
         if any(setup.recorded_evidence for setup in self.roles.values()):
@@ -118,7 +118,9 @@ class LivePanel(ConfiguredPanel):
 
     def expect(self, rounds: int) -> None:
         """Say how many rounds are about to play, which decides whether roles are tried first."""
-        self._to_try = self.untried() if rounds >= FAN_OUT else []
+        # It is decided once, because a sweep adds rounds while a trial is under way.
+        if rounds >= FAN_OUT and self._to_try is None:
+            self._to_try = self.untried()
 
     async def try_roles(self, recorder: Recorder) -> None:
         """The first round to get here pays, and the others wait. A failure stops them all."""

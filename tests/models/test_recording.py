@@ -7,6 +7,7 @@ import pytest
 import vcr
 from openai.types.chat import ChatCompletion
 
+from harness.panel.panel import LivePanel
 from tests.support.provider import QUOTE, chat
 from tests.support.rounds import WIN, asks, guesser_file, store
 
@@ -232,3 +233,14 @@ def test_a_short_round_against_a_real_local_server(empty):
     assert all(ruling.rationale and ruling.model == model for ruling in rulings)
     calls = len(played.replies) + sum(len(ruling.votes) for ruling in rulings)
     assert empty.json("replay", "--http")["calls"] >= calls > len(played.replies)
+
+
+@pytest.mark.parametrize("more", [1, 5])
+def test_rounds_that_are_added_during_a_trial_change_no_trial(live, provider, monkeypatch, more):
+    monkeypatch.setattr("harness.panel.panel.FAN_OUT", 2)
+    panels, expect = [], LivePanel.expect
+    monkeypatch.setattr(LivePanel, "expect", lambda *both: panels.append(both[0]) or expect(*both))
+    provider.before = lambda seen: expect(panels[0], more)
+    live.run(*ONE, "--rounds", 2)
+    trials = [seen.role for seen in provider.seen[:5]]
+    assert trials == ["oracle", "reviewer", "judge", "validator", "guesser"]
