@@ -1,6 +1,7 @@
 """Labelling in the report, from the first key to the sheet that the harness reads."""
 
 import csv
+import re
 from contextlib import closing
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -60,7 +61,7 @@ def test_suspects_are_labelled_by_keyboard_and_saved_as_goldens(page, place):
     expect(page.locator("#by")).to_be_focused()
     page.fill("#by", "@Zoë / ..")
     path = saved(page, place)
-    assert path.name == "report-labels-zoe.csv"
+    assert re.fullmatch(r"labels-zoe-\w+\.csv", path.name)
     goldens = Goldens(place.workspace).all
     answers = {0: ("NO",), 1: ("UNKNOWN",), 2: ("NO", "UNKNOWN"), 10: ("YES",), 11: ("YES",)}
     assert [(one.action, one.answers) for one in goldens] == [
@@ -68,6 +69,35 @@ def test_suspects_are_labelled_by_keyboard_and_saved_as_goldens(page, place):
     ]
     assert (goldens[0].note, goldens[0].labelled_by) == ('-1, "née" #N/A; y', "@Zoë / ..")
     assert place.json("audit")["total"]["labelled"] == 5
+
+
+def test_a_sheet_replaces_only_one_that_it_includes(page, place):
+    visit(page, place, "sample.html")
+    page.fill("#by", "Ann")
+    for keys in ("y", "y", "clear", "sssn"):
+        if keys == "clear":
+            page.once("dialog", lambda dialog: dialog.accept())
+            page.click("#forget")
+            continue
+        page.reload()
+        settle(page)
+        page.click("#begin")
+        page.keyboard.type(keys)
+        saved(page, place)
+    answers = sorted(one.answers[0] for one in Goldens(place.workspace).all)
+    assert answers == ["NO", "YES", "YES"]
+
+
+def test_labelling_goes_on_from_the_first_open_card_on_another_day(page, place):
+    visit(page, place, "audit.html")
+    settle(page)
+    page.click("#begin")
+    page.keyboard.type("y" * 11)
+    visit(page, place)
+    visit(page, place, "audit.html")
+    expect(page.locator("#suspects .card")).to_have_count(10)
+    page.click("#begin")
+    expect(page.locator("#suspects .card").nth(11)).to_be_focused()
 
 
 def test_the_sheet_guards_its_cells_as_the_harness_does(page, place):

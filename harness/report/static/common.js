@@ -44,7 +44,7 @@ async function explain(root) {
   const all = Object.values(await load("terms")).flatMap(Object.entries);
   const terms = all.map(([name, term]) => ({ name, ...term })).filter((term) => term.used_as);
   const any = terms.map((term) => `(${term.used_as})`).join("|");
-  const uses = new RegExp(`(?<![\\w/-])(?:${any})(?![\\w/-])([.,:;?)]*(?:'s)?)`, "g");
+  const uses = new RegExp(`\\(?(?<![\\w/-])(?:${any})(?![\\w/-])([.,:;?)]*(?:'s)?)`, "g");
   for (const block of root.querySelectorAll("p, h2, h3, dt:not(.glossary *), thead th, .facts li, .legend li, .ours")) {
     const seen = new Set();
     const texts = [block, ...block.querySelectorAll(":scope > b")].flatMap((one) => [...one.childNodes]);
@@ -55,9 +55,10 @@ async function explain(root) {
         const term = terms[found.slice(1).findIndex(Boolean)];
         if (seen.has(term)) continue;
         seen.add(term);
-        // A browser would break the line between a button and the full stop after it.
+        // A browser would break the line between a button and the punctuation around it.
         const word = termButton(term, found.slice(1).find(Boolean));
-        parts.push(node.data.slice(done, found.index), element("span", { className: "whole" }, word, found.at(-1)));
+        const whole = element("span", { className: "whole" }, found[0].startsWith("(") && "(", word, found.at(-1));
+        parts.push(node.data.slice(done, found.index), whole);
         done = found.index + found[0].length;
       }
       if (done) node.replaceWith(...parts, node.data.slice(done));

@@ -30,16 +30,16 @@ const answered = () => Object.values(work.labels).filter((label) => label.answer
 const sheetCell = (text = "") => `"${text.replace(/^(?='*[\s\x1c-\x1f\x85]*[=+\-@＝＋－＠])/, "'").replaceAll('"', '""')}"`;
 
 function saveSheet() {
-  changeWork(() => {});
+  // Work that was cleared, or done in another browser, lives on only in its sheet. So new work gets a new name.
+  changeWork(() => (work.sheet ??= Date.now().toString(36)));
   if (!byId("by").reportValidity()) return;
   const by = byId("by").value.trim();
   const rows = [COLUMNS, ...answered().map((label) => COLUMNS.map((name) => ({ ...label, labelled_by: by })[name]))];
   // Without a byte order mark, Excel garbles accents.
   const text = `\ufeff${rows.map((row) => `${row.map(sheetCell).join(",")}\r\n`).join("")}`;
-  // `harness label` writes labels-NAME.csv, which this file must not replace.
-  const download = `report-labels-${fold(by).replaceAll(" ", "-")}.csv`;
+  const download = `labels-${fold(by).replaceAll(" ", "-")}-${work.sheet}.csv`;
   element("a", { href: URL.createObjectURL(new Blob([text], { type: "text/csv" })), download }).click();
-  byId("saved").textContent = `Put ${download} into the workspace's goldens/ folder, in place of any earlier copy.`;
+  byId("saved").textContent = `Put ${download} into the workspace's goldens/ folder, in place of any file of that name.`;
 }
 
 function moveFrom(card, step) {
@@ -62,7 +62,7 @@ function labelled(card, row) {
       if (key !== "enter" && key !== "escape") return;
       card.focus({ preventScroll: true });
     } else if (key === "s" || key === "z") moveFrom(card, key === "s" ? 1 : -1);
-    else if (decide && (event.key === "#" || key === "c")) card.querySelector("[type=text]").focus();
+    else if (decide && key === "c") card.querySelector("[type=text]").focus();
     else if (decide && answer !== undefined) {
       decide(answer);
       if (answer) moveFrom(card, 1);
@@ -112,14 +112,15 @@ function showWork() {
 byId("by").oninput = () => changeWork(() => (work.by = byId("by").value));
 byId("save").onclick = saveSheet;
 byId("begin").onclick = () => {
-  const cards = [...byId("begin").closest("section").querySelectorAll("ol > .card")];
-  const first = cards.find((card) => card.querySelector(".decision") && !card.matches(".done")) ?? cards.at(-1);
-  first?.focus({ preventScroll: true });
-  first?.scrollIntoView();
+  const list = byId("begin").closest("section").querySelector("ol");
+  const open = () => list.querySelector(":scope > .card:has(.decision):not(.done)");
+  while (!open() && !list.nextElementSibling.hidden) list.nextElementSibling.click();
+  (open() ?? byId("save")).focus({ preventScroll: true });
+  open()?.scrollIntoView();
 };
 byId("forget").onclick = () => {
   if (!confirm(`Remove ${plural(answered().length, "label")} from this browser? Sheets that you saved are not touched.`)) return;
-  changeWork(() => (work.labels = {}));
+  changeWork(() => (work = { by: work.by, labels: {} }));
   showLabels();
 };
 addEventListener("storage", showWork);
