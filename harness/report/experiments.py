@@ -1,6 +1,7 @@
 """The sweeps, optimisations, confirmations and stand-in measurements that a workspace holds."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from harness.audit.facts import Facts
 from harness.errors import HarnessError
@@ -19,17 +20,19 @@ def sweeps_in(facts: Facts) -> list[Standings]:
     return sorted(found, key=lambda one: -one.at.timestamp() if one.at else 0)
 
 
-def optimizations_in(facts: Facts) -> list[tuple[Optimization, list[Candidate]]]:
-    saved = saved_optimizations(facts.store.root, facts.store.problems)
-    return [(one, one.candidates(facts.store)) for one in saved]
+def optimizations_in(facts: Facts) -> Iterator[tuple[Optimization, list[Candidate], bool]]:
+    """Each with its candidates, and whether they played against a stand-in."""
+    store = facts.store
+    for one in saved_optimizations(store.root, store.problems):
+        runs = (store.summary(tried.run) for tried in one.rewrites if tried.run)
+        yield one, one.candidates(store), any(run and "stand_in" in run.estimates for run in runs)
 
 
 def confirmations_in(facts: Facts) -> dict[str, list[Confirmation]]:
-    """By the name of the sweep or optimisation whose winner they tried."""
-    found, shown = defaultdict(list), {run.run for run in facts.scores}
+    """By the sweep or optimisation whose winner they tried. Hiding their runs hides no verdict."""
+    found = defaultdict(list)
     for plan in ConfirmPlan.saved(facts.store.root, facts.store.problems):
-        if shown.issuperset(plan.runs):
-            found[plan.claim.by].append(confirmation(plan, facts.store))
+        found[plan.claim.by].append(confirmation(plan, facts.store))
     return found
 
 

@@ -51,7 +51,7 @@ def write_site(facts: Facts, audited: Audited, folder: Folder) -> int:
         "hidden": facts.store.hidden(),
         "spent": {run.run: spending(facts.store, run.run) for run in facts.leaderboard.runs},
         "sweeps": experiments.sweeps_in(facts),
-        "optimizations": experiments.optimizations_in(facts),
+        "optimizations": list(experiments.optimizations_in(facts)),
         "confirmations": experiments.confirmations_in(facts),
         "trials": experiments.stand_in_trials(facts),
         "retests": saved_retests(facts),

@@ -113,7 +113,8 @@ def run_caveats(run: RunScore) -> Iterator[Block]:
     if run.unranked:
         yield f"{run.run} is unranked: {run.unranked}."
     if run.interval_note:
-        yield f"{run.run}'s interval may be too narrow: {run.interval_note}."
+        what = f"range {ON_STAND_IN}" if run.on_stand_in else "interval"
+        yield f"{run.run}'s {what} may be too narrow: {run.interval_note}."
     if run.names_subjects:
         named = some(run.names_subjects, 6)
         yield Line(f"{run.run}'s Guesser names subjects that it played: {named}.", "caution")

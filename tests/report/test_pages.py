@@ -270,14 +270,21 @@ def test_each_sweep_says_what_it_was_and_how_its_confirmation_ended(empty, provi
         assert f"{abs(found.gap):.2f} questions" in own
         assert "Range on the stand-in" in own
         assert (tried.sentence in own) == (found.sweep == tried.claim.by)
+        assert "interval" not in own.partition(tried.sentence)[0].lower()
     assert "* A range on the stand-in." in said(empty, "runs.html")
+    for run in tried.runs:
+        empty.run("runs", "hide", run)
+    empty.run("report")
+    assert tried.sentence in said(empty, "experiments.html")
+    assert "Compare the confirming runs" not in said(empty, "experiments.html")
+    assert "interval" not in said(empty, "runs.html").partition("Were the answers")[0].lower()
 
 
-def test_an_optimisations_candidates_are_plotted(empty, provider, data):
+def test_an_optimisation_shows_its_candidates_and_its_confirmation(empty, provider, data):
     pytest.importorskip("gepa", reason="needs the optimize extra")
-    Coached(empty, provider, data, subjects=15).offer("<b>Think</b> hard.", GOOD)
+    Coached(empty, provider, data, subjects=24).offer("<b>Think</b> hard.", GOOD)
     options = "--guesser", "model", "--stand-in", "--max-cost", 5, "--candidates", 2
-    original, idle, best = empty.json("optimize", *options)["candidates"]
+    original, idle, best = empty.json("optimize", *options, "--confirm")["candidates"]
     empty.run("report")
     [shown] = read(empty, "experiments.html").xpath("//*[@id='optimizations']")
     assert idle["score"] is None
@@ -287,3 +294,6 @@ def test_an_optimisations_candidates_are_plotted(empty, provider, data):
     assert first < last == float(shown.xpath(".//line[@class='best']/@y2")[-1][:-1])
     assert texts(shown, ".//pre") == ["<b>Think</b> hard.", GOOD]
     assert texts(shown, ".//details[@open]/pre") == [GOOD]
+    assert texts(shown, ".//*[@class='state winner']") == ["leads on the stand-in"]
+    [verdict] = texts(shown, ".//*[@class='confirmation confirmed']")
+    assert verdict.startswith("Confirmed: candidate 2 minus the original is -3.00 questions")
