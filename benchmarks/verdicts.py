@@ -61,12 +61,15 @@ def equal_guessers(published: Workspace) -> None:
             truth = fmean(run.score for run in runs)
             official, cautious = (
                 fmean(low - 1e-9 <= truth <= high + 1e-9 for low, high in intervals)
-                for intervals in ([run.ci for run in runs], [run.ci_cautious for run in runs])
+                for intervals in (
+                    [run.ci_official or run.ci for run in runs],
+                    [run.ci for run in runs],
+                )
             )
             print(
                 f"  {subjects:>3} subjects, {kind:<22} false winners {fmean(won):4.0%}, compare "
                 f"covers {fmean(covered):4.0%}, a part differs {fmean(parts):4.0%}, score covers "
-                f"{official:4.0%} (cautious {cautious:4.0%})",
+                f"{cautious:4.0%} (official formula {official:4.0%})",
                 flush=True,
             )
 

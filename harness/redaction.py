@@ -23,9 +23,15 @@ _ASSIGNED = re.compile(
     r"(?=[\w.~+/-]*\d)[\w.~+/-]{12,}=*"
 )
 _KEY_NAME = re.compile(r"(?i)(KEY(?!WORD)|TOKEN(?!S|IZER)|SECRET|PASSW(OR)?D|CREDENTIAL)")
-_SURE_NAME = r"(?:api[_-]?key|secret(?:[_-]?key)?|passw(?:or)?d|(?:auth|access|api)[_-]?token)"
+_SURE_NAME = (
+    r"(?:api[_-]?key|secret(?:[_-]?key)?|passw(?:or)?d|(?:auth|access|api)-?token"
+    r"|(?<!variation)_token)"
+)
 _QUOTED = re.compile(
     rf"""(?i)({_SURE_NAME}["']?(?:: *\w+)? *[:=,] *["'`])(?!(?-i:[A-Z_]+)["'`])[^\s"'`]{{8,}}"""
+)
+_EXPORTED = re.compile(
+    rf"(?im)^( *(?:export +)?\w*{_SURE_NAME}=)[\w+/=!@%^&*~-]{{8,}}(?= *(#|;|$))"
 )
 _GIVEN = re.compile(rf"(?i){_SURE_NAME}[= ](?=\S*\d)\S{{12,}}")
 
@@ -52,11 +58,15 @@ def without_sure_keys(text: str, keys: Iterable[str] = ()) -> str:
     return _KEY_SHAPES.sub(REDACTED, redact(text.encode(errors="replace").decode(), keys))
 
 
-def source_without_keys(text: str, keys: Iterable[str]) -> str:
-    """Code stays as it is. Only a quoted text goes: a password, or one that looks random."""
+def source_without_keys(text: str, keys: Iterable[str], is_shell: bool = False) -> str:
+    """Code stays as it is. Only a quoted text goes: a password, or one that looks random.
+
+    A shell's texts need no quotes.
+    """
     text = _QUOTED.sub(
         rf"\1{REDACTED}", _LOGIN.sub(rf"\1{REDACTED}", without_sure_keys(text, keys))
     )
+    text = _EXPORTED.sub(rf"\1{REDACTED}", text) if is_shell else text
     return re.sub(rf"""(?<=["'`]){_LONG_TOKEN.pattern}(?=["'`])""", REDACTED, text)
 
 
@@ -73,5 +83,5 @@ def redact_message(message: str, secrets: Iterable[str]) -> str:
 
 def holds_a_key(text: str, key_variables: Iterable[str]) -> bool:
     """For a command, a note, or a parameter as `NAME=VALUE`."""
-    is_named = bool(_GIVEN.search(text) or _LOGIN.search(text))
+    is_named = bool(_GIVEN.search(text) or _QUOTED.search(text) or _LOGIN.search(text))
     return is_named or without_sure_keys(text, likely_keys(key_variables)) != text

@@ -70,11 +70,14 @@ class Coverage(Spent, Shares):
             self.guesses.cells(f"{self.guesses.asked:,} guesses"),
             *(tier.cells(f"  {name}") for name, tier in self.guess_tiers.items()),
         ]
-        yield Table(title, ["", ">Answered", ">Coverage", ">Agreement", ">Flips"], rows)
-        yield (
-            f"Of {plural(self.rounds, 'round')}, {percent(self.rounds_offline)} would finish "
-            f"offline, and {percent(self.rounds_unchanged)} with every answer as recorded."
-        )
+        if not self.runs:
+            yield "Coverage is unknown, since no run was imported or played with `record`."
+        else:
+            yield Table(title, ["", ">Answered", ">Coverage", ">Agreement", ">Flips"], rows)
+            yield (
+                f"Of {plural(self.rounds, 'round')}, {percent(self.rounds_offline)} would finish "
+                f"offline, and {percent(self.rounds_unchanged)} with every answer as recorded."
+            )
         if self.stand_in:
             yield from ("", *self.stand_in.blocks())
         if self.calls or self.lost_calls:
@@ -108,13 +111,17 @@ def coverage(
         raise HarnessError(f"Edition {edition.name} has no rulings. {hint}")
     # Only whole games are tried. Fills were misses by design, so they would understate reuse.
     by_run: dict[str, list[Recorded]] = defaultdict(list)
+    fills: dict[Recorded, Ruling | Miss] = {}
     for subject in subjects:
         for ruling in pools.rulings(subject, pools.name(subject)):
             if ruling.scope.in_game:
                 by_run[ruling.run].append((subject, ruling))
-    tried = answer_from_other_runs(pools, by_run, session.budget)
+            elif not ruling.is_guest:
+                fills[subject, ruling] = Miss()
+    # With no whole game, as where all rulings came through --live, fills measure the stand-in.
+    tried = answer_from_other_runs(pools, by_run, session.budget) or fills
     unanswered = _measure(session, sources, tried, sample) if sources.stand_in else 0
-    trials = [(ruling, found) for (_, ruling), found in tried.items()]
+    trials = [(ruling, found) for (_, ruling), found in tried.items() if by_run]
     questions = [trial for trial in trials if trial[0].description is None]
     guesses = [trial for trial in trials if trial[0].description is not None]
     rounds = {ruling.round for ruling, _ in trials}

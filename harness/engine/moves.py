@@ -30,9 +30,9 @@ class Moves:
         known = next((reply for seen, reply in made if seen == view), None)
         return known or await self._reply(view, recorder)
 
-    def first_change(self, rounds: Sequence[Round], jobs: int) -> str | None:
-        """Where the Guesser now moves otherwise, in words. It stops at the first such turn."""
-        changes: list[str] = []
+    def first_change(self, rounds: Sequence[Round], jobs: int) -> str | Paused | None:
+        """Where the Guesser first moves otherwise, in words, or why it could not move."""
+        changes: list[str | Paused] = []
 
         async def check(played: Round) -> None:
             recorder = Recorder(Journal(played), self._budget)
@@ -40,19 +40,18 @@ class Moves:
                 if changes:
                     return
                 if not recorded.inherited and (now := await self._other(view, recorder, recorded)):
-                    changes.append(
-                        f'{played.name}#{view.turn} was "{replies.read(recorded)}", {now}'
-                    )
+                    was = f'{played.name}#{view.turn} was "{replies.read(recorded)}"'
+                    changes.append(now if isinstance(now, Paused) else f"{was}, {now}")
 
         loop.run(loop.each(rounds, check, jobs, self._budget, until_halted=True), self._budget)
         return next(iter(changes), None)
 
-    async def _other(self, view: View, recorder: Recorder, recorded: Reply) -> str | None:
+    async def _other(self, view: View, recorder: Recorder, recorded: Reply) -> str | Paused | None:
         self._budget.check()
         try:
             reply = await self(view, recorder)
         except Paused as pause:
-            return f"and now {pause.message}"
+            return pause
         self._made[_place(view, recorder)].append((view, reply))
         if reply.text == recorded.text or (move := replies.read(reply)) == replies.read(recorded):
             return None

@@ -13,6 +13,7 @@ from harness.engine.mending import mend
 from harness.engine.moves import Moves
 from harness.engine.run import Run
 from harness.engine.spec import ANY, Changed, RunSpec
+from harness.errors import HarnessError, Paused
 from harness.models.budget import Budget
 from harness.store import earlier, locks
 from harness.store.identity import differences, identity_of
@@ -46,7 +47,7 @@ class Opener:
         self._moves = Moves(self.spec.guesser.reply, self.budget)
 
     def open(self) -> Run:
-        """A name that nobody chose goes to the newest run that fits, or else to a new one."""
+        """A name that nobody chose goes to the last used run that fits, or else to a new one."""
         spec = self.spec
         if ANY not in spec.name:
             self._store.refuse_a_taken_name(spec.name)
@@ -61,7 +62,7 @@ class Opener:
                 continue
             except locks.Busy:
                 # Another process may well be playing another version of the same function.
-                if spec.resume or not spec.guesser.program:
+                if spec.resume or self._has_this_file(name):
                     raise
         if other and spec.resume:
             raise other[1]
@@ -80,9 +81,9 @@ class Opener:
         found = {name: run for name in names if (run := store.summary(name))}
 
         def likeness(name: str) -> tuple[object, ...]:
-            header, changed = found[name].header, (store.folder / name).stat().st_mtime_ns
+            header, used = found[name].header, locks.last_use(store.root, name)
             settings = self.sources.recorded_settings(self.spec.plan.subjects[0], self.spec.against)
-            return self._has_this_file(name), header.answers == settings, str(header.at), changed
+            return self._has_this_file(name), header.answers == settings, used, str(header.at)
 
         sharing = (name for name, run in found.items() if not wanted.isdisjoint(run.planned))
         return sorted(sharing, key=likeness, reverse=True)
@@ -104,6 +105,7 @@ class Opener:
                 self._check_moves(name, stored)
             self.held.enter_context(held.pop_all())
         self.notes += notes
+        locks.note_use(store.root, name)
         return Run(
             spec, self.sources, self.budget, spec.guesser.reply if stored else self._moves, stored
         )
@@ -131,9 +133,13 @@ class Opener:
                 )
         if old.model and new.model and not old.model.server:
             # Earlier formats noted no server, and let a run move to another until it was finished.
-            is_open = not {p.header.key for p in stored if p.end}.issuperset(spec.plan.rounds)
-            if is_open or not self._store.as_recorded(new.model).server:
-                kept["model"] = new.model.model_copy(update={"server": None})
+            servers = earlier.servers(self._store.http_path(stored[0].name))
+            was = next((url for model, url in servers if model == old.model.model), None)
+            run = self._store.summary(spec.name)
+            is_whole = run and all(run.points(key) is not None for key in run.planned)
+            if is_whole and was and self._workspace.config.first_address(was) != new.model.server:
+                _refuse(spec.name, [MOVED.format(was, new.model.server).rstrip(".")])
+            kept["model"] = new.model.model_copy(update={"server": None})
         return replace(spec, guesser=replace(spec.guesser, setup=new.model_copy(update=kept)))
 
     def _changes(self, spec: RunSpec, stored: Sequence[Round], notes: list[str]) -> Iterator[str]:
@@ -191,7 +197,12 @@ class Opener:
                 "The Guesser is asked for its recorded moves again, to see that it is unchanged. "
                 f"If it pays for them, or is random, use: {self.limits.again(resume=True)}"
             )
-        if change := self._moves.first_change(rounds, self.jobs):
+        change = self._moves.first_change(rounds, self.jobs)
+        if isinstance(change, Paused) and has_this_file:
+            # A passing failure must not be taken for another Guesser, whose run is paid for anew.
+            said = f"The Guesser could not be checked against run {name}: {change.message}"
+            raise HarnessError(f"{said}\n{change.traceback or ''}".strip())
+        if change:
             raise _OtherMoves(
                 f"Run {name} cannot be resumed, because the Guesser's moves changed: {change}. "
                 "Undo the change, or choose another --run."

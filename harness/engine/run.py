@@ -33,6 +33,8 @@ class Run:
         self._source: AnswerSource = InOrder([spec.fork.changed, sources]) if spec.fork else sources
         self._plans = self._store.plans(spec.name) if stored else []
         self._kept: Plan | None = None
+        self.played = False
+        """Whether this start has played any of its rounds."""
         self._subjects = {played.header.subject_id: played.header.subject for played in stored}
         self.scores = {
             played.header.key: points(spec.rules, played.end.outcome)
@@ -63,7 +65,7 @@ class Run:
 
     async def play(self, key: RoundKey) -> tuple[Round, Paused | None]:
         """A subject stays as the run first had it, even if its notes were edited since."""
-        spec, sources = self.spec, self.sources
+        spec, sources, self.played = self.spec, self.sources, True
         subject = self._subjects.get(key[0]) or sources.pools.workspace.subjects[key[0]]
         journal = self._store.journal(spec.new_round(subject, key[1], sources))
         played = journal.recording

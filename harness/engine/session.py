@@ -30,7 +30,7 @@ from harness.panel.panel import LivePanel
 from harness.store import earlier, locks, recent
 from harness.store.journal import Journal
 from harness.store.logs import LogWriter, new_log
-from harness.store.marks import set_marks
+from harness.store.marks import read_marks, set_marks
 from harness.store.plans import Plan, RoundKey
 from harness.store.recording import Round
 from harness.workspace.workspace import Workspace
@@ -219,9 +219,10 @@ class Session(ExitStack):
             return
         program.close()
         if program.has_spare_moves:
-            for run in (run for run in self.runs if run.spec.guesser.reply is program):
-                set_marks(self.store.folder / run.name, note=_MISPLACED, hidden=True)
-            raise HarnessError(f"{_MISPLACED} The run that it played is now hidden.")
+            played = [run for run in self.runs if run.spec.guesser.reply is program and run.played]
+            for folder in (self.store.folder / run.name for run in played):
+                set_marks(folder, note=read_marks(folder).note or _MISPLACED, hidden=True)
+            raise HarnessError(_MISPLACED + " The run that it played is now hidden." * bool(played))
 
     @cached_property
     def _cluster(self) -> "Cluster":

@@ -113,7 +113,8 @@ def _function(
         trace = own_traceback(error.__cause__ or error)
         safe = without_keys(trace, likely_keys(workspace.config.key_variables, shortest=0))
         raise HarnessError(f"{error} cannot be imported:\n{safe}") from None
-    return function, module.__file__
+    # A package often only passes on a function that another of its files defines.
+    return function, module.__file__ if ".py:" in spec else None
 
 
 def _name(spec: GuesserSpec) -> str:

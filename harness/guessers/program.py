@@ -61,8 +61,13 @@ class Program(ABC):
     def source(self) -> KeptSource | None:
         if not (own := self.own) or not own.is_source or len(own.text) > MAX_SOURCE_BYTES:
             return None
-        text = source_without_keys(own.text, likely_keys(self._variables, shortest=8))
-        return KeptSource(code=self.code, commit=_commit(own.folder), files={own.name: text})
+        # A file that the user keeps out of git may hold secrets, and cassettes are committed.
+        if _git(own.folder, "check-ignore", own.name) and not _git(own.folder, "check-ignore", "."):
+            return None
+        is_shell = own.name.endswith("sh") or own.text.partition("\n")[0].endswith("sh")
+        text = source_without_keys(own.text, likely_keys(self._variables, shortest=8), is_shell)
+        commit = _git(own.folder, "rev-parse", "--verify", "HEAD")
+        return KeptSource(code=self.code, commit=commit, files={own.name: text})
 
     def _failure(self, message: str, details: str) -> Paused:
         keys = likely_keys(self._variables, shortest=0)
@@ -70,10 +75,8 @@ class Program(ABC):
         return Paused("guesser_error", message[:400], details or None)
 
 
-def _commit(folder: Path) -> str | None:
+def _git(folder: Path, *words: str) -> str | None:
     with suppress(OSError, subprocess.SubprocessError):
-        asked = ["git", "rev-parse", "--verify", "HEAD"]
-        return (
-            subprocess.check_output(asked, cwd=folder, stderr=subprocess.DEVNULL).decode().strip()
-        )
+        said = subprocess.check_output(["git", *words], cwd=folder, stderr=subprocess.DEVNULL)
+        return said.decode(errors="replace").strip()
     return None

@@ -33,9 +33,12 @@ class RunScore:
     planned: int
     score: float | None
     ci: Interval | None
-    """For more rounds of these same subjects, by Deep20Bench's formula where that gives one."""
+    """For more rounds of these same subjects. It is `ci_cautious`, except for rounds that were
+    imported or recorded with shared seeds, whose published figure stays."""
+    ci_official: Interval | None
+    """By Deep20Bench's formula, which is too narrow where few rounds are lost."""
     ci_cautious: Interval | None
-    """The same, allowing as `compare` does for rare rounds and for shared seeds."""
+    """It allows, as `compare` does, for rare rounds and for shared seeds."""
     ci_across_subjects: Interval | None
     """For other subjects like these."""
     bounds: Interval
@@ -149,6 +152,7 @@ def score_run(run: RunSummary) -> RunScore:
         else None
     )
     cautious = sample.score_interval() if sample else None
+    official = estimate.ci if estimate else None
     replies = sum(result.replies for result in rounds)
     tokens = sum(one.input_tokens for one in rounds)
     served = sorted({backend for one in rounds for backend in one.backends})
@@ -163,7 +167,8 @@ def score_run(run: RunSummary) -> RunScore:
         rounds=len(finished),
         planned=len(planned),
         score=estimate.value if estimate else None,
-        ci=(estimate and estimate.ci) or cautious,
+        ci=official if official and run.shares_seeds else cautious,
+        ci_official=official,
         ci_cautious=cautious,
         ci_across_subjects=sample.score_interval(across=True) if sample else None,
         bounds=mean_bounds(planned, run.bounds),

@@ -58,3 +58,14 @@ def claim(root: Path, held: ExitStack, subject: str, key: str, payer: str) -> li
         text = path.read_text("utf-8", errors="replace") if path.exists() else ""
     files.append(path, f"{key} {payer}\n".encode(), sync=False)
     return [rest.partition("\n")[0] for rest in text.split(f"{key} ")[1:]]
+
+
+def note_use(root: Path, run: str) -> None:
+    with files.writing(path := _folder(root) / "used" / run):
+        path.touch()
+
+
+def last_use(root: Path, run: str) -> int:
+    """When a command on this machine last took a run as its own, or 0 if none has."""
+    path = _folder(root) / "used" / run
+    return path.stat().st_mtime_ns if path.exists() else 0

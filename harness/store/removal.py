@@ -56,12 +56,14 @@ def remove(cassettes: CassetteFolder, run: str, logs: list[Log]) -> None:
     for log in logs:
         _keep_the_panels_calls(cassettes, log)
         Cassette.create(cassettes.path(log.name), log, sync=True)
-    folder = cassettes.folder / run
-    with files.writing(folder):
-        if folder.is_symlink():
-            folder.unlink()
-        else:
-            shutil.rmtree(folder)
+    # Probes at its positions are of no use without it, and may hold its prompt.
+    probes = (folder / run for folder in cassettes.root.glob("probes/*/"))
+    for folder in (*filter(Path.exists, probes), cassettes.folder / run):
+        with files.writing(folder):
+            if folder.is_symlink():
+                folder.unlink()
+            else:
+                shutil.rmtree(folder)
 
 
 def _keep_the_panels_calls(cassettes: CassetteFolder, log: Log) -> None:

@@ -118,3 +118,9 @@ def test_another_editions_test_subjects_are_left_alone(starter):
     words = "--guesser", "baseline", "--param", "confidence=0.9,0.3", "--confirm"
     found = starter.json("sweep", *words)["confirmation"]
     assert (found["held_out"], found["subjects"]) == (False, 6)
+
+
+def test_a_confirmations_rulings_measure_the_stand_in(live, world):
+    live.run(*WASTE, "--confirm")
+    found = live.json("coverage", "--stand-in", "--sample", 30)
+    assert (found["runs"], found["stand_in"]["all"]["questions"]) == (0, 30)

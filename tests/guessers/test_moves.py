@@ -5,6 +5,7 @@ import shlex
 import pytest
 
 import harness
+from harness.redaction import holds_a_key, source_without_keys
 from tests.guessers.conftest import cell
 
 BY_VARIABLE = (
@@ -193,3 +194,48 @@ def test_a_difference_outside_its_file_shows_in_the_diff(game, monkeypatch):
         monkeypatch.setenv("N", n)
         game.score("g.py:guess", run)
     assert [harness.diff_guessers(game.root, "x", other).same for other in "yz"] == [True, False]
+
+
+def test_resume_goes_on_with_the_run_that_the_command_last_reported(game, monkeypatch):
+    game.write("g.py", BY_VARIABLE)
+    for n in "131":
+        monkeypatch.setenv("N", n)
+        assert game.score("g.py:guess", None) == int(n)
+    assert game.json("eval", "--guesser", "g.py:guess", "--resume")["runs"][0]["score"] == 1
+
+
+def test_a_failure_while_moves_are_checked_starts_no_new_run(game, monkeypatch):
+    game.write("g.py", BY_VARIABLE)
+    monkeypatch.setenv("N", "1")
+    game.score("g.py:guess", None)
+    before = game.files()
+    monkeypatch.delenv("N")
+    assert "raised KeyError" in game.text("eval", "--guesser", "g.py:guess", status=2)
+    assert game.files() == before
+
+
+def test_a_packages_guesser_is_known_by_the_file_that_defines_it(game):
+    game.write("pkg/__init__.py", "from pkg.core import guess")
+    game.write("pkg/core.py", "import counting\ndef guess(view): return counting.play(view, 1)")
+    assert game.score("pkg:guess") == 1
+    game.edit("pkg/core.py", "1", "3")
+    words = "eval", "--guesser", "pkg:guess", "--run", "mine", "--resume"
+    assert "another version" in game.text(*words, status=2)
+
+
+def test_a_file_that_git_ignores_is_not_kept(game):
+    game.git("init")
+    game.write(".gitignore", "g.py")
+    game.write("g.py", "import counting\ndef guess(view): return counting.play(view, 1)  # Private")
+    game.score("g.py:guess")
+    assert not any(b"Private" in data for data in game.files("cassettes").values())
+
+
+def test_a_shells_unquoted_secrets_go_and_code_stays():
+    script = "export AZURE_API_KEY=3f9a77bc01de\nDB_PASSWORD=hunter2hunter2\nAPI_KEY=$OTHER_KEY\n"
+    assert source_without_keys(script, (), is_shell=True) == (
+        "export AZURE_API_KEY=[redacted]\nDB_PASSWORD=[redacted]\nAPI_KEY=$OTHER_KEY\n"
+    )
+    code = 'f(\n    api_key=loaded_key_v2\n)\nHF_TOKEN = "Zq8-made-up"'
+    assert source_without_keys(code, ()) == code.replace("Zq8-made-up", "[redacted]")
+    assert holds_a_key("client={'api_key': '7d1e55aa90'}", ())

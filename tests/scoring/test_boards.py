@@ -36,3 +36,10 @@ def test_a_stand_ins_interval_is_never_worded_as_the_scores(live, world):
         assert "95%" not in live.text("eval", "--guesser", "g.py:guess", *words)
     assert "95%" not in live.text("score") + live.text("compare", "a", "b")
     assert "a leads on the stand-in" in live.text("compare", "a", "b")
+
+
+def test_a_few_equal_scores_give_a_new_run_no_point_for_an_interval(live, world):
+    words = "g.py:guess", "--subject", world.nouns[0], "--rounds", 5
+    (run,) = live.json(*PLAY, *words)["runs"]
+    assert run["ci_official"] == [run["score"]] * 2
+    assert run["ci"][0] < run["score"] < run["ci"][1] - 5
