@@ -28,7 +28,7 @@ _SURE_NAME = (
     r"|(?<!variation)_token)"
 )
 _QUOTED = re.compile(
-    rf"""(?i)({_SURE_NAME}["']?(?:: *\w+)? *[:=,] *["'`])(?!(?-i:[A-Z_]+)["'`])[^\s"'`]{{8,}}"""
+    rf"""(?i)({_SURE_NAME}["']?(?:: *\w+)? *[:=,] *["'`])(?!<|(?-i:[A-Z_]+)["'`])[^\s"'`]{{8,}}"""
 )
 _EXPORTED = re.compile(
     rf"(?im)^( *(?:export +)?\w*{_SURE_NAME}=)[\w+/=!@%^&*~-]{{8,}}(?= *(#|;|$))"

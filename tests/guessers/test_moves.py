@@ -236,6 +236,6 @@ def test_a_shells_unquoted_secrets_go_and_code_stays():
     assert source_without_keys(script, (), is_shell=True) == (
         "export AZURE_API_KEY=[redacted]\nDB_PASSWORD=[redacted]\nAPI_KEY=$OTHER_KEY\n"
     )
-    code = 'f(\n    api_key=loaded_key_v2\n)\nHF_TOKEN = "Zq8-made-up"'
+    code = 'f(\n    api_key=loaded_key_v2\n)\neos_token = "<|endoftext|>"\nHF_TOKEN = "Zq8-made-up"'
     assert source_without_keys(code, ()) == code.replace("Zq8-made-up", "[redacted]")
     assert holds_a_key("client={'api_key': '7d1e55aa90'}", ())
