@@ -7,7 +7,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import harness
-from benchmarks import calls, confirming, growth, offline, paid, playing, start, verdicts
+from benchmarks import (
+    calling,
+    calls,
+    confirming,
+    growth,
+    offline,
+    paid,
+    playing,
+    searching,
+    start,
+    verdicts,
+)
 
 BENCHMARKS = {
     "help": start.help_page,
@@ -16,6 +27,9 @@ BENCHMARKS = {
     "http": calls.http_beside_peers,
     "play": playing.beside_replay,
     "subjects": playing.many_subjects,
+    "model": calling.model_guesser,
+    "at-once": calling.many_at_once,
+    "searches": searching.searches,
     "again": offline.asking_again,
     "predict": offline.predicting,
     "guessers": offline.guessers,

@@ -25,12 +25,14 @@ async def guess(view, variant: int):
 
 
 @contextmanager
-def _world(published: Workspace, **options: object) -> Iterator[tuple[Place, World]]:
+def world_of(
+    published: Workspace, kind: type[World] = World, **options: object
+) -> Iterator[tuple[Place, World, Provider]]:
     if not (data := os.environ.get("HARNESS_TEST_DATA")):
         sys.exit("Set HARNESS_TEST_DATA to a folder that holds people/ratings.csv.")
     place = Place(harness.init(cleared(published.root.with_name("world")), empty=True).root)
     with Provider() as server:
-        yield place, World(place, server, Path(data), **options)
+        yield place, kind(place, server, Path(data), **options), server
 
 
 def false_gains(published: Workspace) -> None:
@@ -39,7 +41,7 @@ def false_gains(published: Workspace) -> None:
     for what, words in ("train", on_train), ("stand-in", ("--param", "copy=own,stand-in")):
         found, claims = Counter[str](), []
         for seed in range(40):
-            with _world(published, seed=seed, flips=0.1) as (place, _):
+            with world_of(published, seed=seed, flips=0.1) as (place, *_):
                 said = place.json(
                     *SWEEP, "g.py:guess", *words, "--param", "wrong=0.1", "--stand-in"
                 )
@@ -56,7 +58,7 @@ def true_gains(published: Workspace) -> None:
     for seed in range(trials := 15):
         best = random.Random(seed).randrange(8)
         for source in "--stand-in", "--live":
-            with _world(published, subjects=150, seed=seed) as (place, world):
+            with world_of(published, subjects=150, seed=seed) as (place, world, _):
                 place.write("v.py", VARIANTS.format(best=best))
                 said = place.json(
                     *SWEEP, "v.py:guess", "--param", "variant=0,1,2,3,4,5,6,7", source
@@ -70,7 +72,7 @@ def true_gains(published: Workspace) -> None:
 
 def across_subjects(published: Workspace) -> None:
     """how often the intervals across 30 subjects hold the mean of all 1,000"""
-    with _world(published, subjects=1000) as (place, world):
+    with world_of(published, subjects=1000) as (place, world, _):
         play = "eval", "--guesser", "g.py:guess", "--live", "--param"
         whole = [place.json(*play, f"wrong={wrong}")["runs"][0] for wrong in (0.02, 0.05)]
         truths = whole[0]["score"], whole[1]["score"] - whole[0]["score"]

@@ -37,6 +37,8 @@ class Confirmation(Result):
     test_uses: int = 0
     """How many confirmations have played these subjects, this one included."""
     finished: bool = True
+    because: str | None = None
+    """Why it is undecided whatever the scores were."""
     unconfirmed: list[str] = field(default_factory=list)
     """What it could not show, in sentences."""
 
@@ -47,6 +49,7 @@ class Confirmation(Result):
         claim, kind = self.claim, "held-out subject" if self.held_out else "subject"
         interval = f"range {ON_STAND_IN}" if self.on_stand_in else "95% interval"
         only = " on these subjects only" * (self.status == "confirmed" and not self.held_out)
+        only += f", since {self.because}" * bool(self.because)
         return (
             f"{self.status.title()}{only}{' so far' * (not self.finished)}: {claim.winner} minus "
             f"{claim.rival} is {'≈' * self.on_stand_in}{self.difference:+.2f} questions "
@@ -103,7 +106,7 @@ def confirmation(plan: ConfirmPlan, store: Store) -> Confirmation:
     scores = {name: scores_of(runs[name]) if name in runs else {} for name in plan.runs}
     worst = max((run.header.edition.failure_score for run in runs.values()), default=0)
     found = look(plan, Contest(plan.subjects, plan.most, worst), scores)
-    doubts = list(_doubts(store, list(runs.values())))
+    doubts = dict(_doubts(store, list(runs.values())))
     return Confirmation(
         status="undecided" if doubts else found.verdict,
         difference=found.gaps.mean if found.gaps else None,
@@ -115,7 +118,8 @@ def confirmation(plan: ConfirmPlan, store: Store) -> Confirmation:
         on_stand_in=any("stand_in" in run.estimates for run in runs.values()),
         test_uses=uses_of(plan.subjects, store),
         finished=found.decision.status != "playing",
-        unconfirmed=[*doubts, *_limits(plan, found)],
+        because=next(iter(doubts), None),
+        unconfirmed=[*doubts.values(), *_limits(plan, found)],
     )
 
 
@@ -135,12 +139,18 @@ def _limits(plan: ConfirmPlan, found: Look) -> Iterator[str]:
         )
 
 
-def _doubts(store: Store, runs: Sequence[RunSummary]) -> Iterator[str]:
-    """Why these rounds settle nothing, whatever their scores."""
+def _doubts(store: Store, runs: Sequence[RunSummary]) -> Iterator[tuple[str, str]]:
+    """Why these rounds settle nothing, whatever their scores: in short, and in full."""
     if estimates := {one for run in runs for one in run.estimates} - _TRUSTED:
         yield (
-            f"These rounds rest on {rests_on(estimates)}, so the gain before a panel is "
-            "unconfirmed. Add an [oracle] table to harness.toml."
+            "no panel ruled",
+            (
+                f"These rounds rest on {rests_on(estimates)}, so the gain before a panel is "
+                "unconfirmed. Add an [oracle] table to harness.toml."
+            ),
         )
     if runs[1:] and (named := subjects_named(store, runs[1].header.run)):
-        yield f"The winner names subjects that it was tried on: {some(named, 6)}."
+        yield (
+            "the winner names its subjects",
+            f"The winner names subjects that it was tried on: {some(named, 6)}.",
+        )
