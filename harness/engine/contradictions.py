@@ -84,19 +84,20 @@ class _Case:
     played: Round
     turn: int
     guess: Guess
-    earlier: dict[int, Turn]
+    earlier: tuple[Turn, ...]
+    """They are numbered from 1 in the message, since a small model fills any gap in a list."""
 
     @property
     def message(self) -> str:
         """It leaves the subject out, so rounds that came to the same guess share one call."""
-        lines = [f"{number}. {one_line(turn)}" for number, turn in self.earlier.items()]
+        lines = [f"{number}. {one_line(turn)}" for number, turn in enumerate(self.earlier, 1)]
         return "\n".join(
             [*lines, "", f"Which answer is least true of this? {one_line(self.guess)}"]
         )
 
     def contradiction(self, said: Judged | None) -> Iterator[Contradiction]:
         """The model only answers a question. Whether that opposes the record is worked out here."""
-        ignored = self.earlier.get(said.turn) if said and said.sure else None
+        ignored = self.earlier[said.turn - 1] if said and said.sure and said.turn else None
         if said and ignored and DIRECTION[said.answer] * DIRECTION[ignored.answer or "UNKNOWN"] < 0:
             place, name = f"{self.played.name}#{self.turn}", one_line(self.guess.name)
             yield Contradiction(place, name, ignored.turn, one_line(ignored))
@@ -137,17 +138,17 @@ def contradictions(session: Session, runs: dict[str, Sequence[Round]]) -> Contra
 
 
 def _cases(played: Round) -> Iterator[_Case]:
-    earlier: dict[int, Turn] = {}
+    earlier: list[Turn] = []
     for turn, mark in zip(played.turns, account_of(played).marks, strict=True):
         if mark.part == "wrong_guess" and isinstance(turn.action, Guess) and earlier:
-            yield _Case(played, turn.turn, turn.action, dict(earlier))
+            yield _Case(played, turn.turn, turn.action, tuple(earlier))
         elif mark.part in ("yes", "no") and turn.answer in ("YES", "NO"):
-            earlier[turn.turn] = turn
+            earlier.append(turn)
 
 
 async def _judge(session: Session, model: ModelRole, case: _Case) -> Judged | Paused:
     def check(said: Judged, _: object) -> None:
-        if said.turn and said.turn not in case.earlier:
+        if not 0 <= said.turn <= len(case.earlier):
             raise Failure("it named a turn that it was not shown", "reask")
 
     header, asked = case.played.header, [model.setup.identity, model.setup.server, case.message]

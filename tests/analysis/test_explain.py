@@ -132,7 +132,7 @@ def test_a_stand_in_names_the_ignored_answer_once_and_under_the_cap(empty, provi
         turn, answer, sure = said[name]
         return chat(json.dumps({"turn": turn, "answer": answer, "sure": sure}), cost=0.01)
 
-    said = {"Hera": (2, "NO", True), "Zeus": (2, "YES", True), "Loki": (2, "NO", False)}
+    said = {"Hera": (1, "NO", True), "Zeus": (1, "YES", True), "Loki": (1, "NO", False)}
     said["Odin"] = (0, "YES", True)
     guesses = [(Guess(name, "A deity"), "NO") for name in ("Hera", *said)]
     for run in "ab":
