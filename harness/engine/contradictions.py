@@ -76,6 +76,8 @@ class Contradictions(Spent):
             for one in run.found[:_SHOWN]:
                 said = f"{one.guess}, after turn {one.ignored_turn}: {one.ignored}"
                 yield Verbatim(f"    {one.turn}  {said}", "quiet")
+        if not any(run.found for run in self.runs):
+            yield Line("A small model can miss them all, so this clears no Guesser.", "caution", 2)
         yield from self.spend_blocks()
 
 
