@@ -42,6 +42,8 @@ class Run:
             if played.end and not to_judge(played, sources)
         }
         """Of the rounds that need no more play."""
+        self.open = {played.header.key for played in stored if not played.end}
+        """The rounds that an earlier start left unfinished."""
         self.half_ruled = {p.header.key for p in stored if not p.end and _is_half_ruled(p)}
         """These rounds go first, so that a rewording in another round waits for their rulings."""
         for played in stored if budget.cap else ():

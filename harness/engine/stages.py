@@ -53,6 +53,9 @@ def play_in_stages(
                 one = next(spare, None) if monotonic() - since > _PATIENCE_SECONDS else None
                 session.expect(bool(one))
                 yield one
+        # A round that was begun early and then paused would leave its run without a score.
+        left_open = ((run, key) for run in runs for key in run.spec.plan.rounds if key in run.open)
+        yield from (one for one in left_open if one not in begun)
 
     async def work(one: _Due | None) -> None:
         if not one:
@@ -60,13 +63,16 @@ def play_in_stages(
             return
         begun.add(one)
         playing.add(one)
-        await session.play_round(*one, stages[-1])
+        await session.play_round(*one, stages[-1] if stages else _alone(one[1]))
         playing.remove(one)
 
     session.each(queue(), work)
     for run in runs:
         if run.scores:
             # A run that had nothing left to play still notes its Guesser's file and its note.
-            subject, number = min(run.scores)
-            run.keep(Plan(subjects=(subject,), numbers=(number,)))
+            run.keep(_alone(min(run.scores)))
         session.store.forget(run.name)
+
+
+def _alone(key: RoundKey) -> Plan:
+    return Plan(subjects=(key[0],), numbers=(key[1],))

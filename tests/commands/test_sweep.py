@@ -221,3 +221,20 @@ def test_idle_jobs_begin_the_next_stage_and_no_more_than_a_round_each(place):
 def test_a_lead_within_noise_does_not_beat_the_baseline(place):
     result = harness.sweep(place.root, dawdle, {"turns": 2}, against="a")
     assert (result.winner, result.gap, result.status) == (None, -1, "maximum")
+
+
+def test_a_repeat_finishes_rounds_that_were_begun_early_and_paused(place, provider):
+    missed = asyncio.Event()
+
+    async def late(view, tag: str):
+        if view.opening.number > 14 and not view.history:
+            missed.set()
+            return Ask("New?")
+        if (tag, view.opening.number) == ("b", 14):
+            await missed.wait()
+        return WIN[0]
+
+    arguments = place.root, late, {"tag": ["a", "b"]}
+    assert harness.sweep(*arguments).paused
+    result = harness.sweep(*arguments, sourcing=Sourcing(live=True))
+    assert (result.paused, result.stage) == ({}, 14)
