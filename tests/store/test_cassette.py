@@ -1,5 +1,6 @@
 import errno
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -7,9 +8,10 @@ import pytest
 
 import harness
 from harness.errors import FileError
+from harness.scoring.confirmation import confirmation
 from harness.store import cassette as storage
 from harness.store.lines import FORMAT
-from harness.store.sweeps import SweepPlan
+from harness.store.sweeps import ConfirmPlan, SweepPlan
 from tests.support.place import ROOT, Place
 from tests.support.rounds import MALFORMED, WIN, asks, made_up, scripted, store
 
@@ -141,3 +143,23 @@ def test_the_frozen_format_2_workspace_opens_whole(tmp_path):
         line for path in frozen.workspace.store().paths() for line in path.read_bytes().splitlines()
     )
     assert len({json.loads(line)["type"] for line in lines}) == 13
+
+
+def test_the_frozen_format_3_workspace_opens_whole(tmp_path):
+    """Never regenerate these files: every later release must read them as they are."""
+    frozen = Place(shutil.copytree(ROOT / "tests/cassette/format-3", tmp_path / "frozen"))
+    replayed = frozen.json("replay", "--http")
+    assert [replayed[name] for name in ("rounds", "turns", "calls", "diverged")] == [14, 23, 16, []]
+    runs = {re.sub("-[0-9a-f]{8}", "", run["run"]): run for run in frozen.json("score")["runs"]}
+    assert {name: (run["score"], run["estimate"]) for name, run in runs.items()} == {
+        **dict.fromkeys(("recorded", "confirm-g-1"), (1, False)),
+        **dict.fromkeys(("stepped", "stood-in", "sweep-g-1"), (1, True)),
+        "confirm-g-0": (0, False),
+        "sweep-g-0": (0, True),
+    }
+    assert (runs["recorded"]["planned"], runs["recorded"]["lost_calls"]) == (2, 1)
+    views = "rulings", "votes", "second_opinions", "stand_in_answers"
+    assert [len(frozen.sql(f"FROM {view}")) for view in views] == [6, 10, 1, 1]
+    assert "def guess" in frozen.text("runs", "source", "stood-in")
+    (plan,) = ConfirmPlan.saved(frozen.root, [])
+    assert confirmation(plan, frozen.workspace.store()).difference == plan.claim.gap == -1
