@@ -16,8 +16,8 @@ KINDS = {
     "malformed": "malformed replies, with the penalty of any round that they ended",
     "junk": "junk questions, which ask nothing",
     "wrong_guess": "wrong guesses",
-    "dead_end": f"narrow questions in dead ends, after {DEAD_END - 1} NOs in a row",
-    "penalty": "penalties, such as for a lost round",
+    "dead_end": f"narrow questions: NOs after {DEAD_END - 1} in a row, beyond what even odds give",
+    "penalty": "penalties for lost rounds, or for moves that got no answer",
 }
 """No turn is of two kinds. The surest waste comes first, and leads in a tie."""
 _EXAMPLES = 2
@@ -48,14 +48,19 @@ class Loss:
 def losses(rounds: Iterable[tuple[Round, Account, float]]) -> list[Loss]:
     """The largest first. Each round comes with its weight in the score."""
     found: dict[str, list[tuple[float, Example]]] = defaultdict(list)
+    by_chance = 0.0
     for played, account, weight in rounds:
+        # Even a question that halves the field gets a long string of NOs now and then.
+        decided = sum(mark.part in ("yes", "no") for mark in account.marks)
+        by_chance += weight * max(0, decided - DEAD_END + 1) / 2**DEAD_END
         for kind, count, mark in _lost_in(played, account):
             found[kind].append((count * weight, _example(played, mark)))
     listed = []
     for kind in filter(found.__contains__, KINDS):
         worst = [example for _, example in sorted(found[kind], key=lambda one: -one[0])]
-        turns = fsum(share for share, _ in found[kind])
-        listed.append(Loss(kind, turns, len(found[kind]), worst[:_EXAMPLES]))
+        turns = fsum(share for share, _ in found[kind]) - by_chance * (kind == "dead_end")
+        if turns > 1e-9:
+            listed.append(Loss(kind, turns, len(found[kind]), worst[:_EXAMPLES]))
     return sorted(listed, key=lambda loss: -round(loss.turns, 9))
 
 

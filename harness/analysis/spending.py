@@ -23,7 +23,10 @@ class ForATurn:
 
 @dataclass(frozen=True)
 class Spending:
-    """Figures are for a round. While any is unfinished, they count the turns so far."""
+    """Figures are for a round. While any is unfinished, they count the turns so far.
+
+    Patterns and losses are then for a round that has begun, or they would look too small.
+    """
 
     parts: dict[Part, float]
     """They add up to the score, or to its lower bound."""
@@ -45,12 +48,17 @@ def spending_of(
     """Of these subjects, or of all. `wrong` gives the turns that a golden calls wrong."""
     run = store.summary(name)
     planned = Counter(s for s, _ in (run.planned if run else ()) if not subjects or s in subjects)
-    rounds = [
-        (played, account_of(played, wrong(played)), 1 / planned[subject] / len(planned))
+    begun = [
+        played
         for subject in planned
         for played in store.rounds(store.paths(f"{name}/{subject}"))
         # An import cannot be resumed, so what it left unfinished is no part of any score.
         if played.end or not played.header.origin
+    ]
+    each = Counter(played.header.subject_id for played in begun)
+    rounds = [
+        (played, account_of(played, wrong(played)), 1 / each[played.header.subject_id] / len(each))
+        for played in begun
     ]
     sums = {subject: Counter[Part]() for subject in planned}
     for played, account, _ in rounds:

@@ -26,7 +26,7 @@ FILTERS = "only_runs subjects split only_edition"
     impact=flag("--impact", "Show what the mistakes could cost."),
     accept=flag("--accept", "Let today's findings pass the gate."),
     stand_in=flag("--stand-in", "Let it find more suspects."),
-    sample=value(int, "--sample N", "Ask it N questions.", min=1),
+    sample=value(int, "--sample N", "Ask it the N most suspect questions.", min=1),
 )
 def audit(
     call: Call, findings: Annotated[int, Option(metavar="N", min=0, help="Findings to print.")] = 10

@@ -206,7 +206,8 @@ def _summary(played: Round, summed: RoundSummary) -> str:
         f" (an estimate, resting on {rests_on(summed.estimates)})" if summed.estimates else ""
     )
     if outcome.reason == "success":
-        return f"Solved in {counted}."
+        missed = f" Moves that got no answer add {outcome.misses}." * bool(outcome.misses)
+        return f"Solved in {counted}.{missed}"
     why = phrases.ENDINGS[outcome.code or outcome.reason]
     rule = "" if outcome.reason == "capped" else ", the limit plus one"
     scored = points(played.header.edition, outcome)

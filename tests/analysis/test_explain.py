@@ -1,4 +1,5 @@
 import json
+from itertools import product
 
 import pytest
 
@@ -7,6 +8,7 @@ from harness import Ask, Guess
 from harness.analysis.runs import parts_by_round
 from harness.game.editions import EDITIONS
 from harness.scoring.scores import cut_at
+from harness.store.plans import Plan
 from tests.support.manual import follow, unprinted
 from tests.support.provider import chat
 from tests.support.rounds import MALFORMED, WIN, asks, store
@@ -164,3 +166,13 @@ def test_the_manual_prints_what_it_shows(page, place, request, monkeypatch):
 def test_a_rehearsed_game_has_its_parts(starter):
     game = harness.Rehearsal(starter.root)("baseline", "baseline/sherlock-holmes/1")
     assert (game.parts["repeated_guess"], sum(game.parts.values())) == (7, game.score)
+
+
+def test_even_odds_are_not_called_narrow_and_unplayed_rounds_dilute_no_loss(empty):
+    plan = Plan(subjects=("albert-einstein",), numbers=tuple(range(1, 129)))
+    for number, answers in enumerate(product(("YES", "NO"), repeat=6), 1):
+        moves = [(Ask(f"Is it bit {'abcdef'[n]} here?"), one) for n, one in enumerate(answers)]
+        store(empty, [*moves, MALFORMED, WIN], number=number, plan=plan)
+    (run,) = empty.json("explain")["runs"]
+    assert run["patterns"]["dead_end"] == 2 / 32
+    assert [(loss["kind"], loss["turns"]) for loss in run["losses"]] == [("malformed", 1)]
