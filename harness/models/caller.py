@@ -110,19 +110,23 @@ class Caller:
                 request = request.alternating
             else:
                 failures += 1
-                costly += len(calls) > paid or failure.remedy == "reask"
-                if (wait := self._wait(server, failure, failures, costly)) is None:
+                is_costly = len(calls) > paid or failure.remedy == "reask"
+                costly += is_costly
+                few = FEW_ATTEMPTS if self._is_absent(server, failure) else server.attempts
+                most = min(failures + FEW_ATTEMPTS - costly if is_costly else few, server.attempts)
+                if failures >= most or (wait := _wait(failure, failures)) is None:
                     raise self._give_up(model.role, server, failure, failures, failed_before)
                 self._budget.health.show(
                     f"Waiting {wait:.1f} s to retry the {role_name(model.role)} (attempt "
-                    f"{failures + 1} of at most {server.attempts}): {self._cause(failure)}."
+                    f"{failures + 1} of at most {most}): {self._cause(failure)}."
                 )
                 await self._budget.sleep(wait)
 
     def _saved(self, model: ModelRole, place: TurnRole, request: Request) -> Call | None:
-        saved = self.cassette.find(place, request.body)
+        urls = [f"{address}{request.path}" for address in (model.address, model.setup.server)]
+        saved = self.cassette.find(place, request.body, urls)
         if not saved and request.alternating:
-            saved = self.cassette.find(place, request.alternating.body)
+            saved = self.cassette.find(place, request.alternating.body, urls)
         if not saved and model.server:
             saved = self.cassette.find_earlier(place, model.setup.model, request.about)
         return saved
@@ -149,13 +153,12 @@ class Caller:
 
     async def _post(self, model: ModelRole, request: Request) -> Completion:
         tier = {"service_tier": model.server.tier} if model.server and model.server.tier else {}
-        base_url = model.server.base_url.rstrip("/") if model.server else ""
         # The key is always explicit, or the SDK would send OPENAI_API_KEY to any server.
         self._client.api_key = model.key or "none"
         try:
             # As bytes, because the SDK takes longer to encode a body than to replay the call.
             response = await self._client.post(
-                base_url + request.path,
+                model.address + request.path,
                 content=to_json(request.body | tier),
                 cast_to=httpx2.Response,
             )
@@ -178,19 +181,6 @@ class Caller:
         if not completion or completions.is_blank(completion, body):
             raise Failure("the reply is blank")
         return completion
-
-    def _wait(
-        self, server: ModelConfig, failure: Failure, failures: int, costly: int
-    ) -> float | None:
-        """The seconds until the next attempt, if there is to be one."""
-        attempts = FEW_ATTEMPTS if self._is_absent(server, failure) else server.attempts
-        used_up = failures >= min(attempts, server.attempts) or costly >= FEW_ATTEMPTS
-        if used_up or failure.remedy not in ("wait", "reask", "connect"):
-            return None
-        if failure.wait is not None:
-            return failure.wait if failure.wait <= LONGEST_RETRY_AFTER_SECONDS else None
-        backoff = min(FIRST_WAIT_SECONDS * 2.0 ** (failures - 1), LONGEST_WAIT_SECONDS)
-        return backoff * random.uniform(0.75, 1.25)
 
     def _is_absent(self, server: ModelConfig, failure: Failure) -> bool:
         return failure.remedy == "connect" and server.base_url not in self._budget.health.reached
@@ -221,6 +211,16 @@ class Caller:
     def release(self) -> None:
         """Let others use its connections. It can still make calls."""
         self._transport.release()
+
+
+def _wait(failure: Failure, failures: int) -> float | None:
+    """The seconds until the next attempt, if this failure allows one."""
+    if failure.remedy not in ("wait", "reask", "connect"):
+        return None
+    if failure.wait is not None:
+        return failure.wait if failure.wait <= LONGEST_RETRY_AFTER_SECONDS else None
+    backoff = min(FIRST_WAIT_SECONDS * 2.0 ** (failures - 1), LONGEST_WAIT_SECONDS)
+    return backoff * random.uniform(0.75, 1.25)
 
 
 def _may_be_the_template(failure: Failure) -> bool:

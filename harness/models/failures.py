@@ -29,7 +29,7 @@ _NO_CREDIT = "insufficient_quota|credit_balance_exhausted|payment_required"
 _SPENDING_LIMIT = r"spend(ing)?.(limit|cap)|billing.hard.limit|budget.(limit|.{,20}exceeded)"
 _BAD_KEY = r"(invalid|incorrect|missing).{,3}api.?key|api.?key.{,4}(invalid|not valid|expired)"
 _TOO_LONG = r"max_(\w+_)?tokens|(completion|output) tokens|context.(length|size|window)"
-_BLOCKED = r"request blocked|\brefusal\b|moderation|flagged|guardrail"
+_BLOCKED = r"request blocked:|\brefusal\b|moderation|flagged|guardrail"
 
 
 class Failure(Exception):
@@ -59,19 +59,19 @@ _REFUSALS = {
     rf"^402 |{_NO_CREDIT}|credit balance|insufficient (balance|credit|fund)": Failure(
         "the account has no credit", "stop", "Add credit"
     ),
-    r"^451 |region_restricted|^40[03] .*(\bregion\b|country|user location)": Failure(
-        "the model is not offered in your region", "stop", "Choose another model or server"
-    ),
     r"require_parameters|requested parameters": Failure(
         "no backend of that model takes all that is asked, such as a JSON schema or an effort",
         "stop",
         "Choose another model, or drop the setting that it lacks",
     ),
-    r"constraint_filtered|privacy_restricted|no (allowed|endpoints) .*(policy|provider)": Failure(
+    r"constraint_filtered|privacy_restricted|no (allowed|endpoints (available|match))": Failure(
         "the model has no backend left", "stop", "Check backend and the account's privacy settings"
     ),
     rf"{_BLOCKED}|content.(policy|filter|management)": Failure(
         "a guardrail blocked the request", "skip", "Change the guardrail with the provider"
+    ),
+    r"^451 |region_restricted|^40[03] .*(\bregion\b|country|user location)": Failure(
+        "the model is not offered in your region", "stop", "Choose another model or server"
     ),
     rf"^401 |authentication_error|{_BAD_KEY}": Failure(
         "the server refused the key", "stop", "Check api_key_env"

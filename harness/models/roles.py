@@ -27,6 +27,10 @@ class ModelRole:
     """None in a replay, which has no server to reach."""
     key: str | None = field(default=None, repr=False)
 
+    @property
+    def address(self) -> str:
+        return self.server.base_url.rstrip("/") if self.server else ""
+
 
 def role_of(workspace: Workspace, role: Role, config: ModelConfig, prompt: str) -> ModelRole:
     """It has no key yet, since saved answers need none."""

@@ -7,7 +7,7 @@ calls and a crash loses them. Here a file belongs to one recording, and is on di
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
 from difflib import unified_diff
 from functools import cached_property
@@ -78,8 +78,15 @@ def token_cap(body: dict[str, Any]) -> int:
 
 
 def _asked(body: dict[str, Any]) -> dict[str, Any]:
-    """Another token cap, or way of billing, does not make a saved reply worth paying for again."""
+    """A request without the parts whose change does not make a reply worth paying for again.
+
+    They are the token cap, the way of billing, and the guards against OpenRouter's defaults.
+    """
     kept = {name: value for name, value in body.items() if name not in _BILLING}
+    if isinstance(plugins := kept.get("plugins", []), list):
+        kept["plugins"] = [p for p in plugins if not isinstance(p, dict) or p.get("enabled", True)]
+    if isinstance(routing := kept.get("provider"), dict):
+        kept["provider"] = routing | {"require_parameters": None}
     return kept | dict.fromkeys(body.keys() & _TOKEN_CAPS)
 
 
@@ -116,9 +123,13 @@ class HttpCassette:
             if number == their_turn:
                 self._spare[turn, role] += (replace(call, borrowed=True) for call in calls)
 
-    def find(self, place: TurnRole, body: Any) -> Call | None:
-        """The first saved call with this request that has not been served yet."""
-        waiting = (call for call in chain(self.calls[place], self._spare[place]) if not call.served)
+    def find(self, place: TurnRole, body: Any, urls: Container[str]) -> Call | None:
+        """The first saved call with this request that has not been served yet.
+
+        Another round may have had another server, so its call must have gone to one of `urls`.
+        """
+        spare = (call for call in self._spare[place] if call.url in urls)
+        waiting = (call for call in chain(self.calls[place], spare) if not call.served)
         found = next((call for call in waiting if call.asked == _asked(body)), None)
         if found and found not in self.calls[place]:
             self.save(place, found)
@@ -134,9 +145,10 @@ class HttpCassette:
         self.calls[place].append(call)
         if self.path and self._end:
             data = b"," + _encoded(place, call)
-            with files.writing(self.path), self.path.open("r+b", buffering=0) as file:
+            with files.writing(self.path), self.path.open("r+b") as file:
                 file.seek(self._end)
                 file.write(data + _END)
+                file.flush()
                 os.fsync(file.fileno())
             self._end += len(data)
         elif self.path:

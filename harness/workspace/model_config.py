@@ -43,7 +43,7 @@ class ModelConfig(Settings):
     backend: str | None = Field(default=None, min_length=1)
     effort: Annotated[str, AnyCase] | None = None
     max_tokens: int = Field(default=ROLE_MAX_TOKENS, ge=1)
-    temperature: int | float | None = Field(default=None, ge=0)
+    temperature: float | None = Field(default=None, ge=0)
     service_tier: Annotated[Literal["flex"], AnyCase] | None = None
     extra: dict[str, JsonValue] = Field(default_factory=dict)
     prompt: str | None = None
@@ -95,7 +95,10 @@ class ModelConfig(Settings):
     @property
     def fields(self) -> dict[str, JsonValue]:
         """What is added to each request."""
-        return self.extra | self.model_dump(include={"temperature"}, exclude_none=True)
+        if (given := self.temperature) is None:
+            return self.extra
+        # 0 and 0.0 are one setting, and must have one digest.
+        return self.extra | {"temperature": int(given) if given.is_integer() else given}
 
     @property
     def dialect(self) -> Api:

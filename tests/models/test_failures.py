@@ -94,7 +94,7 @@ def test_an_outage_of_minutes_is_ridden_out_and_shown(live, provider, waits, mon
 def test_an_unusable_verdict_is_paid_for_three_times_at_most(live, provider):
     live.write("harness.toml", provider.config().replace("attempts = 3", ""))
     provider.script["reviewer"] = [chat("Yes, I think so.")] * 20
-    live.run(*ONE, status=3)
+    assert "(attempt 2 of at most 3)" in live.text(*ONE, status=3)
     assert len(provider.calls("reviewer")) == 3
 
 
@@ -166,6 +166,9 @@ REFUSALS = [
     (400, said("At most 16384 completion tokens."), "Lower max_tokens", 3),
     (403, said("Input was flagged", metadata={"reasons": ["violence"]}), "a guardrail", 5),
     (403, said("Request blocked: a pattern", metadata={"patterns": ["country"]}), "guardrail", 5),
+    (403, said("Request blocked: x", metadata={"guardrail": "country names"}), "a guardrail", 5),
+    (403, b"<p>Request blocked. We cannot connect to the server.</p>", "refused access", 1),
+    (404, said("No endpoints available matching your guardrails"), "no backend left", 1),
     (403, said("Declined", metadata={"error_type": "refusal"}), "a guardrail", 5),
     (429, error("project_spend_limit_exceeded", type="insufficient_quota"), "spending limit", 1),
     (404, unavailable("constraint_filtered", "require_parameters"), "takes all that is asked", 1),
@@ -283,3 +286,16 @@ def test_secrets_reach_no_file_and_no_output(live, provider, monkeypatch):
     assert "[redacted]" in output
     for secret in (provider.key, cookie, account, user, "***cdef"):
         assert secret not in output + written
+
+
+def test_a_call_that_only_partly_fits_on_the_disk_stops_the_round(live, provider):
+    pytest.importorskip("resource")
+    live.run(*ONE, "--run", "sized")
+    first = len((live.root / "cassettes/sized/albert-einstein/1.http.json").read_bytes()) // 2
+    provider.seen.clear()
+    limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({first}, -1))"
+    live.write("limited/sitecustomize.py", limit)
+    path = os.pathsep.join([str(live.root / "limited"), os.environ.get("PYTHONPATH", "")])
+    assert b"cannot be written" in live.spawn(*ONE, PYTHONPATH=path).communicate()[1]
+    live.run(*ONE)
+    assert len(provider.seen) == 8 + 1

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.models.test_recording import ONE
-from tests.support.provider import Provider
+from tests.support.provider import Provider, Raw
 from tests.support.stand_in import add_stand_in
 
 ASK = "ask", "Einstein", "Did he sail?"
@@ -27,6 +27,15 @@ def test_a_panel(live, provider, other, declared):
     move(live, provider, other, declared)
     live.run(*ONE, "--run", "second")
     assert len(live.sql("SELECT DISTINCT panel FROM rulings")) == (1 if declared else 2)
+
+
+@pytest.mark.parametrize("declared", [False, True])
+def test_half_a_ruling(live, provider, other, declared):
+    provider.script["reviewer"] = [Raw(402)]
+    live.run(*ASK, "--live", status=3)
+    move(live, provider, other, declared)
+    live.run(*ASK, "--live")
+    assert len(other.calls("oracle")) == (0 if declared else 1)
 
 
 def test_a_resume_names_the_line_that_lets_it_go_on(live, provider, other):

@@ -141,6 +141,9 @@ def test_the_oracles_temperature_serves_the_roles_without_a_table(live, provider
     live.run(*ONE)
     temperatures = {seen.role: seen.body.get("temperature") for seen in provider.seen}
     assert temperatures == {"guesser": None, "oracle": 0, "reviewer": 0, "validator": 0}
+    live.edit("harness.toml", "temperature = 0", "temperature = 0.0")
+    live.run(*ONE, "--run", "again")
+    assert len(live.sql("SELECT DISTINCT panel FROM rulings")) == 1
 
 
 @pytest.mark.parametrize("flex", ['service_tier = "flex"', 'extra.service_tier = "flex"'])
@@ -199,3 +202,15 @@ def test_calls_of_a_release_that_named_no_plugins_still_serve(live, provider, mo
     assert live.json("replay", "--http")["diverged"] == []
     live.run(*probe)
     assert len(provider.seen) == 11
+
+
+def test_half_a_ruling_of_a_release_that_named_no_plugins_is_not_paid_for_again(
+    live, provider, monkeypatch
+):
+    provider.script["reviewer"] = [Raw(402)]
+    ask = "ask", "Einstein", "Did he sail?", "--live"
+    with monkeypatch.context() as earlier:
+        earlier.setattr("harness.models.wire._PLUGINS", ())
+        live.run(*ask, status=3)
+    live.run(*ask)
+    assert [seen.role for seen in provider.seen] == ["oracle", "reviewer", "reviewer"]
