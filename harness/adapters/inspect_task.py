@@ -20,6 +20,7 @@ from harness.commands.arguments import public
 from harness.commands.env import Env, Stepped
 from harness.engine.limits import Limits
 from harness.engine.planning import Evaluation
+from harness.engine.spec import round_numbers
 from harness.errors import HarnessError
 from harness.game.records import total
 from harness.game.view import View
@@ -65,7 +66,7 @@ def deep20(
     shape = JSONSchema.model_validate(env_of("Env").schema)
     return Task(
         dataset=[Sample(input="Let's play.", id=subject) for subject in plan.subjects],
-        solver=play(env_of, run, plan.subjects),
+        solver=play(env_of, run, plan.subjects, len(plan.numbers)),
         scorer=questions(),
         epochs=len(plan.numbers),
         config=GenerateConfig(
@@ -76,7 +77,7 @@ def deep20(
 
 
 @solver
-def play(env_of: Callable[[str], Env], run: str, subjects: tuple[str, ...]) -> Solver:
+def play(env_of: Callable[[str], Env], run: str, subjects: tuple[str, ...], rounds: int) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         env = env_of(str(state.model)).copy()
         step = Stepped(env.reset(str(state.sample_id), state.epoch))
@@ -89,7 +90,8 @@ def play(env_of: Callable[[str], Env], run: str, subjects: tuple[str, ...]) -> S
         state.metadata.update(round=env.save(run), score=step.score, estimate=step.estimate)
         # With its plan on disk, a run that lacks some rounds has bounds, and no score.
         folder = env.workspace.store().folder / state.metadata["round"].partition("/")[0]
-        add_plan(folder, Plan(subjects=subjects, numbers=(state.epoch,)))
+        numbers = round_numbers(max(rounds, state.epoch))  # `--epochs` may ask for more.
+        add_plan(folder, Plan(subjects=subjects, numbers=numbers))
         return state
 
     return solve
@@ -103,9 +105,11 @@ async def _reply(view: View, state: TaskState, generate: Generate) -> tuple[str,
         output = (await generate(state)).output
         costs.append(output.usage.total_cost if output.usage else None)
         finish = finish_reason(output.stop_reason if output.choices else "")
+        parts = output.message.content_list if output.choices else []
+        thought = "".join(part.reasoning for part in parts if part.type == "reasoning")
         with suppress(AskAgain, Failure):
             said = accepted(
-                retried, Completion(output.completion, finish, None, [], "", False, None)
+                retried, Completion(output.completion, finish, None, [], thought, False, None)
             )
             return said.text, said.finish, total(costs)
     raise HarnessError(f"The model's reply broke off {FEW_ATTEMPTS} times. Check its server.")

@@ -15,7 +15,7 @@ from harness.game.names import fold
 from harness.game.records import Guess
 from harness.game.rules import Rules
 from harness.game.subjects import Subject
-from harness.matching.naming import Mention, mentions
+from harness.matching.naming import Mention, mentions, named_in
 from harness.models import wire
 from harness.models.completions import Completion
 from harness.models.failures import Failure
@@ -42,6 +42,12 @@ class Rewriter:
         self.model = with_key(role_of(workspace, "optimizer", config, prompt))
         self._keys = workspace.config.key_variables
         self._subjects = [_also_called(one, ()) for one in workspace.subjects]
+        self._beings = [
+            _also_called(one, _parts(one.name))
+            for one in workspace.subjects
+            if one.category != "thing"
+        ]
+        """A part of such a name, as "King" is, counts only where it is written as a name."""
         own = built_in + system_prompt(rules)
         self._ordinary = {fold(own[m.start : m.end]) for m in mentions(own, self._subjects)}
         """Advice has to use the game's own words, even where one is also a subject."""
@@ -70,7 +76,8 @@ class Rewriter:
 
     def _fault(self, advice: str) -> str | None:
         """Any mention counts, since a name in a plain sentence helps as much as one in a list."""
-        if named := sorted({one.subject.name for one in self._names_in(advice)}):
+        whole = {one.subject.name for one in self._names_in(advice)}
+        if named := sorted(whole.union(named_in(advice, self._beings))):
             return f"it names {some(named, 3)}"
         if holds_a_key(advice, self._keys):
             return "it seems to hold a key"
@@ -81,9 +88,7 @@ class Rewriter:
         assert played.end
         subject, account = played.header.subject, account_of(played)
         notes, lines = bracketed(account.marks), []
-        parts = re.findall(
-            r"\b(?!(?i:the|and)\b)\w{3,}", " ".join((subject.name, *subject.aliases))
-        )
+        parts = _parts(" ".join((subject.name, *subject.aliases)))
         for turn in played.turns:
             said = f"Guess: {HIDDEN} -> {turn.answer}" if isinstance(turn.action, Guess) else turn
             lines.append(f"{turn.turn}. {one_line(said)}{notes[turn.turn]}")
@@ -103,6 +108,10 @@ def _account(rounds: Sequence[Round]) -> str:
     spent = ", ".join(f"{label} {mean:.1f}" for label, mean in means.items() if mean)
     lost = (f"{loss.sentence}." for loss in losses(weighed))
     return "\n".join(["# Account", f"Turns in an average game: {spent or 'none'}.", *lost])
+
+
+def _parts(names: str) -> list[str]:
+    return re.findall(r"\b(?!(?i:the|and)\b)\w{3,}", names)
 
 
 def _also_called(subject: Subject, more: Sequence[str]) -> Subject:

@@ -68,14 +68,14 @@ class Search:
 
     @property
     def left(self) -> float:
-        return max(0, (self._session.budget.cap or 0) - self.spent)
+        return round((self._session.budget.cap or 0) - self.spent, 9)
 
     def state(self) -> str:
         whole = (run.scores for run in self.runs.values() if run.scores.keys() >= set(self._dev))
         best = min((fmean(scores[key] for key in self._dev) for scores in whole), default=None)
         mark = "≈" * self._unadvised.sourcing.stand_in
         lead = "" if best is None else f", best score so far {mark}{best:.2f}"
-        return f"Candidate {len(self.saved.rewrites) - 1}{lead}, {dollars(self.left)} left"
+        return f"Candidate {len(self.saved.rewrites) - 1}{lead}, {dollars(max(0, self.left))} left"
 
     def go_on(self, train: Sequence[str], most: int, allowance: float) -> Paused | None:
         """Search until there are `most` rewrites, or another might pass the `allowance`."""
@@ -86,6 +86,9 @@ class Search:
             # A candidate that cannot finish its rounds would be money lost.
             rounds = sum(len(run.scores) for run in self.runs.values())
             need = self.spent / rounds * (2 * BATCH + len(self.saved.dev))
+            if not self._asked and need > self.left:
+                why = f"a candidate needs about {dollars(need)}. Raise --max-cost to go on."
+                raise _Stop(Paused("budget", why))
             return self._asked >= most or (self._asked > 0 and self.spent + need > allowance)
 
         self._save()

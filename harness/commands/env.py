@@ -321,35 +321,25 @@ class Env:
         if isinstance(shared.sources.panel, FromPanel):
             shared.sources.panel.forget_failures()
         self._stepping, turn, miss = True, None, None
+        after = replace(before, state=state.copy(), failed=(*before.failed, reply.text))
         try:
             await Runner(played, Recorder(Journal(played), budget), shared.source).take_turn(state)
             turn = played.turns[-1] if played.next_turn > before.played.next_turn else None
             rests_on = turn and turn.ruling and turn.ruling.estimated_by(played.header.pool)
             after = _Position(played, state, before.is_numbered, before.estimate or bool(rests_on))
         except Paused as pause:
-            after, miss = _unanswered(before, state.misses, reply, pause)
+            miss = pause.message
+            if pause.reason == "miss":
+                after.state.misses += 1
+                after, miss = replace(after, failed=(), missed=reply), miss.rpartition(": ")[2]
+            elif pause.reason != "provider" or len(after.failed) >= FAILURES_IN_A_ROW:
+                raise HarnessError(f"The move was not played: {miss}") from None
         finally:
-            self._stepping = False
-        after = _ended_if_used_up(after)
-        if self._position is before:  # Otherwise it was reset during the step.
-            self._position = after
+            # A step that raises counts as a failed call too, since its caller may play on.
+            self._stepping, after = False, _ended_if_used_up(after)
+            if self._position is before:  # Otherwise it was reset during the step.
+                self._position = after
         return after.stepped(turn, miss)
-
-
-def _unanswered(
-    before: _Position, misses: int, reply: Reply, pause: Paused
-) -> tuple[_Position, str]:
-    """The position after a move that got no answer, and why it got none."""
-    state, failed = before.state.copy(), (*before.failed, reply.text)
-    if pause.reason == "miss":
-        state.misses = misses + 1
-        return replace(before, state=state, failed=(), missed=reply), pause.message.rpartition(
-            ": "
-        )[2]
-    if pause.reason != "provider" or len(failed) >= FAILURES_IN_A_ROW:
-        raise HarnessError(f"The move was not played: {pause.message}") from None
-    state.misses = misses
-    return replace(before, state=state, failed=failed), pause.message
 
 
 def _ended_if_used_up(position: _Position) -> _Position:

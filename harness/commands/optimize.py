@@ -58,7 +58,7 @@ class Optimized(Spent):
     diff: str
     on_stand_in: bool
     left: float
-    """Of the cap."""
+    """Of the cap. It is below zero if a call passed it."""
     stopped: str | None
     """Why the search is unfinished."""
     confirmation: Confirmation | None = None
@@ -80,7 +80,12 @@ class Optimized(Spent):
         yield Table(title, [">#", ">From", ">Score", "Run", "Remark"], rows, ["Remark"])
         yield from self._verdict()
         yield from self.spend_blocks()
-        yield f"{dollars(self.left)} of the cap is left."
+        passed = f"A call of unforeseen cost passed the cap by {dollars(-self.left)}."
+        yield (
+            Line(passed, "caution")
+            if self.left < 0
+            else f"{dollars(self.left)} of the cap is left."
+        )
         if self.stopped:
             yield Line(f"The search is unfinished: {self.stopped}", "caution")
         yield from ["What was paid for is saved. The same command resumes."] * (not self.finished)
@@ -100,7 +105,7 @@ class Optimized(Spent):
         return "-", RunId(one.run) if one.run else "-", why
 
     def _verdict(self) -> Iterator[Block]:
-        if self.best == 0:
+        if self.best == 0 and not self.stopped:
             yield Line("No candidate beat the original prompt.", "strong")
         if not self.best:
             return

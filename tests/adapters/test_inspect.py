@@ -29,6 +29,15 @@ def inspect(empty, provider, data, tmp_path, monkeypatch):
     return run
 
 
+def evaluate(provider, own, **options):
+    """In this process, where Inspect would keep an earlier test's server unless given another."""
+    import inspect_ai
+
+    server = {"model": MODEL, "model_base_url": provider.url, "max_retries": 0}
+    given = {"task_args": {"split": "dev", **own}, "display": "none"}
+    return inspect_ai.eval("harness/deep20", **given, **server, **options)[0]
+
+
 def last_log(place):
     return max((place.root / "logs").iterdir(), key=os.path.getmtime)
 
@@ -64,12 +73,10 @@ def test_it_scores_as_eval_does_and_a_retry_finishes_its_run(empty, provider, in
 
 
 def test_bad_input_is_named_before_any_call_and_a_miss_is_no_answer(empty, provider, inspect):
-    from inspect_ai import eval as evaluate
     from inspect_ai._util.error import PrerequisiteError
 
     def error(**options):
-        given = {"task_args": {"split": "dev", **options}, "model": MODEL, "display": "none"}
-        return evaluate("harness/deep20", max_samples=1, **given)[0].error.message
+        return evaluate(provider, options, max_samples=1).error.message
 
     empty.run("eval", "--guesser", "g.py:guess", "--split", "test", "--stand-in", "--run", "taken")
     provider.seen.clear()
@@ -79,3 +86,11 @@ def test_bad_input_is_named_before_any_call_and_a_miss_is_no_answer(empty, provi
     assert provider.seen == []
     assert "Add -T stand_in=true" in error()
     assert [run["run"] for run in empty.json("score")["runs"]] == ["taken"]
+
+
+def test_a_run_that_stops_after_its_first_epoch_has_no_score(empty, provider, inspect):
+    for run, epochs in ("fewer", 1), ("more", 3):
+        evaluate(provider, {"stand_in": True, "run": run}, epochs=epochs)
+    runs = {run["run"]: run for run in empty.json("score")["runs"]}
+    assert [runs["fewer"][key] for key in ("rounds", "planned", "score")] == [3, 6, None]
+    assert (runs["more"]["rounds"], runs["more"]["planned"]) == (9, 9)

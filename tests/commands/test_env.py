@@ -192,6 +192,17 @@ def test_the_cap_stays_reached(place, provider):
     assert len(provider.seen) == 1
 
 
+def test_a_step_that_raises_is_no_free_try(place, provider):
+    add_stand_in(place, provider)
+    env = Env(place.root, Sourcing(stand_in=True), harness.Limits(max_cost=0.001))
+    env.reset("Einstein")
+    env.step(Ask("Clue?"))
+    for name in ("Bohr", "Curie", "Curie"):
+        with pytest.raises(HarnessError, match="leaves no room"):
+            env.step(harness.Guess(name, "A physicist"))
+    assert env.step(WIN[0]).score == 3
+
+
 def test_a_step_does_not_undo_a_reset_that_came_during_it(place, provider):
     add_stand_in(place, provider)
     env = Env(place.root, Sourcing(stand_in=True))

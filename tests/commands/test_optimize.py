@@ -119,6 +119,21 @@ def test_advice_that_names_a_subject_is_thrown_out(empty, provider, world):
     assert (found["confirmation"]["status"], test in played(empty)) == ("undecided", False)
 
 
+def test_a_part_of_a_persons_name_counts_where_it_is_written_as_a_name(empty, world):
+    empty.write("subjects/b.toml", 'name = "Count Basie"\ncategory = "person"\ndescription = "A."')
+    world.offer("Guess Basie early.", "Count your turns, and keep count.")
+    named, ordinary = optimize(empty, 2)["candidates"][1:]
+    assert (named["remark"], ordinary["remark"]) == ("thrown out: it names Count Basie", None)
+
+
+def test_a_cap_that_is_too_low_or_was_passed_is_said_to_be(empty, provider, world):
+    said = empty.text(*OPTIMIZE, "--max-cost", 0.085, status=3)
+    assert ("a candidate needs about $" in said, "No candidate beat" in said) == (True, False)
+    assert provider.calls("optimizer") == []
+    provider.script["optimizer"] = [chat(f"```\n{GOOD}\n```", cost=1)]
+    assert "passed the cap by $0.5" in empty.text(*OPTIMIZE, "--max-cost", 0.5, status=3)
+
+
 def test_every_stop_resumes_to_the_same_end_and_nothing_is_paid_for_twice(
     empty, provider, world, tmp_path
 ):
