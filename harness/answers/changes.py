@@ -27,7 +27,8 @@ def source_changes(stored: Round, sources: Sources, same_round: Round | None) ->
         if not (reuse := ruling.reuse) or reuse.ranked or sources.gives(reuse):
             continue
         if not _is_taken(action, ruling, same_round, pays=bool(sources.models)):
-            yield f"the source of {stored.name}#{turn} ({reuse.match} is off, or set otherwise)"
+            why = f"{reuse.match} is off, or set otherwise, as by adding --live"
+            yield f"the source of {stored.name}#{turn} ({why})"
             return
     if stored.end:
         yield from _predict_added(stored, {_match(ruling) for *_, ruling in own}, sources.pools)

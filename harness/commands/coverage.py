@@ -108,6 +108,8 @@ def coverage(
     subjects = [one.id for one in workspace.subjects if pools.rulings(one.id, pools.name(one.id))]
     if not subjects:
         hint = workspace.editions_hint(edition.name)
+        if sourcing.stand_in:
+            hint = f"To measure a stand-in, first play a few subjects with `eval --live`. {hint}"
         raise HarnessError(f"Edition {edition.name} has no rulings. {hint}")
     # Only whole games are tried. Fills were misses by design, so they would understate reuse.
     by_run: dict[str, list[Recorded]] = defaultdict(list)

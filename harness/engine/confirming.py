@@ -107,7 +107,8 @@ class Trial:
         rounds = [list(run.rounds.values()) for run in self._played]
         rulings = round(each * sum(fmean(one.replies for one in own) for own in rounds))
         price = ruling_cost(chosen.sources.pools, {*subjects, *chosen.spec.plan.subjects}, True)
-        costs = [None if price is None else price * rulings]
+        # Rulings that cost nothing were likely made by another panel than today's.
+        costs = [price * rulings if price else None if self._session.workspace.config.oracle else 0]
         for run, own in zip(self._runs, rounds, strict=True):
             if run.spec.guesser.models:
                 paid = total(one.costs.guesser for one in own)

@@ -83,7 +83,7 @@ class Evaluation:
         hints = list(filter(None, map(sources.pools.elsewhere, self.plan.subjects)))
         if len(hints) == len(self.plan.subjects) and not (sources.models or self.sourcing.goldens):
             raise HarnessError(hints[0])
-        session.notes += hints
+        session.notes += [] if sources.models else hints[:3]
 
 
 def require_same_subject(workspace: Workspace, subject: str, versions: Sequence[str]) -> None:

@@ -155,7 +155,9 @@ class Opener:
             if not found:
                 found += self._panel_changes(played, pools.get(old.subject_id))
                 found += source_changes(played, self.sources, spec.same_rounds.get(old.key))
-                found += self._subject_changes(played, notes) if old.subject_id in pools else ()
+                # A fork has its original's subject, which was checked when the fork was asked for.
+                if old.subject_id in pools and not spec.fork:
+                    found += self._subject_changes(played, notes)
             if found:
                 yield from found
                 return
@@ -176,7 +178,7 @@ class Opener:
         if not subjects.holds(name, played.header.versions()):
             remedy = f"if it is still the same subject, run `harness same-subject {name}`"
             yield f"{name}'s category or description ({remedy})"
-        elif not self.spec.fork and subjects[name] != played.header.subject:
+        elif subjects[name] != played.header.subject:
             notes.append(
                 f"{name} has been edited. This run's Guesser and panel still get it as it was."
             )

@@ -149,3 +149,9 @@ def test_probe_is_seeded_demands_guesses_and_pays_once(live, provider):
     assert (first["positions"], len(provider.seen), len(provider.calls("guesser"))) == (6, 6, 6)
     assert all("must be a GUESS" in seen.messages[-1]["content"] for seen in provider.seen)
     assert live.json(*command, "--seed", 1)["by_round"] != first["by_round"]
+
+
+def test_a_paused_fork_of_an_imported_round_resumes(published):
+    words = "fork", "mistral/genghis-khan/1", "--turn", 9, "--answer", "NO", "--guesser", "baseline"
+    first, again = ([run["run"] for run in published.json(*words, status=3)["runs"]] for _ in "12")
+    assert first == again
