@@ -63,13 +63,15 @@ class Forecast:
     """As if no question were recorded, or asked twice."""
     cost: float | None
     """Of the calls that the harness makes, at the rates so far."""
+    lacks_a_panel: bool
 
     def __str__(self) -> str:
         where = plural(self.subjects, "held-out subject" if self.held_out else "subject")
         used = f" (used {plural(self.test_uses, 'time')} so far)" * bool(self.test_uses)
         cost = "an unknown cost" if self.cost is None else f"about {dollars(self.cost)} at most"
         most = f"up to {self.rounds:,} new rounds and about {self.rulings:,} rulings"
-        return f"on {where}{used}, in {most}, for {cost}"
+        lack = " (but first add an [oracle], or it can only end undecided)" * self.lacks_a_panel
+        return f"on {where}{used}, in {most}, for {cost}{lack}"
 
 
 class Trial:
@@ -107,14 +109,18 @@ class Trial:
         rounds = [list(run.rounds.values()) for run in self._played]
         rulings = round(each * sum(fmean(one.replies for one in own) for own in rounds))
         price = ruling_cost(chosen.sources.pools, {*subjects, *chosen.spec.plan.subjects}, True)
+        has_panel = bool(self._session.workspace.config.oracle)
         # Rulings that cost nothing were likely made by another panel than today's.
-        costs = [price * rulings if price else None if self._session.workspace.config.oracle else 0]
+        costs = [price * rulings if price else None if has_panel else 0]
         for run, own in zip(self._runs, rounds, strict=True):
             if run.spec.guesser.models:
                 paid = total(one.costs.guesser for one in own)
                 costs.append(None if paid is None else each * paid / len(own))
         uses = uses_of(subjects, self._session.store)
-        return Forecast(len(subjects), bool(self._held_out), uses, 2 * each, rulings, total(costs))
+        lacks = chosen.spec.sourcing.stand_in and not has_panel
+        return Forecast(
+            len(subjects), bool(self._held_out), uses, 2 * each, rulings, total(costs), lacks
+        )
 
     def play(self) -> tuple[Confirmation, list[Run]]:
         """It resumes, and a finished one is not played again."""
@@ -128,6 +134,7 @@ class Trial:
             most=contest.most,
             held_out=bool(self._held_out),
         )
+        self._count_earlier_ones(plan)
         plan.save(session.workspace.root)
 
         def decide(scores: RunScores) -> Decision:
@@ -137,6 +144,14 @@ class Trial:
 
         play_in_stages(session, [rival, winner], decide)
         return confirmation(plan, session.store), [rival, winner]
+
+    def _count_earlier_ones(self, plan: ConfirmPlan) -> None:
+        """One cap covers a search and all its confirmations, such as one made without a panel."""
+        store = self._session.store
+        saved = ConfirmPlan.saved(store.root, store.problems)
+        names = {name for one in saved if one.claim.by == plan.claim.by for name in one.runs}
+        for run in filter(None, map(store.summary, names - set(plan.runs))):
+            self._session.budget.earlier += sum(filter(None, run.paid))
 
     def _anew(self, spec: RunSpec) -> RunSpec:
         sourcing = before_the_panel(self._session.workspace, spec.sourcing)

@@ -81,12 +81,8 @@ class Undecided:
 
 
 def _cost_of_a_round(run: RunSummary) -> float | None:
-    """What a Python Guesser spends by itself is never known, and is left out."""
-    costs = [one.costs for one in run.rounds.values()]
-    paid = run.header.guesser.model or run.header.origin
-    parts = ([one.total] if paid else [one.questions, one.validator, one.stand_in] for one in costs)
-    whole = total(cost for part in parts for cost in part)
-    return None if whole is None else whole / len(costs)
+    whole = total(run.paid)
+    return None if whole is None else whole / len(run.rounds)
 
 
 @dataclass(frozen=True)

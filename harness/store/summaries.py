@@ -136,6 +136,14 @@ class RunSummary:
             return began.model_copy(update={"goldens": True})
         return began
 
+    @property
+    def paid(self) -> list[float | None]:
+        """The costs of its calls. What a function spends by itself is never known, and left out."""
+        costs = [one.costs for one in self.rounds.values()]
+        if self.header.guesser.model or self.header.origin:
+            return [one.total for one in costs]
+        return [cost for one in costs for cost in (one.questions, one.validator, one.stand_in)]
+
     def points(self, key: RoundKey) -> int | None:
         one = self.rounds.get(key)
         return points(one.header.edition, one.outcome) if one and one.outcome else None

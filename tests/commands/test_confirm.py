@@ -1,5 +1,6 @@
 """Held-out subjects and `--confirm`, in a world where people's ratings are the truth."""
 
+import json
 import shlex
 
 import pytest
@@ -66,9 +67,14 @@ def test_a_gain_on_the_training_subjects_alone_is_not_confirmed(live, world):
 def test_without_a_panel_nothing_is_confirmed(live, world):
     config = (live.root / "harness.toml").read_text()
     live.write("harness.toml", config.replace("[oracle]", "[panels.other.oracle]"))
-    found = live.json(*WASTE, "--confirm")["confirmation"]
+    first = live.run(*WASTE, "--confirm", "--json")
+    assert "first add an [oracle]" in first.stderr
+    spent, found = (json.loads(first.stdout)[key] for key in ("spent", "confirmation"))
     assert (found["status"], found["ci"][1] < 0) == ("undecided", True)
     assert "before a panel is unconfirmed" in found["unconfirmed"][0]
+    live.write("harness.toml", config)
+    again = live.json(*WASTE, "--confirm", "--max-cost", spent + 0.01, status=3)
+    assert 0 < again["spent"] <= 0.0101
 
 
 def test_without_a_test_split_it_says_what_is_unconfirmed(live, world):
