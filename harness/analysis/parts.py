@@ -148,4 +148,6 @@ def _marks(played: Round, wrong: Collection[int]) -> Iterator[Mark]:
 
 def bracketed(marks: Iterable[Mark]) -> dict[int, str]:
     """What to put after each turn's line, by the turn's number."""
-    return {mark.turn: f"  [{mark}]" if str(mark) else "" for mark in marks}
+    # A malformed reply's own line says so already.
+    unsaid = "", PARTS["malformed"].lower()
+    return {mark.turn: "" if str(mark) in unsaid else f"  [{mark}]" for mark in marks}
