@@ -72,7 +72,10 @@ def main() -> None:
             sys.exit(f"There are no published rounds in {given.data}.")
         for name in given.names or BENCHMARKS:
             print(f"\n{name}: {ALL[name].__doc__}", flush=True)
-            ALL[name](published)
+            try:
+                ALL[name](published)
+            except confirming.NoRatings as error:
+                print(f"  {error}")
 
 
 main()

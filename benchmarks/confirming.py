@@ -2,7 +2,6 @@
 
 import os
 import random
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,12 +23,16 @@ async def guess(view, variant: int):
 """
 
 
+class NoRatings(Exception):
+    """The ratings may not be shipped, so a clone does not have them."""
+
+
 @contextmanager
 def world_of(
     published: Workspace, kind: type[World] = World, **options: object
 ) -> Iterator[tuple[Place, World, Provider]]:
     if not (data := os.environ.get("HARNESS_TEST_DATA")):
-        sys.exit("Set HARNESS_TEST_DATA to a folder that holds people/ratings.csv.")
+        raise NoRatings("Skipped: set HARNESS_TEST_DATA to a folder with people/ratings.csv.")
     place = Place(harness.init(cleared(published.root.with_name("world")), empty=True).root)
     with Provider() as server:
         yield place, kind(place, server, Path(data), **options), server

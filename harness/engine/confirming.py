@@ -86,7 +86,7 @@ class Trial:
         chosen_on: Sequence[RoundKey],
     ) -> None:
         """`by` names the search, and each run comes with its label."""
-        self._session, self._runs = session, (rival[1], winner[1])
+        self._session, self._runs, self._chosen_on = session, (rival[1], winner[1]), chosen_on
         self._played = [run for one in self._runs if (run := session.store.summary(one.name))]
         before, after = map(scores_of, self._played)
         self.claim = Claim(
@@ -106,7 +106,7 @@ class Trial:
     def forecast(self) -> Forecast:
         subjects, chosen = self._contest.subjects, self._runs[1]
         each = len(subjects) * self._contest.most
-        rounds = [list(run.rounds.values()) for run in self._played]
+        rounds = [[run.rounds[key] for key in self._chosen_on] for run in self._played]
         rulings = round(each * sum(fmean(one.replies for one in own) for own in rounds))
         price = ruling_cost(chosen.sources.pools, {*subjects, *chosen.spec.plan.subjects}, True)
         has_panel = bool(self._session.workspace.config.oracle)
