@@ -10,7 +10,7 @@ import orjson
 from harness.audit.cases import UNCONFIRMED, Case, Sign
 from harness.audit.database import connect
 from harness.audit.signs import Profile, signs
-from harness.game.records import DIRECTION, Answer
+from harness.game.records import DIRECTION, Answer, is_flip
 from harness.game.subjects import Subject
 from harness.matching.actions import same_as
 from harness.phrases import plural
@@ -107,7 +107,7 @@ def _second_opinions(answer: Answer, opinions: list[tuple[str, Answer]]) -> Iter
 
 def _blind_answers(answer: Answer, blind: list[tuple[Answer, float]]) -> Iterator[Sign]:
     """One that seldom opposes the panel outweighs most signs, and one that often does tips them."""
-    if opposed := [(rate, a) for a, rate in blind if DIRECTION[a] * DIRECTION[answer] < 0]:
+    if opposed := [(rate, a) for a, rate in blind if is_flip(a, answer)]:
         rate, other = min(opposed)
         weight = max(0.5, 5 * log(_USELESS / max(rate, 0.01))) * len(opposed) / len(blind)
         yield weight, f"a stand-in that had not seen the answer said {other}"

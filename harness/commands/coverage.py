@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from harness.answers.order import Sources
 from harness.answers.source import Miss, Sourcing
-from harness.answers.stand_in.fidelity import Fidelity, is_flip
+from harness.answers.stand_in.fidelity import Fidelity
 from harness.commands.arguments import public
 from harness.engine.blind import Recorded, ask_blind
 from harness.engine.limits import Limits
@@ -15,7 +15,7 @@ from harness.engine.session import Session
 from harness.engine.spent import Spent
 from harness.errors import HarnessError
 from harness.game.canon import digest
-from harness.game.records import RECORDED, Ruling
+from harness.game.records import RECORDED, Ruling, is_flip
 from harness.matching.actions import same_as
 from harness.phrases import new_spend, percent, plural
 from harness.results import Block, Line, Table

@@ -9,7 +9,7 @@ from harness.engine.session import Session
 from harness.engine.spent import Spent
 from harness.errors import Paused
 from harness.game.canon import digest
-from harness.game.records import DIRECTION, Guess, Turn
+from harness.game.records import Guess, Turn, is_flip
 from harness.models import structured
 from harness.models.failures import Failure
 from harness.models.recorder import Recorder
@@ -100,7 +100,7 @@ class _Case:
     def contradiction(self, said: Judged | None) -> Iterator[Contradiction]:
         """The model only answers a question. Whether that opposes the record is worked out here."""
         ignored = self.earlier[said.turn - 1] if said and said.sure and said.turn else None
-        if said and ignored and DIRECTION[said.answer] * DIRECTION[ignored.answer or "UNKNOWN"] < 0:
+        if said and ignored and is_flip(said.answer, ignored.answer or "UNKNOWN"):
             place, name = f"{self.played.name}#{self.turn}", one_line(self.guess.name)
             yield Contradiction(place, name, ignored.turn, one_line(ignored))
 

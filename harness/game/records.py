@@ -245,6 +245,11 @@ class Outcome(Record):
         return f"{self.reason}{code} at count {self.count}"
 
 
+def is_flip(one: Answer, other: Answer) -> bool:
+    """A flip is YES for NO, or the reverse. A RATHER answer counts by its direction."""
+    return DIRECTION[one] * DIRECTION[other] < 0
+
+
 def total(amounts: Iterable[float | None]) -> float | None:
     """A sum that is unknown if any part of it is."""
     parts = list(amounts)

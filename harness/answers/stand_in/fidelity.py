@@ -8,7 +8,7 @@ from math import inf
 from harness.answers.pools import Pools
 from harness.answers.stand_in.model import StandIn
 from harness.answers.stand_in.saved import SavedAnswer
-from harness.game.records import DIRECTION, Answer, total
+from harness.game.records import DIRECTION, Answer, is_flip, total
 from harness.phrases import dollars, percent, span
 from harness.results import Block, Table
 from harness.scoring.statistics import Estimate, proportion
@@ -21,11 +21,6 @@ _PUBLISHED_WEIGHT = 200
 
 Trial = tuple[SavedAnswer, Answer]
 """The stand-in's answer, and the panel's."""
-
-
-def is_flip(one: Answer, other: Answer) -> bool:
-    """A flip is YES for NO, or the reverse. A RATHER answer counts by its direction."""
-    return DIRECTION[one] * DIRECTION[other] < 0
 
 
 @dataclass(frozen=True)
