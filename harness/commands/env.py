@@ -223,7 +223,7 @@ class Env:
     def save(self, run: str) -> str:
         """Add the finished round to a run, and return its name there."""
         played = self._begun().played
-        with locks.lock(self.workspace.root, f"run-{self._run(run).casefold()}", wait=True):
+        with locks.lock_run(self.workspace.root, self._run(run), wait=True):
             name, _, number = self.name_in(run).split("/")
             if not played.end:
                 raise HarnessError("Only a finished round can be saved. Step on until it is done.")

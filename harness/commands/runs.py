@@ -172,7 +172,7 @@ def remove_run(
     if not confirm and name != safe_name(run.rstrip("/")):
         raise HarnessError(f'No run is called "{run}". To remove {name} unasked, name it in full.')
     with (
-        locks.lock(workspace.root, f"run-{name.casefold()}"),
+        locks.lock_run(workspace.root, name),
         locks.lock(workspace.root, "imports"),
     ):
         rounds = removal.rounds_to_remove(store, name)

@@ -91,7 +91,7 @@ class Opener:
     def _resumed(self, name: str) -> Run:
         spec, store = replace(self.spec, name=name), self._store
         with ExitStack() as held:
-            held.enter_context(locks.lock(store.root, f"run-{name.casefold()}"))
+            held.enter_context(locks.lock_run(store.root, name))
             store.forget(name)
             names = store.names(name)
             # Most other versions of a function show in one round, so the rest are read later.

@@ -2,7 +2,7 @@
 
 import errno
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 from harness import files
@@ -41,6 +41,11 @@ def lock(root: Path, name: str, *, wait: bool = False) -> Iterator[None]:
                     "for one call. Move the workspace to a local disk, or mount it with locking."
                 ) from None
         yield
+
+
+def lock_run(root: Path, run: str, *, wait: bool = False) -> AbstractContextManager[None]:
+    """Names that differ only in letter case are one folder on some disks, so they share a lock."""
+    return lock(root, f"run-{run.casefold()}", wait=wait)
 
 
 def claim(root: Path, held: ExitStack, subject: str, key: str, payer: str) -> list[str] | None:
