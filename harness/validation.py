@@ -1,6 +1,7 @@
 """Checking what a file holds, with pydantic's complaints reworded for whoever wrote it."""
 
 import tomllib
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -8,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError, model_validator
 
 from harness import files
-from harness.errors import FileError, suggest
+from harness.errors import FileError, Problem, suggest
 from harness.game.records import Record
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -61,6 +62,24 @@ def read_json(path: Path, model: type[Model], remedy: str) -> Model:
         return model.model_validate_json(files.read_text(path))
     except ValidationError as error:
         raise FileError(path, f"{describe(error)}. {remedy}") from None
+
+
+def read_each_json(
+    paths: Iterable[Path], model: type[Model], remedy: str, problems: list[Problem]
+) -> list[Model]:
+    """A file that cannot be read is added to `problems`."""
+    found = []
+    for path in sorted(paths):
+        try:
+            found.append(read_json(path, model, remedy))
+        except FileError as error:
+            problems.append(error.problem)
+    return found
+
+
+def write_json(path: Path, record: BaseModel) -> None:
+    text = record.model_dump_json(indent=2, exclude_defaults=True)
+    files.replace(path, f"{text}\n".encode())
 
 
 def read_toml(path: Path, model: type[Model]) -> Model:

@@ -6,11 +6,10 @@ from statistics import fmean
 
 from pydantic import Field
 
-from harness import files
-from harness.errors import FileError, Problem
+from harness.errors import Problem
 from harness.game.records import Record
 from harness.store.store import Store
-from harness.validation import read_json
+from harness.validation import read_each_json, write_json
 
 
 class Rewrite(Record):
@@ -63,8 +62,7 @@ class Optimization(Record):
         return found
 
     def save(self, root: Path) -> None:
-        text = self.model_dump_json(indent=2, exclude_defaults=True)
-        files.replace(root / "optimizations" / f"{self.name}.json", f"{text}\n".encode())
+        write_json(root / "optimizations" / f"{self.name}.json", self)
 
 
 def best_of(candidates: list[Candidate]) -> Candidate | None:
@@ -74,11 +72,5 @@ def best_of(candidates: list[Candidate]) -> Candidate | None:
 
 
 def saved_optimizations(root: Path, problems: list[Problem]) -> list[Optimization]:
-    """A file that cannot be read is added to `problems`."""
-    found = []
-    for path in sorted((root / "optimizations").glob("optimize-*.json")):
-        try:
-            found.append(read_json(path, Optimization, "Restore it from version control."))
-        except FileError as error:
-            problems.append(error.problem)
-    return found
+    paths = (root / "optimizations").glob("optimize-*.json")
+    return read_each_json(paths, Optimization, "Restore it from version control.", problems)

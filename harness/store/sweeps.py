@@ -5,11 +5,10 @@ from typing import ClassVar, Self
 
 from pydantic import Field, JsonValue
 
-from harness import files
-from harness.errors import FileError, Problem
+from harness.errors import Problem
 from harness.game.canon import digest
 from harness.game.records import Record
-from harness.validation import read_json
+from harness.validation import read_each_json, write_json
 
 
 class _Saved(Record):
@@ -21,19 +20,12 @@ class _Saved(Record):
         return f"{self.KIND}-{digest(self.model_dump(), 8)}"
 
     def save(self, root: Path) -> None:
-        text = self.model_dump_json(indent=2, exclude_defaults=True)
-        files.replace(root / "sweeps" / f"{self.name}.json", f"{text}\n".encode())
+        write_json(root / "sweeps" / f"{self.name}.json", self)
 
     @classmethod
     def saved(cls, root: Path, problems: list[Problem]) -> list[Self]:
-        """A file that cannot be read is added to `problems`."""
-        found, remedy = [], "Delete it, and repeat the command that wrote it."
-        for path in sorted((root / "sweeps").glob(f"{cls.KIND}-*.json")):
-            try:
-                found.append(read_json(path, cls, remedy))
-            except FileError as error:
-                problems.append(error.problem)
-        return found
+        remedy = "Delete it, and repeat the command that wrote it."
+        return read_each_json((root / "sweeps").glob(f"{cls.KIND}-*.json"), cls, remedy, problems)
 
 
 class SweepPlan(_Saved):
