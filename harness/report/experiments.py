@@ -25,7 +25,7 @@ def optimizations_in(facts: Facts) -> Iterator[tuple[Optimization, list[Candidat
     store = facts.store
     for one in saved_optimizations(store.root, store.problems):
         runs = (store.summary(tried.run) for tried in one.rewrites if tried.run)
-        yield one, one.candidates(store), any(run and "stand_in" in run.estimates for run in runs)
+        yield one, one.candidates(store), any(run and run.on_stand_in for run in runs)
 
 
 def confirmations_in(facts: Facts) -> dict[str, list[Confirmation]]:

@@ -115,7 +115,7 @@ def confirmation(plan: ConfirmPlan, store: Store) -> Confirmation:
         claim=plan.claim,
         subjects=len(found.stage.subjects) if found.stage else 0,
         held_out=plan.held_out,
-        on_stand_in=any("stand_in" in run.estimates for run in runs.values()),
+        on_stand_in=any(run.on_stand_in for run in runs.values()),
         test_uses=uses_of(plan.subjects, store),
         finished=found.decision.status != "playing",
         because=next(iter(doubts), None),

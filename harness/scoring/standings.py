@@ -156,7 +156,7 @@ def standings(plan: SweepPlan, store: Store) -> Standings:
         subjects=decision.stage.subjects,
         most=plan.most,
         cap=plan.cap,
-        on_stand_in=any("stand_in" in run.estimates for run in runs.values()),
+        on_stand_in=any(run.on_stand_in for run in runs.values()),
         gap=contest.gaps(scores[second], scores[best], both).mean if both else None,
         undecided=undecided,
     )

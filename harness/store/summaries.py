@@ -97,6 +97,7 @@ class RunSummary:
         for one in rounds:
             self.matches.update(one.matches)
         self.estimates = {estimate for one in rounds for estimate in one.estimates}
+        self.on_stand_in = "stand_in" in self.estimates
         self.panels = {panel for one in rounds for panel in one.panels}
         self.pools = {pool for one in rounds for pool in one.pools}
 
