@@ -40,10 +40,6 @@ class Embeddings:
         self.store = store
         self._vectors: dict[str, Matrix] = {}
 
-    def __reduce__(self) -> tuple[object, ...]:
-        """A cluster's worker has no workspace to write to."""
-        return Embeddings, ()
-
     def of(self, texts: Sequence[str]) -> Matrix:
         """A vector rests on no cassette, and deriving each alone would take twice as long."""
         vectors, model = self._vectors, stamp_of(model_stamp())
