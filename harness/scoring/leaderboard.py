@@ -57,8 +57,8 @@ class Leaderboard(Result):
         for title, runs in self.boards().items():
             yield score_table(f"{title} (lower is better)", runs)
             yield cost_table(runs)
-            yield from caveats(runs)
-            yield from [""] * any(caveats(runs))
+            if said := list(caveats(runs)):
+                yield from (*said, "")
         yield from (f"Imported data: {credit}" for credit in self.credits())
         yield from [SUPERSEDED] * bool(self.credits())
 
