@@ -17,9 +17,10 @@ from pydantic import TypeAdapter
 
 from harness.answers.source import Sourcing
 from harness.commands.arguments import public
-from harness.commands.env import Env, Stepped
+from harness.commands.env import Env
 from harness.engine.limits import Limits
 from harness.engine.planning import Evaluation
+from harness.engine.position import Stepped
 from harness.engine.spec import round_numbers
 from harness.errors import HarnessError
 from harness.game.records import total

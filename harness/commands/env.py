@@ -4,7 +4,7 @@ import asyncio
 import os
 import random
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 from typing import Any, Self
 
@@ -12,13 +12,14 @@ from harness.answers.live import FromPanel
 from harness.answers.source import Sourcing
 from harness.engine import loop
 from harness.engine.limits import Limits
+from harness.engine.position import Position, Stepped, ended_if_used_up
 from harness.engine.runner import Runner
 from harness.engine.session import Session
 from harness.engine.spec import RunSpec, run_name
 from harness.errors import HarnessError, Paused
 from harness.game import briefing
-from harness.game.records import Answer, Ending, Reply, Turn, total
-from harness.game.state import RoundState, points
+from harness.game.records import Reply, total
+from harness.game.state import RoundState
 from harness.game.view import View
 from harness.guessers.guesser import Guesser, Move
 from harness.guessers.loading import given_prompt
@@ -30,7 +31,7 @@ from harness.redaction import likely_keys, without_sure_keys
 from harness.store import locks
 from harness.store.identity import identity_of
 from harness.store.journal import Journal
-from harness.store.lines import End, GuesserSetup, Paid
+from harness.store.lines import GuesserSetup
 from harness.store.plans import Plan
 from harness.store.recording import Round
 from harness.store.store import Store
@@ -39,58 +40,6 @@ from harness.workspace.workspace import Workspace, WorkspaceLike
 
 FAILURES_IN_A_ROW = 3
 """After so many failed calls a step raises, so that a loop does not spin on a broken set-up."""
-
-
-@dataclass(frozen=True)
-class Stepped:
-    """What a move came to. Like a `View`, it never holds the subject."""
-
-    view: View
-    done: bool = False
-    score: int | None = None
-    """The round's, once it is done. Lower is better, and each miss adds one."""
-    ending: Ending | None = None
-    answer: Answer | None = None
-    match: str | None = None
-    """The answer's source."""
-    miss: str | None = None
-    """Why the move got no answer. The view is then as it was."""
-    violation: str | None = None
-    estimate: bool = False
-    """The round had a miss, or an answer that is not the pool's own panel's."""
-
-
-@dataclass(frozen=True)
-class _Position:
-    """It is never changed, so that copies of an Env can share it."""
-
-    played: Round
-    state: RoundState
-    is_numbered: bool
-    """The caller chose the round's number."""
-    estimate: bool = False
-    failed: tuple[str | None, ...] = ()
-    """The moves whose calls have just failed, one after another."""
-    missed: Reply | None = None
-    """This turn's last move, if that was a miss. The move that replaces it takes over its cost."""
-
-    @property
-    def score(self) -> int | None:
-        return points(self.state.rules, self.state.outcome) if self.state.outcome else None
-
-    def stepped(self, turn: Turn | None = None, miss: str | None = None) -> Stepped:
-        outcome, reuse = self.state.outcome, turn.ruling.reuse if turn and turn.ruling else None
-        return Stepped(
-            view=self.state.view(),
-            done=(score := self.score) is not None,
-            score=score,
-            ending=outcome.reason if outcome else None,
-            answer=turn.answer if turn else None,
-            match=reuse.match if reuse else None,
-            miss=miss,
-            violation=turn.violation if turn else None,
-            estimate=self.estimate or self.state.misses > 0,
-        )
 
 
 class _Shared:
@@ -135,7 +84,7 @@ class Env:
             format_error=briefing.FORMAT_ERROR,
         )
         self._opened: _Shared | None = _Shared(self)
-        self._position: _Position | None = None
+        self._position: Position | None = None
         self._stepping = False
 
     @property
@@ -194,7 +143,7 @@ class Env:
             sourcing=self.sourcing,
         )
         played = spec.new_round(about, number or 1, self._shared.sources)
-        self._position = _Position(played, RoundState(spec.rules, played.opening), bool(number))
+        self._position = Position(played, RoundState(spec.rules, played.opening), bool(number))
         return self._position.state.view()
 
     def step(self, move: Move, finish: str | None = None, cost: float | None = None) -> Stepped:
@@ -291,7 +240,7 @@ class Env:
             raise HarnessError(f"A run's name is text, not {type(run).__name__}.")
         return run_name(run, self._setup)
 
-    def _begun(self) -> _Position:
+    def _begun(self) -> Position:
         if not self._position:
             raise HarnessError("No round has begun. Call reset(subject) first.")
         return self._position
@@ -326,7 +275,7 @@ class Env:
             await Runner(played, Recorder(Journal(played), budget), shared.source).take_turn(state)
             turn = played.turns[-1] if played.next_turn > before.played.next_turn else None
             rests_on = turn and turn.ruling and turn.ruling.estimated_by(played.header.pool)
-            after = _Position(played, state, before.is_numbered, before.estimate or bool(rests_on))
+            after = Position(played, state, before.is_numbered, before.estimate or bool(rests_on))
         except Paused as pause:
             miss = pause.message
             if pause.reason == "miss":
@@ -336,23 +285,10 @@ class Env:
                 raise HarnessError(f"The move was not played: {miss}") from None
         finally:
             # A step that raises counts as a failed call too, since its caller may play on.
-            self._stepping, after = False, _ended_if_used_up(after)
+            self._stepping, after = False, ended_if_used_up(after)
             if self._position is before:  # Otherwise it was reset during the step.
                 self._position = after
         return after.stepped(turn, miss)
-
-
-def _ended_if_used_up(position: _Position) -> _Position:
-    """A round that misses have lost gets an end, or a saved run would lack its worst rounds."""
-    state = position.state
-    state.count_misses(state.misses)
-    if position.played.end or not state.outcome:
-        return position
-    played = position.played.copy()
-    if position.missed:
-        played.add(Paid(turn=played.next_turn, role="guesser", cost=position.missed.cost))
-    played.add(End(outcome=state.outcome))
-    return replace(position, played=played)
 
 
 def _takes(store: Store, run: str, played: Round) -> bool:
