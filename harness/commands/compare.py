@@ -7,7 +7,8 @@ from harness.commands.arguments import public
 from harness.errors import HarnessError, Problem
 from harness.phrases import span
 from harness.results import Block, Line, Result, RunId, Table
-from harness.scoring.comparison import Comparison, paired
+from harness.scoring.comparing import paired
+from harness.scoring.comparison import Comparison
 from harness.scoring.scores import ON_STAND_IN
 from harness.workspace.workspace import Workspace
 

@@ -13,7 +13,7 @@ from harness.engine.session import Session
 from harness.engine.spec import run_name
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
-from harness.scoring.comparison import paired
+from harness.scoring.comparing import paired
 from harness.store.marks import checked_note
 from harness.workspace.workspace import Workspace
 

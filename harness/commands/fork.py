@@ -19,7 +19,7 @@ from harness.game.records import Action, Ruling
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
 from harness.results import Block, Line
-from harness.scoring.comparison import paired
+from harness.scoring.comparing import paired
 from harness.scoring.leaderboard import score_table
 from harness.store.plans import Plan
 from harness.store.recording import Round

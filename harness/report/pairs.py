@@ -10,7 +10,7 @@ from harness.errors import HarnessError
 from harness.report.folder import Folder
 from harness.report.names import Names
 from harness.report.rendering import macros
-from harness.scoring.comparison import paired
+from harness.scoring.comparing import paired
 from harness.scoring.scores import RunScore
 from harness.store.store import Store
 
