@@ -12,7 +12,7 @@ from harness.game.subjects import IMPORTED, Subject
 from harness.store.model_setup import ModelSetup
 from harness.store.plans import RoundKey
 
-FORMAT = 3
+FORMAT = 4
 LOGS = "asked"
 """The folder of logs, beside those of the runs."""
 
