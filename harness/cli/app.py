@@ -12,6 +12,7 @@ import typer
 from typer.core import TyperGroup
 
 import harness
+from harness.cli.help import GroupedOptions, write_first_commands, write_other_commands
 from harness.cli.options import SHARED, Declared
 from harness.cli.progress import status_line
 from harness.cli.terminal import show, warn
@@ -28,17 +29,18 @@ T = TypeVar("T")
 FAILED, BAD_INPUT, UNFINISHED = 1, 2, 3
 _LIMITS = "max_cost", "jobs", "cluster", "command"
 
-JOBS = ("Start", "Replay", "Record", "Audit the Oracle", "Iterate on a Guesser", "Publish")
-_examples: dict[str, dict[str, str]] = {job: {} for job in JOBS}
+_jobs: dict[str, str] = {}
+_examples: dict[str, str] = {}
 
 
 class _ByJob(TyperGroup):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        write_first_commands(formatter, _examples)
+        write_other_commands(formatter, _jobs, self.commands)
+        super().format_options(ctx, formatter)
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        for job, examples in _examples.items():
-            with formatter.section(job):
-                for name, example in examples.items():
-                    summary = self.commands[name].get_short_help_str(limit=120)
-                    formatter.write(f"  {name:<12} {summary}\n  {'':<12}   $ {example}\n")
+        """The commands were listed before the options."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.meta["command"] = ("harness", *args)
@@ -86,7 +88,11 @@ def _options(
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Record, replay, audit and reuse the rulings of Twenty Questions benchmarks."""
+    """Record, replay, audit and reuse the rulings of Twenty Questions benchmarks.
+
+    A Guesser asks yes-or-no questions to find a hidden subject, and a panel of models answers
+    them. `harness COMMAND --help` gives a command's options and an example.
+    """
     ctx.obj = workspace
 
 
@@ -174,7 +180,7 @@ def command(
     example = f"harness {name} {example}".strip()
     group, _, own_name = name.rpartition(" ")
     if not group:
-        _examples[job][name] = example
+        _jobs[name], _examples[name] = job, example
     common = own | {option: SHARED[option] for option in (*shared.split(), "as_json")}
 
     def register(function: Command) -> Command:
@@ -199,7 +205,7 @@ def command(
         if name == "runs":
             runs_app.callback(invoke_without_command=True, **texts)(run)
         else:
-            (runs_app if group else app).command(own_name, **texts)(run)
+            (runs_app if group else app).command(own_name, cls=GroupedOptions, **texts)(run)
         return function
 
     return register

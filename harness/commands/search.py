@@ -1,7 +1,7 @@
 """`search`: the recorded questions and guesses that hold some words, with every answer."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from harness.audit.filters import Filters
@@ -9,6 +9,7 @@ from harness.commands.arguments import public
 from harness.errors import Problem
 from harness.game.names import fold
 from harness.game.records import Answer
+from harness.matching.search import search_for
 from harness.phrases import one_line, plural
 from harness.results import Block, Line, Result, Verbatim
 from harness.store.rulings import RecordedRuling
@@ -61,7 +62,7 @@ class Searched(Result):
     def blocks(self, limit: int = 20, sources: bool = False) -> Iterator[Block]:
         """With `sources`, every ruling's id is listed."""
         if not self.questions:
-            yield "No recorded question holds all of those words. Try fewer, or parts of words."
+            yield "No recorded question holds all of those words. Try fewer, or just their beginnings."
             return
         place, *others = sorted({found.place for found in self.questions})
         for found in self.questions[:limit]:
@@ -84,13 +85,16 @@ def search(
     split: str | None = None,
     edition: str | None = None,
 ) -> Searched:
-    """Questions that hold every word of `text`, in any case and order. The most asked is first."""
-    store, words = workspace.store(), fold(text).split() or text.split()
+    """Questions that hold every word of `text`, in any case and order. The most asked is first.
+
+    A word also finds longer words that begin with it. A `"phrase in quotes"` finds whole words.
+    """
+    store, matches = workspace.store(), search_for(text)
     only = Filters.of(workspace, (), subjects, split, edition)
     found = [
         question
         for subject in filter(only.has, store.subjects())
-        for question in _questions(workspace, store, subject, words)
+        for question in _questions(workspace, store, subject, matches)
         if only.edition in (None, question.edition)
     ]
     found.sort(key=lambda one: (-len(one.rulings), one.subject, one.question))
@@ -98,11 +102,10 @@ def search(
 
 
 def _questions(
-    workspace: Workspace, store: Store, subject: str, words: list[str]
+    workspace: Workspace, store: Store, subject: str, matches: Callable[[str], bool]
 ) -> Iterator[FoundQuestion]:
     rulings = store.rulings(subject)
-    folded = {text: fold(text) for text in {ruling.text for ruling in rulings.all}}
-    fitting = {text for text, plain in folded.items() if all(word in plain for word in words)}
+    fitting = set(filter(matches, {ruling.text for ruling in rulings.all}))
     outdated = {s: not workspace.subjects.holds(subject, s.versions) for s in rulings.scopes}
     groups: dict[tuple[str, str, bool, object], list[RecordedRuling]] = defaultdict(list)
     for one in rulings.all:

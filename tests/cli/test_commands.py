@@ -10,10 +10,25 @@ from tests.support.place import Place
 from tests.support.rounds import WIN, asks, store
 
 
-def test_help_groups_every_command_with_an_example(empty):
-    output = empty.text("--help")
-    assert set(re.findall(r"\$ harness ([\w-]+)", output)) == set(get_command(app).commands)
-    assert output.index("Audit the Oracle:") < output.index("  label ") < output.index("Publish:")
+def test_help_gives_six_commands_first_and_lists_the_others_below(empty):
+    first, _, others = empty.text("--help").partition("Set up:")
+    six = re.findall(r"\$ harness ([\w-]+)", first)
+    assert six == ["init", "record", "audit", "eval", "compare", "report"]
+    listed = re.findall(r"(?m)^  ([a-z][\w-]+)  ", others.partition("Options:")[0])
+    assert sorted(six + listed) == sorted(get_command(app).commands)
+    assert others.index("Audit the Oracle:") < others.index("  label ") < others.index("Publish:")
+
+
+def test_a_commands_help_has_every_option_once_and_the_everyday_ones_first(empty):
+    for name, command in get_command(app).commands.items():
+        output = empty.text(name, "--help")
+        listed = re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", output)
+        declared = [param.opts[0] for param in command.params if param.opts[0].startswith("--")]
+        assert sorted(listed) == sorted([*declared, "--help"]), name
+        assert f"Example: harness {name}" in output
+    everyday, _, rest = empty.text("eval", "--help").partition("What is played or read:")
+    assert all(f"  {name} " in everyday for name in ("--guesser", "--stand-in", "--max-cost"))
+    assert rest.index("Speed:") < rest.index("--cluster")
 
 
 @pytest.mark.parametrize(
