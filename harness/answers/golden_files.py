@@ -2,6 +2,7 @@
 
 A sheet is a list, with a row for each label, or a grid, with subjects down the side and questions
 along the top. A grid is turned into the rows of a list here, so nothing else knows of it.
+A YAML or JSON file is one of Deep20Bench's question suites.
 """
 
 import re
@@ -9,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from harness.errors import FileError
 from harness.game.records import ANSWERS, Answer, Guess, action_from
@@ -18,6 +20,10 @@ from harness.workspace.folders import visible_files
 from harness.workspace.sheets import SheetRow, Table, column_name, limited, unescaped
 from harness.workspace.workbooks import MERGED_WITH_LEFT
 
+if TYPE_CHECKING:
+    from harness.importers.suites import SuiteCase
+
+SUITE_SUFFIXES = (".yml", ".yaml", ".json")
 REQUIRED = ("subject", "question", "answer")
 _ABOUT_A_ROW = re.compile("subject|labell?ed_by|notes?")
 _PROSE = (".txt", ".md", ".rst", "")
@@ -37,12 +43,16 @@ class GoldenFiles:
     def __init__(self, root: Path) -> None:
         self._root = root
         self.rows: list[SheetRow] = []
+        self.cases: list[tuple[Path, int, SuiteCase]] = []
+        """The cases of suites, each with its file and line."""
         self.unread: list[str] = []
         for path in visible_files(root / "goldens"):
             suffix = path.suffix.lower()
             if _NO_TABLE.fullmatch(path.name):
                 continue
             if suffix in _PROSE and not _holds_labels(sheets.rough_rows(path)):
+                continue
+            if suffix in SUITE_SUFFIXES and self._read_suite(path):
                 continue
             # Excel saves "Unicode Text" as `.txt`.
             if suffix in (*sheets.SUFFIXES, ".txt") and self._read(path):
@@ -60,6 +70,14 @@ class GoldenFiles:
         found = [_listed(t) if _is_list(t.header) else _gridded(t) for t in tables if t.header]
         self.rows += limited(chain(*found), path)
         return bool(found)
+
+    def _read_suite(self, path: Path) -> bool:
+        """Take the file's cases, and say whether it is a suite."""
+        from harness.importers.suites import read_suite
+
+        cases = read_suite(path)
+        self.cases += ((path, line, case) for line, case in cases or ())
+        return cases is not None
 
     def _leave(self, path: Path) -> None:
         self.unread.append(path.relative_to(self._root).as_posix())

@@ -1,25 +1,33 @@
 """Goldens: what an answer should be, and the verdict on an answer that differs."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from harness.answers.golden_files import GoldenFiles, parse_answers
-from harness.errors import HarnessError
+from harness.errors import FileError, HarnessError
+from harness.game.editions import TARGETS
 from harness.game.names import fold
-from harness.game.records import ANSWERS, DIRECTION, Action, Answer, Guess, action_from
+from harness.game.records import ANSWERS, DIRECTION, Action, Answer, Ask, Guess, action_from
+from harness.game.subjects import Subject
 from harness.matching import wording, years
 from harness.matching.actions import exact_text, same_as
 from harness.matching.timeline import Fact, Timeline
 from harness.workspace.sheets import SheetRow
 from harness.workspace.workspace import Workspace
 
+if TYPE_CHECKING:
+    from harness.importers.suites import SuiteCase
+
 Verdict = Literal["acceptable", "wrong", "needless_unknown", "outside_set"]
 COLUMNS = ("subject", "question", "answer", "sample", "labelled_by", "note")
+DRAWN = "Random sample: "
+"""A suite has no key for a case's draw, so the case's notes give it after these words."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,18 @@ class Golden:
     note: str
     file: str
     line: int
+    case: str | None = None
+    """Its id, if it is a case of a suite."""
+    described: Subject | None = None
+    """The subject, where a suite gives the whole of it."""
+
+    @property
+    def accepts(self) -> set[Answer]:
+        """A suite's tokens are exact. In a sheet, a RATHER answer counts by its direction."""
+        if self.case:
+            return set(self.answers)
+        directions = {DIRECTION[answer] for answer in self.answers}
+        return {answer for answer in ANSWERS if DIRECTION[answer] in directions}
 
     @property
     def place(self) -> str:
@@ -49,7 +69,11 @@ class Expected:
     goldens: tuple[Golden, ...]
 
     def verdict(self, answer: Answer) -> Verdict:
-        return verdict_on(answer, self.answers)
+        verdict = verdict_on(answer, self.answers)
+        is_exact = self.match != "implied" and any(golden.case for golden in self.goldens)
+        if is_exact and verdict == "acceptable" and answer not in self.answers:
+            return "outside_set"
+        return verdict
 
 
 def verdict_on(answer: Answer, acceptable: Iterable[Answer]) -> Verdict:
@@ -74,13 +98,18 @@ class Dispute:
 
 
 class Goldens:
-    """The sheets in and below `goldens/`. A disputed golden counts for neither side."""
+    """The sheets and suites in and below `goldens/`. A disputed golden counts for neither side."""
 
     def __init__(self, workspace: Workspace) -> None:
         sheets = GoldenFiles(workspace.root)
         self.unread = sheets.unread
         self.all = [_golden(row, workspace) for row in sheets.rows if row["answer"]]
         self.unlabelled = [row for row in sheets.rows if not row["answer"] and row["question"]]
+        cases = [_case(*found, workspace) for found in sheets.cases]
+        self.all += (case for case in cases if case.answers)
+        self.unscored = [case for case in cases if not case.answers]
+        """The cases of suites that are to be asked, but expect no answer."""
+        self.unlabelled += (_as_row(case) for case in self.unscored if case.random)
         self._same: dict[tuple[str, str], list[Golden]] = defaultdict(list)
         by_subject: dict[str, list[Golden]] = defaultdict(list)
         for golden in self.all:
@@ -89,7 +118,9 @@ class Goldens:
         self.disputes = list(self._disagreements())
         self.disputed = {golden for dispute in self.disputes for golden in dispute.goldens}
         self._timelines = {
-            subject: self._date(goldens, workspace.subjects[subject].is_person)
+            subject: self._date(
+                goldens, (goldens[0].described or workspace.subjects[subject]).is_person
+            )
             for subject, goldens in by_subject.items()
         }
 
@@ -172,11 +203,9 @@ def _key(action: Action) -> str:
 
 def _common(goldens: list[Golden]) -> tuple[Answer, ...]:
     """The answers that all of these accept."""
-    directions = set.intersection(*({DIRECTION[a] for a in golden.answers} for golden in goldens))
+    accepted = set.intersection(*(golden.accepts for golden in goldens))
     named = {answer for golden in goldens for answer in golden.answers}
-    return tuple(
-        answer for answer in ANSWERS if answer in named and DIRECTION[answer] in directions
-    )
+    return tuple(answer for answer in ANSWERS if answer in named and answer in accepted)
 
 
 def _golden(row: SheetRow, workspace: Workspace) -> Golden:
@@ -199,6 +228,56 @@ def _golden(row: SheetRow, workspace: Workspace) -> Golden:
         file=_relative(row.file, workspace.root),
         line=row.line,
     )
+
+
+def _case(file: Path, line: int, case: "SuiteCase", workspace: Workspace) -> Golden:
+    described = case.subject.subject() if case.subject else None
+    try:
+        subject = (
+            _known_as(described, workspace)
+            if described
+            else workspace.subjects[case.target_id or ""].id
+        )
+    except HarnessError as error:
+        raise FileError(file, str(error), line) from None
+    drawn = re.match(f"{DRAWN}(.+)", case.notes)
+    return Golden(
+        subject=subject,
+        action=Ask(case.question),
+        answers=case.expected_answers,
+        random=bool(drawn),
+        draw=drawn[1].strip() if drawn else "",
+        labelled_by="",
+        note=case.notes,
+        file=_relative(file, workspace.root),
+        line=line,
+        case=case.id,
+        described=described,
+    )
+
+
+def _known_as(described: Subject, workspace: Workspace) -> str:
+    """A suite's subject is the workspace's only if more than their names agree.
+
+    Any other gets an id that no round has, so that its cases judge no ruling about a namesake.
+    """
+    if described.id in workspace.subjects:
+        ours = workspace.subjects[described.id]
+        is_same_target = described.target_id and described.target_id == target_of(ours)
+        if is_same_target or described.version in workspace.subjects.versions(ours.id):
+            return ours.id
+    return f"{described.id}@{described.version}"
+
+
+def target_of(subject: Subject) -> str | None:
+    """Deep20Bench's id for a subject of the workspace."""
+    known = (target for target, name in TARGETS.items() if name == subject.name)
+    return subject.target_id or next(known, None)
+
+
+def _as_row(case: Golden) -> SheetRow:
+    cells = {"subject": case.subject, "question": str(case.action), "draw": case.draw}
+    return SheetRow(Path(case.file), case.line, cells | {"sample": "random"})
 
 
 @lru_cache(maxsize=1)

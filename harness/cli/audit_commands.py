@@ -49,7 +49,7 @@ def audit(
 def label(
     call: Call,
     share: Annotated[str, Option(metavar="K/N", help="Only the Kth of N parts.")] = "1/1",
-    out: Annotated[Path | None, Option("--out", "--csv", help="Write the queue as CSV.")] = None,
+    out: Annotated[Path | None, Option("--out", "--csv", help="Write it as .csv or .yml.")] = None,
 ) -> None:
     """Turn suspects, or a blind sample, into goldens."""
     from harness.cli.labeller import walk
@@ -61,9 +61,14 @@ def label(
         call.finish(queue)
     if not out:
         call.finish(queue, walk(call, queue))
-    queue.write_to(out)
-    done = f"Wrote {len(queue.items)} rows to {out}. Fill in the answers, and move it to goldens/."
-    call.finish(queue, [done])
+    written = queue.write_to(out)
+    parts, blank = ("rows", "the answers")
+    if out.suffix.lower() != ".csv":
+        parts, blank = "cases", "expected_answers"
+    said = [f"Wrote {written} {parts} to {out}. Fill in {blank}, and move it to goldens/."]
+    if guesses := len(queue.items) - written:
+        said.append(f"A suite holds only questions. Guesses left out: {guesses}.")
+    call.finish(queue, said)
 
 
 @command("sql", AUDIT, '"SELECT answer, count(*) FROM rulings GROUP BY answer"')

@@ -1,12 +1,12 @@
 """`label`: the queue of questions to label, and the files that labels go into."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
 from harness.answers.golden_files import REQUIRED
-from harness.answers.goldens import COLUMNS, Goldens, question_of
+from harness.answers.goldens import COLUMNS, DRAWN, Goldens, question_of, target_of
 from harness.audit.facts import Facts, gather
 from harness.audit.filters import Filters
 from harness.audit.labels import labeller, labels_file, others_label
@@ -14,7 +14,8 @@ from harness.audit.sampling import draw_label, labelled_question
 from harness.commands.arguments import public
 from harness.errors import FileError, HarnessError, Problem
 from harness.game.canon import digest
-from harness.game.records import Answer, Evidence, Turn, action_from, spelled
+from harness.game.records import Answer, Ask, Evidence, Turn, action_from, spelled
+from harness.game.subjects import Subject
 from harness.matching.actions import same_as
 from harness.passages import evidence_lines, turn_line
 from harness.phrases import plural
@@ -61,6 +62,8 @@ class Queue(Result):
     file: str
     """Where that person's labels go."""
     problems: list[Problem]
+    subjects: dict[str, Subject] = field(default_factory=dict)
+    """Those of the items, by id."""
 
     def blocks(self) -> Iterator[Block]:
         if self.items:
@@ -68,12 +71,17 @@ class Queue(Result):
         else:
             yield "Nothing is left to label there. For more, try --sample N, or a larger N."
 
-    def write_to(self, file: str | PathLike[str]) -> None:
-        """Write the queue as a sheet to fill in and drop into `goldens/`."""
+    def write_to(self, file: str | PathLike[str]) -> int:
+        """Write the queue as a sheet or a suite, to fill in and drop into `goldens/`.
+
+        Returns the number of items written, since a suite holds no guesses.
+        """
         if (path := Path(file)).exists():
             raise FileError(path, "exists already, and may hold labels. Name another file.")
+        if path.suffix.lower() in (".yml", ".yaml"):
+            return self._write_suite(path)
         if path.suffix.lower() != ".csv":
-            raise FileError(path, "must end in .csv, which any spreadsheet opens.")
+            raise FileError(path, "must end in .csv for a spreadsheet, or in .yml for a suite.")
         blind = any(item.draw for item in self.items)
         context = ("draw",) if blind else ("recorded", "round", "turn", "reasons", "evidence")
         rows: list[Sequence[object]] = [(*COLUMNS, *context)]
@@ -83,6 +91,31 @@ class Queue(Result):
             cells = item.subject, item.question, "", item.sample, "", ""
             rows.append((*cells, item.draw) if blind else (*cells, *seen))
         write_sheet(path, rows)
+        return len(self.items)
+
+    def _write_suite(self, path: Path) -> int:
+        from harness.importers.suites import SuiteCase, SuiteSubject, write_suite
+
+        cases = []
+        for item in self.items:
+            if not isinstance(action := action_from(item.question), Ask):
+                continue
+            if not (subject := self.subjects.get(item.subject)):
+                raise HarnessError(
+                    f"A suite needs the subject {item.subject}. Add it to subjects/."
+                )
+            target = target_of(subject)
+            seen = f"Answered {item.recorded} in {item.round}#{item.turn}."
+            case = SuiteCase(
+                id=f"{item.subject}-{digest([item.subject, action.question], 8)}",
+                target_id=target,
+                subject=None if target else SuiteSubject.of(subject),
+                question=action.question,
+                notes=DRAWN + item.draw if item.draw else "\n".join([seen, *item.reasons]),
+            )
+            cases.append(case)
+        write_suite(path, cases)
+        return len(cases)
 
 
 @dataclass(frozen=True)
@@ -120,7 +153,9 @@ def label_queue(
     items = [item for item in items if int(digest(_question(item)), 16) % parts == part - 1]
     if parts == 1 and others_label(workspace.root, name):
         items.sort(key=lambda item: digest([name, *_question(item)]))
-    return Queue(items, name, labels_file(name), facts.store.problems)
+    listed = {item.subject for item in items}
+    about = {subject.id: subject for subject in workspace.subjects if subject.id in listed}
+    return Queue(items, name, labels_file(name), facts.store.problems, about)
 
 
 @public

@@ -1,6 +1,6 @@
 """JSON and YAML from strangers, parsed within limits."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
 from pydantic_core import from_json
@@ -11,26 +11,31 @@ MAX_DEPTH = 64
 MAX_VALUES = 200_000
 FETCH_AGAIN = "Download or save it again."
 
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+if TYPE_CHECKING:
+    SafeLoader = yaml.SafeLoader
+else:
+    SafeLoader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-def parse_json(text: str, file: object, most: int = MAX_VALUES) -> Any:
+def parse_json(text: str, file: object, most: int = MAX_VALUES, remedy: str = FETCH_AGAIN) -> Any:
     # Counted before parsing, since millions of tiny values take far more memory than their text.
     if text.count(",") > most:
-        raise FileError(file, f"is over the limit of {most:,} values. No real file is.")
+        raise FileError(file, f"is over the limit of {most:,} values. Split or remove it.")
     try:
         return from_json(text.encode(), allow_inf_nan=False)
     except ValueError as error:
-        raise FileError(file, f"is not valid JSON: {error}. {FETCH_AGAIN}") from None
+        raise FileError(file, f"is not valid JSON: {error}. {remedy}") from None
 
 
-def parse_yaml(text: str, file: object) -> Any:
+def parse_yaml(
+    text: str, file: object, loader: type[SafeLoader] = SafeLoader, remedy: str = FETCH_AGAIN
+) -> Any:
     try:
         _measure(text, file)
-        return yaml.load(text, _Loader)
+        return yaml.load(text, loader)
     except (yaml.YAMLError, ValueError) as error:
         cause = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
-        raise FileError(file, f"is not valid YAML: {cause}. {FETCH_AGAIN}") from None
+        raise FileError(file, f"is not valid YAML: {cause}. {remedy}") from None
 
 
 def _measure(text: str, file: object) -> None:
@@ -38,7 +43,7 @@ def _measure(text: str, file: object) -> None:
     nodes = 0
     sizes: dict[str | None, int] = {}
     open_nodes: list[tuple[str | None, int]] = []
-    for event in yaml.parse(text, _Loader):
+    for event in yaml.parse(text, SafeLoader):
         if isinstance(event, yaml.CollectionStartEvent):
             open_nodes.append((event.anchor, nodes))
             sizes[event.anchor] = MAX_VALUES  # An alias inside its own anchor never ends.
@@ -50,4 +55,4 @@ def _measure(text: str, file: object) -> None:
         nodes += 1 + (sizes.get(event.anchor, 0) if isinstance(event, yaml.AliasEvent) else 0)
         if len(open_nodes) > MAX_DEPTH or nodes > MAX_VALUES:
             limits = f"{MAX_DEPTH} levels or {MAX_VALUES:,} values, aliases expanded"
-            raise FileError(file, f"is over the limit of {limits}. No real trial is; remove it.")
+            raise FileError(file, f"is over the limit of {limits}. Split or remove it.")
