@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from math import fsum
-from typing import Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 Answer = Literal["YES", "NO", "UNKNOWN", "RATHER_YES", "RATHER_NO"]
 ANSWERS: tuple[Answer, ...] = get_args(Answer)
@@ -31,11 +31,16 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
 
 
+Memory = Annotated[Any, Field(exclude=True)]
+"""JSON that a Guesser keeps for its next turn. It is saved with the reply, not with the action."""
+
+
 @dataclass(frozen=True, slots=True)
 class Ask:
     """A yes-or-no question about the subject."""
 
     question: str
+    memory: Memory = field(default=None, compare=False, repr=False, kw_only=True)
 
     def __str__(self) -> str:
         return self.question
@@ -47,6 +52,7 @@ class Guess:
 
     name: str
     description: str
+    memory: Memory = field(default=None, compare=False, repr=False, kw_only=True)
 
     def __str__(self) -> str:
         return f"Guess: {self.name} | {self.description}".removesuffix(" | ")
@@ -108,6 +114,10 @@ class Reply(Record):
     usage: Usage | None = None
     max_tokens: int | None = None
     """A model's token cap for this reply, which a resume may have lowered."""
+    calls: tuple[str, ...] = ()
+    """The keys of the model calls that the move made through the harness."""
+    memory: JsonValue = None
+    """What the Guesser keeps for its next turn. None leaves its memory as it was."""
 
 
 class Evidence(Record):

@@ -15,7 +15,7 @@ from harness import files
 from harness.errors import HarnessError
 from harness.game.canon import canon
 from harness.game.replies import parse
-from harness.game.view import View
+from harness.game.view import Step, View
 from harness.guessers.process import Failed, Process
 from harness.guessers.program import OwnFile, Program
 from harness.guessers.threads import Threads
@@ -127,10 +127,16 @@ def _request(view: View, params: Mapping[str, object]) -> dict[str, object]:
         "turn": view.turn,
         "must_guess": view.must_guess,
         "seed": view.seed,
-        "history": [asdict(step) for step in view.history],
+        "history": [_step(step) for step in view.history],
         "messages": view.messages,
         "params": params,
     }
+
+
+def _step(step: Step) -> dict[str, object]:
+    action = asdict(step.action) if step.action else {}
+    action.pop("memory", None)
+    return {"action": action or None, "answer": step.answer}
 
 
 def _named(words: list[str], cwd: Path) -> list[Path]:

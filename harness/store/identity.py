@@ -15,7 +15,7 @@ def identity_of(played: Round) -> Identity:
     A built-in prompt is left out, so that an upgrade does not make another Guesser.
     """
     header, setup = played.header, played.header.guesser
-    guesser = setup.model_dump(exclude={"code", "begin", "prompt", "format_error"})
+    guesser = setup.model_dump(exclude={"path", "code", "begin", "prompt", "format_error"})
     if model := guesser["model"]:
         del model["prompt_file"], model["prompt_version"]
     inherited = sum(reply.inherited for reply in played.replies)

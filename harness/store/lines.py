@@ -23,9 +23,11 @@ QuoteStatus = Literal["found", "near", "absent", "gone", "unreadable", "refused"
 
 class GuesserSetup(Record):
     name: str | None = None
+    path: str | None = None
+    """Where a function or a program is defined, as seen from the workspace."""
     model: ModelSetup | None = None
     code: str | None = None
-    """A digest of a function's or a program's own file."""
+    """A digest of a function's or a program's path and files."""
     params: dict[str, JsonValue] = Field(default_factory=dict)
     """What a sweep set."""
     driven: bool = False
@@ -48,6 +50,10 @@ class GuesserSetup(Record):
             self.prompt_given or self.prompt_from or (self.model and self.model.prompt_file)
         )
 
+    def is_version_of(self, other: "GuesserSetup") -> bool:
+        """Whether both are one function or program, perhaps edited or with other parameters."""
+        return self.path == other.path if self.path and other.path else self.name == other.name
+
     @property
     def title(self) -> str | None:
         name = self.name or (self.model.model if self.model else None)
@@ -66,6 +72,12 @@ class Origin(Record):
     """Deep20Bench lists its run apart from the official ones."""
     known_as: str | None = None
     """The version of the subject in the workspace that imported it."""
+    model_id: str | None = None
+    """Deep20Bench's id of the Guesser, such as `M-0001`."""
+    contract: str | None = None
+    """The manifest's `oracle_contract_hash`."""
+    catalog: str | None = None
+    """The manifest's `subject_catalog_hash`."""
 
 
 class AnswerSettings(Record):
@@ -113,6 +125,10 @@ class RoundHeader(Header):
     answers: AnswerSettings | None = None
     cap: int | None = None
     """The turn at which the round is ended, if it is still open."""
+    experiment: str | None = None
+    """The sweep or search that owns the run."""
+    shares_calls: bool = False
+    """The run gives its Guesser's calls to other such runs, and takes theirs."""
 
     @property
     def key(self) -> RoundKey:
@@ -145,6 +161,8 @@ class Panel(Record):
     id: str
     roles: dict[Role, ModelSetup] = Field(default_factory=dict)
     passages: tuple[Evidence, ...] = ()
+    subject: Subject | None = None
+    """The subject as the panel is told it, where an imported pool described it otherwise."""
 
 
 class Costs(Record):
@@ -185,6 +203,19 @@ class Sent(Record):
     saved: int = 0
     """How many calls of this role and turn were saved before it."""
     cap: float | None = None
+    key: str | None = None
+    """What the call is known by within its turn. Calls that have a key may overlap."""
+
+
+class Taken(Record):
+    """A Guesser's call that another round paid for, and that was copied into this one."""
+
+    turn: int
+    key: str
+    round: str
+    at: datetime | None = None
+    """When the call was made."""
+    cost: float | None = None
 
 
 class Paid(Record):
@@ -203,6 +234,7 @@ class Lost(Record):
     role: Role
     cap: float | None = None
     """The `--max-cost` that it was sent under."""
+    key: str | None = None
 
 
 class End(Record):
@@ -262,6 +294,7 @@ Line = (
     | Quotes
     | Tried
     | Sent
+    | Taken
     | Paid
     | Lost
     | Pause
@@ -278,6 +311,7 @@ LINE_TYPES: dict[str, type[Line]] = {
     "quotes": Quotes,
     "tried": Tried,
     "sent": Sent,
+    "taken": Taken,
     "paid": Paid,
     "lost": Lost,
     "pause": Pause,
