@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
@@ -46,6 +47,7 @@ class Golden:
     """Its id, if it is a case of a suite."""
     described: Subject | None = None
     """The subject, where a suite gives the whole of it."""
+    labelled_at: datetime | None = None
 
     @property
     def accepts(self) -> set[Answer]:
@@ -103,7 +105,7 @@ class Goldens:
     def __init__(self, workspace: Workspace) -> None:
         sheets = GoldenFiles(workspace.root)
         self.unread = sheets.unread
-        self.all = [_golden(row, workspace) for row in sheets.rows if row["answer"]]
+        self.all = _standing([_golden(row, workspace) for row in sheets.rows if row["answer"]])
         self.unlabelled = [row for row in sheets.rows if not row["answer"] and row["question"]]
         cases = [_case(*found, workspace) for found in sheets.cases]
         self.all += (case for case in cases if case.answers)
@@ -227,7 +229,44 @@ def _golden(row: SheetRow, workspace: Workspace) -> Golden:
         note=row.cells.get("note") or row.cells.get("notes", ""),
         file=_relative(row.file, workspace.root),
         line=row.line,
+        labelled_at=_time(row["labelled_at"]),
     )
+
+
+def _time(text: str) -> datetime | None:
+    """A time without its zone, as a spreadsheet may have rewritten it, puts no labels in order."""
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return time if time.tzinfo else None
+
+
+def _standing(goldens: list[Golden]) -> list[Golden]:
+    """The labels that count: a person's later label of a question supersedes their earlier one.
+
+    A label without an author or a time is in no order, so a contradiction with it is a dispute.
+    """
+    histories: dict[tuple[str, str, str], list[tuple[datetime, Golden]]] = defaultdict(list)
+    for golden in goldens:
+        if golden.labelled_at and (author := fold(golden.labelled_by)):
+            key = author, golden.subject, _key(golden.action)
+            histories[key].append((golden.labelled_at, golden))
+    successors: dict[Golden, Golden] = {}
+    for history in histories.values():
+        latest_time, latest = max(history, key=lambda entry: entry[0])
+        successors |= {golden: latest for time, golden in history if time < latest_time}
+    if not successors:
+        return goldens
+    standing = []
+    for golden in goldens:
+        if golden not in successors:
+            standing.append(golden)
+        elif golden.random:
+            # The question keeps its place in its sample, with the later answer.
+            later = successors[golden]
+            standing.append(replace(later, action=golden.action, random=True, draw=golden.draw))
+    return list(dict.fromkeys(standing))
 
 
 def _case(file: Path, line: int, case: "SuiteCase", workspace: Workspace) -> Golden:

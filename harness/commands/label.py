@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from harness.phrases import plural
 from harness.report.transcript import turns_of
 from harness.results import Block, Line, Result, Verbatim
 from harness.store import locks
-from harness.workspace.sheets import edit_rows, read_sheet, write_sheet
+from harness.workspace.sheets import edit_rows, names_all, read_sheet, read_tables, write_sheet
 from harness.workspace.workspace import Workspace
 
 FOLLOWING_TURNS = 6
@@ -168,10 +169,14 @@ def save_label(
     name, subject = labeller(workspace.root, by), workspace.subjects[item.subject].id
     cells = subject, item.question, "|".join(answers), item.sample, name, note
     row = dict(zip(COLUMNS, cells, strict=True), draw=item.draw)
+    row["labelled_at"] = datetime.now(UTC).isoformat()
+    path = workspace.root / labels_file(name)
     with locks.lock(workspace.root, "labels", wait=True):
         # A sheet that cannot be read stops this before the label is written, not after.
         Goldens(workspace)
-        edit_rows(workspace.root / labels_file(name), row.keys(), REQUIRED, add=[row])
+        if path.exists() and not _keeps_times(path):
+            del row["labelled_at"]
+        edit_rows(path, row.keys(), REQUIRED, add=[row])
     disputes = Goldens(workspace).disputes_about(subject, action_from(item.question))
     return Saved(labels_file(name), list(map(str, disputes)))
 
@@ -186,6 +191,12 @@ def remove_label(workspace: Workspace, item: Item, by: str = "") -> None:
         if not (same := [row for row in rows if question_of(row, workspace) == wanted]):
             raise FileError(path, f'has no label for "{item.question}". Nothing was removed.')
         edit_rows(path, COLUMNS, REQUIRED, remove={same[-1].line})
+
+
+def _keeps_times(path: Path) -> bool:
+    """A sheet keeps the columns that its owner gave it, which may leave out the time."""
+    tables = read_tables(path, lambda cells: names_all(cells, REQUIRED))
+    return names_all(tables[0].header, ["labelled_at"])
 
 
 def _question(item: Item) -> tuple[str, str]:

@@ -62,7 +62,7 @@ class Searched(Result):
     def blocks(self, limit: int = 20, sources: bool = False) -> Iterator[Block]:
         """With `sources`, every ruling's id is listed."""
         if not self.questions:
-            yield "No recorded question holds all of those words. Try fewer, or just their beginnings."
+            yield "No recorded question holds all of those words. Try fewer, or shorter ones."
             return
         place, *others = sorted({found.place for found in self.questions})
         for found in self.questions[:limit]:
