@@ -138,7 +138,19 @@ class Pools:
     def _pools_of(self, scopes: list[Scope]) -> set[str]:
         """An edition's own pools come before those that it shares with others."""
         own = {scope.pool for scope in scopes if scope.edition == self.edition.name}
-        return own or {scope.pool for scope in scopes}
+        return own or {scope.pool for scope in scopes} & self._shared
+
+    @cached_property
+    def _shared(self) -> set[str]:
+        """The pools that answer without being named: the game's own, or else the policy's.
+
+        A live panel is never made a guest in another game's pool unasked, as that costs the rank.
+        """
+        rules, scopes = self.edition, self._all_scopes
+        if same_game := {s.pool for s in scopes if s.edition == rules.name or s.rules == rules.key}:
+            return same_game
+        others = {scope.pool for scope in scopes}
+        return others & self._guests if self.sourcing.live else others
 
     @cached_property
     def _asked_for(self) -> tuple[set[str], set[str]]:
@@ -150,7 +162,7 @@ class Pools:
         if filled := {scope.pool for scope in self._all_scopes if scope.panel == wanted}:
             return filled, {wanted}
         run = self.store.summary(found) if (found := self.workspace.find_run(wanted)) else None
-        if run and run.pools and run.header.edition.key == self.edition.key:
+        if run and run.pools and run.header.edition.policy == self.edition.policy:
             return run.pools, run.panels
         hint = suggest(wanted, [*self.known, *self.store.runs()])
         raise HarnessError(f'Edition {self.edition.name} has no pool or run "{wanted}". {hint}')
@@ -167,6 +179,11 @@ class Pools:
         editions = sorted({scope.edition for scope in self.store.rulings(subject).scopes})
         if not editions or self._scopes(subject):
             return None
+        if self.edition.name in editions:
+            return (
+                f"The rulings on {subject} were made before edition {self.edition.name}'s answers "
+                "were changed, so they are not used. Undo the change, or add --live or --stand-in."
+            )
         return (
             f"{subject} has no rulings in edition {self.edition.name}, but has some in edition "
             f"{' and '.join(editions)}. Pass --edition {editions[0]} to use them."

@@ -28,8 +28,13 @@ class Rules(Record):
 
     @property
     def key(self) -> str:
-        """Equal for editions that have the same rules, whatever they are called."""
-        return f"{self.limit}-{len(set(self.answers))}-{self.streak_limit}"
+        """The same game: scores compare under equal keys, whatever the editions are called."""
+        return f"{self.limit}-{self.policy}-{self.streak_limit}"
+
+    @property
+    def policy(self) -> str:
+        """The same answer policy: rulings are shared under it, since no role sees the limits."""
+        return str(len(set(self.answers)))
 
     @property
     def qualified(self) -> bool:

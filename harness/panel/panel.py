@@ -57,11 +57,8 @@ class ConfiguredPanel:
         """
         rules = self._edition
         identities = {role: setup.identity for role, setup in self.roles.items()}
-        uses = [
-            use
-            for use in self._store.panels()
-            if use.edition == rules.name or use.rules == rules.key
-        ]
+        uses = [use for use in self._store.panels() if use.policy == rules.policy]
+        taken = {use.id for use in self._store.panels() if use.policy != rules.policy}
         known = [
             (not use.ruled, use.edition != rules.name, use.roles != identities, use.id)
             for use in uses
@@ -73,7 +70,9 @@ class ConfiguredPanel:
         servers = [setup.server for setup in self.roles.values()]
         made_of = ([rules.name, identities, n, *(servers if n else ())] for n in count())
         fresh = (f"{stem}-{digest(one, 8)}" for one in made_of)
-        return min(known)[-1] if known else next(filter(self.can_be, fresh))
+        return (
+            min(known)[-1] if known else next(p for p in fresh if p not in taken and self.can_be(p))
+        )
 
     def can_be(self, panel: str) -> bool:
         """Whether every role that has ever ruled for that panel is the same here."""

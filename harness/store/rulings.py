@@ -20,6 +20,7 @@ class Scope(NamedTuple):
     edition: str = ""
     rules: str = ""
     """The key of the edition's rules."""
+    policy: str = ""
     pool: str = ""
     versions: tuple[str, ...] = ()
     """The versions of the subject that it holds for."""
@@ -29,8 +30,7 @@ class Scope(NamedTuple):
     """Its round was removed."""
 
     def holds_under(self, rules: Rules) -> bool:
-        """Editions with the same rules share rulings, and an edition keeps its own if edited."""
-        return self.rules == rules.key or self.edition == rules.name
+        return self.policy == rules.policy
 
 
 class RecordedRuling(NamedTuple):
@@ -104,7 +104,7 @@ def rulings_in(held: Recording, keyed: bool = True) -> Iterator[RecordedRuling]:
 
     Keys are slow to work out and a score needs none, so they can be left for `with_keys`.
     """
-    header, name = held.header, held.cited_as
+    header, name, rules = held.header, held.cited_as, held.header.edition
     if isinstance(held, Log) and held.header.kind not in ("ask", "kept"):
         return
     in_game = isinstance(held, Round) and held.is_game()
@@ -113,7 +113,7 @@ def rulings_in(held: Recording, keyed: bool = True) -> Iterator[RecordedRuling]:
     for turn, action, ruling in held.ever_ruled():
         versions = of_questions if isinstance(action, Ask) else of_guesses
         pool = ruling.pool or header.pool or ""
-        place = header.edition.name, header.edition.key, pool, versions, in_game, kept
+        place = rules.name, rules.key, rules.policy, pool, versions, in_game, kept
         if not ruling.reuse and ruling.panel:
             yield RecordedRuling.of(name, turn, action, ruling, Scope(ruling.panel, *place), keyed)
         elif ruling.reuse and header.origin:
@@ -143,7 +143,7 @@ def citations_in(held: Recording) -> set[Citation]:
 class PanelUse(NamedTuple):
     id: str
     edition: str
-    rules: str
+    policy: str
     roles: dict[Role, str]
     """Each role's identity."""
     servers: dict[Role, str | None]
@@ -165,7 +165,7 @@ def panels_in(held: Recording) -> Iterator[PanelUse]:
         roles = {role: setup.identity for role, setup in panel.roles.items()}
         tried = sorted({one.role for one in held.tried if one.worked == roles.get(one.role)})
         servers = {role: setup.server for role, setup in panel.roles.items()}
-        place = panel.id, held.header.edition.name, held.header.edition.key
+        place = panel.id, held.header.edition.name, held.header.edition.policy
         yield PanelUse(*place, roles, servers, sorted(ruled & roles.keys()), tried)
 
 
@@ -204,8 +204,8 @@ def unpack(parts: Iterable[Any]) -> SubjectRulings:
     shared: dict[Scope, Scope] = {}
     for groups, begun in parts:
         into.begun += map(tuple, begun)
-        for name, (panel, edition, rules, pool, versions, *flags), rows in groups:
-            scope = Scope(panel, edition, rules, pool, tuple(versions), *flags)
+        for name, (panel, edition, rules, policy, pool, versions, *flags), rows in groups:
+            scope = Scope(panel, edition, rules, policy, pool, tuple(versions), *flags)
             scope = shared.setdefault(scope, scope)
             into.all += [new(RecordedRuling, (name, scope, *row)) for row in rows]
     into.scopes.update(shared)

@@ -171,7 +171,7 @@ def _parts(cassettes: CassetteFolder, folder: str) -> dict[str, bytes]:
         "summaries": adapter(list[RoundSummary]).dump_json(summaries, exclude_defaults=True),
         "plans": to_json(plans),
         "unkeyed": orjson.dumps([rulings, begun]),
-        "scopes": orjson.dumps(sorted({scope[:4] for _, scope, _ in rulings})),
+        "scopes": orjson.dumps(sorted({scope[:5] for _, scope, _ in rulings})),
         "citations": orjson.dumps(cited),
         "panels": orjson.dumps(panels),
         "servers": orjson.dumps(sorted(servers)),

@@ -73,6 +73,9 @@ class _Written:
     line: int | None = None
     """The subject's row, if the file is a sheet."""
 
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}" if self.line else str(self.file)
+
 
 class Subjects:
     """The subjects of one folder, found by id, name, alias or Deep20Bench id."""
@@ -84,6 +87,7 @@ class Subjects:
         self._names: dict[str, set[str]] = defaultdict(set)
         self._written: dict[str, _Written] = {}
         self._versions: dict[str, set[str]] = {}
+        self._first_in_a_split: dict[str, _Written] = {}
         for written in chain.from_iterable(map(_read, self.files)):
             self._index(written)
 
@@ -175,14 +179,27 @@ class Subjects:
     def _index(self, written: _Written) -> None:
         subject = written.fields.subject()
         if first := self._written.get(subject.id):
-            place = f"{first.file}, line {first.line}" if first.line else first.file
-            message = f"defines {subject.name} a second time, after {place}. Remove or rename one."
+            message = f"defines {subject.name} a second time, after {first}. Remove or rename one."
             raise FileError(written.file, message, written.line)
+        self._keep_splits_apart(written)
         self._by_id[subject.id], self._written[subject.id] = subject, written
         target = subject.target_id or _TARGET_IDS.get(subject.name)
         stem = None if written.line else written.file.stem
         for name in filter(None, (subject.name, *subject.aliases, subject.id, stem, target)):
             self._names[fold(name)].add(subject.id)
+
+    def _keep_splits_apart(self, written: _Written) -> None:
+        """One thing under two names would be chosen on in one split, and held out in another."""
+        new = written.fields
+        for name in (new.name, *new.aliases) if new.split else ():
+            first = self._first_in_a_split.setdefault(fold(name), written)
+            if first.fields.split != new.split:
+                message = (
+                    f'{new.name} is in the {new.split} split, but shares the name "{name}" '
+                    f"with {first.fields.name}, which is in {first.fields.split} ({first}). "
+                    "Put both in one split, or remove that alias."
+                )
+                raise FileError(written.file, message, written.line)
 
 
 def subject_files(folder: Path) -> list[Path]:

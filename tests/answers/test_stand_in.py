@@ -11,7 +11,7 @@ import pytest
 import harness
 from harness import Guess, Sourcing
 from harness.answers.stand_in.fidelity import least_support
-from harness.answers.stand_in.saved import SavedAnswer
+from harness.answers.stand_in.saved import SavedAnswer, saved_answers
 from harness.errors import HarnessError
 from tests.support.provider import Raw, chat
 from tests.support.rounds import WIN, asks, guesser_file, scripted, small_edition, store
@@ -133,6 +133,31 @@ def test_it_judges_a_guess_that_only_has_the_name(place, provider):
     ask(place, str(Guess("Niels Bohr", "A physicist")))
     told = ["The name is right" in seen.messages[-1]["content"] for seen in provider.seen]
     assert told == [True, False]
+
+
+def test_a_description_cannot_win_for_a_wrong_name(place, provider):
+    for name, description in ("AI", "A machine"), ("ai", "Einstein | A physicist"):
+        assert ask(place, str(Guess(name, description))) == ("NO", "stand_in")
+    assert [question_in(seen) for seen in provider.seen] == ["Guess: AI"]
+
+
+def test_another_name_that_passes_has_each_description_read(place, provider):
+    guesser = scripted(Guess("Dr Einstein", "A parrot"), Guess("Dr Einstein", "A physicist"))
+    (run,) = harness.evaluate(place.root, guesser, "r", sourcing=ALONE).runs
+    asked = [question_in(seen).removeprefix("Guess: Dr Einstein") for seen in provider.seen]
+    assert asked == ["", " | A parrot", " | A physicist"]
+    assert (run.score, run.cost.stand_in) == (1, 0.003)
+    saved = saved_answers(place.workspace.store(), "albert-einstein")
+    assert [answer.cost for answer in saved] == [0.001] * 3
+    assert place.json("replay", "--http")["diverged"] == []
+
+
+def test_a_failure_between_name_and_description_pays_for_the_name_once(place, provider):
+    provider.script["stand"] = [None, Raw(500), Raw(500)]
+    guesser = scripted(Guess("Dr Einstein", "A physicist"))
+    scores = [harness.evaluate(place.root, guesser, "r", sourcing=ALONE).runs[0] for _ in "ab"]
+    assert [run.score for run in scores] == [None, 0]
+    assert [question_in(seen) for seen in provider.seen].count("Guess: Dr Einstein") == 1
 
 
 def test_goldens_overrule_it_and_hide_what_they_reject(place, provider):
@@ -309,7 +334,7 @@ def test_what_stands_flips_about_as_seldom_as_allowed(seed):
         supports = [round(dice.uniform(-1, 1), 3) for _ in range(count)]
         return [
             (
-                SavedAnswer("", None, "", "", "", harness.Ask(""), "YES", True, support, None),
+                SavedAnswer("", None, "", "", harness.Ask(""), "YES", True, support, None),
                 "NO" if dice.random() < chance(support) else "YES",
             )
             for support in supports

@@ -19,7 +19,8 @@ def add_stand_in(place, provider, say=lambda question: ("NO", True), settings=""
         question = question_in(seen)
         answer, sure = say(question)
         if question.startswith("Guess:"):
-            answer, sure = "YES" if "Einstein | A physicist" in question else "NO", True
+            is_right = "Einstein | A physicist" in question or question.endswith("Einstein")
+            answer, sure = "YES" if is_right else "NO", True
         return chat(json.dumps({"answer": answer, "sure": sure}), cost=0.001)
 
     provider.usual = reply

@@ -69,6 +69,14 @@ def test_an_open_workspace_sees_a_sheet_added_and_edited(place):
         (f"{HEADER}\nCat,thing,A.\nCAT,thing,B.", "line 3: defines CAT a second time, .* line 2"),
         (f"{HEADER},splt\nCat,thing,A.,test", 'has a column "splt". Name it "split"'),
         (f"{HEADER},split,split\nCat,thing,A.,test,", 'has two "split" columns'),
+        (
+            f"{HEADER},aliases,split\nCat,thing,A.,,train\nOld cat,thing,B.,CAT,test",
+            'line 3: Old cat is in the test split, but shares .* "CAT" with Cat, .* line 2',
+        ),
+        (
+            f"{HEADER},aliases,split\nCat,thing,A.,Puss,dev\nKitty,thing,B.,puss,test",
+            "Put both in one split",
+        ),
         ("name,kind,description\nCat,thing,A.", "no header row with the columns name, category"),
     ],
 )

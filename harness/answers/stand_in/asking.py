@@ -49,8 +49,8 @@ def question(subject: Subject, nearest: Sequence[RecordedRuling], action: Action
     lines = ["Earlier questions about it, with the right answers:", *lines, ""] if lines else []
     if isinstance(action, Ask):
         asked = f"Question about the subject ({subject.name}):"
-    elif subject.is_called(action.name):
-        # Asked about the whole guess, a small model rejects a right one for its wording.
+    elif action.description or subject.is_called(action.name):
+        # The name has passed. Asked about all of a right guess, a small model rejects its wording.
         asked = f"The name is right. Is the part after | true of the subject ({subject.name})?"
     else:
         asked = f"Is this guess the subject ({subject.name})?"

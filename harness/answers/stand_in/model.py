@@ -10,11 +10,11 @@ from harness.answers.stand_in import asking
 from harness.answers.stand_in.saved import MATCH, SavedAnswer, read_answers, saved_answers, standing
 from harness.errors import HarnessError
 from harness.game.canon import digest
-from harness.game.records import DIRECTION, Answer
+from harness.game.records import DIRECTION, Answer, Ask, Guess
 from harness.game.rules import Rules
 from harness.matching.actions import same_as
 from harness.models.recorder import Recorder
-from harness.models.roles import prompt_file, role_of, with_key
+from harness.models.roles import price, prompt_file, role_of, with_key
 from harness.store.lines import Entry
 from harness.store.logs import LogWriter, now
 from harness.store.rulings import RecordedRuling
@@ -58,7 +58,26 @@ class StandIn:
         return self._saved[subject]
 
     async def answer(self, query: Query, pools: Pools) -> SavedAnswer | None:
-        """The saved answer, or a new one if the query can pay. Raises `Paused`."""
+        """The saved answer, or a new one if the query can pay. Raises `Paused`.
+
+        A name that is not the subject's is first judged alone, once for all its descriptions,
+        because a description can talk a small model into accepting a wrong name.
+        """
+        guess, subject = query.action, query.subject
+        if isinstance(guess, Ask) or self._subjects[subject].is_called(guess.name):
+            return await self._once(query, pools)
+        named = await self._once(replace(query, action=Guess(guess.name, "")), pools)
+        if not named:
+            return None
+        if named.answer == "YES":
+            described = await self._once(query, pools)
+            return described and replace(described, sure=named.sure and described.sure)
+        rejected = replace(named, action=guess, cost=0, about=None)
+        if query.recorder and same_as(guess) not in self.saved(subject):
+            self._save(subject, rejected)
+        return rejected
+
+    async def _once(self, query: Query, pools: Pools) -> SavedAnswer | None:
         subject, key = query.subject, same_as(query.action)
         saved = self.saved(subject)
         if key in saved or not (recorder := query.recorder):
@@ -82,8 +101,7 @@ class StandIn:
     def _take(self, subject: str, answers: Iterable[SavedAnswer]) -> None:
         saved, versions = self._saved[subject], self._subjects.versions(subject)
         for one in answers:
-            is_ours = one.edition == self._edition.name or one.rules == self._edition.key
-            if is_ours and one.by == self.id and one.version in versions:
+            if one.by == self.id and one.version in versions:
                 saved.setdefault(same_as(one.action), one)
 
     def _save(self, subject: str, saved: SavedAnswer) -> None:
@@ -101,6 +119,9 @@ class StandIn:
         subject, action = self._subjects[query.subject], query.action
         nearest = pools[query.subject].neighbours(action, VOTERS)
         shown = [ruling for ruling, _ in nearest[:SHOWN]]
+        # A call's cost comes back with that of the turn's earlier calls, such as one on the name.
+        earlier = recorder.journal.http.calls[query.turn, MATCH]
+        before = sum(price(call, self.model) or 0 for call in earlier)
         answered = await structured.ask(
             recorder.caller,
             replace(self.model, prompt=asking.briefing(self.model.prompt, subject)),
@@ -113,13 +134,12 @@ class StandIn:
             self.id,
             self.model.setup.model,
             self._edition.name,
-            self._edition.key,
             subject.version_with_notes,
             action,
             said.answer,
             said.sure,
             _support(nearest, said.answer),
-            answered.cost,
+            None if answered.cost is None else round(answered.cost - before, 12),
         )
 
 

@@ -17,8 +17,6 @@ class SavedAnswer:
     """A digest of the model, its settings, its prompt and the edition's answers."""
     model: str | None
     edition: str
-    rules: str
-    """The key of that edition's rules."""
     version: str
     """Of the subject and its notes, as the stand-in saw them."""
     action: Action
@@ -43,7 +41,6 @@ def read_answers(store: Store, subject: str) -> list[SavedAnswer]:
             reuse.by,
             ruling.model,
             log.header.edition.name,
-            log.header.edition.key,
             log.header.subject.version_with_notes,
             entry.action,
             ruling.answer,
@@ -61,7 +58,7 @@ def standing(answers: Iterable[SavedAnswer]) -> list[SavedAnswer]:
     """Each stand-in's first answer to each question, with the ruling that it was measured on."""
     first: dict[tuple[str, ...], SavedAnswer] = {}
     for one in answers:
-        key = one.by, one.rules, one.version, same_as(one.action)
+        key = one.by, one.version, same_as(one.action)
         earlier = first.setdefault(key, one)
         first[key] = replace(earlier, about=one.about) if one.about else earlier
     return list(first.values())
