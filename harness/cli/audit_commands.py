@@ -101,19 +101,23 @@ def sql(
     suspects=value(int, "--suspects N", "The top suspects, not what goldens cover.", min=1),
     sample=value(int, "--sample N", "Random questions, not what goldens cover.", min=1),
     max_broke=value(int, "--max-broke N", "Fail if a panel breaks more than N rulings.", min=0),
+    max_failed=value(int, "--max-failed N", "Fail if a panel fails over N questions.", min=0),
+    repeat=value(int, "--repeat N", "Ask each question N times, to find those that waver.", min=1),
     dry_run=flag("--dry-run", "Show the likely cost, and stop."),
 )
 def retest(
     call: Call,
     panel: Annotated[
-        list[str], Option(metavar="NAME", help="[panels.NAME] in harness.toml. Repeat it for more.")
-    ],
+        list[str] | None,
+        Option(metavar="NAME", help="[panels.NAME], once for each. Default: the main panel."),
+    ] = None,
 ) -> None:
-    """Put recorded questions to a candidate panel: what does it fix, and break?"""
-    result = call.limited(harness.retest, panel, announce=warn, **call.options)
+    """Test a panel on the goldens: what does it fix, break and waver on?"""
+    result = call.limited(harness.retest, panel or (), announce=warn, **call.options)
     dry_run = call.options["dry_run"]
     # A dry run has done its job, but a gate must not pass on rulings that nobody asked about.
-    finished = result.finished or (dry_run and "max_broke" not in call.options)
+    is_gate = "max_broke" in call.options or "max_failed" in call.options
+    finished = result.finished or (dry_run and not is_gate)
     call.finish(result, result.blocks(dry_run), failed=result.failures, finished=finished)
 
 

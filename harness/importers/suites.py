@@ -15,6 +15,7 @@ from harness.game.records import ANSWERS, Answer, Record
 from harness.game.subjects import Subject
 from harness.importers.documents import SafeLoader, parse_json, parse_yaml
 from harness.matching.wording import LONGEST_QUESTION
+from harness.phrases import one_line
 from harness.validation import validate
 from harness.workspace.config import answer_token
 
@@ -60,7 +61,8 @@ class SuiteSubject(_Fields):
 
     def subject(self) -> Subject:
         same = self.model_dump(exclude={"canonical_name", "entity_type"})
-        return Subject(name=self.canonical_name, category=self.entity_type, **same)
+        category = self.entity_type and self.entity_type.lower()
+        return Subject(name=one_line(self.canonical_name), category=category, **same)
 
 
 def _tokens(given: object) -> list[str]:

@@ -6,12 +6,16 @@ from harness.panel.panel import Configs
 from harness.workspace.config import Config
 from harness.workspace.workspace import CONFIG_FILE
 
+MAIN = "main"
+"""The name of the main panel, unless a candidate has it."""
 _REVIEWING: tuple[Role, ...] = ("reviewer", "judge")
 _ALL: tuple[Role, ...] = ("oracle", *_REVIEWING, "validator")
 
 
 def candidate_configs(config: Config, name: str, from_evidence: bool) -> Configs:
     """The roles that a retest calls. A candidate with no Oracle is a change to the main panel."""
+    if name == MAIN and name not in config.panels:
+        return main_configs(config, from_evidence)
     if not (own := config.panels.get(name)):
         hint = suggest(name, config.panels)
         raise HarnessError(
@@ -27,3 +31,12 @@ def candidate_configs(config: Config, name: str, from_evidence: bool) -> Configs
             f"Panel {name} has no {missing[0].title()}. Add {table} to {CONFIG_FILE}{other}."
         )
     return {role: roles[role] for role in needed}
+
+
+def main_configs(config: Config, from_evidence: bool) -> Configs:
+    if not (roles := config.panel()):
+        raise HarnessError(
+            f"There is no main panel to test. Add an [oracle] table to {CONFIG_FILE}, "
+            "or name a candidate with --panel NAME."
+        )
+    return {role: roles[role] for role in _REVIEWING} if from_evidence else roles

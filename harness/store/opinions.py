@@ -8,6 +8,7 @@ from functools import cached_property
 from harness.game.canon import digest
 from harness.game.records import Action, Role, Ruling, spelled
 from harness.game.subjects import Subject
+from harness.matching.actions import exact_text
 from harness.store.lines import LOGS, Entry
 from harness.store.model_setup import ModelSetup
 from harness.store.recording import Log
@@ -44,21 +45,31 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Case:
-    """All that a candidate is told about one recorded ruling."""
+    """All that a candidate is told for one opinion."""
 
     about: str
+    """A recorded ruling's id. Any other asking is `question-DIGEST/N`, for its Nth repeat."""
     subject: Subject
     action: Action
     given: Ruling | None = None
     """From evidence: the ruling whose first vote, the Oracle's, and whose evidence are kept."""
 
+    @property
+    def question(self) -> str:
+        """A digest that is equal for cases which are repeats of each other."""
+        return digest([exact_text(self.action), self._told()])
+
     def key(self, candidate: Candidate) -> str:
-        told = self.subject.model_dump(include={"name", "aliases", "description"})
+        told = self._told()
         if not candidate.from_evidence and candidate.roles["oracle"].research == "notes":
             told["notes"] = self.subject.notes
+        return digest([candidate.id, self.about, spelled(self.action), told])
+
+    def _told(self) -> dict[str, object]:
+        told = self.subject.model_dump(include={"name", "aliases", "description"})
         if self.given:
             told["given"] = self.given.votes[0].answer, [e.excerpt for e in self.given.evidence]
-        return digest([candidate.id, self.about, spelled(self.action), told])
+        return told
 
 
 @dataclass(frozen=True)

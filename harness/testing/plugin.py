@@ -37,6 +37,11 @@ def pytest_configure(config: pytest.Config) -> None:
         "markers",
         "recorded_rounds(*names, split=None): run the test with each as `recorded_round`.",
     )
+    config.addinivalue_line(
+        "markers",
+        "goldens(*subjects, panel=None, split=None, edition=None, repeat=1): run the test with a "
+        "panel's saved answers to each golden as `golden`.",
+    )
     config.pluginmanager.register(_SnapshotKeeper(config))
 
 
@@ -52,8 +57,27 @@ class _SnapshotKeeper:
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if not (marker := metafunc.definition.get_closest_marker("recorded_rounds")):
+    if marker := metafunc.definition.get_closest_marker("recorded_rounds"):
+        _each_round(metafunc, marker)
+    if marker := metafunc.definition.get_closest_marker("goldens"):
+        _each_golden(metafunc, marker)
+
+
+def _each_golden(metafunc: pytest.Metafunc, marker: pytest.Mark) -> None:
+    # Another project may have a marker of this name, and every pytest run loads this plugin.
+    if "golden" not in metafunc.fixturenames:
         return
+    from harness.testing.goldens import GoldenAnswers, SavedAnswers, id_of
+
+    with _failing_plainly():
+        workspace = _workspace(metafunc.config, metafunc.definition.path)
+        live = metafunc.config.getoption("--harness-live")
+        saved = SavedAnswers(workspace, marker.args, marker.kwargs, live)
+    given = [GoldenAnswers(golden, saved) for golden in saved.goldens]
+    metafunc.parametrize("golden", given, ids=list(map(id_of, saved.goldens)))
+
+
+def _each_round(metafunc: pytest.Metafunc, marker: pytest.Mark) -> None:
     with _failing_plainly():
         workspace = _workspace(metafunc.config, metafunc.definition.path)
         given = [*marker.args, *marker.kwargs.values()]

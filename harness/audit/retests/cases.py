@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from harness.audit.selection import Selected
 from harness.game.records import Guess, Ruling, Vote
 from harness.game.subjects import Subject
+from harness.panel.described import SourceSubjects, as_described
 from harness.store.opinions import Case
 from harness.workspace.subjects import Subjects
 
@@ -28,7 +29,7 @@ def as_defined(subjects: Subjects) -> Defined:
 
 
 def retestable(
-    rulings: Iterable[Selected], today: Defined, from_evidence: bool
+    rulings: Iterable[Selected], today: Defined, sources: SourceSubjects, from_evidence: bool
 ) -> tuple[list[Retestable], dict[str, int]]:
     """With the number of the others, by the reason that they are left out."""
     found: list[Retestable] = []
@@ -43,6 +44,10 @@ def retestable(
         if reason:
             skipped[reason] = skipped.get(reason, 0) + 1
             continue
+        if header.origin and header.subject.description:
+            subject = as_described(subject, header.subject)
+        else:
+            subject = sources.in_pool(subject, versions, one.ruling.pool or header.pool)
         given = _with_oracle_vote(one.ruling) if from_evidence else None
         found.append(Retestable(one, Case(one.id, subject, one.action, given)))
     return found, skipped

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from harness.audit.retests.cases import Retestable
 from harness.audit.retests.comparison import mean, review_effort
-from harness.game.records import Ask
+from harness.game.records import Ask, Ruling
 from harness.panel.panel import Configs
 from harness.phrases import dollars, plural
-from harness.store.opinions import Candidate, Opinions
+from harness.store.opinions import Candidate, Case, Opinions
+from harness.store.store import Store
 from harness.workspace.model_config import ModelConfig, OracleConfig
 
 # Round figures, for a candidate that has no costs of its own yet.
@@ -22,30 +22,48 @@ class Forecast:
     panel: str
     rulings: int
     """Those that have no saved opinion."""
+    unasked: int = 0
+    """How many of them are on questions that no round has asked."""
     cost: float | None = None
     basis: str | None = None
 
     def __str__(self) -> str:
-        likely = f"about {dollars(self.cost)}, going by {self.basis}" if self.basis else "unknown"
-        return f"{self.panel}: {plural(self.rulings, 'ruling')} to ask for. Likely cost: {likely}."
+        likely = "unknown, since its models have no `prices`"
+        if self.basis:
+            likely = f"about {dollars(self.cost)}, going by {self.basis}"
+        due = f"{plural(self.rulings, 'ruling')} to ask for"
+        if self.unasked:
+            due += f", {self.unasked:,} of them on questions that no round has asked"
+        return f"{self.panel}: {due}. Likely cost: {likely}."
 
 
 def forecast(
-    candidate: Candidate, configs: Configs, cases: Sequence[Retestable], opinions: Opinions
+    candidate: Candidate,
+    configs: Configs,
+    due: Sequence[Case],
+    unasked: int,
+    recorded: Sequence[Ruling],
+    opinions: Opinions,
+    store: Store,
 ) -> Forecast:
-    recorded, reviewing = [one.recorded.ruling for one in cases], candidate.from_evidence
+    """`recorded` holds the rulings that are retested, whose costs are a guide too."""
+    reviewing = candidate.from_evidence
     own = [entry.ruling.cost for log in opinions.logs[candidate.id] for entry in log.entries]
-    whole = "what the recorded rulings cost" + ", search included" * reviewing
+    costs = [ruling.cost for ruling in recorded]
+    if not recorded:
+        subjects = {case.subject.id for case in due}
+        costs = [ruling.cost for subject in subjects for ruling in store.rulings(subject).all]
+    whole = "what the recorded rulings cost" + (", search included" if reviewing else "")
     guides = {
         "its earlier rulings": mean(own),
-        "its prices": _at_prices(configs, fmean(isinstance(c.case.action, Ask) for c in cases)),
+        "its prices": _at_prices(configs, fmean(isinstance(case.action, Ask) for case in due)),
         "what the recorded reviews cost": review_effort(recorded).cost if reviewing else None,
-        whole: mean([ruling.cost for ruling in recorded if ruling.cost is not None]),
+        whole: mean([cost for cost in costs if cost is not None]),
     }
     for basis, each in guides.items():
         if each is not None:
-            return Forecast(candidate.name, len(cases), round(each * len(cases), 12), basis)
-    return Forecast(candidate.name, len(cases))
+            return Forecast(candidate.name, len(due), unasked, round(each * len(due), 12), basis)
+    return Forecast(candidate.name, len(due), unasked)
 
 
 def _at_prices(configs: Configs, questions: float) -> float | None:

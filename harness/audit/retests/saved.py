@@ -6,6 +6,7 @@ from harness.audit.facts import Facts
 from harness.audit.retests.cases import Defined, as_defined, retestable
 from harness.audit.retests.comparison import Change, Comparison, compare
 from harness.audit.selection import Choice, load, own_rulings
+from harness.panel.described import SourceSubjects
 from harness.store.opinions import Opinions
 from harness.store.store import Store
 
@@ -31,10 +32,10 @@ def saved_retests(facts: Facts) -> list[SavedRetest]:
 
 def _compared(store: Store, chosen: list[Choice], today: Defined) -> list[SavedRetest]:
     opinions, rulings = Opinions(store), list(load(store, chosen))
-    found = []
+    found, sources = [], SourceSubjects(store)
     for candidate in opinions.candidates.values():
         own = (one for one in rulings if one.header.edition.name == candidate.edition)
-        cases, _ = retestable(own, today, candidate.from_evidence)
+        cases, _ = retestable(own, today, sources, candidate.from_evidence)
         planned = (c for c in cases if c.recorded.expected or opinions.find(candidate, c.case))
         panels, changes = compare(candidate, planned, opinions)
         if begun := [one for one in panels if one.retested]:
