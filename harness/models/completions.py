@@ -9,6 +9,8 @@ from harness.workspace.model_config import Prices
 
 CACHE_WRITE_FACTOR = 1.25
 FLEX_FACTOR = 0.5
+THOUGHTS_BEGIN = r"<(?:think|thinking|thought)>|\[THINK\]|<\|channel\|>analysis"
+THOUGHTS_END = r"</(?:think|thinking|thought)>|\[/THINK\]|<\|channel\|>final"
 _FINISHES = {
     **dict.fromkeys(("completed", "eos", "eos_token", "end_turn", "stop_sequence"), "stop"),
     **dict.fromkeys(("max_output_tokens", "max_tokens", "model_length"), "length"),

@@ -29,7 +29,15 @@ _NO_CREDIT = "insufficient_quota|credit_balance_exhausted|payment_required"
 _SPENDING_LIMIT = r"spend(ing)?.(limit|cap)|billing.hard.limit|budget.(limit|.{,20}exceeded)"
 _BAD_KEY = r"(invalid|incorrect|missing).{,3}api.?key|api.?key.{,4}(invalid|not valid|expired)"
 _TOO_LONG = r"max_(\w+_)?tokens|(completion|output) tokens|context.(length|size|window)"
+_CAP = "max_(completion_)?tokens"
+_UNKNOWN_CAP = (
+    rf"(unsupported|unrecognized|unknown) (parameter|request argument|field)[^.]{{,20}}{_CAP}"
+    rf"|{_CAP}\W+is not (supported|permitted)"
+)
+_OVER_THE_RATE = "request too large for"
+"""One request alone is over the limit for a minute, so no wait lets it pass."""
 _BLOCKED = r"request blocked:|\brefusal\b|moderation|flagged|guardrail"
+_LASTING = f"{_NO_CREDIT}|{_SPENDING_LIMIT}|{_OVER_THE_RATE}|content_policy|model_not_found"
 
 
 class Failure(Exception):
@@ -48,6 +56,16 @@ class AskAgain(Exception):
 
 # The first whose pattern fits an error's status and words says what it means, and what to do.
 _REFUSALS = {
+    _OVER_THE_RATE: Failure(
+        "one request is over the account's rate limit",
+        "pause",
+        "Lower max_tokens, which counts toward that limit, or have the provider raise it",
+    ),
+    _UNKNOWN_CAP: Failure(
+        "the server has another name for the token cap",
+        "stop",
+        'Set api = "openai" to send max_completion_tokens, or api = "compatible" for max_tokens',
+    ),
     r"^402 .*max_tokens": Failure(
         "the account has too little credit for this token cap",
         "stop",
@@ -100,7 +118,7 @@ def classify(status: int, body: Any, headers: Mapping[str, str]) -> Failure:
     wait = _retry_after(headers.get("retry-after", ""))
     if status == 402 and wait is not None and "openrouter_in_flight_budget" in str(body):
         return Failure("too much spend in flight", wait=wait)
-    lasting = re.search(f"{_NO_CREDIT}|{_SPENDING_LIMIT}|content_policy|model_not_found", words)
+    lasting = re.search(_LASTING, words)
     # OpenRouter says itself whether a model that it cannot serve will be back.
     retryable = dig(dig(body, "error") or body, "availability", "retryable")
     if retryable is None:

@@ -11,16 +11,13 @@ from pydantic import BaseModel, ValidationError
 
 from harness.models import schemas, wire
 from harness.models.caller import Answered, Caller
-from harness.models.completions import Completion
+from harness.models.completions import THOUGHTS_BEGIN, THOUGHTS_END, Completion
 from harness.models.failures import Failure
 from harness.models.roles import ModelRole
 from harness.validation import describe
 
 S = TypeVar("S", bound=BaseModel)
-_MARKS = re.compile(
-    r'(?P<object>\{\s*")|(?P<thinks><think(ing)?>|\[THINK\]|<\|channel\|>analysis)'
-    r"|</think(ing)?>|\[/THINK\]|<\|channel\|>final"
-)
+_MARKS = re.compile(rf'(?P<object>\{{\s*")|(?P<thinks>{THOUGHTS_BEGIN})|{THOUGHTS_END}')
 _MOST_MARKS = 200
 
 

@@ -103,4 +103,4 @@ class Config(PanelConfig):
         panels = (self, *self.panels.values())
         models = [m for p in panels for m in (p.oracle, p.reviewer, p.judge, p.validator)]
         models += [self.stand_in, self.optimizer, *self.guessers.values()]
-        return tuple(model.api_key_env for model in models if model and model.api_key_env)
+        return tuple(name for model in models if model for name in model.secret_variables)

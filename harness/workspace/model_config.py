@@ -1,19 +1,39 @@
 """The tables of `harness.toml` that name a model."""
 
+import os
 import re
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    field_validator,
+    model_validator,
+)
 
+from harness.errors import HarnessError
 from harness.store.model_setup import ROLE_MAX_TOKENS, Api, Research
 from harness.validation import Settings
 
-_HOSTS: dict[str | None, Api] = {"openrouter.ai": "openrouter", "api.openai.com": "openai"}
+_DOMAINS: dict[str, Api] = {"openrouter.ai": "openrouter", "api.openai.com": "openai"}
+_OWN_HEADERS = re.compile(r"host|connection|content-.*|transfer-encoding")
+GUESSER_MAX_TOKENS = 32768
 SEARCH_DEFAULTS: dict[str, Any] = {"search_engine": "parallel", "max_searches": 3, "max_results": 5}
 
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+
+
+def _is_a_name_and_not_a_key(name: str) -> str:
+    if name and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[A-Za-z_]{1,23}\d?", name):
+        raise ValueError("must name an environment variable, not hold the key itself")
+    return name
+
+
+Variable = Annotated[str, AfterValidator(_is_a_name_and_not_a_key)]
 
 
 def _by_tier(usual: int, flex: int) -> Callable[[dict[str, Any]], int]:
@@ -38,7 +58,9 @@ class Prices(Settings):
 class ModelConfig(Settings):
     base_url: str
     model: str = Field(min_length=1)
-    api_key_env: str | None = None
+    api_key_env: Variable | None = None
+    headers_env: dict[str, Variable] = Field(default_factory=dict)
+    """More headers, each with the variable that holds its value."""
     api: Annotated[Api, AnyCase] | None = None
     backend: str | None = Field(default=None, min_length=1)
     effort: Annotated[str, AnyCase] | None = None
@@ -61,12 +83,17 @@ class ModelConfig(Settings):
             raise ValueError("is recorded, so it cannot hold a login or a query; use api_key_env")
         return url.strip()
 
-    @field_validator("api_key_env")
+    @field_validator("headers_env")
     @classmethod
-    def _is_a_name_and_not_a_key(cls, name: str | None) -> str | None:
-        if name and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[A-Za-z_]{1,23}\d?", name):
-            raise ValueError("must name an environment variable, not hold the key itself")
-        return name
+    def _names_headers(cls, headers: dict[str, str]) -> dict[str, str]:
+        for header, variable in headers.items():
+            if not (variable and re.fullmatch(r"[A-Za-z0-9_-]+", header)):
+                raise ValueError('must pair headers with variables, as { x-team = "TEAM_ID" } does')
+            if _OWN_HEADERS.fullmatch(header.lower()):
+                raise ValueError(f"cannot set {header}, which the harness sets")
+        if len(set(map(str.lower, headers))) < len(headers):
+            raise ValueError("has a header twice, in different spellings")
+        return headers
 
     @field_validator("extra")
     @classmethod
@@ -85,7 +112,34 @@ class ModelConfig(Settings):
         for key in ("temperature", "service_tier"):
             if key in self.extra and getattr(self, key) is not None:
                 raise ValueError(f"set {key} or extra.{key}, not both")
+        if self.api_key_env and "authorization" in map(str.lower, self.headers_env):
+            raise ValueError("set api_key_env or an Authorization header, not both")
+        if self._is_at("api.anthropic.com") and (self.effort or "reasoning_effort" in self.extra):
+            raise ValueError(
+                "Anthropic's endpoint ignores effort. Remove it, or reach the model by OpenRouter"
+            )
         return self
+
+    def _is_at(self, domain: str) -> bool:
+        """A regional host, such as `eu.api.openai.com`, is the same provider."""
+        return f".{urlsplit(self.base_url).hostname}".rstrip(".").endswith(f".{domain}")
+
+    @property
+    def secret_variables(self) -> list[str]:
+        return list(filter(None, (self.api_key_env, *self.headers_env.values())))
+
+    def headers(self) -> dict[str, str]:
+        """The extra headers, read from the environment. Their values are as secret as a key."""
+        found = {}
+        for header, variable in self.headers_env.items():
+            if not (value := os.environ.get(variable, "").strip()):
+                raise HarnessError(
+                    f"The header {header} needs a value. Set the variable {variable}."
+                )
+            if not (value.isascii() and value.isprintable()):
+                raise HarnessError(f"{variable} holds characters that no header has. Set it again.")
+            found[header] = value
+        return found
 
     @property
     def tier(self) -> JsonValue:
@@ -102,7 +156,8 @@ class ModelConfig(Settings):
 
     @property
     def dialect(self) -> Api:
-        return self.api or _HOSTS.get(urlsplit(self.base_url).hostname, "compatible")
+        known = (api for domain, api in _DOMAINS.items() if self._is_at(domain))
+        return self.api or next(known, "compatible")
 
 
 class OracleConfig(ModelConfig):
@@ -137,7 +192,7 @@ class OracleConfig(ModelConfig):
 
 
 class GuesserConfig(ModelConfig):
-    max_tokens: int = Field(default=32768, ge=1)
+    max_tokens: int = Field(default=GUESSER_MAX_TOKENS, ge=1)
     timeout: float = Field(default_factory=_by_tier(600, 900), gt=0)
     seed: bool = False
     prompt_from: str | None = None
