@@ -3,13 +3,16 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
-from secrets import token_hex
 from typing import Any
 
 from inspect_ai import Task, task
+from inspect_ai._eval.evalset import GENERATE_CONFIG_FIELDS_TO_EXCLUDE
 from inspect_ai._util.error import PrerequisiteError
 from inspect_ai.dataset import Sample
-from inspect_ai.model import ChatMessage, GenerateConfig, ResponseSchema
+from inspect_ai.log._samples import sample_active
+from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput, ResponseSchema, get_model
+from inspect_ai.model._generate_config import active_generate_config
+from inspect_ai.model._model_config import model_args_for_log
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import JSONSchema
@@ -23,18 +26,23 @@ from harness.engine.planning import Evaluation
 from harness.engine.position import Stepped
 from harness.engine.spec import round_numbers
 from harness.errors import HarnessError
+from harness.game.canon import digest
 from harness.game.records import total
 from harness.game.view import View
 from harness.guessers.model import accepted
 from harness.models.caller import FEW_ATTEMPTS
-from harness.models.completions import Completion, finish_reason
+from harness.models.completions import Completion, finish_reason, is_blank
 from harness.models.failures import AskAgain, Failure
 from harness.models.roles import prompt_file
+from harness.redaction import likely_keys, redact_message
 from harness.store.plans import Plan, add_plan
+from harness.workspace.model_config import GUESSER_MAX_TOKENS
 from harness.workspace.workspace import Workspace
 
 _ADD_A_SOURCE = "Add -T stand_in=true for an estimate, or -T live=true for the panel's rulings."
 _CHAT = TypeAdapter(list[ChatMessage])
+_NO_PART_OF_A_GUESSER = {*GENERATE_CONFIG_FIELDS_TO_EXCLUDE, "extra_headers", "response_schema"}
+_SHOWN_SETTINGS = ("temperature", "effort", "reasoning_effort")
 
 
 @public
@@ -58,29 +66,45 @@ def deep20(
     named = None if edition is None else str(edition)
     sourcing = Sourcing(named, answers_from, goldens, live=live, stand_in=stand_in)
     plan = Evaluation.of(workspace, subjects, split, rounds, None, sourcing).plan
-    text, run = prompt and prompt_file(workspace.root, prompt), run or f"inspect-{token_hex(4)}"
+    text = prompt and prompt_file(workspace.root, prompt)
 
     @cache
-    def env_of(model: str) -> Env:
-        return Env(workspace, sourcing, Limits(max_cost), prompt=text, name=model)
+    def env_of(guesser: str) -> Env:
+        return Env(workspace, sourcing, Limits(max_cost), prompt=text, name=guesser)
+
+    def run_of(guesser: str) -> str:
+        """A repeated `eval-set` finds its run again, and each `inspect eval` begins a new one."""
+        sample = sample_active()
+        assert sample
+        start = sample.eval_set_id or sample.run_id
+        task = [repr(sourcing), text, plan.subjects, plan.numbers]
+        return run or f"inspect-{digest([start, guesser, task], 8)}"
 
     shape = JSONSchema.model_validate(env_of("Env").schema)
     return Task(
         dataset=[Sample(input="Let's play.", id=subject) for subject in plan.subjects],
-        solver=play(env_of, run, plan.subjects, len(plan.numbers)),
+        solver=play(env_of, run_of, plan.subjects, len(plan.numbers)),
         scorer=questions(),
         epochs=len(plan.numbers),
         config=GenerateConfig(
-            response_schema=ResponseSchema(name="guesser_reply", json_schema=shape, strict=True)
+            # Some of Inspect's providers would otherwise cut a reply off at 2,048 tokens.
+            max_tokens=GUESSER_MAX_TOKENS,
+            response_schema=ResponseSchema(name="guesser_reply", json_schema=shape, strict=True),
         ),
-        metadata={"run": run},
+        metadata={"run": run} if run else None,
     )
 
 
 @solver
-def play(env_of: Callable[[str], Env], run: str, subjects: tuple[str, ...], rounds: int) -> Solver:
+def play(
+    env_of: Callable[[str], Env],
+    run_of: Callable[[str], str],
+    subjects: tuple[str, ...],
+    rounds: int,
+) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        env = env_of(str(state.model)).copy()
+        guesser = _guesser_name()
+        env, run = env_of(guesser).copy(), run_of(guesser)
         step = Stepped(env.reset(str(state.sample_id), state.epoch))
         env.name_in(run)  # It refuses before anything is paid for.
         while not step.done:
@@ -98,6 +122,19 @@ def play(env_of: Callable[[str], Env], run: str, subjects: tuple[str, ...], roun
     return solve
 
 
+def _guesser_name() -> str:
+    """The model, with a digest of its server and settings, so that a run never mixes two.
+
+    Only the digest is stored of most settings, since any of them may hold a secret.
+    """
+    model = get_model()
+    config = model.config.merge(active_generate_config())
+    settings = config.model_dump(mode="json", exclude=_NO_PART_OF_A_GUESSER, exclude_none=True)
+    known_by = [settings, model.api.base_url, model_args_for_log(model.model_args)]
+    shown = (f"{name}={settings[name]}" for name in _SHOWN_SETTINGS if name in settings)
+    return " ".join([str(model), *shown, f"settings={digest(known_by, 6)}"])
+
+
 async def _reply(view: View, state: TaskState, generate: Generate) -> tuple[str, str, float | None]:
     """Its text, finish reason and cost. It is asked for again where `eval` would ask again."""
     retried, costs = list[str](), []
@@ -105,15 +142,29 @@ async def _reply(view: View, state: TaskState, generate: Generate) -> tuple[str,
         state.messages = _CHAT.validate_python(view.messages)
         output = (await generate(state)).output
         costs.append(output.usage.total_cost if output.usage else None)
-        finish = finish_reason(output.stop_reason if output.choices else "")
-        parts = output.message.content_list if output.choices else []
-        thought = "".join(part.reasoning for part in parts if part.type == "reasoning")
         with suppress(AskAgain, Failure):
-            said = accepted(
-                retried, Completion(output.completion, finish, None, [], thought, False, None)
-            )
+            said = accepted(retried, _completion(output))
             return said.text, said.finish, total(costs)
-    raise HarnessError(f"The model's reply broke off {FEW_ATTEMPTS} times. Check its server.")
+    raise HarnessError(
+        f"The model's reply was blank or broke off {FEW_ATTEMPTS} times. Check its server."
+    )
+
+
+def _completion(output: ModelOutput) -> Completion:
+    """What the model said. A failure of its provider raises, and so never becomes a move."""
+    reason = output.stop_reason if output.choices else ""
+    usage = output.usage.model_dump() if output.usage else {}
+    # Inspect words a refused request as a reply. No model ran, so that reply used no tokens.
+    if reason in ("model_length", "content_filter") and not usage.get("total_tokens"):
+        words = redact_message(output.error or output.completion, likely_keys(()))[:500]
+        remedy = "Lower --max-tokens" if reason == "model_length" else "Check its guardrails"
+        raise HarnessError(f"The server refused the request ({words.rstrip('.')}). {remedy}.")
+    parts = output.message.content_list if output.choices else []
+    thought = "".join(part.reasoning for part in parts if part.type == "reasoning")
+    said = Completion(output.completion, finish_reason(reason), None, [], thought, False, None)
+    if is_blank(said, {"usage": usage}):
+        raise Failure("the reply is blank")
+    return said
 
 
 @scorer(metrics=[mean(), stderr()])

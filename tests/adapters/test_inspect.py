@@ -94,3 +94,57 @@ def test_a_run_that_stops_after_its_first_epoch_has_no_score(empty, provider, in
     runs = {run["run"]: run for run in empty.json("score")["runs"]}
     assert [runs["fewer"][key] for key in ("rounds", "planned", "score")] == [3, 6, None]
     assert (runs["more"]["rounds"], runs["more"]["planned"]) == (9, 9)
+
+
+def refusal(code):
+    return Raw(400, {"error": {"code": code, "message": "Not this one."}})
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        (refusal("context_length_exceeded"), "(Not this one). Lower --max-tokens"),
+        (refusal("content_filter"), "(Not this one). Check its guardrails"),
+        (said("") | {"usage": None}, "was blank"),
+    ],
+)
+def test_a_failure_of_the_provider_is_no_move(empty, provider, inspect, reply, words):
+    provider.script["guesser"] = [reply] * 50
+    assert words in evaluate(provider, {"stand_in": True}, max_samples=1).error.message
+    assert empty.json("score")["runs"] == []
+
+
+def test_settings_are_part_of_the_guesser(empty, provider, inspect):
+    def play(subject, **settings):
+        own = {"stand_in": True, "run": "mine", "rounds": 1}
+        return evaluate(provider, own, sample_id=subject, **settings).error
+
+    first, second, _ = empty.workspace.subjects.in_split("dev")
+    assert not play(first, temperature=0)
+    assert {seen.body["max_tokens"] for seen in provider.calls("guesser")} == {32768}
+    provider.seen.clear()
+    for other in ({"temperature": 1}, {"temperature": 0, "extra_body": {"min_p": 0.1}}):
+        assert "Choose another name" in play(second, **other).message
+    assert provider.seen == []
+    assert not play(second, temperature=0, max_connections=2)
+    (run,) = empty.json("score")["runs"]
+    assert (run["rounds"], run["guesser"].split()[:2]) == (2, [MODEL, "temperature=0.0"])
+
+
+def test_a_repeated_set_finishes_its_run_and_a_repeated_eval_begins_another(
+    empty, provider, inspect
+):
+    def rounds():
+        return [(run["rounds"], run["planned"]) for run in empty.json("score")["runs"]]
+
+    task = "harness/deep20", "--model", MODEL, "-T", "split=dev", "-T", "stand_in=true"
+    once = "--log-dir", "set", "--max-samples", 1, "--retry-attempts", 1, "--no-retry-immediate"
+    provider.script["guesser"] = [*[None] * 15, Raw(401)]
+    inspect("eval-set", *task, *once)
+    ((done, planned),) = rounds()
+    assert 0 < done < planned
+    output = inspect("eval-set", *task, *once)
+    assert rounds() == [(6, 6)], output
+    for _ in range(2):
+        evaluate(provider, {"stand_in": True})
+    assert rounds() == [(6, 6)] * 3
