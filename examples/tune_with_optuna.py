@@ -20,8 +20,10 @@ def objective(trial):
     return run.score
 
 
-study = optuna.create_study(direction="minimize", sampler=optuna.samplers.TPESampler(seed=0))
-study.optimize(objective, n_trials=8)
+# Optuna learns from the scores only after its random trials, of which it makes 10 by default.
+sampler = optuna.samplers.TPESampler(n_startup_trials=4, seed=0)
+study = optuna.create_study(direction="minimize", sampler=sampler)
+study.optimize(objective, n_trials=16)
 
 # The best trial's score is flattered by having been chosen, so it is tried on held-out subjects.
 if (best := study.best_params["tenths"] / 10) == USUAL:

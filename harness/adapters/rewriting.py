@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
-from gepa.strategies.instruction_proposal import InstructionProposalSignature
-
 from harness.analysis.losses import losses
 from harness.analysis.parts import PARTS, account_of, bracketed
 from harness.errors import HarnessError
@@ -17,7 +15,7 @@ from harness.game.rules import Rules
 from harness.game.subjects import Subject
 from harness.matching.naming import Mention, mentions, named_in
 from harness.models import wire
-from harness.models.completions import Completion
+from harness.models.completions import THOUGHTS_BEGIN, THOUGHTS_END, Completion
 from harness.models.failures import Failure
 from harness.models.recorder import Recorder
 from harness.models.roles import prompt_file, role_of, with_key
@@ -65,10 +63,9 @@ class Rewriter:
         ]
         request = wire.plain(self.model.setup, chat)
         said = (await recorder.caller.call(self.model, number, request, _text)).value
-        new = InstructionProposalSignature.output_extractor(said)["new_instruction"]
-        return new, self._fault(
-            new
-        ) if "```" in said and new else "it has no advice in a code fence"
+        if not (new := fenced(said)):
+            return "", "it has no advice in a code fence, or several fences"
+        return new, self._fault(new)
 
     def _names_in(self, text: str) -> list[Mention]:
         found = mentions(text, self._subjects)
@@ -99,6 +96,15 @@ class Rewriter:
 
 
 _ASK = "Now write the new advice, in a code fence."
+
+
+def fenced(reply: str) -> str | None:
+    """The text of a reply's only code fence. Of several, any might be a rejected draft."""
+    match re.split("`{3,}", reply):
+        case [_, inside, _]:
+            # A word on the fence's opening line names a language.
+            return re.sub(r"\A *[\w+-]*[ \r]*\n", "", inside).strip()
+    return None
 
 
 def _account(rounds: Sequence[Round]) -> str:
@@ -132,4 +138,5 @@ def _text(completion: Completion) -> str:
     if completion.finish == "length":
         remedy = f"Raise its max_tokens in {CONFIG_FILE}"
         raise Failure("its advice was cut off", "raise_cap", remedy)
-    return re.split(r"</think(?:ing)?>|\[/THINK\]", completion.text)[-1]
+    after_thoughts = re.split(THOUGHTS_END, completion.text)[-1]
+    return re.split(THOUGHTS_BEGIN, after_thoughts)[0]

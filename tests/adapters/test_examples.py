@@ -46,10 +46,17 @@ def test_a_person_plays_at_the_terminal(starter, provider, monkeypatch, capsys):
 
 @pytest.mark.skipif(not find_spec("optuna"), reason="needs optuna")
 def test_optuna_finds_a_gain_that_is_confirmed(empty, provider, data, monkeypatch, capsys):
+    import optuna
+
     World(empty, provider, data, subjects=18)
     empty.write("guesser.py", TUNABLE)
     monkeypatch.chdir(empty.root)
-    assert run("tune_with_optuna.py")["best"] < 0.5
+    done = run("tune_with_optuna.py")
+    assert done["best"] < 0.5
+    tried = [trial.params["tenths"] for trial in done["study"].trials]
+    blind = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed=0))
+    drawn = [blind.ask().suggest_int("tenths", 1, 9) for _ in tried]
+    assert sum(tenths < 5 for tenths in tried) > sum(tenths < 5 for tenths in drawn)
     assert capsys.readouterr().out.startswith("Confirmed: ")
 
 

@@ -112,7 +112,10 @@ def test_advice_that_names_a_subject_is_thrown_out(empty, provider, world):
     provider.script["optimizer"] = [chat("I cannot help."), chat(f"```\n{'Ask. ' * 900}```")]
     found = optimize(empty, 5, "--confirm")
     remarks = [one["remark"].removeprefix("thrown out: it ") for one in found["candidates"][1:]]
-    assert remarks[:2] == ["has no advice in a code fence", "has over 4,000 characters"]
+    assert remarks[:2] == [
+        "has no advice in a code fence, or several fences",
+        "has over 4,000 characters",
+    ]
     assert remarks[3:] == [f"names {test}", f"names {', '.join(sorted([dev, train]))}"]
     assert {one["run"] for one in found["candidates"][1:]} == {None}
     assert Path(found["prompt"]).read_text("utf-8") == system_prompt(empty.workspace.rules())
