@@ -39,7 +39,8 @@ class SheetRow:
     def __getitem__(self, column: str) -> str:
         cell = self.cells.get(column, "")
         if cell and _FAILED.fullmatch(cell):
-            raise self.error(f"has the error {cell} as its {column}. Correct the formula.")
+            remedy = "Correct the formula, or have a spreadsheet calculate it, and save the file."
+            raise self.error(f"has the error {cell} as its {column}. {remedy}")
         return cell
 
     def error(self, message: str) -> FileError:

@@ -6,6 +6,7 @@ starts quickly.
 
 import io
 import json
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,6 +18,18 @@ Merge = tuple[tuple[int, int], tuple[int, int]]
 """The row and column of the first cell and of the last, counted from 0."""
 
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_NO_RESULT = "#UNCALCULATED!"
+"""The error that stands for a formula with no saved result, as when a script wrote the file."""
+_XLSX_FORMULA = re.compile(
+    rb"<(?P<ns>(?:\w+:)?)c\b(?P<attributes>[^<>]*)>\s*"
+    rb"<(?P=ns)f\b[^<>]*(?:/>|>[^<]*</(?P=ns)f>)\s*"
+    rb"(?P<empty><(?P=ns)v\s*/>|<(?P=ns)v>\s*</(?P=ns)v>)?\s*</(?P=ns)c>"
+)
+_XLSX_TYPE = re.compile(rb"""\st=["'](\w+)["']""")
+_ODS_FORMULA = re.compile(
+    rb"(<table:table-cell(?=[^<]*table:formula=)(?![^<]*value-type=)[^<]*?)"
+    rb"(?:/>|></table:table-cell>)"
+)
 
 
 def _worksheets(
@@ -30,6 +43,7 @@ def _worksheets(
             raise MemoryError
         if "content.xml" in archive.namelist():
             ods_merges = _ods_merges(archive.read("content.xml"))
+        data = _with_marked_formulas(archive) or data
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     cells = 0
     for tab in book.sheets_metadata:
@@ -48,6 +62,39 @@ def _worksheets(
                 for row in rows[top : bottom + 1]:
                     row[left : left + len(merged)] = merged
         yield tab.name, [row if any(row) else [] for row in rows]
+
+
+def _with_marked_formulas(archive: ZipFile) -> bytes | None:
+    """The workbook with `_NO_RESULT` in each formula that needs it, or None if none does.
+
+    Calamine reads no formulas, and would take those cells for empty ones.
+    """
+    marked = {}
+    for name in archive.namelist():
+        if name == "content.xml":
+            text = f' office:value-type="string" office:string-value="{_NO_RESULT}"/>'.encode()
+            new = _ODS_FORMULA.sub(rb"\1" + text, old := archive.read(name))
+        elif "worksheets/" in name:
+            new = _XLSX_FORMULA.sub(_marked_cell, old := archive.read(name))
+        else:
+            continue
+        if new != old:
+            marked[name] = new
+    if not marked:
+        return None
+    with ZipFile(file := io.BytesIO(), "w") as copy:
+        for name in archive.namelist():
+            copy.writestr(name, marked.get(name) or archive.read(name))
+    return file.getvalue()
+
+
+def _marked_cell(cell: re.Match[bytes]) -> bytes:
+    """An empty value of the type `str` is a saved result, as of `=IF(A1, "NO", "")`."""
+    if cell["empty"] and _XLSX_TYPE.findall(cell["attributes"]) == [b"str"]:
+        return cell[0]
+    attributes = _XLSX_TYPE.sub(b"", cell["attributes"])
+    ns, text = cell["ns"], _NO_RESULT.encode()
+    return b'<%sc%s t="str"><%sv>%s</%sv></%sc>' % (ns, attributes, ns, text, ns, ns)
 
 
 def _text(value: object) -> str:

@@ -1,4 +1,5 @@
 import datetime
+import re
 import zipfile
 
 import openpyxl
@@ -126,3 +127,26 @@ def test_a_cell_in_the_farthest_corner_is_refused(tmp_path):
     path = xlsx(tmp_path, [HEADER], edit=lambda book: book.active.cell(2**20, 2**14, "stray"))
     with pytest.raises(HarnessError, match="Delete any stray cells"):
         read(path)
+
+
+def test_a_formula_with_no_saved_result_is_no_empty_cell(tmp_path):
+    rows = [[*HEADER, "lookup"], ["Cat", "Tall?", "NO", "=1+1"]]
+    assert read(xlsx(tmp_path, rows)) == [["Cat", "Tall?", "NO"]]
+    unsaved = '<table:table-cell table:formula="of:=UPPER([.A1])"/>'
+    for path in (
+        xlsx(tmp_path, [HEADER, ["Cat", "Old?", '=IF(1<2,"NO","YES")']]),
+        ods(tmp_path, [row(*HEADER), row("Cat", "Old?", unsaved)]),
+    ):
+        with pytest.raises(HarnessError, match="line 2: has the error #UNCALCULATED! as its ans"):
+            read(path)
+
+
+@pytest.mark.parametrize("result", ["", "NO"])
+def test_a_formula_reads_as_its_saved_result_even_if_that_is_empty(tmp_path, result):
+    with zipfile.ZipFile(xlsx(tmp_path, [HEADER, ["Cat", "Old?", "=A9"]])) as unsaved:
+        parts = {name: unsaved.read(name) for name in unsaved.namelist()}
+    saved = f'<c r="C2" t="str"><f>A9</f><v>{result}</v></c>'.encode()
+    with zipfile.ZipFile(tmp_path / "saved.xlsx", "w") as book:
+        for name, part in parts.items():
+            book.writestr(name, re.sub(rb'<c r="C2".*?</c>', saved, part))
+    assert read(tmp_path / "saved.xlsx") == [["Cat", "Old?", result]]
