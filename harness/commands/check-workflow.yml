@@ -18,8 +18,9 @@ jobs:
       - name: Install deep20-harness
         env:
           # What pip should install: git+URL@COMMIT of your clone, or the path of a wheel.
-          HARNESS_PACKAGE: ${{ vars.HARNESS_PACKAGE }}
-        run: pip install "${HARNESS_PACKAGE:?Set this repository variable to a git URL or a wheel}"
+          # Write it here, because a pull request from a fork gets no repository variables.
+          HARNESS_PACKAGE: ""
+        run: pip install "${HARNESS_PACKAGE:?Set it in check.yml, to a git URL or a wheel}"
       - run: harness check --http
       - name: Keep the report, also of a check that failed
         if: ${{ !cancelled() }}
@@ -27,3 +28,5 @@ jobs:
         with:
           name: report
           path: report/
+          # A hidden file marks the folder as a report, which a later one may replace.
+          include-hidden-files: true

@@ -37,6 +37,8 @@ class Checked(Result):
     audit: Audited
     report: str
     problems: list[Problem]
+    may_hold_secrets: list[str]
+    """The files in which an earlier release copied a Guesser's environment and data."""
 
     @property
     def finished(self) -> bool:
@@ -53,6 +55,13 @@ class Checked(Result):
         yield from _listed(Line("Scores (lower is better)", "strong"), scores, "score")
         yield from _listed(Line("Audit", "strong"), list(self.audit.summary()), "audit")
         yield Verbatim(f"Report: {self.report}")
+        if self.may_hold_secrets:
+            count = plural(len(self.may_hold_secrets), "file")
+            warning = (
+                f"An earlier release may have stored passwords in {count}. Deleting them loses no "
+                "round or ruling. Change any secret that was pushed."
+            )
+            yield from _listed(Line(warning, "caution"), self.may_hold_secrets, "check --json")
         if self.failures:
             yield from _listed(Line("Failed", "bad"), self.failures, "check --json")
         elif damaged := len(self.problems) + len(self.replay.cut_off):
@@ -122,6 +131,10 @@ def check(
         audit=audited,
         report=reported.path,
         problems=replayed.problems,
+        may_hold_secrets=sorted(
+            path.relative_to(workspace.root).as_posix()
+            for path in store.folder.glob("*/guesser-*.toml")
+        ),
     )
 
 

@@ -50,8 +50,8 @@ class Initialised(Result):
             yield "Your .gitignore was kept. It should list /report/ and /misses/."
         if self.ci:
             yield (
-                f"{_WORKFLOW} runs if this folder is a repository's top level. It installs what "
-                "the repository variable HARNESS_PACKAGE names: a git URL, or a wheel."
+                f"{_WORKFLOW} runs if this folder is a repository's top level. In that file, set "
+                "HARNESS_PACKAGE to what it should install: a git URL, or a wheel."
             )
         if self.pack and CONFIG_FILE in self.kept:
             yield f"Your {CONFIG_FILE} was kept. Add this to it, and pass --edition pack:"

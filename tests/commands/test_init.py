@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import yaml
 
@@ -50,3 +52,18 @@ def test_the_workflow_runs_a_check_that_writes_the_report_it_keeps(starter):
     *_, check, keep = workflow["jobs"]["check"]["steps"]
     starter.run(*check["run"].split()[1:])
     assert (starter.root / keep["with"]["path"] / "index.html").exists()
+    assert keep["with"]["include-hidden-files"] is True
+
+
+def test_the_workflow_needs_nothing_that_a_fork_is_denied(starter):
+    starter.run("init", "--ci")
+    assert not re.search(rb"\b(vars|secrets)\.\w", starter.files()[".github/workflows/check.yml"])
+
+
+def test_check_names_the_files_that_may_hold_passwords(starter):
+    assert "passwords" not in starter.text("check")
+    starter.write(old := "cassettes/baseline/guesser-ed7772aebf84.toml", 'values = ["hunter2"]')
+    text = starter.text("check")
+    assert "passwords in 1 file" in text
+    assert old in text
+    assert "hunter2" not in text
