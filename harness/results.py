@@ -5,7 +5,7 @@ those blocks out.
 """
 
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import Any, ClassVar, Literal
@@ -58,10 +58,36 @@ Block = str | Line | Table
 """A string is a plain `Line`, and an empty one parts two paragraphs."""
 
 
+def reworded(block: Block, reword: Callable[[str], str]) -> Block:
+    """A block with our own texts changed. Of verbatim text, only a label before a colon is ours."""
+    if isinstance(block, Verbatim):
+        label, colon, words = block.text.partition(": ")
+        is_label = colon and label.split() == [label]
+        return dataclasses.replace(block, text=reword(label) + colon + words) if is_label else block
+    if isinstance(block, Line):
+        return dataclasses.replace(block, text=reword(block.text))
+    if isinstance(block, str):
+        return reword(block)
+    rows = [
+        [reword(str(cell)) if type(cell) in (str, SubjectId) else cell for cell in row]
+        for row in block.rows
+    ]
+    return dataclasses.replace(block, columns=list(map(reword, block.columns)), rows=rows)
+
+
 class Result:
     """A base for dataclasses. `TABLE` names the field that holds the main rows, if one does."""
 
     TABLE: ClassVar[str | None] = None
+    # A slot keeps this out of the result's fields, its JSON and its pickle.
+    __slots__ = ("_reword",)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self)
+
+    def reword_in_notebooks(self, reword: Callable[[str], str]) -> None:
+        """Have a notebook add what only the workspace knows, as the terminal does."""
+        object.__setattr__(self, "_reword", reword)
 
     def __init_subclass__(cls) -> None:
         # `@dataclass` keeps a `__repr__` only if the class itself has one.
@@ -103,6 +129,7 @@ class Result:
         has_table = any(isinstance(block, Table) for block in blocks)
         if self.TABLE and not has_table and (rows := self.to_dicts()):
             blocks.append(Table("", list(rows[0]), [list(row.values()) for row in rows]))
+        blocks = [reworded(block, getattr(self, "_reword", str)) for block in blocks]
         # Jupyter would typeset a model's text between two dollar signs.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(map(_html, blocks))}</div>'
 

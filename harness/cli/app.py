@@ -19,7 +19,7 @@ from harness.cli.terminal import show, warn
 from harness.errors import HarnessError
 from harness.phrases import dollars, renamed
 from harness.progress import report
-from harness.results import Block, Result
+from harness.results import Block, Result, reworded
 
 if TYPE_CHECKING:
     from harness.store.store import Store
@@ -127,6 +127,12 @@ class Call:
 
         return renamed(text, with_model) if "workspace" in vars(self) else text
 
+    def with_subject_names(self, text: str) -> str:
+        return self.workspace.with_subject_names(text) if "workspace" in vars(self) else text
+
+    def show(self, blocks: Iterable[Block]) -> None:
+        show((reworded(block, self.with_subject_names) for block in blocks), self.named)
+
     def take(self, options: Callable[..., T]) -> T:
         """Take the options that are a dataclass's fields out of `options`, and make it of them."""
         names = signature(options).parameters.keys() & self.options.keys()
@@ -160,7 +166,7 @@ class Call:
             # ASCII and bytes, so that neither the locale nor the platform changes the output.
             typer.echo(to_json(result, indent=2, ensure_ascii=True, inf_nan_mode="null"))
         else:
-            show(result.blocks() if blocks is None else blocks, self.named)
+            self.show(result.blocks() if blocks is None else blocks)
         problems = getattr(result, "problems", ())
         for line in (*getattr(result, "tracebacks", ()), *(f"Error: {p}" for p in problems)):
             warn(line)
@@ -191,7 +197,10 @@ def command(
                 values["command"] = ctx.meta["command"]
                 with (call := Call(ctx.obj, values)).status as status:
                     status.enter_context(status_line())
-                    function(call, **given)
+                    try:
+                        function(call, **given)
+                    except HarnessError as error:
+                        raise HarnessError(call.with_subject_names(str(error))) from None
 
         keyword = partial(Parameter, kind=Parameter.KEYWORD_ONLY)
         first, *read = signature(function).parameters.values()

@@ -54,10 +54,11 @@ def _undo(call: Call, queue: Queue, saved: list[bool]) -> None:
 def _label(call: Call, queue: Queue, saved: list[bool]) -> bool:
     """Ask about the next item. False if the user wants to go back instead."""
     item = queue.items[len(saved)]
-    heading = f"\n{len(saved) + 1}/{len(queue.items)}  {item.subject}: {item.question}"
+    subject = call.workspace.readable(item.subject)
+    heading = f"\n{len(saved) + 1}/{len(queue.items)}  {subject}: {item.question}"
     show([Verbatim(heading, "strong")])
     if item.recorded:
-        show(item.grounds(), call.named)
+        call.show(item.grounds())
     else:
         show([Verbatim(call.workspace.subjects[item.subject].description or "", "quiet", 2)])
     while True:
@@ -78,6 +79,6 @@ def _label(call: Call, queue: Queue, saved: list[bool]) -> bool:
             show([Line(f"Not saved. {error}", "bad")])
             continue
         for dispute in result.disputes:
-            show([Line(f"Saved, but now disputed (z undoes it): {dispute}", "caution")])
+            call.show([Line(f"Saved, but now disputed (z undoes it): {dispute}", "caution")])
         saved.append(True)
         return True

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from errno import ENAMETOOLONG
 from functools import cache, wraps
 from inspect import signature
@@ -21,6 +21,7 @@ from typing import (
 from pydantic import BeforeValidator, ConfigDict, ValidationError, WrapValidator, validate_call
 
 from harness.errors import HarnessError
+from harness.results import Result
 from harness.workspace.workspace import Workspace, WorkspaceLike
 
 P = ParamSpec("P")
@@ -42,13 +43,16 @@ def checked(function: Callable[P, R]) -> Callable[P, R]:
         except ValidationError as error:
             raise HarnessError(f"{function.__name__}(): {_said(error, given.arguments)}") from None
         try:
-            return cast(Callable[..., R], function)(**valid)
+            result = cast(Callable[..., R], function)(**valid)
         except OSError as error:
             # Even asking whether such a file exists raises.
             if error.errno != ENAMETOOLONG:
                 raise
             start = str(error.filename)[:80]
             raise HarnessError(f"{start}... is too long for a file's name. Check it.") from None
+        if isinstance(result, Result) and "workspace" in valid:
+            result.reword_in_notebooks(valid["workspace"].with_subject_names)
+        return result
 
     return call
 
@@ -77,8 +81,20 @@ def _lenient(hint: Any) -> Any:
         return Annotated[hint, BeforeValidator(Workspace.of)]
     if {Sequence, list} & set(map(get_origin, (hint, *get_args(hint)))):
         hint = Annotated[hint, WrapValidator(_as_list)]
-    # NumPy's numbers and arrays are not of Python's own types.
-    return Annotated[hint, BeforeValidator(lambda v: v.tolist() if hasattr(v, "tolist") else v)]
+    return Annotated[hint, BeforeValidator(in_python_types)]
+
+
+def in_python_types(value: Any) -> Any:
+    """An argument with NumPy's numbers and arrays as Python's own, also in a group of options."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if type(value) in (list, tuple):
+        return type(value)(map(in_python_types, value))
+    if is_dataclass(value) and not isinstance(value, type):
+        given = {field.name: getattr(value, field.name) for field in fields(value)}
+        plain = {name: item.tolist() for name, item in given.items() if hasattr(item, "tolist")}
+        return replace(value, **plain) if plain else value
+    return value
 
 
 def _as_list(value: Any, validate: Callable[[Any], Any]) -> Any:

@@ -7,6 +7,8 @@ from hashlib import sha256
 
 _PLAIN = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,78}[A-Za-z0-9])?")
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+DIGEST = re.compile(r"-[0-9a-f]{12}\b")
+"""What ends the id of a name that no file system can be trusted with, such as one in Cyrillic."""
 _LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _SEPARATORS = re.compile(r"[\s.,:!?()\"“”_–—-]+")
 

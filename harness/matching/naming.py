@@ -13,12 +13,25 @@ from harness.game.subjects import Subject
 
 _LIST = 3
 """This many subjects in a row are a list of them."""
-_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
-_BETWEEN_ITEMS = re.compile(r"[\W\d_]*((and|or|an?|the)\b[\W_]*)*", re.IGNORECASE)
+_UNSPACED = (
+    "\u0e00-\u0eff\u0f40-\u0fbc\u1000-\u1049\u1780-\u17d3"  # Thai, Lao, Tibetan, Burmese, Khmer
+    "\u3005\u3041-\u3096\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"  # Hiragana, Han
+    "\uac00-\ud7a3"  # Korean has spaces, but joins particles to its nouns.
+)
+"""Scripts in which nothing shows where a word ends, so that each character counts as a word."""
+_KATAKANA = "\u30a1-\u30fa\u30fc\uff66-\uff9f"
+_VOICING = "\u3099\u309a"
+_LETTERS = rf"[^\W_{_UNSPACED}{_KATAKANA}]+"
+_WORD = re.compile(
+    rf"[{_UNSPACED}][{_VOICING}]?|[{_KATAKANA}{_VOICING}]+|{_LETTERS}(?:['’]{_LETTERS})?"
+)
+_BETWEEN_ITEMS = re.compile(
+    rf"[\W\d_]*(((and|or|an?|the)\b[\W_]*)*|[{_UNSPACED}]{{1,4}}[\W_]*)", re.IGNORECASE
+)
 _SENTENCE_START = re.compile(r"[.!?:\n#\"'“‘][\W\d_]*$")
 _LINE_START = re.compile(r"\n[\W\d_]*$")
-_ENTRY_END = re.compile(r" *([:=,|(–—\t\n]|- |$)")
-_QUOTES = tuple("\"'`“”‘’")
+_ENTRY_END = re.compile(r" *([:=,|(–—\t\n\uff1a\uff0c\uff08、]|- |$)")
+_QUOTES = tuple("\"'`“”‘’「」『』")
 
 
 class Mention(NamedTuple):

@@ -9,9 +9,9 @@ from pathlib import Path
 from harness import files
 from harness.errors import FileError, HarnessError, suggest
 from harness.game.editions import EDITIONS, Edition
-from harness.game.names import fold, safe_name
+from harness.game.names import DIGEST, fold, safe_name
 from harness.game.rules import Rules
-from harness.phrases import some
+from harness.phrases import renamed, some
 from harness.store.lines import LOGS
 from harness.store.recording import Round
 from harness.store.store import Store
@@ -62,6 +62,26 @@ class Workspace:
     @cached_property
     def subjects(self) -> Subjects:
         return Subjects(self.root / "subjects")
+
+    def readable(self, subject_id: str) -> str:
+        """What people call a subject: its id, or its name where the id does not spell that."""
+        if DIGEST.search(subject_id) and subject_id in self.subjects:
+            return self.subjects[subject_id].name
+        return subject_id
+
+    def with_subject_names(self, text: str) -> str:
+        """Text in which a subject's name follows each id that does not spell it."""
+
+        def with_name(first: str, rest: str) -> str:
+            parts = (first + rest).split("/")
+            names = [name for part in parts if (name := self.readable(part)) != part]
+            return f"{first}{rest} [{names[0]}]" if names else first + rest
+
+        try:
+            return renamed(text, with_name) if DIGEST.search(text) else text
+        except FileError:
+            # The text may be the very error that says why the subjects cannot be read.
+            return text
 
     def store(self) -> Store:
         return Store(self.root)

@@ -4,9 +4,11 @@ import inspect
 import json
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import get_origin, get_type_hints
 
+import numpy
 import numpy as np
 import pytest
 from typer.testing import CliRunner
@@ -160,6 +162,16 @@ def test_a_number_of_jobs_that_would_play_nothing_is_refused():
 
 
 def test_a_name_too_long_for_the_disk_is_bad_input(empty):
-    for function in (harness.import_rounds, harness.show):
-        with pytest.raises(HarnessError, match="too long"):
-            function(empty.root, "x" * 300 + "/subject/1")
+    """Asking whether such a file exists raises only before Python 3.14, so the words differ."""
+    for command in ("import", "show"):
+        said = empty.run(command, "x" * 300 + "/subject/1", status=2).stderr
+        assert "too long" in said or "Unknown run" in said
+
+
+def test_numpy_numbers_are_numbers_in_groups_of_options_too(starter):
+    one, two = numpy.arange(1, 3)
+    limits = harness.Limits(max_cost=numpy.float32(2), jobs=two)
+    (run,) = harness.evaluate(starter.root, "baseline", rounds=one, limits=limits).runs
+    assert run.rounds == 6
+    queue = partial(harness.label_queue, starter.root, by="me", sample=10)
+    assert queue(share=(one, two)) == queue(share=(1, 2))

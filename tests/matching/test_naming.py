@@ -32,3 +32,21 @@ SUBJECTS = [
 )
 def test_a_name_counts_and_an_ordinary_word_does_not(text, named):
     assert named_in(text, SUBJECTS) == named
+
+
+@pytest.mark.parametrize(
+    ("names", "text", "is_named"),
+    [
+        ("ライオン キリン パンダ", "答えはライオン、キリン、パンダのどれかです。", True),
+        ("ライオン キリン パンダ", "答えはﾗｲｵﾝとキリンまたはハ\u309aンタ\u3099です。", True),
+        ("狮子 长颈鹿 熊猫", "答案是狮子、长颈鹿或者熊猫之一。", True),
+        ("สิงโต ยีราฟ แพนด้า", "คำตอบคือสิงโตหรือยีราฟหรือแพนด้า", True),
+        ("사자 기린 판다", "정답은 사자나 기린 또는 판다입니다.", True),
+        ("Lion Giraffe Panda", "答えはLionかGiraffeかPandaです。", True),
+        ("パン ペン カメ", "パンダ、ペンギン、カメラのように分類します。", False),
+        ("水 火 书", "请提高提问的水平。每个问题都要把范围缩小一半。不要浪费火力。", False),
+    ],
+)
+def test_a_list_is_found_in_a_script_without_spaces(names, text, is_named):
+    own = [Subject(name=name, category="thing") for name in names.split()]
+    assert named_in(text, [*own, *SUBJECTS]) == (sorted(names.split()) if is_named else [])

@@ -1,0 +1,43 @@
+"""Subjects whose ids do not spell their names."""
+
+import pickle
+
+import pytest
+
+import harness
+from harness.game.names import slug
+
+NAME = "Самовар"
+NAMED = f"{slug(NAME)} [{NAME}]"
+
+
+@pytest.fixture
+def place(live, provider):
+    live.write("subjects/s.csv", f"name,category,description\n{NAME},thing,It boils water.\n")
+    edition = f'[editions.own]\nlimit = 3\nrounds = 2\nsubjects = ["{NAME}"]\n'
+    live.write("harness.toml", provider.config(edition="own") + edition)
+    for run in ("first", "second"):
+        live.run("record", "--guesser", "model", "--run", run)
+    return live
+
+
+def test_the_name_follows_the_id_in_tables_sentences_and_errors(place):
+    for words in (["compare", "first", "second"], ["explain", "--by-subject"], ["search", "clue"]):
+        assert NAMED in place.text(*words), words
+    assert f"first/{slug(NAME)}/1#1 [{NAME}]" in place.text("search", "--sources", "clue")
+    assert NAMED in place.text("show", "first/kettle/1", status=2)
+    assert place.json("search", "clue")["questions"][0]["subject"] == slug(NAME)
+    assert NAME not in place.text("sql", "--csv", "SELECT subject FROM rounds")
+
+
+def test_a_notebook_shows_the_name_and_the_result_stays_plain_data(place):
+    compared = harness.compare(place.root, "first", "second")
+    assert NAMED in compared._repr_html_()
+    assert pickle.loads(pickle.dumps(compared)) == compared
+
+
+def test_output_that_is_redirected_is_utf_8_whatever_the_code_page(place):
+    process = place.spawn("explain", "--by-subject", PYTHONIOENCODING="cp1252")
+    text = process.communicate()[0].decode()
+    assert NAME in text
+    assert "───" in text
