@@ -105,7 +105,8 @@ def _beside_the_rulings(store: Store, subject: str) -> Rows:
     """The stand-ins' answers, the second opinions and the quote checks that stand."""
     about = {"subject": subject}
     for one in saved_answers(store, subject):
-        said = {name: getattr(one, name) for name in ("edition", "answer", "sure", "model", "cost")}
+        names = "edition", "answer", "sure", "model", "cost", "ms"
+        said = {name: getattr(one, name) for name in names}
         yield "stand_in", {**about, **_asked(one.action), **said, "stand_in": one.by}
     for log, entry in opinions.standing(store, store.logs(subject, "retest")).values():
         ruling, by = entry.ruling, opinions.candidate_of(store, log)

@@ -89,7 +89,15 @@ class Queue(Result):
         for item in self.items:
             cited = "\n".join(f"{e.excerpt} ({e.url or e.host or 'notes'})" for e in item.evidence)
             seen = item.recorded, item.round, item.turn, "; ".join(item.reasons), cited
-            cells = item.subject, item.question, "", item.sample, "", ""
+            known = self.subjects.get(item.subject)
+            cells = (
+                known.readable if known else item.subject,
+                item.question,
+                "",
+                item.sample,
+                "",
+                "",
+            )
             rows.append((*cells, item.draw) if blind else (*cells, *seen))
         write_sheet(path, rows)
         return len(self.items)
@@ -167,7 +175,7 @@ def save_label(
     if not answers:
         raise HarnessError("A label needs at least one answer.")
     name, subject = labeller(workspace.root, by), workspace.subjects[item.subject].id
-    cells = subject, item.question, "|".join(answers), item.sample, name, note
+    cells = workspace.readable(subject), item.question, "|".join(answers), item.sample, name, note
     row = dict(zip(COLUMNS, cells, strict=True), draw=item.draw)
     row["labelled_at"] = datetime.now(UTC).isoformat()
     path = workspace.root / labels_file(name)

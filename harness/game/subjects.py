@@ -1,7 +1,7 @@
 """The hidden subject of a round."""
 
 from harness.game.canon import digest
-from harness.game.names import fold, slug
+from harness.game.names import DIGEST, fold, slug
 from harness.game.records import Guess, Record
 
 IMPORTED = "imported"
@@ -22,6 +22,11 @@ class Subject(Record):
     @property
     def id(self) -> str:
         return slug(self.name)
+
+    @property
+    def readable(self) -> str:
+        """What people are shown: the id, or the name where the id does not spell it."""
+        return self.name if DIGEST.search(self.id) else self.id
 
     @property
     def version(self) -> str:

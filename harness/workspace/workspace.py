@@ -64,10 +64,7 @@ class Workspace:
         return Subjects(self.root / "subjects")
 
     def readable(self, subject_id: str) -> str:
-        """What people call a subject: its id, or its name where the id does not spell that."""
-        if DIGEST.search(subject_id) and subject_id in self.subjects:
-            return self.subjects[subject_id].name
-        return subject_id
+        return self.subjects[subject_id].readable if subject_id in self.subjects else subject_id
 
     def with_subject_names(self, text: str) -> str:
         """Text in which a subject's name follows each id that does not spell it."""

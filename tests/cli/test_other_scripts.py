@@ -41,3 +41,13 @@ def test_output_that_is_redirected_is_utf_8_whatever_the_code_page(place):
     text = process.communicate()[0].decode()
     assert NAME in text
     assert "───" in text
+
+
+def test_labellers_see_the_name_and_their_sheets_are_read_back(place):
+    path = place.root / "goldens/sheet.csv"
+    place.run("label", "--sample", 1, "--by", "me", "--out", path)
+    assert path.read_text("utf-8-sig").splitlines()[1].startswith(f"{NAME},")
+    place.edit("goldens/sheet.csv", ",,random", ",YES,random")
+    assert f"1/1  {NAME}: " in place.text("label", "--sample", 2, "--by", "me", typed="y\n\n")
+    assert f"\n{NAME}," in place.files()["goldens/labels-me.csv"].decode()
+    assert place.sql("SELECT subject FROM goldens") == [(slug(NAME),)] * 2

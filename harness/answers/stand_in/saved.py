@@ -26,6 +26,7 @@ class SavedAnswer:
     cost: float | None
     about: str | None = None
     """The panel's ruling that it was measured against, if it was drawn for that."""
+    ms: int | None = None
 
     def ruling(self, note: str | None = None) -> Ruling:
         reuse = Reuse(match=MATCH, note=note, by=self.by, sure=self.sure, support=self.support)
@@ -48,6 +49,7 @@ def read_answers(store: Store, subject: str) -> list[SavedAnswer]:
             reuse.support or 0,
             ruling.cost,
             entry.about,
+            ruling.ms,
         )
         for log, entry in entries
         if (reuse := (ruling := entry.ruling).reuse) and reuse.by
