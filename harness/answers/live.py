@@ -28,7 +28,7 @@ class Afresh(AnswerSource):
     async def answer(self, query: Query) -> Ruling | Miss:
         if not query.recorder:
             return query.miss
-        return await self.panel.rule(query.recorder, query.turn, query.action)
+        return await self.panel.rule(query.recorder, query.turn, query.action, pool=self.panel.id)
 
 
 class FromPanel(AnswerSource):
@@ -108,5 +108,5 @@ class FromPanel(AnswerSource):
                     return held.name, turn, asked, ruling
             if held.unanswered == action and (held.name, held.next_turn) not in begun:
                 begun.append((held.name, held.next_turn))
-        ruling = await self.panel.rule(recorder, query.turn, action, begun)
+        ruling = await self.panel.rule(recorder, query.turn, action, begun, self.pool(subject))
         return name, query.turn, action, ruling.model_copy(update=marks)

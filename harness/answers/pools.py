@@ -15,6 +15,7 @@ from harness.errors import HarnessError, suggest
 from harness.game.records import Action, Answer
 from harness.game.rules import Rules
 from harness.game.subjects import Subject
+from harness.importers.pools import is_apart, published_pool
 from harness.matching.actions import same_as
 from harness.panel.panel import ConfiguredPanel
 from harness.store.rulings import RecordedRuling, Scope
@@ -136,8 +137,13 @@ class Pools:
         return [scope for scope in self.store.scopes() if scope.holds_under(self.edition)]
 
     def _pools_of(self, scopes: list[Scope]) -> set[str]:
-        """An edition's own pools come before those that it shares with others."""
+        """An edition's own pools come before those that it shares with others.
+
+        Beside the published pool, a trial that was set apart from it answers only if it is named.
+        """
         own = {scope.pool for scope in scopes if scope.edition == self.edition.name}
+        if published_pool(self.edition) in own:
+            return {pool for pool in own if not is_apart(pool)}
         return own or {scope.pool for scope in scopes} & self._shared
 
     @cached_property

@@ -1,5 +1,6 @@
 """`import`: put each source's rounds into the workspace, once."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from os import PathLike, fspath
@@ -10,6 +11,7 @@ from harness import files, progress
 from harness.commands.arguments import public
 from harness.errors import FileError, Problem
 from harness.game.subjects import Subject
+from harness.importers import pools
 from harness.importers.draft import CREDIT, Skipped
 from harness.importers.merge import is_same_game, merge
 from harness.importers.page import page_run
@@ -20,6 +22,7 @@ from harness.results import Block, Line, Result
 from harness.store import locks, removal
 from harness.store.lines import RoundHeader
 from harness.store.recording import Round
+from harness.store.store import Store
 from harness.workspace.subjects import bundled_subjects
 from harness.workspace.workspace import Workspace
 
@@ -35,6 +38,8 @@ class Imported(Result):
     skipped_files: list[Problem] = field(default_factory=list)
     unscored: list[str] = field(default_factory=list)
     """Rounds that are infrastructure failures."""
+    set_apart: dict[str, int] = field(default_factory=dict)
+    """The rounds that match no published one, counted by the pool that they joined."""
     subjects_added: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     credit: str = CREDIT
@@ -53,6 +58,13 @@ class Imported(Result):
         for title, names in lists.items():
             yield f"{title}: {len(names):,}"
             yield from first_lines(names)
+        for pool, count in self.set_apart.items():
+            yield f"{plural(count, 'round')} joined the pool {pool}."
+        if self.set_apart:
+            yield (
+                "No published round here has their panel, contract and subject text, so they do "
+                "not answer as the published panel. Choose a pool with --answers-from."
+            )
         if self.imported or self.merged or self.unchanged:
             yield f"Data: {self.credit}"
 
@@ -71,6 +83,7 @@ def import_rounds(workspace: Workspace, sources: Sequence[str | PathLike[str]]) 
                 raise
             except FileError as error:
                 importer.result.problems.append(error.problem)
+        importer.settle_pools(workspace.store())
     return importer.result
 
 
@@ -80,6 +93,18 @@ class _Importer:
         self.store = workspace.store()
         self.result = Imported()
         self._faulty: set[Path] = set()
+        self._earlier_runs = self.store.runs()
+        self._unpublished: dict[str, None] = {}
+
+    def settle_pools(self, store: Store) -> None:
+        """This comes last, since a trial may match a published round that is imported after it."""
+        has_changed = self.result.imported or self.result.merged
+        earlier = pools.set_apart(store, self._earlier_runs if has_changed else ())
+        found = pools.settle(store, dict.fromkeys([*self._unpublished, *earlier]))
+        joined = Counter(found.get(name) for name in self._unpublished)
+        self.result.set_apart = {
+            pool: count for pool, count in joined.items() if pool and pools.is_apart(pool)
+        }
 
     def take(self, candidate: Candidate) -> None:
         result = self.result
@@ -120,6 +145,7 @@ class _Importer:
         if replaces_page:
             whole = merge(whole, self.store.round(page_name))
         whole.header = self._known_as(whole.header, stored)
+        whole = self._pooled(whole, stored)
         if whole != stored:
             self.store.create(whole, sync=bool(stored or replaces_page))
         if replaces_page:
@@ -130,6 +156,16 @@ class _Importer:
         if whole == stored:
             return "unchanged"
         return "merged" if stored or replaces_page else "imported"
+
+    def _pooled(self, played: Round, stored: Round | None) -> Round:
+        """An unpublished round stays apart until `settle_pools`, unless it is stored as it is."""
+        if pools.is_published(played.header):
+            self._unpublished.pop(played.name, None)
+            return pools.moved(played, pools.published_pool(played.header.edition))
+        self._unpublished[played.name] = None
+        if stored and pools.moved(played, stored.header.pool) == stored:
+            return stored
+        return pools.moved(played, pools.own_pool(played))
 
     def _known_as(self, header: RoundHeader, stored: Round | None) -> RoundHeader:
         """Our description of a subject differs from the source's, so note the one it has now."""

@@ -1,4 +1,4 @@
-"""The Guesser's reply format. Parsing is strict: nothing is ever repaired."""
+"""The Guesser's reply format. A reply's text is read exactly as Deep20Bench reads it."""
 
 from typing import Literal
 
@@ -10,17 +10,20 @@ from harness.game.records import Action, Ask, Guess, Reply, Violation
 Move = Action | Violation | Literal["ask"]
 """What a reply amounts to. `ask` is a question whose words were not kept."""
 
+RETRIED = ("empty_output", "incomplete_output")
+"""The violations that count only if a second attempt gives one too."""
+
 _FIELDS = {"action", "question", "name", "description"}
 # Unicode's White_Space. `str.strip()` would also take the separators U+001C to U+001F.
-_WHITE_SPACE = (
+WHITE_SPACE = (
     "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
     "\u2028\u2029\u202f\u205f\u3000"
 )
 
 
 def read(reply: Reply) -> Move:
-    """Parse a reply, or take the source's word for it where the text was not kept."""
-    if reply.text is None and reply.reported:
+    """Parse a reply, unless its text was not kept, or was read by an earlier release's rules."""
+    if reply.reported:
         return reply.reported
     return parse(reply.text or "", reply.finish or "stop")
 
@@ -30,10 +33,10 @@ def parse(text: str, finish: str = "stop") -> Action | Violation:
         return "output_limit_exceeded"
     if finish != "stop":
         return "incomplete_output"
-    if not text.strip(_WHITE_SPACE):
+    if not text:
         return "empty_output"
     try:
-        document = from_json(text.encode(), allow_inf_nan=False)
+        document = from_json(text.strip(WHITE_SPACE).encode(), allow_inf_nan=True)
     except ValueError:
         return "invalid_json"
     return _action(document) or "invalid_action"
@@ -56,7 +59,7 @@ def _action(document: object) -> Action | None:
 
 
 def _trimmed(value: object, limit: int) -> str:
-    text = value.strip(_WHITE_SPACE) if type(value) is str else ""
+    text = value.strip(WHITE_SPACE) if type(value) is str else ""
     return text if len(text) <= limit else ""
 
 

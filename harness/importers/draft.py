@@ -14,6 +14,7 @@ from harness.game.records import Outcome, Reply, Role, Turn, Usage
 from harness.game.rules import Rules
 from harness.game.subjects import Subject
 from harness.game.view import variation_token
+from harness.importers.pools import published_pool
 from harness.store.lines import (
     FORMAT,
     Costs,
@@ -36,6 +37,8 @@ CREDIT = (
     "Evidence excerpts belong to their own sources."
 )
 BENCHMARKS = {"B-0001": "1.0", "B-0003": "1.1"}
+FAILURES = ("infrastructure_failure", "interrupted")
+"""The terminal reasons of a trial that has no score."""
 UPGRADE = "Download it again; if it is whole, upgrade deep20-harness."
 
 Count = Annotated[int, Field(ge=0, lt=2**53)]
@@ -96,13 +99,16 @@ class _Begin(Document):
 class RunFacts:
     """What a run file or a manifest says about its rounds."""
 
-    edition: str | None
+    edition: str
     limit: int
     plan: Plan
     base_seed: int
     guesser: str | None
     models: dict[Role, ModelSetup]
     lab: bool = False
+    model_id: str | None = None
+    contract: str | None = None
+    catalog: str | None = None
 
 
 def trial_number(trial_id: str) -> int:
@@ -143,7 +149,7 @@ class Draft:
 
     @property
     def panel(self) -> str:
-        return f"deep20bench-{self.edition.name}"
+        return published_pool(self.edition)
 
     def model(self, role: Role) -> str | None:
         return self.models[role].model if role in self.models else None
@@ -172,9 +178,14 @@ class Draft:
             base_seed=facts.base_seed if facts else 0 if is_seed_0 else None,
             guesser=self.guesser.model_copy(update=named),
             pool=self.panel,
-            origin=Origin(forms=(self.form,), credit=CREDIT, lab=bool(facts and facts.lab)),
+            origin=self._origin(),
             at=self.at,
         )
+
+    def _origin(self) -> Origin:
+        names = "lab", "model_id", "contract", "catalog"
+        known = {name: getattr(self.facts, name) for name in names} if self.facts else {}
+        return Origin(forms=(self.form,), credit=CREDIT, **known)
 
 
 def ending(
@@ -186,7 +197,7 @@ def ending(
     turns: int,
     used: Usage | None = None,
 ) -> End | Pause:
-    if reason in ("infrastructure_failure", "interrupted"):
+    if reason in FAILURES:
         message = f"infrastructure failure in the source: {code or reason}"
         return Pause(turn=turns + 1, reason="provider", message=message, costs=costs)
     outcome = Outcome.model_validate({"reason": reason, "count": count, "code": code})

@@ -25,6 +25,7 @@ from harness.game.records import (
     Violation,
     Vote,
 )
+from harness.game.replies import RETRIED, parse
 from harness.importers import draft
 from harness.importers.draft import Count, Document, Dollars, Draft, Items, Name, at
 from harness.store.lines import Costs
@@ -115,6 +116,7 @@ class ActionTurn(Document):
 
 
 class _Rejected(Document):
+    attempt_number: Count = 1
     finish_reason: str | None
     text: str
 
@@ -131,6 +133,11 @@ class ViolationTurn(Document):
             return Reply(turn=self.turn_number, text=None, reported=self.violation_kind)
         *earlier, last = self.rejected_outputs
         finish, retried = last.finish_reason or "none", tuple(output.text for output in earlier)
+        kind = parse(last.text, finish)
+        if kind in RETRIED and kind != self.violation_kind and last.attempt_number == 1:
+            # The retry gave the violation, and the source kept no text of it.
+            reported, retried = self.violation_kind, (*retried, last.text)
+            return Reply(turn=self.turn_number, text=None, reported=reported, retried=retried)
         return Reply(turn=self.turn_number, text=last.text, finish=finish, retried=retried)
 
     def turn(self, start: Draft, shares: Mapping[str, Usage]) -> Turn:
@@ -145,6 +152,7 @@ class Episode(Document):
     started_at: datetime | None = None
     duration_ms: Count | None = None
     terminal_reason: str
+    scoring_eligible: bool = True
     total_turns: Count
     counted_questions: Count
     tokens: Tokens | None = at("telemetry.guesser", None)
@@ -156,6 +164,8 @@ class Episode(Document):
         self, start: Draft, costs: Costs, said: Sequence[Reply] = (), code: str | None = None
     ) -> Round:
         """`said` holds replies whose text the source keeps apart from their turns."""
+        if not self.scoring_eligible:
+            return self._unscored(start, costs, code)
         replies = [turn.reply() for turn in self.turns]
         # A question on the final turn is a Guesser call with no turn to show for it.
         failed = self.terminal_reason == "guesser_protocol_failure"
@@ -171,6 +181,12 @@ class Episode(Document):
         used = records.Usage(**vars(self.tokens)) if self.tokens else None
         last = draft.ending(self.terminal_reason, count, code, costs, ms, len(turns), used)
         return start.round([fuller.get(reply.turn, reply) for reply in replies], turns, last)
+
+    def _unscored(self, start: Draft, costs: Costs, code: str | None) -> Round:
+        """The benchmark reuses no answer of such a trial, whose roles may have been mocks."""
+        if self.terminal_reason not in draft.FAILURES:
+            raise draft.Skipped("a trial that is not eligible for scoring")
+        return start.round([], [], draft.ending(self.terminal_reason, 0, code, costs, None, 0))
 
     def _share(self, action: str, whole: Usage) -> Usage:
         """The source keeps only a role's totals, so each ruling that it made gets an even share."""

@@ -1,8 +1,23 @@
-"""The pools of imported rulings."""
+"""Which pool an imported round's rulings join.
 
+An edition's published runs share one pool, as they share one board. Any other trial joins it only
+if a published round had the same panel, contract and subject text. The order of imports does not
+matter: a trial is looked at again when published rounds arrive.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from harness.game.canon import digest
+from harness.game.records import Turn
 from harness.game.rules import Rules
+from harness.store.lines import RoundHeader
+from harness.store.recording import Round
+from harness.store.store import Store
 
 _PREFIX = "deep20bench-"
+_REVIEWING = ("reviewer", "judge")
 
 
 def published_pool(edition: Rules) -> str:
@@ -11,3 +26,95 @@ def published_pool(edition: Rules) -> str:
 
 def is_imported(pool: str) -> bool:
     return pool.startswith(_PREFIX)
+
+
+def is_apart(pool: str) -> bool:
+    """Whether `own_pool` named it."""
+    return bool(re.fullmatch(f"{_PREFIX}.+-[0-9a-f]{{8}}", pool))
+
+
+def is_published(header: RoundHeader) -> bool:
+    """Whether the round is on the website, and its run is not listed as a lab run there."""
+    return bool(header.origin and header.origin.forms != ("raw",) and not header.origin.lab)
+
+
+def own_pool(played: Round) -> str | None:
+    """The pool of a trial that matches no published round. One that kept no turns needs none."""
+    origin = played.header.origin
+    assert origin
+    made_by = digest([_roles(played), origin.contract, origin.catalog], 8)
+    return f"{published_pool(played.header.edition)}-{made_by}" if played.turns else None
+
+
+def conditions(played: Round) -> str:
+    """A digest that is equal for rounds whose rulings go together.
+
+    What a source did not keep equals nothing that another did keep.
+    """
+    header, subject = played.header, played.header.subject
+    assert header.origin
+    text = subject.name, subject.category, subject.description, subject.reference_url
+    return digest([header.edition.name, _roles(played), header.origin.contract, text])
+
+
+def _roles(played: Round) -> dict[str, list[str | None]]:
+    """No source gives the prompt versions of the Reviewer and the Judge in all of its forms."""
+    return {
+        role: [setup.model, setup.effort, None if role in _REVIEWING else setup.prompt_version]
+        for role, setup in played.panels[0].roles.items()
+    }
+
+
+def moved(played: Round, pool: str | None) -> Round:
+    """The same round, with its rulings in that pool."""
+    if played.header.pool == pool:
+        return played
+    panel = pool or published_pool(played.header.edition)
+    return replace(
+        played,
+        header=played.header.model_copy(update={"pool": pool}),
+        panels=[line.model_copy(update={"id": panel}) for line in played.panels],
+        turns=[_ruled_by(turn, panel) for turn in played.turns],
+    )
+
+
+def _ruled_by(turn: Turn, panel: str) -> Turn:
+    """The benchmark reuses an answer only under equal conditions, so its source moves too."""
+    if not (ruling := turn.ruling):
+        return turn
+    if reuse := ruling.reuse:
+        sources = tuple(source.model_copy(update={"panel": panel}) for source in reuse.sources)
+        reuse = reuse.model_copy(update={"sources": sources})
+    ruling = ruling.model_copy(update={"panel": panel, "reuse": reuse})
+    return turn.model_copy(update={"ruling": ruling})
+
+
+def set_apart(store: Store, runs: Iterable[str]) -> Iterator[str]:
+    """The names of these runs' imported rounds that are in a pool of their own."""
+    for run in filter(None, map(store.summary, runs)):
+        for summary in run.rounds.values():
+            header = summary.header
+            if header.origin and is_apart(header.pool or ""):
+                yield header.name
+
+
+def settle(store: Store, names: Iterable[str]) -> dict[str, str | None]:
+    """Put each of these unpublished rounds in its pool, and return the pools by round."""
+    published: dict[str, set[str]] = {}
+    pools = {}
+    for played in store.rounds(map(store.path, names)):
+        header = played.header
+        if (subject := header.subject_id) not in published:
+            published[subject] = _published_conditions(store, subject)
+        matches = played.turns and conditions(played) in published[subject]
+        pools[played.name] = pool = published_pool(header.edition) if matches else own_pool(played)
+        if pool != header.pool:
+            store.create(moved(played, pool), sync=True)
+    return pools
+
+
+def _published_conditions(store: Store, subject: str) -> set[str]:
+    """Only a round that came with its run file says who ruled, and that file names the model."""
+    folders = (f"{run}/{subject}" for run in store.runs() if store.model_of(run))
+    rounds = store.rounds(path for folder in folders for path in store.paths(folder))
+    return {conditions(played) for played in rounds if is_published(played.header)}

@@ -21,6 +21,7 @@ _TargetId = Annotated[str, Field(pattern=r"^[\w-]+$")]
 class _RunFile(Document):
     edition_id: str = "1.0"
     guesser: str = at("run.model_name")
+    model_id: str | None = at("run.model_id", None)
     classification: str = at("run.classification", "official")
     target_ids: Items[_TargetId] = at("run.target_ids", min_length=1, max_length=1000)
     iterations: draft.Number = at("run.iterations")
@@ -30,7 +31,7 @@ class _RunFile(Document):
 
 
 class _EpisodeFile(Document):
-    edition_id: str = "1.0"
+    edition_id: str | None = None
     execution_id: Name
     target_id: Name
     trial_id: draft.TrialId
@@ -52,13 +53,17 @@ def read_run(document: Any, file: object) -> RunFacts:
         guesser=run.guesser,
         models=draft.setups(run.models),
         lab=run.classification != "official",
+        model_id=run.model_id,
     )
 
 
 def read_episode(document: Any, facts: RunFacts | None, file: object) -> Round:
     check_version(document, "episode", file)
     parsed = validate(_EpisodeFile, document, file, draft.UPGRADE)
-    episode = parsed.episode
+    episode, edition = parsed.episode, parsed.edition_id or (facts.edition if facts else "1.0")
+    if facts and facts.edition != edition:
+        message = f"is of edition {edition}, but its run file says {facts.edition}."
+        raise FileError(file, f"{message} {draft.UPGRADE}")
     start = Draft(
         form="published",
         run=parsed.execution_id,
@@ -70,7 +75,7 @@ def read_episode(document: Any, facts: RunFacts | None, file: object) -> Round:
             reference_url=episode.subject_reference_url,
             target_id=parsed.target_id,
         ),
-        edition=draft.edition_of(parsed.edition_id, facts.limit if facts else None, file),
+        edition=draft.edition_of(edition, facts.limit if facts else None, file),
         facts=facts,
         models=facts.models if facts else {},
         guesser=GuesserSetup(prompt=parsed.prompt, begin=parsed.begin),

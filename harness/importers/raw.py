@@ -9,11 +9,13 @@ from harness.errors import FileError
 from harness.game.canon import digest
 from harness.game.editions import TARGETS
 from harness.game.records import Reply, Role, total
+from harness.game.replies import parse
 from harness.game.subjects import Subject
 from harness.importers import draft
 from harness.importers import raw_schema as schema
 from harness.importers.documents import FETCH_AGAIN
 from harness.importers.draft import Draft, RunFacts, Skipped
+from harness.importers.episode import ViolationTurn
 from harness.store.lines import Costs, GuesserSetup
 from harness.store.model_setup import ModelSetup
 from harness.store.plans import Plan
@@ -21,14 +23,15 @@ from harness.store.recording import Round
 from harness.validation import validate
 
 RESULT_VERSION = 9
+MANIFEST_VERSION = 4
+"""From this version on, editions share a benchmark's id, and a manifest names its own."""
 
 
 def read_manifest(document: Any, file: object) -> RunFacts:
     manifest = validate(schema.Manifest, document, file, draft.UPGRADE)
     rounds = manifest.iterations_override or manifest.iterations
-    reviewers: tuple[Role, ...] = "reviewer", "judge"
     return RunFacts(
-        edition=draft.BENCHMARKS.get(manifest.benchmark_id),
+        edition=_edition(manifest),
         limit=manifest.limit,
         plan=Plan(
             subjects=manifest.target_ids or manifest.subject_ids,
@@ -36,8 +39,25 @@ def read_manifest(document: Any, file: object) -> RunFacts:
         ),
         base_seed=manifest.base_seed,
         guesser=manifest.guesser,
-        models={r: ModelSetup(**vars(given)) for r in reviewers if (given := getattr(manifest, r))},
+        models=_reviewers(manifest),
+        model_id=manifest.model_id,
+        contract=manifest.contract,
+        catalog=manifest.catalog,
     )
+
+
+def _edition(manifest: schema.Manifest) -> str:
+    """An edition that cannot be told gets a name that no known one has."""
+    if manifest.edition_id:
+        return manifest.edition_id
+    if manifest.schema_version >= MANIFEST_VERSION:
+        return f"unnamed, in a manifest of version {manifest.schema_version}"
+    return draft.BENCHMARKS.get(manifest.benchmark_id, f"benchmark {manifest.benchmark_id}")
+
+
+def _reviewers(source: schema.Manifest | schema.Result) -> dict[Role, ModelSetup]:
+    given: dict[Role, Any] = {"reviewer": source.reviewer, "judge": source.judge}
+    return {role: ModelSetup(**vars(model)) for role, model in given.items() if model}
 
 
 def screen(document: Any, file: object) -> None:
@@ -110,11 +130,13 @@ def _draft(trial: schema.Trial, facts: RunFacts | None, file: object) -> Draft:
             format_error=result.first_message("user", '"FORMAT_ERROR"'),
         )
     edition = facts.edition if facts else None
-    if not edition and guesser.prompt:
-        edition = "1.1" if "RATHER_YES" in guesser.prompt else "1.0"
+    # Only 1.0 lacks RATHER answers. A trial of 1.1 looks like one of any later edition.
+    if not edition and guesser.prompt and "RATHER_YES" not in guesser.prompt:
+        edition = "1.0"
     if not edition:
         raise FileError(file, "does not say its edition. Import it beside its manifest.json.")
     played = draft.setups(result.models.values() if result else ())
+    reviewers = facts.models if facts else _reviewers(result) if result else {}
     return Draft(
         form="raw",
         run=trial.execution_id,
@@ -122,7 +144,7 @@ def _draft(trial: schema.Trial, facts: RunFacts | None, file: object) -> Draft:
         subject=subject,
         edition=draft.edition_of(edition, facts.limit if facts else None, file),
         facts=facts,
-        models={**(facts.models if facts else {}), **played},
+        models=reviewers | played,
         guesser=guesser,
         at=result.started_at if result else None,
     )
@@ -130,10 +152,12 @@ def _draft(trial: schema.Trial, facts: RunFacts | None, file: object) -> Draft:
 
 def _replies(result: schema.Result, preview: schema.Preview | None) -> Iterator[Reply]:
     """The replies whose text the trial kept. A later one for the same turn is the better."""
-    faulty = [turn.turn_number for turn in result.turns if turn.turn_type == "contract_violation"]
-    # The preview names no turn, so it can be placed only if there is one violation.
+    faulty = [turn for turn in result.turns if isinstance(turn, ViolationTurn)]
+    # The preview names no turn or attempt, so it is placed only on a sole violation of its kind.
     if len(faulty) == 1 and preview and preview.component == "guesser" and not preview.truncated:
-        yield Reply(turn=faulty[0], text=preview.text, finish=preview.finish_reason or "none")
+        finish = preview.finish_reason or "none"
+        if parse(preview.text, finish) == faulty[0].violation_kind:
+            yield Reply(turn=faulty[0].turn_number, text=preview.text, finish=finish)
     for message in result.conversation:
         if message.role == "assistant" and message.turn_number is not None:
             yield Reply(turn=message.turn_number, text=message.content, canonical=True)

@@ -16,6 +16,11 @@ class _Configured(Document):
 
 
 class Manifest(Document):
+    schema_version: int = 0
+    edition_id: str | None = at("request.runtime.edition.edition_id", None)
+    contract: str | None = at("oracle_contract_hash", None)
+    catalog: str | None = at("subject_catalog_hash", None)
+    model_id: str | None = at("model.model_id", None)
     guesser: str = at("model.display_name")
     benchmark_id: str = at("definition.benchmark_id")
     limit: Count = at("definition.game_policy.max_questions")
@@ -85,6 +90,7 @@ class Result(episode.Episode):
     started_at: datetime | None = at("run.started_at", None)
     duration_ms: Count | None = at("run.duration_ms", None)
     terminal_reason: str = at("outcome.terminal_reason")
+    scoring_eligible: bool = at("outcome.scoring_eligible", True)
     total_turns: Count = at("summary.total_turns")
     counted_questions: Count = at("summary.counted_questions")
     costs: _RoleCosts = at("summary.costs_usd")
@@ -93,6 +99,8 @@ class Result(episode.Episode):
     tokens: episode.Tokens | None = at("llm_details.guesser.metrics", None)
     oracle: episode.Usage = at("llm_details.oracle.metrics", episode.Usage())
     validator: episode.Usage = at("llm_details.validator.metrics", episode.Usage())
+    reviewer: _Configured | None = at("llm_details.oracle.configuration.reviewer", None)
+    judge: _Configured | None = at("llm_details.oracle.configuration.judge", None)
     models: dict[str, draft.SourceModel]
     turns: Items[  # type: ignore[assignment]
         Annotated[_ActionTurn | episode.ViolationTurn, Field(discriminator="turn_type")]

@@ -43,6 +43,11 @@ class Adjudication:
     turn: int
 
     @property
+    def subject(self) -> Subject:
+        """The subject as the panel is told it."""
+        return self.panel.subject or self.header.subject
+
+    @property
     def qualified(self) -> bool:
         return self.header.edition.qualified
 
@@ -58,7 +63,7 @@ class Adjudication:
 
     async def try_role(self, role: Role) -> None:
         """One small call of the role's real kind. Any verdict in the right shape will do."""
-        subject, question = self.header.subject, "Is it fictional?"
+        subject, question = self.subject, "Is it fictional?"
         if role == "validator":
             await self._validate(Guess(subject.name, subject.name))
         elif role == "oracle":
@@ -76,13 +81,13 @@ class Adjudication:
         named = {"name": guess.name, "description": guess.description}
         # Without a question to answer, small models say YES to any well-formed guess.
         question = "Is the guess the same as the subject?"
-        message = _message(self.header.subject, guess=named, question=question)
+        message = _message(self.subject, guess=named, question=question)
         return (await self._vote("validator", message, words_of(guess), schemas.GuessVerdict))[0]
 
     async def _reviewed(self, question: str, oracle: Vote, cited: list[Evidence]) -> Ruling:
         votes = [oracle]
         if oracle.answer != "UNKNOWN":
-            brief = Brief(self.header.subject, question, tuple(item.excerpt for item in cited))
+            brief = Brief(self.subject, question, tuple(item.excerpt for item in cited))
             votes.append(await self._review("reviewer", brief))
             if votes[-1].answer != oracle.answer:
                 votes.append(await self._review("judge", brief))
@@ -102,17 +107,17 @@ class Adjudication:
                 return []
             raise Failure("it answered without searching", "reask", "Choose a model that searches")
 
-        message = _message(self.header.subject, question=question)
+        message = _message(self.subject, question=question)
         return await self._vote("oracle", message, [question], self._oracle_shape, cite)
 
     async def _from_notes(self, question: str) -> tuple[Vote, list[Evidence]]:
-        shown = evidence.passages(self.header.subject, self.panel.passages, question)
+        shown = evidence.passages(self.subject, self.panel.passages, question)
         numbered = _numbered([item.excerpt for item in shown])
 
         def cite(verdict: schemas.CitingVerdict, _: Completion) -> list[Evidence]:
             return self._admitted(verdict, [shown[n - 1] for n in _cites(verdict, len(shown))])
 
-        message = _message(self.header.subject, passages=numbered, question=question)
+        message = _message(self.subject, passages=numbered, question=question)
         return await self._vote("oracle", message, [question], self._oracle_shape, cite)
 
     def _from_web(self, verdict: schemas.WebVerdict, completion: Completion) -> list[Evidence]:

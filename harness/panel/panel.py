@@ -13,9 +13,12 @@ from harness.game.canon import digest
 from harness.game.names import slug
 from harness.game.records import Action, Evidence, Role, Ruling
 from harness.game.rules import Rules
+from harness.game.subjects import Subject
+from harness.importers.pools import is_imported
 from harness.models.budget import TRIAL_TURN
 from harness.models.recorder import Recorder
 from harness.models.roles import ModelRole, prompt_file, role_of, with_key
+from harness.panel.described import SourceSubjects
 from harness.panel.prompting import built_in
 from harness.store.lines import Panel, Tried
 from harness.store.store import Store
@@ -107,6 +110,7 @@ class LivePanel(ConfiguredPanel):
     ) -> None:
         super().__init__(workspace, store, edition, configs)
         self.models = {role: with_key(model) for role, model in self.models.items()}
+        self._subjects, self._sources = workspace.subjects, SourceSubjects(store)
         self._to_try: list[Role] | None = None
         self._trying = asyncio.Lock()
         self._passages: dict[str, Counter[Evidence]] = {}
@@ -139,24 +143,46 @@ class LivePanel(ConfiguredPanel):
         recorder.write(Tried(role=role, worked=self.roles[role].identity))
 
     async def rule(
-        self, recorder: Recorder, turn: int, action: Action, begun: Sequence[tuple[str, int]] = ()
+        self,
+        recorder: Recorder,
+        turn: int,
+        action: Action,
+        begun: Sequence[tuple[str, int]] = (),
+        pool: str | None = None,
     ) -> Ruling:
-        """`begun` names recordings and turns that may have paid for part of this ruling."""
+        """`begun` names recordings and turns that may have paid for part of this ruling.
+
+        `pool` is the one that the ruling will join.
+        """
         await self.try_roles(recorder)
-        return await self.adjudication(recorder, turn, begun).rule(action)
+        return await self.adjudication(recorder, turn, begun, pool).rule(action)
 
     def adjudication(
-        self, recorder: Recorder, turn: int, begun: Sequence[tuple[str, int]] = ()
+        self,
+        recorder: Recorder,
+        turn: int,
+        begun: Sequence[tuple[str, int]] = (),
+        pool: str | None = None,
     ) -> "Adjudication":
         from harness.panel.adjudication import Adjudication
 
         header, panels = recorder.recording.header, recorder.recording.panels
-        if not panels or panels[-1].roles != self.roles:
+        told = self._told(header.subject, pool)
+        if not panels or (panels[-1].roles, panels[-1].subject) != (self.roles, told):
             # A round keeps its first passages, so that a resume sends the same requests.
             most_cited = self._passages.get(header.subject_id, Counter()).most_common(KEPT_PASSAGES)
             passages = panels[0].passages if panels else tuple(item for item, _ in most_cited)
-            recorder.write(Panel(turn=turn, id=self.id, roles=self.roles, passages=passages))
+            recorder.write(
+                Panel(turn=turn, id=self.id, roles=self.roles, passages=passages, subject=told)
+            )
         for name, their_turn in begun:
             if name != header.name:
                 recorder.caller.cassette.borrow(self._store.http_path(name), their_turn, turn)
         return Adjudication(recorder.caller, self.models, panels[-1], header, turn)
+
+    def _told(self, ours: Subject, pool: str | None) -> Subject | None:
+        """The subject as an imported pool's source described it, if that differs from ours."""
+        if not (pool and is_imported(pool) and ours.id in self._subjects):
+            return None
+        told = self._sources.in_pool(ours, self._subjects.versions(ours.id), pool)
+        return None if told == ours else told

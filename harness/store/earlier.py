@@ -1,4 +1,4 @@
-"""Cassette formats 1 and 2, read as the current one. No other code knows how they differ.
+"""Cassette formats 1 to 3, read as the current one. No other code knows how they differ.
 
 A round of an earlier format that is resumed gets lines of the current one, so every step here
 leaves such a line as it is.
@@ -10,10 +10,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json
+
 from harness import files
 from harness.errors import FileError
 from harness.game.canon import digest
-from harness.game.records import RECORDED
+from harness.game.records import RECORDED, Violation
+from harness.game.replies import WHITE_SPACE, read
 from harness.store.http_cassette import HttpCassette
 from harness.store.lines import GuesserSetup
 from harness.store.recording import Log, Recording, Round
@@ -51,6 +54,8 @@ def lines(fields: Fields, recording: Recording) -> list[Fields]:
     kind = fields.get("type")
     if kind == "reply" and isinstance(recording, Round):
         _reply(fields, recording)
+    elif kind == "turn" and fields.get("violation") and isinstance(recording, Round):
+        _violation(fields["violation"], recording)
     elif type(ruling := fields.get("ruling")) is dict:
         _ruling(ruling, recording)
     elif kind == "stand_in":
@@ -74,6 +79,28 @@ def _reply(fields: Fields, played: Round) -> None:
     # What a fork or a retest took over was marked only by having no time.
     if played.header.kind == "fork" and "ms" not in fields:
         fields["inherited"] = True
+
+
+def _violation(recorded: object, played: Round) -> None:
+    """A reply that was a violation under the earlier reading of its text stays that violation."""
+    if len(played.replies) <= len(played.turns):
+        return
+    reply = played.replies[-1]
+    if reply.text is None or reply.finish not in (None, "stop") or read(reply) == recorded:
+        return
+    if (earlier := _unparsed(reply.text)) and earlier == recorded:
+        played.replies[-1] = reply.model_copy(update={"reported": earlier})
+
+
+def _unparsed(text: str) -> Violation | None:
+    """Formats 1 to 3 took white space for no text, trimmed only JSON's own, and refused NaN."""
+    if not text.strip(WHITE_SPACE):
+        return "empty_output"
+    try:
+        from_json(text.encode(), allow_inf_nan=False)
+    except ValueError:
+        return "invalid_json"
+    return None
 
 
 def _ruling(ruling: Fields, recording: Recording) -> None:
@@ -119,7 +146,7 @@ def code_of(text: str) -> str:
 
 def probe_name(setup: GuesserSetup, demand_guess: bool) -> str:
     """The folder of a probe's calls. It keeps the name that it had, so that none is repeated."""
-    known_by: Fields = setup.model_dump(exclude={"prompt_given"}) | {
+    known_by: Fields = setup.model_dump(exclude={"prompt_given", "path"}) | {
         "sources": {},
         "values": {},
         "reads": {},
