@@ -5,6 +5,7 @@ from .commands.audit import audit_rulings as audit_rulings
 from .commands.check import check as check
 from .commands.compare import compare as compare
 from .commands.compare import compare_several as compare_several
+from .commands.compare import price_gain as price_gain
 from .commands.coverage import coverage as coverage
 from .commands.env import Env as Env
 from .commands.evaluate import evaluate as evaluate

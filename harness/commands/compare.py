@@ -7,9 +7,9 @@ from harness.commands.arguments import public
 from harness.errors import HarnessError, Problem
 from harness.phrases import span
 from harness.results import Block, Line, Result, RunId, Table
-from harness.scoring.comparing import paired
+from harness.scoring.comparing import paired, whole_run
 from harness.scoring.comparison import Comparison
-from harness.scoring.scores import ON_STAND_IN
+from harness.scoring.pricing import PricedGain, priced
 from harness.workspace.workspace import Workspace
 
 
@@ -26,8 +26,8 @@ class Comparisons(Result):
         yield from (f"A: {self.a}", f"Edition {found[0].edition}; below zero, B is better.", "")
         rows = [(RunId(one.b), len(one.pairs), *_gap(one)) for one in found]
         yield Table("", ["B", ">Pairs", ">B - A", ">95% interval", "On these subjects"], rows)
-        if any(one.on_stand_in for one in found):
-            yield f"* A range {ON_STAND_IN}, which need not hold the gap before the panel."
+        if hedges := sorted({one.hedge for one in found if one.hedge}):
+            yield f"* A range {' or '.join(hedges)}, which need not hold the gap before one panel."
         yield "Each interval stands alone: the more runs, the likelier that one wins by chance."
         yield "For one run's subjects and verdict in full: harness compare A B"
         yield from (Line(f"{one.b}: {said}", "caution") for one in found for said in one.caveats)
@@ -40,9 +40,20 @@ def _gap(one: Comparison) -> tuple[str, str, str]:
     if one.identical:
         return "0", "", "identical"
     side = "B" if one.difference < 0 else "A"
-    better = f"{side} leads {ON_STAND_IN}" if one.on_stand_in else f"{side} is better"
-    verdict = {None: "may be noise", True: "within noise", False: better}[one.within_noise]
-    return f"{about}{one.difference:+.2f}", span(one.ci, "+.2f") + "*" * one.on_stand_in, verdict
+    if one.within_noise is None:
+        verdict = "may be noise"
+    elif one.undecided and one.undecided.usually_ahead:
+        verdict = f"{side} is ahead in the usual round"
+    elif one.within_noise:
+        verdict = "within noise"
+    elif one.hedge:
+        verdict = f"{side} leads {one.hedge}"
+    elif one.leader_names_subjects:
+        verdict = f"{side} leads, but names its subjects"
+    else:
+        verdict = f"{side} is better"
+    mark = "*" if one.hedge else ""
+    return f"{about}{one.difference:+.2f}", span(one.ci, "+.2f") + mark, verdict
 
 
 @public
@@ -55,7 +66,14 @@ def compare(workspace: Workspace, a: str, b: str) -> Comparison:
 def compare_several(workspace: Workspace, a: str, others: Sequence[str]) -> Comparisons:
     """Each of the others against A, as `compare` gives it."""
     if not others:
-        raise HarnessError(f"Name a run to compare with {a}.")
+        raise HarnessError(f"Name a run to compare with {a}, or give --gain.")
     store, first = workspace.store(), workspace.run(a)
     rest = dict.fromkeys(map(workspace.run, others))
     return Comparisons(first, [paired(store, first, name) for name in rest], store.problems)
+
+
+@public
+def price_gain(workspace: Workspace, run: str, gain: float) -> PricedGain:
+    """The rounds and dollars that would show a gain of so many questions, four times in five."""
+    store = workspace.store()
+    return priced(whole_run(store, workspace.run(run)), gain, store.problems)

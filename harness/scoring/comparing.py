@@ -10,19 +10,53 @@ from harness.analysis.runs import parts_by_round
 from harness.errors import HarnessError
 from harness.scoring.caveats import caveats_of
 from harness.scoring.comparison import Comparison, PartGap, SubjectRow, Undecided
+from harness.scoring.confirmation import confirmation_rule
+from harness.scoring.leaderboard import subjects_named
 from harness.scoring.pairs import Moves, moves_in, pair_of
 from harness.scoring.sample import Sample, Scores, shares_seeds
-from harness.scoring.scores import cut_at, mean_bounds
+from harness.scoring.scores import cut_at, hedge_of, mean_bounds
+from harness.scoring.sequential import StoppingRule
+from harness.scoring.standings import sweep_rule
 from harness.scoring.statistics import TAIL, Interval
 from harness.store.plans import RoundKey
 from harness.store.store import Store
 from harness.store.summaries import RunSummary
+from harness.store.sweeps import ConfirmPlan, SweepPlan
 
 
 def paired(store: Store, first: str, second: str, only: Collection[RoundKey] = ()) -> Comparison:
     """`only` limits the second run to some of its rounds."""
-    a, b = _summary(store, first), _summary(store, second)
+    rule = None if only else stopping_rule(store, first, second)
+    return paired_under(store, first, second, rule, only)
+
+
+def stopping_rule(store: Store, a: str, b: str) -> StoppingRule | None:
+    """The rule of the experiment that set two runs against each other. The strictest stands."""
+    rules = [
+        confirmation_rule(plan, store)
+        for plan in ConfirmPlan.saved(store.root, store.problems)
+        if {a, b} == set(plan.runs)
+    ]
+    rules += [
+        sweep_rule(plan, store, a, b)
+        for plan in SweepPlan.saved(store.root, store.problems)
+        if a != b and {a, b} <= {*plan.variants, plan.against}
+    ]
+    return min(filter(None, rules), key=lambda rule: rule.tail, default=None)
+
+
+def paired_under(
+    store: Store,
+    first: str,
+    second: str,
+    rule: StoppingRule | None,
+    only: Collection[RoundKey] = (),
+) -> Comparison:
+    a, b = whole_run(store, first), whole_run(store, second)
     b = (only and b.only(only)) or b
+    if rule:
+        a, b = (run.only(rule.stage.rounds) or run for run in (a, b))
+    tail, across = (rule.tail, rule.across) if rule else (TAIL, False)
     keys = _shared_rounds(a, b)
     caveats = caveats_of(store, a, b, len(keys))
     moves, cap = {**store.remembered(_moves, first), **store.remembered(_moves, second)}, None
@@ -46,7 +80,8 @@ def paired(store: Store, first: str, second: str, only: Collection[RoundKey] = (
         rows.append(
             SubjectRow(subject, left, right, None if None in (left, right) else bounds[0], bounds)
         )
-    sample, parts, shared = None, [], shares_seeds(a) or shares_seeds(b)
+    sample, parts = None, []
+    shared = rule.shares_seeds if rule else shares_seeds(a) or shares_seeds(b)
     if all(row.difference is not None for row in rows):
         worst = a.header.edition.failure_score
         scores = [{key: run.bounds(key)[0] for key in keys} for run in (a, b)]
@@ -54,24 +89,32 @@ def paired(store: Store, first: str, second: str, only: Collection[RoundKey] = (
         counts = [store.remembered(parts_by_round, name, cap) for name in (first, second)]
         for part in PARTS:
             was, now = ({key: own[key][part] for key in keys} for own in counts)
-            parts.append(_part_gap(part, was, now, worst, shared))
+            parts.append(_part_gap(part, was, now, worst, shared, tail))
     identical = bool(sample) and all(not pair.parts_at and pair.a == pair.b for pair in pairs)
-    ci = sample.interval() if sample else None
+    ci = sample.interval(tail, across=across) if sample else None
+    leader, other = (second, first) if sample and sample.mean < 0 else (first, second)
     within_noise = True if identical else ci[0] <= 0 <= ci[1] if ci else None
-    could = sample.resolution() if sample and within_noise and not identical else None
+    is_open = within_noise and not identical
+    could = sample.resolution(tail, across=across) if sample and is_open else None
+    is_favoured = subjects_named(store, leader) and not subjects_named(store, other)
     return Comparison(
         a=first,
         b=second,
         edition=a.header.edition.name,
         difference=sample.mean if sample else None,
         ci=(0, 0) if identical else ci,
-        ci_across_subjects=sample.interval(across=True) if sample and not identical else None,
+        ci_official=sample.plain_interval() if sample else None,
+        ci_across_subjects=sample.interval(tail, across=True) if sample and not identical else None,
         bounds=mean_bounds(keys, gap),
         within_noise=within_noise,
         identical=identical,
-        undecided=Undecided.of(could, (a, b), len(rows)) if could else None,
+        undecided=Undecided.of(could, (a, b), len(rows), leader) if could else None,
         estimate=bool(a.estimates or b.estimates),
         on_stand_in=a.on_stand_in or b.on_stand_in,
+        hedge=hedge_of((a, b)),
+        stopped_by=rule.by if rule else None,
+        held_out=across,
+        leader_names_subjects=bool(is_favoured),
         subjects=rows,
         parts=parts,
         pairs=pairs,
@@ -89,7 +132,7 @@ def _moves(store: Store, run: str) -> dict[str, Moves]:
     return store.derived(moves_in, run)
 
 
-def _summary(store: Store, run: str) -> RunSummary:
+def whole_run(store: Store, run: str) -> RunSummary:
     if not (summary := store.remembered(_whole, run)):
         cause = store.problems[-1] if store.problems else "Name another run."
         raise HarnessError(f"{run} has no rounds to compare. {cause}")
@@ -109,12 +152,12 @@ def _shared_rounds(a: RunSummary, b: RunSummary) -> list[RoundKey]:
     return keys
 
 
-def _part_gap(part: Part, a: Scores, b: Scores, worst: float, shared: bool) -> PartGap:
+def _part_gap(part: Part, a: Scores, b: Scores, worst: float, shared: bool, tail: float) -> PartGap:
     """A rare round may be a lost one, or spend as many turns on a part as any round here did."""
     most = worst if part == "penalty" else max(1, *a.values(), *b.values())
     gaps = Sample.of_gaps(a, b, most, shared)
     means = Sample.of_scores(a, most).mean, Sample.of_scores(b, most).mean
-    ci = gaps.interval(TAIL / len(PARTS))
+    ci = gaps.interval(tail / len(PARTS))
     return PartGap(part, *means, gaps.mean, ci and (max(ci[0], -worst), min(ci[1], worst)))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
+from typing import Literal
 
 from harness.analysis.parts import PARTS, Part
 from harness.errors import Problem
@@ -12,7 +13,7 @@ from harness.phrases import dollars, plural, span
 from harness.results import Block, Line, Result, SubjectId, Table
 from harness.scoring.pairs import Pair
 from harness.scoring.sample import Resolution
-from harness.scoring.scores import ON_STAND_IN
+from harness.scoring.scores import MAY_DISAGREE
 from harness.scoring.statistics import Interval
 from harness.store.summaries import RunSummary
 
@@ -57,23 +58,42 @@ class Undecided:
     """Of each subject, for each of two runs, to settle the gap that they show. None if it is 0."""
     more_cost: float | None
     """Of those rounds, in the calls that the harness makes, at the rate so far."""
+    more_subjects: int | None
+    """These take the place of rounds where the interval is for other subjects."""
+    usually_ahead: str | None
+    """The side that only the room for an unseen lost round keeps from a verdict."""
 
     @classmethod
-    def of(cls, could: Resolution, runs: Iterable[RunSummary], subjects: int) -> "Undecided":
-        each, more = total(map(_cost_of_a_round, runs)), could.more_rounds
+    def of(
+        cls, could: Resolution, runs: Iterable[RunSummary], subjects: int, leader: str
+    ) -> "Undecided":
+        each, more = total(map(cost_of_a_round, runs)), could.more_rounds
         cost = each * more * subjects if more and each is not None else None
-        return cls(could.detectable, more, cost)
+        usually_ahead = leader if could.in_the_usual_round else None
+        return cls(could.detectable, more, cost, could.more_subjects, usually_ahead)
 
     def __str__(self) -> str:
-        found = f"These rounds could have shown a gap of about {self.detectable:.1f} questions."
+        if self.usually_ahead:
+            rare = "losing a rare kind of subject" if self.more_subjects else "a rare lost round"
+            found = f"{self.usually_ahead} is ahead in the usual round, but {rare} could undo that."
+            settle = "To settle it"
+        else:
+            found = f"These rounds could have shown a gap of about {self.detectable:.1f} questions."
+            settle = "To settle the one seen"
+        if self.more_subjects:
+            more = plural(self.more_subjects, "more subject")
+            return f"{found} {settle} would take about {more}."
         if not self.more_rounds:
             return f"{found} A smaller one needs more rounds or subjects."
-        cost = "an unknown cost" if self.more_cost is None else f"about {dollars(self.more_cost)}"
-        more = plural(self.more_rounds, "more round")
-        return f"{found} To settle the one seen would take about {more} of each subject, at {cost}."
+        more, cost = plural(self.more_rounds, "more round"), rough(self.more_cost)
+        return f"{found} {settle} would take about {more} of each subject, at {cost}."
 
 
-def _cost_of_a_round(run: RunSummary) -> float | None:
+def rough(cost: float | None) -> str:
+    return "an unknown cost" if cost is None else f"about {dollars(cost)}"
+
+
+def cost_of_a_round(run: RunSummary) -> float | None:
     whole = total(run.paid)
     return None if whole is None else whole / len(run.rounds)
 
@@ -88,7 +108,9 @@ class Comparison(Result):
     difference: float | None
     """B minus A, so below zero means that B is better."""
     ci: Interval | None
-    """For more rounds of these same subjects."""
+    """For more rounds of these same subjects, or else that of the rule in `stopped_by`."""
+    ci_official: Interval | None
+    """The plain Welch interval, which allows for no rare round, shared token or repeated look."""
     ci_across_subjects: Interval | None
     """For other subjects like these."""
     bounds: Interval
@@ -98,6 +120,14 @@ class Comparison(Result):
     undecided: Undecided | None
     estimate: bool
     on_stand_in: bool
+    hedge: str | None
+    """Such as "across panels", where a lead is not one panel's verdict."""
+    stopped_by: Literal["sweep", "confirmation"] | None
+    """The experiment whose rule chose when these rounds ended."""
+    held_out: bool
+    """That was a confirmation on held-out subjects, so `ci` is for other subjects like them."""
+    leader_names_subjects: bool
+    """The Guesser that is ahead names subjects that it played, and the other does not."""
     subjects: list[SubjectRow]
     parts: list[PartGap]
     """The gap by what the turns were spent on. It is empty while any round is unfinished."""
@@ -112,7 +142,7 @@ class Comparison(Result):
             return f"lies within {about}[{span(self.bounds, '+.2f')}]"
         if self.identical:
             return "is 0"
-        interval = f"range {ON_STAND_IN}" if self.on_stand_in else "95% interval"
+        interval = f"range {self.hedge}" if self.hedge else "95% interval"
         return f"is {about}{self.difference:+.2f} ({interval} {span(self.ci, '+.2f')})"
 
     @property
@@ -126,20 +156,37 @@ class Comparison(Result):
             return f"The runs played identically, in all {plural(len(self.pairs), 'round')}."
         if self.within_noise is None:
             return "These rounds are too few for an interval, so this may be noise."
+        if self.undecided and self.undecided.usually_ahead:
+            return f"There is no verdict yet. {self.undecided}"
         if self.within_noise:
             return f"The difference is within noise. {self.undecided or ''}".strip()
         better = self.b if self.difference < 0 else self.a
-        if self.on_stand_in:
-            return f"{better} leads {ON_STAND_IN}. The panel may disagree."
-        return f"{better} is better on these subjects, by more than noise."
+        flag = (
+            ", but its Guesser names subjects that it played" if self.leader_names_subjects else ""
+        )
+        if self.hedge:
+            return f"{better} leads {self.hedge}{flag}. {MAY_DISAGREE[self.hedge]}"
+        if flag:
+            return f"{better} leads{flag}."
+        where = "subjects like these" if self.held_out else "these subjects"
+        return f"{better} is better on {where}, by more than noise."
 
     def summary(self, what: str) -> Iterator[Block]:
         yield Line(f"{what} {self.headline}.", "strong")
         yield self.verdict
-        if (across := self.ci_across_subjects) and not self.identical:
+        if self.stopped_by and not self.identical:
+            claim = ", and is for other subjects like these" if self.held_out else ""
+            yield (
+                f"A {self.stopped_by} chose when these rounds ended, so this is its interval: "
+                f"it allows for every look at the scores{claim}."
+            )
+        if (across := self.ci_across_subjects) and not (self.identical or self.held_out):
             claim = "within noise" if across[0] <= 0 <= across[1] else "beyond noise"
-            where = f"For other subjects like these{f', {ON_STAND_IN}' * self.on_stand_in}"
-            yield f"{where}, the gap is {span(across, '+.2f')}, which is {claim}."
+            hedge = f", {self.hedge}" if self.hedge else ""
+            yield (
+                f"For other subjects like these{hedge}, the gap is {span(across, '+.2f')}, "
+                f"which is {claim}."
+            )
 
     def blocks(self) -> Iterator[Block]:
         yield from (f"A: {self.a}", f"B: {self.b}", f"Edition {self.edition}; lower is better.", "")
@@ -184,6 +231,6 @@ class Comparison(Result):
             for one in self.parts
             if (one.a or one.b) and not self.identical
         ]
-        interval = f">Range {ON_STAND_IN}" if self.on_stand_in else ">95% interval"
+        interval = f">Range {self.hedge}" if self.hedge else ">95% interval"
         if rows:
             yield Table("", ["Turns of a round", ">A", ">B", ">B - A", interval, ""], rows)

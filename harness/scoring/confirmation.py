@@ -7,10 +7,10 @@ from typing import Literal
 from harness.phrases import plural, some, span
 from harness.results import Block, Line, Result, Verbatim
 from harness.scoring.leaderboard import subjects_named
-from harness.scoring.sample import Sample, scores_of
+from harness.scoring.sample import Sample, scores_of, shares_seeds
 from harness.scoring.scores import ON_STAND_IN, rests_on
-from harness.scoring.sequential import Contest, Decision, RunScores, has_played
-from harness.scoring.statistics import TAIL, Interval
+from harness.scoring.sequential import HOPE, Contest, Decision, RunScores, StoppingRule, has_played
+from harness.scoring.statistics import TAIL, Interval, z_score
 from harness.store.plans import Plan
 from harness.store.store import Store
 from harness.store.summaries import RunSummary
@@ -39,6 +39,8 @@ class Confirmation(Result):
     finished: bool = True
     because: str | None = None
     """Why it is undecided whatever the scores were."""
+    subjects_needed: int | None = None
+    """How many held-out subjects would confirm such a gain, where these were too few."""
     unconfirmed: list[str] = field(default_factory=list)
     """What it could not show, in sentences."""
 
@@ -83,6 +85,7 @@ def look(plan: ConfirmPlan, contest: Contest, scores: RunScores) -> Look:
     """A gain is confirmed once it is beyond noise, and refuted once it is under half the claim.
 
     On held-out subjects the interval is across subjects, since the claim is then about others too.
+    If they are too few for either verdict, they are not replayed.
     """
     last, (rival, winner) = Look(Decision("playing", contest.stages[0], plan.runs)), plan.runs
     for stage in contest.stages:
@@ -95,18 +98,46 @@ def look(plan: ConfirmPlan, contest: Contest, scores: RunScores) -> Look:
         if ci and (ci[1] < 0 or ci[0] > plan.claim.gap / 2):
             verdict = "confirmed" if ci[1] < 0 else "refuted"
         last = Look(Decision("maximum", stage, plan.runs), verdict, stage, gaps, ci)
-        if verdict != "undecided":
+        has_all = plan.held_out and stage.subjects == contest.subjects
+        if verdict != "undecided" or (has_all and _is_hopeless(gaps, plan.claim, contest)):
             break
     return last
 
 
-def confirmation(plan: ConfirmPlan, store: Store) -> Confirmation:
-    """Where a confirmation stands, from its runs as they are on disk."""
+def _is_hopeless(gaps: Sample, claim: Claim, contest: Contest) -> bool:
+    """Whether the room for a rare kind of subject bars both verdicts, even after lucky rounds."""
+    below, above = gaps.unseen_subjects(last_tail(contest))
+    luck = z_score(HOPE) * gaps.error(across=True)
+    return gaps.mean - luck + above >= 0 and gaps.mean + luck - below <= claim.gap / 2
+
+
+def last_tail(contest: Contest) -> float:
+    """The risk that a confirmation takes at its last look, which is its most lenient."""
+    return contest.tail(contest.stages[-1], TAIL)
+
+
+def _looked(plan: ConfirmPlan, store: Store) -> tuple[list[RunSummary], Contest, Look]:
     runs = {name: run for name in plan.runs if (run := store.summary(name))}
     scores = {name: scores_of(runs[name]) if name in runs else {} for name in plan.runs}
     worst = max((run.header.edition.failure_score for run in runs.values()), default=0)
-    found = look(plan, Contest(plan.subjects, plan.most, worst), scores)
-    doubts = dict(_doubts(store, list(runs.values())))
+    contest = Contest(plan.subjects, plan.most, worst, any(map(shares_seeds, runs.values())))
+    return list(runs.values()), contest, look(plan, contest, scores)
+
+
+def confirmation_rule(plan: ConfirmPlan, store: Store) -> StoppingRule | None:
+    """The confirmation's last look at its two runs, if it has taken one."""
+    _, contest, found = _looked(plan, store)
+    if not (stage := found.stage):
+        return None
+    tail = contest.tail(stage, TAIL)
+    return StoppingRule("confirmation", stage, tail, contest.shares_seeds, plan.held_out)
+
+
+def confirmation(plan: ConfirmPlan, store: Store) -> Confirmation:
+    """Where a confirmation stands, from its runs as they are on disk."""
+    runs, contest, found = _looked(plan, store)
+    doubts = dict(_doubts(store, runs))
+    needed = _subjects_needed(plan, contest, found)
     return Confirmation(
         status="undecided" if doubts else found.verdict,
         difference=found.gaps.mean if found.gaps else None,
@@ -115,11 +146,12 @@ def confirmation(plan: ConfirmPlan, store: Store) -> Confirmation:
         claim=plan.claim,
         subjects=len(found.stage.subjects) if found.stage else 0,
         held_out=plan.held_out,
-        on_stand_in=any(run.on_stand_in for run in runs.values()),
+        on_stand_in=any(run.on_stand_in for run in runs),
         test_uses=uses_of(plan.subjects, store),
         finished=found.decision.status != "playing",
         because=next(iter(doubts), None),
-        unconfirmed=[*doubts.values(), *_limits(plan, found)],
+        subjects_needed=needed,
+        unconfirmed=[*doubts.values(), *_limits(plan, needed)],
     )
 
 
@@ -129,14 +161,28 @@ def uses_of(subjects: Collection[str], store: Store) -> int:
     return len({plan.runs for plan in plans if wanted & set(plan.subjects)})
 
 
-def _limits(plan: ConfirmPlan, found: Look) -> Iterator[str]:
+def _subjects_needed(plan: ConfirmPlan, contest: Contest, found: Look) -> int | None:
+    """For the gain that these rounds show, or for the one claimed if they show none."""
+    is_open = found.verdict == "undecided" and found.decision.status != "playing"
+    if not (plan.held_out and is_open and (gaps := found.gaps)):
+        return None
+    gain = gaps.mean if gaps.mean < -1e-9 else plan.claim.gap
+    needed = gaps.size_to_show(gain, last_tail(contest), across=True)
+    return needed if needed > len(plan.subjects) else None
+
+
+def _limits(plan: ConfirmPlan, needed: int | None) -> Iterator[str]:
     if not plan.held_out:
         yield "No subjects are in a `test` split, so the gain on other subjects is unconfirmed."
-    elif found.verdict == "confirmed" and found.gaps and (rare := found.gaps.undone_by_subjects()):
-        yield (
-            f"The held-out subjects are too few to rule out a rare kind of subject: losing on one "
-            f"in {rare} would undo this gain. About {3 * rare} of them would rule that out."
-        )
+    if needed:
+        yield too_few(len(plan.subjects), needed)
+
+
+def too_few(subjects: int, needed: int) -> str:
+    return (
+        f"Too few subjects are held out to confirm such a gain: about {needed:,} are needed, and "
+        f"the `test` split has {subjects:,}. Replaying them says nothing of other subjects."
+    )
 
 
 def _doubts(store: Store, runs: Sequence[RunSummary]) -> Iterator[tuple[str, str]]:

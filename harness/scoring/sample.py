@@ -3,7 +3,8 @@
 It is Welch's interval, widened wherever rounds of this game would mislead it:
 
 - A few rounds far from the rest, such as lost ones, stretch it on their side.
-- Some rare kind of round may not have come up at all, so it always leaves room for that.
+- Some rare kind of round may not have come up at all, so it always leaves room for that. A claim
+  about other subjects leaves room for a rare kind of subject, which no replay can rule out.
 - Where rounds of one number rise and fall together, each number counts as one observation.
 """
 
@@ -11,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from math import ceil
+from math import ceil, log, sqrt
 from statistics import fmean, harmonic_mean
 
 from harness.scoring.statistics import (
@@ -20,6 +21,8 @@ from harness.scoring.statistics import (
     Strata,
     skewness,
     standard_error,
+    stratified_mean,
+    t_score,
     welch_margin,
     z_score,
 )
@@ -57,6 +60,10 @@ class Resolution:
     """The gap that these rounds would have found four times in five."""
     more_rounds: int | None
     """Of each subject, to find the gap that they show as often. None if that gap is zero."""
+    more_subjects: int | None = None
+    """These take the place of rounds in a claim about other subjects."""
+    in_the_usual_round: bool = False
+    """Only the room for an unseen kind of round keeps the gap within noise."""
 
 
 @dataclass(frozen=True)
@@ -90,13 +97,14 @@ class Sample:
 
         The truth lies beyond each end with a chance of `tail`. None where too few rounds say.
         """
-        groupings = [self._strata(across)]
-        if self._by_subject[1:] and (self.shares_seeds or self._goes_by_number):
-            groupings.append([self._by_number])
-        if any(len(group) < 2 for strata in groupings for group in strata):
+        if not (seen := self._seen(tail, across)):
             return None
-        margins = [self._unseen(tail), *(_margins(strata, tail) for strata in groupings)]
-        return self.mean - max(m[0] for m in margins), self.mean + max(m[1] for m in margins)
+        below, above = map(max, seen, self._unseen(tail, self._observations(across)))
+        return self.mean - below, self.mean + above
+
+    def plain_interval(self) -> Interval | None:
+        """Deep20Bench's stratified Welch interval, which is widened for nothing."""
+        return stratified_mean(self._by_subject).ci
 
     def score_interval(self, *, across: bool = False) -> Interval | None:
         """The 95% interval of a mean score, cut to what a round can score."""
@@ -104,37 +112,84 @@ class Sample:
             return None
         return max(found[0], 0), min(found[1], sum(self.room))
 
-    @cached_property
-    def error(self) -> float:
-        """The standard error of the mean."""
-        return standard_error(self._strata(across=False))
+    def error(self, *, across: bool = False) -> float:
+        """The standard error of the mean. A single observation shows no spread, and gives 0."""
+        groupings = [self._strata(across)]
+        if self._goes_by_number:
+            groupings.append([self._by_number])
+        return max(map(standard_error, filter(_shows_spread, groupings)), default=0)
 
     def least_gap(self, tail: float, times: float) -> float:
         """The smallest mean of this sign that `times` as many rounds would tell from zero."""
-        unseen = self._unseen(tail, times)[self.mean < 0]
-        return max(z_score(tail) * self.error / times**0.5, unseen)
+        unseen = self._unseen(tail, times * self._observations(across=False))[self.mean < 0]
+        return max(z_score(tail) * self.error() / times**0.5, unseen)
 
-    def resolution(self, tail: float = TAIL) -> Resolution | None:
-        if not (found := self.interval(tail)):
-            return None
-        gap, played = abs(self.mean), min(map(len, self._by_subject))
-        luck = z_score(1 - _POWER) * self.error
-        detectable = (self.mean - found[0] if self.mean > 0 else found[1] - self.mean) + luck
-        # Means that cancel can leave a rounding error in place of zero.
-        if gap < 1e-9:
-            return Resolution(detectable, None)
-        rounds = played + 1
-        while self.least_gap(tail, times := rounds / played) + luck / times**0.5 > gap:
-            rounds = ceil(1.1 * rounds)
-        return Resolution(detectable, rounds - played)
+    def unseen_subjects(self, tail: float) -> Interval:
+        """The margins across subjects that would remain, however often these were replayed."""
+        return self._unseen(tail, len(self._by_subject))
 
-    def undone_by_subjects(self) -> int | None:
-        """A gain is undone if B loses on one subject in this many. None if that would have shown.
+    def fewest_subjects(self, tail: float) -> int:
+        """How many subjects it takes to tell this mean from zero, even if all of them agree."""
+        share = abs(self.mean) / self.room[self.mean < 0]
+        return max(2, ceil(log(2 * tail) / log(1 - share))) if share < 1 else 2
 
-        Among three times as many subjects, one such shows 19 times in 20.
+    def size_to_show(self, gap: float, tail: float = TAIL, *, across: bool = False) -> int:
+        """The rounds of each subject that would show a true gap four times in five.
+
+        A claim `across` subjects needs subjects instead, each with as many rounds as these.
         """
-        rare = ceil(self.room[1] / -self.mean)
-        return rare if len(self._by_subject) < 3 * rare else None
+        subjects, error, size = len(self._by_subject), self.error(across=across), 1
+
+        def shows(size: int) -> bool:
+            observations = size if across else size * subjects
+            if across or self._counts_numbers:
+                freedom = size - 1
+            else:
+                freedom = observations - subjects or subjects - 1
+            if not freedom:
+                return False
+            then = error * sqrt(self._size(across) / size)
+            margin = max(t_score(tail, freedom) * then, self._unseen(tail, observations)[gap < 0])
+            return margin + t_score(1 - _POWER, freedom) * then <= abs(gap)
+
+        while not shows(size):
+            size += 1 + size // 50
+        return size
+
+    def resolution(self, tail: float = TAIL, *, across: bool = False) -> Resolution | None:
+        found, seen = self.interval(tail, across=across), self._seen(tail, across)
+        if not (found and seen):
+            return None
+        margin = self.mean - found[0] if self.mean > 0 else found[1] - self.mean
+        detectable = margin + z_score(1 - _POWER) * self.error(across=across)
+        # Means that cancel can leave a rounding error in place of zero.
+        if abs(self.mean) < 1e-9:
+            return Resolution(detectable, None)
+        more = max(1, self.size_to_show(self.mean, tail, across=across) - self._size(across))
+        is_usual = seen[self.mean < 0] < abs(self.mean) <= margin
+        return Resolution(detectable, None if across else more, more if across else None, is_usual)
+
+    def _seen(self, tail: float, across: bool) -> Interval | None:
+        """The margins below and above that the rounds' own spread asks for."""
+        groupings = [self._strata(across)]
+        if self._counts_numbers:
+            groupings.append([self._by_number])
+        if not all(map(_shows_spread, groupings)):
+            return None
+        margins = [_margins(strata, tail) for strata in groupings]
+        return max(below for below, _ in margins), max(above for _, above in margins)
+
+    def _size(self, across: bool) -> int:
+        return len(self._by_subject) if across else min(map(len, self._by_subject))
+
+    def _observations(self, across: bool) -> float:
+        """Replaying a subject is no evidence about others."""
+        subjects = len(self._by_subject)
+        return subjects if across else subjects * harmonic_mean(map(len, self._by_subject))
+
+    @property
+    def _counts_numbers(self) -> bool:
+        return len(self._by_subject) > 1 and (self.shares_seeds or self._goes_by_number)
 
     def _strata(self, across: bool) -> Strata:
         """One round of a subject shows no spread, so that between subjects stands in for it."""
@@ -142,13 +197,12 @@ class Sample:
             return [[fmean(own) for own in self._by_subject]]
         return self._by_subject
 
-    def _unseen(self, tail: float, times: float = 1) -> Interval:
+    def _unseen(self, tail: float, observations: float) -> Interval:
         """How far the mean moves if extreme rounds are as common as they can be and not show.
 
         It can err on one side only, so it takes both tails.
         """
-        rounds = times * len(self._by_subject) * harmonic_mean(map(len, self._by_subject))
-        share = 1 - (2 * tail) ** (1 / rounds)
+        share = 1 - (2 * tail) ** (1 / observations)
         return share * self.room[0], share * self.room[1]
 
     @cached_property
@@ -171,16 +225,20 @@ class Sample:
 
     @cached_property
     def _goes_by_number(self) -> bool:
-        """Rounds of one number have one variation token. An F test tells whether that matters."""
+        """Whether rounds of one number rise and fall together, by an F test."""
         from scipy.special import fdtrc
 
         subjects, numbers = len(self._by_subject), len(self._by_number)
-        if numbers < 2:
+        if min(subjects, numbers) < 2:
             return False
         between = standard_error([self._by_number]) ** 2
         rest = (subjects * standard_error(self._by_subject) ** 2 - between) / (subjects - 1)
         freedom = numbers - 1, (numbers - 1) * (subjects - 1)
         return between > 1e-12 and (rest <= 0 or fdtrc(*freedom, between / rest) < _TOGETHER)
+
+
+def _shows_spread(strata: Strata) -> bool:
+    return all(len(group) > 1 for group in strata)
 
 
 def _margins(strata: Strata, tail: float) -> Interval:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from statistics import fmean
@@ -17,6 +17,11 @@ from harness.store.recording import add_costs
 from harness.store.summaries import RunSummary
 
 ON_STAND_IN = "on the stand-in"
+ACROSS_PANELS = "across panels"
+MAY_DISAGREE = {
+    ON_STAND_IN: "The panel may disagree.",
+    ACROSS_PANELS: "More than one panel ruled, and a single one may disagree.",
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ class RunScore:
     score: float | None
     ci: Interval | None
     """For more rounds of these same subjects. It is `ci_cautious`, except for rounds that were
-    imported or recorded with shared seeds, whose published figure stays."""
+    imported, whose published figure stays."""
     ci_official: Interval | None
     """By Deep20Bench's formula, which is too narrow where few rounds are lost."""
     ci_cautious: Interval | None
@@ -139,6 +144,15 @@ def rests_on(estimates: Iterable[str]) -> str:
     return " and ".join(SOURCES.get(name, f"{name} answers") for name in sorted(estimates))
 
 
+def hedge_of(runs: Collection[RunSummary]) -> str | None:
+    """The words that a lead among these runs must carry, unless one panel ruled for all."""
+    if any(run.on_stand_in for run in runs):
+        return ON_STAND_IN
+    panels = {frozenset(run.panels) for run in runs if run.panels}
+    has_guest = any("guest" in run.estimates for run in runs)
+    return ACROSS_PANELS if has_guest or len(panels) > 1 else None
+
+
 def score_run(run: RunSummary) -> RunScore:
     header, planned, rounds = run.header, run.planned, run.rounds.values()
     finished = [result.outcome for result in rounds if result.outcome]
@@ -167,7 +181,7 @@ def score_run(run: RunSummary) -> RunScore:
         rounds=len(finished),
         planned=len(planned),
         score=estimate.value if estimate else None,
-        ci=official if official and run.shares_seeds else cautious,
+        ci=official if official and header.origin else cautious,
         ci_official=official,
         ci_cautious=cautious,
         ci_across_subjects=sample.score_interval(across=True) if sample else None,

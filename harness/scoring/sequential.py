@@ -19,12 +19,23 @@ _GROWTH = 1.4
 _FALSE_WINNERS = 0.05
 _DROP_TAIL = 0.005
 """This is looser than the test for a winner, because dropping one variant crowns no other."""
-_HOPE = 0.01
+HOPE = 0.01
 """A sweep is hopeless once no variant has this chance of winning by its last stage."""
 
 RunScores = Mapping[str, Scores]
 """The finished rounds' scores, by run."""
 Status = Literal["playing", "decided", "hopeless", "maximum"]
+
+
+@dataclass(frozen=True)
+class StoppingRule:
+    """How an experiment judged the gap between two of its runs. No other interval is honest."""
+
+    by: Literal["sweep", "confirmation"]
+    stage: Plan
+    tail: float
+    shares_seeds: bool
+    across: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,6 +99,11 @@ class Contest:
         first, second = ({key: scores[key] for key in keys} for scores in (a, b))
         return Sample.of_gaps(first, second, self.worst, self.shares_seeds)
 
+    def tail_between(self, stage: Plan, runs: int, *, baseline: bool = False) -> float:
+        """The risk that a sweep of so many runs takes on one gap. A baseline gets a single look."""
+        risk = _FALSE_WINNERS / runs
+        return risk if baseline else self.tail(stage, risk)
+
     def decide(self, scores: RunScores, baseline: str | None = None) -> Decision:
         """What to play next, or how the sweep ended.
 
@@ -105,6 +121,11 @@ class Contest:
                 break
         return decision
 
+    def baseline_stage(self, scores: RunScores, baseline: str) -> Plan:
+        """The rounds on which variants meet a baseline: as many as it has played."""
+        plans = (self.stage(len(self.subjects), n) for n in range(self.most, 0, -1))
+        return next((p for p in plans if has_played(scores, [baseline], p)), self.stages[0])
+
     def _decide_against(self, scores: RunScores, baseline: str) -> Decision:
         """One of the runs is a baseline, which cannot be played further.
 
@@ -112,8 +133,7 @@ class Contest:
         look, on its rounds. A winner must pass both tests, so false winners are no more frequent.
         """
         variants = {name: own for name, own in scores.items() if name != baseline}
-        plans = (self.stage(len(self.subjects), n) for n in range(self.most, 0, -1))
-        shared = next((p for p in plans if has_played(scores, [baseline], p)), self.stages[0])
+        shared = self.baseline_stage(scores, baseline)
         among = Decision("decided", shared, tuple(variants))
         among = self.decide(variants) if len(variants) > 1 else among
         if among.status == "playing":
@@ -121,7 +141,8 @@ class Contest:
         if not has_played(scores, (*among.level, baseline), shared):
             return replace(among, status="playing", stage=shared)
         met = dict.fromkeys((*among.level, baseline), shared)
-        among, tail = replace(among, reached={**met, **among.reached}), _FALSE_WINNERS / len(scores)
+        among = replace(among, reached={**met, **among.reached})
+        tail = self.tail_between(shared, len(scores), baseline=True)
         best = self.gaps(scores[baseline], scores[among.level[0]], shared)
         if _is_gain(best, tail):
             return among
@@ -133,8 +154,8 @@ class Contest:
         return Decision("maximum", shared, level, among.reached, best.resolution(tail))
 
     def _look(self, scores: RunScores, before: Decision) -> Decision:
-        stage, risk = before.stage, _FALSE_WINNERS / len(scores)
-        keys, tail = stage.rounds, self.tail(stage, risk)
+        stage = before.stage
+        keys, tail = stage.rounds, self.tail_between(stage, len(scores))
         # Totals are exact, so equal variants tie, and the one that was given first then leads.
         leader, *rivals = sorted(before.level, key=lambda n: sum(scores[n][key] for key in keys))
         leads = {name: self.gaps(scores[name], scores[leader], stage) for name in rivals}
@@ -147,14 +168,14 @@ class Contest:
             return Decision("decided", stage, level, reached)
         status: Status = "maximum"
         if stage != self.stages[-1]:
-            status = "playing" if self._has_hope(leads[level[1]], risk) else "hopeless"
+            status = "playing" if self._has_hope(leads[level[1]], len(scores)) else "hopeless"
         return Decision(status, stage, level, reached, leads[level[1]].resolution(tail))
 
-    def _has_hope(self, lead: Sample, risk: float) -> bool:
+    def _has_hope(self, lead: Sample, runs: int) -> bool:
         """Whether luck in the rounds that are left could part the best two by the last look."""
         done = len(lead.values) / (len(self.subjects) * self.most)
-        lucky = abs(lead.mean) + z_score(_HOPE) * lead.error * sqrt(1 - done)
-        return lucky > lead.least_gap(self.tail(self.stages[-1], risk), 1 / done)
+        lucky = abs(lead.mean) + z_score(HOPE) * lead.error() * sqrt(1 - done)
+        return lucky > lead.least_gap(self.tail_between(self.stages[-1], runs), 1 / done)
 
 
 def has_played(scores: RunScores, names: Sequence[str], stage: Plan) -> bool:

@@ -11,11 +11,12 @@ from harness.phrases import one_line, plural, span
 from harness.results import Block, Line, Table
 from harness.scoring.comparison import Undecided
 from harness.scoring.sample import Sample, scores_of, shares_seeds
-from harness.scoring.scores import ON_STAND_IN, cut_at
-from harness.scoring.sequential import Contest, Status
+from harness.scoring.scores import MAY_DISAGREE, ON_STAND_IN, cut_at, hedge_of
+from harness.scoring.sequential import Contest, RunScores, Status, StoppingRule, has_played
 from harness.scoring.statistics import Interval
 from harness.store.plans import Plan
 from harness.store.store import Store
+from harness.store.summaries import RunSummary
 from harness.store.sweeps import SweepPlan
 
 State = Literal["winner", "level", "dropped"]
@@ -59,6 +60,8 @@ class Standings:
     most: int
     cap: int | None
     on_stand_in: bool
+    hedge: str | None
+    """Such as "on the stand-in", where a lead is not one panel's verdict."""
     gap: float | None
     """The first variant's score minus the second's, on the rounds that both were judged on."""
     undecided: Undecided | None
@@ -69,9 +72,10 @@ class Standings:
         if self.winner is not None:
             label, by = self.variants[0].label, f"by {abs(self.gap or 0):.2f} questions"
             if self.variants[0].baseline:
-                return f"No variant beats the baseline, which is ahead {by}."
-            if self.on_stand_in:
-                return f"{label} leads {ON_STAND_IN}, {by}. The panel may disagree."
+                doubt = f" {MAY_DISAGREE[self.hedge]}" if self.hedge else ""
+                return f"No variant beats the baseline, which is ahead {by}.{doubt}"
+            if self.hedge:
+                return f"{label} leads {self.hedge}, {by}. {MAY_DISAGREE[self.hedge]}"
             return f"The winner on these subjects is {label}. It is ahead {by}."
         level = "; ".join(one.label for one in self.variants if one.state == "level")
         rounds = f"{plural(self.most, 'round')} of each subject"
@@ -89,7 +93,7 @@ class Standings:
                 "unfinished" if one.score is None else f"{'≈' * one.estimate}{one.score:.2f}",
                 span(one.ci),
                 f"{one.subjects} × {one.rounds}",
-                "leads" if one.state == "winner" and self.on_stand_in else one.state,
+                "leads" if one.state == "winner" and self.hedge else one.state,
             )
             for one in self.variants
         ]
@@ -99,21 +103,43 @@ class Standings:
         yield Line(self.verdict, "strong")
         if self.undecided:
             yield str(self.undecided)
-            yield "A sweep looks many times, so it asks for more evidence than `compare` does."
         if self.on_stand_in and any(one.baseline and not one.estimate for one in self.variants):
             yield Line("The baseline never met the stand-in, whose mistakes cost turns.", "caution")
         if self.cap:
             yield f"Rounds were ended at turn {self.cap}, so full rounds would score higher."
 
 
+def _contested(plan: SweepPlan, store: Store) -> tuple[dict[str, RunSummary], RunScores, Contest]:
+    names = [*plan.variants, *filter(None, [plan.against])]
+    runs = {name: cut_at(run, plan.cap) for name in names if (run := store.summary(name))}
+    scores = {name: scores_of(runs[name]) if name in runs else {} for name in names}
+    worst = max((run.header.edition.failure_score for run in runs.values()), default=0)
+    shared = any(map(shares_seeds, runs.values()))
+    return runs, scores, Contest(plan.subjects, plan.most, worst, shared)
+
+
+def sweep_rule(plan: SweepPlan, store: Store, a: str, b: str) -> StoppingRule | None:
+    """The sweep's last look at two of its runs, if it has taken one."""
+    _, scores, contest = _contested(plan, store)
+    decision = contest.decide(scores, plan.against)
+    stage = _shared_stage(decision.reached.get(a), decision.reached.get(b))
+    if plan.against in (a, b):
+        met = contest.baseline_stage(scores, plan.against)
+        stage = met if has_played(scores, (a, b), met) else stage
+        runs, is_baseline = len(scores), True
+    else:
+        runs, is_baseline = len(plan.variants), False
+    if not (stage and has_played(scores, (a, b), stage)):
+        return None
+    tail = contest.tail_between(stage, runs, baseline=is_baseline)
+    return StoppingRule("sweep", stage, tail, contest.shares_seeds)
+
+
 def standings(plan: SweepPlan, store: Store) -> Standings:
     params = dict(plan.variants)
     if plan.against:
         params[plan.against] = {"against": plan.against}
-    runs = {name: cut_at(run, plan.cap) for name in params if (run := store.summary(name))}
-    scores = {name: scores_of(runs[name]) if name in runs else {} for name in params}
-    worst = max((run.header.edition.failure_score for run in runs.values()), default=0)
-    contest = Contest(plan.subjects, plan.most, worst, any(map(shares_seeds, runs.values())))
+    runs, scores, contest = _contested(plan, store)
     decision = contest.decide(scores, plan.against)
     reached = decision.reached
 
@@ -143,7 +169,8 @@ def standings(plan: SweepPlan, store: Store) -> Standings:
     both = _shared_stage(reached.get(best), reached.get(second))
     undecided = None
     if could := decision.resolution:
-        undecided = Undecided.of(could, [runs[best], runs[second]], len(plan.subjects))
+        pair = [runs[best], runs[second]]
+        undecided = Undecided.of(could, pair, len(plan.subjects), variants[0].label)
     headers = [runs[name].header for name in plan.variants if name in runs]
     return Standings(
         sweep=plan.name,
@@ -157,6 +184,7 @@ def standings(plan: SweepPlan, store: Store) -> Standings:
         most=plan.most,
         cap=plan.cap,
         on_stand_in=any(run.on_stand_in for run in runs.values()),
+        hedge=hedge_of(runs.values()),
         gap=contest.gaps(scores[second], scores[best], both).mean if both else None,
         undecided=undecided,
     )

@@ -43,14 +43,19 @@ def z_score(tail: float) -> float:
     return NormalDist().inv_cdf(1 - tail)
 
 
-def welch_margin(strata: Strata, tail: float) -> float:
+def t_score(tail: float, freedom: float) -> float:
+    """What a value of Student's t exceeds with a chance of `tail`."""
     from scipy.special import stdtrit  # It is slow to import, and replay never needs it.
 
+    return float(stdtrit(freedom, 1 - tail))
+
+
+def welch_margin(strata: Strata, tail: float) -> float:
     shares = _shares(strata)
     if not (variance := fsum(shares)):
         return 0
     parts = (share**2 / (len(group) - 1) for share, group in zip(shares, strata, strict=True))
-    return float(stdtrit(variance**2 / fsum(parts), 1 - tail)) * sqrt(variance)
+    return t_score(tail, variance**2 / fsum(parts)) * sqrt(variance)
 
 
 def standard_error(strata: Strata) -> float:

@@ -114,8 +114,8 @@ def test_a_guesser_that_is_the_stand_ins_model_is_pointed_out(live, provider, wo
 def test_few_held_out_subjects_leave_a_rare_kind_of_subject_open(live, provider, data):
     World(live, provider, data, subjects=21, limit=20)
     found = live.json(*SWEEP, "--param", "waste=3,0", "--confirm")["confirmation"]
-    assert (found["status"], found["subjects"]) == ("confirmed", 7)
-    assert "too few to rule out a rare kind of subject" in found["unconfirmed"][0]
+    assert (found["status"], found["subjects"]) == ("undecided", 7)
+    assert f"about {found['subjects_needed']} are needed" in found["unconfirmed"][0]
 
 
 def test_another_editions_test_subjects_are_left_alone(starter):

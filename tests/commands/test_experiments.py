@@ -25,6 +25,7 @@ def test_compare_agrees_with_a_calculation_from_the_official_files(published_onc
     expected = stats.t.interval(0.95, freedom, gaps.mean(), parts.sum() ** 0.5)
     result = published_once.json("compare", LUNA, OPUS)
     assert result["difference"] == pytest.approx(gaps.mean())
+    assert result["ci_official"] == pytest.approx(expected)
     assert expected[0] - 0.5 < result["ci"][0] <= expected[0]
     assert expected[1] <= result["ci"][1] < expected[1] + 0.5
     assert (result["within_noise"], len(result["subjects"])) == (False, 7)
@@ -37,7 +38,7 @@ def test_compare_says_which_claim_each_interval_supports_and_splits_the_gap(publ
     runs = "Claude Fable 5 (high)", "Mistral Medium 3.5 (high)"
     text = published_once.text("compare", *runs)
     assert "B - A is +8.00 (95% interval +4.27 to +11.73)." in text
-    assert "For other subjects like these, the gap is +0.95 to +15.05" in text
+    assert "For other subjects like these, the gap is -5.56 to +18.77" in text
     assert "parts at turn" not in text
     parts = {one["part"]: one for one in published_once.json("compare", *runs)["parts"]}
     assert sum(one["difference"] for one in parts.values()) == pytest.approx(8)

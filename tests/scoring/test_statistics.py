@@ -38,8 +38,9 @@ def test_where_gaps_are_plain_the_intervals_are_welchs_and_students():
     gaps = [[shift + gap for gap in (-20, -9, 0, 9, 20)] for shift in range(0, 35, 5)]
     gaps = [row[n % 5 :] + row[: n % 5] for n, row in enumerate(gaps)]
     assert sample(gaps).interval() == pytest.approx(stratified_mean(gaps).ci)
-    across = stats.ttest_1samp(range(0, 35, 5), 0).confidence_interval()
-    assert sample(gaps).interval(across=True) == pytest.approx(tuple(across))
+    across = stats.ttest_1samp([*range(0, 35, 5)] * 20, 0).confidence_interval()
+    means = [[mean] for mean in range(0, 35, 5)] * 20
+    assert sample(means).interval(across=True) == pytest.approx(tuple(across))
 
 
 def test_one_round_of_each_subject_gives_an_interval_and_one_round_none():

@@ -53,7 +53,10 @@ def question(subject: Subject, nearest: Sequence[RecordedRuling], action: Action
         # The name has passed. Asked about all of a right guess, a small model rejects its wording.
         asked = f"The name is right. Is the part after | true of the subject ({subject.name})?"
     else:
-        asked = f"Is this guess the subject ({subject.name})?"
+        asked = (
+            "Judge the name alone. "
+            f"Is it a synonym or another name of the subject ({subject.name})?"
+        )
     return "\n".join([*lines, f"{asked} {_line(action)}"])
 
 
