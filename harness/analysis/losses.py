@@ -15,7 +15,7 @@ KINDS = {
     "known": "repeated questions, and others whose answers were already known",
     "malformed": "malformed replies, with the penalty of any round that they ended",
     "junk": "junk questions, which ask nothing",
-    "wrong_guess": "wrong guesses",
+    "wrong_guess": "rejected guesses",
     "dead_end": f"narrow questions: NOs after {DEAD_END - 1} in a row, beyond what even odds give",
     "penalty": "penalties for lost rounds, or for moves that got no answer",
 }
@@ -41,8 +41,12 @@ class Loss:
     """From the rounds that have most."""
 
     @property
+    def title(self) -> str:
+        return KINDS[self.kind]
+
+    @property
     def sentence(self) -> str:
-        return f"{self.turns:.2f} turns a round went on {KINDS[self.kind]}"
+        return f"{self.turns:.2f} turns a round went on {self.title}"
 
 
 def losses(rounds: Iterable[tuple[Round, Account, float]]) -> list[Loss]:
@@ -78,5 +82,5 @@ def _lost_in(played: Round, account: Account) -> Iterator[tuple[str, int, Mark]]
 def _example(played: Round, mark: Mark) -> Example:
     turn = played.turns[mark.turn - 1]
     said = f"Guess: {turn.action.name} -> {turn.answer}" if isinstance(turn.action, Guess) else turn
-    note = f"  [{mark}]" if mark.after else ""
+    note = f"  [{mark}]" if mark.after or mark.blames_panel else ""
     return Example(f"{played.name}#{mark.turn}", one_line(said) + note)

@@ -1,6 +1,6 @@
 """The one account of a round. Each counted turn has one part, so the parts add up to the score."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -26,7 +26,7 @@ PARTS: dict[Part, str] = {
     "known": "Already known",
     "junk": "Junk question",
     "malformed": "Malformed reply",
-    "wrong_guess": "Wrong guess",
+    "wrong_guess": "Rejected guess",
     "repeated_guess": "Repeated guess",
     "penalty": "Penalty",
 }
@@ -40,7 +40,7 @@ PATTERNS: dict[Pattern, str] = {
 DEAD_END = 5
 """This many NOs to new questions with no YES between them. Even odds give that once in 32."""
 LISTING = 3
-"""This many wrong guesses with no question between them."""
+"""This many rejected guesses with no question between them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,12 +53,16 @@ class Mark:
     after: tuple[int, ...] = ()
     """The earlier turns that it repeats, or that its answer follows from."""
     patterns: tuple[Pattern, ...] = ()
+    blames_panel: bool = False
+    """The turn is a guess that the panel misjudged, or comes after one of the panel's mistakes."""
 
     def __str__(self) -> str:
         """What the move and its answer do not already show. For most turns that is nothing."""
         said = [PARTS[self.part]] if self.part and self.part not in NEW.values() else []
         if self.after:
             said[0] += f" (see turn{'s' * (len(self.after) > 1)} {some(map(str, self.after))})"
+        if said and self.blames_panel and "misled" not in self.patterns:
+            said.append("by the panel's mistake")
         return ", ".join([*said, *(PATTERNS[one] for one in self.patterns)]).lower()
 
 
@@ -77,6 +81,12 @@ class Account:
         # A turn that `Env` replaced for want of an answer is not kept, so it is a penalty too.
         penalty = 0 if is_cut or self.score is None else self.score - len(spent)
         return {part: spent.count(part) for part in PARTS} | {"penalty": penalty}
+
+    def blamed_parts(self) -> dict[Part, int]:
+        """How much of each part may be the panel's doing, and not the Guesser's."""
+        blamed = [mark.part for mark in self.marks if mark.blames_panel]
+        penalty = self.parts()["penalty"] if blamed else 0
+        return {part: blamed.count(part) for part in PARTS} | {"penalty": penalty}
 
 
 class Knowledge:
@@ -121,8 +131,18 @@ class Knowledge:
                     self._dated.append(Fact(when, answer == "YES", turn))
 
 
+def mistaken_turns(played: Round, verdict: Callable[[Action, Answer], str | None]) -> list[int]:
+    """The turns with a wrong answer, or with a needless UNKNOWN that ended the round on a guess."""
+    return [
+        turn
+        for turn, action, ruling in played.ruled()
+        if (found := verdict(action, ruling.answer)) == "wrong"
+        or (found == "needless_unknown" and isinstance(action, Guess))
+    ]
+
+
 def account_of(played: Round, wrong: Collection[int] = ()) -> Account:
-    """`wrong` holds the turns whose answers a golden calls wrong. They change no part."""
+    """`wrong` holds the round's `mistaken_turns`. They change no turn's part."""
     score = points(played.header.edition, played.end.outcome) if played.end else None
     return Account(list(_marks(played, wrong)), score, len(played.replies))
 
@@ -130,8 +150,10 @@ def account_of(played: Round, wrong: Collection[int] = ()) -> Account:
 def _marks(played: Round, wrong: Collection[int]) -> Iterator[Mark]:
     known, count, noes, names = Knowledge(played.header.subject), 0, 0, 0
     for turn in played.turns:
+        misled = any(earlier < turn.turn for earlier in wrong)
+        blames_panel = misled or (turn.turn in wrong and isinstance(turn.action, Guess))
         if turn.count == count:
-            yield Mark(turn.turn, None)
+            yield Mark(turn.turn, None, blames_panel=blames_panel)
             continue
         part, after = known.part_of(turn.action, turn.answer)
         known.add(turn.turn, turn.action, turn.answer)
@@ -141,9 +163,10 @@ def _marks(played: Round, wrong: Collection[int]) -> Iterator[Mark]:
         holds: dict[Pattern, bool] = {
             "dead_end": part == "no" and noes >= DEAD_END,
             "listing": isinstance(turn.action, Guess) and names >= LISTING,
-            "misled": any(earlier < turn.turn for earlier in wrong),
+            "misled": misled,
         }
-        yield Mark(turn.turn, part, after, tuple(one for one in holds if holds[one]))
+        patterns = tuple(pattern for pattern in holds if holds[pattern])
+        yield Mark(turn.turn, part, after, patterns, blames_panel)
 
 
 def bracketed(marks: Iterable[Mark]) -> dict[int, str]:

@@ -1,7 +1,6 @@
 """The accounts of a run's rounds, from the index where it has them."""
 
 from harness.analysis.parts import Account, Part, account_of
-from harness.analysis.spending import Spending, spending_of
 from harness.store.plans import RoundKey
 from harness.store.store import Store
 
@@ -23,10 +22,6 @@ def parts_by_round(
         for key, one in accounts(store, run).items()
         if one.score is not None or (cap and one.replies > cap)
     }
-
-
-def spending(store: Store, run: str) -> Spending:
-    return store.derived(spending_of, run)
 
 
 def _accounts(store: Store, run: str, subject: str) -> dict[int, Account]:

@@ -30,6 +30,8 @@ class Spending:
 
     parts: dict[Part, float]
     """They add up to the score, or to its lower bound."""
+    blamed_on_panel: dict[Part, float]
+    """How much of each part fell on a misjudged guess, or after a mistake of the panel's."""
     subjects: dict[str, dict[Part, float]]
     patterns: dict[Pattern, float]
     losses: list[Loss]
@@ -38,6 +40,15 @@ class Spending:
     first_guess_right: int
     for_a_turn: ForATurn
 
+    @property
+    def panel_warning(self) -> str | None:
+        if not (turns := fsum(self.blamed_on_panel.values())):
+            return None
+        return (
+            f"{turns:.2f} turns a round came after an answer that a golden calls wrong, or were "
+            "right guesses that were refused. These may be the panel's fault, not the Guesser's."
+        )
+
 
 def spending_of(
     store: Store,
@@ -45,7 +56,7 @@ def spending_of(
     subjects: Collection[str] = (),
     wrong: Callable[[Round], Collection[int]] = lambda _: (),
 ) -> Spending:
-    """Of these subjects, or of all. `wrong` gives the turns that a golden calls wrong."""
+    """Of these subjects, or of all. `wrong` gives a round's `mistaken_turns`."""
     run = store.summary(name)
     planned = Counter(s for s, _ in (run.planned if run else ()) if not subjects or s in subjects)
     begun = [
@@ -61,8 +72,12 @@ def spending_of(
         for played in begun
     ]
     sums = {subject: Counter[Part]() for subject in planned}
+    blamed = dict.fromkeys(PARTS, 0.0)
     for played, account, _ in rounds:
-        sums[played.header.subject_id].update(account.parts())
+        subject = played.header.subject_id
+        sums[subject].update(account.parts())
+        for part, count in account.blamed_parts().items():
+            blamed[part] += count / planned[subject] / len(planned)
     means = {s: {part: own[part] / planned[s] for part in PARTS} for s, own in sums.items()}
     firsts = [
         next((turn.answer for turn in played.turns if isinstance(turn.action, Guess)), None)
@@ -70,6 +85,7 @@ def spending_of(
     ]
     return Spending(
         parts={part: fsum(own[part] / len(means) for own in means.values()) for part in PARTS},
+        blamed_on_panel=blamed,
         subjects=means,
         patterns={
             pattern: fsum(w for _, own, w in rounds for one in own.marks if pattern in one.patterns)

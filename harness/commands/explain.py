@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness import files
-from harness.analysis.parts import PARTS, PATTERNS, Part
+from harness.analysis.parts import PARTS, PATTERNS, Part, mistaken_turns
 from harness.analysis.spending import Spending, spending_of
 from harness.commands.arguments import public
 from harness.engine.limits import Limits
 from harness.errors import FileError, HarnessError, Problem
+from harness.game.records import Action, Answer
 from harness.phrases import BOUNDS, NO_RUNS, dollars, percent, plural, points
 from harness.results import Block, Line, Result, Table, Verbatim
 from harness.scoring.leaderboard import all_scores, part_scored
@@ -98,16 +99,14 @@ class Explanation(Result):
             if run.score is None:
                 yield Line(
                     f"{run.run} is unfinished: {run.rounds:,} of {plural(run.planned, 'round')} "
-                    "ended. Its parts cover the turns so far, and add up to its lower bound.",
+                    "ended. Its parts cover the turns so far, and add up to its lower bound. "
+                    "Its patterns and losses are averaged over only the rounds that have begun.",
                     "caution",
                 )
             elif run.estimate and run.unranked:
                 yield Line(f"{run.run} is unranked: {run.unranked}.", "caution")
-            if misled := run.patterns["misled"]:
-                yield (
-                    f"In {run.run}, {misled:.2f} turns a round followed an answer that a golden "
-                    "calls wrong, so some losses may be the panel's. See `harness audit`."
-                )
+            if run.panel_warning:
+                yield f"In {run.run}, {run.panel_warning} See `harness audit`."
         yield from [BOUNDS] * any(run.score is None for run in self.runs)
 
 
@@ -147,7 +146,7 @@ def explain(
 ) -> Explanation:
     """Split the scores of the named runs, or of all, by what their turns were spent on.
 
-    With `stand_in`, that model also judges whether each wrong guess ignored an earlier answer.
+    With `stand_in`, that model also judges whether each rejected guess ignored an earlier answer.
     """
     store, names = workspace.store(), set(map(workspace.run, runs))
     board = all_scores(workspace, store, hidden=bool(names))
@@ -218,12 +217,10 @@ def _spending(
     goldens = _goldens(store.root, *labels)
 
     def wrong(played: Round) -> list[int]:
-        subject = played.header.subject_id
-        return [
-            turn
-            for turn, action, ruling in played.ruled()
-            if (golden := goldens.expect(subject, action))
-            and golden.verdict(ruling.answer) == "wrong"
-        ]
+        def verdict(action: Action, answer: Answer) -> str | None:
+            expected = goldens.expect(played.header.subject_id, action)
+            return expected.verdict(answer) if expected else None
+
+        return mistaken_turns(played, verdict)
 
     return spending_of(store, run, subjects, wrong)

@@ -1,4 +1,4 @@
-"""Wrong guesses that a round's earlier answers had ruled out, as a stand-in judges them."""
+"""Rejected guesses that a round's earlier answers had ruled out, as a stand-in judges them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -50,7 +50,7 @@ class Contradiction:
 class Contradicted:
     run: str
     guesses: int
-    """Wrong guesses that came after a YES or a NO."""
+    """Rejected guesses that came after a YES or a NO."""
     judged: int
     found: list[Contradiction]
 
@@ -67,7 +67,7 @@ class Contradictions(Spent):
     def blocks(self) -> Iterator[Block]:
         yield Line(f"Contradictions: a judgement by {self.model}, which may be wrong", "strong")
         for run in self.runs:
-            judged = plural(run.judged, "wrong guess", "wrong guesses")
+            judged = plural(run.judged, "rejected guess", "rejected guesses")
             left = f" {run.guesses - run.judged:,} more were not judged." * (
                 run.judged < run.guesses
             )

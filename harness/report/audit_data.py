@@ -10,7 +10,7 @@ from harness.audit.audited import Audited, Finding
 from harness.audit.facts import Facts
 from harness.audit.filters import Filters
 from harness.audit.sampling import draw_label, labelled_question
-from harness.game.records import ANSWERS
+from harness.game.records import ANSWERS, Guess, action_from
 from harness.report.folder import Folder
 from harness.report.names import question_id
 from harness.store.quote_checks import QuoteCheck
@@ -53,9 +53,16 @@ def write_audit(facts: Facts, audited: Audited, out: Folder) -> None:
     remarks = {"goldens": list(_goldens(facts)), "disputes": _disputes(facts)}
     out.write_data("remarks", remarks | {"suspects": suspects[:_FLAGGED], "opinions": opinions})
     faults = list(_faults(audited, rulings))
-    out.write_data("audit", {"tallies": tallies, "faults": faults, "queue": suspects})
+    cards = {"faults": list(map(_identified, faults)), "queue": list(map(_identified, suspects))}
+    out.write_data("audit", {"tallies": tallies, **cards})
     out.write_data("quotes", list(_quotes(facts)))
     out.write_data("sample", _sample(facts))
+
+
+def _identified(ruling: dict[str, object]) -> dict[str, object]:
+    """The ruling with its question's id, by which the page gathers rulings onto one card."""
+    action = action_from(str(ruling["text"]))
+    return {**ruling, "id": question_id(action), "guess": isinstance(action, Guess)}
 
 
 def _faults(audited: Audited, rulings: dict[str, dict[str, object]]) -> Iterator[dict[str, object]]:
@@ -118,9 +125,18 @@ def _sample(facts: Facts) -> dict[str, object]:
     population, subjects = facts.population(Filters()), facts.workspace.subjects
     drawn = population.draw(_SEED, max(SAMPLE_SIZES))
     done = {labelled_question(golden) for golden in facts.goldens.all if golden.random}
+    wordings = [population.wordings[key] for key in drawn]
     sizes = {str(size): min(size, len(drawn)) for size in SAMPLE_SIZES}
     return {
-        "questions": [(one[0], population.wordings[one], one in done) for one in drawn],
+        "questions": [
+            {
+                "subject": key[0],
+                "text": text,
+                "id": question_id(action_from(text)),
+                "done": key in done,
+            }
+            for key, text in zip(drawn, wordings, strict=True)
+        ],
         "about": [(s, subjects[s].description) for s in sorted(dict(drawn)) if s in subjects],
         "draws": {
             name: [draw_label(_SEED, place + 1, size, Filters()) for place in range(size)]

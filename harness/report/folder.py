@@ -1,6 +1,7 @@
 """Where a report's files go. Only an earlier report is ever replaced."""
 
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,15 +12,20 @@ from harness.errors import FileError
 
 SIGNATURE = b'<meta name="generator" content="deep20-harness">'
 _MARKER = ".harness-report"
+_SUFFIXES = ".html", ".js", ".css"
 
 
 class Folder:
-    """A first page, and beside it one folder for all the rest."""
+    """A first page, and beside it one folder for all the rest.
+
+    Every file but a page is named by its content, so no cache can give a page another's data.
+    """
 
     def __init__(self, out: Path) -> None:
         self.index = out if out.suffix.lower() in (".html", ".htm") else out / "index.html"
         self.rest = self.index.with_name(f"{self.index.stem}_files")
         self._current: set[str] = set()
+        self._versions: dict[str, str] = {}
 
     def claim(self) -> None:
         remedy = "is not from an earlier report. Move it, or name another place with --out."
@@ -36,12 +42,26 @@ class Folder:
         """Remove the files of what is gone. It comes last, so that a failure loses no page."""
         for path in list(self.rest.rglob("*")):
             name = path.relative_to(self.rest).as_posix()
-            if path.suffix in (".html", ".js") and name not in self._current and path.is_file():
+            if path.suffix in _SUFFIXES and name not in self._current and path.is_file():
                 files.remove(path, below=self.rest)
 
     def write_data(self, name: str, value: object) -> None:
         """Data goes in a script, because a page on disk may not fetch. See `load` in common.js."""
-        self.write(f"data/{name}.js", b"loaded(%s);\n" % orjson.dumps([name, value]))
+        script = b"loaded(%s);\n" % orjson.dumps([name, value])
+        version = self._versions[name] = _version(script)
+        self.write(f"data/{name}.{version}.js", script)
+
+    def write_versions(self) -> str:
+        """Write the list of the data files' versions, and return the version of that list."""
+        self.write_data("versions", sorted(self._versions.items()))
+        return self._versions["versions"]
+
+    def write_asset(self, source: Path) -> str:
+        """Copy a script or a style sheet, and return its new name."""
+        content = source.read_bytes()
+        name = f"{source.stem}.{_version(content)}{source.suffix}"
+        self.write(name, content)
+        return name
 
     def write(self, page: str | None, data: bytes) -> None:
         """A file that holds this already is left alone, so that a new run rewrites little."""
@@ -57,3 +77,7 @@ class Folder:
         if page is None:
             return {"home": quote(self.index.name), "base": f"{quote(self.rest.name)}/"}
         return {"home": f"../{quote(self.index.name)}", "base": ""}
+
+
+def _version(content: bytes) -> str:
+    return sha256(content).hexdigest()[:10]

@@ -11,11 +11,13 @@ from markupsafe import Markup
 from harness import phrases
 from harness.analysis.parts import PARTS
 from harness.audit.retests import words
+from harness.game.canon import digest
 from harness.game.records import action_from
 from harness.report import charts, glossary
 from harness.report.names import question_id
 from harness.results import RunId, SubjectId, Table, Verbatim
-from harness.scoring.leaderboard import caveats, cost_table
+from harness.scoring.doubts import doubts_about, runs_by_doubt
+from harness.scoring.leaderboard import cost_table
 from harness.store.optimizations import best_of
 
 
@@ -65,7 +67,9 @@ def _templates() -> Environment:
         "charts": charts,
         "glossary": glossary,
         "retest_words": words,
-        "caveats": caveats,
+        "doubts_about": doubts_about,
+        "runs_by_doubt": runs_by_doubt,
+        "digest": digest,
         "cost_table": cost_table,
         "best_of": best_of,
         "PARTS": PARTS,

@@ -6,44 +6,62 @@ in files that a page loads when it shows them.
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 import orjson
 
 from harness import phrases, progress
+from harness.analysis.spending import Spending, spending_of
 from harness.answers.goldens import Expected
 from harness.audit.facts import Facts
 from harness.game import replies
 from harness.game.records import Action, Guess, Reply, Ruling, Turn, spelled
 from harness.report.folder import Folder
 from harness.report.names import Names, question_id
-from harness.report.transcript import Transcript, reuse_in_words
+from harness.report.transcript import Transcript, mistakes_in, reuse_in_words
 from harness.store.lines import LogHeader, RoundHeader
+from harness.store.recording import Recording
 from harness.store.store import Store
 
 _ROUNDS_IN_A_FILE = 25
 """A file for each round or subject would make a report of many subjects slow to write and copy."""
+TURN_FIELDS = (
+    *("n", "text", "id", "answer", "guess", "estimated", "match", "panel"),
+    *("part", "note", "blamesPanel"),
+)
+"""The browser's names for a turn's values. Naming them in each turn would double the size."""
+Cited = dict[str, Expected]
+"""The goldens that a run's transcripts cite, by `SUBJECT/TEXT`."""
 
 
-def write_runs(facts: Facts, names: Names, out: Folder) -> None:
-    """A run is read again only if its cassettes change, or a golden that its transcripts cite."""
+def cited_goldens(facts: Facts) -> dict[str, Cited]:
+    """By run. A run is read again only if its cassettes change, or one of these goldens."""
     covered = facts.covered
-    cited: dict[str, dict[str, Expected]] = defaultdict(dict)
+    cited: dict[str, Cited] = defaultdict(dict)
     for run, subject, action in facts.db.tuples(
         "SELECT DISTINCT run, subject, action FROM kept.turns "
         "JOIN internal.expected USING (subject, action, answer) "
         "WHERE verdict = 'wrong' OR kind = 'guess' ORDER BY ALL"
     ):
         cited[run][f"{subject}/{action}"] = covered[subject, action]
+    return cited
+
+
+def spending(store: Store, run: str, goldens: Cited) -> Spending:
+    """The run's account, as `explain` gives it."""
+    return spending_of(store, run, wrong=lambda held: mistakes_in(held, _lookup(held, goldens)))
+
+
+def write_runs(store: Store, cited: dict[str, Cited], names: Names, out: Folder) -> None:
     for run in progress.counted(names.with_logs, "runs written"):
-        rows, *details = zlib.decompress(facts.store.derived(_files, run, cited[run])).split(b"\n")
+        rows, *details = zlib.decompress(store.derived(_files, run, cited[run])).split(b"\n")
         out.write_data(f"runs/{run}", orjson.Fragment(rows))
         for number, text in enumerate(details):
             out.write_data(f"details/{run}/{number}", orjson.Fragment(text))
 
 
-def _files(store: Store, run: str, goldens: dict[str, Expected]) -> bytes:
+def _files(store: Store, run: str, goldens: Cited) -> bytes:
     """A line of JSON with the rows, and one for each file of details."""
     shown = _transcripts(store, run, goldens)
     rows: list[dict[str, object]] = []
@@ -56,13 +74,13 @@ def _files(store: Store, run: str, goldens: dict[str, Expected]) -> bytes:
     return zlib.compress(b"\n".join([orjson.dumps(rows), *files]), 1)
 
 
-def _transcripts(store: Store, run: str, goldens: dict[str, Expected]) -> Iterator[Transcript]:
+def _transcripts(store: Store, run: str, goldens: Cited) -> Iterator[Transcript]:
     for held in store.recordings(store.paths(run)):
+        yield Transcript.of(held, _lookup(held, goldens))
 
-        def expected(action: Action, subject: str = held.header.subject_id) -> Expected | None:
-            return goldens.get(f"{subject}/{spelled(action)}")
 
-        yield Transcript.of(held, expected)
+def _lookup(held: Recording, goldens: Cited) -> Callable[[Action], Expected | None]:
+    return lambda action: goldens.get(f"{held.header.subject_id}/{spelled(action)}")
 
 
 def ending(reason: str | None) -> str:
@@ -71,7 +89,8 @@ def ending(reason: str | None) -> str:
 
 
 def _row(shown: Transcript) -> dict[str, object]:
-    header, notes = shown.header, {mark.turn: (mark.part, str(mark)) for mark in shown.marks}
+    header = shown.header
+    notes = {mark.turn: (mark.part, str(mark), int(mark.blames_panel)) for mark in shown.marks}
     turns = [(*_turn(turn, header.pool), *notes.get(turn.turn, ())) for turn in shown.turns]
     row = {"name": shown.round, "kind": header.kind, "edition": header.edition.name, "turns": turns}
     if isinstance(header, LogHeader):
@@ -91,7 +110,7 @@ def _row(shown: Transcript) -> dict[str, object]:
 
 
 def _turn(turn: Turn, pool: str | None) -> tuple[object, ...]:
-    """In the order of `TURN_FIELDS` in recordings.js. The fields' names would double the size."""
+    """The values of `TURN_FIELDS` that precede the turn's mark."""
     action, ruling = turn.action, turn.ruling
     if not (action and ruling):
         why = turn.violation and phrases.VIOLATIONS[turn.violation]

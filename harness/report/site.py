@@ -5,18 +5,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness import phrases
-from harness.analysis.runs import spending
 from harness.audit.audited import Audited
 from harness.audit.facts import Facts
 from harness.audit.retests.saved import saved_retests
+from harness.game.canon import digest
 from harness.report import experiments, glossary
 from harness.report.audit_data import SAMPLE_SIZES, write_audit
 from harness.report.folder import Folder
 from harness.report.names import Names
 from harness.report.pairs import write_pairs
 from harness.report.rendering import render
-from harness.report.run_data import ending, write_runs
+from harness.report.run_data import TURN_FIELDS, cited_goldens, ending, spending, write_runs
 
+_STATIC = Path(__file__).parent / "static"
 _PLAIN_PAGES = ("rounds", "round", "questions", "question", "compare", "experiments", "glossary")
 
 
@@ -32,24 +33,28 @@ class Played:
 def write_site(facts: Facts, audited: Audited, folder: Folder) -> int:
     """Returns the number of rounds. It needs the database of `facts` to be open."""
     folder.claim()
-    names, played = Names.of(facts), _played(facts)
-    _write_scripts(folder, names)
-    write_runs(facts, names, folder)
+    names, played, cited = Names.of(facts), _played(facts), cited_goldens(facts)
+    _write_site_data(facts, names, folder)
+    write_runs(facts.store, cited, names, folder)
     write_audit(facts, audited, folder)
     write_pairs(facts.scores, facts.store, names, folder)
     shared = {
         "workspace": facts.workspace.root.name,
+        "assets": {path.name: folder.write_asset(path) for path in _STATIC.iterdir()},
+        "data_version": folder.write_versions(),
         "names": names,
         "audit": audited,
         "board": facts.leaderboard,
-        # A sweep leaves small boards of unranked runs, which should not come first.
         "boards": sorted(
             facts.leaderboard.boards().items(),
             key=lambda board: (-sum(bool(run.rank) for run in board[1]), -len(board[1])),
         ),
         "played": played,
         "hidden": facts.store.hidden(),
-        "spent": {run.run: spending(facts.store, run.run) for run in facts.leaderboard.runs},
+        "spent": {
+            run.run: facts.store.derived(spending, run.run, cited[run.run])
+            for run in facts.leaderboard.runs
+        },
         "sweeps": experiments.sweeps_in(facts),
         "optimizations": list(experiments.optimizations_in(facts)),
         "confirmations": experiments.confirmations_in(facts),
@@ -69,12 +74,22 @@ def write_site(facts: Facts, audited: Audited, folder: Folder) -> int:
     return sum(played[run].outcomes.total() for run in names.runs)
 
 
-def _write_scripts(folder: Folder, names: Names) -> None:
-    for asset in (Path(__file__).parent / "static").iterdir():
-        folder.write(asset.name, asset.read_bytes())
-    words = {"verdicts": phrases.VERDICTS, "confirmations": phrases.CONFIRMATIONS}
-    runs, subjects = list(names.with_logs.items()), list(names.subjects.items())
-    folder.write_data("site", {"runs": runs, "subjects": subjects, "words": words})
+def _write_site_data(facts: Facts, names: Names, folder: Folder) -> None:
+    root = facts.workspace.root
+    site = {
+        "runs": list(names.with_logs.items()),
+        "subjects": list(names.subjects.items()),
+        "sheetNames": [
+            (subject.id, subject.readable)
+            for subject in facts.workspace.subjects
+            if subject.readable != subject.id
+        ],
+        "words": {"verdicts": phrases.VERDICTS, "confirmations": phrases.CONFIRMATIONS},
+        "turnFields": TURN_FIELDS,
+        # Copies of a workspace have the same content, so only its place tells it from others.
+        "workspace": {"id": digest(root.resolve().as_uri(), 16), "name": root.name},
+    }
+    folder.write_data("site", site)
     folder.write_data("terms", glossary.GROUPS)
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from harness import phrases
-from harness.analysis.parts import Mark, Part, account_of, bracketed
+from harness.analysis.parts import Mark, Part, account_of, bracketed, mistaken_turns
 from harness.game import replies
 from harness.game.briefing import begin_message
-from harness.game.records import Action, Guess, Outcome, Reply, Reuse, Ruling, Turn, total
+from harness.game.records import Action, Answer, Guess, Outcome, Reply, Reuse, Ruling, Turn, total
 from harness.game.state import points
 from harness.passages import MARGIN, evidence_lines, source_lines, turn_line
 from harness.results import Block, Line, Result, Verbatim
@@ -138,12 +138,7 @@ class Transcript(Result):
         if summed.outcome and summed.outcome.reason == "guesser_protocol_failure":
             # An import's source may not say which rule was broken, but its replies do.
             summed = replace(summed, outcome=recompute(held, header.edition))
-        wrong = [
-            number
-            for number, action, ruling in held.ruled()
-            if (golden := expected(action)) and golden.verdict(ruling.answer) == "wrong"
-        ]
-        account = account_of(held, wrong)
+        account = account_of(held, mistakes_in(held, expected))
         move = replies.read(held.replies[-1]) if len(held.replies) > len(held.turns) else None
         return cls(
             *shared,
@@ -163,6 +158,14 @@ class Transcript(Result):
             marks=account.marks,
             parts=account.parts(),
         )
+
+
+def mistakes_in(played: Round, expected: Callable[[Action], Expected | None]) -> list[int]:
+    def verdict(action: Action, answer: Answer) -> str | None:
+        golden = expected(action)
+        return golden.verdict(answer) if golden else None
+
+    return mistaken_turns(played, verdict)
 
 
 def reuse_in_words(reuse: Reuse) -> str:

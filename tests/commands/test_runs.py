@@ -62,9 +62,8 @@ def test_a_hidden_run_leaves_the_board_and_still_answers(place):
     assert (place.json("replay")["rounds"], place.json("replay", "a")["rounds"]) == (1, 1)
     assert source_of(place, "Alive?") == ("NO", [f"{ROUND}#1"])
     assert place.json("score", "a")["runs"][0]["rank"] is None
-    assert list(place.files("report/index_files/data/runs")) == [
-        "report/index_files/data/runs/b.js"
-    ]
+    written = place.root.glob("report/index_files/data/runs/*")
+    assert [path.name.partition(".")[0] for path in written] == ["b"]
     place.run("runs", "unhide", "a")
     assert listed(place, "score")["a"]["rank"] == 1
     assert place.files("cassettes").items() <= before.items()

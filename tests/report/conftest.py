@@ -1,6 +1,3 @@
-import os
-import shutil
-
 import pytest
 
 import harness
@@ -8,6 +5,7 @@ from harness import Ask, Guess, Sourcing
 from harness.citations import fetching
 from harness.game.records import Evidence, Ruling
 from tests.citations.site import QUOTE, serving
+from tests.report import browsers
 from tests.support.place import Place
 from tests.support.provider import Provider
 from tests.support.rounds import WIN, asks, small_edition, store
@@ -17,9 +15,9 @@ from tests.support.stand_in import add_stand_in
 @pytest.fixture(scope="package")
 def browser():
     playwright = pytest.importorskip("playwright.sync_api")
-    found = (shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome"))
-    if not (program := os.environ.get("HARNESS_TEST_BROWSER") or next(filter(None, found), None)):
-        pytest.skip("needs Chromium: put it on PATH, or set HARNESS_TEST_BROWSER")
+    program = browsers.program(
+        "HARNESS_TEST_BROWSER", "chromium", "chromium-browser", "google-chrome"
+    )
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=program)
 

@@ -1,5 +1,10 @@
 """Opening a workspace's report in the browser."""
 
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
 import pytest
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -17,3 +22,15 @@ def settle(page):
             await Promise.allSettled(requested.values());
         }
     }""")
+
+
+@contextmanager
+def hosted(folder):
+    """The address of a static host on loopback."""
+    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as host:
+        Thread(target=host.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{host.server_port}"
+        finally:
+            host.shutdown()

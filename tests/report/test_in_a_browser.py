@@ -8,12 +8,22 @@ from urllib.parse import parse_qs
 import pytest
 
 import harness
-from harness.game.records import Evidence, Guess, Ruling
+from harness.game.records import Evidence, Guess, Ruling, action_from
 from harness.phrases import span
 from harness.report import pairs
-from tests.report.pages import expect, settle, visit
+from harness.store.rulings import key_of
+from tests.report.pages import expect, hosted, settle, visit
 from tests.support.place import Place
-from tests.support.rounds import EINSTEIN, MALFORMED, WIN, asks, made_up, scripted, store
+from tests.support.rounds import (
+    EINSTEIN,
+    MALFORMED,
+    WIN,
+    asks,
+    made_up,
+    scripted,
+    small_edition,
+    store,
+)
 
 ATTACK = "</script><script>window.hacked = 1</script><img src=x onerror=window.hacked=1>"
 OPUS = "BX-20260728-official-M0006-010"
@@ -35,6 +45,7 @@ def test_a_word_opens_its_meaning_where_it_is_used(page, lab):
     expect(page.locator(":popover-open")).to_contain_text("from a random sample")
     page.locator(":popover-open a").click()
     expect(page.locator(":target dt")).to_have_text("Error rate")
+    settle(page)
     page.evaluate("""async () => {
         const ours = "Goldens, a golden, x/panel and the Oracle's ";
         main.replaceChildren(element("p", {}, ours, theirs("sweep")));
@@ -112,7 +123,7 @@ def test_two_runs_are_paired_as_the_command_pairs_them(page, lab):
     expect(page.locator("#subjects td")).to_have_text([*cells, "1* 1"])
     gaps = [f"{one['difference']:+.2f}" for one in found["parts"] if one["a"] or one["b"]]
     expect(page.locator("#parts td[data-label='B - A']")).to_have_text(gaps)
-    expect(page.locator(".pair h3").first).to_contain_text("parts at turn 1, on an answer")
+    expect(page.locator(".pair h3").first).to_contain_text("different answers at turn 1")
 
 
 def test_every_page_fits_a_phone_and_can_be_tapped(page, lab):
@@ -162,7 +173,7 @@ def test_real_runs_go_by_their_models(page, real):
     visit(page, real)
     assert page.locator("circle.dot").count() == page.locator("line.ci").count() == 9
     across = span(harness.score(real.root).runs[0].ci_across_subjects)
-    expect(page.locator(".scores tbody tr").first.locator("td").nth(3)).to_have_text(across)
+    expect(page.locator(".scores tbody tr").first.locator("td").nth(4)).to_have_text(across)
     assert "Patrick Heusser" in page.inner_text("footer")
     page.get_by_role("link", name="GPT-5.6 Luna (high)").first.click()
     page.get_by_text("35 of 315 rounds").wait_for()
@@ -194,7 +205,7 @@ def test_going_back_returns_to_the_same_row(page, real):
 
 
 def audited(page):
-    figures = page.locator("#part dd").all_inner_texts()
+    figures = page.locator("#filtered dd").all_inner_texts()
     cards = page.locator("#suspects .links a:first-child").evaluate_all(
         "all => all.map((a) => a.hash)"
     )
@@ -209,7 +220,12 @@ def as_audited(place, run, subject):
     )
     total, reused = found.total, sum(one.reused for one in found.findings)
     figures = [f"{total.labelled:,} of {total.rulings:,}", *map(str, [*total.counts[1:], reused])]
-    first = [f"{one.round}#{one.turn}" for one in found.suspects[:10]]
+    cards = {}
+    for one in found.suspects:
+        cards.setdefault(
+            (one.subject, key_of(action_from(one.question))), f"{one.round}#{one.turn}"
+        )
+    first = list(cards.values())[:10]
     return figures, f"{len(found.suspects):,}", first
 
 
@@ -242,7 +258,7 @@ def test_a_reused_mistake_is_one_card_and_counts_for_the_runs_that_used_it(page,
     expect(page.locator(".reuses a")).to_have_text([f"again, round 1, turn {n}" for n in (1, 2)])
 
 
-def test_a_search_is_for_whole_words_and_phrases(page, empty):
+def test_the_page_and_the_command_have_one_search(page, empty):
     asked = ["From South Asia?", "From Southeast Asia?", "Is Asia to his south?", "Is he male?"]
     asked += [
         "Is he female?",
@@ -250,12 +266,16 @@ def test_a_search_is_for_whole_words_and_phrases(page, empty):
         "Was this person a singer?",
         "Was the person a singer?",
     ]
+    asked = [*asked[:6], "Is he South Asian?", "Did he live in Zürich's Straße?", *asked[6:]]
     store(empty, [*asks(*((question, "NO") for question in asked)), WIN])
     empty.write("goldens/g.csv", f"subject,question,answer\nEinstein,{asked[-1]},YES")
     empty.run("report")
     visit(page, empty, "questions.html")
     searches = {
-        "South Asia": [0, 2],
+        "South Asia": [0, 1, 2, 6],
+        "ZURICH strasse": [7],
+        '"科学"': [5],
+        "emale": [],
         '"south asia"': [0],
         "“asia to” SOUTH": [2],
         "male": [3],
@@ -264,10 +284,12 @@ def test_a_search_is_for_whole_words_and_phrases(page, empty):
     for search, found in searches.items():
         page.fill("[name=q]", search)
         expect(page.locator("#questions a")).to_have_text([asked[place] for place in found])
+        listed = {question.question for question in harness.search(empty.root, search).questions}
+        assert listed == {asked[place] for place in found}, search
     for search, count in [("einstein singer", 2), ('"this person"', 2), ("mario singer", 0)]:
         visit(page, empty, f"audit.html#q={search}")
         expect(page.locator("#findings .count")).to_contain_text("0 of 2" if not count else "2 mis")
-        expect(page.locator("#findings .card")).to_have_count(count)
+        expect(page.locator("#findings .card")).to_have_count(min(count, 1))
 
 
 def test_a_disputed_question_shows_both_labels(page, empty):
@@ -309,6 +331,7 @@ def test_no_figure_is_cut_off_on_a_phone(page, real):
     }"""
     page.set_viewport_size({"width": 390, "height": 720})
     visit(page, real)
+    page.click(".costs summary")
     by_subject = page.get_by_role("region", name="Scores by subject")
     for scrolled in (0, 130, 1000):
         by_subject.evaluate(f"(table) => table.scrollTo({scrolled}, 0)")
@@ -330,11 +353,11 @@ def test_no_figure_is_cut_off_on_a_phone(page, real):
 )
 def test_a_data_file_that_fails_to_load_is_named(browser, lab, tmp_path, name, file, damage):
     copy = Place(shutil.copytree(lab.root / "report", tmp_path / "report").parent)
-    path = copy.root / f"report/index_files/data/{file}.js"
+    (path,) = copy.root.glob(f"report/index_files/data/{file}.*.js")
     path.unlink() if damage is None else path.write_text(damage)
     with closing(browser.new_page(offline=True)) as page:
         visit(page, copy, name)
-        expect(page.locator("#notice")).to_contain_text(f"data/{file}.js is missing or damaged")
+        expect(page.locator("#notice")).to_contain_text(f"{path.name} is missing or damaged")
         assert not re.search(r"\b0 (of|mistakes|suspects)", page.inner_text("main"))
 
 
@@ -350,6 +373,10 @@ def test_turns_are_marked_as_show_marks_them(page, empty):
     expect(page.locator("#turn-5")).to_contain_text("not counted")
     assert all(f"[{note}" in empty.text("show", "a/albert-einstein/1") for note in notes)
     visit(page, empty, "rounds.html")
+    expect(page.locator("#rounds .blamed")).to_have_text(["Y", "?", "!"])
+    (empty.root / "goldens/g.csv").unlink()
+    empty.run("report")
+    page.reload()
     expect(page.locator("#rounds .wasted")).to_have_text(["Y", "?"])
 
 
@@ -377,8 +404,8 @@ def test_many_runs_and_300_subjects_stay_readable(page, empty, monkeypatch):
     page.set_viewport_size({"width": 390, "height": 720})
     visit(page, empty)
     expect(page.locator("#board-1 .scores tbody tr")).to_have_count(10)
-    expect(page.locator("#board-2 .even td")).to_have_count(10)
-    page.get_by_role("link", name="All 300 subjects").click()
+    expect(page.locator("#other-runs li a")).to_have_text(["wide"])
+    page.get_by_role("link", name="See them in full").click()
     expect(page.locator("#board-1 .scores tbody tr")).to_have_count(12)
     names = page.locator("#board-2 .even tbody th")
     expect(names).to_have_count(300)
@@ -391,3 +418,42 @@ def test_many_runs_and_300_subjects_stay_readable(page, empty, monkeypatch):
     expect(page.locator(".verdict")).to_contain_text("B − A is -2.00")
     page.select_option("[name=b]", "small-3")
     expect(page.locator("#result code")).to_have_text("harness compare small-2 small-3")
+
+
+def test_filters_entered_while_a_page_loads_are_kept(browser, lab):
+    with hosted(lab.root / "report") as host, closing(browser.new_page()) as page:
+        held = []
+        page.route("**/data/runs/b.*", lambda route: held.append(route))
+        page.goto(f"{host}/index_files/rounds.html#run=b", wait_until="domcontentloaded")
+        expect(page.locator("[name=subject] option")).to_have_count(2)
+        page.select_option("[name=outcome]", "solved")
+        page.locator("[name=q]").press_sequentially("asia\n")
+        expect(page.get_by_text("Loading…")).to_be_visible()
+        held[0].continue_()
+        expect(page.locator("#rounds > li")).to_have_count(1)
+        expect(page.get_by_text("Loading…")).to_be_hidden()
+        assert page.url.endswith("#run=b&outcome=solved&q=asia")
+
+
+def test_a_cell_leads_to_its_turn_each_time(page, real):
+    visit(page, real, f"round.html#round={OPUS}/albert-schweitzer/1")
+    for _ in range(2):
+        page.locator("#strip a").nth(12).click()
+        expect(page.locator("#turn-13")).to_be_in_viewport()
+
+
+def test_the_results_of_a_verdict_are_in_view(page, real):
+    for verdict, results in [("wrong", "#findings"), ("suspect", "#suspects")]:
+        visit(page, real, "audit.html")
+        settle(page)
+        page.select_option("[name=verdict]", verdict)
+        expect(page.locator(f"{results} .card .said").first).to_be_in_viewport()
+
+
+def test_a_badge_explains_itself(page, empty):
+    store(empty, [WIN], edition=small_edition(empty))
+    harness.evaluate(empty.workspace, scripted("Shy?"), "paused", against="a")
+    empty.run("report")
+    visit(page, empty)
+    page.locator(".badge", has_text="unranked").click()
+    expect(page.locator(":popover-open")).to_have_text("Unranked: unfinished.")

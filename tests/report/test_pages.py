@@ -1,6 +1,7 @@
 """What the pages say, as far as that needs no browser."""
 
 import json
+import re
 from itertools import product
 from types import SimpleNamespace
 
@@ -32,7 +33,7 @@ def read(place, name="../index.html"):
 
 
 def data(place, name):
-    script = (place.root / PAGES / f"data/{name}.js").read_text("utf-8")
+    script = next(place.root.glob(f"{PAGES}/data/{name}.*.js")).read_text("utf-8")
     return json.loads(script.removeprefix("loaded(").removesuffix(");\n"))[1]
 
 
@@ -66,7 +67,7 @@ def test_the_first_page_explains_the_score_and_shows_the_best_one(lab):
     assert "The limit is 6 questions, so a lost round counts as 7." in said(lab)
     assert "5.0 1 of 2 lost" in texts(first, "//*[@aria-label='Scores by subject']//td")
     cells = texts(first, "//*[@aria-label='Scores']//tr[th/a='a']/td")
-    assert (cells[1].startswith("5.00"), cells[4]) == (True, f"{impact['best_score']:.2f}")
+    assert (cells[1].startswith("5.00"), cells[5]) == (True, f"{impact['best_score']:.2f}")
     headings = texts(first, "(//*[@aria-label='Cost'])[1]//thead//th")
     assert len(set(headings)) == len(headings)
 
@@ -130,10 +131,10 @@ def test_estimates_and_bounds_do_not_look_like_scores(empty):
     store(empty, [WIN])
     harness.evaluate(empty.workspace, scripted("Shy?"), "paused", against="a")
     empty.run("report", "--out", empty.root / "out/scores.html")
-    page = (empty.root / "out/scores.html").read_text("utf-8")
+    page = (empty.root / "out/scores_files/runs.html").read_text("utf-8")
     assert "<i>≈1.00</i>" in page
-    assert "About 0.1 predictions in estimated should be wrong." in page
-    assert "<i>[0.00 to 51.00]</i>" in page
+    assert "About 0.1 of the predicted answers should be wrong." in page
+    assert '<i>no score yet</i><small class="range">will be 0.00 to 51.00</small>' in page
     assert "0 finished<small>1 unfinished</small>" in page
 
 
@@ -212,24 +213,66 @@ def test_boards_and_reasons_are_those_of_score(empty):
     empty.run("report")
     shown = {
         texts(board, "h2")[0]: texts(board, "*[@aria-label='Scores']//th/a")
-        for board in read(empty).xpath("//section[starts-with(@id, 'board')]")
+        for board in read(empty, "runs.html").xpath("//section[starts-with(@id, 'board')]")
     }
     boards = harness.score(empty.root).boards()
     assert shown == {title: [run.run for run in runs] for title, runs in boards.items()}
     assert sorted(shown.values()) == [["a", "longer"], ["named"], ["other"]]
     assert "it has 2 rounds of each subject, and its edition has 1" in said(empty)
-    assert texts(read(empty), "//th[*[@class='state']]/a") == ["named"]
-    assert "names subjects that it played: Albert Einstein" in said(empty)
+    first = read(empty)
+    assert texts(first, "//th[*[@class='badge']]/a") == ["longer"]
+    assert texts(first, "//*[@id='other-runs']//li/a") == ["other"]
+    assert texts(first, "//p[@class='doubt']")[0].endswith("any others: Albert Einstein.")
 
 
-def test_each_runs_bar_is_its_account(lab):
-    accounts = {one.run: one.parts for one in harness.explain(lab.root).runs}
-    drawn = {texts(one, ".//bdi")[0]: one for one in read(lab).xpath("//*[@class='account']")}
-    assert drawn.keys() == accounts.keys()
-    spent = {part: count for part, count in accounts["a"].items() if count}
-    bar = {one.get("class"): float(one.get("width")[:-1]) for one in drawn["a"].xpath(".//rect")}
-    assert "penalty" in spent
-    assert bar == pytest.approx({f"part-{part}": 20 * count for part, count in spent.items()})
+def bar(tree, run):
+    [account] = tree.xpath(f"//*[@class='account'][summary/bdi='{run}']")
+    return account, {
+        rect.get("class"): texts(rect, "title")[0] for rect in account.xpath(".//rect")
+    }
+
+
+def test_a_bar_sets_the_panels_mistakes_apart_from_the_guessers_turns(empty):
+    right, other = Guess("Albert Einstein", "A physicist"), Guess("Marie Curie", "A chemist")
+    store(empty, [*asks(("Tall?", "NO")), (other, "NO"), (right, "NO"), (right, "NO"), WIN])
+    store(empty, [*asks(("Shy?", "NO")), (right, "UNKNOWN")], run="b")
+    empty.write("goldens/g.csv", "subject,question,answer\nEinstein,Guess: Albert Einstein,YES")
+    empty.run("report")
+    account, drawn = bar(read(empty), "a")
+    assert drawn == {
+        "part-no": "NO: 1.00",
+        "part-wrong_guess": "Rejected guess: 1.00",
+        "blamed": "After a mistake by the panel: 2.00",
+    }
+    [warning] = texts(account, "p[@class='caution']")
+    assert warning in " ".join(empty.text("explain", "a").split())
+    assert "[rejected guess, by the panel's mistake]" in empty.text("show", "a", "--brief")
+    assert bar(read(empty), "b")[1]["blamed"].endswith(": 50.00")
+
+
+def test_an_unfinished_runs_bar_has_one_figure_for_each_thing(empty):
+    edition, guess = small_edition(empty, rounds=2), (Guess("Marie Curie", "A chemist"), "NO")
+    store(empty, [guess, WIN], run="whole", edition=edition)
+    store(empty, [*asks(("Tall?", "NO")), WIN], run="whole", number=2, edition=edition)
+    harness.evaluate(empty.workspace, scripted("Tall?", "Tall?", "New?"), "open", against="whole")
+    next(empty.root.glob("cassettes/open/*/2.jsonl")).unlink()
+    empty.run("report")
+    account, drawn = bar(read(empty, "runs.html"), "open")
+    assert drawn["part-known"] == "Already known: 0.50"
+    assert set(re.findall(r"\d\.\d\d", " ".join(texts(account, "p | dl")))) == {"0.50"}
+    assert texts(bar(read(empty), "whole")[0], "summary/span") == ["1.00"]
+
+
+def test_a_doubt_that_runs_share_is_said_once_and_the_cost_is_beside_the_score(starter):
+    starter.run("eval", "--guesser", "guesser.py:guess", "--against", "baseline", "--run", "mine")
+    starter.run("report")
+    assert said(starter).count("names subjects that it played") == 1
+    table = read(starter).xpath("//*[@aria-label='Scores']")[0]
+    row = dict(
+        zip(texts(table, ".//thead//th"), texts(table, ".//tr[th/a='baseline']/*"), strict=True)
+    )
+    assert (row["Total cost"], row["Rounds lost"]) == ("$0.00", "2")
+    assert "95% interval for new subjects" in row
 
 
 def test_the_size_follows_the_rounds_and_not_the_subjects(tmp_path):
@@ -271,7 +314,6 @@ def test_each_sweep_says_what_it_was_and_how_its_confirmation_ended(empty, provi
         assert "Range on the stand-in" in own
         assert (tried.sentence in own) == (found.sweep == tried.claim.by)
         assert "interval" not in own.partition(tried.sentence)[0].lower()
-    assert "* A range on the stand-in." in said(empty, "runs.html")
     for run in tried.runs:
         empty.run("runs", "hide", run)
     empty.run("report")

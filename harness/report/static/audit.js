@@ -5,11 +5,14 @@ const FOLLOWING = 6;
 const STEP = 10;
 const subjectOf = (one) => one.round.split("/")[1];
 const reusesIn = (fault, run) => fault.reuses.filter(([round]) => !run || round.startsWith(`${run}/`));
+const questionOf = (ruling) => `${subjectOf(ruling)}/${ruling.id}`;
 
-function card(one, number, flags, ...rest) {
-  const turn = turnAt(one.round, one.n);
-  const subject = element("span", { className: "soft" }, `${subjectNames.get(subjectOf(one)) ?? subjectOf(one)} · `);
-  const said = [element("span", { className: "number" }, `${number}`), element("span", {}, subject, theirs(one.text)), answerBadge(one.answer)];
+// One card for some rulings on one question. The first is shown whole, and the others as links.
+function card([first, ...others], number, flags, ...rest) {
+  const turn = turnAt(first.round, first.n);
+  const subject = element("span", { className: "soft" }, `${subjectNames.get(subjectOf(first)) ?? subjectOf(first)} · `);
+  const said = [element("span", { className: "number" }, `${number}`), element("span", {}, subject, theirs(first.text)), answerBadge(first.answer)];
+  const again = (ruling) => [answerBadge(ruling.answer), " ", turnLink(ruling.round, ruling.n, false), ruling.text !== first.text && theirs(`: ${ruling.text}`)];
   const made = element(
     "li",
     { className: "card" },
@@ -17,45 +20,60 @@ function card(one, number, flags, ...rest) {
     ...flags,
     ...(turn ? [differingFlag(turn), ...opinionFlags(turn), groundsOf(turn)] : []),
     ...rest,
-    element("p", { className: "links" }, turnLink(one.round, one.n, false), turn && questionLink(turn)),
+    folded("again", `${plural(others.length, "more ruling")} like this one`, others, again),
+    element("p", { className: "links" }, turnLink(first.round, first.n, false), turn && questionLink(turn)),
   );
   explain(made);
   return made;
 }
 
-function faultCard(fault, number, run) {
-  const reuses = reusesIn(fault, run);
-  const uses = element("details", { className: "reuses" }, element("summary", {}, `Given as a reused answer in ${plural(reuses.length, "turn")}`));
-  uses.addEventListener("toggle", () => uses.append(listOf("votes", reuses.map((reuse) => [turnLink(...reuse, false)]))), { once: true });
-  const flags = [
-    verdictFlag(fault.verdict, fault.golden),
-    fault.accepted && flag("", "Listed in accepted.csv, so it does not count toward --max-wrong."),
-  ];
-  return card(fault, number, flags, reuses.length > 0 && uses);
+// A list that is drawn when it is first opened.
+function folded(className, summary, items, draw) {
+  if (!items.length) return null;
+  const details = element("details", { className }, element("summary", {}, summary));
+  details.addEventListener("toggle", () => details.append(listOf("votes", items.map(draw))), { once: true });
+  return details;
 }
 
-function suspectCard(suspect, number) {
+function faultCard(faults, number, run) {
+  const reuses = faults.flatMap((fault) => reusesIn(fault, run));
+  const accepted = faults.filter((fault) => fault.accepted).length;
+  const which = accepted < faults.length ? `${accepted} of these ${faults.length} rulings are listed` : "Listed";
+  const flags = [verdictFlag(faults[0].verdict, faults[0].golden), accepted > 0 && flag("", `${which} in accepted.csv, and so left out of --max-wrong.`)];
+  const summary = `Given as a reused answer in ${plural(reuses.length, "turn")}`;
+  return card(faults, number, flags, folded("reuses", summary, reuses, (reuse) => [turnLink(...reuse, false)]));
+}
+
+// `all` holds every suspect on this question, whatever the filters, so that a label always covers the same.
+function suspectCard(suspects, number, all) {
+  const [suspect] = suspects;
   const turn = turnAt(suspect.round, suspect.n);
   const later = turn && !isLog(turn.recording) ? turn.recording.turns.slice(turn.n, turn.n + FOLLOWING) : [];
-  const then = later.map((one) => [element("span", { className: "number" }, `${one.n}`), theirs(one.text), answerBadge(one.answer)]);
+  const then = later.map((next) => [element("span", { className: "number" }, `${next.n}`), theirs(next.text), answerBadge(next.answer)]);
   const disputed = turn?.question.disputed;
-  const flags = [suspectFlag(suspect.reasons), disputed && disputeFlag(disputed)];
-  const made = card(suspect, number, flags, then.length > 0 && element("div", {}, small("Then:"), listOf("following", then)));
+  // A golden covers a question's rewordings, but only the one description of a guess.
+  const texts = suspect.guess ? [...new Set([suspect, ...all].map(({ text }) => text))] : [suspect.text];
+  const alike = texts.slice(1).map((text) => [theirs(text)]);
+  const flags = [suspectFlag(suspect.reasons), disputed && disputeFlag(disputed), alike.length > 0 && flag("", "Your label also covers:", listOf("facts", alike))];
+  const made = card(suspects, number, flags, then.length > 0 && element("div", {}, small("Then:"), listOf("following", then)));
+  const rows = texts.map((question) => ({ question }));
+  const id = suspect.guess ? texts.toSorted().join("\n") : suspect.id;
   // One more label would not settle a dispute.
-  return labelled(made, !disputed && { subject: subjectOf(suspect), question: suspect.text, sample: "targeted" });
+  return labelled(made, !disputed && { subject: subjectOf(suspect), id, sample: "targeted", rows });
 }
 
-function drawFigures(tallies, findings, { run, subject }) {
+function drawFigures(tallies, findings, { run, subject, verdict, q }) {
   const rows = tallies.filter((row) => row[0] === run && (!subject || row[1] === subject));
   const sum = (value) => rows.reduce((total, row) => total + value(row), 0).toLocaleString("en");
-  for (const figure of byId("part").querySelectorAll("[data-count]")) figure.textContent = sum((row) => row[3][figure.dataset.count]);
+  for (const figure of byId("filtered").querySelectorAll("[data-count]")) figure.textContent = sum((row) => row[3][figure.dataset.count]);
   byId("rulings").textContent = sum((row) => row[2]);
   byId("reused").textContent = findings.flatMap((fault) => reusesIn(fault, run)).length.toLocaleString("en");
   byId("command").textContent = ["harness audit", run && `--run ${run}`, subject && `--subject ${subject}`].filter(Boolean).join(" ");
   // `--run` takes no logs.
   byId("command").parentNode.hidden = run === "asked";
-  byId("part").hidden = !(run || subject);
-  for (const whole of document.querySelectorAll(".unfiltered")) whole.hidden = Boolean(run || subject);
+  byId("filtered").hidden = !(run || subject);
+  // Under any filter, its results follow the form at once.
+  for (const whole of document.querySelectorAll(".unfiltered")) whole.hidden = Boolean(run || subject || verdict || q);
 }
 
 function draw({ tallies, faults, queue }, chosen) {
@@ -66,20 +84,27 @@ function draw({ tallies, faults, queue }, chosen) {
     return wordings.some(([text]) => matches(`${subjectNames.get(subjectOf(one))} ${text}`));
   };
   const isChosen = (one) => (!subject || subjectOf(one) === subject) && (one.runs?.includes(run) || (one.reuses && reusesIn(one, run).length > 0));
+  const everySuspect = Map.groupBy(queue, questionOf);
   const lists = [
-    ["findings", faults.filter(isChosen), "mistake", (fault, number) => faultCard(fault, number, run)],
-    ["suspects", queue.filter(isChosen), "suspect", suspectCard],
+    ["findings", faults.filter(isChosen), "mistake", (same, number) => faultCard(same, number, run), (fault) => `${questionOf(fault)}/${fault.answer}/${fault.verdict}`],
+    ["suspects", queue.filter(isChosen), "suspect", (same, number) => suspectCard(same, number, everySuspect.get(questionOf(same[0]))), questionOf],
   ];
   drawFigures(tallies, lists[0][1], chosen);
-  for (const [id, all, noun, drawCard] of lists) {
-    const shown = all.filter((one) => (!verdict || (one.verdict ?? "suspect") === verdict) && (!matches || isFound(one)));
+  const found = lists.map(([id, all, noun, drawCard, cardOf]) => {
+    const shown = all.filter((ruling) => (!verdict || (ruling.verdict ?? "suspect") === verdict) && (!matches || isFound(ruling)));
+    const cards = [...Map.groupBy(shown, cardOf).values()];
     const some = shown.length < all.length ? `${shown.length.toLocaleString("en")} of ` : "";
-    byId(id).querySelector(".count").textContent = some + plural(all.length, noun);
-    fill(byId(`${id}-list`), shown, drawCard, STEP);
-  }
+    const gathered = cards.length < shown.length ? `, on ${plural(cards.length, "card")}` : "";
+    byId(id).querySelector(".count").textContent = some + plural(all.length, noun) + gathered;
+    fill(byId(`${id}-list`), cards, drawCard, STEP);
+    return [id, cards.length];
+  });
+  // An empty list would push the one with the results out of view.
+  const hasResults = found.some(([, count]) => count);
+  for (const [id, count] of found) byId(id).hidden = Boolean((verdict || matches) && hasResults && !count);
 }
 
-Promise.all([load("audit"), recordingsOf()]).then(([audit, all]) => {
+Promise.all([load("audit"), recordingsOf(), labellingReady]).then(([audit, all]) => {
   questionsIn(all);
   bindForm((chosen) => draw(audit, chosen));
   // The lists have just moved whatever the address points to.

@@ -24,20 +24,46 @@ const arrived = new Map();
 const requested = new Map();
 const loaded = ([name, value]) => arrived.set(name, value);
 
-function broken(name) {
-  const message = `The report's file data/${name}.js is missing or damaged. Reload the page, or write and copy the whole report again.`;
+function broken(file) {
+  const message = `The report's file ${file} is missing or damaged. Reload the page, since the report may have been published again. If that fails, write and copy the whole report again.`;
   notify(message);
   byId("notice").scrollIntoView({ block: "nearest" });
   throw new Error(message);
 }
 
-async function load(name) {
-  const src = new URL(`${name.split("/").map(encodeURIComponent).join("/")}.js`, dataFolder);
-  const request = (done) => document.head.append(element("script", { src, onload: done, onerror: done }));
-  if (!requested.has(name)) requested.set(name, new Promise(request));
-  await requested.get(name);
-  return arrived.get(name) ?? broken(name);
+// The page says that it is loading until its scripts have run and the data that they ask for is in.
+let waiting = 1;
+let versions;
+
+function countWaiting(change) {
+  waiting += change;
+  if (byId("loading")) byId("loading").hidden = !waiting;
 }
+
+// A data file's name holds a version of its content. The page names the file that lists the others.
+async function versionOf(name) {
+  if (name === "versions") return document.documentElement.dataset.version;
+  versions ??= load("versions").then((pairs) => new Map(pairs));
+  return (await versions).get(name);
+}
+
+async function fetchData(name) {
+  const version = await versionOf(name);
+  const src = new URL(`${name.split("/").map(encodeURIComponent).join("/")}.${version}.js`, dataFolder);
+  await new Promise((done) => document.head.append(element("script", { src, onload: done, onerror: done })));
+  return arrived.get(name) ?? broken(`data/${name}.${version}.js`);
+}
+
+function load(name) {
+  if (!requested.has(name)) {
+    countWaiting(1);
+    requested.set(name, fetchData(name).finally(() => countWaiting(-1)));
+  }
+  return requested.get(name);
+}
+
+addEventListener("DOMContentLoaded", () => countWaiting(-1));
+addEventListener("error", ({ target }) => target.defer && broken(target.getAttribute("src")), true);
 
 // In our own sentences and headings, the first use of a term opens its meaning.
 async function explain(root) {
@@ -78,21 +104,22 @@ function termButton({ name, means }, word) {
 
 // Words with one space between them. Scripts that put no spaces between words are cut into letters.
 function fold(text) {
-  const plain = text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-  const spaced = plain.replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/gu, " $& ");
+  const plain = text.normalize("NFKD").replace(/\p{M}/gu, "").toUpperCase().toLowerCase();
+  const spaced = plain.replace(/[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]/g, " $& ");
   return spaced.replace(/[^\p{L}\p{N}]+/gu, " ").trim();
 }
 
-// A test for texts that hold each whole word and each "quoted phrase" of a search, or null for an empty search.
+// The search of `harness search`, as in matching/search.py, or null for an empty one.
 function searchFor(search) {
   if (!search.trim()) return null;
   if (!fold(search)) return (text) => text.includes(search.trim());
-  const wanted = search.match(/["“„][^"“”]*["“”]?|[^\s"“”]+/g).map(fold).filter(Boolean);
+  const terms = search.match(/["“„][^"“”]*["“”]?|[^\s"“”]+/g).filter(fold);
+  const wanted = terms.map((term) => (/^["“„]/.test(term) ? ` ${fold(term)} ` : ` ${fold(term)}`));
   const known = new Map();
   return (text) => {
     if (!known.has(text)) {
       const folded = ` ${fold(text)} `;
-      known.set(text, wanted.every((words) => folded.includes(` ${words} `)));
+      known.set(text, wanted.every((term) => folded.includes(term)));
     }
     return known.get(text);
   };
@@ -139,28 +166,39 @@ function bindForm(draw) {
     notify(unknown ? `This report has no ${noun} named “${unknown.value}”. Choose another above.` : "");
     draw(Object.fromEntries(new FormData(form)));
   };
-  const restore = () => {
-    form.querySelectorAll("option.missing").forEach((option) => option.remove());
-    form.reset();
-    for (const [name, value] of addressed()) {
-      const field = form.querySelector(`[name="${CSS.escape(name)}"]`);
-      if (!field || !value) continue;
-      if (field.options && ![...field.options].some((option) => option.value === value)) {
+  const remember = () => {
+    const chosen = [...new FormData(form)].filter(([, value]) => value);
+    history.replaceState(null, "", `#${new URLSearchParams(chosen)}`);
+  };
+  const restore = (fields) => {
+    for (const field of fields) {
+      const value = addressed().get(field.name) || defaultOf(field);
+      field.querySelector("option.missing")?.remove();
+      if (value && field.options && ![...field.options].some((option) => option.value === value)) {
         field.append(element("option", { className: "missing", value }, value));
       }
       field.value = value;
     }
-    redraw();
   };
-  form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("input", () => {
-    const chosen = [...new FormData(form)].filter(([, value]) => value);
-    history.replaceState(null, "", `#${new URLSearchParams(chosen)}`);
+    remember();
     redraw();
   });
-  addEventListener("hashchange", restore);
-  restore();
+  addEventListener("hashchange", () => {
+    restore(form.elements);
+    redraw();
+  });
+  // What was entered while the page loaded is newer than the address.
+  const untouched = [...form.elements].filter((field) => field.value === defaultOf(field));
+  restore(untouched);
+  if (untouched.length < form.elements.length) remember();
+  redraw();
 }
+
+const defaultOf = (field) => field.defaultValue ?? (field.querySelector("[selected]") ?? field.options[0])?.value ?? "";
+
+// Enter in a search field would load the page again, and lose the other filters.
+addEventListener("submit", (event) => event.preventDefault());
 
 // The address holds the view, so a link within the page must not replace it.
 addEventListener("click", (event) => {

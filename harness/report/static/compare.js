@@ -1,22 +1,22 @@
 "use strict";
 
-function parting([, , turn, on, open]) {
-  if (turn) return `parts at turn ${turn}, on ${on === "answer" ? "an answer" : "a move"}`;
-  return open ? "has not parted so far" : "never parts";
+function firstDifference([, , turn, on, open]) {
+  if (turn) return on === "answer" ? `the same move got different answers at turn ${turn}` : `the moves differ from turn ${turn}`;
+  return open ? "the same so far" : "the same throughout";
 }
 
 function pairSection(runs, pair) {
   const [subject, number, partsAt] = pair;
-  const rows = Object.entries(runs).map(([side, run]) => {
+  const rows = runs.map((run) => {
     const round = recordings.get(`${run}/${subject}/${number}`);
-    if (!round) return element("li", { className: "absent" }, `${side}: not played`);
-    return roundRow(round, side, "", (turn) => turn.n === partsAt);
+    if (!round) return element("li", { className: "absent" }, `${runNames.get(run)}: not played`);
+    return roundRow(round, runNames.get(run), "", (turn) => turn.n === partsAt);
   });
   const title = `${subjectNames.get(subject) ?? subject}, round ${number}`;
   return element(
     "section",
     { className: "pair" },
-    element("h3", {}, title, element("span", { className: "soft" }, ` · ${parting(pair)}`)),
+    element("h3", {}, title, element("span", { className: "soft" }, ` · ${firstDifference(pair)}`)),
     element("ol", { className: "rounds" }, ...rows),
   );
 }
@@ -36,7 +36,7 @@ async function draw(chosen) {
   else byId("result").replaceChildren(element("p", {}, ...(isPair ? command : ["Choose two different runs."])));
   explain(byId("result"));
   byId("rounds").hidden = !compared?.pairs.length;
-  fill(byId("pairs"), compared?.pairs ?? [], (pair) => pairSection({ A: a, B: b }, pair), 50);
+  fill(byId("pairs"), compared?.pairs ?? [], (pair) => pairSection([a, b], pair), 50);
 }
 
 bindForm(draw);

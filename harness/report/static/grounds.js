@@ -8,7 +8,6 @@ const listOf = (className, items) => element("ul", { className }, ...items.map((
 
 async function detailsOf({ name, run, file }) {
   const { rounds, texts } = await load(`details/${run}/${file}`);
-  if (!rounds[name]) broken(`details/${run}/${file}`);
   return { ...rounds[name], texts };
 }
 

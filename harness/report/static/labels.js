@@ -1,45 +1,59 @@
-// Labelling. Labels stay in the browser until they are saved as a sheet for goldens/.
+// The controls for labelling: each card's answers, the keys, and the bar that says what is unsaved.
 "use strict";
 
-const COLUMNS = ["subject", "question", "answer", "sample", "labelled_by", "note", "draw"];
-const CHOICES = [["YES", "y"], ["NO", "n"], ["UNKNOWN", "u"], ["YES|UNKNOWN", "Y"], ["NO|UNKNOWN", "N"], ["", "x"]];
-// Every page on disk shares one storage, so the key holds this report's place.
-const STORAGE = `deep20-harness labels ${dataFolder}`;
-let work = { by: "", labels: {} };
+const CHOICES = [["YES", "y"], ["NO", "n"], ["UNKNOWN", "u"], ["YES|UNKNOWN", "Y"], ["NO|UNKNOWN", "N"]];
+const toLabel = byId(document.querySelector(".labelling").dataset.list);
 let groups = 0;
+let lastSheet = "";
+// What was asked for before a name was given. Enter in the name's field goes on with it.
+let afterName;
 
-// The storage is read before each change, so that two tabs add to each other's work.
-function changeWork(change) {
-  let kept = !byId("unkept").hidden;
-  try {
-    if (!kept) work = JSON.parse(localStorage.getItem(STORAGE)) ?? work;
-    change();
-    kept = true;
-    localStorage.setItem(STORAGE, JSON.stringify(work));
-  } catch {
-    if (!kept) change();
-    byId("unkept").hidden = false;
-  }
-  byId("save").textContent = `Save ${plural(answered().length, "label")}`;
-  byId("save").disabled = byId("forget").disabled = !answered().length;
+const labellingReady = load("site").then((site) => {
+  [workspace, knownSubjects, sheetNames] = [site.workspace, new Map(site.subjects), new Map(site.sheetNames)];
+  changeWork(() => (work.by = byId("by").value || work.by));
+  byId("by").oninput = () => changeWork(() => (work.by = byId("by").value));
+  byId("begin").disabled = false;
+  addEventListener("keydown", onPageKey);
+  addEventListener("storage", () => {
+    readWork();
+    showWork();
+  });
+  showWork();
+});
+
+function withName(action) {
+  afterName = byId("by").reportValidity() ? undefined : action;
+  if (!afterName) action();
 }
 
-const answered = () => Object.values(work.labels).filter((label) => label.answer);
+function save(isChosen = isOurs, whose = "the workspace's") {
+  readWork();
+  const isWanted = (label) => isUnsaved(label) && isChosen(label);
+  if (work.labels.some(isWanted)) withName(() => announce(saveSheet(isWanted), whose));
+}
 
-// A leading apostrophe keeps a spreadsheet from running a cell. The harness takes it off again.
-const sheetCell = (text = "") => `"${text.replace(/^(?='*[\s\x1c-\x1f\x85]*[=+\-@＝＋－＠])/, "'").replaceAll('"', '""')}"`;
+function announce(file, whose) {
+  lastSheet = `Your browser downloaded ${file}. Add it to ${whose} goldens/ folder.`;
+  showWork();
+}
 
-function saveSheet() {
-  // Work that was cleared, or done in another browser, lives on only in its sheet. So new work gets a new name.
-  changeWork(() => (work.sheet ??= Date.now().toString(36)));
-  if (!byId("by").reportValidity()) return;
-  const by = byId("by").value.trim();
-  const rows = [COLUMNS, ...answered().map((label) => COLUMNS.map((name) => ({ ...label, labelled_by: by })[name]))];
-  // Without a byte order mark, Excel garbles accents.
-  const text = `\ufeff${rows.map((row) => `${row.map(sheetCell).join(",")}\r\n`).join("")}`;
-  const download = `labels-${fold(by).replaceAll(" ", "-")}-${work.sheet}.csv`;
-  element("a", { href: URL.createObjectURL(new Blob([text], { type: "text/csv" })), download }).click();
-  byId("saved").textContent = `Put ${download} into the workspace's goldens/ folder, in place of any file of that name.`;
+function begin() {
+  const open = () => toLabel.querySelector(":scope > .card:has(.decision):not(.done)");
+  while (!open() && !toLabel.nextElementSibling.hidden) toLabel.nextElementSibling.click();
+  (open() ?? byId("save")).focus({ preventScroll: true });
+  open()?.scrollIntoView();
+}
+
+function onPageKey(event) {
+  const key = event.key?.toLowerCase();
+  if (event.altKey || event.repeat || event.isComposing) return;
+  if (event.ctrlKey || event.metaKey) {
+    if (key !== "s") return;
+    save();
+  } else if (key === "enter" && event.target === byId("by")) withName(afterName ?? begin);
+  else if (key === "l" && !event.target.matches("[type=text], [type=search], select")) withName(begin);
+  else return;
+  event.preventDefault();
 }
 
 function moveFrom(card, step) {
@@ -50,9 +64,9 @@ function moveFrom(card, step) {
   if (next.matches(".card")) next.scrollIntoView();
 }
 
-// Gives a card the controls for one row of the sheet. A card with no `row` is only moved through.
-function labelled(card, row) {
-  const decide = row && addDecision(card, row);
+// Gives a card the controls for one question's label. A card with no `question` is only moved through.
+function labelled(card, question) {
+  const decide = question && addDecision(card, question);
   card.tabIndex = 0;
   card.onkeydown = (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing) return;
@@ -63,65 +77,111 @@ function labelled(card, row) {
       card.focus({ preventScroll: true });
     } else if (key === "s" || key === "z") moveFrom(card, key === "s" ? 1 : -1);
     else if (decide && key === "c") card.querySelector("[type=text]").focus();
-    else if (decide && answer !== undefined) {
-      decide(answer);
-      if (answer) moveFrom(card, 1);
+    else if (decide && key === "x") decide();
+    else if (decide && answer) {
+      decide({ answer });
+      moveFrom(card, 1);
     } else return;
     event.preventDefault();
   };
   return card;
 }
 
-function addDecision(card, row) {
-  const key = JSON.stringify([row.sample, row.subject, row.question]);
-  const save = (fields) => {
-    changeWork(() => (work.labels[key] = { ...work.labels[key], ...row, ...fields }));
-    showLabels();
+// A card that shows only a subject and a question, and so no recorded answer.
+function plainCard(question, number, ...rest) {
+  const subject = element("span", { className: "soft" }, `${knownSubjects.get(question.subject) ?? question.subject} · `);
+  const said = [element("span", { className: "number" }, `${number}`), element("span", {}, subject, theirs(question.rows[0].question))];
+  const others = question.rows.slice(1).map((row) => element("p", { className: "soft" }, "Also worded: ", theirs(row.question)));
+  return labelled(element("li", { className: "card" }, element("p", { className: "said" }, ...said), ...others, ...rest), question);
+}
+
+function addDecision(card, question) {
+  const decide = (fields) => {
+    setLabel(question, fields);
+    showWork();
   };
   const name = `answer-${groups++}`;
-  const choices = CHOICES.map(([value]) => {
-    const radio = element("input", { type: "radio", name, value, onchange: () => save({ answer: value }) });
-    return element("label", {}, radio, value.replace("|", " or ") || "No label");
+  const choices = CHOICES.map(([answer]) => {
+    const radio = element("input", { type: "radio", name, value: answer, onchange: () => decide({ answer }) });
+    return element("label", {}, radio, answer.replace("|", " or "));
   });
-  const note = element("input", { type: "text", maxLength: 2000, oninput: () => save({ note: note.value }) });
-  const decision = element("fieldset", { className: "decision" }, element("legend", {}, "The right answer"), ...choices);
-  decision.append(element("label", { className: "note" }, "Note", note));
-  decision.dataset.key = key;
+  const note = element("input", { type: "text", maxLength: 2000, oninput: () => decide({ note: note.value }) });
+  const decision = element(
+    "fieldset",
+    { className: "decision" },
+    element("legend", {}, "The right answer"),
+    ...choices,
+    element("label", { className: "note" }, "Note", note),
+    element("button", { type: "button", onclick: () => decide() }, "Take back"),
+    element("small", { className: "status" }),
+  );
+  decision.dataset.key = cardKey(question);
   card.append(decision);
-  showLabel(decision);
-  return (answer) => save({ answer });
+  showLabel(decision, newestLabels());
+  return decide;
 }
 
-function showLabel(decision) {
-  const { answer = "", note = "" } = work.labels[decision.dataset.key] ?? {};
-  decision.querySelector(`[value="${answer}"]`).checked = true;
+const newestLabels = () => new Map(ourLabels().map((label) => [cardKey(label), label]));
+
+function showLabel(decision, newest) {
+  const label = newest.get(decision.dataset.key);
+  const { answer = "", note = "", by, file } = label ?? {};
+  for (const radio of decision.querySelectorAll("[type=radio]")) radio.checked = radio.value === answer;
   const field = decision.querySelector("[type=text]");
   if (field.value !== note) field.value = note;
+  const state = file ? `Saved in ${file}` : answer ? "Not saved yet" : "A note is saved only with an answer";
+  decision.querySelector(".status").textContent = label ? `${state}${by ? ` · by ${by}` : ""}` : "";
+  decision.querySelector("button").hidden = !label || Boolean(file);
   decision.parentNode.classList.toggle("done", Boolean(answer));
+  decision.parentNode.classList.toggle("unsaved", Boolean(answer) && !file);
 }
 
-// Several suspects may be rulings on one question, and they share its label.
-const showLabels = () => document.querySelectorAll(".decision").forEach(showLabel);
+const textButton = (text, onclick) => element("button", { type: "button", className: "inline", onclick }, text);
+
+// The page cannot know that a download arrived, so every sheet can be had again.
+function sheetItem([file, labels]) {
+  const again = () => announce(saveSheet((label) => label.file === file), "the workspace's");
+  return element("li", {}, theirs(file), ` holds ${plural(labels.length, "label")}. `, textButton("Lost it? Download it again", again));
+}
+
+// Unsaved labels of another workspace are never mixed with this one's, and never dropped.
+function strayNotice([id, labels]) {
+  const isStray = (label) => !isOurs(label) && label.workspace.id === id;
+  const text = `This browser also holds ${plural(labels.length, "unsaved label")} for another workspace, “${labels[0].workspace.name}”, or for this one before it moved. `;
+  return element("p", { className: "flag" }, theirs(text), textButton("Save as a separate sheet", () => save(isStray, "that workspace's")));
+}
 
 function showWork() {
-  changeWork(() => {});
-  byId("by").value = work.by;
-  showLabels();
+  const ours = ourLabels();
+  const unsaved = ours.filter(isUnsaved).length;
+  const state = unsaved ? `${plural(unsaved, "label")} not saved yet.` : ours.some((label) => label.file) ? "Every label on this page is saved." : "";
+  const hint = "Labels wait in this browser until you save them. Audit and Sample each save their own.";
+  if (byId("by").value !== work.by) byId("by").value = work.by;
+  byId("saved").textContent = `${state} ${lastSheet || hint}`.trim();
+  byId("save").textContent = unsaved ? `Save ${plural(unsaved, "label")}` : "Save";
+  byId("save").disabled = !unsaved;
+  byId("begin").textContent = ours.length ? "Resume labelling" : "Start labelling";
+  byId("unkept").hidden = isKept;
+  byId("mine").hidden = !ours.length;
+  const sheets = Map.groupBy(ours.filter((label) => label.file), (label) => label.file);
+  byId("sheets").replaceChildren(...[...sheets].map(sheetItem));
+  byId("forget").hidden = !sheets.size;
+  const strays = work.labels.filter((label) => isUnsaved(label) && !isOurs(label));
+  byId("strays").replaceChildren(...[...Map.groupBy(strays, (label) => label.workspace.id)].map(strayNotice));
+  const newest = newestLabels();
+  document.querySelectorAll(".decision").forEach((decision) => showLabel(decision, newest));
 }
 
-byId("by").oninput = () => changeWork(() => (work.by = byId("by").value));
-byId("save").onclick = saveSheet;
-byId("begin").onclick = () => {
-  const list = byId("begin").closest("section").querySelector("ol");
-  const open = () => list.querySelector(":scope > .card:has(.decision):not(.done)");
-  while (!open() && !list.nextElementSibling.hidden) list.nextElementSibling.click();
-  (open() ?? byId("save")).focus({ preventScroll: true });
-  open()?.scrollIntoView();
-};
+// A question that a golden covers has left the other list, so its label is corrected here.
+const showMine = () => fill(byId("mine-list"), [...newestLabels().values()].sort((a, b) => b.at - a.at), plainCard, 10);
+
+byId("save").onclick = () => save();
+byId("begin").onclick = () => withName(begin);
+byId("mine").ontoggle = showMine;
 byId("forget").onclick = () => {
-  if (!confirm(`Remove ${plural(answered().length, "label")} from this browser? Sheets that you saved are not touched.`)) return;
-  changeWork(() => (work = { by: work.by, labels: {} }));
-  showLabels();
+  if (!confirm("Remove the saved labels from this browser? Their sheets and your unsaved labels stay.")) return;
+  changeWork(() => (work.labels = work.labels.filter((label) => !(isOurs(label) && label.file))));
+  showWork();
+  showMine();
 };
-addEventListener("storage", showWork);
-showWork();
+addEventListener("beforeunload", (event) => !isKept && work.labels.some(isUnsaved) && event.preventDefault());

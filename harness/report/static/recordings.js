@@ -1,14 +1,13 @@
 // The rounds and logs, with what goldens and the audit say of them, and the ways to list them.
 "use strict";
 
-const TURN_FIELDS = ["n", "text", "id", "answer", "guess", "estimated", "match", "panel", "part", "note"];
 const GLYPHS = { YES: "Y", RATHER_YES: "y", NO: "–", RATHER_NO: "n", UNKNOWN: "?" };
 const WASTED = ["known", "junk", "repeated_guess"];
 const recordings = new Map();
-let runNames, subjectNames, words, goldens, disputes, suspects, opinions;
+let turnFields, runNames, subjectNames, words, goldens, disputes, suspects, opinions;
 
 const ready = Promise.all([load("site"), load("remarks")]).then(([site, remarks]) => {
-  [runNames, subjectNames, words] = [new Map(site.runs), new Map(site.subjects), site.words];
+  [turnFields, runNames, subjectNames, words] = [site.turnFields, new Map(site.runs), new Map(site.subjects), site.words];
   [goldens, disputes, opinions] = [remarks.goldens, remarks.disputes, remarks.opinions].map((pairs) => new Map(pairs));
   suspects = new Map(remarks.suspects.map((one) => [`${one.round}#${one.n}`, one.reasons]));
   for (const [name, names] of [["run", runNames], ["subject", subjectNames]]) {
@@ -30,7 +29,7 @@ function addRecording(row) {
   const recording = { ...row, run, subject };
   recording.turns = row.turns.map((values) => {
     const turn = { recording };
-    TURN_FIELDS.forEach((name, place) => (turn[name] = values[place]));
+    turnFields.forEach((name, place) => (turn[name] = values[place]));
     turn.golden = turn.id ? goldens.get(`${subject}/${turn.text}`) : undefined;
     turn.verdict = turn.golden && (turn.golden.faulty[turn.answer] ?? "acceptable");
     return turn;
@@ -51,11 +50,12 @@ const answerBadge = (answer) =>
   element("span", { className: `answer ${answer.toLowerCase() || "violation"}` }, answer.replace("_", " ") || "FORMAT ERROR");
 
 const spoken = (turn) =>
-  [`${turn.n}.`, turn.text, turn.answer, turn.verdict === "wrong" && "(wrong)", turn.note && `[${turn.note}]`].filter(Boolean).join(" ");
+  [`${turn.n}.`, turn.text, turn.answer, turn.verdict === "wrong" && "(wrong answer)", turn.note && `[${turn.note}]`].filter(Boolean).join(" ");
 
 // A cell's glyph and shape say all that its colour does.
 function cell(tag, turn, properties, marked) {
-  const flags = { guess: turn.guess, wrong: turn.verdict === "wrong", estimated: turn.estimated, wasted: WASTED.includes(turn.part), marked };
+  const blamed = turn.blamesPanel && turn.part;
+  const flags = { guess: turn.guess, wrong: turn.verdict === "wrong", estimated: turn.estimated, blamed, wasted: !blamed && WASTED.includes(turn.part), marked };
   const classes = ["cell", turn.answer.toLowerCase() || "violation", ...Object.keys(flags).filter((flag) => flags[flag])];
   return element(tag, { className: classes.join(" "), title: spoken(turn), ...properties }, GLYPHS[turn.answer] ?? "!");
 }

@@ -27,7 +27,7 @@ function ruledCard(turn, detail) {
   return turnCard(
     turn.n,
     [element("span", {}, theirs(name), notes && small(theirs(notes))), answerBadge(turn.answer)],
-    turn.note && element("p", { className: "spent" }, turn.note),
+    turn.note && element("p", { className: turn.blamesPanel ? "spent blamed" : "spent" }, turn.note),
     turn.golden && verdictFlag(turn.verdict, turn.golden),
     disputed && disputeFlag(disputed),
     suspectFlag(doubtsOn(turn)),
@@ -81,4 +81,6 @@ async function open() {
 }
 
 addEventListener("hashchange", open);
+// A link to the turn that the address already names changes no address.
+byId("strip").addEventListener("click", ({ target }) => target.hash === location.hash && open());
 open();

@@ -1,0 +1,56 @@
+"""What is doubtful about a run's score, worded so that runs which share a doubt can share it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from harness.phrases import role_name, some
+from harness.scoring.scores import RunScore
+
+
+@dataclass(frozen=True)
+class Doubt:
+    badge: str
+    """A few words that can stand beside the run's name."""
+    sentence: str
+    """The whole doubt. It names no run."""
+
+
+def doubts_about(run: RunScore) -> Iterator[Doubt]:
+    if run.unranked:
+        yield Doubt("unranked", f"Unranked: {run.unranked}.")
+    if run.on_stand_in:
+        yield Doubt(
+            "stand-in",
+            "A stand-in gave some answers, so the range beside the score holds only for the "
+            "stand-in. The score with the panel often lies outside it.",
+        )
+    if run.names_subjects:
+        yield Doubt(
+            "names its subjects",
+            "The Guesser's own code or prompt names subjects that it played, so the score says "
+            f"little about any others: {some(run.names_subjects, 6)}.",
+        )
+    if run.cost_note:
+        yield Doubt("may have cost more", f"The cost may be higher: {run.cost_note}.")
+    for role, hosts in run.backends.items():
+        if len(hosts) > 1:
+            yield Doubt(
+                f"{role_name(role)} on several hosts",
+                f"The {role_name(role)} was spread over {', '.join(hosts)}. These may differ; "
+                "`backend` in harness.toml pins one.",
+            )
+    if run.expected_wrong:
+        yield Doubt(
+            "predicted answers",
+            f"About {run.expected_wrong:.1f} of the predicted answers should be wrong.",
+        )
+
+
+def runs_by_doubt(runs: Sequence[RunScore]) -> dict[Doubt, list[str]]:
+    """Each doubt once, with the runs that it is about."""
+    found = defaultdict(list)
+    for run in runs:
+        for doubt in doubts_about(run):
+            found[doubt].append(run.run)
+    return dict(found)
