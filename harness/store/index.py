@@ -6,6 +6,7 @@ The index is a convenience: whatever goes wrong with it, the value is simply der
 
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -66,6 +67,8 @@ class Index:
         self._unsaved: dict[str, tuple[str, bytes]] = {}
         """What is held back, and what the disk refused, as in a read-only workspace."""
         self._holding = 0
+        self._lock = threading.RLock()
+        """A process has one index for a workspace, and its threads share the connection."""
         self.memory: dict[str, tuple[Any, ...]] = {}
         """For values that last only as long as the process."""
         self._db = self._open() or self._open()
@@ -80,20 +83,23 @@ class Index:
         return None
 
     def put(self, name: str, stamp: str, value: bytes) -> None:
-        self._unsaved[name] = stamp, value
-        if not self._holding or len(self._unsaved) % _MOST_HELD_BACK == 0:
-            self._save()
+        with self._lock:
+            self._unsaved[name] = stamp, value
+            if not self._holding or len(self._unsaved) % _MOST_HELD_BACK == 0:
+                self._save()
 
     @contextmanager
     def at_once(self) -> Iterator[None]:
         """Hold values back, and save them together, since each transaction takes time."""
-        self._holding += 1
+        with self._lock:
+            self._holding += 1
         try:
             yield
         finally:
-            self._holding -= 1
-            if not self._holding:
-                self._save()
+            with self._lock:
+                self._holding -= 1
+                if not self._holding:
+                    self._save()
 
     def _save(self) -> None:
         def replace(db: sqlite3.Connection) -> list[Any]:
@@ -107,16 +113,17 @@ class Index:
             self._run(replace)
 
     def _run(self, work: Callable[[sqlite3.Connection], list[Any]]) -> list[Any]:
-        try:
-            return work(self._db) if self._db else []
-        except UnicodeError:
-            return []
-        except sqlite3.Error as error:
-            if _code(error) == sqlite3.SQLITE_READONLY_DBMOVED or self._discard(error):
-                self._db = self._open()
-            elif _code(error) == sqlite3.SQLITE_BUSY:
-                self._db = None
-            return []
+        with self._lock:
+            try:
+                return work(self._db) if self._db else []
+            except UnicodeError:
+                return []
+            except sqlite3.Error as error:
+                if _code(error) == sqlite3.SQLITE_READONLY_DBMOVED or self._discard(error):
+                    self._db = self._open()
+                elif _code(error) == sqlite3.SQLITE_BUSY:
+                    self._db = None
+                return []
 
     def _open(self) -> sqlite3.Connection | None:
         try:

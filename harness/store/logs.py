@@ -1,8 +1,10 @@
 """Writing logs. Each process has files of its own, so that two git branches never share one."""
 
+import os
+import threading
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from secrets import token_hex
 
@@ -38,26 +40,70 @@ def new_log(kind: LogKind, subject: Subject, rules: Rules, candidate: str | None
     return Log(header)
 
 
+class _IdleLogs:
+    """Logs that can take another question. One whose files anybody else has touched is dropped."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._idle: dict[Hashable, list[tuple[Journal, list[object]]]] = defaultdict(list)
+
+    def take(self, store: CassetteFolder, key: Hashable) -> Journal | None:
+        with self._lock:
+            while self._idle[key]:
+                journal, left_as = self._idle[key].pop()
+                if _file_states(store, journal) == left_as:
+                    return journal
+        return None
+
+    def put(self, store: CassetteFolder, key: Hashable, journal: Journal) -> None:
+        with self._lock:
+            self._idle[key].append((journal, _file_states(store, journal)))
+
+
+def _file_states(store: CassetteFolder, journal: Journal) -> list[object]:
+    name, states = journal.recording.name, list[object]()
+    for path in (store.path(name), store.http_path(name)):
+        with suppress(OSError):
+            found = path.stat()
+            states.append((found.st_size, found.st_mtime_ns, found.st_ino))
+    return states
+
+
+_process_logs = _IdleLogs()
+
+
 class LogWriter:
-    """A log takes one question at a time, so questions asked at once go to different logs."""
+    """A log takes one question at a time, so questions asked at once go to different logs.
+
+    Writers of one process that have equal `shared_by` go on in each other's logs. A program that
+    makes a call for every question would otherwise leave a file for each, and slow all later ones.
+    """
 
     def __init__(
-        self, store: CassetteFolder, kind: LogKind, rules: Rules, candidate: str | None = None
+        self,
+        store: CassetteFolder,
+        kind: LogKind,
+        rules: Rules,
+        candidate: str | None = None,
+        shared_by: Hashable = None,
     ) -> None:
         self._store, self._kind, self._rules, self._candidate = store, kind, rules, candidate
-        self._idle: dict[Subject, list[Journal]] = defaultdict(list)
+        self._idle = _IdleLogs() if shared_by is None else _process_logs
+        self._key = os.getpid(), store.root, kind, rules, candidate, shared_by
 
     @contextmanager
     def log(self, subject: Subject) -> Iterator[Journal]:
         """A log to write to. One that is left in the middle of a question is not used again."""
-        if not (idle := self._idle[subject]):
-            idle.append(
-                self._store.journal(new_log(self._kind, subject, self._rules, self._candidate))
-            )
-        yield (journal := idle.pop())
-        if not journal.recording.unanswered and journal.recording.next_turn <= ENTRIES_A_LOG:
+        store, key = self._store, (self._key, subject)
+        journal = self._idle.take(store, key) or store.journal(
+            new_log(self._kind, subject, self._rules, self._candidate)
+        )
+        yield journal
+        log = journal.recording
+        # A later command would count a lost call against its own cap.
+        if log.next_turn <= ENTRIES_A_LOG and not (log.unanswered or log.lost):
             journal.http.calls.clear()
-            idle.append(journal)
+            self._idle.put(store, key, journal)
 
     def left_open(self, subject: str) -> list[Journal]:
         """The logs of this kind that end on a question with no answer."""

@@ -3,6 +3,7 @@
 One is served only for the very bytes that it stands for, and as a copy, so it is never stale.
 """
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -24,26 +25,30 @@ class _Held:
 
 
 _held = _Held()
+_lock = threading.Lock()
 
 
 @contextmanager
 def remembering() -> Iterator[None]:
     """For a command that goes over the same rounds several times."""
-    _held.users += 1
+    with _lock:
+        _held.users += 1
     try:
         yield
     finally:
-        _held.users -= 1
-        if not _held.users:
-            _held.cassettes, _held.size = {}, 0
+        with _lock:
+            _held.users -= 1
+            if not _held.users:
+                _held.cassettes, _held.size = {}, 0
 
 
 def remember(cassette: Cassette) -> None:
-    if _held.users and isinstance(cassette.recording, Round):
-        earlier = _held.cassettes.get(cassette.path)
-        size = _held.size + len(cassette.data) - len(earlier.data if earlier else b"")
-        if size <= _MOST_BYTES:
-            _held.cassettes[cassette.path], _held.size = _copy(cassette), size
+    with _lock:
+        if _held.users and isinstance(cassette.recording, Round):
+            earlier = _held.cassettes.get(cassette.path)
+            size = _held.size + len(cassette.data) - len(earlier.data if earlier else b"")
+            if size <= _MOST_BYTES:
+                _held.cassettes[cassette.path], _held.size = _copy(cassette), size
 
 
 def recall(path: Path) -> Cassette | None:
