@@ -10,8 +10,9 @@ from harness.errors import HarnessError
 from harness.report.folder import Folder
 from harness.report.names import Names
 from harness.report.rendering import macros
-from harness.scoring.comparing import paired
+from harness.scoring.comparing import paired_under, stopping_rule
 from harness.scoring.scores import RunScore
+from harness.scoring.sequential import StoppingRule
 from harness.store.store import Store
 
 MOST_ROUNDS = 40_000
@@ -22,7 +23,8 @@ def write_pairs(runs: Sequence[RunScore], store: Store, names: Names, out: Folde
     """A file for each run A, with its comparisons by run B."""
     found: dict[str, list[object]] = {run.run: [] for run in runs}
     for a, b in progress.counted(list(_chosen(runs)), "pairs of runs compared"):
-        compared = store.derived(_compared, a.run, b.run, names.only(a.run, b.run, a.subjects))
+        rule, own_names = stopping_rule(store, a.run, b.run), names.only(a.run, b.run, a.subjects)
+        compared = store.derived(_compared, a.run, b.run, rule, own_names)
         found[a.run].append((b.run, orjson.Fragment(compared)))
     for name, pairs in found.items():
         out.write_data(f"pairs/{name}", pairs)
@@ -45,9 +47,9 @@ def _chosen(runs: Sequence[RunScore]) -> Iterator[tuple[RunScore, RunScore]]:
         yield a, b
 
 
-def _compared(store: Store, a: str, b: str, names: Names) -> bytes:
+def _compared(store: Store, a: str, b: str, rule: StoppingRule | None, names: Names) -> bytes:
     try:
-        result = paired(store, a, b)
+        result = paired_under(store, a, b, rule)
     except HarnessError as error:
         return orjson.dumps({"html": str(macros().blocks([str(error)], "", names)), "pairs": []})
     pairs = [

@@ -14,7 +14,15 @@ from harness.store.summaries import RunSummary
 
 def caveats_of(store: Store, a: RunSummary, b: RunSummary, shared: int) -> list[str]:
     """`shared` counts the rounds that both runs planned."""
-    return [*_differences(a, b, shared), *_own_caveats(store, a), *_own_caveats(store, b)]
+    runs_by_caveat = defaultdict(list)
+    for run in a, b:
+        for caveat in _own_caveats(store, run):
+            runs_by_caveat[caveat].append(run.header.run)
+    own = [
+        f"In {'both runs' if runs[1:] else runs[0]}, {caveat}."
+        for caveat, runs in runs_by_caveat.items()
+    ]
+    return [*_differences(a, b, shared), *own]
 
 
 def _differences(a: RunSummary, b: RunSummary, shared: int) -> Iterator[str]:
@@ -59,12 +67,12 @@ def _sources(run: RunSummary, other: RunSummary) -> str:
 
 
 def _own_caveats(store: Store, run: RunSummary) -> Iterator[str]:
-    name = run.header.run
+    """The caveats name no run, so that one which both runs share is said once."""
     if run.mixture:
-        yield f"{name} may mix Guessers: {run.mixture}."
+        yield f"the rounds may mix Guessers: {run.mixture}"
     if run.estimates:
-        yield f"{name} is an estimate: it rests on {rests_on(run.estimates)}."
+        yield f"the score is an estimate: it rests on {rests_on(run.estimates)}"
     if shares_seeds(run):
-        yield f"{name}'s rounds of one number shared their seeds, so they count as one."
-    if named := subjects_named(store, name):
-        yield f"{name}'s Guesser names subjects that it played: {some(named)}."
+        yield "the subjects shared their random seeds, so the rounds are less evidence than usual"
+    if named := subjects_named(store, run.header.run):
+        yield f"the Guesser names subjects that it played: {some(named)}"

@@ -1,6 +1,6 @@
 """What a comparison of two runs found, and how it reads."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
@@ -18,6 +18,7 @@ from harness.scoring.statistics import Interval
 from harness.store.summaries import RunSummary
 
 _SHOWN_SUBJECTS = 20
+_HEADINGS = "A", "B", "B - A"
 
 
 @dataclass(frozen=True)
@@ -196,41 +197,46 @@ class Comparison(Result):
         yield from (Line(caveat, "caution") for caveat in self.caveats)
 
     def subject_blocks(self) -> Iterator[Block]:
+        """The table by subject, with the turn at which each pair of rounds first differs."""
+        table = self.subject_table()
         pairs = {subject: list(own) for subject, own in groupby(self.pairs, attrgetter("subject"))}
-        # Different models begin differently, so where their rounds part says nothing.
+        # Different models begin differently, so where their rounds first differ says nothing.
         at_once = sum(pair.parts_at == 1 and pair.parts_on == "move" for pair in self.pairs)
-        partings = 2 * at_once <= len(self.pairs) and not self.identical
+        if self.identical or 2 * at_once > len(self.pairs):
+            yield table
+            return
+        rows = [(*row, ", ".join(p.parting for p in pairs[str(row[0])])) for row in table.rows]
+        yield Table(table.title, [*table.columns, "First turn that differs, by round"], rows)
+        yield "= no turn differs; * the same move got different answers; ? none differs so far."
+        yield ""
+
+    def subject_table(self, headings: Sequence[str] = _HEADINGS) -> Table:
+        """`headings` name the two runs and their difference."""
         shown, title = self.subjects, ""
         if shown[_SHOWN_SUBJECTS:]:
             shown = sorted(shown, key=lambda row: -abs(row.difference or 0))[:_SHOWN_SUBJECTS]
             title = f"The {len(shown)} largest gaps, of {len(self.subjects):,} subjects"
-        rows = [
-            (
-                SubjectId(row.subject),
-                *row.cells(),
-                *[" ".join(pair.parting for pair in pairs[row.subject])] * partings,
-            )
-            for row in shown
-        ]
-        columns = ["Subject", ">A", ">B", ">B - A", *["Each pair parts at turn"] * partings]
-        yield Table(title, columns, rows)
-        if partings:
-            yield "= never parts; * parts on an answer, not on a move; ? has not parted so far."
-            yield ""
+        rows = [(SubjectId(row.subject), *row.cells()) for row in shown]
+        return Table(title, ["Subject", *(f">{heading}" for heading in headings)], rows)
 
-    def part_blocks(self) -> Iterator[Block]:
-        rows = [
-            (
-                PARTS[one.part],
-                f"{one.a:.2f}",
-                f"{one.b:.2f}",
-                f"{one.difference:+.2f}",
-                span(one.ci, "+.2f"),
-                "differs" * one.differs,
-            )
-            for one in self.parts
-            if (one.a or one.b) and not self.identical
-        ]
-        interval = f">Range {self.hedge}" if self.hedge else ">95% interval"
-        if rows:
-            yield Table("", ["Turns of a round", ">A", ">B", ">B - A", interval, ""], rows)
+    def part_blocks(self, headings: Sequence[str] = _HEADINGS) -> Iterator[Block]:
+        """An interval that holds zero and is wider than a whole score is left out."""
+        gaps = [gap for gap in self.parts if gap.a or gap.b]
+        if self.identical or not gaps:
+            return
+        score = max(sum(gap.a for gap in gaps), sum(gap.b for gap in gaps))
+        telling = [gap for gap in gaps if gap.differs or (gap.ci and gap.ci[1] - gap.ci[0] < score)]
+        columns = ["Turns spent on", *(f">{heading}" for heading in headings)]
+        if telling:
+            columns += f">Range {self.hedge}" if self.hedge else ">95% interval", ""
+        rows = []
+        for gap in gaps:
+            row = [PARTS[gap.part], f"{gap.a:.2f}", f"{gap.b:.2f}", f"{gap.difference:+.2f}"]
+            if telling:
+                row.append(span(gap.ci, "+.2f") if gap in telling else "")
+                row.append("beyond noise" if gap.differs else "")
+            rows.append(row)
+        yield Table("", columns, rows)
+        if telling != gaps:
+            which = "the gaps that have no interval" if telling else "any of these gaps"
+            yield f"These rounds are too few to say whether {which} would hold."

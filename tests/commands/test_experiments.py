@@ -39,7 +39,7 @@ def test_compare_says_which_claim_each_interval_supports_and_splits_the_gap(publ
     text = published_once.text("compare", *runs)
     assert "B - A is +8.00 (95% interval +4.27 to +11.73)." in text
     assert "For other subjects like these, the gap is -5.56 to +18.77" in text
-    assert "parts at turn" not in text
+    assert "First turn that differs" not in text
     parts = {one["part"]: one for one in published_once.json("compare", *runs)["parts"]}
     assert sum(one["difference"] for one in parts.values()) == pytest.approx(8)
     assert parts["wrong_guess"]["difference"] == pytest.approx(3.57, abs=0.05)

@@ -120,9 +120,10 @@ def test_two_runs_are_paired_as_the_command_pairs_them(page, lab):
     found = lab.json("compare", "a", "b")
     (row,) = found["subjects"]
     cells = f"{row['a']:.2f}", f"{row['b']:.2f}", f"{row['difference']:+.2f}"
-    expect(page.locator("#subjects td")).to_have_text([*cells, "1* 1"])
+    expect(page.locator("#subjects td")).to_have_text(list(cells))
+    expect(page.locator("#subjects thead th")).to_have_text(["Subject", "a", "b", "Difference"])
     gaps = [f"{one['difference']:+.2f}" for one in found["parts"] if one["a"] or one["b"]]
-    expect(page.locator("#parts td[data-label='B - A']")).to_have_text(gaps)
+    expect(page.locator("#parts td[data-label='Difference']")).to_have_text(gaps)
     expect(page.locator(".pair h3").first).to_contain_text("different answers at turn 1")
 
 
@@ -182,7 +183,7 @@ def test_real_runs_go_by_their_models(page, real):
     assert page.inner_text("#count") == "2 of 315 rounds"
     visit(page, real, "compare.html#a=BX-20260728-official-M0001-010")
     page.select_option("[name=b]", "BX-20260728-official-M0006-010")
-    expect(page.locator(".verdict")).to_contain_text("B − A is -5.40 (95% interval")
+    expect(page.locator(".verdict")).to_contain_text("minus GPT-5.6 Luna (high) is -5.40 (95%")
     expect(page.locator(".verdict")).to_contain_text("Claude Opus 5 (high) is better")
     assert page.locator(".pair").count() == 35
     visit(page, real, "audit.html")
@@ -415,7 +416,7 @@ def test_many_runs_and_300_subjects_stay_readable(page, empty, monkeypatch):
     page.locator("#rounds a").first.click()
     expect(page.locator("h1")).to_have_text("thing-99 round 1")
     visit(page, empty, "compare.html#a=small-2&b=small-0")
-    expect(page.locator(".verdict")).to_contain_text("B − A is -2.00")
+    expect(page.locator(".verdict")).to_contain_text("small-0 minus small-2 is -2.00")
     page.select_option("[name=b]", "small-3")
     expect(page.locator("#result code")).to_have_text("harness compare small-2 small-3")
 

@@ -339,3 +339,17 @@ def test_an_optimisation_shows_its_candidates_and_its_confirmation(empty, provid
     assert texts(shown, ".//*[@class='state winner']") == ["leads on the stand-in"]
     [verdict] = texts(shown, ".//*[@class='confirmation confirmed']")
     assert verdict.startswith("Confirmed: candidate 2 minus the original is -3.00 questions")
+
+
+def test_a_comparison_says_a_shared_doubt_once_and_no_interval_that_tells_nothing(starter):
+    bold = "--guesser", "guesser.py:guess", "--param", "confidence=0.3"
+    starter.run("eval", *bold, "--against", "baseline", "--run", "mine")
+    starter.run("report")
+    shown = html.fromstring(dict(data(starter, "pairs/baseline"))["mine"]["html"])
+    assert texts(shown, "//*[@id='parts']//thead//th")[1:] == ["baseline", "mine", "Difference"]
+    assert "too few to say whether any of these gaps" in shown.text_content()
+    assert shown.text_content().count("names subjects that it played") == 1
+    widths = [
+        gap["ci"][1] - gap["ci"][0] for gap in starter.json("compare", "baseline", "mine")["parts"]
+    ]
+    assert max(widths) > 20

@@ -58,17 +58,6 @@ class Tally:
     p: float | None
     """Of the exact test on those two. None while an opinion is missing, or with none to test."""
 
-    def cells(self) -> list[object]:
-        return [
-            self.rulings,
-            f"{self.acceptable_before} -> {self.acceptable_now}",
-            f"{self.wrong_before} -> {self.wrong_now}",
-            self.fixed,
-            self.broke,
-            f"+{self.questions_better} -{self.questions_worse}",
-            "unfinished" if self.p is None else f"{self.p:.2g}",
-        ]
-
 
 @dataclass(frozen=True)
 class Effort:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from harness.audit.retests.comparison import Change, Comparison, Effort
+from harness.audit.retests.comparison import Change, Comparison, Effort, Tally
 from harness.passages import MARGIN, evidence_lines
 from harness.phrases import dollars, duration, plural
 from harness.results import Block, Line, Table, Verbatim
@@ -13,7 +13,17 @@ EFFECTS = {
     "neither": "Changed, but neither fixed nor broke",
     None: "Changed, and no golden says who is right. `harness label` lists these first",
 }
-_COLUMNS = ">Rulings", ">Acceptable", ">Wrong", ">Fixed", ">Broke", ">By question", ">p"
+_COUNTS = {
+    "rulings": "Rulings asked again",
+    "acceptable_before": "Acceptable as recorded",
+    "acceptable_now": "Acceptable now",
+    "wrong_before": "Wrong as recorded",
+    "wrong_now": "Wrong now",
+    "fixed": "Fixed",
+    "broke": "Broke",
+    "questions_better": "Distinct questions that got better",
+    "questions_worse": "Distinct questions that got worse",
+}
 
 
 def change_blocks(changes: Sequence[Change], several_panels: bool) -> Iterator[Block]:
@@ -40,25 +50,21 @@ def comparison_blocks(comparisons: Sequence[Comparison]) -> Iterator[Block]:
         for one in comparisons
         if one.retested
     ]
-    rows = [
-        (sample, name, *tally.cells())
+    for name, one in begun:
+        yield Line(_outcome(name, one), "strong")
+    tallies = {
+        f"{name}, {sample} goldens": tally
         for sample in ("random", "targeted")
         for name, one in begun
         if (tally := getattr(one, sample)).rulings
-    ]
-    if rows:
-        yield Table("Recorded -> candidate", ["Goldens", "Panel", *_COLUMNS], rows)
+    }
+    if tallies:
+        yield _tally_table(tallies)
     if efforts := dict.fromkeys(effort for pair in begun for effort in _efforts(*pair)):
         costs = [(name, *_paid(effort)) for name, effort in efforts]
         yield Table("One ruling, on average", ["Panel", ">Cost", ">Time"], costs)
-    for name, one in begun:
-        of = "" if one.retested == one.planned else f"{one.retested:,} of "
-        said = [f"{one.fixed:,} fixed, {one.broke:,} broke"] * (one.unlabelled < one.retested)
-        if one.unlabelled:
-            said.append(f"{one.unlabelled_changed:,} changed of {one.unlabelled:,} with no golden")
-        yield f"{name}, on {of}{plural(one.planned, 'ruling')}: {'; '.join(said)}."
-    if rows:
-        yield "p is the chance of so uneven a split by question if both panels were equally good."
+    if any(tally.p is not None for tally in tallies.values()):
+        yield "p is how often two equally good panels would differ so much on distinct questions."
     if any(one.targeted.rulings for _, one in begun):
         yield (
             "Targeted goldens were picked for looking wrong, so asking again fixes some by chance. "
@@ -67,6 +73,27 @@ def comparison_blocks(comparisons: Sequence[Comparison]) -> Iterator[Block]:
     if guessed := max((one.oracle_not_kept for _, one in begun), default=0):
         count = plural(guessed, "ruling")
         yield f"{count} kept no votes, so the final answer was taken for the Oracle's."
+
+
+def _outcome(name: str, compared: Comparison) -> str:
+    of = "" if compared.retested == compared.planned else f"{compared.retested:,} of "
+    said = []
+    if compared.unlabelled < compared.retested:
+        said.append(f"{compared.fixed:,} fixed, {compared.broke:,} broke")
+    if compared.unlabelled:
+        changed = compared.unlabelled_changed
+        said.append(f"{changed:,} changed of {compared.unlabelled:,} with no golden")
+    return f"{name}, on {of}{plural(compared.planned, 'ruling')}: {'; '.join(said)}."
+
+
+def _tally_table(tallies: dict[str, Tally]) -> Table:
+    rows = [
+        [label, *(getattr(tally, count) for tally in tallies.values())]
+        for count, label in _COUNTS.items()
+    ]
+    chances = ("unfinished" if tally.p is None else f"{tally.p:.2g}" for tally in tallies.values())
+    columns = ["Panel and goldens", *(f">{heading}" for heading in tallies)]
+    return Table("", columns, [*rows, ["p", *chances]])
 
 
 def _efforts(name: str, one: Comparison) -> Iterator[tuple[str, Effort]]:
