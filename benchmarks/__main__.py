@@ -10,6 +10,7 @@ import harness
 from benchmarks import (
     calling,
     calls,
+    claims,
     confirming,
     growth,
     offline,
@@ -46,6 +47,10 @@ BENCHMARKS = {
 }
 RATES = {
     "verdicts": verdicts.equal_guessers,
+    "false-winners": claims.false_winners,
+    "false-confirmations": claims.false_confirmations,
+    "gain-of-two": claims.gain_of_two,
+    "priced-gains": claims.priced_gains,
     "false-gains": confirming.false_gains,
     "true-gains": confirming.true_gains,
     "across": confirming.across_subjects,

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 
 import harness
-from benchmarks.timing import cleared
+from benchmarks.timing import cleared, trials
 from harness import Workspace
 from tests.support.place import Place
 from tests.support.provider import Provider
@@ -43,7 +43,7 @@ def false_gains(published: Workspace) -> None:
     on_train = "--param", "knows=None,train", "--split", "train"
     for what, words in ("train", on_train), ("stand-in", ("--param", "copy=own,stand-in")):
         found, claims = Counter[str](), []
-        for seed in range(40):
+        for seed in range(trials(40)):
             with world_of(published, seed=seed, flips=0.1) as (place, *_):
                 said = place.json(
                     *SWEEP, "g.py:guess", *words, "--param", "wrong=0.1", "--stand-in"
@@ -58,7 +58,7 @@ def false_gains(published: Workspace) -> None:
 def true_gains(published: Workspace) -> None:
     """eight variants, one better by three, with a stand-in that flips 3% and then with --live"""
     confirmed, rulings = Counter[str](), Counter[str]()
-    for seed in range(trials := 15):
+    for seed in range(count := trials(15)):
         best = random.Random(seed).randrange(8)
         for source in "--stand-in", "--live":
             with world_of(published, subjects=150, seed=seed) as (place, world, _):
@@ -69,8 +69,8 @@ def true_gains(published: Workspace) -> None:
             is_found = said["variants"][0]["params"] == {"variant": best}
             confirmed[source] += is_found and said["confirmation"]["status"] == "confirmed"
             rulings[source] += world.rulings
-    for source, count in confirmed.items():
-        print(f"  {source}: confirmed in {count} of {trials}, on {rulings[source]:,} rulings")
+    for source, hits in confirmed.items():
+        print(f"  {source}: confirmed in {hits} of {count}, on {rulings[source]:,} rulings")
 
 
 def across_subjects(published: Workspace) -> None:

@@ -1,5 +1,6 @@
 """Whole processes, timed from outside."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -62,6 +63,11 @@ def show(what: str, ours: float, beside: float, target: float | None = None) -> 
     ratio = ours / beside
     verdict = f" (target {target:g}x{'' if ratio <= target else ', MISSED'})" if target else ""
     print(f"  {what:<32}{ours:8.3g} s against {beside:6.3g} s: {ratio:.3g}x{verdict}", flush=True)
+
+
+def trials(usual: int) -> int:
+    """`HARNESS_BENCH_TRIALS` sets another number, for a quicker or a surer rate."""
+    return int(os.environ.get("HARNESS_BENCH_TRIALS", usual))
 
 
 def cleared(path: Path) -> Path:

@@ -21,11 +21,21 @@ RunName = Annotated[str, typer.Argument(metavar="RUN", autocompletion=completion
 def compare(
     call: Call,
     a: Annotated[str, typer.Argument(metavar="A", autocompletion=completion.runs)],
-    others: Annotated[list[str], typer.Argument(metavar="B...", autocompletion=completion.runs)],
+    others: Annotated[
+        list[str] | None, typer.Argument(metavar="B...", autocompletion=completion.runs)
+    ] = None,
+    gain: Annotated[
+        float | None,
+        typer.Option(metavar="QUESTIONS", help="Price the rounds that show this gain over A."),
+    ] = None,
 ) -> None:
     """Show the paired difference of runs, each B minus A."""
-    result = harness.compare_several(call.workspace, a, others)
-    if len(others) == 1:
+    if gain is not None:
+        if others:
+            raise HarnessError("--gain takes one run: the one to be beaten.")
+        call.finish(harness.price_gain(call.workspace, a, gain))
+    result = harness.compare_several(call.workspace, a, others or [])
+    if len(others or []) == 1:
         call.finish(result.comparisons[0])
     call.finish(result)
 

@@ -149,6 +149,9 @@ def test_the_price_of_a_gain_comes_from_the_runs_spread_and_cost(empty, provider
     assert small.rounds == 4 * small.rounds_per_subject > large.rounds > 12
     paid = run.cost.questions + run.cost.validator
     assert large.cost == pytest.approx((2 * large.rounds - 12) * paid / 12)
+    assert empty.json("compare", "a", "--gain", 2)["rounds"] == large.rounds
+    assert "takes one run" in empty.text("compare", "a", "rulings", "--gain", 2, status=2)
+    assert "or give --gain" in empty.text("compare", "a", status=2)
     for gain in 0, -1, 30, float("nan"):
         with pytest.raises(harness.HarnessError, match="gain"):
             harness.price_gain(empty.root, "a", gain)
