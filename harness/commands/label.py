@@ -114,13 +114,13 @@ class Queue(Result):
                     f"A suite needs the subject {item.subject}. Add it to subjects/."
                 )
             target = target_of(subject)
-            seen = f"Answered {item.recorded} in {item.round}#{item.turn}."
+            seen = f"Answered {item.recorded} in {item.round}#{item.turn}"
             case = SuiteCase(
                 id=f"{item.subject}-{digest([item.subject, action.question], 8)}",
                 target_id=target,
                 subject=None if target else SuiteSubject.of(subject),
                 question=action.question,
-                notes=DRAWN + item.draw if item.draw else "\n".join([seen, *item.reasons]),
+                notes=DRAWN + item.draw if item.draw else "; ".join([seen, *item.reasons]),
             )
             cases.append(case)
         write_suite(path, cases)

@@ -10,6 +10,7 @@ import pytest
 
 from harness.answers.goldens import Golden, Goldens
 from harness.audit.filters import Filters
+from harness.audit.retests.questions import subject_of
 from harness.audit.retests.scorecards import Tested, golden_name
 from harness.commands.retest import Retested, retest
 from harness.errors import HarnessError
@@ -25,7 +26,7 @@ class GoldenAnswers:
     """One golden, and a panel's answers to it. They are looked up only once a test runs."""
 
     def __init__(self, golden: Golden, saved: "SavedAnswers") -> None:
-        self.subject, self.question = golden.subject, str(golden.action)
+        self.subject, self.question = subject_of(golden), str(golden.action)
         self.expected = golden.answers
         self._golden, self._saved = golden, saved
 
@@ -85,12 +86,12 @@ class SavedAnswers:
         if self._all.unread:
             raise HarnessError(f"{self._all.unread[0]} could not be read. See `harness audit`.")
         filters = Filters.of(workspace, (), subjects, given.get("split"))
-        self.goldens = [golden for golden in self._all.all if filters.has(golden.subject)]
+        self.goldens = [golden for golden in self._all.all if filters.has(subject_of(golden))]
         if not self.goldens:
             raise HarnessError("No golden is there to test. Put a sheet or a suite in goldens/.")
 
     def find(self, golden: Golden) -> Tested | None:
-        return self._tested.get((golden.subject, golden_name(golden)))
+        return self._tested.get((subject_of(golden), golden_name(golden)))
 
     def fault(self, golden: Golden) -> str | None:
         if golden in self._all.disputed:

@@ -79,10 +79,9 @@ def test_the_number_and_price_of_new_questions_come_first(place, provider):
     store(place, [(Ask(SINGER), "NO"), WIN], edition=EDITIONS["1.1"].rules)
     told = []
     harness.retest(place.root, announce=lambda due: told.append((str(due), len(provider.seen))))
-    said = "main: 4 rulings to ask for, 3 of them on questions that no round has asked."
-    assert told == [
-        (f"{said} Likely cost: about $2.00, going by what the recorded rulings cost.", 0)
-    ]
+    said = "4 rulings to ask for, 3 of them on questions that no round has asked."
+    price = "Likely cost: about $2.00, going by what the recorded rulings cost."
+    assert told == [(f"main, edition 1.1: {said} {price}", 0)]
     assert sorted(asked(provider)) == sorted([SINGER, SAILOR, KIND, "Is it alive?"])
 
 

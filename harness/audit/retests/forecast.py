@@ -20,6 +20,7 @@ _JUDGED_SHARE = 0.2
 @dataclass(frozen=True)
 class Forecast:
     panel: str
+    edition: str
     rulings: int
     """Those that have no saved opinion."""
     unasked: int = 0
@@ -34,7 +35,7 @@ class Forecast:
         due = f"{plural(self.rulings, 'ruling')} to ask for"
         if self.unasked:
             due += f", {self.unasked:,} of them on questions that no round has asked"
-        return f"{self.panel}: {due}. Likely cost: {likely}."
+        return f"{self.panel}, edition {self.edition}: {due}. Likely cost: {likely}."
 
 
 def forecast(
@@ -60,10 +61,11 @@ def forecast(
         "what the recorded reviews cost": review_effort(recorded).cost if reviewing else None,
         whole: mean([cost for cost in costs if cost is not None]),
     }
+    counted = candidate.name, candidate.edition, len(due), unasked
     for basis, each in guides.items():
         if each is not None:
-            return Forecast(candidate.name, len(due), unasked, round(each * len(due), 12), basis)
-    return Forecast(candidate.name, len(due), unasked)
+            return Forecast(*counted, round(each * len(due), 12), basis)
+    return Forecast(*counted)
 
 
 def _at_prices(configs: Configs, questions: float) -> float | None:

@@ -61,7 +61,7 @@ class Questions:
         wanted = [
             golden
             for golden in (*goldens.all, *goldens.unscored)
-            if filters.has(golden.subject) and golden not in goldens.disputed
+            if filters.has(subject_of(golden)) and golden not in goldens.disputed
         ]
         edition = self._edition(workspace, filters) if wanted else None
         asked = self._asked(edition)
@@ -76,7 +76,7 @@ class Questions:
                 self.skipped[f"whose expected answers edition {edition.name} lacks"] += 1
             else:
                 posed = self._pose(
-                    edition, golden.subject, _case(golden, workspace, sources, edition)
+                    edition, subject_of(golden), _case(golden, workspace, sources, edition)
                 )
                 posed.goldens.append(golden)
                 if golden.answers:
@@ -103,6 +103,11 @@ class Questions:
                 if not golden.case or _is_the_case(posed, golden, edition):
                     found.setdefault(golden, posed)
         return found
+
+
+def subject_of(golden: Golden) -> str:
+    """The id to show and to filter by, without what tells a suite's subject from a namesake."""
+    return golden.described.id if golden.described else golden.subject
 
 
 def _is_the_case(posed: Posed, case: Golden, edition: Rules | None) -> bool:

@@ -122,7 +122,8 @@ def question_blocks(questions: Iterable[Tested], several_panels: bool) -> Iterat
         for question in listed:
             by = f" by {question.panel}" if several_panels else ""
             yield Verbatim(f"{question}{by}", "strong", 2)
-            if listed is failed:
+            # The grounds of a changed ruling are shown with the change.
+            if listed is failed and not question.recorded:
                 for golden in question.goldens:
                     yield Verbatim(golden.removesuffix(f": {question.question}"), "quiet", 4)
                 yield Verbatim(question.rationale or "(no rationale was given)", indent=MARGIN)
@@ -146,6 +147,8 @@ def scorecard_blocks(cards: Sequence[Scorecard]) -> Iterator[Block]:
         ]
         for card in cards
     ]
+    if any(card.unasked < card.questions for card in cards):
+        yield ""
     if repeat == 1:
         yield Table("Each distinct question", columns, rows)
         return
