@@ -15,7 +15,7 @@ import duckdb
 import orjson
 
 from harness import files
-from harness.audit.tables import TABLES, Row, rows_in
+from harness.audit.tables import RULING_DETAILS, TABLES, Row, rows_in
 from harness.errors import HarnessError
 from harness.progress import counted
 from harness.store.index import stamp_of
@@ -91,7 +91,7 @@ def _tables(db: Database, store: Store) -> Path:
         db.file(path.name, earlier)
     db.connection.execute(f"ATTACH {quoted(str(path))} AS made; USE made; BEGIN")
     if not earlier:
-        db.run("tables")
+        db.run("tables", ruling_details=", ".join(map(" ".join, RULING_DETAILS.items())))
     held, stamps = set(db.tuples("FROM folders")), {(f, store.stamp(f)) for f in store.folders()}
     if changed := sorted({folder for folder, _ in held ^ stamps}):
         _read_again(db, store, changed)

@@ -25,6 +25,16 @@ Rows = Iterator[tuple[str, Row]]
 TABLES = (
     "rounds", "turns", "replies", "votes", "evidence", "cases", "stand_in", "opinions", "quotes",
 )  # fmt: skip
+RULING_DETAILS = {
+    "rationale": "TEXT",
+    "model": "TEXT",
+    "cost": "DOUBLE",
+    "cost_estimated": "BOOL",
+    "ms": "BIGINT",
+    "fills": "TEXT",
+}
+"""The fields of a `Ruling` that SQL shows as they are, with their types. A field that is added
+here appears in the `rulings` view."""
 
 
 def rows_in(store: Store, folder: str) -> Rows:
@@ -92,8 +102,7 @@ def _asked(action: Action) -> Row:
 
 def _ruled(held: Recording, turn: int, ruling: Ruling) -> Row:
     """An imported turn may be the only copy of a ruling whose own round was not imported."""
-    names = "answer", "panel", "rationale", "model", "cost", "cost_estimated", "ms", "fills"
-    row = {name: getattr(ruling, name) for name in names}
+    row = {name: getattr(ruling, name) for name in ("answer", "panel", *RULING_DETAILS)}
     row["cites"] = ruling.id(held.cited_as, turn)
     if not (reuse := ruling.reuse):
         return {**row, "origin": "own" if ruling.panel else None}

@@ -5,6 +5,7 @@ import re
 import duckdb
 
 from harness.audit.facts import Facts
+from harness.audit.tables import RULING_DETAILS
 
 VIEWS = (
     "runs", "rounds", "turns", "replies", "rulings", "votes", "evidence", "quotes",
@@ -27,5 +28,5 @@ def create_views(facts: Facts, query: str | None = None) -> duckdb.DuckDBPyConne
         facts.fill_goldens()
     if "suspects" in needed:
         facts.fill_suspects()
-    facts.db.run("views")
+    facts.db.run("views", ruling_details=", ".join(RULING_DETAILS))
     return facts.db.connection

@@ -10,8 +10,7 @@ CREATE TABLE turns (
     folder TEXT, seq INT, round TEXT, run TEXT, subject TEXT, edition TEXT, round_kind TEXT,
     turn INT, count INT, violation TEXT, kind TEXT, question TEXT, action TEXT, key TEXT,
     exact TEXT, junk BOOL, answer TEXT, "match" TEXT, cites TEXT, origin TEXT, panel TEXT,
-    rationale TEXT, model TEXT, cost DOUBLE, cost_estimated BOOL, ms BIGINT, fills TEXT,
-    ruling TEXT, made BOOL, part TEXT
+    {ruling_details}, ruling TEXT, made BOOL, part TEXT
 );
 
 CREATE TABLE replies (folder TEXT, seq INT, round TEXT, turn INT, text TEXT);

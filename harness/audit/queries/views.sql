@@ -11,9 +11,7 @@ FROM kept.turns ORDER BY folder, length(round), round, turn;
 CREATE VIEW replies AS SELECT round, turn, text FROM kept.replies ORDER BY folder, seq;
 
 CREATE VIEW rulings AS
-SELECT
-    ruling, round, turn, run, subject, edition, panel, kind, question, answer,
-    rationale, model, cost, cost_estimated, ms, fills
+SELECT ruling, round, turn, run, subject, edition, panel, kind, question, answer, {ruling_details}
 FROM internal.rulings ORDER BY folder, seq;
 
 CREATE VIEW votes AS

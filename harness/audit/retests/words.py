@@ -91,9 +91,11 @@ def _tally_table(tallies: dict[str, Tally]) -> Table:
         [label, *(getattr(tally, count) for tally in tallies.values())]
         for count, label in _COUNTS.items()
     ]
-    chances = ("unfinished" if tally.p is None else f"{tally.p:.2g}" for tally in tallies.values())
+    chances = [tally.p for tally in tallies.values()]
+    if any(p is not None for p in chances):
+        rows.append(["p", *("unfinished" if p is None else f"{p:.2g}" for p in chances)])
     columns = ["Panel and goldens", *(f">{heading}" for heading in tallies)]
-    return Table("", columns, [*rows, ["p", *chances]])
+    return Table("", columns, rows)
 
 
 def _efforts(name: str, one: Comparison) -> Iterator[tuple[str, Effort]]:
