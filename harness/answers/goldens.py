@@ -326,7 +326,7 @@ def _relative(file: Path, root: Path) -> str:
 
 
 def sample_of(row: SheetRow) -> str:
-    return (row["sample"] or row["sampled"]).casefold()
+    return fold(row["sample"] or row["sampled"])
 
 
 def question_of(row: SheetRow, workspace: Workspace) -> tuple[str, Action]:

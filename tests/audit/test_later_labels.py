@@ -66,3 +66,8 @@ def test_a_labellers_sheet_without_times_is_still_added_to(empty):
     empty.write("goldens/labels-ann.csv", "subject,question,answer,sample,labelled_by\n")
     harness.save_label(empty.root, Item("albert-einstein", SINGER, "targeted"), ["NO"], by="Ann")
     assert [one.labelled_at for one in Goldens(empty.workspace).all] == [None]
+
+
+@pytest.mark.parametrize("sample", ["Random.", "\uff52andom"])
+def test_the_word_random_counts_however_it_is_typed(empty, sample):
+    assert goldens(empty, a=f"{SINGER},NO,Ann,{LATE},{sample}").all[0].random
