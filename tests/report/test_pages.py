@@ -337,8 +337,8 @@ def test_an_optimisation_shows_its_candidates_and_its_confirmation(empty, provid
     assert texts(shown, ".//pre") == ["<b>Think</b> hard.", GOOD]
     assert texts(shown, ".//details[@open]/pre") == [GOOD]
     assert texts(shown, ".//*[@class='state winner']") == ["leads on the stand-in"]
-    [verdict] = texts(shown, ".//*[@class='confirmation confirmed']")
-    assert verdict.startswith("Confirmed: candidate 2 minus the original is -3.00 questions")
+    [verdict] = texts(shown, ".//*[@class='confirmation undecided']")
+    assert verdict.startswith("Undecided: candidate 2 minus the original is -3.00 questions")
 
 
 def test_a_comparison_says_a_shared_doubt_once_and_no_interval_that_tells_nothing(starter):
