@@ -31,9 +31,12 @@ class Paused(Exception):
         message: str,
         traceback: str | None = None,
         role: str | None = None,
+        refused: bool = False,
     ) -> None:
-        super().__init__(reason, message, traceback, role)
+        """`refused` means that a server turned down this very request, which no wait would mend."""
+        super().__init__(reason, message, traceback, role, refused)
         self.reason, self.message, self.traceback, self.role = reason, message, traceback, role
+        self.refused = refused
 
     def __str__(self) -> str:
         return self.message

@@ -86,7 +86,7 @@ def test_the_live_flag_records_a_miss_once_under_xdist(pytester, project, provid
 
 def test_a_model_guesser_needs_the_flag(pytester, project, provider):
     project.write("test_it.py", TEST.replace("guesser.py:guess", "model"))
-    pytester.runpytest_subprocess().stdout.fnmatch_lines(["*Pass --harness-live*"])
+    pytester.runpytest_subprocess().stdout.fnmatch_lines(["*pass --harness-live*"])
     assert provider.connections == 0
 
 

@@ -5,6 +5,7 @@ which the saved rewrites and the recorded rounds answer for free.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import Any, cast
 
@@ -18,10 +19,8 @@ from harness.engine.session import Session
 from harness.engine.spec import RunSpec
 from harness.errors import Paused
 from harness.game.subjects import Subject
-from harness.models.recorder import Recorder
 from harness.phrases import dollars
 from harness.store.logs import new_log
-from harness.store.marks import set_marks
 from harness.store.optimizations import Candidate, Optimization, Rewrite
 from harness.store.plans import Plan
 from harness.store.recording import Round
@@ -49,7 +48,7 @@ class Search:
     ) -> None:
         self.saved, self._session, self._rewriter, self._spec_of = saved, session, rewriter, spec_of
         self._asked, self._dev = 0, [(subject, 1) for subject in saved.dev]
-        session.budget.require_prices([rewriter.model])
+        session.budget.expect([rewriter.model])
         self.runs: dict[str, Run] = {}
         """By advice. Opening one counts what it has spent toward the cap."""
         for one in saved.rewrites:
@@ -58,8 +57,8 @@ class Search:
         self._unadvised = spec_of("", "")
         log = new_log("probe", Subject(name="advice"), self._unadvised.rules)
         journal = session.store.probe_journal(saved.name, log)
-        self._recorder = Recorder(journal, session.budget, [rewriter.model])
-        self._recorder.recall()
+        session.count_earlier(journal, [rewriter.model])
+        self._recorder = session.recorder(journal, [rewriter.model])
 
     @property
     def spent(self) -> float:
@@ -186,9 +185,8 @@ class Search:
             self._open(made.run, made.advice)
 
     def _open(self, name: str, advice: str) -> None:
-        self.runs[advice] = self._session.open(self._spec_of(name, advice))
-        if not self.runs[advice].scores:
-            set_marks(self._session.store.folder / name, hidden=True)
+        spec = replace(self._spec_of(name, advice), experiment=self.saved.name, shares_calls=True)
+        self.runs[advice] = self._session.open(spec)
 
     def _save(self, **changes: object) -> None:
         self.saved = self.saved.model_copy(update=changes)

@@ -19,6 +19,8 @@ class ForATurn:
     input_tokens: float | None
     output_tokens: float | None
     cost: float | None
+    calls: float | None
+    """Model calls that went through the harness."""
 
 
 @dataclass(frozen=True)
@@ -55,20 +57,33 @@ def spending_of(
     name: str,
     subjects: Collection[str] = (),
     wrong: Callable[[Round], Collection[int]] = lambda _: (),
+    each: int | None = None,
 ) -> Spending:
-    """Of these subjects, or of all. `wrong` gives a round's `mistaken_turns`."""
+    """The account of these subjects or of all, in the first `each` rounds of each or in all.
+
+    `wrong` gives a round's `mistaken_turns`.
+    """
     run = store.summary(name)
-    planned = Counter(s for s, _ in (run.planned if run else ()) if not subjects or s in subjects)
+    keys = {
+        (subject, number): None
+        for subject, number in (run.planned if run else ())
+        if (not subjects or subject in subjects) and number <= (each or number)
+    }
+    planned = Counter(subject for subject, _ in keys)
     begun = [
         played
         for subject in planned
         for played in store.rounds(store.paths(f"{name}/{subject}"))
         # An import cannot be resumed, so what it left unfinished is no part of any score.
-        if played.end or not played.header.origin
+        if played.header.key in keys and (played.end or not played.header.origin)
     ]
-    each = Counter(played.header.subject_id for played in begun)
+    begun_of = Counter(played.header.subject_id for played in begun)
     rounds = [
-        (played, account_of(played, wrong(played)), 1 / each[played.header.subject_id] / len(each))
+        (
+            played,
+            account_of(played, wrong(played)),
+            1 / begun_of[played.header.subject_id] / len(begun_of),
+        )
         for played in begun
     ]
     sums = {subject: Counter[Part]() for subject in planned}
@@ -100,15 +115,19 @@ def spending_of(
 
 def _for_a_turn(rounds: Sequence[Round]) -> ForATurn:
     """What a fork took over was not paid for again. An import has totals only."""
-    turns = 0
+    turns = calls = 0
     used: list[Usage | None] = []
     for played in rounds:
-        own = [reply.usage for reply in played.replies if not reply.inherited]
-        turns += len(own)
+        replies = [reply for reply in played.replies if not reply.inherited]
+        turns += len(replies)
+        calls += sum(len(reply.calls) for reply in replies)
+        # Where a Guesser's calls are recorded, a move without any used no tokens.
+        own = [r.usage for r in replies if r.calls or r.usage or not played.has_recorded_calls]
         used += [played.end.usage] if played.end and played.end.usage else own
     sums = (
         total(usage.input_tokens if usage else None for usage in used),
         total(usage.output_tokens if usage else None for usage in used),
         total(played.costs().guesser for played in rounds),
+        calls or None,
     )
     return ForATurn(*(one / turns if one is not None and turns else None for one in sums))

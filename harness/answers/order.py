@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterable
 
+from pydantic import JsonValue
+
 from harness.answers.live import Afresh, FromPanel
 from harness.answers.pools import Pools
 from harness.answers.recorded import FromPool, Predicted, SameRound, WithGoldens
@@ -19,6 +21,13 @@ class Sources(InOrder):
         self.pools, own = pools, self._sources
         self.stand_in = next((one for one in own if isinstance(one, FromStandIn)), None)
         self.panel = next((one for one in own if isinstance(one, FromPanel | Afresh)), None)
+
+    @property
+    def described(self) -> dict[str, JsonValue]:
+        """What a run keeps of its sources, so that only an equal command finds it."""
+        sourcing = self.pools.sourcing
+        found = {**self.settings, "live": sourcing.live, "answers_from": sourcing.answers_from}
+        return {name: value for name, value in found.items() if value}
 
     def load(self, subjects: Collection[str]) -> dict[str, str | None]:
         """Fix the subjects' recordings, and name the pool of each."""

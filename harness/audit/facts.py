@@ -13,7 +13,7 @@ from harness.audit.sampling import Population, Samples, check_samples
 from harness.audit.suspects import Suspect, weights
 from harness.audit.tables import Row
 from harness.game.records import ANSWERS, action_from
-from harness.scoring.leaderboard import Leaderboard, all_scores
+from harness.scoring.leaderboard import Leaderboard, all_scores, leaderboard
 from harness.scoring.scores import RunScore
 from harness.store.store import Store
 from harness.workspace.workspace import Workspace
@@ -51,7 +51,7 @@ class Facts:
 
     @cached_property
     def leaderboard(self) -> Leaderboard:
-        return Leaderboard([run for run in self.scores if run.kind != "fork"], self.store.problems)
+        return leaderboard(self.workspace, self.store)
 
     def scope(self, name: str = "scope", filters: Filters | None = None) -> str:
         """Make the schema of `queries/scope.sql`. A hidden run is in it only if it is named."""

@@ -17,7 +17,7 @@ _STAND_IN = flag("--stand-in", "Let that model find guesses that ignored an answ
     "explain",
     "Iterate on a Guesser",
     "baseline",
-    "subjects split max_cost jobs",
+    "subjects split only_max_cost jobs",
     stand_in=_STAND_IN,
 )
 def explain(

@@ -40,7 +40,8 @@ SHARED = {
     "stand_in": flag("--stand-in", "Let the model in [stand_in] answer misses."),
     "note": value(str, "--note TEXT", "A note on the run, which `harness runs` shows."),
     "live": flag("--live", "Send misses to the panel, and record its rulings."),
-    "max_cost": value(float, "--max-cost USD", "Stop before spending more, in all."),
+    "max_cost": value(float, "--max-cost USD", "Stop before spending more, over all repeats."),
+    "only_max_cost": value(float, "--max-cost USD", "Stop before this start spends more."),
     "jobs": value(int, "--jobs N", "Rounds to play at once.", min=1, max=4096),
     "cluster": value(str, "--cluster ADDRESS", "Play on this Dask scheduler."),
     "http": flag("--http", "Also run today's prompts against the saved calls."),
@@ -50,3 +51,4 @@ SHARED = {
 }
 SOURCES = "stand_in live predict agreement goldens answers_from"
 LIMITS = "max_cost jobs"
+LIMITS_OF_ONE_START = "only_max_cost jobs"

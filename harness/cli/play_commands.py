@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import harness
 from harness.cli.app import Call, command
-from harness.cli.options import LIMITS, SOURCES, Guesser, flag, value
+from harness.cli.options import LIMITS, LIMITS_OF_ONE_START, SOURCES, Guesser, flag, value
 from harness.cli.params import grid, one_each
 from harness.errors import HarnessError
 
@@ -34,6 +34,7 @@ def record(call: Call, guesser: Guesser, param: Param = None) -> None:
     "--guesser guesser.py:guess --against baseline",
     f"rounds against {SOURCES} {_RUN} cluster",
     run=_NAME,
+    calls_from=value(str, "--calls-from RUN", "With --run: take that run's saved model calls."),
 )
 def evaluate(call: Call, guesser: Guesser, param: Param = None) -> None:
     """Play a run from recorded rulings."""
@@ -102,7 +103,12 @@ def fork(
     call.finish(result, finished=result.finished)
 
 
-@command("ask", ITERATE, 'ada-lovelace "Was she born before 1950?"', f"{SOURCES} edition {LIMITS}")
+@command(
+    "ask",
+    ITERATE,
+    'ada-lovelace "Was she born before 1950?"',
+    f"{SOURCES} edition {LIMITS_OF_ONE_START}",
+)
 def ask(
     call: Call,
     subject: Annotated[str | None, Argument(metavar="[SUBJECT]")] = None,
@@ -124,7 +130,7 @@ def ask(
     "coverage",
     ITERATE,
     "--predict",
-    f"stand_in predict agreement answers_from edition {LIMITS}",
+    f"stand_in predict agreement answers_from edition {LIMITS_OF_ONE_START}",
     sample=value(int, "--sample N", "Missed questions for the stand-in. Default: all."),
 )
 def coverage(call: Call) -> None:

@@ -74,7 +74,7 @@ class Checked(Result):
         elif runs := self.unfinished:
             count = plural(len(runs), "run is", "runs are")
             yield from _listed(Line(f"Not passed: {count} unfinished.", "bad"), runs, "runs")
-            yield "Repeat a run's command to finish it, with --resume if its Guesser is random."
+            yield "`harness runs` gives the command that finishes each."
             yield "Or set it aside: `harness runs hide RUN`"
         else:
             yield Line("Passed", "good")
@@ -112,9 +112,9 @@ def check(
     failures = [f"{found.round} diverges at turn {found.turn}." for found in replayed.diverged]
     if not replayed.rounds and not replayed.problems:
         failures.append("There are no rounds to check. Import or record some.")
-    store, scores = facts.store, facts.scores
-    hidden = store.hidden()
-    gone = missing_sources(store, (run for run in store.runs() if run not in hidden))
+    # An experiment's runs hold up no gate.
+    store, scores = facts.store, [run for run in facts.scores if not run.experiment]
+    gone = missing_sources(store, (run.run for run in scores))
     unfinished = [run.run for run in scores if run.kind != "import" and run.score is None]
     planned = (
         f"{run.header.run}/{subject}/{number}"

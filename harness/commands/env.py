@@ -23,7 +23,7 @@ from harness.game.state import RoundState
 from harness.game.view import View
 from harness.guessers.guesser import Guesser, Move
 from harness.guessers.loading import given_prompt
-from harness.guessers.python import text_of
+from harness.guessers.program import storable_memory, text_and_memory
 from harness.models.completions import finish_reason
 from harness.models.recorder import Recorder
 from harness.models.schemas import GuesserReply, schema_of
@@ -247,10 +247,16 @@ class Env:
 
     def _reply(self, move: Move, finish: str | None, cost: float | None) -> Reply:
         try:
-            text = without_sure_keys(text_of(move), self._shared.keys)
+            (text, memory), keys = text_and_memory(move), self._shared.keys
             position, ended = self._begun(), finish and finish_reason(finish)
             cost = total([position.missed.cost, cost]) if position.missed else cost
-            return Reply(turn=position.played.next_turn, text=text, finish=ended, cost=cost)
+            return Reply(
+                turn=position.played.next_turn,
+                text=without_sure_keys(text, keys),
+                finish=ended,
+                cost=cost,
+                memory=storable_memory(memory, keys),
+            )
         except (TypeError, ValueError, AttributeError) as error:
             raise HarnessError(f"This is no move that can be played: {error}.") from None
 
@@ -266,13 +272,14 @@ class Env:
         # failed call may be made again for nothing.
         state.misses += before.failed[-1:] not in ((), (reply.text,))
         # An Env outlives an outage or an interrupt, so each step is a new start.
-        (budget := shared.session.budget).go_on()
+        shared.session.budget.go_on()
         if isinstance(shared.sources.panel, FromPanel):
             shared.sources.panel.forget_failures()
         self._stepping, turn, miss = True, None, None
         after = replace(before, state=state.copy(), failed=(*before.failed, reply.text))
         try:
-            await Runner(played, Recorder(Journal(played), budget), shared.source).take_turn(state)
+            recorder = shared.session.recorder(Journal(played))
+            await Runner(played, recorder, shared.source).take_turn(state)
             turn = played.turns[-1] if played.next_turn > before.played.next_turn else None
             rests_on = turn and turn.ruling and turn.ruling.estimated_by(played.header.pool)
             after = Position(played, state, before.is_numbered, before.estimate or bool(rests_on))
@@ -281,6 +288,8 @@ class Env:
             if pause.reason == "miss":
                 after.state.misses += 1
                 after, miss = replace(after, failed=(), missed=reply), miss.rpartition(": ")[2]
+            elif shared.session.budget.error:
+                raise shared.session.budget.error from None
             elif pause.reason != "provider" or len(after.failed) >= FAILURES_IN_A_ROW:
                 raise HarnessError(f"The move was not played: {miss}") from None
         finally:

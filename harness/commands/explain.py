@@ -17,7 +17,7 @@ from harness.errors import FileError, HarnessError, Problem
 from harness.game.records import Action, Answer
 from harness.phrases import BOUNDS, NO_RUNS, dollars, percent, plural, points
 from harness.results import Block, Line, Result, Table, Verbatim
-from harness.scoring.leaderboard import all_scores, part_scored
+from harness.scoring.leaderboard import all_scores, is_on_a_board, part_scored
 from harness.scoring.scores import RunScore
 from harness.store.recording import Round
 from harness.store.store import Store
@@ -62,6 +62,7 @@ class RunAccount(Spending):
             **{PATTERNS[one]: f"{n:.2f}" for one, n in patterns if labelled or one != "misled"},
             "First guess right": f"{self.first_guess_right:,} of {self.guessed:,}",
             "Tokens in/out": "/".join(tokens) if len(tokens) == 2 else "unknown",
+            "Calls a turn": "unknown" if turn.calls is None else f"{turn.calls:.1f}",
             "Cost a turn": dollars(turn.cost),
         }
 
@@ -150,12 +151,12 @@ def explain(
     """
     store, names = workspace.store(), set(map(workspace.run, runs))
     board = all_scores(workspace, store, hidden=bool(names))
-    shown = [run for run in board if (run.run in names if names else run.kind != "fork")]
+    shown = [run for run in board if (run.run in names if names else is_on_a_board(run))]
     if only := sorted({workspace.subjects[one].id for one in workspace.chosen(subjects, split)}):
         shown = _on(only, shown, store, named=bool(names))
     labels, found = _labels(workspace.root), []
     for run in shown:
-        spent = store.derived(_spending, run.run, only, labels)
+        spent = store.derived(_spending, run.run, list(run.subjects), run.rounds_of_each, labels)
         scored = vars(run).keys() & RunAccount.__annotations__.keys()
         found.append(RunAccount(**vars(spent), **{name: getattr(run, name) for name in scored}))
     problems = [p for p in store.problems if not names or p.file.split("/")[1] in names]
@@ -212,7 +213,7 @@ def _goldens(root: Path, *labels: tuple[str, str]) -> "Goldens":
 
 
 def _spending(
-    store: Store, run: str, subjects: list[str], labels: list[tuple[str, str]]
+    store: Store, run: str, subjects: list[str], each: int | None, labels: list[tuple[str, str]]
 ) -> Spending:
     goldens = _goldens(store.root, *labels)
 
@@ -223,4 +224,4 @@ def _spending(
 
         return mistaken_turns(played, verdict)
 
-    return spending_of(store, run, subjects, wrong)
+    return spending_of(store, run, subjects, wrong, each)

@@ -76,6 +76,7 @@ def fork(
     specs = [
         RunSpec(
             name=f"fork-{ANY}-{side}",
+            is_unnamed=True,
             kind="fork",
             guesser=loaded,
             rules=edition,

@@ -131,7 +131,7 @@ def probe(
         subjects = workspace.chosen(subjects, split)
         rounds = _sample(workspace, session.store, runs, subjects, rules.name, sampling)
         loaded = load_guesser(workspace, guesser, rules, prompt_from, params)
-        repliers = {one.name: session.unsaved(loaded, one, sampling.demand_guess) for one in rounds}
+        repliers = {one.name: session.probing(loaded, one, sampling.demand_guess) for one in rounds}
         results: dict[str, list[Position] | Paused] = {
             played.name: Paused("interrupted", "not started") for played in rounds
         }
@@ -211,7 +211,9 @@ def view_at(played: Round, turn: int, setup: GuesserSetup, demand_guess: bool) -
     opening = replace(
         view.opening, prompt=setup.prompt or "", format_error=setup.format_error or ""
     )
-    return View(opening, view.history, demand_guess)
+    # Another Guesser's memory would mean nothing to this one.
+    memory = view.saved_memory if setup.is_version_of(played.header.guesser) else None
+    return View(opening, view.history, demand_guess, saved_memory=memory)
 
 
 def position(played: Round, view: View, reply: Reply) -> Position:

@@ -37,6 +37,7 @@ def record(
     loaded = load_guesser(workspace, guesser, chosen.rules, prompt_from, params, text=prompt)
     spec = RunSpec(
         name=run_name(run, loaded.setup),
+        is_unnamed=run is None,
         kind="record",
         guesser=loaded,
         rules=chosen.rules,

@@ -25,7 +25,7 @@ class Replayed(Result):
     turns: int = 0
     diverged: list[Divergence] = field(default_factory=list)
     calls: int | None = None
-    """Saved HTTP calls that were played through the SDK, if that was asked for."""
+    """Saved HTTP calls that were played again, if that was asked for."""
     earlier_calls: int = 0
     """Those of them that an earlier release worded otherwise. They are checked as recorded."""
     not_reparsed: int = 0
@@ -122,7 +122,8 @@ def _tally(result: Replayed, cassette: Cassette, root: Path) -> None:
     result.rounds += 1
     result.turns += len(played.turns)
     result.not_reparsed += sum(reply.text is None for reply in played.replies)
-    if played.pause:
+    # An experiment may have no more use for a round that a kill cut off.
+    if played.pause or (played.header.experiment and not played.end):
         result.paused.append(played.name)
     elif not played.end:
         message = (

@@ -31,14 +31,12 @@ from harness.engine.session import Session
 from harness.engine.spent import Spent
 from harness.errors import HarnessError, Paused
 from harness.game.rules import Rules
-from harness.models.recorder import Recorder
 from harness.models.roles import ModelRole
 from harness.panel.candidates import MAIN, candidate_configs, main_configs
 from harness.panel.described import SourceSubjects
 from harness.panel.panel import Configs, ConfiguredPanel
 from harness.phrases import new_spend, plural, tally
 from harness.results import Block, Line
-from harness.store.journal import Journal
 from harness.store.opinions import Candidate, Case, Opinions
 from harness.store.store import Store
 from harness.workspace.workspace import Workspace
@@ -277,7 +275,7 @@ def _ask(session: Session, trials: list[_Trial], opinions: Opinions) -> list[str
         candidate = trial.candidate
         priced = [ModelRole(r, candidate.roles[r], "", c) for r, c in trial.configs.items()]
         for log in opinions.logs[candidate.id]:
-            Recorder(Journal(log, session.store.path(log.name)), session.budget, priced).recall()
+            session.count_earlier(log, priced)
         if todo := {case.about for case in trial.open_cases(opinions)}:
             live = LiveCandidate(session, candidate, trial.edition, trial.configs)
             queue += (

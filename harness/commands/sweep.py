@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from math import prod
+from math import ceil, prod
 from typing import Any
 
 from harness.answers.source import Sourcing
 from harness.commands.arguments import public
 from harness.engine.confirming import Forecast, Trial, before_the_panel, in_random_order
-from harness.engine.limits import Limits
+from harness.engine.limits import Limits, Option
 from harness.engine.planning import Evaluation
 from harness.engine.reuse import Evaluated, evaluated
 from harness.engine.run import Run
@@ -17,8 +17,8 @@ from harness.engine.session import Session
 from harness.engine.spec import RunSpec, round_numbers, run_name
 from harness.engine.stages import play_in_stages
 from harness.errors import HarnessError
+from harness.game.canon import digest
 from harness.guessers.guesser import GuesserSpec
-from harness.guessers.importing import Importer
 from harness.guessers.loading import load_guesser
 from harness.guessers.params import without_numpy
 from harness.phrases import some
@@ -26,12 +26,13 @@ from harness.results import Block, Line, Verbatim
 from harness.scoring.confirmation import Confirmation
 from harness.scoring.sample import gets_the_seed, scores_of, shares_seeds
 from harness.scoring.scores import cut_at
-from harness.scoring.sequential import Contest, most_rounds
+from harness.scoring.sequential import Contest, Decision, RunScores, most_rounds
 from harness.scoring.standings import Standings, standings
 from harness.store.marks import checked_note
 from harness.store.plans import Plan
 from harness.store.summaries import RunSummary
 from harness.store.sweeps import SweepPlan
+from harness.usercode.importing import Importer
 from harness.workspace.subjects import HELD_OUT
 from harness.workspace.workspace import Workspace
 
@@ -39,6 +40,8 @@ MOST_VARIANTS = 64
 _NO_BASELINE = "A baseline cannot play new rounds, so give its Guesser as the first variant."
 _ROUNDS_IN_ALL = 700
 """For each variant, by default. A gap of two questions between real models needs about half."""
+_MOST_IN_ALL = 900
+"""Rounding up to whole rounds of each subject never takes the default past this."""
 
 
 @dataclass(kw_only=True)
@@ -118,15 +121,7 @@ def sweep(
         if confirm:
             # A panel that cannot be used should stop the command before the sweep spends.
             session.sources(rules, before_the_panel(workspace, planned.sourcing))
-        runs = [session.open(spec) for spec in _told_apart(specs)]
-        plan = SweepPlan(
-            variants=_labels([run.spec for run in runs], guessers),
-            subjects=planned.plan.subjects,
-            most=len(planned.plan.numbers),
-            against=specs[0].against,
-            cap=cap,
-        )
-        plan.save(workspace.root)
+        plan, runs = _open(session, specs, _labels(specs, guessers))
         _play(session, plan, runs, planned.against)
         return _concluded(session, standings(plan, session.store), runs, confirm)
 
@@ -139,8 +134,42 @@ def _to_choose_on(workspace: Workspace, plan: Plan, asked: list[str], rounds: in
             "Sweep on others, and add --confirm to try the winner on these."
         )
     subjects = in_random_order(set(plan.subjects) - held)
-    most = most_rounds(len(subjects), _ROUNDS_IN_ALL) if rounds is None else rounds
-    return Plan(subjects=subjects, numbers=round_numbers(most))
+    if rounds is None:
+        subjects = subjects[:_ROUNDS_IN_ALL]
+        rounds = min(most_rounds(len(subjects), _ROUNDS_IN_ALL), _MOST_IN_ALL // len(subjects))
+    return Plan(subjects=subjects, numbers=round_numbers(rounds))
+
+
+def _open(
+    session: Session, specs: list[RunSpec], labels: list[dict[str, Any]]
+) -> tuple[SweepPlan, list[Run]]:
+    """An equal sweep that is stored, in whatever order it had its variants, or else a new one."""
+    first, named = specs[0], [spec.newly_named() for spec in specs]
+    new = SweepPlan(
+        variants={spec.name: label for spec, label in zip(named, labels, strict=True)},
+        subjects=first.plan.subjects,
+        most=len(first.plan.numbers),
+        against=first.against,
+        cap=first.cap,
+    )
+    session.lock_choice(digest([new.design, sorted(spec.key for spec in specs)]))
+    saved = SweepPlan.saved(session.store.root, session.store.problems)
+    equal = {plan.name: plan for plan in saved if plan.design == new.design}
+
+    def specs_of(plan: SweepPlan) -> list[RunSpec]:
+        runs = {digest(label): run for run, label in plan.variants.items()}
+        rounds = first.plan.model_copy(update={"subjects": plan.subjects})
+        return [
+            replace(spec, name=runs[digest(label)], experiment=plan.name, plan=rounds)
+            for spec, label in zip(specs, labels, strict=True)
+        ]
+
+    if runs := session.find([specs_of(plan) for plan in equal.values()]):
+        names = {run.name for run in runs}
+        return next(plan for plan in equal.values() if plan.variants.keys() == names), runs
+    runs = list(map(session.open, specs_of(new)))
+    new.save(session.store.root)
+    return new, runs
 
 
 def _play(session: Session, plan: SweepPlan, runs: list[Run], baseline: RunSummary | None) -> None:
@@ -151,9 +180,12 @@ def _play(session: Session, plan: SweepPlan, runs: list[Run], baseline: RunSumma
     )
     contest = Contest(plan.subjects, plan.most, runs[0].spec.rules.failure_score, shared)
     theirs = {baseline.header.run: scores_of(cut_at(baseline, plan.cap))} if baseline else {}
-    play_in_stages(
-        session, runs, lambda own: contest.decide({**own, **theirs}, plan.against), contest.stages
-    )
+
+    def decide(own: RunScores) -> Decision:
+        # A tie goes to the variant that came first, which is a matter of the stored order.
+        return contest.decide({name: own[name] for name in plan.variants} | theirs, plan.against)
+
+    play_in_stages(session, runs, decide, contest.stages)
 
 
 def _concluded(session: Session, stood: Standings, runs: list[Run], confirm: bool) -> Swept:
@@ -166,9 +198,12 @@ def _concluded(session: Session, stood: Standings, runs: list[Run], confirm: boo
         return Swept(**vars(stood), **vars(evaluated(session, runs + more)), confirmation=found)
     result = Swept(**vars(stood), **vars(evaluated(session, runs)))
     if isinstance(trial, Trial):
-        vouch = {"resume": True} if any(run.spec.guesser.may_pay for run in runs) else {}
-        command = result.confirm_command = session.limits.again(**vouch, confirm=True)
         most = result.confirm_forecast = trial.forecast()
+        options: dict[str, Option] = {"resume": True} if result.omits_guesser else {}
+        budget = session.budget
+        if budget.cap and (need := budget.earlier + budget.spent + (most.cost or 0)) > budget.cap:
+            options["max_cost"] = ceil(100 * need) / 100
+        command = result.confirm_command = session.limits.again(**options, confirm=True)
         if result.stand_in:
             result.stand_in = replace(
                 result.stand_in,
@@ -241,26 +276,16 @@ def _check(planned: Evaluation, cap: int | None) -> None:
         raise HarnessError(f"{name} was played with --cap {theirs}. Give the same --cap.")
 
 
-def _told_apart(specs: list[RunSpec]) -> list[RunSpec]:
-    """Functions can share a name and a file, and differ in what they hold."""
-    seen: list[RunSpec] = []
-    for spec in specs:
-        taken = sum(other.name.startswith(spec.name) for other in seen)
-        seen.append(replace(spec, name=f"{spec.name}-v{taken + 1}") if taken else spec)
-    return seen
-
-
-def _labels(specs: Sequence[RunSpec], guessers: Sequence[GuesserSpec]) -> dict[str, dict[str, Any]]:
+def _labels(specs: Sequence[RunSpec], guessers: Sequence[GuesserSpec]) -> list[dict[str, Any]]:
     """What sets each run apart. Namesakes go by their paths, or else by their order."""
     if len(guessers) == 1:
-        return {spec.name: spec.guesser.setup.params for spec in specs}
+        return [spec.guesser.setup.params for spec in specs]
     each = len(specs) // len(guessers)
     names = [spec.guesser.setup.name for spec in specs[::each]]
     apart = [
         name if names.count(name) == 1 else given if isinstance(given, str) else f"{name} #{n}"
         for n, (name, given) in enumerate(zip(names, guessers, strict=True), 1)
     ]
-    return {
-        spec.name: {"guesser": apart[n // each], **spec.guesser.setup.params}
-        for n, spec in enumerate(specs)
-    }
+    return [
+        {"guesser": apart[n // each], **spec.guesser.setup.params} for n, spec in enumerate(specs)
+    ]

@@ -12,8 +12,8 @@ from harness.audit.facts import gather
 from harness.audit.filters import Filters
 from harness.audit.selection import Selected, load, own_rulings
 from harness.commands.arguments import public
-from harness.engine.loop import event_loop
 from harness.errors import Problem
+from harness.loops import next_loop
 from harness.phrases import QUOTE_STATUSES, plural, tally
 from harness.results import Block, Line, Result, Table, Verbatim
 from harness.store import locks
@@ -142,7 +142,7 @@ def verify(
         quotes = {url: [e for one in cited for e in one.excerpts] for url, cited in due.items()}
         with (
             suppress(KeyboardInterrupt),
-            closing(check_pages(event_loop(), quotes, allowed)) as checked,
+            closing(check_pages(next_loop(), quotes, allowed)) as checked,
         ):
             for url, results in checked:
                 at, found = datetime.now(UTC), dict(zip(quotes[url], results, strict=True))

@@ -1,6 +1,5 @@
 """Try a winner where nothing was chosen: on new seeds, held-out subjects and the panel."""
 
-import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -27,10 +26,8 @@ _ROUNDS_IN_ALL = 200
 
 
 def in_random_order(subjects: Iterable[str]) -> tuple[str, ...]:
-    """Early stages then take a fair sample. The order is the same at every start."""
-    ordered = sorted(subjects)
-    random.Random(0).shuffle(ordered)
-    return tuple(ordered)
+    """Early stages then take a fair sample. Adding a subject moves no other past another."""
+    return tuple(sorted(subjects, key=digest))
 
 
 def held_out(workspace: Workspace, edition: str, chosen_on: Iterable[str] = ()) -> list[str]:
@@ -126,7 +123,7 @@ class Trial:
         """It resumes, and a finished one is not played again."""
         session, contest = self._session, self._contest
         said = f"Confirming {self.claim.winner} against {self.claim.rival} {self.forecast()}."
-        rival, winner = (session.open(self._anew(run.spec)) for run in self._runs)
+        rival, winner = self._open()
         plan = ConfirmPlan(
             claim=self.claim,
             runs=(rival.name, winner.name),
@@ -134,7 +131,6 @@ class Trial:
             most=contest.most,
             held_out=bool(self._held_out),
         )
-        self._count_earlier_ones(plan)
         plan.save(session.workspace.root)
 
         def decide(scores: RunScores) -> Decision:
@@ -145,13 +141,15 @@ class Trial:
         play_in_stages(session, [rival, winner], decide)
         return confirmation(plan, session.store), [rival, winner]
 
-    def _count_earlier_ones(self, plan: ConfirmPlan) -> None:
-        """One cap covers a search and all its confirmations, such as one made without a panel."""
-        store = self._session.store
-        saved = ConfirmPlan.saved(store.root, store.problems)
-        names = {name for one in saved if one.claim.by == plan.claim.by for name in one.runs}
-        for run in filter(None, map(store.summary, names - set(plan.runs))):
-            self._session.budget.earlier += sum(filter(None, run.paid))
+    def _open(self) -> list[Run]:
+        """The runs of an earlier start of this confirmation, or else new ones."""
+        session, specs = self._session, [self._anew(run.spec) for run in self._runs]
+        earlier = [
+            [replace(spec, name=name) for spec, name in zip(specs, plan.runs, strict=True)]
+            for plan in ConfirmPlan.saved(session.store.root, session.store.problems)
+            if plan.claim == self.claim and set(plan.subjects) == set(self._contest.subjects)
+        ]
+        return session.find(earlier) or [session.open(spec.newly_named()) for spec in specs]
 
     def _anew(self, spec: RunSpec) -> RunSpec:
         sourcing = before_the_panel(self._session.workspace, spec.sourcing)
@@ -160,6 +158,9 @@ class Trial:
         return RunSpec(
             name=f"confirm-{spec.name.removeprefix('sweep-')[:50]}-{ANY}",
             kind="eval",
+            experiment=self.claim.by,
+            is_unnamed=True,
+            shares_calls=True,
             guesser=spec.guesser,
             rules=spec.rules,
             base_seed=int(seed, 16) >> 8,

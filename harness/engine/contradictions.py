@@ -12,8 +12,7 @@ from harness.game.canon import digest
 from harness.game.records import Guess, Turn, is_flip
 from harness.models import structured
 from harness.models.failures import Failure
-from harness.models.recorder import Recorder
-from harness.models.roles import ModelRole, with_key
+from harness.models.roles import ModelRole
 from harness.models.schemas import FirmAnswer, Shape
 from harness.phrases import one_line, plural
 from harness.results import Block, Line, Verbatim
@@ -110,9 +109,8 @@ def contradictions(session: Session, runs: dict[str, Sequence[Round]]) -> Contra
     cases = {run: [case for one in own for case in _cases(one)] for run, own in runs.items()}
     distinct = {case.message: case for own in cases.values() for case in own}
     rules = next(one for own in runs.values() for one in own).header.edition
-    model = with_key(
-        replace(StandIn(session.workspace, session.store, rules).model, prompt=_PROMPT)
-    )
+    model = replace(StandIn(session.workspace, session.store, rules).model, prompt=_PROMPT)
+    session.budget.covers_one_start = True
     session.budget.require_prices([model])
     session.lock("contradictions")
     judged: dict[str, Judged] = {}
@@ -158,8 +156,8 @@ async def _judge(session: Session, model: ModelRole, case: _Case) -> Judged | Pa
     journal = session.store.probe_journal(f"contradictions/{digest(asked, 16)}", log)
     # No file is made for a guess that the cap leaves unasked.
     journal.waiting = Begun(turn=1, action=case.guess)
-    recorder = Recorder(journal, session.budget, [model])
-    recorder.recall(paid=False)
+    session.count_lost(journal, [model])
+    recorder = session.recorder(journal, [model])
     said = await recorder.attempt(
         lambda: structured.ask(recorder.caller, model, 1, case.message, Judged, check)
     )

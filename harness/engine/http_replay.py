@@ -17,7 +17,8 @@ from harness.game.rules import Rules
 from harness.game.view import View
 from harness.guessers.model import model_reply
 from harness.models.budget import Budget
-from harness.models.caller import Caller, NotRecorded
+from harness.models.caller import Caller
+from harness.models.failures import NotRecorded
 from harness.models.roles import ModelRole, prompt_file, prompt_version
 from harness.panel.adjudication import Adjudication, words_of
 from harness.panel.prompting import built_in

@@ -1,25 +1,27 @@
 """Answers outside a saved round. What is paid for goes to a log, with its calls."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from harness.answers.recorded import reused
 from harness.answers.source import AnswerSource, Miss, Query
 from harness.errors import Paused
 from harness.game.records import Ruling
 from harness.game.subjects import Subject
-from harness.models.budget import Budget
-from harness.models.recorder import Recorder
 from harness.store.journal import Journal
 from harness.store.lines import Begun, Entry
 from harness.store.logs import LogWriter
-from harness.workspace.subjects import Subjects
+
+if TYPE_CHECKING:
+    from harness.engine.session import Session
 
 
 class Logged(AnswerSource):
     """It gives its source a log to record in. An answer that cost nothing leaves no line there."""
 
-    def __init__(
-        self, subjects: Subjects, logs: LogWriter, source: AnswerSource, budget: Budget
-    ) -> None:
-        self._subjects, self._logs, self._source, self._budget = subjects, logs, source, budget
+    def __init__(self, session: Session, logs: LogWriter, source: AnswerSource) -> None:
+        self._session, self._logs, self._source = session, logs, source
         self.models = source.models
         self._left_open: dict[str, list[Journal]] = {}
         self.paid: dict[tuple[str, object], Ruling] = {}
@@ -27,14 +29,14 @@ class Logged(AnswerSource):
 
     async def answer(self, query: Query) -> Ruling | Miss:
         self._recall_lost_calls(query)
-        return await self.ask(self._source, query, self._subjects[query.subject])
+        return await self.ask(self._source, query, self._session.workspace.subjects[query.subject])
 
     async def ask(
         self, source: AnswerSource, query: Query, subject: Subject, about: str | None = None
     ) -> Ruling | Miss:
         """`about` is the id of a ruling that this is a second opinion on. It raises `Paused`."""
         with self._logs.log(subject) as journal:
-            log, recorder = journal.recording, Recorder(journal, self._budget, self.models)
+            log, recorder = journal.recording, self._session.recorder(journal, self.models)
             turn, action = log.next_turn, query.action
             journal.waiting = Begun(turn=turn, action=action, about=about)
 
@@ -53,12 +55,11 @@ class Logged(AnswerSource):
         return found
 
     def _recall_lost_calls(self, query: Query) -> None:
-        """Otherwise a command whose calls get lost would pass its cap again at each repeat."""
-        if self._budget.cap is None or not self.models:
+        if self._session.budget.cap is None or not self.models:
             return
         if query.subject not in self._left_open:
             self._left_open[query.subject] = self._logs.left_open(query.subject)
         logs = self._left_open[query.subject]
         for journal in [one for one in logs if one.recording.unanswered == query.action]:
             logs.remove(journal)
-            Recorder(journal, self._budget, self.models).recall(paid=False)
+            self._session.count_lost(journal, self.models)

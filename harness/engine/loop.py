@@ -1,59 +1,25 @@
-"""The one event loop, and stopping work on it without losing what is in flight.
-
-It runs in a thread of its own for as long as the process does. So it works beside a notebook's
-loop, and a Guesser's async client serves any number of runs and tests.
-"""
+"""Waiting for work on the harness's loop, and stopping it without losing what is in flight."""
 
 import asyncio
-import os
 import signal
 import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from functools import cache
 from typing import TypeVar
 
 from harness import progress
 from harness.errors import Paused
+from harness.loops import next_loop
 from harness.models.budget import Budget
 
 T = TypeVar("T")
 GRACE_SECONDS = 20
-_THREADS = 260
-_OPEN_FILES = 10_240
-"""The most that macOS allows."""
-
-
-@cache
-def _loop(process: int, depth: int) -> asyncio.AbstractEventLoop:
-    _allow_many_files()
-    loop = asyncio.new_event_loop()
-    loop.set_default_executor(ThreadPoolExecutor(_THREADS))
-    threading.Thread(target=loop.run_forever, name=f"harness-{depth}", daemon=True).start()
-    return loop
-
-
-def _allow_many_files() -> None:
-    """Each round in play holds sockets or pipes, and a process starts with 256 or 1,024."""
-    with suppress(ImportError, ValueError, OSError):
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
-
-
-def event_loop() -> asyncio.AbstractEventLoop:
-    """An async Guesser that calls the harness would wait for itself, so it gets a second loop."""
-    depth = 0
-    while threading.current_thread().name == f"harness-{depth}":
-        depth += 1
-    return _loop(os.getpid(), depth)
 
 
 def submit(work: Coroutine[object, object, T]) -> Future[T]:
-    return asyncio.run_coroutine_threadsafe(work, event_loop())
+    return asyncio.run_coroutine_threadsafe(work, next_loop())
 
 
 def run(work: Coroutine[object, object, T], budget: Budget) -> T:
@@ -78,7 +44,7 @@ def run(work: Coroutine[object, object, T], budget: Budget) -> T:
             wait(float("inf"))
         except KeyboardInterrupt:
             with suppress(KeyboardInterrupt):
-                event_loop().call_soon_threadsafe(budget.stop, Paused("interrupted", "interrupted"))
+                next_loop().call_soon_threadsafe(budget.stop, Paused("interrupted", "interrupted"))
                 notice = "Stopping once the calls in flight are saved. Ctrl-C again drops them."
                 progress.notice(notice)
                 wait(GRACE_SECONDS)

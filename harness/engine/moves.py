@@ -1,7 +1,11 @@
 """Whether a function or a program still makes the moves that a run has recorded."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from harness.engine import loop
 from harness.errors import Paused
@@ -9,20 +13,39 @@ from harness.game import replies
 from harness.game.records import Reply
 from harness.game.view import View
 from harness.guessers.guesser import Replier
-from harness.models.budget import Budget
+from harness.models.failures import NotRecorded
 from harness.models.recorder import Recorder
-from harness.store.journal import Journal
 from harness.store.recording import Round
+
+if TYPE_CHECKING:
+    from harness.engine.session import Session
+
+_DIFF_LINES = 12
+
+
+@dataclass(frozen=True)
+class Change:
+    """The first place at which a Guesser departs from its recorded rounds."""
+
+    words: str
+    diff: str | None = None
+    """Set where it made a request that was never saved: how that differs from the saved one."""
+    never_repeats: bool = False
+    """Asked twice for that move, it made other requests each time."""
+
+    def __str__(self) -> str:
+        lines = (line[:200] for line in (self.diff or "").splitlines()[:_DIFF_LINES])
+        return "\n  ".join([f"{self.words}.", *lines])
 
 
 class Moves:
-    """A move may cost its maker money, so none is asked for twice in one start.
+    """A `Replier` that asks for no move twice in one start, since a move may cost its maker money.
 
-    Those that a check has had serve for the next run's check, and then for play.
+    The moves that one check has had serve for the next check, and then for play.
     """
 
-    def __init__(self, reply: Replier, budget: Budget) -> None:
-        self._reply, self._budget = reply, budget
+    def __init__(self, session: Session, reply: Replier) -> None:
+        self._session, self._reply = session, reply
         self._made: dict[tuple[str, int, int], list[tuple[View, Reply]]] = defaultdict(list)
 
     async def __call__(self, view: View, recorder: Recorder) -> Reply:
@@ -30,32 +53,56 @@ class Moves:
         known = next((reply for seen, reply in made if seen == view), None)
         return known or await self._reply(view, recorder)
 
-    def first_change(self, rounds: Sequence[Round], jobs: int) -> str | Paused | None:
-        """Where the Guesser first moves otherwise, in words, or why it could not move."""
-        changes: list[str | Paused] = []
+    def first_change(self, rounds: Sequence[Round]) -> Change | Paused | None:
+        """Where the Guesser first moves otherwise, or why it could not move. No call is sent."""
+        session, found = self._session, list[Change | Paused]()
 
         async def check(played: Round) -> None:
-            recorder = Recorder(Journal(played), self._budget)
+            recorder = session.replaying(played)
             for view, recorded in played.positions():
-                if changes:
+                if found:
                     return
-                if not recorded.inherited and (now := await self._other(view, recorder, recorded)):
-                    was = f'{played.name}#{view.turn} was "{replies.read(recorded)}"'
-                    changes.append(now if isinstance(now, Paused) else f"{was}, {now}")
+                if not recorded.inherited and (
+                    other := await self._other(view, recorder, recorded)
+                ):
+                    found.append(other)
 
-        loop.run(loop.each(rounds, check, jobs, self._budget, until_halted=True), self._budget)
-        return next(iter(changes), None)
+        loop.run(loop.each(rounds, check, session.jobs, session.budget, True), session.budget)
+        return next(iter(found), None)
 
-    async def _other(self, view: View, recorder: Recorder, recorded: Reply) -> str | Paused | None:
-        self._budget.check()
+    async def _other(
+        self, view: View, recorder: Recorder, recorded: Reply
+    ) -> Change | Paused | None:
+        self._session.budget.check()
+        place = f"{recorder.recording.name}#{view.turn}"
         try:
             reply = await self(view, recorder)
         except Paused as pause:
             return pause
-        self._made[_place(view, recorder)].append((view, reply))
-        if reply.text == recorded.text or (move := replies.read(reply)) == replies.read(recorded):
-            return None
-        return f'and is now "{move}"'
+        except NotRecorded as unsaved:
+            words = f"{place} now makes a request that was never saved"
+            return Change(words, unsaved.diff or "", await self._never_repeats(view, recorder))
+        # A move that made calls is free to make again, and must be, to copy them into its round.
+        if not reply.calls:
+            self._made[_place(view, recorder)].append((view, reply))
+        if reply.text != recorded.text and replies.read(reply) != replies.read(recorded):
+            was, now = replies.read(recorded), replies.read(reply)
+            return Change(f'{place} was "{was}", and is now "{now}"')
+        if reply.memory != recorded.memory:
+            return Change(f"{place} now keeps another memory")
+        if reply.calls != recorded.calls:
+            return Change(f"{place} now makes other model calls")
+        return None
+
+    async def _never_repeats(self, view: View, recorder: Recorder) -> bool:
+        first, recorder.caller.unsaved = recorder.caller.unsaved, set()
+        try:
+            await self._reply(view, recorder)
+        except NotRecorded:
+            return first.isdisjoint(recorder.caller.unsaved)
+        except Paused:
+            pass
+        return False
 
 
 def _place(view: View, recorder: Recorder) -> tuple[str, int, int]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from harness.answers.source import Sourcing
 from harness.engine.session import Session
-from harness.engine.spec import RunSpec, plan_of
+from harness.engine.spec import ANY, RunSpec, plan_of
 from harness.errors import HarnessError
 from harness.game.editions import Edition
 from harness.guessers.guesser import Guesser
@@ -66,6 +66,8 @@ class Evaluation:
     def spec(self, name: str, guesser: Guesser, **options: Any) -> RunSpec:
         return RunSpec(
             name=name,
+            is_unnamed=ANY in name,
+            shares_calls=ANY in name,
             kind="eval",
             guesser=guesser,
             rules=self.edition.rules,
@@ -90,6 +92,25 @@ def require_same_subject(workspace: Workspace, subject: str, versions: Sequence[
     """A round's own answers are about the subject as it was then."""
     if not workspace.subjects.holds(subject, versions):
         raise HarnessError(CHANGED.format(subject))
+
+
+def lending_run(workspace: Workspace, name: str | None, run: str | None, seed: int) -> str | None:
+    """The run that `--calls-from` names, once it is known to have this one's seeds."""
+    if name is None:
+        return None
+    if run is None:
+        raise HarnessError(
+            "--calls-from goes with --run. A run without a name takes calls unasked."
+        )
+    lender = workspace.store().summary(workspace.run(name))
+    if not lender or lender.header.origin:
+        raise HarnessError(f"{name} has no saved calls. Name another run for --calls-from.")
+    if lender.header.base_seed != seed:
+        raise HarnessError(
+            f"{name} was played with base_seed {lender.header.base_seed}, and this run has {seed}, "
+            "so none of its calls would fit. Drop --calls-from."
+        )
+    return lender.header.run
 
 
 def _earlier_run(workspace: Workspace, name: str) -> RunSummary:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from harness.engine.run import Run
 from harness.engine.session import Session
 from harness.engine.spent import Spent
 from harness.phrases import plural
 from harness.results import Block, Verbatim
-from harness.scoring.leaderboard import all_scores, caveats, cost_table, part_scored, score_table
+from harness.scoring.leaderboard import caveats, cost_table, score_asked, score_table
 from harness.scoring.scores import RunScore
 from harness.store.summaries import RunSummary
 
@@ -20,6 +21,11 @@ class Played(Spent):
     runs: list[RunScore]
     resume_command: str | None = None
     """What goes on with an unfinished run, without asking its Guesser for its moves again."""
+    higher_cap_command: str | None = None
+    """What goes on with a run that its cap has stopped."""
+    calls_taken: int = 0
+    """The Guesser's calls that other runs paid for. They are in its cost, but not in `spent`."""
+    oldest_taken: datetime | None = None
 
     @property
     def finished(self) -> bool:
@@ -40,7 +46,14 @@ class Played(Spent):
 
     def spend_blocks(self) -> Iterator[Block]:
         yield from super().spend_blocks()
-        if self.paused:
+        if self.calls_taken:
+            taken = plural(self.calls_taken, "Guesser call")
+            oldest = f", the oldest from {self.oldest_taken:%Y-%m-%d}" if self.oldest_taken else ""
+            yield f"Took over {taken} that other runs had paid for{oldest}."
+        if self.paused and self.higher_cap_command:
+            yield "What was paid for is saved. To go on, raise the cap:"
+            yield Verbatim(f"  {self.higher_cap_command}")
+        elif self.paused:
             yield "What was paid for is saved. The same command resumes."
         if self.paused and self.resume_command:
             yield "If the Guesser pays for its moves, or is random, resume with:"
@@ -48,21 +61,22 @@ class Played(Spent):
 
 
 def how_played(session: Session, runs: Sequence[Run]) -> Played:
-    board = {one.run: one for one in all_scores(session.workspace, session.store, hidden=True)}
-    scores, pauses = [], list[str]()
+    parts = []
     for run in runs:
         whole = session.store.summary(run.name)
-        if not (part := whole and whole.only(set(run.spec.plan.rounds) & set(whole.planned))):
-            continue
-        scores.append(board[run.name])
-        pauses += _pauses(part)
-        if whole and (others := len(whole.planned) - len(part.planned)):
-            scores[-1] = part_scored(part, scores[-1])
-            more = plural(others, "other round")
-            session.notes.append(f"{run.name} has {more}, which `harness score` counts too.")
-    may_pay = any(run.spec.guesser.may_pay for run in runs)
-    command = session.limits.again(resume=True) if pauses and may_pay else None
-    return Played(**vars(session.spent(pauses)), runs=scores, resume_command=command)
+        if whole and (part := whole.only(set(run.spec.plan.rounds) & set(whole.planned))):
+            parts.append(part)
+    pauses = [why for part in parts for why in _pauses(part)]
+    rounds = [played for part in parts for played in part.rounds.values()]
+    spent, limits, cap = session.spent(pauses), session.limits, session.cap_to_go_on
+    return Played(
+        **vars(spent),
+        runs=score_asked(session.workspace, session.store, parts),
+        resume_command=limits.again(**cap, resume=True) if pauses and spent.omits_guesser else None,
+        higher_cap_command=limits.again(**cap) if cap else None,
+        calls_taken=sum(played.taken for played in rounds),
+        oldest_taken=min((r.oldest_taken for r in rounds if r.oldest_taken), default=None),
+    )
 
 
 def _pauses(run: RunSummary) -> Iterator[str]:

@@ -134,8 +134,8 @@ def _reuse_in(session: Session, run: Run, rounds: Iterable[Round]) -> Reused:
                 (subject, same_as(action)), Missed(subject, spelled(action), [])
             )
             listed.rounds.append(played.name)
-            if played.paid_at(played.next_turn).keys() - {"guesser"}:
-                # Part of a ruling on this very wording is paid for.
+            if played.is_half_ruled:
+                # The saved calls hold this very wording.
                 listed.question = spelled(action)
     result.misses = sorted(missed.values(), key=lambda one: -len(one.rounds))
     path = _unlabelled_path(root / "misses", run.name)

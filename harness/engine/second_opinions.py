@@ -27,8 +27,8 @@ class LiveCandidate:
         # Its rulings must never pass for a pool's, even where the roles are the same.
         self._panel.id = candidate.id
         logs = LogWriter(session.store, "retest", edition, candidate.name)
-        self._logged = Logged(session.workspace.subjects, logs, Afresh(self._panel), session.budget)
-        session.budget.require_prices(self._logged.models)
+        self._logged = Logged(session, logs, Afresh(self._panel))
+        session.budget.expect(self._logged.models)
 
     async def ask(self, case: Case, begun: Sequence[tuple[str, int]]) -> None:
         """Log an opinion, or raise `Paused`. `begun` names logs that hold some of its calls."""

@@ -1,44 +1,55 @@
-"""One start of a command: its budget, its panel, its loaded pools, and the runs that it plays."""
+"""One start of a command: its budget, its panel, its loaded pools, and the runs that it plays.
+
+Every paid call goes through a recorder that the session has made, so it alone says what a cap
+covers. Work that a repeat goes on with (a run, an experiment, a probe, a retest) is held to the cap
+over all its starts. Questions outside a game are held to it for one start.
+"""
 
 from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from contextlib import ExitStack
-from functools import cache, cached_property
+from dataclasses import replace
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from harness import progress
 from harness.answers.order import Sources, afresh, answer_order
 from harness.answers.pools import Pools
 from harness.answers.source import AnswerSource, Sourcing
-from harness.engine import loop
-from harness.engine.limits import Limits
+from harness.engine import finding, loop
+from harness.engine.limits import Limits, higher_cap
 from harness.engine.logged import Logged
-from harness.engine.resuming import Opener
+from harness.engine.moves import Moves
+from harness.engine.resuming import Checked, checked
 from harness.engine.run import Run
-from harness.engine.spec import RunSpec
+from harness.engine.spec import ANY, RunSpec
 from harness.engine.spent import Spent
 from harness.errors import HarnessError, Paused
 from harness.game.canon import digest
 from harness.game.records import Action, Reply
 from harness.game.rules import Rules
 from harness.game.view import View
-from harness.guessers.guesser import Guesser
-from harness.guessers.python import PythonGuesser
+from harness.guessers.guesser import Guesser, Replier
 from harness.models.budget import Budget
 from harness.models.recorder import Recorder
+from harness.models.roles import ModelRole, role_of
 from harness.panel.panel import LivePanel
 from harness.store import earlier, locks, recent
 from harness.store.journal import Journal
+from harness.store.lines import Lost
 from harness.store.logs import LogWriter, new_log
 from harness.store.marks import read_marks, set_marks
 from harness.store.plans import Plan, RoundKey
-from harness.store.recording import Round
+from harness.store.recording import Recording, Round
+from harness.store.shared_calls import Lender, SharedCalls
+from harness.usercode.function import Function
 from harness.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from harness.guessers.cluster import Cluster
 
 T = TypeVar("T")
+
 _MISPLACED = (
     "The Guesser's command wrote more moves than it was asked for, so some may be in the wrong "
     "rounds. Let it write one line for each move, and play a new run."
@@ -49,7 +60,7 @@ _SAME_MODEL = (
 
 
 class Session(ExitStack):
-    """It holds the lock of each run that it has opened, until it is closed."""
+    """A session holds the lock of each run that it has opened, until it is closed."""
 
     def __init__(self, workspace: Workspace, limits: Limits | None = None) -> None:
         super().__init__()
@@ -58,17 +69,22 @@ class Session(ExitStack):
         self.jobs = self.limits.jobs or workspace.config.jobs
         self.notes: list[str] = []
         self.runs: list[Run] = []
+        self.shared_calls = SharedCalls(self.store)
         self.notice = cache(progress.notice)
-        """It says a thing once, however many runs give cause."""
+        """This says a thing once, however many runs give cause."""
         self._tracebacks: dict[str, None] = {}
         self._panels: dict[Rules, LivePanel] = {}
         self._sources: dict[object, Sources] = {}
         self._guessers: list[Guesser] = []
+        self._moves: dict[Replier, Moves] = {}
+        self._paid_by_runs: dict[str, float] = {}
         self._done = self._planned = 0
 
     def __enter__(self) -> Self:
         self.enter_context(recent.remembering())
         return self
+
+    # Sources
 
     def sources(
         self,
@@ -82,6 +98,7 @@ class Session(ExitStack):
         if (key := (rules, sourcing, under_test, anew)) not in self._sources:
             if sourcing.live and rules not in self._panels:
                 self._panels[rules] = LivePanel(self.workspace, self.store, rules)
+                self.budget.expect(list(self._panels[rules].models.values()))
             panel = self._panels[rules] if sourcing.live else None
             pools = Pools(self.workspace, self.store, rules, sourcing, under_test, panel)
             self._sources[key] = (
@@ -90,23 +107,154 @@ class Session(ExitStack):
             self.budget.require_prices(self._sources[key].models)
         return self._sources[key]
 
-    def logged(self, sources: Sources, source: AnswerSource | None = None) -> Logged:
-        """For answers outside a run."""
-        logs = LogWriter(self.store, "ask", sources.pools.edition)
-        return Logged(self.workspace.subjects, logs, source or sources, self.budget)
+    def sources_of(self, spec: RunSpec) -> Sources:
+        tested = spec.fork.changed.action if spec.fork else None
+        return self.sources(spec.rules, spec.sourcing, tested, anew=spec.kind == "record")
 
-    def unsaved(
-        self, guesser: Guesser, played: Round, demand_guess: bool = False
+    def logged(self, sources: Sources, source: AnswerSource | None = None) -> Logged:
+        """A source for answers outside a run, which saves in logs whatever it pays for."""
+        self.budget.covers_one_start = True
+        return Logged(self, LogWriter(self.store, "ask", sources.pools.edition), source or sources)
+
+    # Recorders, and the cap
+
+    def recorder(
+        self,
+        journal: Journal,
+        models: Iterable[ModelRole] = (),
+        lender: Callable[[], Lender | None] = lambda: None,
+    ) -> Recorder:
+        return Recorder(journal, self.budget, models, self._tables, lender)
+
+    def replaying(self, played: Round) -> Recorder:
+        """A recorder that serves a round's saved calls, and sends none."""
+        journal = Journal(played, self.store.path(played.name))
+        return Recorder(journal, self.budget, (), self._tables, may_pay=False)
+
+    def count_earlier(self, held: Recording | Journal, models: Iterable[ModelRole]) -> None:
+        """Count toward the cap all that earlier starts of this work paid and lost here."""
+        self.budget.earlier += self.count_lost(held, models)
+
+    def count_lost(self, held: Recording | Journal, models: Iterable[ModelRole]) -> float:
+        """Hold room under the cap for the calls that were lost here, and return what was paid.
+
+        Otherwise a command whose calls get lost would pass its cap again at each repeat.
+        """
+        if self.budget.cap is None:
+            return 0
+        journal = held if isinstance(held, Journal) else Journal(held, self.store.path(held.name))
+        recorder, paid = self.recorder(journal, models), 0.0
+        for place, calls in journal.http.calls.items():
+            for call in calls:
+                # Another round paid for a call that was borrowed or taken over.
+                if not (call.borrowed or call.taken_from):
+                    cost = recorder.price(place[1], call)
+                    self.budget.learn(place, call, cost)
+                    paid += cost or 0
+        unsaved = journal.unsaved()
+        for lost in journal.recording.lost:
+            if isinstance(lost, Lost) or lost in unsaved:
+                self.budget.recall_lost(lost.role, lost.cap)
+        return paid
+
+    @property
+    def cap_to_go_on(self) -> dict[str, float]:
+        """The option that lets a command go on which its cap has stopped."""
+        budget = self.budget
+        if not (budget.cap and budget.halt and budget.halt.reason == "budget"):
+            return {}
+        return {"max_cost": higher_cap(max(budget.cap, budget.earlier + budget.spent))}
+
+    def _count_run(self, run: Run, stored: Sequence[Round]) -> None:
+        """An experiment has one cap, which also covers those of its runs that are not opened."""
+        if self.budget.cap is None:
+            return
+        paid = self._paid_by_runs
+        before = sum(paid.values())
+        paid[run.name] = sum(self.count_lost(played, run.models) for played in stored)
+        others = self.store.runs_of(run.spec.experiment) if run.spec.experiment else ()
+        for name in others:
+            if name not in paid and (other := self.store.summary(name)):
+                paid[name] = sum(filter(None, other.paid)) - other.taken_cost
+        self.budget.earlier += sum(paid.values()) - before
+
+    @cached_property
+    def _tables(self) -> dict[str, ModelRole]:
+        """The models that a user's code may name."""
+        return {
+            name: replace(role_of(self.workspace, "guesser", config, ""), table=name)
+            for name, config in self.workspace.config.guessers.items()
+        }
+
+    # Runs
+
+    def open(self, spec: RunSpec) -> Run:
+        """Lock a run and check what is stored of it. A name with `ANY` is sought, or else drawn."""
+        if ANY not in spec.name:
+            self.store.refuse_a_taken_name(spec.name)
+            self._enlist(spec.guesser)
+            return self._opened(checked(self, spec, self))
+        self.lock_choice(spec.key)
+        found = self.find(finding.namesakes(self.store, spec))
+        return found[0] if found else self.open(spec.newly_named())
+
+    def find(self, groups: Sequence[finding.Group]) -> list[Run] | None:
+        """Open the one of these groups of stored runs that is this command's, if any is."""
+        for spec in groups[0] if groups else ():
+            self._enlist(spec.guesser)
+        found = finding.find(self, groups)
+        return list(map(self._opened, found)) if found else None
+
+    def lock_choice(self, key: str) -> None:
+        """Keep an equal command from choosing its runs, and so from beginning others."""
+        what = "playing this very command"
+        self.enter_context(locks.lock(self.workspace.root, f"choice-{key}", what=what))
+        self.store.forget("")
+
+    def _opened(self, found: Checked) -> Run:
+        spec = found.spec
+        self.sources_of(spec).load(spec.plan.subjects)
+        self.runs.append(run := Run(self, spec, found.stored))
+        locks.note_use(self.store.root, run.name)
+        self._count_run(run, found.stored)
+        self.notes += found.notes
+        if spec.kind == "record" and set(spec.plan.rounds) - run.scores.keys():
+            # Every new round needs the panel, so a missing key is told before a run is begun.
+            for model in run.models:
+                model.headers()
+        names = {model.role: model.setup.model for model in run.models}
+        if names.get("guesser", "") == names.get("stand_in"):
+            self.notes.append(_SAME_MODEL.format(names["guesser"]))
+        return run
+
+    def moves(self, guesser: Guesser) -> Moves:
+        return self._moves.setdefault(guesser.reply, Moves(self, guesser.reply))
+
+    def probing(
+        self,
+        guesser: Guesser,
+        played: Round,
+        demand_guess: bool = False,
+        *,
+        replays: bool = False,
+        may_pay: bool = True,
     ) -> Callable[[View], Awaitable[Reply]]:
-        """A Guesser's moves in a probe or a test of this round. A model's calls go to `probes/`."""
+        """A Guesser's moves in a probe or a test of this round. New calls are saved in `probes/`.
+
+        With `replays`, the round's own calls serve first.
+        """
         self._enlist(guesser)
         journal = Journal(new_log("probe", played.header.subject, played.header.edition))
-        if guesser.models:
-            name = f"{earlier.probe_name(guesser.setup, demand_guess)}/{played.name}"
+        if may_pay and (guesser.models or (guesser.may_pay and self._tables)):
+            folder = digest(guesser.setup.path or guesser.setup.name)
+            if guesser.models:
+                folder = earlier.probe_name(guesser.setup, demand_guess)
+            name = f"{folder}/{played.name}"
             self.lock(f"probe-{digest(name)}")
             journal = self.store.probe_journal(name, journal.recording)
-        recorder = Recorder(journal, self.budget, guesser.models)
-        recorder.recall()
+        self.count_earlier(journal, guesser.models)
+        lender = partial(Lender, self.store, [played.name] if replays else [])
+        recorder = Recorder(journal, self.budget, guesser.models, self._tables, lender, may_pay)
 
         async def reply(view: View) -> Reply:
             self.budget.check()
@@ -117,22 +265,7 @@ class Session(ExitStack):
 
         return reply
 
-    def open(self, spec: RunSpec) -> Run:
-        """Lock the run, and check that what is stored of it is what the spec asks for."""
-        tested = spec.fork.changed.action if spec.fork else None
-        sources = self.sources(spec.rules, spec.sourcing, tested, anew=spec.kind == "record")
-        sources.load(spec.plan.subjects)
-        self._enlist(spec.guesser)
-        taken = {run.name for run in self.runs}
-        opener = Opener(
-            spec, sources, self.budget, self.limits, self.jobs, self, taken, self.notice
-        )
-        self.runs.append(opener.open())
-        self.notes += opener.notes
-        names = {model.role: model.setup.model for model in (*spec.guesser.models, *sources.models)}
-        if names.get("guesser", "") == names.get("stand_in"):
-            self.notes.append(_SAME_MODEL.format(names["guesser"]))
-        return self.runs[-1]
+    # Play
 
     def play(self, runs: Sequence[Run], plan: Plan | None = None) -> None:
         """Play what is left of these rounds, or else of the runs' one plan.
@@ -173,7 +306,8 @@ class Session(ExitStack):
             if not self.limits.survives_interrupt:
                 raise
             self.budget.stop(Paused("interrupted", "interrupted"))
-        self.budget.refuse_if_unenforceable()
+        if self.budget.error:
+            raise self.budget.error
 
     def lock(self, name: str) -> None:
         self.enter_context(locks.lock(self.workspace.root, name))
@@ -192,37 +326,44 @@ class Session(ExitStack):
             calls=self.budget.calls,
             lost_calls=self.budget.lost.total(),
             cached_share=self.budget.cached_share,
+            omits_guesser=any(
+                r.spec.guesser.may_pay and not r.has_recorded_calls for r in self.runs
+            ),
             paused=dict(Counter(pauses).most_common()),
             notes=list(dict.fromkeys([*self.notes, *notes])),
             tracebacks=list(self._tracebacks)[:3],
             problems=self.store.problems,
         )
 
+    # Guessers
+
     def _enlist(self, guesser: Guesser) -> None:
         """Get a Guesser ready to play, and have it closed with the session."""
         if any(guesser.reply is other.reply for other in self._guessers):
             return
         self._guessers.append(guesser)
-        self.budget.require_prices(guesser.models)
+        self.budget.expect(guesser.models)
         self.notes += guesser.notes
-        self.callback(self._dismiss, guesser)
-        if self.limits.cluster and not isinstance(guesser.reply, PythonGuesser):
-            raise HarnessError(
-                "--cluster takes a Python Guesser. Drop it, or raise --jobs instead."
-            )
-        if self.limits.cluster and isinstance(guesser.reply, PythonGuesser):
-            guesser.reply.move_on(self._cluster.remote)
+        self.callback(self.dismiss, guesser)
+        if self.limits.cluster:
+            if not isinstance(code := guesser.code, Function):
+                raise HarnessError(
+                    "--cluster takes a Python Guesser. Drop it, or raise --jobs instead."
+                )
+            code.remote = self._cluster.remote(code.function)
 
-    def _dismiss(self, guesser: Guesser) -> None:
-        self._guessers = [one for one in self._guessers if one is not guesser]
-        if not (program := guesser.program):
+    def dismiss(self, guesser: Guesser) -> None:
+        """End a Guesser's threads and processes, and refuse what a faulty command has played."""
+        self._guessers = [other for other in self._guessers if other is not guesser]
+        if not (code := guesser.code):
             return
-        program.close()
-        if program.has_spare_moves:
-            played = [run for run in self.runs if run.spec.guesser.reply is program and run.played]
+        code.close()
+        if code.has_spare_replies:
+            played = [run for run in self.runs if run.spec.guesser.code is code and run.played]
             for folder in (self.store.folder / run.name for run in played):
                 set_marks(folder, note=read_marks(folder).note or _MISPLACED, hidden=True)
-            raise HarnessError(_MISPLACED + " The run that it played is now hidden." * bool(played))
+            hidden = " The run that it played is now hidden." if played else ""
+            raise HarnessError(_MISPLACED + hidden)
 
     @cached_property
     def _cluster(self) -> "Cluster":

@@ -1,9 +1,10 @@
 """What a run is to play."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
-from typing import Literal
+from secrets import token_hex
+from typing import Literal, Self
 
 from harness.answers.order import Sources
 from harness.answers.recorded import ChangedAnswer, reused
@@ -11,6 +12,7 @@ from harness.answers.source import Sourcing
 from harness.engine.runner import answered
 from harness.errors import HarnessError
 from harness.game.briefing import begin_message
+from harness.game.canon import digest
 from harness.game.editions import MAX_ROUNDS, Edition
 from harness.game.names import safe_name, slug
 from harness.game.records import Turn
@@ -32,7 +34,7 @@ class Changed(HarnessError):
     """The stored run is not the one that a spec asks for."""
 
     @classmethod
-    def of(cls, run: str, changes: Sequence[str]) -> "Changed":
+    def of(cls, run: str, changes: Sequence[str]) -> Self:
         said = f"Run {run} cannot be resumed, because this changed: {'; '.join(changes)}."
         return cls(f"{said} Undo the change, or choose another --run.")
 
@@ -58,6 +60,11 @@ class RunSpec:
     against: str | None = None
     fork: Fork | None = None
     cap: int | None = None
+    experiment: str | None = None
+    """The sweep or search that owns the run."""
+    is_unnamed: bool = False
+    """The harness chose the run's name, so an equal command must be able to find it."""
+    shares_calls: bool = False
 
     # Its plan may grow, and a resume may change its options.
     plan: Plan
@@ -67,6 +74,21 @@ class RunSpec:
     resume: bool = False
     """The user vouches that a function or a program has not changed."""
     note: str | None = None
+    calls_from: str | None = None
+    """A run whose saved calls this one may take."""
+
+    @property
+    def key(self) -> str:
+        """Equal commands have equal keys. A model's settings and the sources are compared apart."""
+        setup, fork = self.guesser.setup, self.fork
+        prompt = setup.prompt if setup.has_own_prompt else None
+        forked = fork and [fork.original.name, fork.turn, fork.changed.ruling.answer]
+        game = [self.kind, self.rules.name, self.rules.key, self.base_seed, self.against, self.cap]
+        return digest([setup.name, setup.code, setup.params, prompt, game, forked])
+
+    def newly_named(self) -> Self:
+        """Two colleagues cannot know of each other's runs, so only chance keeps names apart."""
+        return replace(self, name=self.name.replace(ANY, token_hex(4)))
 
     def new_round(self, subject: Subject, number: int, sources: Sources) -> Round:
         original = self.fork.original.header if self.fork else None
@@ -92,6 +114,8 @@ class RunSpec:
             if self.kind == "record"
             else sources.recorded_settings(subject.id, self.against),
             cap=self.cap,
+            experiment=self.experiment,
+            shares_calls=self.shares_calls,
             at=now(),
         )
         return _inheriting(Round(header), self.fork) if self.fork else Round(header)
@@ -107,8 +131,11 @@ def to_judge(played: Round, sources: Sources) -> list[Turn]:
 def _inheriting(played: Round, fork: Fork) -> Round:
     """What a fork takes over from the original is free, and holds no new ruling."""
     original = fork.original
+    free: dict[str, object] = {"cost": 0, "ms": None, "calls": (), "inherited": True}
+    if not played.header.guesser.is_version_of(original.header.guesser):
+        free["memory"] = None
     for reply in original.replies[: fork.turn]:
-        played.add(reply.model_copy(update={"cost": 0, "ms": None, "inherited": True}))
+        played.add(reply.model_copy(update=free))
     for turn in original.turns[: fork.turn - 1]:
         if turn.action and turn.ruling:
             ruling = reused(original.name, turn.turn, turn.action, turn.ruling, turn.action)

@@ -17,6 +17,8 @@ class Spent(Result):
     """Further calls, which got no whole reply and may have been billed."""
     cached_share: float | None = None
     """Of these calls' input tokens, where servers said."""
+    omits_guesser: bool = False
+    """A function or a program made no call through the harness, so it may have spent by itself."""
     paused: dict[str, int] = field(default_factory=dict)
     """Why rounds are unfinished, and how many for each reason."""
     notes: list[str]
@@ -25,7 +27,10 @@ class Spent(Result):
 
     def spend_blocks(self) -> Iterator[Block]:
         if self.calls or self.lost_calls:
-            yield new_spend(self.spent, self.calls, self.lost_calls, self.cached_share)
+            line = new_spend(self.spent, self.calls, self.lost_calls, self.cached_share)
+            if self.omits_guesser:
+                line += " Whatever the Guesser spends by itself is not included."
+            yield line
         yield from (Verbatim(note, "caution") for note in self.notes)
         for why, count in self.paused.items():
             yield Line(f"{plural(count, 'round')} unfinished: {why}", "caution")

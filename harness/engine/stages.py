@@ -69,7 +69,7 @@ def play_in_stages(
     session.each(queue(), work)
     for run in runs:
         if run.scores:
-            # A run that had nothing left to play still notes its Guesser's file and its note.
+            # A run that had nothing left to play still notes how it was started, and its note.
             run.keep(_alone(min(run.scores)))
         session.store.forget(run.name)
 

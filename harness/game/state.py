@@ -32,6 +32,7 @@ class RoundState:
         """The question or guess that waits for its ruling."""
         self.outcome: Outcome | None = None
         self._streak = 0
+        self._memory: object = None
 
     def copy(self) -> "RoundState":
         other = copy(self)
@@ -39,12 +40,14 @@ class RoundState:
         return other
 
     def view(self) -> View:
-        return View(self.opening, tuple(self.history))
+        return View(self.opening, tuple(self.history), saved_memory=self._memory)
 
     def submit(self, reply: Reply) -> Action | Turn | Outcome:
         """Take the Guesser's reply. Only an Action needs a ruling."""
         if self.outcome or self.pending:
             raise OutOfOrder("no reply is due")
+        if reply.memory is not None:
+            self._memory = reply.memory
         move = replies.read(reply)
         if self._is_final and (isinstance(move, Ask) or move == "ask"):
             return self._end("guesser_protocol_failure", "ask_after_question_limit")

@@ -1,14 +1,22 @@
 """What a Guesser may know. No type here has room for the subject or for evidence."""
 
+from __future__ import annotations
+
 from base64 import b32encode
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
+from typing import TYPE_CHECKING, Any, Protocol
 
+from harness.errors import HarnessError
 from harness.game.briefing import begin_message
 from harness.game.canon import canon
 from harness.game.records import Action, Answer
 from harness.game.replies import render
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI, OpenAI
 
 _DEMAND = "\n\nStop asking now: your next reply must be a GUESS."
 
@@ -36,13 +44,66 @@ class Opening:
     """A digest that sets one subject's seeds apart. Rounds without one share their seeds."""
 
 
+class ModelAccess(Protocol):
+    """The recorded way to the models, which is open for one move or one ruling."""
+
+    @property
+    def base_url(self) -> str: ...
+    @property
+    def api_key(self) -> str: ...
+    @property
+    def client(self) -> OpenAI: ...
+    @property
+    def async_client(self) -> AsyncOpenAI: ...
+
+
 @dataclass(frozen=True)
-class View:
+class ReachesModels:
+    """What a user's code is given so that the harness saves, counts and caps its model calls."""
+
+    access: ModelAccess | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+    @property
+    def client(self) -> OpenAI:
+        """A client of the `openai` SDK, for which `model=` names a `[guessers.NAME]` table."""
+        return self._open_access().client
+
+    @property
+    def async_client(self) -> AsyncOpenAI:
+        return self._open_access().async_client
+
+    @property
+    def base_url(self) -> str:
+        """An OpenAI-compatible address on loopback, for any other SDK."""
+        return self._open_access().base_url
+
+    @property
+    def api_key(self) -> str:
+        """The key for `base_url`. It is refused once this move or ruling has ended."""
+        return self._open_access().api_key
+
+    def _open_access(self) -> ModelAccess:
+        if not self.access:
+            raise HarnessError(
+                "No model can be called through the harness here. That needs a [guessers.NAME] "
+                "table in harness.toml, and works neither on --cluster nor in an Env."
+            )
+        return self.access
+
+
+@dataclass(frozen=True)
+class View(ReachesModels):
     """The Guesser's side of a round, before its next move."""
 
     opening: Opening
     history: tuple[Step, ...] = ()
     demand_guess: bool = False
+    saved_memory: Any = field(default=None, hash=False, repr=False, kw_only=True)
+
+    @cached_property
+    def memory(self) -> Any:
+        """The last `memory=` that a move gave, or None. It is a copy, and so safe to change."""
+        return deepcopy(self.saved_memory)
 
     @property
     def category(self) -> str:

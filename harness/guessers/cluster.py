@@ -9,8 +9,10 @@ import inspect
 import io
 import pickle
 import sys
+from collections.abc import Awaitable, Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache, partial
 from threading import Lock
 from typing import Any
@@ -21,7 +23,7 @@ from harness import progress
 from harness.errors import HarnessError
 from harness.game.view import View
 from harness.guessers.guesser import GuesserFunction
-from harness.guessers.python import text_of
+from harness.guessers.program import text_and_memory
 
 CONNECT_SECONDS = 8
 
@@ -75,7 +77,7 @@ class Cluster:
         remedy = f"Start some with `dask worker {self._address}`."
         return f"The scheduler at {self._address} has no workers. {remedy}"
 
-    def remote(self, function: GuesserFunction) -> GuesserFunction:
+    def remote(self, function: GuesserFunction) -> Callable[[View], Awaitable[object]]:
         """A plugin carries it to workers that join or restart later, which data would not reach."""
         packed, name = _packed(function), f"harness-{uuid4().hex}"
 
@@ -87,9 +89,11 @@ class Cluster:
         self._names.append(name)
         self._check_workers(name)
 
-        async def move(view: View) -> str:
-            future = self._client.submit(_move, name, pickle.dumps(view), pure=False)
-            return str(await asyncio.to_thread(self._result, future))
+        async def move(view: View) -> object:
+            # The models' address is on loopback, where no worker could reach it.
+            packed_view = pickle.dumps(replace(view, access=None))
+            future = self._client.submit(_move, name, packed_view, pure=False)
+            return await asyncio.to_thread(self._result, future)
 
         return move
 
@@ -161,8 +165,8 @@ def _loaded_release(name: str, dask_worker: Any) -> str:
     return harness.__version__
 
 
-def _move(name: str, view: bytes) -> str:
+def _move(name: str, view: bytes) -> tuple[str, Any]:
     from distributed import get_worker
 
     said = _loaded(name, get_worker())(pickle.loads(view))
-    return text_of(asyncio.run(said) if inspect.iscoroutine(said) else said)
+    return text_and_memory(asyncio.run(said) if inspect.iscoroutine(said) else said)

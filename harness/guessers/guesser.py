@@ -9,6 +9,8 @@ from harness.guessers.program import Program
 from harness.models.recorder import Recorder
 from harness.models.roles import ModelRole
 from harness.store.lines import GuesserSetup
+from harness.usercode.command import Command
+from harness.usercode.function import Function
 
 Move = Ask | Guess | str
 GuesserFunction = Callable[[View], Move | Awaitable[Move]]
@@ -32,6 +34,10 @@ class Guesser:
     def program(self) -> Program | None:
         """A function or a command, which is known by its moves."""
         return self.reply if isinstance(self.reply, Program) else None
+
+    @property
+    def code(self) -> Function | Command | None:
+        return self.program.code if self.program else None
 
     @property
     def may_pay(self) -> bool:

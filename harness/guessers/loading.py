@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from functools import partial
-from pathlib import PurePath
 
 from harness import baseline
 from harness.errors import HarnessError, suggest
@@ -10,16 +9,17 @@ from harness.game import briefing
 from harness.game.records import Reply
 from harness.game.rules import Rules
 from harness.game.view import View
-from harness.guessers.command import PREFIX, CommandGuesser, command_name
 from harness.guessers.guesser import Guesser, GuesserFunction, GuesserSpec
-from harness.guessers.importing import Importer
-from harness.guessers.params import keyword_arguments, storable, with_settings
-from harness.guessers.program import Program
-from harness.guessers.python import PythonGuesser, own_traceback
+from harness.guessers.params import Params, keyword_arguments, storable, with_settings
+from harness.guessers.program import GUESSER, Program, is_a_move
 from harness.models.recorder import Recorder
-from harness.models.roles import MAX_PROMPT_BYTES, ModelRole, prompt_file, role_of, with_key
-from harness.redaction import holds_a_key, likely_keys, without_keys
+from harness.models.roles import MAX_PROMPT_BYTES, ModelRole, prompt_file, role_of
+from harness.redaction import holds_a_key
 from harness.store.lines import GuesserSetup
+from harness.usercode.command import PREFIX, Command
+from harness.usercode.function import Function
+from harness.usercode.importing import Importer
+from harness.usercode.loading import load_function, name_of
 from harness.workspace.workspace import Workspace
 
 
@@ -36,7 +36,7 @@ def load_guesser(
 
     `text` is a prompt, in place of the one that the Guesser would have.
     """
-    name, keys = _name(spec), workspace.config.key_variables
+    name, keys = name_of(spec), workspace.config.key_variables
     values = storable(params or {}, keys)
     config = workspace.config.guessers.get(spec) if isinstance(spec, str) else None
     config = with_settings(name, config, values) if config else None
@@ -65,17 +65,10 @@ def load_guesser(
         format_error=format_error,
     )
     if config:
-        model = with_key(role_of(workspace, "guesser", config, prompt))
+        model = role_of(workspace, "guesser", config, prompt)
         return Guesser(setup(model=model.setup), partial(_call, model), [model], notes)
-    program: Program
-    if isinstance(spec, str) and spec.startswith(PREFIX):
-        program = CommandGuesser(spec, workspace, values)
-    else:
-        function, file = _function(workspace, spec, importer or Importer(workspace.root))
-        if arguments := keyword_arguments(name, function, values):
-            function = partial(function, **arguments)
-        program = PythonGuesser(function, keys, file)
-    return Guesser(setup(code=program.code), program, notes=notes)
+    code = _code(workspace, spec, values, importer)
+    return Guesser(setup(path=code.path, code=code.digest), Program(code, values), notes=notes)
 
 
 def given_prompt(text: str, prompt_from: str | None, key_variables: Iterable[str]) -> str:
@@ -93,38 +86,27 @@ async def _call(model: ModelRole, view: View, recorder: Recorder) -> Reply:
     return await model_reply(recorder.caller, model, view)
 
 
-def _function(
-    workspace: Workspace, spec: GuesserSpec, importer: Importer
-) -> tuple[GuesserFunction, str | None]:
-    """With the file that it was named by."""
+def _code(
+    workspace: Workspace, spec: GuesserSpec, values: Params, importer: Importer | None
+) -> Function | Command:
+    def with_params(function: GuesserFunction) -> GuesserFunction:
+        arguments = keyword_arguments(name_of(spec), function, values)
+        return partial(function, **arguments) if arguments else function
+
     if not isinstance(spec, str):
-        return spec, None
+        return Function(GUESSER, with_params(spec), workspace)
     if spec == "baseline":
-        return baseline.guess, None
+        return Function(GUESSER, with_params(baseline.guess), workspace)
+    if spec.startswith(PREFIX):
+        panel_keys = workspace.config.model_copy(update={"guessers": {}}).key_variables
+        return Command(GUESSER, spec, workspace, is_a_move, withheld=panel_keys)
     if ":" not in spec:
         hint = suggest(spec, ["baseline", *workspace.config.guessers])
         raise HarnessError(
             f'Unknown Guesser "{spec}". {hint} A function is named file.py:function, '
             'and a program "cmd:COMMAND".'
         )
-    try:
-        function, module = importer.function(spec)
-    except ImportError as error:
-        trace = own_traceback(error.__cause__ or error)
-        safe = without_keys(trace, likely_keys(workspace.config.key_variables, shortest=0))
-        raise HarnessError(f"{error} cannot be imported:\n{safe}") from None
-    # A package often only passes on a function that another of its files defines.
-    return function, module.__file__ if ".py:" in spec else None
-
-
-def _name(spec: GuesserSpec) -> str:
-    """Without its folder, which would tie a cassette to one machine."""
-    if isinstance(spec, str) and spec.startswith(PREFIX):
-        return command_name(spec)
-    if isinstance(spec, str):
-        return PurePath(spec).name if ".py:" in spec else spec
-    function = spec.func if isinstance(spec, partial) else spec
-    return f"{function.__module__}:{getattr(function, '__qualname__', type(function).__name__)}"
+    return load_function(GUESSER, spec, workspace, importer, with_params)
 
 
 def _borrow(workspace: Workspace, run: str, rules: Rules) -> tuple[str, str | None]:

@@ -29,6 +29,7 @@ async def model_reply(caller: Caller, model: ModelRole, view: View) -> Reply:
         ms=answered.ms,
         usage=answered.usage,
         max_tokens=model.setup.max_tokens,
+        calls=(answered.key,) if answered.key else (),
     )
 
 

@@ -1,82 +1,138 @@
 """A Guesser that is the user's own code, in Python or behind a command.
 
-The harness cannot see what such code depends on, and does not try. It keeps only the file that
-defines the Guesser. Whether a run is that Guesser's is found out by asking for its moves again.
+Such code is known by its files and its moves. Data and settings show only in the moves, so
+whether a run is that Guesser's is found out by asking for its moves again.
 """
 
-import subprocess
+import json
 import time
-from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass
-from hashlib import sha256
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
-from harness.errors import Paused
-from harness.game.records import Reply
-from harness.game.view import View
+import orjson
+
+from harness.game.records import Ask, Guess, Reply
+from harness.game.replies import parse, render
+from harness.game.view import Step, View
+from harness.gateway.access import Access
 from harness.models.recorder import Recorder
-from harness.redaction import likely_keys, source_without_keys, without_keys, without_sure_keys
-from harness.store.sources import MAX_SOURCE_BYTES, KeptSource
+from harness.redaction import without_sure_keys
+from harness.usercode.code import MAX_REPLY_CHARACTERS, Job
+from harness.usercode.command import Command
+from harness.usercode.function import Function
 
-MAX_REPLY_CHARACTERS = 1_000_000
-
-
-@dataclass(frozen=True)
-class OwnFile:
-    name: str
-    text: str
-    folder: Path
-    is_source: bool = True
-    """Only source code is kept. Any other file may hold secrets, and is known by its digest."""
+GUESSER = Job("Guesser", "guesser_error")
+MAX_MEMORY_BYTES = 2**18
 
 
-class Program(ABC):
-    cost: float | None = None
-    """Of a move. The harness cannot see what a user's code spends."""
-    has_spare_moves = False
-    """It turned out to have given more moves than it was asked for, so some were misplaced."""
+class Program:
+    """A `Replier` for the user's code."""
 
-    def __init__(self, own: OwnFile | None, key_variables: Iterable[str]) -> None:
-        self.own, self._variables = own, tuple(key_variables)
-        self._keys = likely_keys(self._variables)
-        text = without_sure_keys(own.text if own else "")
-        self.code = sha256(text.encode()).hexdigest()[:12]
-        """A digest of its own file."""
+    def __init__(self, code: Function | Command, params: Mapping[str, object]) -> None:
+        self.code, self._params = code, params
+        self.cost = 0 if isinstance(code, Function) and code.is_built_in else None
+        """The cost of a move without recorded calls. What a user's code spends is unknown."""
 
     async def __call__(self, view: View, recorder: Recorder) -> Reply:
         started = time.monotonic()
-        text = without_sure_keys(await self.move(view), self._keys)
-        ms = round((time.monotonic() - started) * 1000)
-        return Reply(turn=view.turn, text=text, cost=self.cost, ms=ms)
+        if not recorder.tables or self.cost == 0:
+            return self._reply(view.turn, await self._move(view, None), started)
+        async with Access(recorder, "guesser", view.turn, view.seed) as access:
+            move = await self._move(replace(view, access=access), access)
+        reply = self._reply(view.turn, move, started)
+        if not recorder.journal.http.calls.get((view.turn, "guesser")):
+            return reply
+        made = {"calls": access.keys, "cost": access.cost, "usage": access.usage}
+        return reply.model_copy(update=made)
 
-    @abstractmethod
-    async def move(self, view: View) -> str:
-        """The raw reply. It raises `Paused` where there is none."""
+    async def _move(self, view: View, access: Access | None) -> tuple[str, Any]:
+        if isinstance(self.code, Command):
+            request = _request(view) | {"params": self._params}
+            return _split(await self.code.exchange(request, access))
+        return await self.code.call(view, text_and_memory)
 
-    def close(self) -> None:  # noqa: B027
-        """Play is over for now."""
-
-    def source(self) -> KeptSource | None:
-        if not (own := self.own) or not own.is_source or len(own.text) > MAX_SOURCE_BYTES:
-            return None
-        # A file that the user keeps out of git may hold secrets, and cassettes are committed.
-        if _git(own.folder, "check-ignore", own.name) and not _git(own.folder, "check-ignore", "."):
-            return None
-        is_shell = own.name.endswith("sh") or own.text.partition("\n")[0].endswith("sh")
-        text = source_without_keys(own.text, likely_keys(self._variables, shortest=8), is_shell)
-        commit = _git(own.folder, "rev-parse", "--verify", "HEAD")
-        return KeptSource(code=self.code, commit=commit, files={own.name: text})
-
-    def _failure(self, message: str, details: str) -> Paused:
-        keys = likely_keys(self._variables, shortest=0)
-        message, details = without_keys(message, keys), without_keys(details, keys)
-        return Paused("guesser_error", message[:400], details or None)
+    def _reply(self, turn: int, move: tuple[str, Any], started: float) -> Reply:
+        try:
+            memory = storable_memory(move[1], self.code.keys)
+            return Reply(
+                turn=turn,
+                text=without_sure_keys(move[0], self.code.keys),
+                cost=self.cost,
+                ms=round((time.monotonic() - started) * 1000),
+                memory=memory,
+            )
+        except (TypeError, ValueError) as error:
+            raise self.code.failure(f"'s {error}") from None
 
 
-def _git(folder: Path, *words: str) -> str | None:
-    with suppress(OSError, subprocess.SubprocessError):
-        said = subprocess.check_output(["git", *words], cwd=folder, stderr=subprocess.DEVNULL)
-        return said.decode(errors="replace").strip()
-    return None
+def text_and_memory(move: object) -> tuple[str, Any]:
+    """A move as a raw reply, and its memory. Anything else raises `TypeError` or `ValueError`."""
+    if isinstance(move, Ask | Guess):
+        text, memory = render(move), move.memory
+    elif isinstance(move, str):
+        text, memory = move, None
+    else:
+        raise TypeError(f"a Guesser returns Ask, Guess or text, not {type(move).__name__}")
+    if len(text) > MAX_REPLY_CHARACTERS:
+        raise ValueError(f"the reply is over the limit of {MAX_REPLY_CHARACTERS:,} characters")
+    return text, memory
+
+
+def storable_memory(memory: object, keys: set[str]) -> Any:
+    """The memory as a cassette gives it back, so that a resumed round equals a fresh one."""
+    if memory is None:
+        return None
+    try:
+        text = json.dumps(memory, allow_nan=False, ensure_ascii=False, default=_from_numpy)
+        plain = orjson.loads(without_sure_keys(text, keys))
+        size = len(orjson.dumps([[[plain]]]))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ValueError(f"memory must be plain JSON: {error}") from None
+    if size > MAX_MEMORY_BYTES:
+        raise ValueError(f"memory is over the limit of {MAX_MEMORY_BYTES // 2**10} KB. Keep less")
+    return plain
+
+
+def _from_numpy(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"it holds a {type(value).__name__}")
+    return value.tolist()
+
+
+def _request(view: View) -> dict[str, object]:
+    return {
+        "category": view.category,
+        "turn": view.turn,
+        "must_guess": view.must_guess,
+        "seed": view.seed,
+        "history": [_step(step) for step in view.history],
+        "messages": view.messages,
+        # As a fragment, the memory keeps the order of its keys.
+        "memory": orjson.Fragment(orjson.dumps(view.saved_memory)),
+    }
+
+
+def _step(step: Step) -> dict[str, object]:
+    action: dict[str, str] | None = None
+    if isinstance(step.action, Ask):
+        action = {"question": step.action.question}
+    elif step.action:
+        action = {"description": step.action.description, "name": step.action.name}
+    return {"action": action, "answer": step.answer}
+
+
+def _split(line: str) -> tuple[str, Any]:
+    """A program's line without the `memory` beside its `result`, and that memory."""
+    try:
+        said = orjson.loads(line)
+    except orjson.JSONDecodeError:
+        return line, None
+    if not isinstance(said, dict) or "memory" not in said:
+        return line, None
+    memory = said.pop("memory")
+    return json.dumps(said, ensure_ascii=False), memory
+
+
+def is_a_move(line: str) -> bool:
+    return not isinstance(parse(_split(line)[0]), str)

@@ -1,1 +1,1 @@
-"""Model calls. The only package that imports the `openai` SDK."""
+"""One model call: its request, its reply, its cost and its retries."""

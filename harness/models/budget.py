@@ -3,7 +3,7 @@
 import asyncio
 import math
 from collections import Counter
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 
 from harness.errors import HarnessError, Paused
@@ -42,6 +42,10 @@ class Budget:
         self.unpriced: Role | None = None
         """A role with a call of unknown cost."""
         self.halt: Paused | None = None
+        self.error: HarnessError | None = None
+        """A fault in the set-up that only a call could show. It is raised once play has stopped."""
+        self.covers_one_start = False
+        """Nothing counts what earlier starts paid, so a repeat of the command has a new cap."""
         self.health = Health()
         self.connections = Connections()
         self._input_tokens = self._cached_tokens = 0
@@ -50,7 +54,7 @@ class Budget:
         self._uncounted: Counter[Role] = Counter()
         self._costless: Counter[Role] = Counter()
         self._lost_under_cap: Counter[Role] = Counter()
-        self._unenforceable: Role | None = None
+        self._unchecked: list[ModelRole] = []
         self._in_flight: list[float | None] = []
         self._changed = asyncio.Event()
         self._halted = asyncio.Event()
@@ -73,7 +77,7 @@ class Budget:
     def go_on(self) -> None:
         """Lift a stop that a server's failure or an interrupt caused. The cap's stays."""
         if self.halt and self.halt.reason != "budget":
-            self.halt = None
+            self.halt = self.error = None
             self._halted.clear()
 
     def check(self) -> None:
@@ -88,10 +92,23 @@ class Budget:
             if unpriced and model.setup.api == "openai":
                 raise HarnessError(_unenforceable(model.role))
 
-    def refuse_if_unenforceable(self) -> None:
-        """Only a reply shows whether a server reports costs, so this can come after one call."""
-        if self._unenforceable:
-            raise HarnessError(f"{_unenforceable(self._unenforceable)} What was paid for is saved.")
+    def expect(self, models: Sequence[ModelRole]) -> None:
+        """Have these models' keys checked before the first new call, whichever model that is to."""
+        self.require_prices(models)
+        self._unchecked += models
+
+    def ready(self, model: ModelRole) -> dict[str, str]:
+        """The headers for a new call. A missing key or price stops all play at once."""
+        try:
+            while self._unchecked:
+                self._unchecked[-1].headers()
+                self._unchecked.pop()
+            self.require_prices([model])
+            return model.headers()
+        except HarnessError as error:
+            self.error = self.error or error
+            self.stop(pause := Paused("provider", str(error)))
+            raise pause from None
 
     def recall_lost(self, role: Role, cap: float | None) -> None:
         """Count a call that an earlier start lost, under the cap that it had."""
@@ -130,7 +147,7 @@ class Budget:
         """Stop where calls go uncounted, and no call of that role shows what they may cost."""
         for other, count in self._costless.items():
             if count >= MAX_BLIND_CALLS and other not in self._priced:
-                self._unenforceable = other
+                self.error = HarnessError(f"{_unenforceable(other)} What was paid for is saved.")
                 self.stop(Paused("budget", _unenforceable(other)))
         if role not in self._dearest and self._lost_under_cap[role] >= MAX_BLIND_CALLS:
             why = f"the {role_name(role)}'s calls get no reply, so --max-cost cannot count them"
@@ -163,7 +180,12 @@ class Budget:
             return need is not None or None not in self._in_flight
         if not self._in_flight:
             message = f"the cap of {dollars(self.cap)} leaves no room for another call"
-            self.stop(Paused("budget", f"{message}. Raise --max-cost to go on."))
+            remedy = "Raise --max-cost to go on."
+            if self.covers_one_start:
+                remedy = (
+                    "It covers this start only, so a repeat goes on and may spend as much again."
+                )
+            self.stop(Paused("budget", f"{message}. {remedy}"))
             self.check()
         return False
 

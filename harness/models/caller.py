@@ -1,39 +1,40 @@
-"""One round's calls through the SDK: saved ones first, then live ones with bounded retries."""
+"""One round's calls: its own saved ones first, then other rounds', then new ones with retries."""
 
+import asyncio
 import random
 import re
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import httpx2
-import openai
-import orjson
 from pydantic_core import to_json
 
 from harness.errors import Paused
 from harness.game.records import Role, Usage, total
 from harness.models import completions, network
 from harness.models.budget import Budget
-from harness.models.completions import Completion
-from harness.models.failures import AskAgain, Failure, classify, reason_in
+from harness.models.completions import Completion, dig, items
+from harness.models.failures import AskAgain, Failure, NotRecorded, classify, reason_in
 from harness.models.roles import ModelRole, price
-from harness.models.transport import CassetteTransport
+from harness.models.transport import Exchange
 from harness.models.wire import Request
 from harness.phrases import role_name
 from harness.redaction import REDACTED, redact_message
-from harness.store.http_cassette import Call, TurnRole, token_cap
+from harness.store.http_cassette import Call, TurnRole, call_key, token_cap
 from harness.store.journal import Journal
+from harness.store.logs import now
+from harness.store.shared_calls import Lender
 from harness.workspace.model_config import ModelConfig
 
 T = TypeVar("T")
+
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 45
 LONGEST_RETRY_AFTER_SECONDS = 600
 FEW_ATTEMPTS = 3
-"""For attempts that are paid for, or that reach no server."""
-CONNECT_SECONDS = 30
-_JSON = "application/json"
+"""The most attempts that are paid for, or that reach no server."""
 _MASKED_KEY = re.compile(r"[\w-]*\*{3,}[\w-]*")
 
 
@@ -45,84 +46,90 @@ class Answered(Generic[T]):
     cost: float | None
     ms: int
     usage: Usage | None
+    key: str | None
 
 
-class NotRecorded(Exception):
-    """A replay made a request that its cassette does not hold."""
+@dataclass
+class _Asking:
+    """One call, over all of its attempts."""
 
-    def __init__(self, place: TurnRole, diff: str | None, failure: Failure | None) -> None:
-        self.turn, self.role = place
-        self.diff = diff
-        self.failure = failure
-
-
-class _Client(openai.AsyncOpenAI):
-    @property
-    def default_headers(self) -> dict[str, str | openai.Omit]:
-        """The SDK's own are slow to build, and carry OPENAI_* variables to any server."""
-        return {"Accept": _JSON, "Content-Type": _JSON, "User-Agent": self.user_agent}
+    model: ModelRole
+    place: TurnRole
+    request: Request
+    key: str | None
+    used: int = 0
+    """How many saved or paid attempts have been read."""
+    failures: int = 0
+    costly_failures: int = 0
+    failed_before: bool = False
+    """An attempt that an earlier start paid for has failed."""
 
 
 class Caller:
-    def __init__(self, journal: Journal, budget: Budget, secrets: set[str]) -> None:
+    """Calls may overlap. Unless it `may_pay`, a call that is not saved raises `NotRecorded`."""
+
+    def __init__(
+        self,
+        journal: Journal,
+        budget: Budget,
+        secrets: set[str],
+        lender: Lender | None = None,
+        may_pay: bool = True,
+    ) -> None:
         self.cassette, self._journal, self._budget = journal.http, journal, budget
-        self._transport = CassetteTransport(self.cassette, secrets, budget.connections)
-        self._client = _Client(
-            base_url="http://replay.invalid",
-            api_key="none",
-            max_retries=0,
-            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-            http_client=httpx2.AsyncClient(transport=self._transport),
-        )
+        self._secrets, self._lender, self._may_pay = secrets, lender, may_pay
+        self.unsaved: set[str | None] = set()
+        """The keys of the calls that raised `NotRecorded`."""
 
     async def call(
         self, model: ModelRole, turn: int, request: Request, accept: Callable[[Completion], T]
     ) -> Answered[T]:
         """Ask until `accept` takes a reply. Raises `Paused` once the attempts are used up."""
-        place, failures, costly = (turn, model.role), 0, 0
-        calls = self.cassette.calls[place]
-        failure: Failure | None = None
-        failed_before = False
-        while True:
-            saved = self._saved(model, place, request)
-            if not (server := model.server) and not saved:
-                raise NotRecorded(place, self.cassette.diff(place, request.body), failure)
-            cut_off = failure if failure and failure.remedy == "raise_cap" and not saved else None
-            if cut_off and token_cap(request.body) <= calls[-1].cap:
-                raise self._pause(model.role, cut_off)
-            paid = len(calls)
-            try:
-                completion = await self._attempt(model, place, request, saved)
-                value = accept(completion)
-            except AskAgain:
-                continue
-            except Failure as error:
-                failure = error
-            else:
-                self._budget.health.worked(model.role)
-                ms = sum(call.ms for call in calls)
-                cost = total(price(call, model) for call in calls)
-                return Answered(value, cost, ms, completion.usage)
-            if saved or not server:
-                # It was counted by the start that paid for it.
-                failed_before = True
-            elif request.alternating and len(calls) == paid and _may_be_the_template(failure):
-                request = request.alternating
-            else:
-                failures += 1
-                is_costly = len(calls) > paid or failure.remedy == "reask"
-                costly += is_costly
-                few = FEW_ATTEMPTS if self._is_absent(server, failure) else server.attempts
-                most = min(failures + FEW_ATTEMPTS - costly if is_costly else few, server.attempts)
-                if failures >= most or (wait := _wait(failure, failures)) is None:
-                    raise self._give_up(model.role, server, failure, failures, failed_before)
-                self._budget.health.show(
-                    f"Waiting {wait:.1f} s to retry the {role_name(model.role)} (attempt "
-                    f"{failures + 1} of at most {most}): {self._cause(failure)}."
-                )
-                await self._budget.sleep(wait)
+        asking = _asking(model, turn, request)
+        value, call = await self._ask(asking, lambda body: accept(_completion(body)))
+        calls = self.cassette.calls[asking.place]
+        cost, ms = total(price(one, model) for one in calls), sum(one.ms for one in calls)
+        return Answered(value, cost, ms, completions.usage_of(call.answered), call.key)
 
-    def _saved(self, model: ModelRole, place: TurnRole, request: Request) -> Call | None:
+    async def relay(self, model: ModelRole, turn: int, request: Request) -> Call:
+        """Make a call that a user's code wrote. Whatever a model says in reply will do."""
+        _, call = await self._ask(_asking(model, turn, request), _require_a_result)
+        return call
+
+    async def _ask(self, asking: _Asking, read: Callable[[Any], T]) -> tuple[T, Call]:
+        failure: Failure | None = None
+        async with AsyncExitStack() as claim:
+            is_claimed = False
+            while True:
+                saved = self._saved(asking) or self._taken(asking)
+                if not (saved or is_claimed):
+                    is_claimed = await self._claim(asking, failure, claim)
+                    continue
+                if not saved:
+                    self._refuse_the_same_cap(asking, failure)
+                used = asking.used
+                try:
+                    call = saved or await self._send(asking)
+                    call.served, asking.used = True, used + 1
+                    if reported := completions.error_in(call.answered):
+                        raise classify(200, reported, {})
+                    value = read(call.answered)
+                except AskAgain:
+                    continue
+                except Failure as error:
+                    failure = error
+                else:
+                    self._budget.health.worked(asking.model.role)
+                    return value, call
+                if saved:
+                    asking.failed_before = True
+                else:
+                    await self._before_a_retry(asking, failure, was_paid=asking.used > used)
+
+    def _saved(self, asking: _Asking) -> Call | None:
+        model, place, request = asking.model, asking.place, asking.request
+        if request.verbatim:
+            return next(iter(self.cassette.attempts(place, asking.key)[asking.used :]), None)
         urls = [f"{address}{request.path}" for address in (model.address, model.setup.server)]
         saved = self.cassette.find(place, request.body, urls)
         if not saved and request.alternating:
@@ -131,68 +138,104 @@ class Caller:
             saved = self.cassette.find_earlier(place, model.setup.model, request.about)
         return saved
 
-    async def _attempt(
-        self, model: ModelRole, place: TurnRole, request: Request, saved: Call | None
-    ) -> Completion:
-        self._transport.place, self._transport.saved = place, saved
-        if saved or not model.server:
-            return await self._post(model, request)
-        calls = self.cassette.calls[place]
-        before = len(calls)
-        async with self._budget.admit(model.role):
-            self._journal.note_call(place, self._budget.cap)
-            self._transport.timeout = model.server.timeout
-            try:
-                return await self._post(model, request)
-            finally:
-                for call in calls[before:]:
-                    self._budget.charge(place, call, price(call, model))
-                if self._transport.is_waiting:
-                    self._budget.lose(model.role)
-                    self._journal.note_if_lost()
+    def _taken(self, asking: _Asking) -> Call | None:
+        (turn, role), key = asking.place, asking.key
+        if not (self._lender and key and role == "guesser"):
+            return None
+        if not (found := self._lender.find(turn, key, asking.used)):
+            return None
+        source, call = found
+        return self._journal.take(turn, call, source, price(call, asking.model))
 
-    async def _post(self, model: ModelRole, request: Request) -> Completion:
-        tier = {"service_tier": model.server.tier} if model.server and model.server.tier else {}
-        # The key is always explicit, or the SDK would send OPENAI_API_KEY to any server.
-        self._client.api_key = model.key or "none"
-        try:
-            # As bytes, because the SDK takes longer to encode a body than to replay the call.
-            response = await self._client.post(
-                model.address + request.path,
-                content=to_json(request.body | tier),
-                cast_to=httpx2.Response,
-            )
-        except openai.APIStatusError as error:
-            response = error.response
-        except openai.APIConnectionError as error:
-            raise network.failure_of(error.request.url, error.__cause__) from None
-        if model.server and not self._transport.saved:
-            self._budget.health.reached.add(model.server.base_url)
-        body = orjson.loads(response.content)
-        if response.status_code != 200:
-            failure = classify(response.status_code, body, response.headers)
-            failure.advice = failure.advice or network.proxy_advice(response.url) or ""
+    async def _claim(self, asking: _Asking, failure: Failure | None, held: AsyncExitStack) -> bool:
+        """Become the call's one payer. Another round may save it during the wait."""
+        (turn, role), key = asking.place, asking.key
+        if not (self._may_pay and asking.model.server):
+            body = asking.request.body
+            diff = self.cassette.diff(asking.place, body)
+            diff = diff or (self._lender.diff(turn, body) if self._lender else None)
+            self.unsaved.add(key)
+            raise NotRecorded(asking.place, diff, failure)
+        if self._lender and key and role == "guesser":
+            await held.enter_async_context(self._lender.claim(turn, key, self._budget.check))
+        return True
+
+    def _refuse_the_same_cap(self, asking: _Asking, failure: Failure | None) -> None:
+        """A reply that was cut off would be cut off again, unless the token cap has been raised."""
+        if failure and failure.remedy == "raise_cap":
+            last = self.cassette.calls[asking.place][-1]
+            if token_cap(asking.request.body) <= last.cap:
+                raise self._pause(asking.model.role, failure)
+
+    async def _send(self, asking: _Asking) -> Call:
+        """Pay for one attempt. It is noted before it is sent, and saved before anyone reads it."""
+        model, budget = asking.model, self._budget
+        headers = budget.ready(model)
+        self._secrets |= model.secrets()
+        exchange = Exchange(budget.connections, self._secrets)
+        async with budget.admit(model.role):
+            sent = self._journal.note_call(asking.place, asking.key, budget.cap)
+            try:
+                return await self._exchange(asking, exchange, headers)
+            finally:
+                if exchange.may_be_billed:
+                    budget.lose(model.role)
+                    self._journal.note_lost(sent)
+
+    async def _exchange(self, asking: _Asking, exchange: Exchange, headers: dict[str, str]) -> Call:
+        model, request = asking.model, asking.request
+        assert model.server
+        tier = {"service_tier": model.server.tier} if model.server.tier else {}
+        url, content = model.address + request.path, to_json(tier | request.body)
+        received = await exchange.post(url, content, headers, model.server.timeout)
+        self._budget.health.reached.add(model.server.base_url)
+        if received.status != 200:
+            failure = classify(received.status, received.body, received.headers)
+            failure.advice = failure.advice or network.proxy_advice(httpx2.URL(url)) or ""
             raise failure
-        if reported := completions.error_in(body):
-            raise classify(200, reported, response.headers)
-        reason = reason_in([completions.dig(body, name) for name in ("detail", "message")])
-        if not (completion := completions.read(body)) and reason:
-            raise Failure(f"the reply is not a completion: {reason}", "reask", "Check base_url")
-        if not completion or completions.is_blank(completion, body):
-            raise Failure("the reply is blank")
-        return completion
+        reply = to_json(received.body, inf_nan_mode="null")
+        call = Call(url, content, reply, received.ms, key=asking.key, table=model.table, at=now())
+        if completions.is_billable(call.answered) or _is_a_result(call.answered):
+            exchange.may_be_billed = False
+            self._budget.charge(asking.place, call, price(call, model))
+            # This round waits for the disk, and the others need not.
+            await asyncio.to_thread(self.cassette.save, asking.place, call)
+            return call
+        if reported := completions.error_in(call.answered):
+            raise classify(200, reported, received.headers)
+        raise _no_result(call.answered)
+
+    async def _before_a_retry(self, asking: _Asking, failure: Failure, was_paid: bool) -> None:
+        """Wait as long as the failure asks for, or raise `Paused` if no attempt is left."""
+        role, server = asking.model.role, asking.model.server
+        assert server
+        if asking.request.alternating and not was_paid and _may_be_the_template(failure):
+            asking.request = asking.request.alternating
+            return
+        asking.failures += 1
+        most = FEW_ATTEMPTS if self._is_absent(server, failure) else server.attempts
+        if was_paid or failure.remedy == "reask":
+            asking.costly_failures += 1
+            most = asking.failures + FEW_ATTEMPTS - asking.costly_failures
+        most = min(most, server.attempts)
+        if asking.failures >= most or (wait := _wait(failure, asking.failures)) is None:
+            raise self._give_up(asking, server, failure)
+        self._budget.health.show(
+            f"Waiting {wait:.1f} s to retry the {role_name(role)} (attempt "
+            f"{asking.failures + 1} of at most {most}): {self._cause(failure)}."
+        )
+        await self._budget.sleep(wait)
 
     def _is_absent(self, server: ModelConfig, failure: Failure) -> bool:
         return failure.remedy == "connect" and server.base_url not in self._budget.health.reached
 
-    def _give_up(
-        self, role: Role, server: ModelConfig, failure: Failure, failures: int, failed_before: bool
-    ) -> Paused:
+    def _give_up(self, asking: _Asking, server: ModelConfig, failure: Failure) -> Paused:
         """A question that fails on every start must not keep the others from being asked."""
+        role = asking.model.role
         if (failure.wait or 0) > LONGEST_RETRY_AFTER_SECONDS:
             failure = Failure(str(failure), "stop", f"It asks for a wait of {failure.wait:.0f} s")
-        pause = self._pause(role, failure, failures)
-        may_spread = failure.remedy != "skip" and not failed_before
+        pause = self._pause(role, failure, asking.failures)
+        may_spread = failure.remedy != "skip" and not asking.failed_before
         for_all = failure.remedy == "stop" or self._is_absent(server, failure)
         if for_all or (may_spread and self._budget.health.keeps_failing(role)):
             self._budget.stop(pause)
@@ -202,15 +245,48 @@ class Caller:
         tries = f" after {failures} attempts" if failures > 1 else ""
         advice = f" {failure.advice}." if failure.advice else ""
         message = f"the {role_name(role)} failed{tries}: {self._cause(failure)}.{advice}"
-        return Paused("provider", message, role=role)
+        return Paused("provider", message, role=role, refused=failure.remedy in ("skip", "pause"))
 
     def _cause(self, failure: Failure) -> str:
-        cause = redact_message(str(failure)[:4000], self._transport.secrets)
+        cause = redact_message(str(failure)[:4000], self._secrets)
         return _MASKED_KEY.sub(REDACTED, cause)[:500].rstrip(".")
 
-    def release(self) -> None:
-        """Let others use its connections. It can still make calls."""
-        self._transport.release()
+
+def _asking(model: ModelRole, turn: int, request: Request) -> _Asking:
+    key = None
+    if request.sample is not None:
+        key = call_key(f"{model.setup.server}{request.path}", request.body, request.sample)
+    return _Asking(model, (turn, model.role), request, key)
+
+
+def _completion(body: Any) -> Completion:
+    completion = completions.read(body)
+    if not completion or completions.is_blank(completion, body):
+        raise _no_result(body)
+    return completion
+
+
+def _has_a_result(body: Any) -> bool:
+    """Whether a reply holds words, a call of a tool, or embeddings."""
+    parts = items(body, "choices", 0, "message", "tool_calls"), dig(body, "data", 0, "embedding")
+    calls_a_tool = any(dig(item, "type") != "message" for item in items(body, "output"))
+    return any(parts) or calls_a_tool or not completions.is_blank(completions.read(body), body)
+
+
+def _is_a_result(body: Any) -> bool:
+    return not completions.error_in(body) and _has_a_result(body)
+
+
+def _require_a_result(body: Any) -> None:
+    if not _has_a_result(body):
+        raise _no_result(body)
+
+
+def _no_result(body: Any) -> Failure:
+    reason = reason_in([dig(body, name) for name in ("detail", "message")])
+    if reason and not completions.read(body):
+        return Failure(f"the reply is not a completion: {reason}", "reask", "Check base_url")
+    return Failure("the reply is blank")
 
 
 def _wait(failure: Failure, failures: int) -> float | None:

@@ -1,6 +1,7 @@
 """What a provider sent back, from chat completions or from Responses, in one shape."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -155,7 +156,7 @@ def _cached(body: Any) -> float | None:
 def _output_tokens(body: Any) -> float | None:
     """Some servers leave reasoning out of the output, and count it apart or in the total alone."""
     if (made := _tokens(body, "output", "completion")) is None:
-        return None
+        return 0 if dig(body, "data", 0, "embedding") else None
     reasoned = _number(body, "usage", "completion_tokens_details", "reasoning_tokens") or 0
     made += reasoned if reasoned > made else 0
     return max(made, (_tokens(body, "total") or 0) - (_tokens(body, "input", "prompt") or 0))
@@ -170,6 +171,16 @@ def usage_of(body: Any) -> Usage | None:
         output_tokens=None if (made := _output_tokens(body)) is None else int(made),
     )
     return usage if usage != Usage() else None
+
+
+def total_usage(bodies: Iterable[Any]) -> Usage | None:
+    """The tokens of several replies. A count is unknown if any reply leaves it out."""
+    usages = [usage_of(body) or Usage() for body in bodies]
+    sums: dict[str, Any] = {}
+    for name in ("input_tokens", "cached_tokens", "output_tokens"):
+        if usages and None not in (counts := [getattr(usage, name) for usage in usages]):
+            sums[name] = sum(counts)
+    return Usage(**sums) if sums else None
 
 
 def cost(body: Any, prices: Prices | None) -> float | None:

@@ -1,4 +1,4 @@
-"""Connections that outlast a round, so that the next round or question needs no new handshake."""
+"""Connections that outlast a call, so that the next one needs no new handshake."""
 
 from __future__ import annotations
 
@@ -18,7 +18,8 @@ class Connections:
     """A set of clients has one user at a time. One that nobody takes again closes itself."""
 
     def __init__(self) -> None:
-        self._idle: list[tuple[Clients, asyncio.Task[None]]] = []
+        self._idle: list[tuple[Clients, asyncio.TimerHandle]] = []
+        self._closing: set[asyncio.Task[None]] = set()
 
     def take(self) -> Clients:
         if not self._idle:
@@ -28,11 +29,11 @@ class Connections:
         return clients
 
     def leave(self, clients: Clients) -> None:
-        if clients:
-            self._idle.append((clients, asyncio.create_task(self._close_later(clients))))
+        timer = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._close, clients)
+        self._idle.append((clients, timer))
 
-    async def _close_later(self, clients: Clients) -> None:
-        await asyncio.sleep(IDLE_SECONDS)
-        self._idle = [one for one in self._idle if one[0] is not clients]
+    def _close(self, clients: Clients) -> None:
+        self._idle = [idle for idle in self._idle if idle[0] is not clients]
         for client in clients.values():
-            await client.aclose()
+            self._closing.add(task := asyncio.create_task(client.aclose()))
+            task.add_done_callback(self._closing.discard)

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
+from harness.game.records import Role
 from harness.models.completions import dig
 
 Remedy = Literal["wait", "reask", "connect", "raise_cap", "pause", "skip", "stop"]
@@ -48,6 +49,15 @@ class Failure(Exception):
     ) -> None:
         super().__init__(message)
         self.remedy, self.advice, self.wait = remedy, advice, wait
+
+
+class NotRecorded(Exception):
+    """A replay made a request that its cassette does not hold."""
+
+    def __init__(self, place: tuple[int, Role], diff: str | None, failure: Failure | None) -> None:
+        self.turn, self.role = place
+        self.diff = diff
+        self.failure = failure
 
 
 class AskAgain(Exception):

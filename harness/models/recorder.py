@@ -3,39 +3,61 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import ExitStack
 from functools import cached_property
+from types import MappingProxyType
 from typing import TYPE_CHECKING, TypeVar
 
 from harness.errors import Paused
-from harness.game.records import Turn, total
+from harness.game.records import Role, Turn, total
 from harness.models import completions
 from harness.models.budget import TRIAL_TURN, Budget
 from harness.models.roles import ModelRole, price
+from harness.store.http_cassette import Call
 from harness.store.journal import Journal
 from harness.store.lines import Entry, Line, Paid, Pause, Tried
 
 if TYPE_CHECKING:
     from harness.models.caller import Caller
+    from harness.store.shared_calls import Lender
 
 T = TypeVar("T")
 
 
 class Recorder:
-    def __init__(self, journal: Journal, budget: Budget, models: Iterable[ModelRole] = ()) -> None:
+    """Only `Session` makes one, since it alone decides what counts against the cap."""
+
+    def __init__(
+        self,
+        journal: Journal,
+        budget: Budget,
+        models: Iterable[ModelRole] = (),
+        tables: Mapping[str, ModelRole] = MappingProxyType({}),
+        lender: Callable[[], Lender | None] = lambda: None,
+        may_pay: bool = True,
+    ) -> None:
+        """`tables` are the models that a user's code may name. `lender` is asked on first use."""
         self.journal, self.recording, self.budget = journal, journal.recording, budget
+        self.tables, self._lender, self._may_pay = tables, lender, may_pay
         self.claims = ExitStack()
         """They are held until the answer, or the pause, is on disk for the next payer to find."""
         self._models = {model.role: model for model in models}
 
     @cached_property
     def caller(self) -> Caller:
-        """It is made on first use, because offline rounds should not pay for importing the SDK."""
+        """The caller is made on first use, so that offline rounds import no HTTP client."""
         from harness.models.caller import Caller
 
-        keys = {model.key for model in self._models.values() if model.key}
-        return Caller(self.journal, self.budget, keys)
+        return Caller(self.journal, self.budget, self.secrets, self._lender(), self._may_pay)
+
+    @cached_property
+    def secrets(self) -> set[str]:
+        models = (*self._models.values(), *self.tables.values())
+        return {secret for model in models for secret in model.secrets()}
+
+    def price(self, role: Role, call: Call) -> float | None:
+        return price(call, self.tables.get(call.table) if call.table else self._models.get(role))
 
     def write(self, line: Line) -> None:
         if type(line) is Turn or type(line) is Entry:
@@ -47,28 +69,16 @@ class Recorder:
             self._book(TRIAL_TURN)
         self.journal.write(line)
 
-    def recall(self, *, paid: bool = True) -> None:
-        """Count toward the cap what earlier starts lost here and, with `paid`, what they paid."""
-        if self.budget.cap is None:
-            return
-        for place, calls in self.journal.http.calls.items():
-            # A borrowed call is free here, and would make the cap take its role for free too.
-            for call in (call for call in calls if not call.borrowed):
-                cost = price(call, self._models.get(place[1]))
-                self.budget.earlier += (cost or 0) * paid
-                self.budget.learn(place, call, cost)
-        for lost in self.recording.lost:
-            self.budget.recall_lost(lost.role, lost.cap)
-
     async def attempt(self, work: Callable[[], Awaitable[T]]) -> T | Paused:
         """Do the work, or write down why not."""
         try:
             if cut_off := self.recording.sent:
-                self.journal.note_if_lost()
-                self._book(cut_off.turn)
+                for sent in self.journal.unsaved():
+                    self.journal.note_lost(sent)
+                self._book(cut_off[-1].turn)
             done = await work()
             if last := self.recording.sent:
-                self._book(last.turn)
+                self._book(last[-1].turn)
         except Paused as pause:
             self._pause(pause)
             return pause
@@ -77,8 +87,6 @@ class Recorder:
             raise
         finally:
             self.claims.close()
-            if "caller" in vars(self):
-                self.caller.release()
         return done
 
     def _pause(self, why: Paused) -> None:
@@ -94,13 +102,13 @@ class Recorder:
     def _book(self, turn: int, stated: Iterable[str] = ()) -> None:
         """Write down what this turn's saved calls cost, where no line says so."""
         paid = self.recording.paid
-        for place, calls in self.journal.http.calls.items():
+        for place, calls in list(self.journal.http.calls.items()):
             if place[0] != turn or not calls or (role := place[1]) in stated:
                 continue
-            model = self._models.get(role)
-            cost = total(price(call, model) for call in calls)
+            cost = total(self.price(role, call) for call in calls)
             # Without its model there are no prices, so an earlier figure is the better one.
-            is_open = (sent := self.recording.sent) and (sent.turn, sent.role) == place
-            if place not in paid or (model and (is_open or paid[place] != cost)):
+            has_prices = role in self._models or calls[-1].table in self.tables
+            is_open = any((sent.turn, sent.role) == place for sent in self.recording.sent)
+            if place not in paid or (has_prices and (is_open or paid[place] != cost)):
                 usage = completions.usage_of(calls[-1].answered)
                 self.journal.write(Paid(turn=turn, role=role, cost=cost, usage=usage))

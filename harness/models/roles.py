@@ -1,7 +1,7 @@
 """A role, ready to be called: its settings, its prompt, and the server that plays it."""
 
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from harness import files
@@ -25,15 +25,34 @@ class ModelRole:
     prompt: str
     server: ModelConfig | None = None
     """None in a replay, which has no server to reach."""
-    key: str | None = field(default=None, repr=False)
+    table: str | None = None
+    """The name by which a user's code asked for this model."""
 
     @property
     def address(self) -> str:
         return self.server.base_url.rstrip("/") if self.server else ""
 
+    def headers(self) -> dict[str, str]:
+        """The key and the extra headers. They are read late, since saved calls need none."""
+        assert self.server
+        key = "none"
+        if variable := self.server.api_key_env:
+            if not (key := os.environ.get(variable, "").strip()):
+                who = f"model {self.table}" if self.table else role_name(self.role)
+                raise HarnessError(f"The {who} needs a key. Set the variable {variable}.")
+            if not (key.isascii() and key.isprintable()):
+                raise HarnessError(
+                    f"{variable} holds characters that no key has. Copy the key again."
+                )
+        extra = {name.lower(): value for name, value in self.server.headers().items()}
+        return {"authorization": f"Bearer {key}", **extra}
+
+    def secrets(self) -> set[str]:
+        variables = self.server.secret_variables if self.server else ()
+        return {os.environ.get(name, "").strip() for name in variables} - {""}
+
 
 def role_of(workspace: Workspace, role: Role, config: ModelConfig, prompt: str) -> ModelRole:
-    """It has no key yet, since saved answers need none."""
     setup = ModelSetup(
         model=config.model,
         server=workspace.config.first_address(config.base_url),
@@ -61,19 +80,6 @@ def price(call: Call, model: ModelRole | None) -> float | None:
 
 def prompt_version(role: Role, prompt: str) -> str:
     return f"{role}-{digest(prompt, 8)}"
-
-
-def with_key(model: ModelRole) -> ModelRole:
-    """The key is read before any call, so that a missing one costs nothing."""
-    if not (variable := model.server and model.server.api_key_env):
-        return model
-    role = model.role
-    key = os.environ.get(variable, "").strip()
-    if not key:
-        raise HarnessError(f"The {role_name(role)} needs a key. Set the variable {variable}.")
-    if not (key.isascii() and key.isprintable()):
-        raise HarnessError(f"{variable} holds characters that no key has. Copy the key again.")
-    return replace(model, key=key)
 
 
 def prompt_file(root: Path, name: str) -> str:

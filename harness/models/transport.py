@@ -1,21 +1,22 @@
-"""The layer under the SDK: serve a saved call, or send one and save it before anyone sees it."""
+"""One request over the network, and its reply with every secret taken out."""
 
 import asyncio
 import json
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import httpx2
-from pydantic_core import to_json
 
+import harness
 from harness.models import completions, network
 from harness.models.connections import Connections
 from harness.models.failures import GATEWAY_TIMEOUTS, Failure, status_of
 from harness.redaction import redact
-from harness.store.http_cassette import Call, HttpCassette, TurnRole
 
+CONNECT_SECONDS = 30
 MAX_REPLY_BYTES = 4 * 2**20
 MAX_REPLY_DEPTH = 64
 _ACCOUNT_FIELDS = {"user", "user_id", "account_id", "organization", "organization_id", "org_id"}
@@ -23,69 +24,68 @@ _ACCOUNT_FIELDS |= {"project", "project_id", "safety_identifier", "workspace_id"
 _ACCOUNT_HEADERS = ("openai-organization", "openai-project", "anthropic-organization-id")
 _PASSED_HEADERS = ("retry-after", "location")
 _MARKUP = re.compile(r"<(style|script)\b.*?(</\1>|$)|<[^<>]*>", re.DOTALL | re.IGNORECASE)
+_HEADERS = {
+    "accept": "application/json",
+    "accept-encoding": "gzip",
+    "content-type": "application/json",
+    "user-agent": f"deep20-harness/{harness.__version__}",
+}
+_TIMEOUTS = {"timeout": httpx2.Timeout(None, connect=CONNECT_SECONDS).as_dict()}
 
 
-class CassetteTransport(httpx2.AsyncBaseTransport):
-    """Carries one round's calls, which come one at a time."""
+@dataclass(frozen=True)
+class Received:
+    status: int
+    headers: Mapping[str, str]
+    body: Any
+    ms: int
 
-    def __init__(self, cassette: HttpCassette, secrets: set[str], idle: Connections) -> None:
-        self.cassette, self._idle = cassette, idle
-        self.secrets = secrets
-        self.place: TurnRole = (0, "guesser")
-        self.timeout: float | None = None
-        self.saved: Call | None = None
-        """The call to serve next. If None, the next request goes to the server."""
-        self.is_waiting = False
-        """The last request went out, and may be billed, but no whole reply is saved."""
-        self._clients: dict[tuple[str, str], httpx2.AsyncClient] = {}
 
-    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        if self.saved:
-            self.saved.served = True
-            return httpx2.Response(200, content=self.saved.response)
+class Exchange:
+    """One attempt at a call. Secrets that the reply gives away are added to `secrets`."""
+
+    def __init__(self, connections: Connections, secrets: set[str]) -> None:
+        self._connections, self._secrets = connections, secrets
+        self.may_be_billed = False
+        """The request went out, and no reply has shown that it was turned away for free."""
+
+    async def post(
+        self, url: str, content: bytes, headers: Mapping[str, str], timeout: float
+    ) -> Received:
+        """Raise `Failure` unless a whole reply comes, with whatever status."""
+        request = httpx2.Request(
+            "POST", url, content=content, headers={**_HEADERS, **headers}, extensions=_TIMEOUTS
+        )
         started = time.monotonic()
         try:
-            # The SDK's own timeout is per read, so a reply that trickles would outlast it.
-            async with asyncio.timeout(self.timeout):
+            # A timeout for each read would let a reply that trickles outlast it.
+            async with asyncio.timeout(timeout):
                 response, data = await self._send(request)
         except TimeoutError:
-            late = f"no whole reply within {self.timeout:g} s"
+            late = f"no whole reply within {timeout:g} s"
             raise Failure(late, "reask", "Raise its timeout, or lower jobs") from None
+        except (httpx2.HTTPError, OSError) as error:
+            self.may_be_billed &= not isinstance(error, network.NOT_SENT)
+            raise network.failure_of(request.url, error) from None
         body = self._cleaned(data, response.headers)
-        content = to_json(body, inf_nan_mode="null")
-        if response.status_code == 200 and completions.is_billable(body):
-            ms = round((time.monotonic() - started) * 1000)
-            call = Call(str(request.url), request.content, content, ms, True)
-            # This round waits for the disk, and the others need not.
-            await asyncio.to_thread(self.cassette.save, self.place, call)
-            self.is_waiting = False
-        elif error := completions.error_in(body):
-            self.is_waiting &= status_of(response.status_code, error) in GATEWAY_TIMEOUTS
-        headers = {n: value for n, value in response.headers.items() if n in _PASSED_HEADERS}
-        return httpx2.Response(response.status_code, headers=headers, content=content)
+        if reported := completions.error_in(body):
+            self.may_be_billed &= status_of(response.status_code, reported) in GATEWAY_TIMEOUTS
+        passed = {name: response.headers.get(name, "") for name in _PASSED_HEADERS}
+        ms = round((time.monotonic() - started) * 1000)
+        return Received(response.status_code, passed, body, ms)
 
     async def _send(self, request: httpx2.Request) -> tuple[httpx2.Response, bytes]:
-        self._clients = self._clients or self._idle.take()
-        if (server := (request.url.scheme, request.url.host)) not in self._clients:
-            self._clients[server] = network.client_for(request.url)
-        self.is_waiting = True
+        clients = self._connections.take()
         try:
-            response = await self._clients[server].send(request, stream=True)
-        except network.NOT_SENT:
-            self.is_waiting = False
-            raise
-        # A gateway that gives up does not stop the model behind it.
-        self.is_waiting = response.status_code in (200, *GATEWAY_TIMEOUTS)
-        data = bytearray()
-        try:
-            async for chunk in response.aiter_bytes():
-                data += chunk
-                if len(data) > MAX_REPLY_BYTES:
-                    limit = f"{MAX_REPLY_BYTES // 2**20} MB"
-                    raise Failure(f"the reply is over the limit of {limit}", "pause")
+            if (server := (request.url.scheme, request.url.host)) not in clients:
+                clients[server] = network.client_for(request.url)
+            self.may_be_billed = True
+            response = await clients[server].send(request, stream=True)
+            # A gateway that gives up does not stop the model behind it.
+            self.may_be_billed = response.status_code in (200, *GATEWAY_TIMEOUTS)
+            return response, await _read(response)
         finally:
-            await response.aclose()
-        return response, bytes(data)
+            self._connections.leave(clients)
 
     def _cleaned(self, data: bytes, headers: httpx2.Headers) -> Any:
         """The body as JSON without secrets. A page gives its words, and broken JSON gives None."""
@@ -93,14 +93,23 @@ class CassetteTransport(httpx2.AsyncBaseTransport):
             is_json = data.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in b"{["
             text = data[:20_000].decode(errors="replace")
             body = json.loads(data) if is_json else {"detail": _MARKUP.sub(" ", text)}
-            self.secrets.update(_identifiers(body, headers))
-            return _without(body, self.secrets)
+            self._secrets.update(_identifiers(body, headers))
+            return _without(body, self._secrets)
         except (ValueError, RecursionError):
             return None
 
-    def release(self) -> None:
-        self._idle.leave(self._clients)
-        self._clients = {}
+
+async def _read(response: httpx2.Response) -> bytes:
+    data = bytearray()
+    try:
+        async for chunk in response.aiter_bytes():
+            data += chunk
+            if len(data) > MAX_REPLY_BYTES:
+                limit = f"{MAX_REPLY_BYTES // 2**20} MB"
+                raise Failure(f"the reply is over the limit of {limit}", "pause")
+    finally:
+        await response.aclose()
+    return bytes(data)
 
 
 def _identifiers(body: Any, headers: httpx2.Headers) -> Iterator[str]:

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from harness.game.canon import digest
 from harness.models.completions import dig, items
 from harness.models.schemas import schema_of
+from harness.store.http_cassette import TOKEN_CAPS
 from harness.store.model_setup import ModelSetup
 from harness.workspace.model_config import SEARCH_DEFAULTS
 
@@ -27,6 +28,10 @@ class Request:
     """The game's own words in it, by which a call of an earlier release is recognised."""
     alternating: "Request | None" = None
     """The same request for a chat template that refuses two user messages in a row."""
+    sample: int | None = None
+    """How many equal requests its move has made before it. The built-in panel's have none."""
+    verbatim: bool = False
+    """A user's code wrote the request, so only a saved call with the very same key answers it."""
 
 
 def single(
@@ -46,7 +51,7 @@ def conversation(
 ) -> Request:
     """One turn of a chat that grows, and so gains from a cache."""
     more = _caching(setup, digest(chat[:2])) | ({"seed": seed} if setup.seed else {})
-    first = _request(setup, chat, _schema(name, shape), more)
+    first = replace(_request(setup, chat, _schema(name, shape), more), sample=0)
     if all(one["role"] != following["role"] for one, following in pairwise(chat)):
         return first
     merged = [
@@ -54,6 +59,34 @@ def conversation(
         for role, messages in groupby(chat, lambda message: message["role"])
     ]
     return replace(first, alternating=replace(first, body=first.body | {"messages": merged}))
+
+
+def relayed(setup: ModelSetup, path: str, own: Json, sample: int, seed: int) -> Request:
+    """A request that a user's code wrote, with the settings of the model's table as defaults."""
+    if path == "/embeddings":
+        defaults = {name: value for name, value in setup.extra.items() if name != "temperature"}
+    elif path == "/responses":
+        effort = {"reasoning": {"effort": setup.effort}} if setup.effort else {}
+        defaults = _merged({"max_output_tokens": setup.max_tokens, **effort}, setup.extra)
+    else:
+        # Two samples with one seed would be one sample.
+        seeded = {"seed": seed + sample} if setup.seed else {}
+        defaults = _merged(_chat(setup, [], None) | seeded, setup.extra)
+        del defaults["messages"]
+    if not TOKEN_CAPS.isdisjoint(own):
+        defaults = {name: value for name, value in defaults.items() if name not in TOKEN_CAPS}
+    if "reasoning_effort" in own:
+        defaults.pop("reasoning", None)
+    if setup.api == "openrouter" and path != "/embeddings":
+        defaults["plugins"] = _plugins(setup)
+    if setup.backend:
+        defaults = _merged({"provider": _pinned(setup)}, defaults)
+    body = _merged(defaults, own) | {"model": setup.model}
+    return Request(path, body, sample=sample, verbatim=True)
+
+
+def _pinned(setup: ModelSetup) -> Json:
+    return {"only": [setup.backend], "allow_fallbacks": False} if setup.backend else {}
 
 
 def _schema(name: str, shape: type[BaseModel]) -> Json:
@@ -114,7 +147,7 @@ def _chat(setup: ModelSetup, chat: Chat, schema: Json | None) -> Json:
         body["reasoning_effort"] = setup.effort
     elif setup.effort and not setup.thinking_budget:
         body["reasoning"] = {"effort": setup.effort}
-    routing = {"only": [setup.backend], "allow_fallbacks": False} if setup.backend else {}
+    routing = _pinned(setup)
     if setup.research == "openrouter":
         body |= _web_search(SEARCH_DEFAULTS | setup.search)
     elif setup.api == "openrouter":

@@ -17,7 +17,7 @@ from harness.game.subjects import Subject
 from harness.importers.pools import is_imported
 from harness.models.budget import TRIAL_TURN
 from harness.models.recorder import Recorder
-from harness.models.roles import ModelRole, prompt_file, role_of, with_key
+from harness.models.roles import ModelRole, prompt_file, role_of
 from harness.panel.described import SourceSubjects
 from harness.panel.prompting import built_in
 from harness.store.lines import Panel, Tried
@@ -109,7 +109,6 @@ class LivePanel(ConfiguredPanel):
         self, workspace: Workspace, store: Store, edition: Rules, configs: Configs | None = None
     ) -> None:
         super().__init__(workspace, store, edition, configs)
-        self.models = {role: with_key(model) for role, model in self.models.items()}
         self._subjects, self._sources = workspace.subjects, SourceSubjects(store)
         self._to_try: list[Role] | None = None
         self._trying = asyncio.Lock()

@@ -48,9 +48,13 @@ def cited_goldens(facts: Facts) -> dict[str, Cited]:
     return cited
 
 
-def spending(store: Store, run: str, goldens: Cited) -> Spending:
+def spending(
+    store: Store, run: str, goldens: Cited, subjects: list[str], each: int | None
+) -> Spending:
     """The run's account, as `explain` gives it."""
-    return spending_of(store, run, wrong=lambda held: mistakes_in(held, _lookup(held, goldens)))
+    return spending_of(
+        store, run, subjects, lambda held: mistakes_in(held, _lookup(held, goldens)), each
+    )
 
 
 def write_runs(store: Store, cited: dict[str, Cited], names: Names, out: Folder) -> None:

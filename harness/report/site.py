@@ -52,7 +52,9 @@ def write_site(facts: Facts, audited: Audited, folder: Folder) -> int:
         "played": played,
         "hidden": facts.store.hidden(),
         "spent": {
-            run.run: facts.store.derived(spending, run.run, cited[run.run])
+            run.run: facts.store.derived(
+                spending, run.run, cited[run.run], list(run.subjects), run.rounds_of_each
+            )
             for run in facts.leaderboard.runs
         },
         "sweeps": experiments.sweeps_in(facts),

@@ -1,7 +1,7 @@
 """The leaderboard: which runs may be set side by side, and which of them have a rank."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from harness.phrases import (
     span,
 )
 from harness.results import Block, Line, Result, RunId, Table
+from harness.scoring.boards import EditionRounds, rounds_of_editions, scored_parts
 from harness.scoring.scores import ON_STAND_IN, RunScore, ranks, score_run
 from harness.store.marks import read_marks
 from harness.store.sources import built_in_source, kept_sources
@@ -112,6 +113,8 @@ def caveats(runs: Sequence[RunScore]) -> Iterator[Block]:
 def run_caveats(run: RunScore) -> Iterator[Block]:
     if run.unranked:
         yield f"{run.run} is unranked: {run.unranked}."
+    if run.extras:
+        yield f"{run.run} has {plural(run.extras, 'other round')}, which this score leaves out."
     if run.interval_note:
         what = f"range {ON_STAND_IN}" if run.on_stand_in else "interval"
         yield f"{run.run}'s {what} may be too narrow: {run.interval_note}."
@@ -140,33 +143,80 @@ class _Scored:
     was_whole: bool
 
 
+def leaderboard(workspace: Workspace, store: Store, names: Collection[str] = ()) -> Leaderboard:
+    """The named runs, or else those of all boards. A run may be on several, such as two splits'."""
+    found = (run for _, run in _placed(workspace, store, hidden=bool(names)))
+    shown = [run for run in found if (run.run in names if names else is_on_a_board(run))]
+    problems = [p for p in store.problems if not names or p.file.split("/")[1] in names]
+    return Leaderboard(shown, problems)
+
+
+def is_on_a_board(run: RunScore) -> bool:
+    return run.kind != "fork" and not run.experiment
+
+
 def all_scores(workspace: Workspace, store: Store, hidden: bool = False) -> list[RunScore]:
-    """Every run, with its place on the whole of its board. A hidden run has none."""
+    """Every run once, as its main board scores it."""
+    return [run for is_main, run in _placed(workspace, store, hidden) if is_main]
+
+
+def score_asked(workspace: Workspace, store: Store, parts: list[RunSummary]) -> list[RunScore]:
+    """The scores of the rounds that a command asked for. Only a board's rounds have a rank."""
+    needs_ranks = not all(part.header.experiment for part in parts)
+    only = () if needs_ranks else [part.header.run for part in parts]
+    boards = defaultdict(list)
+    for _, run in _placed(workspace, store, hidden=True, only=only):
+        boards[run.run].append(run)
     found = []
-    for name in store.runs():
+    for part in parts:
+        own, asked = boards[part.header.run], set(part.planned)
+        same = (run for run in own if run.planned == len(asked) and all(map(run.covers, asked)))
+        found.append(next(same, None) or part_scored(part, own[0]))
+    return found
+
+
+def _placed(
+    workspace: Workspace, store: Store, hidden: bool, only: Sequence[str] = ()
+) -> list[tuple[bool, RunScore]]:
+    """Each run's score and rank on each of its boards, and whether that is its main one."""
+    found, editions = [], rounds_of_editions(workspace)
+    for name in only or store.runs():
         marks = read_marks(store.folder / name)
-        if (hidden or not marks.hidden) and (one := store.derived(_scored, name)):
-            unranked = "hidden" if marks.hidden else one.score.unranked or _unranked(one, workspace)
-            known = {"unranked": unranked, "board": _board(one, workspace), **marks._asdict()}
-            found.append(replace(one.score, **known))
-    found.sort(key=lambda run: (run.board, bool(run.unranked), run.bounds[::-1], run.run))
-    places: dict[str, int] = {}
-    for runs in Leaderboard(found, []).boards().values():
-        places |= ranks({run.run: run.bounds[0] for run in runs if not run.unranked})
-    return [replace(run, rank=places.get(run.run)) for run in found]
+        if marks.hidden and not hidden:
+            continue
+        for number, part in enumerate(store.derived(_scored, name, editions)):
+            unranked = "hidden" if marks.hidden else part.score.unranked
+            unranked = unranked or _unranked(part, workspace)
+            known = {"unranked": unranked, "board": _board(part, workspace), **marks._asdict()}
+            found.append((number == 0, replace(part.score, **known)))
+    found.sort(key=lambda pair: _order(pair[1]))
+    places = {
+        title: ranks({run.run: run.bounds[0] for run in runs if not run.unranked})
+        for title, runs in Leaderboard([run for _, run in found], []).boards().items()
+    }
+    return [(main, replace(run, rank=places[run.board].get(run.run))) for main, run in found]
+
+
+def _order(run: RunScore) -> tuple[object, ...]:
+    return run.board, bool(run.unranked), run.bounds[::-1], run.run
 
 
 def part_scored(part: RunSummary, whole: RunScore) -> RunScore:
-    """The score of some of a run's rounds."""
+    """The score of some of a run's rounds, other than a board's."""
     found = score_run(part)
-    unranked = found.unranked or "these are only some of its rounds"
-    kept = {name: getattr(whole, name) for name in ("hidden", "note", "names_subjects")}
-    return replace(found, unranked=unranked, **kept)
+    unranked = found.unranked or "these are not the rounds that its board scores"
+    kept = ("hidden", "note", "names_subjects", "experiment")
+    return replace(found, unranked=unranked, **{name: getattr(whole, name) for name in kept})
 
 
-def _scored(store: Store, name: str) -> _Scored | None:
+def _scored(store: Store, name: str, editions: dict[str, EditionRounds]) -> list[_Scored]:
     if not (run := store.summary(name)):
-        return None
+        return []
+    parts = scored_parts(run, editions.get(run.header.edition.name))
+    return [_scored_part(store, part, len(run.planned) - len(part.planned)) for part in parts]
+
+
+def _scored_part(store: Store, run: RunSummary, extras: int) -> _Scored:
     numbers = defaultdict(list)
     for subject, number in run.planned:
         numbers[subject].append(number)
@@ -174,15 +224,21 @@ def _scored(store: Store, name: str) -> _Scored | None:
         subject: len(own) if own[-1] == len(own) else None for subject, own in numbers.items()
     }
     versions = {(key[0], one.versions) for key, one in run.rounds.items() if not one.header.origin}
-    score = replace(score_run(run), names_subjects=_named(store, run))
+    score = replace(score_run(run), names_subjects=_named(store, run), extras=extras)
+    if owner := run.header.experiment:
+        score = replace(score, experiment=owner, unranked=f"it is part of {owner}")
     was_whole = any(plan.whole and len(plan.rounds) == len(run.planned) for plan in run.plans)
     return _Scored(score, run.header.edition.key, rounds, sorted(versions), was_whole)
 
 
 def subjects_named(store: Store, run: str) -> list[str]:
-    """Those that a run played, and that its prompt, parameters or own file name."""
-    scored = store.derived(_scored, run)
-    return scored.score.names_subjects if scored else []
+    """The subjects that a run played, and that its prompt, parameters or files name."""
+    return store.derived(_named_in_all, run)
+
+
+def _named_in_all(store: Store, name: str) -> list[str]:
+    run = store.summary(name)
+    return _named(store, run) if run else []
 
 
 def _named(store: Store, run: RunSummary) -> list[str]:
@@ -200,7 +256,10 @@ def _named(store: Store, run: RunSummary) -> list[str]:
     texts += [setup.prompt or ""] * (setup.has_own_prompt or bool(run.header.origin))
     texts += [setup.name or ""] * (setup.name or "").startswith("cmd:")
     texts.append(orjson.dumps(list(setup.params.values())).decode().replace("\\n", "\n"))
-    return named_in("\n".join(texts), {one.header.subject for one in run.rounds.values()})
+    subjects = {played.header.subject for played in run.rounds.values()}
+    in_imports = {name for plan in run.plans if plan.start for name in plan.start.names}
+    in_imports &= {subject.name for subject in subjects}
+    return sorted(in_imports.union(named_in("\n".join(texts), subjects)))
 
 
 def _unranked(one: _Scored, workspace: Workspace) -> str | None:

@@ -74,9 +74,23 @@ class RunScore:
     note: str | None = None
     rank: int | None = None
     names_subjects: list[str] = field(default_factory=list)
-    """Subjects that it played, and that its prompt, parameters or own file name."""
+    """Subjects that it played, and that its prompt, parameters or files name."""
     board: str = ""
     """The title of the runs that it may be set beside."""
+    experiment: str | None = None
+    """The sweep or search that owns the run, which is then on no board."""
+    extras: int = 0
+    """Planned rounds that this score leaves out, since they are not its board's."""
+
+    def covers(self, key: RoundKey) -> bool:
+        """Whether one of the run's planned rounds is in this score."""
+        subject, number = key
+        return subject in self.subjects and number <= (self.rounds_of_each or number)
+
+    @property
+    def rounds_of_each(self) -> int | None:
+        """Where the run has extras, how many rounds of each subject this score covers."""
+        return self.planned // len(self.subjects) if self.extras else None
 
     @property
     def reuse_note(self) -> str | None:

@@ -7,6 +7,7 @@ leaves such a line as it is.
 import re
 import tomllib
 from collections.abc import Iterator
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from harness.errors import FileError
 from harness.game.canon import digest
 from harness.game.records import RECORDED, Violation
 from harness.game.replies import WHITE_SPACE, read
+from harness.redaction import without_sure_keys
 from harness.store.http_cassette import HttpCassette
 from harness.store.lines import GuesserSetup
 from harness.store.recording import Log, Recording, Round
@@ -139,9 +141,12 @@ def servers(http_path: Path) -> set[tuple[str, str]]:
     return {(str(call.asked.get("model")), path.sub("", call.url)) for call in made}
 
 
-def code_of(text: str) -> str:
-    """The digest that format 1 knew a Guesser's file by."""
-    return digest(text.encode().decode("latin-1").splitlines())
+def codes_of(text: str) -> set[str]:
+    """The digests that earlier formats knew a Guesser by, which covered its own file alone."""
+    data = text.encode(errors="replace")
+    texts = {without_sure_keys(text), without_sure_keys(text).removesuffix("\n") + "\n"}
+    since_2 = {sha256(spelling.encode()).hexdigest()[:12] for spelling in texts}
+    return {digest(data.decode("latin-1").splitlines()), *since_2}
 
 
 def probe_name(setup: GuesserSetup, demand_guess: bool) -> str:

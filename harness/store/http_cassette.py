@@ -9,10 +9,12 @@ import os
 from collections import defaultdict
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from difflib import unified_diff
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import orjson
@@ -20,11 +22,12 @@ from pydantic_core import to_json
 
 from harness import files
 from harness.errors import FileError
+from harness.game.canon import digest
 from harness.game.records import Role
 from harness.store.release import release
 
 MAX_BYTES = 256 * 2**20
-_TOKEN_CAPS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
+TOKEN_CAPS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
 _BILLING = {"service_tier", "prompt_cache_options"}
 _START, _END_OF_CALL, _END = b'{\n  "version": 1,\n  "interactions": [', b"\n    }", b"\n  ]\n}\n"
 TurnRole = tuple[int, Role]
@@ -41,6 +44,13 @@ class Call:
     borrowed: bool = False
     """Another round paid for it."""
     release: str | None = field(default_factory=release)
+    key: str | None = None
+    """See `call_key`. The built-in panel's calls have none."""
+    table: str | None = None
+    """The table of `harness.toml` that a user's code named as its model."""
+    at: datetime | None = None
+    taken_from: str | None = None
+    """The round that this Guesser's call was copied from. It counts in both rounds' costs."""
 
     @cached_property
     def asked(self) -> dict[str, Any]:
@@ -73,8 +83,13 @@ def _holds(body: bytes, texts: Iterable[str]) -> bool:
     return all(one in whole or json.dumps(one, ensure_ascii=False)[1:-1] in whole for one in once)
 
 
+def call_key(url: str, body: dict[str, Any], sample: int = 0) -> str:
+    """What a call is known by within its turn. `sample` counts the equal requests before it."""
+    return digest([url, _asked(body), token_cap(body), sample], 20)
+
+
 def token_cap(body: dict[str, Any]) -> int:
-    return max((body[name] for name in _TOKEN_CAPS if type(body.get(name)) is int), default=0)
+    return max((body[name] for name in TOKEN_CAPS if type(body.get(name)) is int), default=0)
 
 
 def _asked(body: dict[str, Any]) -> dict[str, Any]:
@@ -87,7 +102,7 @@ def _asked(body: dict[str, Any]) -> dict[str, Any]:
         kept["plugins"] = [p for p in plugins if not isinstance(p, dict) or p.get("enabled", True)]
     if isinstance(routing := kept.get("provider"), dict):
         kept["provider"] = routing | {"require_parameters": None}
-    return kept | dict.fromkeys(body.keys() & _TOKEN_CAPS)
+    return kept | dict.fromkeys(body.keys() & TOKEN_CAPS)
 
 
 class HttpCassette:
@@ -99,6 +114,7 @@ class HttpCassette:
         self._spare: dict[TurnRole, list[Call]] = defaultdict(list)
         self._end: int | None = None
         """Where the next call goes. None if the file must first be written whole."""
+        self._saving = Lock()
         if path and path.exists():
             self._load(path)
 
@@ -116,6 +132,14 @@ class HttpCassette:
         except (ValueError, LookupError, TypeError, AttributeError):
             message = "is not a whole HTTP cassette. Restore it from version control."
             raise FileError(path, message) from None
+
+    @property
+    def size(self) -> int:
+        return self._end or 0
+
+    def attempts(self, place: TurnRole, key: str | None) -> list[Call]:
+        """The saved attempts at one call, or without a key, all of that role's on that turn."""
+        return [call for call in self.calls.get(place, ()) if key in (None, call.key)]
 
     def borrow(self, path: Path, their_turn: int, turn: int) -> None:
         """Let `find` draw on the calls of a ruling that another round left half made."""
@@ -140,34 +164,41 @@ class HttpCassette:
         waiting = (call for call in self.calls[place] if not call.served and call.is_earlier)
         return next((call for call in waiting if call.is_about(model, about)), None)
 
-    def save(self, place: TurnRole, call: Call) -> None:
+    def save(self, place: TurnRole, call: Call, *, sync: bool = True) -> None:
         """Add a call in place of the file's closing brackets, so that no other is written again."""
+        with self._saving:
+            self._add(place, call, sync)
+
+    def _add(self, place: TurnRole, call: Call, sync: bool) -> None:
         self.calls[place].append(call)
         if self.path and self._end:
             data = b"," + _encoded(place, call)
             with files.writing(self.path), self.path.open("r+b") as file:
                 file.seek(self._end)
                 file.write(data + _END)
-                file.flush()
-                os.fsync(file.fileno())
+                if sync:
+                    file.flush()
+                    os.fsync(file.fileno())
             self._end += len(data)
         elif self.path:
-            every = (_encoded(at, one) for at, calls in self.calls.items() for one in calls)
-            files.replace(self.path, (data := _START + b",".join(every)) + _END)
+            every = (_encoded(at, one) for at, calls in [*self.calls.items()] for one in calls)
+            files.replace(self.path, (data := _START + b",".join(every)) + _END, sync=sync)
             self._end = len(data)
 
     def diff(self, place: TurnRole, body: Any) -> str | None:
-        """How a request differs from the one recorded in its place, if one was."""
+        """How a request differs from the likest one that was recorded in its place, if any."""
         if not (waiting := [call for call in self.calls[place] if not call.served]):
             return None
-        recorded, today = _lines(waiting[-1].asked), _lines(_asked(body))
-        return "\n".join(unified_diff(recorded, today, "recorded", "today", n=2, lineterm=""))
+        diffs = (_diff(call.asked, _asked(body)) for call in reversed(waiting))
+        return min(diffs, key=len) or _diff(orjson.loads(waiting[-1].request), body) or None
 
 
 def _encoded(place: TurnRole, call: Call) -> bytes:
     """Its headers are ours alone, so that no key, cookie or account id can be among them."""
     tags = {"turn": place[0], "role": place[1], "release": call.release}
-    marks = {"ms": call.ms, "borrowed": 1 if call.borrowed else None}
+    tags |= {"key": call.key, "table": call.table}
+    marks = {"ms": call.ms, "borrowed": 1 if call.borrowed else None, "from": call.taken_from}
+    marks["at"] = call.at.isoformat() if call.at else None
     request = {"method": "POST", "uri": call.url, "body": call.request, "headers": _headers(tags)}
     response = {
         "status": {"code": 200, "message": "OK"},
@@ -189,11 +220,26 @@ def _call_in(request: Any, response: Any) -> tuple[TurnRole, Call]:
     ours = {name.removeprefix("x-harness-"): values[0] for name, values in headers.items()}
     bodies = request["body"].encode(), response["body"]["string"].encode()
     call = Call(
-        request["uri"], *bodies, int(ours["ms"]), False, "borrowed" in ours, ours.get("release")
+        request["uri"],
+        *bodies,
+        ms=int(ours["ms"]),
+        borrowed="borrowed" in ours,
+        release=ours.get("release"),
+        key=ours.get("key"),
+        table=ours.get("table"),
+        at=datetime.fromisoformat(ours["at"]) if "at" in ours else None,
+        taken_from=ours.get("from"),
     )
+    if ours["role"] == "guesser" and not call.key:
+        call.key = call_key(call.url, orjson.loads(call.request))
     # Both are parsed now, so that a damaged one is found while its file can be named.
     _ = call.asked, call.answered
     return (int(ours["turn"]), ours["role"]), call
+
+
+def _diff(recorded: Any, today: Any) -> str:
+    lines = _lines(recorded), _lines(today)
+    return "\n".join(unified_diff(*lines, "recorded", "today", n=2, lineterm=""))
 
 
 def _lines(body: Any) -> list[str]:

@@ -1,16 +1,17 @@
 """Where a round or a log is written as it happens, with every call that it pays for.
 
-A call is noted before it is sent, and saved before anyone sees its reply. Any later line shows
-that it came to an end. So a cassette that ends on such a note was cut off during that call.
+A call is noted before it is sent, and saved before anyone sees its reply. A later line of the
+game shows that it came to an end. So a cassette that ends on such notes was cut off during a call.
 """
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from harness.store import recent
 from harness.store.cassette import Cassette
-from harness.store.http_cassette import HttpCassette, TurnRole
-from harness.store.lines import Line, Lost, Sent
+from harness.store.http_cassette import Call, HttpCassette, TurnRole
+from harness.store.lines import Line, Lost, Sent, Taken
 from harness.store.recording import Recording
 
 
@@ -49,14 +50,31 @@ class Journal:
             self._cassette.replays = True
             recent.remember(self._cassette)
 
-    def note_call(self, place: TurnRole, cap: float | None) -> None:
-        sent = Sent(turn=place[0], role=place[1], saved=len(self.http.calls[place]), cap=cap)
+    def note_call(self, place: TurnRole, key: str | None, cap: float | None) -> Sent:
+        saved = len(self.http.attempts(place, key))
+        sent = Sent(turn=place[0], role=place[1], saved=saved, cap=cap, key=key)
         # Attempts that a server turns away for free need only one note.
-        if sent != self.recording.sent:
+        if sent not in self.recording.sent:
             self.write(sent)
+        return sent
 
-    def note_if_lost(self) -> None:
-        """Write down that the last call may have been billed, unless its reply was saved."""
-        sent = self.recording.sent
-        if sent and len(self.http.calls[sent.turn, sent.role]) <= sent.saved:
-            self.write(Lost(turn=sent.turn, role=sent.role, cap=sent.cap))
+    def unsaved(self) -> list[Sent]:
+        """The calls that were noted last, and whose replies are not on disk."""
+        return [
+            sent
+            for sent in self.recording.sent
+            if len(self.http.attempts((sent.turn, sent.role), sent.key)) <= sent.saved
+        ]
+
+    def note_lost(self, sent: Sent) -> None:
+        """Write down that a call may have been billed."""
+        self.write(Lost(turn=sent.turn, role=sent.role, cap=sent.cap, key=sent.key))
+
+    def take(self, turn: int, call: Call, source: str, cost: float | None) -> Call:
+        """Copy a Guesser's call from another round, so that this one replays alone."""
+        assert call.key
+        self.write(Taken(turn=turn, key=call.key, round=source, at=call.at, cost=cost))
+        copied = replace(call, taken_from=source, served=False)
+        # The original is on disk, so a crash can lose nothing that was paid for.
+        self.http.save((turn, "guesser"), copied, sync=False)
+        return copied

@@ -21,26 +21,47 @@ class Busy(HarnessError):
     """Another process holds the lock."""
 
 
-@contextmanager
-def lock(root: Path, name: str, *, wait: bool = False) -> Iterator[None]:
-    from filelock import FileLock, Timeout
+class Lock:
+    """Those who share one such object hold its lock together. Others must wait."""
 
-    path = _folder(root) / f"{name}.lock"
-    with ExitStack() as held:
-        with files.writing(path):
+    def __init__(self, root: Path, name: str) -> None:
+        from filelock import FileLock
+
+        self._root, self._name, self._path = root, name, _folder(root) / f"{name}.lock"
+        self._file = FileLock(self._path, thread_local=False)
+
+    def acquire(self, *, wait: bool = False) -> bool:
+        from filelock import Timeout
+
+        with files.writing(self._path):
             try:
-                held.enter_context(FileLock(path, blocking=wait, thread_local=False))
+                self._file.acquire(blocking=wait)
             except Timeout:
-                message = f"Another process is writing {name}. Wait for it to finish, or stop it."
-                raise Busy(message) from None
+                return False
             except (OSError, NotImplementedError) as error:
                 if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
                     raise
                 raise HarnessError(
-                    f"{root} is on a file system that has no locks, so two processes could pay "
-                    "for one call. Move the workspace to a local disk, or mount it with locking."
+                    f"{self._root} is on a file system that has no locks, so two processes could "
+                    "pay for one call. Move the workspace to a local disk, or mount it with "
+                    "locking."
                 ) from None
+        return True
+
+    def release(self) -> None:
+        self._file.release()
+
+
+@contextmanager
+def lock(root: Path, name: str, *, wait: bool = False, what: str = "") -> Iterator[None]:
+    """`what` says what the holder is doing, where the lock's name would tell a user nothing."""
+    if not (held := Lock(root, name)).acquire(wait=wait):
+        doing = what or f"writing {name}"
+        raise Busy(f"Another process is {doing}. Wait for it to finish, or stop it.")
+    try:
         yield
+    finally:
+        held.release()
 
 
 def lock_run(root: Path, run: str, *, wait: bool = False) -> AbstractContextManager[None]:
@@ -58,11 +79,23 @@ def claim(root: Path, held: ExitStack, subject: str, key: str, payer: str) -> li
         held.enter_context(lock(root, f"claim-{key[:3]}"))
     except Busy:
         return None
-    path = _folder(root) / "claims" / subject
-    with files.writing(path):
-        text = path.read_text("utf-8", errors="replace") if path.exists() else ""
-    files.append(path, f"{key} {payer}\n".encode(), sync=False)
-    return [rest.partition("\n")[0] for rest in text.split(f"{key} ")[1:]]
+    return Claims(root, subject).add(key, payer)
+
+
+class Claims:
+    """Who has set out to pay for what, on one subject. The caller holds the key's lock."""
+
+    def __init__(self, root: Path, subject: str) -> None:
+        self._path, self._read = _folder(root) / "claims" / subject, b""
+
+    def add(self, key: str, payer: str) -> list[str]:
+        """Note a payer, and return the earlier ones."""
+        with files.writing(self._path), self._path.open("a+b") as file:
+            file.seek(len(self._read))
+            self._read += file.read()
+            file.write(f"{key} {payer}\n".encode())
+        later = self._read.split(f"{key} ".encode())[1:]
+        return [rest.partition(b"\n")[0].decode(errors="replace") for rest in later]
 
 
 def note_use(root: Path, run: str) -> None:

@@ -17,7 +17,7 @@ class Rewrite(Record):
     parent: int | None = None
     """The number of the candidate that it was rewritten from."""
     run: str | None = None
-    """The hidden run that holds its rounds. One that was thrown out, or is a repeat, has none."""
+    """The run that holds its rounds. One that was thrown out, or is a repeat, has none."""
     remark: str | None = None
     """Why it has none."""
 

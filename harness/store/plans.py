@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import product
 from pathlib import Path
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from harness import files
 from harness.game.canon import digest
@@ -21,6 +21,21 @@ RoundKey = tuple[str, int]
 """A subject's id and a round number."""
 
 
+class Start(Record):
+    """How a command set out to play a plan."""
+
+    key: str | None = None
+    """Where the harness named the run: what an equal command finds it by."""
+    sources: dict[str, JsonValue] = Field(default_factory=dict)
+    command: tuple[str, ...] = ()
+    """The command line's words. A call from Python has none."""
+    names: tuple[str, ...] = ()
+    """The subjects that the Guesser's imported files name, since their text is not kept."""
+
+    def is_like(self, other: "Start | None") -> bool:
+        return bool(other and (self.key, self.sources) == (other.key, other.sources))
+
+
 class Plan(Record):
     """Each number for each subject."""
 
@@ -30,9 +45,10 @@ class Plan(Record):
     whole: bool = False
     """These were all of the edition's rounds at the time."""
     code: str | None = None
-    """A digest of the own file of the function or program that was to play them."""
+    """A digest of the files of the function or program that was to play them."""
     after: tuple[str, ...] = ()
     """The earlier plans whose moves that Guesser is known to make too."""
+    start: Start | None = None
 
     @property
     def rounds(self) -> list[RoundKey]:
@@ -50,10 +66,19 @@ class Plan(Record):
 
 
 def latest(plans: Iterable[Plan]) -> list[Plan]:
-    """A program's plans that no other came after. Only a merge of branches leaves several."""
-    own = [plan for plan in plans if plan.code]
+    """A run's plans that no other came after. Only a merge of branches leaves several."""
+    own = [plan for plan in plans if plan.code or plan.start]
     earlier = {one for plan in own for one in plan.after}
     return [plan for plan in own if plan.id not in earlier]
+
+
+def vouched_for(last: Plan, plans: Iterable[Plan]) -> set[RoundKey]:
+    """The rounds of a plan and of all that came before it, which one Guesser is known to play."""
+    by_id = {plan.id: plan for plan in plans}
+    line = [last, *(plan for plan in by_id.values() if not (plan.code or plan.start))]
+    for plan in line:
+        line += (by_id.pop(earlier) for earlier in plan.after if earlier in by_id)
+    return {key for plan in line for key in plan.rounds}
 
 
 def add_plan(run: Path, plan: Plan) -> None:

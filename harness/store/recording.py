@@ -23,6 +23,7 @@ from harness.store.lines import (
     Quotes,
     RoundHeader,
     Sent,
+    Taken,
     Tried,
 )
 from harness.store.plans import Plan
@@ -38,14 +39,17 @@ class _Calls:
     tried: tuple[Tried, ...] = ()
     paid: dict[tuple[int, Role], float | None] = field(default_factory=dict, compare=False)
     """The cost of each role's calls on each turn, by the last line that stated it."""
-    sent: Sent | None = None
-    """Set only while the note of a call is the last thing that happened."""
+    sent: tuple[Sent, ...] = ()
+    """The notes of calls that no later line shows to have ended."""
+    taken: tuple[Taken, ...] = ()
+    noted_keys: frozenset[tuple[int, str]] = field(default=frozenset(), compare=False)
+    """The turn and key of each call that was sent with one."""
     _lost: tuple[Lost, ...] = ()
 
     @property
     def lost(self) -> tuple[Lost | Sent, ...]:
         """The calls that may have been billed, but whose cost is unknown."""
-        return (*self._lost, self.sent) if self.sent else self._lost
+        return (*self._lost, *self.sent)
 
     def paid_at(self, turn: int) -> dict[Role, float | None]:
         return {role: cost for (number, role), cost in self.paid.items() if number == turn}
@@ -61,7 +65,10 @@ class _Calls:
 
     def _note(self, line: Line) -> None:
         self.pause = line if type(line) is Pause else None
-        self.sent = line if type(line) is Sent else None
+        if type(line) is Sent or type(line) is Lost or type(line) is Taken:
+            self._note_call(line)
+            return
+        self.sent = ()
         if type(line) is Reply:
             self.paid[line.turn, "guesser"] = line.cost
         elif type(line) is Turn or type(line) is Entry:
@@ -71,10 +78,20 @@ class _Calls:
             self.paid[line.turn, line.role] = line.cost
         elif type(line) is Panel:
             self.panels.append(line)
-        elif type(line) is Lost:
-            self._lost += (line,)
         elif type(line) is Tried:
             self.tried += (line,)
+
+    def _note_call(self, line: Sent | Lost | Taken) -> None:
+        """Calls with different keys may overlap, so a line about one says nothing of the others."""
+        self.sent = tuple(other for other in self.sent if other.key != line.key)
+        if isinstance(line, Taken):
+            self.taken += (line,)
+        elif isinstance(line, Lost):
+            self._lost += (line,)
+        else:
+            self.sent += (line,)
+            if line.key:
+                self.noted_keys |= {(line.turn, line.key)}
 
 
 @dataclass
@@ -111,7 +128,7 @@ class Log(_Calls):
     ever_ruled = ruled
 
     def takes(self, kind: type[Line]) -> bool:
-        return kind in (Panel, Begun, Entry, Quotes, Tried, Sent, Paid, Lost, Pause)
+        return kind in (Panel, Begun, Entry, Quotes, Tried, Sent, Taken, Paid, Lost, Pause)
 
     def add(self, line: Line) -> None:
         self._note(line)
@@ -191,12 +208,28 @@ class Round(_Calls):
         )
 
     def view_at(self, turn: int) -> View:
-        return View(self.opening, tuple(Step(t.action, t.answer) for t in self.turns[: turn - 1]))
+        history = tuple(Step(t.action, t.answer) for t in self.turns[: turn - 1])
+        kept = (reply.memory for reply in reversed(self.replies[: turn - 1]))
+        memory = next((memory for memory in kept if memory is not None), None)
+        return View(self.opening, history, saved_memory=memory)
 
     def positions(self) -> Iterator[tuple[View, Reply]]:
         """Each reply, with what the Guesser saw before it."""
-        whole = self.view_at(self.next_turn)
-        return ((View(whole.opening, whole.history[:n]), one) for n, one in enumerate(self.replies))
+        whole, memory = self.view_at(self.next_turn), None
+        for earlier, reply in enumerate(self.replies):
+            yield View(whole.opening, whole.history[:earlier], saved_memory=memory), reply
+            if reply.memory is not None:
+                memory = reply.memory
+
+    def call_keys(self) -> set[tuple[int, str]]:
+        """The turn and key of each call that the round's HTTP cassette may hold."""
+        made = {(reply.turn, key) for reply in self.replies for key in reply.calls}
+        return made | self.noted_keys | {(call.turn, call.key) for call in self.taken}
+
+    @property
+    def has_recorded_calls(self) -> bool:
+        """Whether its Guesser made any model call through the harness."""
+        return any(reply.calls for reply in self.replies)
 
     @property
     def unanswered(self) -> Action | None:
@@ -205,6 +238,12 @@ class Round(_Calls):
             return None
         move = replies.read(self.replies[-1])
         return None if isinstance(move, str) else move
+
+    @property
+    def is_half_ruled(self) -> bool:
+        """Whether part of a ruling on its open question has been paid for."""
+        is_paid = self.paid_at(self.next_turn).keys() - {"guesser"}
+        return bool(is_paid or (self.sent and self.unanswered))
 
     def ruled(self) -> Iterator[tuple[int, Action, Ruling]]:
         for turn in self.turns:
@@ -225,6 +264,11 @@ class Round(_Calls):
         paid: dict[Role, list[float | None]] = defaultdict(list)
         for (_, role), cost in self.paid.items():
             paid[role].append(cost)
+        if self.has_recorded_calls:
+            # A Guesser that calls through the harness has paid nothing for a move without calls.
+            free = {reply.turn for reply in self.replies if not reply.calls}
+            own = ((turn, cost) for (turn, role), cost in self.paid.items() if role == "guesser")
+            paid["guesser"] = [cost for turn, cost in own if cost is not None or turn not in free]
         return Costs(
             **{role: total(paid[role]) for role in ("guesser", "oracle", "reviewer", "judge")},
             questions=total(paid["oracle"] + paid["reviewer"] + paid["judge"]),
@@ -236,7 +280,7 @@ class Round(_Calls):
     def takes(self, kind: type[Line]) -> bool:
         if kind in (Reply, End):
             return not self.end
-        return kind in (Turn, Panel, Tried, Sent, Paid, Lost, Pause)
+        return kind in (Turn, Panel, Tried, Sent, Taken, Paid, Lost, Pause)
 
     def add(self, line: Line) -> None:
         if type(line) is Reply:
@@ -272,6 +316,7 @@ class Round(_Calls):
             yield reply
             yield from self.turns[index : index + 1]
         yield from self._lost
+        yield from self.taken
         yield from self.tried
         stated = {(turn, vote.role) for turn, _, ruling in self.ruled() for vote in ruling.votes}
         stated |= {(reply.turn, "guesser") for reply in self.replies}

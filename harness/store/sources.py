@@ -5,6 +5,8 @@ A kept file is named for its content and never changed, so two git branches cann
 
 from pathlib import Path
 
+from pydantic import Field
+
 from harness import files
 from harness.game.canon import digest
 from harness.game.records import Record
@@ -19,7 +21,12 @@ class KeptSource(Record):
     """The digest that the run's plans know this version by."""
     commit: str | None = None
     """The git commit that was checked out in its folder."""
-    files: dict[str, str]
+    files: dict[str, str] = Field(default_factory=dict)
+    """The text of the file that defines the Guesser, unless that may be secret."""
+    blobs: dict[str, str] = Field(default_factory=dict)
+    """Git's blob id of that file, and of each that it imports."""
+    uncommitted: tuple[str, ...] = ()
+    """The files that the commit does not hold as they were played."""
 
 
 def keep_source(run: Path, source: KeptSource) -> None:

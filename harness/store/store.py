@@ -4,6 +4,7 @@ Its unit is a folder, `RUN/SUBJECT`. A folder is read only if its content is new
 then once for all of its parts.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,9 +18,9 @@ from harness.game.editions import Edition
 from harness.store import earlier
 from harness.store.derived import Deriving, adapter
 from harness.store.folder import CassetteFolder
-from harness.store.lines import LOGS
+from harness.store.lines import LOGS, RoundHeader
 from harness.store.model_setup import ModelSetup
-from harness.store.plans import Plan, read_plan
+from harness.store.plans import Plan, Start, latest, read_plan
 from harness.store.recording import Log, Round
 from harness.store.rulings import (
     Citation,
@@ -51,12 +52,18 @@ class Store(Deriving):
         """Those in its own files, and those that rounds of earlier formats hold."""
         held = sorted({self._part(folder, "plans") for folder in self.folders(run=run)})
         plans = [plan for part in held for plan in adapter(list[Plan]).validate_json(part)]
+        return list({plan.id: plan for plan in (*plans, *self._own_plans(run))}.values())
+
+    def start(self, run: str) -> Start | None:
+        """How a run was last played. One that only earlier releases have played does not say."""
+        return next((plan.start for plan in latest(self._own_plans(run)) if plan.start), None)
+
+    def _own_plans(self, run: str) -> Iterator[Plan]:
         for path in self._plan_files(run):
             try:
-                plans.append(read_plan(path))
+                yield read_plan(path)
             except FileError as error:
                 self.leave_out(path, error.problem.message)
-        return list(dict.fromkeys(plans))
 
     def _plan_files(self, run: str) -> list[Path]:
         return [Path(entry) for entry in self.entries(run) if entry.name.startswith("plan-")]
@@ -77,6 +84,24 @@ class Store(Deriving):
         parts = (self._part(folder, "guesser") for folder in self.folders(run=run))
         name, imported = orjson.loads(next(filter(None, parts), b"[null, false]"))
         return name, imported
+
+    def experiment_of(self, run: str) -> str | None:
+        """The sweep or search that owns a run."""
+        parts = (self._part(folder, "experiment") for folder in self.folders(run=run))
+        return orjson.loads(next(filter(None, parts), b"null"))  # type: ignore[no-any-return]
+
+    def runs_of(self, experiment: str) -> list[str]:
+        return [run for run in self.runs() if self.experiment_of(run) == experiment]
+
+    def shared_calls(self, subject: str) -> dict[str, list[str]]:
+        """The rounds on a subject that share each Guesser's call, by its `shared_call_name`."""
+        holders = defaultdict(list)
+        with self.index.at_once():
+            for folder in self.folders(subject=subject):
+                for name, calls in orjson.loads(self._part(folder, "shared_calls")).items():
+                    for call in calls:
+                        holders[call].append(name)
+        return holders
 
     def removed(self) -> set[str]:
         """Runs that are gone, but whose rulings still answer under their names."""
@@ -148,10 +173,16 @@ class Store(Deriving):
         return parts[part]
 
 
+def shared_call_name(header: RoundHeader, turn: int, key: str) -> str:
+    """What tells a Guesser's call apart from all others on its subject."""
+    return f"{header.base_seed}/{header.number}/{turn}/{key}"
+
+
 def _parts(cassettes: CassetteFolder, folder: str) -> dict[str, bytes]:
     paths = (path for path in cassettes.paths(folder) if path.parent == cassettes.folder / folder)
     summaries, rulings, begun, cited, plans = [], [], [], [], []
     panels: list[object] = []
+    shared_calls: dict[str, list[str]] = {}
     servers: set[tuple[str, str]] = set()
     for held in cassettes.recordings(paths):
         rulings += packed(rulings_in(held, keyed=False))
@@ -162,12 +193,17 @@ def _parts(cassettes: CassetteFolder, folder: str) -> dict[str, bytes]:
         if isinstance(held, Round):
             summaries.append(RoundSummary.of(held))
             plans += [held.plan] if held.plan and held.plan not in plans else []
+            if held.header.shares_calls:
+                calls = (shared_call_name(held.header, *call) for call in held.call_keys())
+                shared_calls[held.name] = sorted(calls)
         if held.header.kind in ("eval", "fork", "ask", "kept") and held.panels and held.unanswered:
             begun.append((str(held.unanswered), held.name, held.next_turn))
     headers = (one.header for one in summaries)
     named = next((h for h in headers if h.guesser.title and h.kind != "fork"), None)
     return {
         "guesser": to_json((named.guesser.title, bool(named.origin))) if named else b"",
+        "experiment": to_json(summaries[0].header.experiment) if summaries else b"",
+        "shared_calls": orjson.dumps(shared_calls),
         "summaries": adapter(list[RoundSummary]).dump_json(summaries, exclude_defaults=True),
         "plans": to_json(plans),
         "unkeyed": orjson.dumps([rulings, begun]),

@@ -2,18 +2,19 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 
 from harness.game.canon import digest
 from harness.game.editions import TARGETS
 from harness.game.names import slug
-from harness.game.records import Outcome
+from harness.game.records import Outcome, total
 from harness.game.state import points
 from harness.store.identity import identity_of
 from harness.store.lines import AnswerSettings, Costs, Pause, RoundHeader
-from harness.store.plans import Plan, RoundKey, latest
-from harness.store.recording import Round
+from harness.store.plans import Plan, RoundKey, latest, vouched_for
+from harness.store.recording import Round, add_costs
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,11 @@ class RoundSummary:
     """Each role, with a backend that served it."""
     input_tokens: int
     cached_tokens: int
+    has_recorded_calls: bool = False
+    taken: int = 0
+    """The Guesser's calls that another round paid for."""
+    taken_cost: float = 0
+    oldest_taken: datetime | None = None
 
     @classmethod
     def of(cls, played: Round) -> "RoundSummary":
@@ -75,7 +81,19 @@ class RoundSummary:
             backends={(role, usage.backend) for role, usage in used if usage.backend},
             input_tokens=sum(u.input_tokens or 0 for _, u in used if u.cached_tokens is not None),
             cached_tokens=sum(usage.cached_tokens or 0 for _, usage in used),
+            has_recorded_calls=played.has_recorded_calls,
+            taken=len(played.taken),
+            taken_cost=sum(call.cost or 0 for call in played.taken),
+            oldest_taken=min((call.at for call in played.taken if call.at), default=None),
         )
+
+    def with_free_moves(self) -> "RoundSummary":
+        """A round without calls cost nothing, if others show that the calls are recorded."""
+        if self.has_recorded_calls or self.costs.guesser is not None or self.header.guesser.model:
+            return self
+        costs = self.costs
+        whole = total([costs.questions, costs.validator, costs.stand_in])
+        return replace(self, costs=costs.model_copy(update={"guesser": 0, "total": whole}))
 
 
 def _without_texts(header: RoundHeader) -> RoundHeader:
@@ -89,6 +107,10 @@ def _without_texts(header: RoundHeader) -> RoundHeader:
 class RunSummary:
     def __init__(self, rounds: list[RoundSummary], plans: Sequence[Plan] = ()) -> None:
         self.plans = plans
+        self.has_recorded_calls = any(played.has_recorded_calls for played in rounds)
+        if self.has_recorded_calls:
+            rounds = [played.with_free_moves() for played in rounds]
+        self.taken_cost = sum(played.taken_cost for played in rounds)
         self.header = rounds[0].header
         """The first round's, for what the rounds share."""
         self.rounds = {one.header.key: one for one in rounds}
@@ -117,7 +139,9 @@ class RunSummary:
             return "different Guessers or settings played its rounds"
         if len({code for one in rounds for code in one.codes}) > 1:
             return "the Guesser's code changed during the run"
-        if len(latest(self.plans)) > 1:
+        branches = [plan for plan in latest(self.plans) if plan.code]
+        lines = (vouched_for(plan, self.plans) for plan in branches)
+        if len(branches) > 1 and not any(line.issuperset(self.planned) for line in lines):
             return "it grew on two branches (repeat its command, to check that one Guesser played)"
         return None
 
@@ -138,10 +162,20 @@ class RunSummary:
         return began
 
     @property
+    def costs(self) -> Costs:
+        return add_costs(played.costs for played in self.rounds.values())
+
+    @property
+    def was_finished_under_earlier_rules(self) -> bool:
+        """Before runs had extras, a score covered all planned rounds. Such a score stands."""
+        is_earlier = not any(plan.start for plan in self.plans)
+        return is_earlier and all(self.points(key) is not None for key in self.planned)
+
+    @property
     def paid(self) -> list[float | None]:
         """The costs of its calls. What a function spends by itself is never known, and left out."""
         costs = [one.costs for one in self.rounds.values()]
-        if self.header.guesser.model or self.header.origin:
+        if self.header.guesser.model or self.header.origin or self.has_recorded_calls:
             return [one.total for one in costs]
         return [cost for one in costs for cost in (one.questions, one.validator, one.stand_in)]
 

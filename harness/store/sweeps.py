@@ -40,6 +40,12 @@ class SweepPlan(_Saved):
     against: str | None = None
     cap: int | None = None
 
+    @property
+    def design(self) -> str:
+        """Equal for sweeps of the same variants on the same rounds, in whatever order."""
+        variants = sorted(map(digest, self.variants.values()))
+        return digest([variants, sorted(self.subjects), self.most, self.against, self.cap])
+
 
 class Claim(Record):
     """What a search found: that one variant is better than another."""

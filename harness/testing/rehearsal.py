@@ -8,7 +8,7 @@ from harness.analysis.parts import Part, account_of
 from harness.answers.pools import Pools
 from harness.answers.source import Sourcing
 from harness.engine import loop
-from harness.engine.commands import live_command
+from harness.engine.commands import guesser_words, live_command, options
 from harness.engine.planning import require_same_subject
 from harness.engine.runner import Runner
 from harness.engine.session import Session
@@ -16,13 +16,13 @@ from harness.errors import HarnessError
 from harness.game.records import Action, Turn, spelled
 from harness.game.state import points
 from harness.guessers.guesser import GuesserSpec
-from harness.guessers.importing import Importer
 from harness.guessers.loading import load_guesser
-from harness.models.recorder import Recorder
+from harness.models.failures import NotRecorded
 from harness.store.journal import Journal
 from harness.store.lines import GuesserSetup
 from harness.store.recording import Round
 from harness.store.summaries import RoundSummary
+from harness.usercode.importing import Importer
 from harness.workspace.workspace import Workspace, WorkspaceLike
 
 
@@ -89,7 +89,7 @@ def first_change(before: Sequence[str], now: Sequence[str]) -> list[str]:
 
 
 class Rehearsal:
-    """Plays rounds with their own rulings first, then their pool's."""
+    """Plays rounds with their own model calls and rulings first, then their pool's rulings."""
 
     def __init__(
         self, workspace: WorkspaceLike, *, live: bool = False, stand_in: bool = False
@@ -101,8 +101,6 @@ class Rehearsal:
     def __call__(self, guesser: GuesserSpec, round_name: str) -> Game:
         if not (isinstance(guesser, str) or callable(guesser)):
             raise HarnessError(f"A Guesser is a name or a function, not {type(guesser).__name__}.")
-        if guesser in self.workspace.config.guessers and not self.live:
-            raise HarnessError(f"{guesser} is a model, and would be called. Pass --harness-live.")
         recorded = self.workspace.round(round_name)
         header = recorded.header
         loaded = load_guesser(self.workspace, guesser, header.edition, importer=self._importer)
@@ -112,10 +110,16 @@ class Rehearsal:
                 header.edition.name, header.pool, live=self.live, stand_in=self.stand_in
             )
             sources = session.sources(header.edition, sourcing)
-            reply, played = session.unsaved(loaded, recorded), _unplayed(recorded, loaded.setup)
-            recorder = Recorder(Journal(played), session.budget)
+            session.budget.go_on()
+            reply = session.probing(loaded, recorded, replays=True, may_pay=self.live)
+            played = _unplayed(recorded, loaded.setup)
+            recorder = session.recorder(Journal(played))
             runner = Runner(played, recorder, session.logged(sources), recorded)
-            pause = loop.run(runner.play(lambda view, _: reply(view)), session.budget)
+            try:
+                pause = loop.run(runner.play(lambda view, _: reply(view)), session.budget)
+            except NotRecorded as unsaved:
+                lines = _about_a_new_request(unsaved, recorded, loaded.setup, sources.pools)
+                raise HarnessError("\n".join(lines)) from None
         if not pause:
             return Game(played, recorded)
         lines = [f"{recorded.name}: {pause.traceback or pause.message}"]
@@ -126,7 +130,29 @@ class Rehearsal:
 
 
 def _unplayed(recorded: Round, setup: GuesserSetup) -> Round:
+    """The round keeps its built-in prompt, so that an upgrade changes none of its requests."""
+    then = recorded.header.guesser
+    if then.prompt and not (recorded.header.origin or then.has_own_prompt or setup.has_own_prompt):
+        setup = setup.model_copy(update={"prompt": then.prompt, "format_error": then.format_error})
     return Round(recorded.header.model_copy(update={"guesser": setup}))
+
+
+def _about_a_new_request(
+    unsaved: NotRecorded, recorded: Round, setup: GuesserSetup, pools: Pools
+) -> list[str]:
+    header = recorded.header
+    is_in_a_file = setup.path and ".py:" in setup.path and "<" not in setup.path
+    words = guesser_words(setup, (setup.path if is_in_a_file else setup.name) or "")
+    words += options(subject=header.subject_id, rounds=header.number, run=f"{header.run}-2")
+    if not header.origin:
+        words += options(against=header.run, calls_from=header.run)
+    return [
+        f"{recorded.name}: turn {unsaved.turn} makes a model call that was not recorded.",
+        *([unsaved.diff] if unsaved.diff else []),
+        "To record it, run this, and then name the new run in the test:",
+        f"  {live_command(pools, 'eval', *words)}",
+        "To call the model from the test, pass --harness-live.",
+    ]
 
 
 def _about_a_miss(game: Game, action: Action, pools: Pools) -> list[str]:

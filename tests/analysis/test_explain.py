@@ -93,7 +93,12 @@ def test_a_new_golden_marks_the_turns_after_it(empty):
 def test_tokens_and_cost_for_a_turn(live):
     live.json("record", "--guesser", "model", "--subject", "Einstein", "--rounds", 1)
     (run,) = live.json("explain")["runs"]
-    assert run["for_a_turn"] == {"input_tokens": 1000, "output_tokens": 100, "cost": 0.01}
+    assert run["for_a_turn"] == {
+        "input_tokens": 1000,
+        "output_tokens": 100,
+        "cost": 0.01,
+        "calls": 1,
+    }
     assert (run["first_guess_right"], run["guessed"]) == (1, 1)
 
 

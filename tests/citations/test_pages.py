@@ -10,13 +10,13 @@ import trustme
 
 from harness.citations import fetching, request
 from harness.citations.checking import check_pages
-from harness.engine.loop import event_loop
+from harness.loops import next_loop
 from tests.citations.site import HTML, PAGE, QUOTE, TRICKLE, paths, serving
 from tests.citations.walls import WALLS
 
 
 def check(address, allow=("127.0.0.1",)):
-    [(_, [result])] = check_pages(event_loop(), {address: [QUOTE]}, allow)
+    [(_, [result])] = check_pages(next_loop(), {address: [QUOTE]}, allow)
     return result
 
 
@@ -26,7 +26,7 @@ def redirect(to, **headers):
 
 def test_a_page_is_fetched_once(site):
     quotes = {site.url: [QUOTE, "Dogs bark"], f"{site.url}/#a": ["The cat sat on the rug"]}
-    results = dict(check_pages(event_loop(), quotes, ["127.0.0.1"]))
+    results = dict(check_pages(next_loop(), quotes, ["127.0.0.1"]))
     assert [[r.status for r in results[url]] for url in quotes] == [["found", "absent"], ["near"]]
     assert paths(site) == ["/robots.txt", "/"]
 
@@ -76,7 +76,7 @@ KETTLE = "<p>A kettle is a kind of pot with a lid, a spout and a handle, for boi
 )
 def test_a_quote_is_absent_only_from_a_page_that_showed_its_content(site, html, status):
     site.pages["/"] = 200, HTML, html.encode()
-    [(_, [result])] = check_pages(event_loop(), {site.url: [TEAPOT]}, ["127.0.0.1"])
+    [(_, [result])] = check_pages(next_loop(), {site.url: [TEAPOT]}, ["127.0.0.1"])
     assert result.status == status
 
 
@@ -153,7 +153,7 @@ def test_a_stuck_host_holds_up_neither_others_nor_closing(site):
     site.pages["/stuck"] = TRICKLE
     stuck = f"http://localhost:{site.server_port}"
     quotes = {url: [QUOTE] for url in (f"{stuck}/stuck", f"{stuck}/next", site.url)}
-    results = check_pages(event_loop(), quotes, ["localhost", "127.0.0.1"])
+    results = check_pages(next_loop(), quotes, ["localhost", "127.0.0.1"])
     assert next(results)[0] == site.url
     results.close()
     assert "/next" not in paths(site)
@@ -162,8 +162,8 @@ def test_a_stuck_host_holds_up_neither_others_nor_closing(site):
 def test_an_iterator_left_open_does_not_hold_up_the_exit(site):
     code = f"""
 from harness.citations.checking import check_pages
-from harness.engine.loop import event_loop
-results = check_pages(event_loop(), {{"{site.url}": []}})
+from harness.loops import next_loop
+results = check_pages(next_loop(), {{"{site.url}": []}})
 next(results)
 """
     subprocess.run([sys.executable, "-c", code], check=True, timeout=60)

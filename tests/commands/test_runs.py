@@ -75,7 +75,8 @@ def test_check_is_unfinished_until_the_run_is_hidden(place, how):
         crash = place.write("crash.py", "def guess(view):\n    return 1 / 0\n")
         place.run("eval", "--guesser", f"{crash}:guess", "--run", "c", status=3)
     elif how == "lacking a round":
-        place.run("eval", "--guesser", guesser_file(place), "--run", "c", "--rounds", 2)
+        place.edit("harness.toml", "rounds = 1", "rounds = 2")
+        place.run("eval", "--guesser", guesser_file(place), "--run", "c")
         (place.root / "cassettes/c/albert-einstein/2.jsonl").unlink()
     else:
         pause(place)

@@ -63,7 +63,7 @@ def test_the_example_plays_wherever_a_guesser_is_taken(starter):
 
 def test_one_process_gets_the_view_of_each_turn_and_is_then_ended(game, monkeypatch):
     write(game, 'print(line, end="", file=open("views.log", "a"), flush=True)')
-    monkeypatch.setattr("harness.guessers.command.PATIENCE_SECONDS", 600)
+    monkeypatch.setattr("harness.usercode.command.PATIENCE_SECONDS", 600)
     (run,) = game.json(*EVAL)["runs"]
     seen = (game.root / "views.log").read_text()
     assert (run["score"], len(pids(game)), is_running(pids(game)[0])) == (1, 1, False)
@@ -75,8 +75,8 @@ def test_parameters_come_in_the_line(game):
 
     write(game, n='view["params"]["n"]')
     guesser = load_guesser(game.workspace, COMMAND, game.workspace.rules(), params={"n": 0})
-    assert "GUESS" in loop.submit(guesser.program.move(VIEW)).result()
-    guesser.program.close()
+    assert "GUESS" in loop.submit(guesser.program._move(VIEW, None)).result()[0]
+    guesser.code.close()
 
 
 def test_the_panels_keys_are_not_in_its_environment(game, provider, monkeypatch):
@@ -176,7 +176,7 @@ def test_no_shell_reads_the_command(game):
 
 
 def test_a_busy_program_is_started_again(game, monkeypatch):
-    monkeypatch.setattr("harness.guessers.command.PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr("harness.usercode.command.PATIENCE_SECONDS", 0.01)
     write(game, 'while len(open("pids.log").read().split()) < 2: time.sleep(0.01)')
     assert game.score(COMMAND) == 1
     assert [is_running(pid) for pid in pids(game)] == [False, False]

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from harness.game.replies import parse
-from harness.guessers.command import _request
+from harness.guessers.program import _request
 from tests.guessers.test_params import VIEW
 from tests.support.manual import blocks
 from tests.support.place import ROOT
@@ -30,5 +30,5 @@ def test_the_page_runs_as_written_and_prints_what_it_shows(starter):
 
 def test_its_lines_are_those_of_the_protocol():
     (_, request), (_, replies) = blocks("guessers.md", "json")
-    assert json.loads(request).keys() == _request(VIEW, {}).keys()
+    assert json.loads(request).keys() == {*_request(VIEW), "params", "base_url", "api_key"}
     assert [type(parse(line)).__name__ for line in replies.splitlines()] == ["Ask", "Guess"]

@@ -38,15 +38,16 @@ def test_whatever_changes_its_moves_makes_another_guesser(game, source, file, te
     assert len(game.json("runs")["runs"]) == 4
 
 
-def test_an_edit_that_changes_no_move_keeps_the_run(game):
+def test_an_edit_that_changes_no_move_keeps_a_named_run(game):
     game.write("g.py", "import counting\ndef guess(view): return counting.play(view, 1)")
-    first = game.json("eval", "--guesser", "g.py:guess")["runs"][0]
+    words = "eval", "--guesser", "g.py:guess", "--run", "mine"
+    first = game.json(*words)["runs"][0]
     game.edit("g.py", "import", "# Tidied.\nimport")
-    assert "another version" in game.text("eval", "--guesser", "g.py:guess", "--resume", status=2)
-    again = game.json("eval", "--guesser", "g.py:guess")["runs"][0]
+    assert "another version" in game.text(*words, "--resume", status=2)
+    again = game.json(*words)["runs"][0]
     assert (again["run"], again["rank"]) == (first["run"], first["rank"])
     assert "Tidied" in game.text("runs", "source", first["run"], "g.py")
-    game.run("eval", "--guesser", "g.py:guess", "--resume")
+    game.run(*words, "--resume")
 
 
 def test_closures_and_cells_are_told_apart(game):

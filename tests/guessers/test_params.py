@@ -16,7 +16,7 @@ def load(place, spec, **params):
 
 
 def move(guesser):
-    return loop.submit(guesser.program.move(VIEW)).result()
+    return loop.submit(guesser.program._move(VIEW, None)).result()[0]
 
 
 def tunable(view, depth: int = 1, style: Literal["a", "b"] = "a", bold=False, name="x"):

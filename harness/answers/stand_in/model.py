@@ -14,7 +14,7 @@ from harness.game.records import DIRECTION, Answer, Ask, Guess
 from harness.game.rules import Rules
 from harness.matching.actions import same_as
 from harness.models.recorder import Recorder
-from harness.models.roles import price, prompt_file, role_of, with_key
+from harness.models.roles import price, prompt_file, role_of
 from harness.store.lines import Entry
 from harness.store.logs import LogWriter, now
 from harness.store.rulings import RecordedRuling
@@ -36,13 +36,7 @@ class StandIn:
             )
         own = prompt_file(workspace.root, config.prompt) if config.prompt else None
         prompt = own or asking.built_in_prompt(edition)
-        self._no_key: HarnessError | None = None
         self.model = role_of(workspace, MATCH, config, prompt)
-        try:
-            self.model = with_key(self.model)
-        except HarnessError as error:
-            # Saved answers need no key, so its absence matters only at the first new question.
-            self._no_key = error
         setup = store.as_recorded(self.model.setup)
         made_of = [setup.identity, prompt, sorted(edition.answers)]
         self.id = digest([*made_of, setup.server] if setup.server else made_of, 8)
@@ -114,8 +108,6 @@ class StandIn:
     async def _ask(self, query: Query, recorder: Recorder, pools: Pools) -> SavedAnswer:
         from harness.models import structured
 
-        if self._no_key:
-            raise self._no_key
         subject, action = self._subjects[query.subject], query.action
         nearest = pools[query.subject].neighbours(action, VOTERS)
         shown = [ruling for ruling, _ in nearest[:SHOWN]]

@@ -12,14 +12,13 @@ from queue import Empty, Queue
 from threading import Thread
 from typing import IO
 
-from harness.game.replies import parse
-from harness.guessers.program import MAX_REPLY_CHARACTERS
+from harness.usercode.code import MAX_REPLY_CHARACTERS
 
 EXIT_SECONDS = 1
 STRAY_LINE_SECONDS = 0.1
 KEPT_ERROR_LINES = 30
 _LONGEST_ERROR_LINE = 2000
-_TOO_MANY = "wrote more than one line for a move. Send all else to standard error"
+_TOO_MANY = "wrote more than one line in reply. Send all else to standard error"
 
 
 class Failed(Exception):
@@ -72,16 +71,15 @@ class Process:
                 raise Failed(_TOO_MANY)
         self.stop()
 
-    def has_spare_move(self) -> bool:
-        """Whether one is left over, now that its input has ended."""
+    def spare_line(self) -> str:
+        """A line that is left over, now that its input has ended. It is empty if none is."""
         if not (child := self._child):
-            return False
+            return ""
         with suppress(subprocess.TimeoutExpired):
             child.popen.wait(EXIT_SECONDS)
         with suppress(Empty):
-            line = child.lines.get(timeout=STRAY_LINE_SECONDS)
-            return not isinstance(parse(line.decode(errors="replace")), str)
-        return False
+            return child.lines.get(timeout=STRAY_LINE_SECONDS).decode(errors="replace")
+        return ""
 
     def end_input(self) -> None:
         if self._child:

@@ -1,4 +1,4 @@
-"""Importing Guessers with their helpers, as those are on disk now.
+"""Importing a user's functions with their helpers, as those are on disk now.
 
 Python keeps one module for each name, and never reads it again. That would give a Guesser the
 helper of another folder, or its own from before an edit. So each command imports them afresh.
@@ -7,7 +7,6 @@ helper of another folder, or its own from before an edit. So each command import
 import inspect
 import re
 import sys
-import sysconfig
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import import_module, invalidate_caches
@@ -18,9 +17,9 @@ from types import ModuleType
 
 from harness.errors import HarnessError, suggest
 from harness.game.canon import digest
-from harness.guessers.guesser import GuesserFunction
+from harness.usercode.files import is_a_library
+from harness.usercode.function import AnyFunction
 
-_LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 _LATE_IMPORT = re.compile(r"(?m)^[ \t]+(?:from|import) +(\w+)")
 _on_the_path: list[str] = []
 
@@ -32,8 +31,10 @@ class Importer:
         self._root = root
         self._folders: Sequence[Path] = ()
         self._path: list[str] = []
+        self.loaded_by: dict[str, list[Path]] = {}
+        """The files that each module brought in when it was first imported."""
 
-    def function(self, spec: str) -> tuple[GuesserFunction, ModuleType]:
+    def function(self, spec: str) -> tuple[AnyFunction, ModuleType]:
         """`file.py:function` or `module:function`, sought here and then in the workspace.
 
         A fault in the Guesser's own code is the cause of an `ImportError`.
@@ -44,10 +45,13 @@ class Importer:
         if source.endswith(".py") and not file:
             raise HarnessError(f"There is no file {source}, here or in {self._root}.")
         with self._within([file.parent] if file else folders):
+            before = set(sys.modules)
             try:
                 module = _run_file(file) if file else import_module(source)
             except (Exception, SystemExit) as error:
                 raise ImportError(source) from error
+        new = (getattr(sys.modules[one], "__file__", None) for one in sys.modules.keys() - before)
+        self.loaded_by.setdefault(module.__name__, [Path(one) for one in new if one])
         if not callable(function := getattr(module, name, None)):
             own = (n for n, item in vars(module).items() if inspect.isfunction(item))
             raise HarnessError(f'{source} has no function "{name}". {suggest(name, own)}')
@@ -102,11 +106,7 @@ def _helpers_in(folders: Sequence[Path]) -> list[str]:
     names = _module_names(folders)
     named = ((n, module) for n, module in list(sys.modules.items()) if n.partition(".")[0] in names)
     files = ((name, getattr(module, "__file__", None)) for name, module in named)
-    return [name for name, file in files if file and not _is_a_library(file)]
-
-
-def _is_a_library(file: str) -> bool:
-    return file.startswith(_LIBRARIES) or "-packages" in file or not file.endswith(".py")
+    return [name for name, file in files if file and not is_a_library(file)]
 
 
 def _run_file(file: Path) -> ModuleType:

@@ -1,0 +1,106 @@
+"""A user's Python function. It never runs on the loop that plays, where it could block all."""
+
+import asyncio
+import inspect
+import linecache
+import re
+import traceback
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from harness import baseline
+from harness.loops import next_loop
+from harness.usercode.code import Job, UserCode
+from harness.usercode.files import CodeFiles, path_in, read_source
+from harness.usercode.threads import Threads
+from harness.workspace.workspace import Workspace
+
+T = TypeVar("T")
+AnyFunction = Callable[..., Any]
+
+_PLUMBING = re.compile(
+    r"harness\.(usercode|guessers|panel)\.|(asyncio|concurrent|distributed|dask)\.|importlib"
+)
+
+
+class Function(UserCode):
+    def __init__(
+        self,
+        job: Job,
+        function: AnyFunction,
+        workspace: Workspace,
+        file: str | None = None,
+        loaded: Iterable[Path] = (),
+    ) -> None:
+        """`file` is the one that it was named by, and `loaded` what importing that brought in."""
+        defined = inspect.unwrap(function.func if isinstance(function, partial) else function)
+        self.is_built_in = defined is baseline.guess
+        path, files = None, None
+        if not self.is_built_in and (own := _defining_file(defined, file)):
+            name = getattr(defined, "__qualname__", type(defined).__name__)
+            path = f"{path_in(workspace.root, own[0])}:{name}"
+            files = CodeFiles.of(*own, workspace.root, loaded)
+        super().__init__(job, path, files, workspace.config.key_variables)
+        self.function, self._threads = function, Threads()
+        self._is_async = inspect.iscoroutinefunction(function)
+        self.remote: Callable[[Any], Awaitable[Any]] | None = None
+        """If set, this is awaited in place of the function, and gives what `read` would."""
+
+    async def call(self, argument: object, read: Callable[[Any], T]) -> T:
+        """What `read` makes of the function's result. An exception of either is a pause."""
+        try:
+            if self.remote:
+                result: T = await self.remote(argument)
+                return result
+            if self.is_built_in or self._is_async:
+                said = self.function(argument)
+            else:
+                said = await self._threads.call(self.function, argument)
+            return read(await _awaited_apart(said) if inspect.isawaitable(said) else said)
+        except (Exception, SystemExit, BaseExceptionGroup) as error:
+            raised = f" raised {type(error).__name__}: {error}"
+            raise self.failure(raised, own_traceback(error)) from None
+
+    def close(self) -> None:
+        self._threads.close()
+
+
+async def _awaited_apart(work: Awaitable[T]) -> T:
+    async def caught() -> tuple[Any, BaseException | None]:
+        try:
+            return await work, None
+        except SystemExit as error:  # It would end the loop's thread.
+            return None, error
+
+    value, error = await asyncio.wrap_future(
+        asyncio.run_coroutine_threadsafe(caught(), next_loop())
+    )
+    if error:
+        raise error
+    return value  # type: ignore[no-any-return]
+
+
+def _defining_file(defined: Any, file: str | None) -> tuple[Path, str] | None:
+    """The file and its text. In a notebook, that is the cell."""
+    with suppress(TypeError, OSError):
+        file = file or inspect.getfile(defined if inspect.isroutine(defined) else type(defined))
+    if not file:
+        return None
+    if (path := Path(file)).is_file():
+        return path.resolve(), read_source(path)
+    text = "".join(linecache.getlines(file))
+    return (Path("cell.py").resolve(), text) if text else None
+
+
+def own_traceback(error: BaseException) -> str:
+    """A traceback without the frames that ran the user's code."""
+    shown = traceback.TracebackException.from_exception(error)
+    modules = [
+        frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)
+    ]
+    frames = zip(shown.stack, modules, strict=False)
+    shown.stack[:] = [frame for frame, module in frames if not _PLUMBING.match(module)]
+    return "".join(shown.format()).rstrip()
