@@ -114,7 +114,9 @@ class Session(ExitStack):
     def logged(self, sources: Sources, source: AnswerSource | None = None) -> Logged:
         """A source for answers outside a run, which saves in logs whatever it pays for."""
         self.budget.covers_one_start = True
-        return Logged(self, LogWriter(self.store, "ask", sources.pools.edition), source or sources)
+        roles = tuple((model.role, model.setup.identity) for model in sources.models)
+        logs = LogWriter(self.store, "ask", sources.pools.edition, shared_by=roles)
+        return Logged(self, logs, source or sources)
 
     # Recorders, and the cap
 

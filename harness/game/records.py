@@ -104,7 +104,7 @@ class Reply(Record):
     canonical: bool = False
     """The source kept a normalised copy of the text, not the model's own."""
     reported: Action | Violation | Literal["ask"] | None = None
-    """What the source says about a reply whose text it did not keep."""
+    """What the reply was taken for, if its text was not kept or an earlier release misread it."""
     retried: tuple[str, ...] = ()
     """The texts of earlier attempts at this turn."""
     inherited: bool = False

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from harness.game.records import Reply
-from harness.game.replies import parse
+from harness.game.replies import RETRIED, parse
 from harness.game.view import View
 from harness.models import schemas, wire
 from harness.models.caller import Caller
@@ -36,7 +36,7 @@ async def model_reply(caller: Caller, model: ModelRole, view: View) -> Reply:
 def accepted(retried: list[str], completion: Completion) -> Completion:
     """The reply to score. An empty or incomplete one joins `retried`, and is asked for again."""
     said = as_meant(completion)
-    if parse(said.text, said.finish) in ("empty_output", "incomplete_output") and not retried:
+    if parse(said.text, said.finish) in RETRIED and not retried:
         retried.append(said.text)
         raise AskAgain
     return said

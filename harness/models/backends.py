@@ -2,7 +2,7 @@
 
 import re
 
-from harness.models.completions import Completion
+from harness.game.records import Usage
 from harness.models.failures import Failure
 from harness.store.model_setup import ModelSetup
 
@@ -10,9 +10,9 @@ from harness.store.model_setup import ModelSetup
 _FULL_NAMES = {"google": "googlevertex"}
 
 
-def check_backend(setup: ModelSetup, completion: Completion) -> None:
+def check_backend(setup: ModelSetup, usage: Usage | None) -> None:
     """Raise `Failure` if the reply names another backend. One that names none is trusted."""
-    served = completion.usage.backend if completion.usage else None
+    served = usage.backend if usage else None
     if setup.backend and served and not is_same_backend(setup.backend, served):
         cause = f'"{served}" served the reply, but the role is pinned to "{setup.backend}"'
         raise Failure(cause, "reask", "Check backend, or remove it to accept any")

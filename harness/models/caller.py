@@ -14,6 +14,7 @@ from pydantic_core import to_json
 from harness.errors import Paused
 from harness.game.records import Role, Usage, total
 from harness.models import completions, network
+from harness.models.backends import check_backend
 from harness.models.budget import Budget
 from harness.models.completions import Completion, dig, items
 from harness.models.failures import AskAgain, Failure, NotRecorded, classify, reason_in
@@ -113,6 +114,7 @@ class Caller:
                     call.served, asking.used = True, used + 1
                     if reported := completions.error_in(call.answered):
                         raise classify(200, reported, {})
+                    check_backend(asking.model.setup, completions.usage_of(call.answered))
                     value = read(call.answered)
                 except AskAgain:
                     continue

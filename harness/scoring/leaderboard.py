@@ -24,6 +24,7 @@ from harness.phrases import (
 )
 from harness.results import Block, Line, Result, RunId, Table
 from harness.scoring.boards import EditionRounds, rounds_of_editions, scored_parts
+from harness.scoring.official import replaced_runs
 from harness.scoring.scores import ON_STAND_IN, RunScore, ranks, score_run
 from harness.store.marks import read_marks
 from harness.store.sources import built_in_source, kept_sources
@@ -180,6 +181,7 @@ def _placed(
 ) -> list[tuple[bool, RunScore]]:
     """Each run's score and rank on each of its boards, and whether that is its main one."""
     found, editions = [], rounds_of_editions(workspace)
+    replaced = {} if only else replaced_runs(store, set(store.runs()) - store.hidden())
     for name in only or store.runs():
         marks = read_marks(store.folder / name)
         if marks.hidden and not hidden:
@@ -187,6 +189,8 @@ def _placed(
         for number, part in enumerate(store.derived(_scored, name, editions)):
             unranked = "hidden" if marks.hidden else part.score.unranked
             unranked = unranked or _unranked(part, workspace)
+            if name in replaced:
+                unranked = f"its model has a later official run, {replaced[name]}"
             known = {"unranked": unranked, "board": _board(part, workspace), **marks._asdict()}
             found.append((number == 0, replace(part.score, **known)))
     found.sort(key=lambda pair: _order(pair[1]))

@@ -261,7 +261,7 @@ class Entry(Record):
     action: Action
     ruling: Ruling
     about: str | None = None
-    """The id of the ruling that this is a second opinion on."""
+    """The id of the ruling that this is a second opinion on, or else `question-DIGEST/REPEAT`."""
 
 
 class Quote(Record):
