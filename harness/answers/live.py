@@ -1,6 +1,7 @@
 """The panel as a source of answers."""
 
 import asyncio
+from itertools import chain
 
 from harness.answers.pools import Pools
 from harness.answers.recorded import reused
@@ -11,6 +12,7 @@ from harness.game.records import Action, Ruling
 from harness.matching.actions import same_as
 from harness.models.recorder import Recorder
 from harness.panel.panel import LivePanel
+from harness.store.recording import Log
 
 Ruled = tuple[str, int, Action, Ruling]
 """A recording's name, a turn, and what was asked and ruled there."""
@@ -101,7 +103,10 @@ class FromPanel(AnswerSource):
         if begun and any(one.fills and one.action == action for one in recorded.all):
             begun = []
         paths = (store.path(payer) for payer in dict.fromkeys(payers) if payer != name)
-        for held in store.recordings(path for path in paths if path.exists()):
+        # A log passes between the threads of a process, so another may have paid in this one.
+        is_shared = isinstance(recorder.recording, Log) and name in payers
+        own = [recorder.recording] if is_shared else []
+        for held in chain(own, store.recordings(path for path in paths if path.exists())):
             for turn, asked, ruling in held.ruled():
                 made = ruling.panel, ruling.fills, ruling.pool, ruling.under, same_as(asked)
                 if made == (self.panel.id, *marks.values(), same_as(action)):

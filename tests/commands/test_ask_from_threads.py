@@ -4,6 +4,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import harness
+from harness.engine.session import Session
 
 LIVE = harness.Sourcing(live=True)
 
@@ -48,3 +49,17 @@ def test_calls_of_one_process_share_a_log_that_nobody_else_has_touched(live):
     answer(live, "Is it pink?", LIVE)
     assert len(logs()) == 2
     assert live.json("replay", "--http")["calls"] == 4
+
+
+def test_a_call_that_takes_over_the_log_of_its_own_answer_pays_nothing(live, provider, monkeypatch):
+    logged = Session.logged
+
+    def overtaken(session, sources):
+        """Another thread rules on the question after this call has loaded its pools."""
+        monkeypatch.setattr(Session, "logged", logged)
+        answer(live, "Is it red?", LIVE)
+        return logged(session, sources)
+
+    monkeypatch.setattr(Session, "logged", overtaken)
+    assert answer(live, "Is it red?", LIVE) == "YES"
+    assert len(provider.calls("oracle")) == 1
