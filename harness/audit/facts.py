@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from harness.analysis.calls import guesser_calls
 from harness.answers.goldens import Expected, Golden, Goldens
 from harness.audit.database import Database, connect, quoted
 from harness.audit.filters import Filters
@@ -136,6 +137,15 @@ class Facts:
             for golden in self.goldens.all
         )
         self.db.insert("internal.goldens", list(rows))
+
+    def fill_guesser_calls(self) -> None:
+        """Calls are most of a workspace's bytes, so they are read only for a query on them."""
+        rows = (
+            {"round": played.name, "run": played.header.run, **vars(call)}
+            for played in self.store.rounds()
+            for call in guesser_calls(self.store, played)
+        )
+        self.db.insert("internal.guesser_calls", rows)
 
     def fill_scores(self) -> None:
         rows = []

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
+import orjson
+
 from harness.analysis.parts import account_of
 from harness.answers.stand_in.saved import saved_answers
 from harness.audit.cases import cases_in, standing
@@ -58,7 +60,9 @@ def rows_of(held: Recording) -> Rows:
     if isinstance(held, Round):
         yield "rounds", {**place, **_round(held)}
         for reply in held.replies:
-            yield "replies", {"round": name, "turn": reply.turn, "text": reply.text}
+            memory = None if reply.memory is None else orjson.dumps(reply.memory).decode()
+            said = {"turn": reply.turn, "text": reply.text, "memory": memory}
+            yield "replies", {"round": name, **said}
         for turn in (turn for turn in held.turns if turn.violation):
             yield "turns", {**place, **vars(turn), "kind": "violation", "part": parts[turn.turn]}
     for number, action, ruling in standing(held):

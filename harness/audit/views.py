@@ -10,6 +10,7 @@ from harness.audit.tables import RULING_DETAILS
 VIEWS = (
     "runs", "rounds", "turns", "replies", "rulings", "votes", "evidence", "quotes",
     "goldens", "verdicts", "findings", "suspects", "second_opinions", "stand_in_answers",
+    "guesser_calls",
 )  # fmt: skip
 _WITH_VERDICTS = {"verdicts", "findings", "second_opinions", "stand_in_answers"}
 _ANY_VIEW = {"query", "query_table", "json_execute_serialized_sql", "internal"}
@@ -26,6 +27,8 @@ def create_views(facts: Facts, query: str | None = None) -> duckdb.DuckDBPyConne
         _ = facts.covered
     if "goldens" in needed:
         facts.fill_goldens()
+    if "guesser_calls" in needed:
+        facts.fill_guesser_calls()
     if "suspects" in needed:
         facts.fill_suspects()
     facts.db.run("views", ruling_details=", ".join(RULING_DETAILS))

@@ -4,12 +4,13 @@ import re
 from dataclasses import replace
 from functools import partial
 
+from harness.analysis.calls import guesser_calls
 from harness.answers.goldens import Goldens
 from harness.commands.arguments import public
 from harness.errors import FileError, HarnessError
 from harness.report.transcript import Transcript
 from harness.store.quote_checks import quote_checks
-from harness.store.recording import Recording
+from harness.store.recording import Recording, Round
 from harness.store.store import Store
 from harness.workspace.workspace import Workspace
 
@@ -30,6 +31,8 @@ def show(workspace: Workspace, name: str) -> Transcript:
     except FileError:
         # A sheet that cannot be read is for `audit` to report, and should not hide a round.
         shown = Transcript.of(held)
+    if isinstance(held, Round):
+        shown = replace(shown, calls=guesser_calls(store, held))
     shown = shown if turn is None else _only(shown, turn)
     known = quote_checks(store, held.header.subject_id)
     checks = [
@@ -58,9 +61,12 @@ def _elsewhere(store: Store, name: str, turn: int | None) -> tuple[Recording, in
 def _only(whole: Transcript, turn: int) -> Transcript:
     turns = [one for one in whole.turns if one.turn == turn]
     replies = [one for one in whole.replies if one.turn == turn]
-    if not (turns or replies):
+    calls = [call for call in whole.calls if call.turn == turn]
+    if not (turns or replies or calls):
         last = max([one.turn for one in whole.turns] + [len(whole.replies)])
         raise HarnessError(f"{whole.round} has no turn {turn}. Its last is {last}.")
     last_words = None if turns else whole.last_words
     marks = [one for one in whole.marks if one.turn == turn]
-    return replace(whole, turns=turns, marks=marks, replies=replies, last_words=last_words)
+    return replace(
+        whole, turns=turns, marks=marks, replies=replies, last_words=last_words, calls=calls
+    )

@@ -2,20 +2,21 @@
 
 from harness.game.canon import canon
 from harness.game.records import Ask, Guess
-from harness.game.replies import document, render
+from harness.game.replies import document
 from harness.game.rules import Rules
 
-_ASK = Ask("<a yes-or-no question>")
-_GUESS = Guess("<the candidate's name>", "<a few words that identify it>")
-
+# The format is told in words, because small models send any example back as their move.
 _RULES = """\
 Let's play Twenty Questions. I have chosen a subject, and you must name it in as few turns as \
 you can. My first message gives its category. That message also has a variation_token: a random \
 string that is no clue, so ignore it.
 
-On each turn, send exactly one of these JSON objects and nothing else:
-{ask}
-{guess}
+On each turn, send one JSON object and nothing else. Its only key is "result", whose value is an \
+object with exactly four keys: "action", "question", "name" and "description".
+- To ask, set "action" to "ASK", write your yes-or-no question in "question", and set the other \
+two to null.
+- To guess, set "action" to "GUESS" and "question" to null. In "name", write who or what you \
+think the subject is, and in "description", a few words that identify it.
 
 Use ASK to learn a property of the subject, never to test a name. Use GUESS to name it.
 {answers}
@@ -45,16 +46,14 @@ FORMAT_ERROR = canon(
     {
         "event": "FORMAT_ERROR",
         "message": "That reply was malformed. It cost a turn and was not judged. "
-        "Reply again in one of these formats.",
-        "required_formats": {"ASK": document(_ASK), "GUESS": document(_GUESS)},
+        "Reply again in one of these formats, with your own words in place of the dots.",
+        "required_formats": {"ASK": document(Ask("...")), "GUESS": document(Guess("...", "..."))},
     }
 ).decode()
 
 
 def system_prompt(rules: Rules) -> str:
     return _RULES.format(
-        ask=render(_ASK),
-        guess=render(_GUESS),
         answers=_QUALIFIED if rules.qualified else _FIRM,
         streak=rules.streak_limit,
         limit=rules.limit,

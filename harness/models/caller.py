@@ -199,7 +199,8 @@ class Caller:
         call = Call(url, content, reply, received.ms, key=asking.key, table=model.table, at=now())
         if completions.is_billable(call.answered) or _is_a_result(call.answered):
             exchange.may_be_billed = False
-            self._budget.charge(asking.place, call, price(call, model))
+            call.cost = price(call, model)
+            self._budget.charge(asking.place, call, call.cost)
             # This round waits for the disk, and the others need not.
             await asyncio.to_thread(self.cassette.save, asking.place, call)
             return call

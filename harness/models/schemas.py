@@ -36,7 +36,7 @@ class AskReply(Shape):
 class GuessReply(Shape):
     action: Literal["GUESS"]
     question: None
-    name: str = Field(description="the candidate's name")
+    name: str = Field(description="who or what you think the subject is")
     description: str = Field(description="a few words that identify it")
 
 

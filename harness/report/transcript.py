@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from harness import phrases
+from harness.analysis.calls import GuesserCall
 from harness.analysis.parts import Mark, Part, account_of, bracketed, mistaken_turns
 from harness.game import replies
 from harness.game.briefing import begin_message
@@ -53,6 +55,8 @@ class Transcript(Result):
     marks: list[Mark] = field(default_factory=list)
     """What each turn of a round was spent on."""
     parts: dict[Part, int] = field(default_factory=dict)
+    calls: list[GuesserCall] = field(default_factory=list)
+    """The model calls that the Guesser made through the harness."""
 
     @property
     def facts(self) -> dict[str, str]:
@@ -74,10 +78,15 @@ class Transcript(Result):
         return f"{phrases.one_line(self.last_words)}  [{state}]"
 
     def blocks(self, raw: bool = False, brief: bool = False) -> Iterator[Block]:
-        """`raw` adds the prompt and the replies. With `brief`, each turn is one line for grep."""
+        """`raw` adds the prompt, calls, replies and memory. `brief` gives a line for each turn."""
         yield from self._brief() if brief else self._full(raw)
         if self.last_words:
             yield Verbatim(f"{self.replies[-1].turn:>3}  {self.last_line}")
+        if raw:
+            ruled = {turn.turn for turn in self.turns}
+            begun = {made.turn for made in self.calls} | {reply.turn for reply in self.replies}
+            for number in sorted(begun - ruled):
+                yield from self._behind(number)
         if (origin := self.header.origin) and not brief:
             yield f"\nImported ({', '.join(origin.forms)}). Data: {origin.credit}"
 
@@ -108,8 +117,29 @@ class Transcript(Result):
             for text in attempts.get(turn.turn, ()) if raw or turn.violation else ():
                 said = "(text not kept)" if text is None else f"raw: {text}"
                 yield Verbatim(said, "quiet", MARGIN)
+            if raw:
+                yield from self._behind(turn.turn)
             if turn.ruling:
                 yield from self._grounds(turn.ruling)
+
+    def _behind(self, turn: int) -> Iterator[Block]:
+        for heading, text in self.behind_the_move(turn):
+            yield Verbatim(heading, indent=MARGIN)
+            yield Verbatim(text, "quiet", MARGIN + 2)
+
+    def behind_the_move(self, turn: int) -> Iterator[tuple[str, str]]:
+        """A move's calls, their reasoning and the memory that it kept, each under a heading."""
+        for number, call in enumerate((call for call in self.calls if call.turn == turn), 1):
+            name = f"Call {number}, to {call.model}"
+            if call.request is not None:
+                yield f"{name} ({_price_of(call)})", call.request
+            if call.reasoning:
+                yield f"{name}: its reasoning", call.reasoning
+            if call.request is not None:
+                yield f"{name}: its reply", call.reply
+        for reply in self.replies:
+            if reply.turn == turn and reply.memory is not None:
+                yield "Memory for the next turn", json.dumps(reply.memory, ensure_ascii=False)
 
     def _grounds(self, ruling: Ruling) -> Iterator[Block]:
         if reuse := ruling.reuse:
@@ -158,6 +188,15 @@ class Transcript(Result):
             marks=account.marks,
             parts=account.parts(),
         )
+
+
+def _price_of(call: GuesserCall) -> str:
+    facts = [f"cost {phrases.dollars(call.cost)}", phrases.duration(call.ms)]
+    if call.input_tokens is not None and call.output_tokens is not None:
+        facts.append(f"{call.input_tokens:,} tokens in and {call.output_tokens:,} out")
+    if call.taken_from:
+        facts.append(f"taken over from {call.taken_from}")
+    return ", ".join(facts)
 
 
 def mistakes_in(played: Round, expected: Callable[[Action], Expected | None]) -> list[int]:

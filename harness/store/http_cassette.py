@@ -49,6 +49,8 @@ class Call:
     table: str | None = None
     """The table of `harness.toml` that a user's code named as its model."""
     at: datetime | None = None
+    cost: float | None = None
+    """The cost by the prices of its day. It is only shown, since totals use today's prices."""
     taken_from: str | None = None
     """The round that this Guesser's call was copied from. It counts in both rounds' costs."""
 
@@ -198,6 +200,7 @@ def _encoded(place: TurnRole, call: Call) -> bytes:
     tags = {"turn": place[0], "role": place[1], "release": call.release}
     tags |= {"key": call.key, "table": call.table}
     marks = {"ms": call.ms, "borrowed": 1 if call.borrowed else None, "from": call.taken_from}
+    marks["cost"] = call.cost
     marks["at"] = call.at.isoformat() if call.at else None
     request = {"method": "POST", "uri": call.url, "body": call.request, "headers": _headers(tags)}
     response = {
@@ -228,6 +231,7 @@ def _call_in(request: Any, response: Any) -> tuple[TurnRole, Call]:
         key=ours.get("key"),
         table=ours.get("table"),
         at=datetime.fromisoformat(ours["at"]) if "at" in ours else None,
+        cost=float(ours["cost"]) if "cost" in ours else None,
         taken_from=ours.get("from"),
     )
     if ours["role"] == "guesser" and not call.key:

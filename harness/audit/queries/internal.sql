@@ -46,3 +46,8 @@ CREATE MACRO internal.tally(verdict) AS {
     needless_unknown: count(*) FILTER (verdict = 'needless_unknown'),
     outside_set: count(*) FILTER (verdict = 'outside_set')
 };
+
+CREATE TABLE internal.guesser_calls (
+    round TEXT, run TEXT, turn INT, model TEXT, request TEXT, reply TEXT, reasoning TEXT,
+    input_tokens BIGINT, output_tokens BIGINT, cost DOUBLE, ms BIGINT, taken_from TEXT
+);

@@ -13,7 +13,7 @@ CREATE TABLE turns (
     {ruling_details}, ruling TEXT, made BOOL, part TEXT
 );
 
-CREATE TABLE replies (folder TEXT, seq INT, round TEXT, turn INT, text TEXT);
+CREATE TABLE replies (folder TEXT, seq INT, round TEXT, turn INT, text TEXT, memory TEXT);
 
 CREATE TABLE votes (
     folder TEXT, seq INT, round TEXT, turn INT, role TEXT, answer TEXT, basis TEXT, rationale TEXT,

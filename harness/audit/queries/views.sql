@@ -8,7 +8,9 @@ CREATE VIEW turns AS
 SELECT round, run, subject, turn, kind, question, answer, violation, count, "match", ruling, part
 FROM kept.turns ORDER BY folder, length(round), round, turn;
 
-CREATE VIEW replies AS SELECT round, turn, text FROM kept.replies ORDER BY folder, seq;
+CREATE VIEW replies AS SELECT round, turn, text, memory FROM kept.replies ORDER BY folder, seq;
+
+CREATE VIEW guesser_calls AS FROM internal.guesser_calls;
 
 CREATE VIEW rulings AS
 SELECT ruling, round, turn, run, subject, edition, panel, kind, question, answer, {ruling_details}
