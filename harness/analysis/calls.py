@@ -33,7 +33,7 @@ def guesser_calls(store: CassetteFolder, played: Round) -> list[GuesserCall]:
     if played.header.origin or not (played.header.guesser.model or played.call_keys()):
         return []
     made = {reply.turn: reply.calls for reply in played.replies}
-    found = []
+    found: list[GuesserCall] = []
     for (turn, role), calls in sorted(HttpCassette(store.http_path(played.name)).calls.items()):
         # An edit in the middle of a move, or a guess that was judged again, leaves unused calls.
         used = (call for call in calls if not made.get(turn) or call.key in made[turn])

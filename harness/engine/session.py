@@ -196,7 +196,7 @@ class Session(ExitStack):
             self.store.refuse_a_taken_name(spec.name)
             self._enlist(spec.guesser)
             return self._opened(checked(self, spec, self))
-        self.lock_choice(spec.key)
+        self.lock_choice(digest([spec.key, self.sources_of(spec).described]))
         found = self.find(finding.namesakes(self.store, spec))
         return found[0] if found else self.open(spec.newly_named())
 

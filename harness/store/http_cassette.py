@@ -199,8 +199,8 @@ def _encoded(place: TurnRole, call: Call) -> bytes:
     """Its headers are ours alone, so that no key, cookie or account id can be among them."""
     tags = {"turn": place[0], "role": place[1], "release": call.release}
     tags |= {"key": call.key, "table": call.table}
-    marks = {"ms": call.ms, "borrowed": 1 if call.borrowed else None, "from": call.taken_from}
-    marks["cost"] = call.cost
+    marks: dict[str, object] = {"ms": call.ms, "borrowed": 1 if call.borrowed else None}
+    marks |= {"from": call.taken_from, "cost": call.cost}
     marks["at"] = call.at.isoformat() if call.at else None
     request = {"method": "POST", "uri": call.url, "body": call.request, "headers": _headers(tags)}
     response = {

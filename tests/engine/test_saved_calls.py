@@ -18,7 +18,7 @@ from pathlib import Path
 from harness import Ask, Guess
 def guess(view):
     n = int(Path(__file__).with_name("n.txt").read_text())
-    return Ask(f"Is it over {view.turn} kg?") if view.turn <= n else Guess("Einstein", "A physicist")
+    return Ask(f"Over {view.turn} kg?") if view.turn <= n else Guess("Einstein", "A physicist")
 """
 
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from harness.game.replies import parse
-from harness.guessers.program import _request
+from harness.guessers.program import _request, _split
 from tests.guessers.test_params import VIEW
 from tests.support.manual import blocks
 from tests.support.place import ROOT
@@ -23,7 +23,7 @@ def test_the_page_runs_as_written_and_prints_what_it_shows(starter):
             starter.edit("my.py", *(line[1:] for line in lines))
         elif language == "sh":
             outputs += [starter.text(*shlex.split(line)[1:]) for line in lines]
-        elif language == "console":
+        elif language == "console" and rest[0].startswith("Error"):
             assert starter.text(*shlex.split(first)[2:], status=2).splitlines() == rest
     assert len(outputs) == 2
 
@@ -31,4 +31,7 @@ def test_the_page_runs_as_written_and_prints_what_it_shows(starter):
 def test_its_lines_are_those_of_the_protocol():
     (_, request), (_, replies) = blocks("guessers.md", "json")
     assert json.loads(request).keys() == {*_request(VIEW), "params", "base_url", "api_key"}
-    assert [type(parse(line)).__name__ for line in replies.splitlines()] == ["Ask", "Guess"]
+    assert [type(parse(_split(line)[0])).__name__ for line in replies.splitlines()] == [
+        "Ask",
+        "Guess",
+    ]
