@@ -118,7 +118,8 @@ def impact_on_runs(facts: Facts) -> tuple[list[Impact], list[Stake]]:
 def _impact(
     run: RunScore, rounds: dict[RoundKey, Interval], board: list[RunScore], title: str, met: Row
 ) -> Impact:
-    best = None if run.score is None else mean_bounds(list(rounds), rounds.__getitem__)[0]
+    scored = list(filter(run.covers, rounds))
+    best = None if run.score is None else mean_bounds(scored, rounds.__getitem__)[0]
     places: dict[str, int] = {}
     if run.rank and best is not None:
         # Only the runs ahead of it, or level with it, can be caught up with.

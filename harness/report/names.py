@@ -10,6 +10,7 @@ from harness.audit.facts import Facts
 from harness.game.canon import digest
 from harness.game.records import Action, Ask
 from harness.phrases import renamed
+from harness.scoring.leaderboard import is_on_a_board
 from harness.store.lines import LOGS
 from harness.store.rulings import key_of
 
@@ -35,8 +36,10 @@ class Names:
         hidden, folders = facts.store.hidden(), [one.split("/") for one in facts.store.folders()]
         defined = {subject.id: subject.name for subject in facts.workspace.subjects}
         recorded = sorted({subject for run, subject in folders if run not in hidden})
+        # Lists begin with the runs that were asked for, and end with those of experiments.
+        ordered = sorted(facts.scores, key=lambda run: (not is_on_a_board(run), not run.rank))
         return cls(
-            {run.run: models.get(run.run, run.run) for run in facts.scores},
+            {run.run: models.get(run.run, run.run) for run in ordered},
             {subject: defined.get(subject, subject) for subject in recorded},
             any(run == LOGS for run, _ in folders),
         )

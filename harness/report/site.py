@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness import phrases
+from harness.analysis.spending import Spending
 from harness.audit.audited import Audited
 from harness.audit.facts import Facts
 from harness.audit.retests.saved import saved_retests
@@ -15,7 +16,9 @@ from harness.report.folder import Folder
 from harness.report.names import Names
 from harness.report.pairs import write_pairs
 from harness.report.rendering import render
-from harness.report.run_data import TURN_FIELDS, cited_goldens, ending, spending, write_runs
+from harness.report.run_data import TURN_FIELDS, Cited, cited_goldens, ending, spending, write_runs
+from harness.scoring.scores import RunScore
+from harness.store.plans import RoundKey
 
 _STATIC = Path(__file__).parent / "static"
 _PLAIN_PAGES = ("rounds", "round", "questions", "question", "compare", "experiments", "glossary")
@@ -23,7 +26,7 @@ _PLAIN_PAGES = ("rounds", "round", "questions", "question", "compare", "experime
 
 @dataclass
 class Played:
-    """How a run's rounds ended."""
+    """How a run's rounds on one board ended."""
 
     limit: int = 0
     outcomes: Counter[str] = field(default_factory=Counter)
@@ -33,7 +36,8 @@ class Played:
 def write_site(facts: Facts, audited: Audited, folder: Folder) -> int:
     """Returns the number of rounds. It needs the database of `facts` to be open."""
     folder.claim()
-    names, played, cited = Names.of(facts), _played(facts), cited_goldens(facts)
+    names, cited = Names.of(facts), cited_goldens(facts)
+    rounds, boards = _rounds(facts), facts.leaderboard.boards()
     _write_site_data(facts, names, folder)
     write_runs(facts.store, cited, names, folder)
     write_audit(facts, audited, folder)
@@ -46,16 +50,18 @@ def write_site(facts: Facts, audited: Audited, folder: Folder) -> int:
         "audit": audited,
         "board": facts.leaderboard,
         "boards": sorted(
-            facts.leaderboard.boards().items(),
+            boards.items(),
             key=lambda board: (-sum(bool(run.rank) for run in board[1]), -len(board[1])),
         ),
-        "played": played,
+        # A run may be on several boards, with other rounds on each.
+        "played": {
+            title: {run.run: _played(run, rounds[run.run]) for run in runs}
+            for title, runs in boards.items()
+        },
         "hidden": facts.store.hidden(),
         "spent": {
-            run.run: facts.store.derived(
-                spending, run.run, cited[run.run], list(run.subjects), run.rounds_of_each
-            )
-            for run in facts.leaderboard.runs
+            title: {run.run: _spent(facts, run, cited[run.run]) for run in runs}
+            for title, runs in boards.items()
         },
         "sweeps": experiments.sweeps_in(facts),
         "optimizations": list(experiments.optimizations_in(facts)),
@@ -73,7 +79,7 @@ def write_site(facts: Facts, audited: Audited, folder: Folder) -> int:
     for page, (template, own) in pages.items():
         folder.write(page, render(template, **shared, **own, **folder.links(page)).encode())
     folder.prune()
-    return sum(played[run].outcomes.total() for run in names.runs)
+    return sum(len(rounds[run]) for run in names.runs)
 
 
 def _write_site_data(facts: Facts, names: Names, folder: Folder) -> None:
@@ -95,16 +101,28 @@ def _write_site_data(facts: Facts, names: Names, folder: Folder) -> None:
     folder.write_data("terms", glossary.GROUPS)
 
 
-def _played(facts: Facts) -> dict[str, Played]:
-    runs: dict[str, Played] = defaultdict(Played)
-    for name, subject, reason, limit, count in facts.db.tuples(
-        'SELECT run, subject, outcome, "limit", count(*) FROM kept.rounds GROUP BY ALL'
+def _rounds(facts: Facts) -> dict[str, dict[RoundKey, tuple[str, int]]]:
+    """By run, each round's ending and limit."""
+    runs: dict[str, dict[RoundKey, tuple[str, int]]] = defaultdict(dict)
+    for run, subject, number, reason, limit in facts.db.tuples(
+        'SELECT run, subject, number, outcome, "limit" FROM kept.rounds'
     ):
-        run = runs[name]
-        run.limit = limit
-        run.outcomes[ending(reason)] += count
-        run.by_subject[subject][ending(reason)] += count
+        runs[run][subject, number] = ending(reason), limit
     return runs
+
+
+def _played(run: RunScore, rounds: dict[RoundKey, tuple[str, int]]) -> Played:
+    played = Played()
+    for key, (outcome, limit) in rounds.items():
+        played.limit = limit
+        if run.covers(key):
+            played.outcomes[outcome] += 1
+            played.by_subject[key[0]][outcome] += 1
+    return played
+
+
+def _spent(facts: Facts, run: RunScore, goldens: Cited) -> Spending:
+    return facts.store.derived(spending, run.run, goldens, list(run.subjects), run.rounds_of_each)
 
 
 def _quote_counts(facts: Facts) -> dict[str, int]:

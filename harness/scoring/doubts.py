@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from harness.phrases import role_name, some
+from harness.phrases import plural, role_name, some
 from harness.scoring.scores import RunScore
 
 
@@ -19,6 +19,9 @@ class Doubt:
 def doubts_about(run: RunScore) -> Iterator[Doubt]:
     if run.unranked:
         yield Doubt("unranked", f"Unranked: {run.unranked}.")
+    if run.extras:
+        extras = plural(run.extras, "other round")
+        yield Doubt("has extra rounds", f"This score leaves out the run's {extras}.")
     if run.on_stand_in:
         yield Doubt(
             "stand-in",

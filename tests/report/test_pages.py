@@ -353,3 +353,24 @@ def test_a_comparison_says_a_shared_doubt_once_and_no_interval_that_tells_nothin
         gap["ci"][1] - gap["ci"][0] for gap in starter.json("compare", "baseline", "mine")["parts"]
     ]
     assert max(widths) > 20
+
+
+def test_every_figure_of_a_board_leaves_a_runs_extra_rounds_out(starter):
+    def figures():
+        starter.run("report")
+        tree = read(starter)
+        return texts(tree, "//tr[th/a='mine']/td"), bar(tree, "mine")[1]
+
+    play = "eval", "--guesser", "guesser.py:guess", "--run", "mine"
+    starter.run(*play)
+    before = figures()
+    starter.run(*play, "--rounds", 5)
+    assert figures() == before
+    assert "This score leaves out the run's 18 other rounds." in said(starter)
+
+
+def test_an_experiments_runs_are_on_its_page_and_not_on_the_first(lab):
+    swept = texts(read(lab, "experiments.html"), "//*[@id='sweeps']//tbody//a")
+    assert len(swept) == 2
+    assert not any(run in said(lab) for run in swept)
+    assert all(data(lab, f"runs/{run}") for run in swept)
