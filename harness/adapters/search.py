@@ -70,7 +70,8 @@ class Search:
         return round((self._session.budget.cap or 0) - self.spent, 9)
 
     def state(self) -> str:
-        whole = (run.scores for run in self.runs.values() if run.scores.keys() >= set(self._dev))
+        kept = (run for run in self.runs.values() if not self._is_dropped(run))
+        whole = (run.scores for run in kept if run.scores.keys() >= set(self._dev))
         best = min((fmean(scores[key] for key in self._dev) for scores in whole), default=None)
         mark = "≈" * self._unadvised.sourcing.stand_in
         lead = "" if best is None else f", best score so far {mark}{best:.2f}"
@@ -123,15 +124,38 @@ class Search:
         self, batch: list[str], candidate: Advice, capture_traces: bool = False
     ) -> EvaluationBatch[str, None]:
         session, run = self._session, self.runs[candidate["advice"]]
-        session.play([run], Plan(subjects=tuple(dict.fromkeys(batch)), numbers=(1,)))
-        names = [f"{run.name}/{subject}/1" for subject in batch]
-        for name, subject in zip(names, batch, strict=True):
-            if (subject, 1) not in run.scores:
-                why = session.budget.halt or session.store.round(name).pause
-                raise _Stop(Paused(why.reason, why.message) if why else _INTERRUPTED)
+        if not self._is_dropped(run):
+            session.play([run], Plan(subjects=tuple(dict.fromkeys(batch)), numbers=(1,)))
+            self._drop_if_refused(run)
+        unfinished = [subject for subject in batch if (subject, 1) not in run.scores]
+        if not unfinished:
+            scores, shown = [run.scores[subject, 1] for subject in batch], batch
+        elif self._is_dropped(run):
+            # It plays no more, so a repeated command gives GEPA these same scores.
+            scores = [run.spec.rules.failure_score] * len(batch)
+            # GEPA may still rewrite one that did well before, from the rounds that it finished.
+            shown = sorted(name for name, _ in run.scores if name not in self.saved.dev)[:BATCH]
+        else:
+            why = session.budget.halt or session.store.round(f"{run.name}/{unfinished[0]}/1").pause
+            raise _Stop(Paused(why.reason, why.message) if why else _INTERRUPTED)
+        names = [f"{run.name}/{subject}/1" for subject in shown]
         # GEPA wants more to be better.
-        scores = [-1.0 * run.scores[subject, 1] for subject in batch]
-        return EvaluationBatch([None] * len(batch), scores, names)
+        return EvaluationBatch([None] * len(batch), [-1.0 * score for score in scores], names)
+
+    def _is_dropped(self, run: Run) -> bool:
+        return any(rewrite.run == run.name and rewrite.remark for rewrite in self.saved.rewrites)
+
+    def _drop_if_refused(self, run: Run) -> None:
+        """A refusal of the original prompt is a fault of the set-up, so that stops the search."""
+        original, *others = self.saved.rewrites
+        if not run.refusal or run.name == original.run:
+            return
+        remark = {"remark": f"dropped: {run.refusal.message}"}
+        others = [new.model_copy(update=remark) if new.run == run.name else new for new in others]
+        self._save(rewrites=(original, *others))
+        # Several refusals in a row stop all play, but the next candidate makes other requests.
+        if (halt := self._session.budget.halt) and halt.refused:
+            self._session.budget.go_on()
 
     def make_reflective_dataset(
         self, candidate: Advice, eval_batch: Any, components_to_update: list[str]

@@ -35,6 +35,8 @@ class Run:
         self._kept: Plan | None = None
         self.played = False
         """Whether this start has played any of its rounds."""
+        self.refusal: Paused | None = None
+        """The first request of this start that a server turned down."""
         self.has_recorded_calls = any(played.has_recorded_calls for played in stored)
         self._subjects = {played.header.subject_id: played.header.subject for played in stored}
         self.scores = {
@@ -78,6 +80,8 @@ class Run:
         runner = Runner(played, recorder, self._source, spec.same_rounds.get(key))
         pause = await runner.play(self._reply, to_judge(played, sources), first)
         self.has_recorded_calls |= played.has_recorded_calls
+        if pause and pause.refused:
+            self.refusal = self.refusal or pause
         if played.end and not pause:
             journal.played_out()
             self.scores[key] = points(spec.rules, played.end.outcome)

@@ -19,7 +19,7 @@ class Rewrite(Record):
     run: str | None = None
     """The run that holds its rounds. One that was thrown out, or is a repeat, has none."""
     remark: str | None = None
-    """Why it has none."""
+    """Why it has none, or why it was dropped. A candidate with a remark gets no score."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +56,7 @@ class Optimization(Record):
             run = store.summary(one.run) if one.run else None
             points = [run.points((subject, 1)) for subject in self.dev] if run else []
             known = [score for score in points if score is not None]
-            score = fmean(known) if len(known) == len(self.dev) else None
+            score = fmean(known) if len(known) == len(self.dev) and not one.remark else None
             estimate = bool(run and run.estimates)
             found.append(Candidate(number=number, **dict(one), score=score, estimate=estimate))
         return found

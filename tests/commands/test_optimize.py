@@ -10,7 +10,7 @@ import harness
 from harness import progress
 from harness.game.briefing import system_prompt
 from harness.game.replies import render
-from tests.support.coached import GOOD, IDLE, Coached
+from tests.support.coached import BAD, GOOD, IDLE, Coached
 from tests.support.manual import follow, unprinted
 from tests.support.place import Place
 from tests.support.provider import Raw, chat
@@ -209,3 +209,49 @@ def test_it_refuses_what_could_not_work_before_any_call(live, provider):
     assert "[optimizer]" in refusal(*capped)
     assert provider.seen == []
     assert not (live.root / "optimizations").exists()
+
+
+def refuse(provider, code, is_refused):
+    """Have the server turn down the Guesser's requests for which `is_refused(text)`."""
+    usual = provider.usual
+
+    def reply(seen):
+        if seen.role == "guesser" and is_refused(str(seen.messages)):
+            return Raw(400, {"error": {"code": code, "message": "Not this one."}})
+        return usual(seen)
+
+    provider.usual = reply
+
+
+@pytest.mark.parametrize("code", ["content_policy_violation", "context_length_exceeded"])
+def test_a_candidate_that_is_refused_is_dropped_for_good(empty, provider, world, code):
+    world.offer(IDLE, IDLE, GOOD)
+    refuse(provider, code, lambda text: IDLE in text)
+    found = optimize(empty, 3)
+    _, dropped, again, _ = found["candidates"]
+    assert (found["best"], dropped["score"], again["remark"]) == (3, None, "repeats 1")
+    assert re.match("dropped: the Guesser failed: .*Not this one", dropped["remark"])
+    provider.seen.clear()
+    assert optimize(empty, 3)["candidates"] == found["candidates"]
+    assert provider.seen == []
+    assert empty.json("check")["unfinished"] == []
+
+
+def test_a_leader_that_is_refused_later_cannot_win(empty, provider, data):
+    world = Coached(empty, provider, data, subjects=30)
+    world.offer(GOOD, IDLE, BAD)
+    assert optimize(empty, 1)["best"] == 1
+    refuse(provider, "content_policy_violation", lambda text: GOOD in text)
+    found = optimize(empty, 3)
+    assert (len(found["candidates"]), found["best"]) == (4, 0)
+    assert found["candidates"][1]["remark"].startswith("dropped")
+    provider.seen.clear()
+    assert optimize(empty, 3)["candidates"] == found["candidates"]
+    assert provider.seen == []
+
+
+def test_a_refusal_of_the_original_stops_the_search(empty, provider, world):
+    refuse(provider, "context_length_exceeded", lambda text: True)
+    found = optimize(empty, 3, status=3)
+    assert "Lower max_tokens" in found["stopped"]
+    assert [candidate["remark"] for candidate in found["candidates"]] == [None]
