@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from harness.answers.live import FromPanel
 from harness.answers.source import Sourcing
+from harness.commands.arguments import in_python_types
 from harness.engine import loop
 from harness.engine.limits import Limits
 from harness.engine.position import Position, Stepped, ended_if_used_up
@@ -124,6 +125,7 @@ class Env:
 
         Without a subject, `seed` draws one of `subjects(split)`.
         """
+        number, seed = in_python_types((number, seed))
         is_number = number is None or (isinstance(number, int) and 0 < number < 2**63)
         if not (isinstance(subject, str | None) and is_number) or (subject and split):
             raise HarnessError(

@@ -140,7 +140,11 @@ def _reuse_in(session: Session, run: Run, rounds: Iterable[Round]) -> Reused:
     result.misses = sorted(missed.values(), key=lambda one: -len(one.rounds))
     path = _unlabelled_path(root / "misses", run.name)
     if result.misses:
-        rows = [(m.subject, m.question, "", "", "", "", len(m.rounds)) for m in result.misses]
+        readable = session.workspace.readable
+        rows = [
+            (readable(miss.subject), miss.question, "", "", "", "", len(miss.rounds))
+            for miss in result.misses
+        ]
         write_sheet(path, [(*COLUMNS, "rounds"), *rows])
         result.misses_file = str(path)
         # `ask` would not hide a fork's answer under test, so it would not see the same misses.

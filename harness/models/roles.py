@@ -49,7 +49,9 @@ class ModelRole:
 
     def secrets(self) -> set[str]:
         variables = self.server.secret_variables if self.server else ()
-        return {os.environ.get(name, "").strip() for name in variables} - {""}
+        values = {os.environ.get(name, "").strip() for name in variables}
+        # A server may quote the token of a header such as `Basic TOKEN` by itself.
+        return (values | {value.rpartition(" ")[2] for value in values}) - {""}
 
 
 def role_of(workspace: Workspace, role: Role, config: ModelConfig, prompt: str) -> ModelRole:

@@ -383,3 +383,8 @@ def test_questions_outside_a_run_share_one_connection(empty, provider):
     result = harness.ask(empty.root, asked, Sourcing(stand_in=True), harness.Limits(jobs=1))
     assert (result.calls, provider.connections) == (6, 1)
     assert empty.json("replay", "--http")["diverged"] == []
+
+
+def test_sql_has_the_time_of_each_answer(place):
+    ask(place, "Tall?", ALONE)
+    assert place.sql("SELECT ms >= 0 FROM stand_in_answers") == [(True,)]

@@ -1,11 +1,13 @@
 """Subjects whose ids do not spell their names."""
 
 import pickle
+from pathlib import Path
 
 import pytest
 
 import harness
 from harness.game.names import slug
+from tests.support.rounds import guesser_file
 
 NAME = "Самовар"
 NAMED = f"{slug(NAME)} [{NAME}]"
@@ -51,3 +53,10 @@ def test_labellers_see_the_name_and_their_sheets_are_read_back(place):
     assert f"1/1  {NAME}: " in place.text("label", "--sample", 2, "--by", "me", typed="y\n\n")
     assert f"\n{NAME}," in place.files()["goldens/labels-me.csv"].decode()
     assert place.sql("SELECT subject FROM goldens") == [(slug(NAME),)] * 2
+
+
+def test_the_sheet_of_misses_holds_the_name(place):
+    missed = place.json("eval", "--guesser", guesser_file(place, "Odd?"), status=3)
+    (asked,) = harness.read_questions(place.root, path := missed["reuse"]["misses_file"])
+    assert f"\n{NAME},Odd?" in Path(path).read_text("utf-8")
+    assert asked[0] == slug(NAME)

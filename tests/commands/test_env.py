@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 
+import numpy
 import pytest
 
 import harness
@@ -242,3 +243,9 @@ def test_a_saved_run_never_mixes_sources(place):
     plain.save("r")
     with pytest.raises(HarnessError, match="with these settings"):
         corrected.save("r")
+
+
+def test_numpy_integers_number_and_draw_a_round(starter):
+    env, three = Env(starter.root), numpy.int64(3)
+    assert env.reset("Thor", three) == env.reset("Thor", 3) != env.reset("Thor", 1)
+    assert env.reset(seed=three) == env.reset(seed=3)

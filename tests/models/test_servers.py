@@ -84,3 +84,21 @@ def test_a_header_that_cannot_be_meant_is_refused(live, provider, headers, words
     said = live.text("runs", status=2)
     assert words in said
     assert "wrkspc" not in said
+
+
+def test_a_header_goes_to_its_own_model_and_is_never_written(live, provider, monkeypatch):
+    live.write("harness.toml", provider.config(guesser='headers_env = { X-Team = "TEAM" }'))
+    assert "Set the variable TEAM" in live.text(*ONE, status=2)
+    assert provider.seen == []
+
+    monkeypatch.setenv("TEAM", "Team blue-otters")
+    provider.script["guesser"] = [
+        refusal(403, "There is no blue-otters"),
+        lambda seen: provider.usual(seen) | {"echo": seen.headers["x-team"]},
+    ]
+    said = live.text(*ONE, status=3) + live.text(*ONE)
+    sent = {(seen.role == "guesser", seen.headers.get("x-team")) for seen in provider.seen}
+    assert sent == {(True, "Team blue-otters"), (False, None)}
+    assert "otters" not in said + str(live.files())
+    monkeypatch.delenv("TEAM")
+    live.run("replay", "--http")

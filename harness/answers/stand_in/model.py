@@ -66,7 +66,7 @@ class StandIn:
         if named.answer == "YES":
             described = await self._once(query, pools)
             return described and replace(described, sure=named.sure and described.sure)
-        rejected = replace(named, action=guess, cost=0, about=None)
+        rejected = replace(named, action=guess, cost=0, ms=0, about=None)
         if query.recorder and same_as(guess) not in self.saved(subject):
             self._save(subject, rejected)
         return rejected
@@ -99,7 +99,7 @@ class StandIn:
                 saved.setdefault(same_as(one.action), one)
 
     def _save(self, subject: str, saved: SavedAnswer) -> None:
-        ruling = saved.ruling().model_copy(update={"cost": saved.cost, "at": now()})
+        ruling = saved.ruling().model_copy(update={"cost": saved.cost, "ms": saved.ms, "at": now()})
         with self._logs.log(self._subjects[subject]) as journal:
             turn = journal.recording.next_turn
             journal.write(Entry(turn=turn, action=saved.action, ruling=ruling, about=saved.about))
@@ -111,9 +111,10 @@ class StandIn:
         subject, action = self._subjects[query.subject], query.action
         nearest = pools[query.subject].neighbours(action, VOTERS)
         shown = [ruling for ruling, _ in nearest[:SHOWN]]
-        # A call's cost comes back with that of the turn's earlier calls, such as one on the name.
+        # A call's cost and time include those of the turn's earlier calls, such as on the name.
         earlier = recorder.journal.http.calls[query.turn, MATCH]
         before = sum(price(call, self.model) or 0 for call in earlier)
+        ms_before = sum(call.ms for call in earlier)
         answered = await structured.ask(
             recorder.caller,
             replace(self.model, prompt=asking.briefing(self.model.prompt, subject)),
@@ -132,6 +133,7 @@ class StandIn:
             said.sure,
             _support(nearest, said.answer),
             None if answered.cost is None else round(answered.cost - before, 12),
+            ms=answered.ms - ms_before,
         )
 
 
