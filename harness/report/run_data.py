@@ -7,25 +7,30 @@ in files that a page loads when it shows them.
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import islice
 
 import orjson
 
 from harness import phrases, progress
+from harness.analysis.calls import guesser_calls
 from harness.analysis.spending import Spending, spending_of
 from harness.answers.goldens import Expected
 from harness.audit.facts import Facts
+from harness.errors import FileError
 from harness.game import replies
 from harness.game.records import Action, Guess, Reply, Ruling, Turn, spelled
 from harness.report.folder import Folder
 from harness.report.names import Names, question_id
 from harness.report.transcript import Transcript, mistakes_in, reuse_in_words
 from harness.store.lines import LogHeader, RoundHeader
-from harness.store.recording import Recording
+from harness.store.recording import Recording, Round
 from harness.store.store import Store
 
 _ROUNDS_IN_A_FILE = 25
 """A file for each round or subject would make a report of many subjects slow to write and copy."""
+_LONGEST_TEXT = 4_000
+"""The characters shown of a Guesser's request, reply, reasoning or memory."""
 TURN_FIELDS = (
     *("n", "text", "id", "answer", "guess", "estimated", "match", "panel"),
     *("part", "note", "blamesPanel"),
@@ -59,13 +64,20 @@ def spending(
 
 def write_runs(store: Store, cited: dict[str, Cited], names: Names, out: Folder) -> None:
     for run in progress.counted(names.with_logs, "runs written"):
-        rows, *details = zlib.decompress(store.derived(_files, run, cited[run])).split(b"\n")
+        packed = store.derived(_files, run, cited[run], _calls_stamp(store, run))
+        rows, *details = zlib.decompress(packed).split(b"\n")
         out.write_data(f"runs/{run}", orjson.Fragment(rows))
         for number, text in enumerate(details):
             out.write_data(f"details/{run}/{number}", orjson.Fragment(text))
 
 
-def _files(store: Store, run: str, goldens: Cited) -> bytes:
+def _calls_stamp(store: Store, run: str) -> list[tuple[str, int, int]]:
+    """The index watches a run's cassettes, but not the saved calls beside them."""
+    found = ((path, path.stat()) for path in sorted((store.folder / run).glob("*/*.http.json")))
+    return [(ascii(path.name), stat.st_size, stat.st_mtime_ns) for path, stat in found]
+
+
+def _files(store: Store, run: str, goldens: Cited, _calls: object) -> bytes:
     """A line of JSON with the rows, and one for each file of details."""
     shown = _transcripts(store, run, goldens)
     rows: list[dict[str, object]] = []
@@ -80,7 +92,19 @@ def _files(store: Store, run: str, goldens: Cited) -> bytes:
 
 def _transcripts(store: Store, run: str, goldens: Cited) -> Iterator[Transcript]:
     for held in store.recordings(store.paths(run)):
-        yield Transcript.of(held, _lookup(held, goldens))
+        shown = Transcript.of(held, _lookup(held, goldens))
+        try:
+            calls = guesser_calls(store, held) if isinstance(held, Round) else []
+        except FileError:
+            # The round itself is whole, so it is shown without its calls.
+            yield replace(shown, summary=f"{shown.summary} {_unread_calls(store, held.name)}")
+        else:
+            yield replace(shown, calls=calls)
+
+
+def _unread_calls(store: Store, name: str) -> str:
+    file = store.http_path(name).relative_to(store.root).as_posix()
+    return f"The Guesser's calls are not shown, because {file} could not be read."
 
 
 def _lookup(held: Recording, goldens: Cited) -> Callable[[Action], Expected | None]:
@@ -133,11 +157,24 @@ def _details(shown: Transcript, texts: dict[str, int]) -> dict[str, object]:
         "facts": shown.facts,
         "setup": {name: texts.setdefault(text, len(texts)) for name, text in setup.items() if text},
         "last": shown.last_words and shown.last_line,
+        "why": {
+            str(turn): reasons
+            for turn in range(1, len(shown.turns) + 2)
+            if (reasons := _why_it_moved(shown, turn))
+        },
         "turns": [
             _grounds(turn.ruling, str(turn.action)) | _output(said.get(turn.turn), turn.action)
             for turn in shown.turns
         ],
     }
+
+
+def _why_it_moved(shown: Transcript, turn: int) -> list[tuple[str, str]]:
+    rest = f"…\n(For the rest: harness show {shown.round}#{turn} --raw)"
+    return [
+        (heading, text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + rest)
+        for heading, text in shown.behind_the_move(turn)
+    ]
 
 
 def _setup(shown: Transcript, header: RoundHeader) -> dict[str, str | None]:

@@ -13,6 +13,7 @@ from harness.phrases import span
 from harness.report import pairs
 from harness.store.rulings import key_of
 from tests.report.pages import expect, hosted, settle, visit
+from tests.support import thinker
 from tests.support.place import Place
 from tests.support.rounds import (
     EINSTEIN,
@@ -458,3 +459,22 @@ def test_a_badge_explains_itself(page, empty):
     visit(page, empty)
     page.locator(".badge", has_text="unranked").click()
     expect(page.locator(":popover-open")).to_have_text("Unranked: unfinished.")
+
+
+def test_a_move_shows_its_calls_reasoning_and_memory(page, live, provider):
+    place = thinker.set_up(live, provider, subjects=1)
+    place.edit("g.py", '{view.turn}."', '{view.turn}. " + "<b>x" * 2000')
+    place.run("eval", "--guesser", "g.py:guess", "--stand-in", "--run", "r")
+    place.run("report")
+    visit(page, place, "round.html#round=r/item0/1")
+    why = page.locator("#turn-2 .why")
+    expect(why.locator("pre").first).to_be_hidden()
+    why.locator("summary").click()
+    request = re.compile(r"^user: Think, at turn 2. <b>x.*harness show r/item0/1#2 --raw\)$", re.S)
+    texts = [request, "Let me see.", "thought 1", '["thought 0", "thought 1"]']
+    expect(why.locator("pre")).to_have_text(texts)
+    place.write("cassettes/r/item0/1.http.json", "damaged")
+    place.run("report")
+    page.reload()
+    expect(page.locator("#summary")).to_contain_text("1.http.json could not be read")
+    expect(why.locator("pre")).to_have_text(texts[-1:])

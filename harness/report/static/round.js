@@ -15,12 +15,18 @@ function output([texts, canonical, finish], open) {
   );
 }
 
+function whyItMoved(texts) {
+  if (!texts) return null;
+  const shown = texts.flatMap(([heading, text]) => [small(theirs(heading)), pre(text)]);
+  return element("details", { className: "why" }, element("summary", {}, "Why the Guesser made this move"), ...shown);
+}
+
 function turnCard(n, said, ...rest) {
   const line = element("p", { className: "said" }, element("span", { className: "number" }, `${n}`), ...said);
   return element("li", { id: `turn-${n}`, className: "card", tabIndex: -1 }, line, ...rest);
 }
 
-function ruledCard(turn, detail) {
+function ruledCard(turn, detail, why) {
   const [name, ...description] = turn.guess ? turn.text.split(" | ") : [turn.text];
   const notes = [description.join(" | "), turn.part === null && "not counted"].filter(Boolean).join(" · ");
   const disputed = disputes.get(questionKey(turn));
@@ -36,10 +42,11 @@ function ruledCard(turn, detail) {
     ...grounds(turn, detail),
     turn.id && questionLink(turn),
     detail.output && output(detail.output, !turn.id),
+    whyItMoved(why),
   );
 }
 
-function draw(recording, { summary, facts, setup, last, turns, texts }) {
+function draw(recording, { summary, facts, setup, last, why, turns, texts }) {
   const [subject, run] = [subjectNames.get(recording.subject), runNames.get(recording.run)];
   const which = isLog(recording) ? "outside a game" : `round ${recording.number}`;
   document.title = `${subject}, ${which} · ${run}`;
@@ -55,8 +62,9 @@ function draw(recording, { summary, facts, setup, last, turns, texts }) {
   byId("stats").replaceChildren(...stats.map(([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value))));
   byId("strip").replaceChildren(...cells);
   byId("setup").replaceChildren(...prompts, element("h3", {}, "In a terminal"), pre(`harness show ${recording.name}`));
-  byId("turns").replaceChildren(...recording.turns.map((turn, place) => ruledCard(turn, turns[place])));
-  if (last) byId("turns").append(turnCard(recording.turns.length + 1, [theirs(last)]));
+  byId("turns").replaceChildren(...recording.turns.map((turn, place) => ruledCard(turn, turns[place], why[turn.n])));
+  const next = recording.turns.length + 1;
+  if (last || why[next]) byId("turns").append(turnCard(next, [theirs(last || "No move yet")], whyItMoved(why[next])));
   explain(byId("round"));
 }
 
