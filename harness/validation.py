@@ -73,7 +73,8 @@ def read_each_json(
         try:
             found.append(read_json(path, model, remedy))
         except FileError as error:
-            problems.append(error.problem)
+            if error.problem not in problems:
+                problems.append(error.problem)
     return found
 
 

@@ -27,6 +27,7 @@ from harness.passages import diff_lines
 from harness.phrases import dollars, plural
 from harness.results import Block, Line, RunId, Table, Verbatim
 from harness.scoring.confirmation import Confirmation
+from harness.scoring.other_names import OtherNames
 from harness.scoring.scores import ON_STAND_IN
 from harness.store.identity import identity_of
 from harness.store.optimizations import (
@@ -61,6 +62,8 @@ class Optimized(Spent):
     """Of the cap. It is below zero if a call passed it."""
     stopped: str | None
     """Why the search is unfinished."""
+    other_names: OtherNames | None
+    """In the candidates' rounds. Advice can learn to win so from a lenient judge."""
     confirmation: Confirmation | None = None
     """With `confirm`."""
     confirm_command: str | None = None
@@ -79,6 +82,8 @@ class Optimized(Spent):
         ]
         yield Table(title, [">#", ">From", ">Score", "Run", "Remark"], rows, ["Remark"])
         yield from self._verdict()
+        if self.other_names:
+            yield Line(str(self.other_names), "caution")
         yield from self.spend_blocks()
         passed = f"A call of unforeseen cost passed the cap by {dollars(-self.left)}."
         yield (
@@ -178,6 +183,7 @@ def optimize(
         lines = original.splitlines(), text.splitlines()
         trial = search.trial(best) if best and best.number and not pause else None
         confirmation, paused = _confirmed(session, trial, pause) if confirm else (None, {})
+        played = (session.store.summary(candidate.run) for candidate in tried if candidate.run)
         return Optimized(
             **vars(replace(session.spent(), paused=paused)),
             guesser=guesser,
@@ -189,6 +195,7 @@ def optimize(
             on_stand_in=sourcing.stand_in,
             left=search.left,
             stopped=pause.message if pause else None,
+            other_names=OtherNames.of(*filter(None, played)),
             confirmation=confirmation,
             confirm_command=limits.again(confirm=True) if trial and not confirm else None,
             confirm_forecast=trial.forecast() if trial and not confirm else None,

@@ -15,7 +15,7 @@ from harness.engine.reuse import Evaluated, evaluated
 from harness.engine.run import Run
 from harness.engine.session import Session
 from harness.engine.spec import RunSpec, round_numbers, run_name
-from harness.engine.stages import play_in_stages
+from harness.engine.stages import play_in_stages, will_share_luck
 from harness.errors import HarnessError
 from harness.game.canon import digest
 from harness.guessers.guesser import GuesserSpec
@@ -24,7 +24,7 @@ from harness.guessers.params import without_numpy
 from harness.phrases import some
 from harness.results import Block, Line, Verbatim
 from harness.scoring.confirmation import Confirmation
-from harness.scoring.sample import gets_the_seed, scores_of, shares_seeds
+from harness.scoring.sample import scores_of
 from harness.scoring.scores import cut_at
 from harness.scoring.sequential import Contest, Decision, RunScores, most_rounds
 from harness.scoring.standings import Standings, standings
@@ -173,11 +173,7 @@ def _open(
 
 
 def _play(session: Session, plan: SweepPlan, runs: list[Run], baseline: RunSummary | None) -> None:
-    known = [*filter(None, (baseline, *(session.store.summary(run.name) for run in runs)))]
-    inherited = bool(baseline and baseline.shares_seeds)
-    shared = any(map(shares_seeds, known)) or (
-        inherited and any(gets_the_seed(run.spec.guesser.setup) for run in runs)
-    )
+    shared = will_share_luck(session, runs, baseline)
     contest = Contest(plan.subjects, plan.most, runs[0].spec.rules.failure_score, shared)
     theirs = {baseline.header.run: scores_of(cut_at(baseline, plan.cap))} if baseline else {}
 

@@ -9,12 +9,21 @@ from harness.answers.stand_in.use import ruling_cost
 from harness.engine.run import Run
 from harness.engine.session import Session
 from harness.engine.spec import ANY, RunSpec, round_numbers
-from harness.engine.stages import play_in_stages
+from harness.engine.stages import play_in_stages, will_share_luck
 from harness.game.canon import digest
 from harness.game.records import total
+from harness.game.subjects import Subject
 from harness.phrases import dollars, plural
-from harness.scoring.confirmation import Confirmation, confirmation, look, uses_of
-from harness.scoring.sample import scores_of
+from harness.scoring.confirmation import (
+    Confirmation,
+    already_chosen_on,
+    confirmation,
+    last_tail,
+    look,
+    too_few,
+)
+from harness.scoring.held_out import CONFIRMING, chosen_on, confirmations_on
+from harness.scoring.sample import Sample, scores_of
 from harness.scoring.sequential import Contest, Decision, RunScores, most_rounds
 from harness.store.plans import Plan, RoundKey
 from harness.store.sweeps import Claim, ConfirmPlan
@@ -23,6 +32,8 @@ from harness.workspace.workspace import Workspace
 
 _ROUNDS_IN_ALL = 200
 """For each side. With real models' spread, that shows a gap of three questions."""
+_ROUNDS_OF_EACH = 5
+"""Many subjects get up to twice that, since they can show a gap of two if their rounds suffice."""
 
 
 def in_random_order(subjects: Iterable[str]) -> tuple[str, ...]:
@@ -30,14 +41,18 @@ def in_random_order(subjects: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(subjects, key=digest))
 
 
-def held_out(workspace: Workspace, edition: str, chosen_on: Iterable[str] = ()) -> list[str]:
+def _test_split(workspace: Workspace, edition: str, swept: Iterable[str]) -> list[Subject]:
     """The edition's `test` subjects, or any that there are if the choice was made on a split."""
-    split_of, whole = workspace.subjects.split_of, workspace.edition(edition)
-    found = [one for one in whole.subjects if split_of(one) == HELD_OUT]
-    if not found and any(map(split_of, chosen_on)):
-        found = [one.id for one in workspace.subjects if split_of(one.id) == HELD_OUT]
-    # One subject gives no interval across subjects.
-    return found if found[1:] else []
+    subjects, whole = workspace.subjects, workspace.edition(edition)
+    found = [subjects[name] for name in whole.subjects if subjects.split_of(name) == HELD_OUT]
+    if not found and any(map(subjects.split_of, swept)):
+        found = [subject for subject in subjects if subjects.split_of(subject.id) == HELD_OUT]
+    return found
+
+
+def _most_rounds(subjects: int) -> int:
+    more = min(_ROUNDS_OF_EACH, 2 * _ROUNDS_IN_ALL // subjects)
+    return max(most_rounds(subjects, _ROUNDS_IN_ALL), more)
 
 
 def before_the_panel(workspace: Workspace, sourcing: Sourcing) -> Sourcing:
@@ -61,6 +76,8 @@ class Forecast:
     cost: float | None
     """Of the calls that the harness makes, at the rates so far."""
     lacks_a_panel: bool
+    fewest_subjects: int | None
+    """How many the claimed gain needs at the least, if fewer are held out."""
 
     def __str__(self) -> str:
         where = plural(self.subjects, "held-out subject" if self.held_out else "subject")
@@ -68,11 +85,13 @@ class Forecast:
         cost = "an unknown cost" if self.cost is None else f"about {dollars(self.cost)} at most"
         most = f"up to {self.rounds:,} new rounds and about {self.rulings:,} rulings"
         lack = " (but first add an [oracle], or it can only end undecided)" * self.lacks_a_panel
+        if self.fewest_subjects:
+            lack += f" (but such a gain takes at least {self.fewest_subjects:,} held-out subjects)"
         return f"on {where}{used}, in {most}, for {cost}{lack}"
 
 
 class Trial:
-    """Of one run's Guesser against another's. `chosen_on` are rounds that both have finished."""
+    """Of one run's Guesser against another's. Both have finished the `rounds` that chose."""
 
     def __init__(
         self,
@@ -80,29 +99,40 @@ class Trial:
         by: str,
         rival: tuple[str, Run],
         winner: tuple[str, Run],
-        chosen_on: Sequence[RoundKey],
+        rounds: Sequence[RoundKey],
     ) -> None:
         """`by` names the search, and each run comes with its label."""
-        self._session, self._runs, self._chosen_on = session, (rival[1], winner[1]), chosen_on
+        self._session, self._runs, self._chosen_on = session, (rival[1], winner[1]), rounds
         self._played = [run for one in self._runs if (run := session.store.summary(one.name))]
         before, after = map(scores_of, self._played)
         self.claim = Claim(
             by=by,
             rival=rival[0],
             winner=winner[0],
-            gap=fmean(after[key] - before[key] for key in chosen_on),
-            subjects=len({subject for subject, _ in chosen_on}),
+            gap=fmean(after[key] - before[key] for key in rounds),
+            subjects=len({subject for subject, _ in rounds}),
             estimate=any(run.estimates for run in self._played),
         )
         spec, workspace = winner[1].spec, session.workspace
-        self._held_out = held_out(workspace, spec.rules.name, spec.plan.subjects)
+        tests = _test_split(workspace, spec.rules.name, spec.plan.subjects)
+        seen = chosen_on(session.store, tests)
+        self._held_out = [subject.id for subject in tests if subject not in seen]
         subjects = in_random_order(self._held_out or spec.plan.subjects)
-        most = most_rounds(len(subjects), _ROUNDS_IN_ALL)
-        self._contest = Contest(subjects, most, spec.rules.failure_score)
+        self._contest = Contest(subjects, _most_rounds(len(subjects)), spec.rules.failure_score)
+        self._notes = [already_chosen_on(seen)] if seen else []
+        # One subject gives no interval across subjects.
+        self._can_play = not tests or len(self._held_out) > 1
+        self._fewest_subjects = None
+        if tests and self.claim.gap < 0:
+            rival_scores, winner_scores = ({k: own[k] for k in rounds} for own in (before, after))
+            gaps = Sample.of_gaps(rival_scores, winner_scores, self._contest.worst)
+            fewest = gaps.fewest_subjects(last_tail(self._contest))
+            self._fewest_subjects = fewest if fewest > len(self._held_out) else None
+        self._has_test_split = bool(tests)
 
     def forecast(self) -> Forecast:
         subjects, chosen = self._contest.subjects, self._runs[1]
-        each = len(subjects) * self._contest.most
+        each = len(subjects) * self._contest.most if self._can_play else 0
         rounds = [[run.rounds[key] for key in self._chosen_on] for run in self._played]
         rulings = round(each * sum(fmean(one.replies for one in own) for own in rounds))
         price = ruling_cost(chosen.sources.pools, {*subjects, *chosen.spec.plan.subjects}, True)
@@ -113,15 +143,26 @@ class Trial:
             if run.spec.guesser.models:
                 paid = total(one.costs.guesser for one in own)
                 costs.append(None if paid is None else each * paid / len(own))
-        uses = uses_of(subjects, self._session.store)
-        lacks = chosen.spec.sourcing.stand_in and not has_panel
+        known = self._session.workspace.subjects
         return Forecast(
-            len(subjects), bool(self._held_out), uses, 2 * each, rulings, total(costs), lacks
+            subjects=len(self._held_out if self._has_test_split else subjects),
+            held_out=self._has_test_split,
+            test_uses=confirmations_on(self._session.store, (known[name] for name in subjects)),
+            rounds=2 * each,
+            rulings=rulings,
+            cost=total(costs),
+            lacks_a_panel=chosen.spec.sourcing.stand_in and not has_panel,
+            fewest_subjects=self._fewest_subjects,
         )
 
     def play(self) -> tuple[Confirmation, list[Run]]:
         """It resumes, and a finished one is not played again."""
         session, contest = self._session, self._contest
+        if not self._can_play:
+            needed = self._fewest_subjects or 2
+            why = [*self._notes, too_few(len(self._held_out), needed)]
+            return Confirmation(claim=self.claim, subjects_needed=needed, unconfirmed=why), []
+        session.notes += self._notes
         said = f"Confirming {self.claim.winner} against {self.claim.rival} {self.forecast()}."
         rival, winner = self._open()
         plan = ConfirmPlan(
@@ -132,6 +173,7 @@ class Trial:
             held_out=bool(self._held_out),
         )
         plan.save(session.workspace.root)
+        contest = replace(contest, shares_luck=will_share_luck(session, [rival, winner]))
 
         def decide(scores: RunScores) -> Decision:
             if (decision := look(plan, contest, scores).decision).status == "playing":
@@ -156,7 +198,7 @@ class Trial:
         # Runs' names are drawn at random, so nothing else has used the seed that they make.
         seed = digest([*(run.name for run in self._runs), sourcing.live], 15)
         return RunSpec(
-            name=f"confirm-{spec.name.removeprefix('sweep-')[:50]}-{ANY}",
+            name=f"{CONFIRMING}{spec.name.removeprefix('sweep-')[:50]}-{ANY}",
             kind="eval",
             experiment=self.claim.by,
             is_unnamed=True,

@@ -13,12 +13,11 @@ from harness.engine.runner import answered
 from harness.errors import HarnessError
 from harness.game.briefing import begin_message
 from harness.game.canon import digest
-from harness.game.editions import MAX_ROUNDS, Edition
+from harness.game.editions import EDITIONS, MAX_ROUNDS, Edition
 from harness.game.names import safe_name, slug
 from harness.game.records import Turn
 from harness.game.rules import Rules
 from harness.game.subjects import Subject
-from harness.game.view import variation_token
 from harness.guessers.guesser import Guesser
 from harness.store.lines import FORMAT, LOGS, GuesserSetup, RoundHeader
 from harness.store.logs import now
@@ -94,9 +93,8 @@ class RunSpec:
         original = self.fork.original.header if self.fork else None
         subject = original.subject if original else subject
         token_number = (original.token_number or original.number) if original else None
-        token = variation_token(self.base_seed, token_number or number)
-        begin = begin_message(subject.category or "", token)
         same = self.same_rounds.get((subject.id, number))
+        played_again = original or (same and same.header)
         header = RoundHeader(
             format=FORMAT,
             kind=self.kind,
@@ -107,8 +105,9 @@ class RunSpec:
             edition=self.rules,
             base_seed=self.base_seed,
             own_seeds=same.header.own_seeds if same else True,
+            own_token=played_again.own_token if played_again else self.rules.name not in EDITIONS,
             token_number=token_number,
-            guesser=self.guesser.setup.model_copy(update={"begin": begin}),
+            guesser=self.guesser.setup,
             pool=sources.load([subject.id])[subject.id],
             answers=None
             if self.kind == "record"
@@ -118,6 +117,9 @@ class RunSpec:
             shares_calls=self.shares_calls,
             at=now(),
         )
+        begin = begin_message(subject.category or "", Round(header).opening.token)
+        guesser = header.guesser.model_copy(update={"begin": begin})
+        header = header.model_copy(update={"guesser": guesser})
         return _inheriting(Round(header), self.fork) if self.fork else Round(header)
 
 

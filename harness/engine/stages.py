@@ -7,8 +7,11 @@ from time import monotonic
 
 from harness.engine.run import Run
 from harness.engine.session import Session
+from harness.scoring.sample import is_shared, shares_luck
 from harness.scoring.sequential import Decision, RunScores
+from harness.scoring.standings import counts_tokens
 from harness.store.plans import Plan, RoundKey
+from harness.store.summaries import RunSummary
 
 _PATIENCE_SECONDS = 0.2
 """A stage whose last rounds end this soon is waited for, so quick sweeps play no spare round."""
@@ -72,6 +75,19 @@ def play_in_stages(
             # A run that had nothing left to play still notes how it was started, and its note.
             run.keep(_alone(min(run.scores)))
         session.store.forget(run.name)
+
+
+def will_share_luck(
+    session: Session, runs: Sequence[Run], baseline: RunSummary | None = None
+) -> bool:
+    """What `shares_luck` will say of a contest's runs, which may have no rounds yet."""
+    stored = list(filter(None, (session.store.summary(run.name) for run in runs)))
+    tokens = counts_tokens(run.header for run in stored)
+    if any(shares_luck(run, tokens=tokens) for run in filter(None, (baseline, *stored))):
+        return True
+    subject = session.workspace.subjects[runs[0].spec.plan.subjects[0]]
+    first_rounds = (run.spec.new_round(subject, 1, run.sources) for run in runs)
+    return any(is_shared(played.header, tokens=tokens) for played in first_rounds)
 
 
 def _alone(key: RoundKey) -> Plan:

@@ -139,9 +139,9 @@ class View(ReachesModels):
         return [{"role": role, "content": content} for role, content in chat]
 
 
-def variation_token(base_seed: int, number: int) -> str:
-    """It makes rounds differ. By Deep20Bench's rules, it does not depend on the subject."""
-    return b32encode(_hash("prompt-nonce", base_seed, trial_number=number)).decode()[:8]
+def variation_token(base_seed: int, number: int, stream: str = "") -> str:
+    """The token makes rounds differ. Without a stream all subjects share it, as in Deep20Bench."""
+    return b32encode(_hash(f"prompt-nonce{stream}", base_seed, trial_number=number)).decode()[:8]
 
 
 def turn_seed(base_seed: int, number: int, turn: int, stream: str = "") -> int:

@@ -12,8 +12,9 @@ from harness.scoring.caveats import caveats_of
 from harness.scoring.comparison import Comparison, PartGap, SubjectRow, Undecided
 from harness.scoring.confirmation import confirmation_rule
 from harness.scoring.leaderboard import subjects_named
+from harness.scoring.other_names import OtherNames
 from harness.scoring.pairs import Moves, moves_in, pair_of
-from harness.scoring.sample import Sample, Scores, shares_seeds
+from harness.scoring.sample import Sample, Scores, shares_luck
 from harness.scoring.scores import cut_at, hedge_of, mean_bounds
 from harness.scoring.sequential import StoppingRule
 from harness.scoring.standings import sweep_rule
@@ -81,7 +82,7 @@ def paired_under(
             SubjectRow(subject, left, right, None if None in (left, right) else bounds[0], bounds)
         )
     sample, parts = None, []
-    shared = rule.shares_seeds if rule else shares_seeds(a) or shares_seeds(b)
+    shared = bool(rule and rule.shares_luck) or shares_luck(a) or shares_luck(b)
     if all(row.difference is not None for row in rows):
         worst = a.header.edition.failure_score
         scores = [{key: run.bounds(key)[0] for key in keys} for run in (a, b)]
@@ -97,6 +98,7 @@ def paired_under(
     is_open = within_noise and not identical
     could = sample.resolution(tail, across=across) if sample and is_open else None
     is_favoured = subjects_named(store, leader) and not subjects_named(store, other)
+    other_names = OtherNames.of(*{first: a, second: b}.values())
     return Comparison(
         a=first,
         b=second,
@@ -114,11 +116,12 @@ def paired_under(
         hedge=hedge_of((a, b)),
         stopped_by=rule.by if rule else None,
         held_out=across,
+        other_names=other_names,
         leader_names_subjects=bool(is_favoured),
         subjects=rows,
         parts=parts,
         pairs=pairs,
-        caveats=caveats,
+        caveats=[*caveats, str(other_names)] if other_names else caveats,
         problems=store.problems,
     )
 

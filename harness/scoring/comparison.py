@@ -11,6 +11,7 @@ from harness.errors import Problem
 from harness.game.records import total
 from harness.phrases import dollars, plural, span
 from harness.results import Block, Line, Result, SubjectId, Table
+from harness.scoring.other_names import OtherNames
 from harness.scoring.pairs import Pair
 from harness.scoring.sample import Resolution
 from harness.scoring.scores import MAY_DISAGREE
@@ -127,6 +128,7 @@ class Comparison(Result):
     """The experiment whose rule chose when these rounds ended."""
     held_out: bool
     """That was a confirmation on held-out subjects, so `ci` is for other subjects like them."""
+    other_names: OtherNames | None
     leader_names_subjects: bool
     """The Guesser that is ahead names subjects that it played, and the other does not."""
     subjects: list[SubjectRow]

@@ -1,13 +1,18 @@
 """Whether a gain holds on rounds that had no part in finding it."""
 
+import shlex
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from harness.phrases import plural, some, span
+from harness.game.records import total
+from harness.game.subjects import Subject
+from harness.phrases import dollars, one_line, plural, some, span
 from harness.results import Block, Line, Result, Verbatim
+from harness.scoring.held_out import chosen_on, confirmations_on
 from harness.scoring.leaderboard import subjects_named
-from harness.scoring.sample import Sample, scores_of, shares_seeds
+from harness.scoring.other_names import OtherNames
+from harness.scoring.sample import Sample, scores_of, shares_luck
 from harness.scoring.scores import ON_STAND_IN, rests_on
 from harness.scoring.sequential import HOPE, Contest, Decision, RunScores, StoppingRule, has_played
 from harness.scoring.statistics import TAIL, Interval, z_score
@@ -43,6 +48,9 @@ class Confirmation(Result):
     """How many held-out subjects would confirm such a gain, where these were too few."""
     unconfirmed: list[str] = field(default_factory=list)
     """What it could not show, in sentences."""
+    other_names: OtherNames | None = None
+    citation: str | None = None
+    """Once it has ended: a paragraph with the verdict, and all that it rests on."""
 
     @property
     def sentence(self) -> str:
@@ -61,13 +69,15 @@ class Confirmation(Result):
         )
 
     def blocks(self) -> Iterator[Block]:
-        if self.runs:
+        if self.runs and not self.citation:
             yield Verbatim(f"In detail: harness compare {' '.join(self.runs)}")
-        if self.held_out or self.test_uses > 1:
+        if self.test_uses > (0 if self.held_out else 1):
             said = f"These subjects have now served in {plural(self.test_uses, 'confirmation')}"
             yield f"{said}.{' Each use makes a chance success likelier.' * (self.test_uses > 1)}"
         yield from (Line(one, "caution") for one in self.unconfirmed)
-        yield Line(self.sentence, "strong")
+        if self.other_names:
+            yield Line(str(self.other_names), "caution")
+        yield Line(self.citation or self.sentence, "strong")
 
 
 @dataclass(frozen=True)
@@ -120,7 +130,7 @@ def _looked(plan: ConfirmPlan, store: Store) -> tuple[list[RunSummary], Contest,
     runs = {name: run for name in plan.runs if (run := store.summary(name))}
     scores = {name: scores_of(runs[name]) if name in runs else {} for name in plan.runs}
     worst = max((run.header.edition.failure_score for run in runs.values()), default=0)
-    contest = Contest(plan.subjects, plan.most, worst, any(map(shares_seeds, runs.values())))
+    contest = Contest(plan.subjects, plan.most, worst, any(map(shares_luck, runs.values())))
     return list(runs.values()), contest, look(plan, contest, scores)
 
 
@@ -130,35 +140,71 @@ def confirmation_rule(plan: ConfirmPlan, store: Store) -> StoppingRule | None:
     if not (stage := found.stage):
         return None
     tail = contest.tail(stage, TAIL)
-    return StoppingRule("confirmation", stage, tail, contest.shares_seeds, plan.held_out)
+    return StoppingRule("confirmation", stage, tail, contest.shares_luck, plan.held_out)
 
 
 def confirmation(plan: ConfirmPlan, store: Store) -> Confirmation:
     """Where a confirmation stands, from its runs as they are on disk."""
     runs, contest, found = _looked(plan, store)
+    subjects = {played.header.subject for run in runs for played in run.rounds.values()}
     doubts = dict(_doubts(store, runs))
+    began = min(filter(None, (run.began for run in runs)), default=None)
+    if seen := chosen_on(store, subjects, began) if plan.held_out else []:
+        doubts["its subjects were not held out"] = already_chosen_on(seen)
     needed = _subjects_needed(plan, contest, found)
-    return Confirmation(
+    result = Confirmation(
         status="undecided" if doubts else found.verdict,
         difference=found.gaps.mean if found.gaps else None,
         ci=found.ci,
         runs=list(plan.runs),
         claim=plan.claim,
         subjects=len(found.stage.subjects) if found.stage else 0,
-        held_out=plan.held_out,
+        held_out=plan.held_out and not seen,
         on_stand_in=any(run.on_stand_in for run in runs),
-        test_uses=uses_of(plan.subjects, store),
+        test_uses=confirmations_on(store, subjects),
         finished=found.decision.status != "playing",
         because=next(iter(doubts), None),
         subjects_needed=needed,
         unconfirmed=[*doubts.values(), *_limits(plan, needed)],
+        other_names=OtherNames.of(*runs),
+    )
+    if not (result.finished and found.stage):
+        return result
+    return replace(result, citation=f"{result.sentence} {_particulars(store, runs, found.stage)}")
+
+
+def _particulars(store: Store, runs: Sequence[RunSummary], stage: Plan) -> str:
+    """What a reader needs, beside the verdict, to cite a confirmation and to repeat it."""
+    rival, winner = runs
+    rules, panels = winner.header.edition, sorted(rival.panels | winner.panels)
+    judges = [f"panel {panel}" for panel in panels]
+    if any(run.on_stand_in for run in runs):
+        judges.append("a stand-in")
+    if any("golden" in run.estimates for run in runs):
+        judges.append("goldens")
+    cost = total(amount for run in runs for amount in run.paid)
+    has_lost_calls = any(played.lost_calls for run in runs for played in run.rounds.values())
+    paid = "an unknown amount" if cost is None else dollars(cost, has_lost_calls)
+    recompute = f"`harness compare {rival.header.run} {winner.header.run}` recomputes the figures"
+    if (start := store.start(winner.header.run)) and start.command:
+        recompute = (
+            f"To reproduce it, run `{shlex.join(start.command)}` in its workspace; {recompute}"
+        )
+    return (
+        f"The Guessers were {_described(winner)} and {_described(rival)}. Each played "
+        f"{plural(len(stage.rounds), 'round')} ({len(stage.numbers)} of each subject) under "
+        f"edition {rules.name}, with a limit of {rules.limit} and answers by "
+        f"{' and '.join(judges)}. The calls made through the harness cost {paid}. {recompute}."
     )
 
 
-def uses_of(subjects: Collection[str], store: Store) -> int:
-    """How many confirmations have played any of these subjects."""
-    plans, wanted = ConfirmPlan.saved(store.root, store.problems), set(subjects)
-    return len({plan.runs for plan in plans if wanted & set(plan.subjects)})
+def _described(run: RunSummary) -> str:
+    guesser = run.header.guesser
+    details = [guesser.model.model] if guesser.model else []
+    if guesser.prompt_given:
+        details.append(f"the prompt of {run.header.run}")
+    title = one_line(guesser.title)
+    return f"{title} ({', '.join(details)})" if details else title
 
 
 def _subjects_needed(plan: ConfirmPlan, contest: Contest, found: Look) -> int | None:
@@ -178,10 +224,18 @@ def _limits(plan: ConfirmPlan, needed: int | None) -> Iterator[str]:
         yield too_few(len(plan.subjects), needed)
 
 
+def already_chosen_on(subjects: Collection[Subject]) -> str:
+    return (
+        f"A sweep or a search has already played {len(subjects):,} of the `test` subjects, so "
+        f"those are not held out: {some(sorted(subject.name for subject in subjects), 4)}. "
+        "Put new subjects in the `test` split."
+    )
+
+
 def too_few(subjects: int, needed: int) -> str:
     return (
-        f"Too few subjects are held out to confirm such a gain: about {needed:,} are needed, and "
-        f"the `test` split has {subjects:,}. Replaying them says nothing of other subjects."
+        f"Too few subjects are held out ({subjects:,}) to confirm such a gain: about {needed:,} "
+        "are needed. Add new ones to the `test` split, since replays say nothing of others."
     )
 
 

@@ -25,11 +25,15 @@ from harness.phrases import (
 from harness.results import Block, Line, Result, RunId, Table
 from harness.scoring.boards import EditionRounds, rounds_of_editions, scored_parts
 from harness.scoring.official import replaced_runs
+from harness.scoring.other_names import OtherNames
 from harness.scoring.scores import ON_STAND_IN, RunScore, ranks, score_run
+from harness.scoring.standings import judged_rounds
 from harness.store.marks import read_marks
+from harness.store.plans import Plan
 from harness.store.sources import built_in_source, kept_sources
 from harness.store.store import Store
 from harness.store.summaries import RunSummary
+from harness.store.sweeps import SweepPlan
 from harness.workspace.workspace import Workspace
 
 INTERVALS = (
@@ -109,6 +113,8 @@ def caveats(runs: Sequence[RunScore]) -> Iterator[Block]:
         yield f"* A range {ON_STAND_IN}. The score before the panel often lies outside it."
     yield from [BOUNDS] * any(run.score is None for run in runs)
     yield from (block for run in runs for block in run_caveats(run))
+    if other_names := OtherNames.together(run.other_names for run in runs):
+        yield Line(str(other_names), "caution")
 
 
 def run_caveats(run: RunScore) -> Iterator[Block]:
@@ -116,9 +122,6 @@ def run_caveats(run: RunScore) -> Iterator[Block]:
         yield f"{run.run} is unranked: {run.unranked}."
     if run.extras:
         yield f"{run.run} has {plural(run.extras, 'other round')}, which this score leaves out."
-    if run.interval_note:
-        what = f"range {ON_STAND_IN}" if run.on_stand_in else "interval"
-        yield f"{run.run}'s {what} may be too narrow: {run.interval_note}."
     if run.names_subjects:
         named = some(run.names_subjects, 6)
         yield Line(f"{run.run}'s Guesser names subjects that it played: {named}.", "caution")
@@ -172,7 +175,8 @@ def score_asked(workspace: Workspace, store: Store, parts: list[RunSummary]) -> 
     for part in parts:
         own, asked = boards[part.header.run], set(part.planned)
         same = (run for run in own if run.planned == len(asked) and all(map(run.covers, asked)))
-        found.append(next(same, None) or part_scored(part, own[0]))
+        is_judged = own[0].experiment and own[0].extras
+        found.append(own[0] if is_judged else next(same, None) or part_scored(part, own[0]))
     return found
 
 
@@ -180,13 +184,16 @@ def _placed(
     workspace: Workspace, store: Store, hidden: bool, only: Sequence[str] = ()
 ) -> list[tuple[bool, RunScore]]:
     """Each run's score and rank on each of its boards, and whether that is its main one."""
-    found, editions = [], rounds_of_editions(workspace)
+    found, editions, judged = [], rounds_of_editions(workspace), dict[str, Plan]()
+    for plan in SweepPlan.saved(store.root, []):
+        if not only or plan.variants.keys() & only:
+            judged |= store.derived(judged_rounds, plan.name, plan)
     replaced = {} if only else replaced_runs(store, set(store.runs()) - store.hidden())
     for name in only or store.runs():
         marks = read_marks(store.folder / name)
         if marks.hidden and not hidden:
             continue
-        for number, part in enumerate(store.derived(_scored, name, editions)):
+        for number, part in enumerate(store.derived(_scored, name, editions, judged.get(name))):
             unranked = "hidden" if marks.hidden else part.score.unranked
             unranked = unranked or _unranked(part, workspace)
             if name in replaced:
@@ -213,10 +220,15 @@ def part_scored(part: RunSummary, whole: RunScore) -> RunScore:
     return replace(found, unranked=unranked, **{name: getattr(whole, name) for name in kept})
 
 
-def _scored(store: Store, name: str, editions: dict[str, EditionRounds]) -> list[_Scored]:
+def _scored(
+    store: Store, name: str, editions: dict[str, EditionRounds], judged: Plan | None
+) -> list[_Scored]:
+    """A sweep's run is scored on the rounds that the sweep `judged` it on."""
     if not (run := store.summary(name)):
         return []
     parts = scored_parts(run, editions.get(run.header.edition.name))
+    if judged and run.header.experiment:
+        parts = [run.only(judged.rounds) or run]
     return [_scored_part(store, part, len(run.planned) - len(part.planned)) for part in parts]
 
 

@@ -9,7 +9,7 @@ from harness.game.editions import MAX_ROUNDS
 from harness.phrases import dollars, plural
 from harness.results import Block, Line, Result
 from harness.scoring.comparison import cost_of_a_round, rough
-from harness.scoring.sample import Sample, scores_of, shares_seeds
+from harness.scoring.sample import Sample, scores_of, shares_luck
 from harness.store.summaries import RunSummary
 
 LEAST_GAIN = 0.01
@@ -60,7 +60,7 @@ def priced(run: RunSummary, gain: float, problems: list[Problem]) -> PricedGain:
     room = Sample.of_gaps(scores, better, worst).room
     # The gap between two independent rounds varies √2 times as much as either does.
     spread = Sample(
-        {key: sqrt(2) * points for key, points in scores.items()}, room, shares_seeds(run)
+        {key: sqrt(2) * points for key, points in scores.items()}, room, shares_luck(run)
     )
     each, subjects = spread.size_to_show(-gain), len({subject for subject, _ in scores})
     # An imported run cannot play on, so a longer comparison plays its Guesser afresh.

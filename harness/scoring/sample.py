@@ -5,7 +5,8 @@ It is Welch's interval, widened wherever rounds of this game would mislead it:
 - A few rounds far from the rest, such as lost ones, stretch it on their side.
 - Some rare kind of round may not have come up at all, so it always leaves room for that. A claim
   about other subjects leaves room for a rare kind of subject, which no replay can rule out.
-- Where rounds of one number rise and fall together, each number counts as one observation.
+- Where rounds of one number share a token or seeds, or rise and fall together, each number counts
+  as one observation.
 """
 
 from collections import defaultdict
@@ -26,7 +27,7 @@ from harness.scoring.statistics import (
     welch_margin,
     z_score,
 )
-from harness.store.lines import GuesserSetup
+from harness.store.lines import RoundHeader
 from harness.store.plans import RoundKey
 from harness.store.summaries import RunSummary
 
@@ -38,13 +39,17 @@ _TOGETHER = 0.01
 _POWER = 0.8
 
 
-def shares_seeds(run: RunSummary) -> bool:
-    """Whether its Guesser may have drawn the same random numbers for every subject."""
-    return run.shares_seeds and not run.header.origin and gets_the_seed(run.header.guesser)
+def shares_luck(run: RunSummary, *, tokens: bool = True) -> bool:
+    """Whether its Guesser may have made one random draw for all subjects of a round number."""
+    return any(is_shared(played.header, tokens=tokens) for played in run.rounds.values())
 
 
-def gets_the_seed(guesser: GuesserSetup) -> bool:
-    return not guesser.model or guesser.model.seed
+def is_shared(header: RoundHeader, *, tokens: bool = True) -> bool:
+    """Whether a round's Guesser was given the same seeds, or the same token, on other subjects."""
+    guesser = header.guesser
+    gets_seeds = not header.origin and (not guesser.model or guesser.model.seed)
+    sees_token = tokens and not guesser.is_built_in
+    return (gets_seeds and not header.own_seeds) or (sees_token and not header.own_token)
 
 
 def scores_of(run: RunSummary) -> dict[RoundKey, int]:
@@ -73,20 +78,20 @@ class Sample:
     values: Scores
     room: Interval
     """How far below and above the mean a round could be."""
-    shares_seeds: bool = False
+    shares_luck: bool = False
     """A Guesser may have drawn the same random numbers in all rounds of one number."""
 
     @classmethod
-    def of_scores(cls, scores: Scores, worst: float, shares_seeds: bool = False) -> "Sample":
+    def of_scores(cls, scores: Scores, worst: float, shares_luck: bool = False) -> "Sample":
         mean = fmean(scores.values())
-        return cls(scores, (mean, worst - mean), shares_seeds)
+        return cls(scores, (mean, worst - mean), shares_luck)
 
     @classmethod
-    def of_gaps(cls, a: Scores, b: Scores, worst: float, shares_seeds: bool = False) -> "Sample":
+    def of_gaps(cls, a: Scores, b: Scores, worst: float, shares_luck: bool = False) -> "Sample":
         """B minus A. In a rare round, either may win at once or lose."""
         first, second = fmean(a.values()), fmean(b.values())
         room = max(worst - first, second), max(worst - second, first)
-        return cls({key: b[key] - a[key] for key in a}, room, shares_seeds)
+        return cls({key: b[key] - a[key] for key in a}, room, shares_luck)
 
     @cached_property
     def mean(self) -> float:
@@ -189,7 +194,7 @@ class Sample:
 
     @property
     def _counts_numbers(self) -> bool:
-        return len(self._by_subject) > 1 and (self.shares_seeds or self._goes_by_number)
+        return len(self._by_subject) > 1 and (self.shares_luck or self._goes_by_number)
 
     def _strata(self, across: bool) -> Strata:
         """One round of a subject shows no spread, so that between subjects stands in for it."""

@@ -8,8 +8,9 @@ from datetime import datetime
 from statistics import fmean
 
 from harness.game.records import RECORDED, Outcome
-from harness.phrases import SOURCES, plural, span
-from harness.scoring.sample import Sample, scores_of, shares_seeds
+from harness.phrases import SOURCES, plural
+from harness.scoring.other_names import OtherNames
+from harness.scoring.sample import Sample, scores_of, shares_luck
 from harness.scoring.statistics import Interval, stratified_mean
 from harness.store.lines import AnswerSettings, Costs
 from harness.store.plans import RoundKey
@@ -18,9 +19,11 @@ from harness.store.summaries import RunSummary
 
 ON_STAND_IN = "on the stand-in"
 ACROSS_PANELS = "across panels"
+ON_SHARED_TOKENS = "on shared tokens"
 MAY_DISAGREE = {
     ON_STAND_IN: "The panel may disagree.",
     ACROSS_PANELS: "More than one panel ruled, and a single one may disagree.",
+    ON_SHARED_TOKENS: "Version 0.3 did not allow for those, so this may be luck.",
 }
 
 
@@ -70,6 +73,8 @@ class RunScore:
     """By role, where a router named them."""
     published: bool | None
     """For an imported run, whether Deep20Bench published it."""
+    other_names: OtherNames | None
+    """The rounds that were won by a name that is not the subject's."""
     hidden: bool = False
     note: str | None = None
     rank: int | None = None
@@ -101,18 +106,6 @@ class RunScore:
     @property
     def on_stand_in(self) -> bool:
         return "stand_in" in self.answers
-
-    @property
-    def interval_note(self) -> str | None:
-        """Deep20Bench's formula sees no spread in a few rounds that happen to be alike."""
-        if not (self.ci and (wide := self.ci_cautious)) or self.kind == "import":
-            return None
-        is_far_wider = wide[1] - wide[0] > max(1, 2 * (self.ci[1] - self.ci[0]))
-        return (
-            f"allowing for rare rounds and shared seeds, it is {span(wide)}"
-            if is_far_wider
-            else None
-        )
 
     @property
     def cost_note(self) -> str | None:
@@ -175,7 +168,7 @@ def score_run(run: RunSummary) -> RunScore:
     open_subjects = {subject for subject, n in planned if run.points((subject, n)) is None}
     estimate = stratified_mean(strata.values()) if complete else None
     sample = (
-        Sample.of_scores(scores_of(run), header.edition.failure_score, shares_seeds(run))
+        Sample.of_scores(scores_of(run), header.edition.failure_score, shares_luck(run))
         if complete
         else None
     )
@@ -213,9 +206,8 @@ def score_run(run: RunSummary) -> RunScore:
         estimate=bool(run.estimates),
         expected_wrong=round(sum(one.expected_wrong for one in rounds), 6),
         unranked=_unranked(run, complete),
-        at=min(
-            filter(None, (one.header.at for one in rounds)), key=datetime.timestamp, default=None
-        ),
+        at=run.began,
+        other_names=OtherNames.of(run),
         cached_share=sum(one.cached_tokens for one in rounds) / tokens if tokens else None,
         backends={role: [name for used, name in served if used == role] for role, _ in served},
         published=_is_published(run),

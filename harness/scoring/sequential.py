@@ -34,7 +34,7 @@ class StoppingRule:
     by: Literal["sweep", "confirmation"]
     stage: Plan
     tail: float
-    shares_seeds: bool
+    shares_luck: bool
     across: bool = False
 
 
@@ -69,7 +69,7 @@ class Contest:
     """Rounds of each subject."""
     worst: float
     """The score of a lost round."""
-    shares_seeds: bool = False
+    shares_luck: bool = False
 
     @cached_property
     def stages(self) -> list[Plan]:
@@ -97,7 +97,7 @@ class Contest:
         """B minus A, on that stage's rounds alone."""
         keys = stage.rounds
         first, second = ({key: scores[key] for key in keys} for scores in (a, b))
-        return Sample.of_gaps(first, second, self.worst, self.shares_seeds)
+        return Sample.of_gaps(first, second, self.worst, self.shares_luck)
 
     def tail_between(self, stage: Plan, runs: int, *, baseline: bool = False) -> float:
         """The risk that a sweep of so many runs takes on one gap. A baseline gets a single look."""

@@ -1,6 +1,6 @@
 """Where a sweep stands, from its runs as they are on disk."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -10,10 +10,12 @@ from pydantic import JsonValue
 from harness.phrases import one_line, plural, span
 from harness.results import Block, Line, Table
 from harness.scoring.comparison import Undecided
-from harness.scoring.sample import Sample, scores_of, shares_seeds
-from harness.scoring.scores import MAY_DISAGREE, ON_STAND_IN, cut_at, hedge_of
+from harness.scoring.other_names import OtherNames
+from harness.scoring.sample import Sample, scores_of, shares_luck
+from harness.scoring.scores import MAY_DISAGREE, ON_SHARED_TOKENS, ON_STAND_IN, cut_at, hedge_of
 from harness.scoring.sequential import Contest, RunScores, Status, StoppingRule, has_played
 from harness.scoring.statistics import Interval
+from harness.store.lines import RoundHeader
 from harness.store.plans import Plan
 from harness.store.store import Store
 from harness.store.summaries import RunSummary
@@ -62,6 +64,7 @@ class Standings:
     on_stand_in: bool
     hedge: str | None
     """Such as "on the stand-in", where a lead is not one panel's verdict."""
+    other_names: OtherNames | None
     gap: float | None
     """The first variant's score minus the second's, on the rounds that both were judged on."""
     undecided: Undecided | None
@@ -105,8 +108,24 @@ class Standings:
             yield str(self.undecided)
         if self.on_stand_in and any(one.baseline and not one.estimate for one in self.variants):
             yield Line("The baseline never met the stand-in, whose mistakes cost turns.", "caution")
+        if self.other_names:
+            yield Line(str(self.other_names), "caution")
         if self.cap:
             yield f"Rounds were ended at turn {self.cap}, so full rounds would score higher."
+
+
+def counts_tokens(variants: Iterable[RoundHeader]) -> bool:
+    """A sweep of an earlier release stopped by a rule that ignored shared tokens, and keeps it."""
+    return all(header.format >= 4 for header in variants)
+
+
+def judged_rounds(store: Store, name: str, plan: SweepPlan) -> dict[str, Plan]:
+    """The rounds that make each variant's score, once it plays no more. Others were spare."""
+    _, scores, contest = _contested(plan, store)
+    decision = contest.decide(scores, plan.against)
+    playing = decision.level if decision.status == "playing" else ()
+    done = plan.variants.keys() - playing
+    return {run: stage for run, stage in decision.reached.items() if run in done}
 
 
 def _contested(plan: SweepPlan, store: Store) -> tuple[dict[str, RunSummary], RunScores, Contest]:
@@ -114,7 +133,8 @@ def _contested(plan: SweepPlan, store: Store) -> tuple[dict[str, RunSummary], Ru
     runs = {name: cut_at(run, plan.cap) for name in names if (run := store.summary(name))}
     scores = {name: scores_of(runs[name]) if name in runs else {} for name in names}
     worst = max((run.header.edition.failure_score for run in runs.values()), default=0)
-    shared = any(map(shares_seeds, runs.values()))
+    tokens = counts_tokens(runs[name].header for name in plan.variants if name in runs)
+    shared = any(shares_luck(run, tokens=tokens) for run in runs.values())
     return runs, scores, Contest(plan.subjects, plan.most, worst, shared)
 
 
@@ -132,7 +152,7 @@ def sweep_rule(plan: SweepPlan, store: Store, a: str, b: str) -> StoppingRule | 
     if not (stage and has_played(scores, (a, b), stage)):
         return None
     tail = contest.tail_between(stage, runs, baseline=is_baseline)
-    return StoppingRule("sweep", stage, tail, contest.shares_seeds)
+    return StoppingRule("sweep", stage, tail, contest.shares_luck)
 
 
 def standings(plan: SweepPlan, store: Store) -> Standings:
@@ -147,7 +167,7 @@ def standings(plan: SweepPlan, store: Store) -> Standings:
         run, stage, sample = runs.get(name), reached.get(name), None
         if stage:
             own = {key: scores[name][key] for key in stage.rounds}
-            sample = Sample.of_scores(own, contest.worst, contest.shares_seeds)
+            sample = Sample.of_scores(own, contest.worst, contest.shares_luck)
         is_in = name in decision.level or name not in reached
         return Variant(
             params=params[name],
@@ -172,6 +192,7 @@ def standings(plan: SweepPlan, store: Store) -> Standings:
         pair = [runs[best], runs[second]]
         undecided = Undecided.of(could, pair, len(plan.subjects), variants[0].label)
     headers = [runs[name].header for name in plan.variants if name in runs]
+    ignored_tokens = not contest.shares_luck and any(map(shares_luck, runs.values()))
     return Standings(
         sweep=plan.name,
         guesser=", ".join(dict.fromkeys(one.guesser.name or "" for one in headers)) or None,
@@ -184,7 +205,8 @@ def standings(plan: SweepPlan, store: Store) -> Standings:
         most=plan.most,
         cap=plan.cap,
         on_stand_in=any(run.on_stand_in for run in runs.values()),
-        hedge=hedge_of(runs.values()),
+        hedge=hedge_of(runs.values()) or (ON_SHARED_TOKENS if ignored_tokens else None),
+        other_names=OtherNames.of(*runs.values()),
         gap=contest.gaps(scores[second], scores[best], both).mean if both else None,
         undecided=undecided,
     )

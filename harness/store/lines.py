@@ -119,6 +119,8 @@ class RoundHeader(Header):
     base_seed: int | None = 0
     own_seeds: bool = False
     """Its seeds are its subject's own. Otherwise all rounds of its number share them."""
+    own_token: bool = False
+    """Its variation token is its subject's own. Otherwise all rounds of its number share it."""
     token_number: int | None = None
     """A fork keeps the variation token of the round that it came from."""
     guesser: GuesserSetup = Field(default_factory=GuesserSetup)

@@ -195,16 +195,17 @@ class Round(_Calls):
     @property
     def opening(self) -> Opening:
         header = self.header
-        base_seed = header.base_seed or 0
+        base_seed, number = header.base_seed or 0, header.token_number or header.number
+        stream = digest([base_seed, header.subject_id])
         return Opening(
             category=header.subject.category or "",
             limit=header.edition.limit,
-            token=variation_token(base_seed, header.token_number or header.number),
+            token=variation_token(base_seed, number, stream if header.own_token else ""),
             prompt=header.guesser.prompt or "",
             format_error=header.guesser.format_error or briefing.FORMAT_ERROR,
             base_seed=base_seed,
             number=header.number,
-            stream=digest([base_seed, header.subject_id]) if header.own_seeds else "",
+            stream=stream if header.own_seeds else "",
         )
 
     def view_at(self, turn: int) -> View:

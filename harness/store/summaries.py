@@ -9,7 +9,7 @@ from functools import cached_property
 from harness.game.canon import digest
 from harness.game.editions import TARGETS
 from harness.game.names import slug
-from harness.game.records import Outcome, total
+from harness.game.records import Guess, Outcome, total
 from harness.game.state import points
 from harness.store.identity import identity_of
 from harness.store.lines import AnswerSettings, Costs, Pause, RoundHeader
@@ -43,6 +43,8 @@ class RoundSummary:
     """Each role, with a backend that served it."""
     input_tokens: int
     cached_tokens: int
+    won_as: str | None = None
+    """The name that won the round, if the subject is not called that."""
     has_recorded_calls: bool = False
     taken: int = 0
     """The Guesser's calls that another round paid for."""
@@ -81,6 +83,7 @@ class RoundSummary:
             backends={(role, usage.backend) for role, usage in used if usage.backend},
             input_tokens=sum(u.input_tokens or 0 for _, u in used if u.cached_tokens is not None),
             cached_tokens=sum(usage.cached_tokens or 0 for _, usage in used),
+            won_as=_won_as(played),
             has_recorded_calls=played.has_recorded_calls,
             taken=len(played.taken),
             taken_cost=sum(call.cost or 0 for call in played.taken),
@@ -94,6 +97,13 @@ class RoundSummary:
         costs = self.costs
         whole = total([costs.questions, costs.validator, costs.stand_in])
         return replace(self, costs=costs.model_copy(update={"guesser": 0, "total": whole}))
+
+
+def _won_as(played: Round) -> str | None:
+    last = played.turns[-1] if played.turns else None
+    if not (last and isinstance(last.action, Guess) and last.answer == "YES"):
+        return None
+    return None if played.header.subject.is_called(last.action.name) else last.action.name
 
 
 def _without_texts(header: RoundHeader) -> RoundHeader:
@@ -114,7 +124,6 @@ class RunSummary:
         self.header = rounds[0].header
         """The first round's, for what the rounds share."""
         self.rounds = {one.header.key: one for one in rounds}
-        self.shares_seeds = not all(one.header.own_seeds for one in rounds)
         self.matches: Counter[str] = Counter()
         for one in rounds:
             self.matches.update(one.matches)
@@ -160,6 +169,11 @@ class RunSummary:
         if (began := self.header.answers) and self.matches["golden"]:
             return began.model_copy(update={"goldens": True})
         return began
+
+    @property
+    def began(self) -> datetime | None:
+        times = (played.header.at for played in self.rounds.values())
+        return min(filter(None, times), key=datetime.timestamp, default=None)
 
     @property
     def costs(self) -> Costs:

@@ -56,9 +56,9 @@ def test_a_few_equal_gaps_prove_nothing_and_many_do():
 def test_rounds_that_shared_a_seed_count_once():
     gaps = [[12, -3, 9, 2, 5]] * 30
     expected = stats.ttest_1samp(gaps[0], 0).confidence_interval()
-    for shares_seeds in (True, False):
-        assert sample(gaps, shares_seeds=shares_seeds).interval() == pytest.approx(tuple(expected))
-    assert sample([[5]] * 30, shares_seeds=True).interval() is None
+    for shares_luck in (True, False):
+        assert sample(gaps, shares_luck=shares_luck).interval() == pytest.approx(tuple(expected))
+    assert sample([[5]] * 30, shares_luck=True).interval() is None
 
 
 @pytest.mark.parametrize("share", [0.02, 0.1, 0.4, 1])

@@ -1,27 +1,22 @@
 """What `compare` and a confirmation may claim, on rounds whose true gaps are known."""
 
+import asyncio
+import json
 import random
+import shutil
 
 import pytest
 from scipy import stats
 
 import harness
 from harness import Sourcing
+from harness.phrases import span
 from harness.scoring.confirmation import look
 from harness.scoring.sample import Sample
 from harness.scoring.sequential import Contest
 from harness.store.sweeps import Claim, ConfirmPlan
-from tests.support.kinds import kind_of, kinds, scoring
+from tests.support.kinds import kind_of, kinds, noisy, scoring, steady
 from tests.support.place import Place
-
-
-async def noisy(view, mean: int, salt: int = 0):
-    luck = random.Random(f"{view.opening.stream} {view.opening.number} {mean} {salt}")
-    return scoring(view, mean + luck.randint(-2, 2))
-
-
-async def steady(view, points: int):
-    return scoring(view, points + kind_of(view) % 2)
 
 
 def looked(gap, subjects, most):
@@ -170,3 +165,149 @@ def test_the_rounds_for_a_gain_show_it_four_times_in_five(spread, gain, is_share
 
     rounds = gaps(300).size_to_show(-gain)
     assert 0.7 <= sum(gaps(rounds).interval()[1] < 0 for _ in range(200)) / 200 <= 0.92
+
+
+def tokens_in(place, run):
+    store = place.workspace.store()
+    rounds = list(store.rounds(store.paths(run)))
+    assert all(played.opening.token in played.header.guesser.begin for played in rounds)
+    return {played.header.key: played.opening.token for played in rounds}
+
+
+def test_each_subject_has_its_own_token_which_replays_and_forks_keep(empty, provider):
+    kinds(empty, provider, 5, rounds=2, categories=1)
+    seen = set()
+
+    async def guess(view):
+        seen.add(json.loads(view.messages[1]["content"])["variation_token"])
+        return scoring(view, 1)
+
+    harness.evaluate(empty.root, guess, "a")
+    tokens = tokens_in(empty, "a")
+    assert (len(seen), seen) == (10, set(tokens.values()))
+    harness.evaluate(empty.root, guess, "b", against="a")
+    assert tokens_in(empty, "b") == tokens
+    for run in harness.fork(empty.root, "a/s3/2", 1, "NO", guess, times=2).runs:
+        assert set(tokens_in(empty, run.run).values()) == {tokens["s3", 2]}
+    empty.edit("harness.toml", 'edition = "e"', 'edition = "e"\nbase_seed = 1')
+    harness.evaluate(empty.root, guess, "c")
+    assert len(seen) == 20
+
+
+def test_the_benchmarks_editions_share_a_token_so_one_round_of_each_is_one_observation(
+    empty, provider
+):
+    kinds(empty, provider, 30)
+    options = {"split": "train", "sourcing": Sourcing(edition="1.0", answers_from="rulings")}
+    for name, points in ("a", 20), ("b", 1):
+        harness.evaluate(empty.root, steady, name, params={"points": points}, rounds=1, **options)
+    assert len(set(tokens_in(empty, "a").values())) == 1
+    compared = harness.compare(empty.root, "a", "b")
+    assert (compared.difference, compared.ci, compared.within_noise) == (-19, None, None)
+    assert "each number counts once" in compared.caveats[0]
+    once, thrice = (
+        harness.sweep(empty.root, steady, {"points": [20, 1]}, rounds=n, **options) for n in (1, 3)
+    )
+    assert (once.status, thrice.winner) == ("maximum", {"points": 1})
+
+
+def test_a_redrawn_split_does_not_hold_out_what_a_sweep_has_played(empty, provider):
+    kinds(empty, provider, 6, 2)
+    harness.sweep(empty.root, steady, {"points": [9, 1]}, rounds=2)
+    shutil.rmtree(empty.root / "sweeps")
+    sheet = empty.root / "subjects/all.csv"
+    swapped = (
+        sheet.read_text().replace("train", "x").replace("test", "train").replace(",x", ",test")
+    )
+    renamed = swapped.replace(",split", ",split,aliases").replace(
+        "S0,kind_0,Subject 0.,test", "New,kind_0,Subject 0.,test,S0"
+    )
+    sheet.write_text(renamed)
+    swept = harness.sweep(empty.root, steady, {"points": [9, 1]}, rounds=2, confirm=True)
+    found = swept.confirmation
+    assert (found.status, found.held_out, found.runs) == ("undecided", False, ())
+    assert "already played 6 of the `test` subjects" in found.unconfirmed[0]
+
+
+def test_uses_are_counted_in_the_cassettes_and_a_later_sweep_revokes_no_verdict(empty, provider):
+    kinds(empty, provider, 4, 12)
+
+    def confirmed(points):
+        params = {"points": [points, 1]}
+        return harness.sweep(empty.root, steady, params, rounds=1, confirm=True).confirmation
+
+    confirmed(12)
+    shutil.rmtree(empty.root / "sweeps")
+    assert confirmed(13).test_uses == 2
+    sheet = empty.root / "subjects/all.csv"
+    sheet.write_text(sheet.read_text().replace("test", "train"))
+    harness.sweep(empty.root, steady, {"points": [2, 1]}, rounds=1)
+    assert "Confirmed: points=1 minus points=13" in empty.text("runs")
+
+
+def test_a_confirmation_ends_with_a_paragraph_to_cite(empty, provider):
+    kinds(empty, provider, 4, 12)
+    empty.write("g.py", "from tests.support.kinds import steady\n")
+    words = "sweep", "--guesser", "g.py:steady", "--param", "points=12,1", "--confirm"
+    found = empty.json(*words)["confirmation"]
+    cited, (panel,) = found["citation"], empty.json("score", "rulings")["runs"][0]["panels"]
+    parts = "g.py:steady points=1 ", "g.py:steady points=12", "-11.00", span(found["ci"], "+.2f")
+    more = "12 held-out subjects", " rounds (", panel, "$0.00", f"`harness {' '.join(words)}`"
+    assert [part for part in (*parts, *more) if part not in cited] == []
+    assert empty.run(*words).stdout.splitlines()[-1] == cited
+    empty.run("report")
+    assert "The Guessers were" in next(empty.root.rglob("experiments.html")).read_text()
+
+
+def test_a_run_has_one_score_though_a_sweep_played_spare_rounds_of_it(empty, provider, monkeypatch):
+    monkeypatch.setattr("harness.engine.stages._PATIENCE_SECONDS", -1)
+    kinds(empty, provider, 12)
+
+    async def slow(view, mean: int):
+        await asyncio.sleep(0.01 * (kind_of(view) == 11))
+        return await noisy(view, mean)
+
+    swept = harness.sweep(empty.root, slow, {"mean": [14, 3]}, limits=harness.Limits(jobs=8))
+    scores = {variant.run: variant.score for variant in swept.variants}
+    named = harness.score(empty.root, list(scores)).runs
+    assert any(run.extras for run in named)
+    for runs in swept.runs, named:
+        assert {run.run: run.score for run in runs} == scores
+
+
+def test_every_result_counts_the_wins_by_another_name(empty, provider):
+    kinds(empty, provider, 3)
+    empty.edit("subjects/all.csv", "S0,", "It,")
+    empty.write("g.py", "from tests.support.kinds import steady\n")
+    play = "--guesser", "g.py:steady", "--live", "--rounds", 1, "--param"
+    said = 'won by a name that is not the subject\'s, such as "It" for S1'
+    assert f"2 rounds were {said}" in empty.text("eval", *play, "points=1", "--run", "a")
+    assert f"2 rounds were {said}" in empty.text("score", "a")
+    assert f"4 rounds were {said}" in empty.text("sweep", *play, "points=1,2")
+    empty.run("eval", *play, "points=2", "--run", "b")
+    assert f"4 rounds were {said}" in empty.text("compare", "a", "b")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "part"),
+    [
+        ('edition = "e"', 'edition = "e"\nbase_seed = 7', "base_seed"),
+        ("streak_limit = 1", "streak_limit = 2", "streak_limit"),
+    ],
+)
+def test_another_base_seed_or_streak_limit_makes_another_run(empty, provider, old, new, part):
+    kinds(empty, provider, 2)
+
+    def play(name=None):
+        return harness.evaluate(empty.root, steady, name, params={"points": 1}).runs[0].run
+
+    first = play()
+    play("named")
+    empty.edit("harness.toml", old, new)
+    second = play()
+    assert second != first
+    with pytest.raises(harness.HarnessError, match=part):
+        play("named")
+    if part == "streak_limit":
+        with pytest.raises(harness.HarnessError, match="Compare runs of one edition"):
+            harness.compare(empty.root, first, second)

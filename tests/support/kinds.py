@@ -1,5 +1,6 @@
 """A workspace whose Guessers choose their own scores, so that the true gaps are known."""
 
+import random
 import shutil
 
 import harness
@@ -36,3 +37,12 @@ def kind_of(view):
 def scoring(view, points):
     """The move of a Guesser that wins after so many questions."""
     return WIN if view.turn > points or view.must_guess else ASK
+
+
+async def noisy(view, mean: int, salt: int = 0):
+    luck = random.Random(f"{view.opening.stream} {view.opening.number} {mean} {salt}")
+    return scoring(view, mean + luck.randint(-2, 2))
+
+
+async def steady(view, points: int):
+    return scoring(view, points + kind_of(view) % 2)

@@ -1,0 +1,61 @@
+"""Which subjects are held out, and how often they have served. The cassettes say, not a sheet.
+
+A subject is known here by all its names, so that renaming one does not make it new.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from harness.game.names import fold
+from harness.game.subjects import Subject
+from harness.store.store import Store
+
+CONFIRMING = "confirm-"
+"""The start of the name of a confirmation's run."""
+_CHOOSING = "sweep-", "optimize-"
+_FIRST_OWNED_FORMAT = 4
+
+
+@dataclass(frozen=True)
+class _Use:
+    """What one run of an experiment has played."""
+
+    names: set[str]
+    base_seed: int | None
+    at: datetime | None
+
+
+def chosen_on(
+    store: Store, subjects: Iterable[Subject], before: datetime | None = None
+) -> list[Subject]:
+    """Those of the subjects that any sweep or search has played, or any that began `before`."""
+    uses = _uses(store, _CHOOSING)
+    earlier = (use for use in uses if not (before and use.at) or use.at < before)
+    names = {name for use in earlier for name in use.names}
+    return [subject for subject in subjects if names & _names([subject])]
+
+
+def confirmations_on(store: Store, subjects: Iterable[Subject]) -> int:
+    """How many confirmations have played any of the subjects. Each has a base seed of its own."""
+    names = _names(subjects)
+    return len({use.base_seed for use in _uses(store, CONFIRMING) if use.names & names})
+
+
+def _uses(store: Store, prefixes: str | tuple[str, ...]) -> list[_Use]:
+    runs = (run for run in store.runs() if run.startswith(prefixes))
+    return list(filter(None, (store.derived(_use_in, run) for run in runs)))
+
+
+def _use_in(store: Store, name: str) -> _Use | None:
+    """Earlier formats did not note a run's experiment, so there its name alone tells."""
+    if not (run := store.summary(name)):
+        return None
+    if not run.header.experiment and run.header.format >= _FIRST_OWNED_FORMAT:
+        return None
+    subjects = (played.header.subject for played in run.rounds.values())
+    return _Use(_names(subjects), run.header.base_seed, run.began)
+
+
+def _names(subjects: Iterable[Subject]) -> set[str]:
+    return {fold(name) for subject in subjects for name in (subject.name, *subject.aliases)}
