@@ -35,6 +35,7 @@ class Variant:
     """Of each subject, in that stage."""
     subjects: int
     turns: int
+    """In that stage. Rounds that were begun early are left out, since they depend on timing."""
     estimate: bool
     state: State
     baseline: bool
@@ -176,7 +177,7 @@ def standings(plan: SweepPlan, store: Store) -> Standings:
             ci=sample.score_interval() if sample else None,
             rounds=len(stage.numbers) if stage else 0,
             subjects=len(stage.subjects) if stage else 0,
-            turns=sum(one.replies for one in run.rounds.values()) if run else 0,
+            turns=sum(run.rounds[key].replies for key in stage.rounds) if run and stage else 0,
             estimate=bool(plan.cap or (run and run.estimates)),
             state="winner" if name == decision.winner else "level" if is_in else "dropped",
             baseline=name == plan.against,

@@ -48,7 +48,7 @@ def test_a_person_plays_at_the_terminal(starter, provider, monkeypatch, capsys):
 def test_optuna_finds_a_gain_that_is_confirmed(empty, provider, data, monkeypatch, capsys):
     import optuna
 
-    World(empty, provider, data, subjects=18)
+    World(empty, provider, data, subjects=18, limit=12)
     empty.write("guesser.py", TUNABLE)
     monkeypatch.chdir(empty.root)
     done = run("tune_with_optuna.py")

@@ -35,7 +35,7 @@ def test_a_guesser_that_repeats_a_published_run_reproduces_it(published):
         workspace, repeat, "again", against=name, subjects=subjects, limits=limits
     )
     (theirs,) = harness.score(workspace, [name]).runs
-    assert (result.runs[0].score, result.runs[0].ci) == (theirs.score, theirs.ci)
+    assert (result.runs[0].score, result.runs[0].ci_official) == (theirs.score, theirs.ci)
     assert published.sql(
         "SELECT count(*) FROM (SELECT subject, turn, question, answer, count FROM turns "
         f"WHERE run = '{name}' EXCEPT ALL "

@@ -26,8 +26,9 @@ def test_compare_agrees_with_a_calculation_from_the_official_files(published_onc
     result = published_once.json("compare", LUNA, OPUS)
     assert result["difference"] == pytest.approx(gaps.mean())
     assert result["ci_official"] == pytest.approx(expected)
-    assert expected[0] - 0.5 < result["ci"][0] <= expected[0]
-    assert expected[1] <= result["ci"][1] < expected[1] + 0.5
+    # The subjects of a round number shared its token, so there are five observations.
+    by_number = stats.ttest_1samp(gaps.mean(axis=0), 0).confidence_interval()
+    assert result["ci"] == pytest.approx(tuple(by_number))
     assert (result["within_noise"], len(result["subjects"])) == (False, 7)
     itself = published_once.json("compare", LUNA, LUNA)
     assert (itself["difference"], itself["ci"]) == (0, [0, 0])
@@ -37,7 +38,7 @@ def test_compare_agrees_with_a_calculation_from_the_official_files(published_onc
 def test_compare_says_which_claim_each_interval_supports_and_splits_the_gap(published_once):
     runs = "Claude Fable 5 (high)", "Mistral Medium 3.5 (high)"
     text = published_once.text("compare", *runs)
-    assert "B - A is +8.00 (95% interval +4.27 to +11.73)." in text
+    assert "B - A is +8.00 (95% interval +3.95 to +12.05)." in text
     assert "For other subjects like these, the gap is -5.56 to +18.77" in text
     assert "First turn that differs" not in text
     parts = {one["part"]: one for one in published_once.json("compare", *runs)["parts"]}

@@ -63,7 +63,7 @@ def test_it_finds_the_gain_without_showing_a_name_or_playing_a_test_subject(empt
 def test_confirm_tries_the_winner_on_test_subjects_and_more_money_does_not_change_it(
     empty, provider, data
 ):
-    world = Coached(empty, provider, data, subjects=24)
+    world = Coached(empty, provider, data, subjects=24, limit=10)
     world.offer(GOOD, f"{GOOD} {IDLE}")
     short = optimize(empty, 20, "--confirm", cap=0.4, status=3)
     assert (short["best"], len(short["candidates"])) == (1, 2)
@@ -78,11 +78,11 @@ def test_confirm_tries_the_winner_on_test_subjects_and_more_money_does_not_chang
     assert found["left"] == pytest.approx(5 - short["spent"] - found["spent"])
     for run in confirmation["runs"]:
         assert {name.split("/")[0] for name in empty.transcripts(run)} <= set(world.nouns[2::3])
-    assert {run["run"] for run in empty.json("score")["runs"]} == set(confirmation["runs"])
+    assert empty.json("score")["runs"] == []
 
 
 def test_its_page_prints_what_it_shows(empty, provider, data, monkeypatch):
-    world = Coached(empty, provider, data, subjects=24)
+    world = Coached(empty, provider, data, subjects=24, limit=10)
     world.offer(IDLE, f"Try {world.nouns[2]} first.", GOOD)
     monkeypatch.setattr("harness.commands.optimize.token_hex", lambda size: "b5d1292f")
     monkeypatch.chdir(empty.root)

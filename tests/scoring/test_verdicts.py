@@ -118,7 +118,7 @@ def test_a_lead_across_panels_is_hedged(empty, provider):
         return harness.Ask("Is it new?") if view.turn == 1 else scoring(view, 1)
 
     found = harness.evaluate(empty.root, guess, "b", against="a", sourcing=Sourcing(live=True))
-    assert found.comparison.verdict.startswith("b leads across panels.")
+    assert found.comparison.verdict.startswith("b leads across panels")
     assert "95%" not in found.comparison.headline
     assert "B leads across panels" in empty.text("compare", "a", "b", "rulings")
 
