@@ -18,6 +18,7 @@ from harness.report.names import question_id
 from harness.results import RunId, SubjectId, Table, Verbatim
 from harness.scoring.doubts import doubts_about, runs_by_doubt
 from harness.scoring.leaderboard import cost_table
+from harness.scoring.other_names import OtherNames
 from harness.store.optimizations import best_of
 
 
@@ -69,6 +70,7 @@ def _templates() -> Environment:
         "retest_words": words,
         "doubts_about": doubts_about,
         "runs_by_doubt": runs_by_doubt,
+        "other_names_in": OtherNames.together,
         "digest": digest,
         "cost_table": cost_table,
         "best_of": best_of,

@@ -16,6 +16,13 @@ class Doubt:
     """The whole doubt. It names no run."""
 
 
+STAND_IN = Doubt(
+    "stand-in",
+    "A stand-in gave some answers, so the range beside the score holds only for the stand-in. "
+    "The score with the panel often lies outside it.",
+)
+
+
 def doubts_about(run: RunScore) -> Iterator[Doubt]:
     if run.unranked:
         yield Doubt("unranked", f"Unranked: {run.unranked}.")
@@ -23,11 +30,7 @@ def doubts_about(run: RunScore) -> Iterator[Doubt]:
         extras = plural(run.extras, "other round")
         yield Doubt("has extra rounds", f"This score leaves out the run's {extras}.")
     if run.on_stand_in:
-        yield Doubt(
-            "stand-in",
-            "A stand-in gave some answers, so the range beside the score holds only for the "
-            "stand-in. The score with the panel often lies outside it.",
-        )
+        yield STAND_IN
     if run.names_subjects:
         yield Doubt(
             "names its subjects",

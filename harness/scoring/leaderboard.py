@@ -24,6 +24,7 @@ from harness.phrases import (
 )
 from harness.results import Block, Line, Result, RunId, Table
 from harness.scoring.boards import EditionRounds, rounds_of_editions, scored_parts
+from harness.scoring.doubts import STAND_IN, runs_by_doubt
 from harness.scoring.official import replaced_runs
 from harness.scoring.other_names import OtherNames
 from harness.scoring.scores import ON_STAND_IN, RunScore, ranks, score_run
@@ -112,27 +113,13 @@ def caveats(runs: Sequence[RunScore]) -> Iterator[Block]:
     if any(run.on_stand_in for run in runs):
         yield f"* A range {ON_STAND_IN}. The score before the panel often lies outside it."
     yield from [BOUNDS] * any(run.score is None for run in runs)
-    yield from (block for run in runs for block in run_caveats(run))
+    for doubt, names in runs_by_doubt(runs).items():
+        # The mark on each range, and its note above, have said this one.
+        if doubt != STAND_IN:
+            about = f"{some(names)}. " if runs[1:] else ""
+            yield Line(about + doubt.sentence, "caution")
     if other_names := OtherNames.together(run.other_names for run in runs):
         yield Line(str(other_names), "caution")
-
-
-def run_caveats(run: RunScore) -> Iterator[Block]:
-    if run.unranked:
-        yield f"{run.run} is unranked: {run.unranked}."
-    if run.extras:
-        yield f"{run.run} has {plural(run.extras, 'other round')}, which this score leaves out."
-    if run.names_subjects:
-        named = some(run.names_subjects, 6)
-        yield Line(f"{run.run}'s Guesser names subjects that it played: {named}.", "caution")
-    if run.cost_note:
-        yield f"{run.run} may have cost more: {run.cost_note}."
-    for role, names in run.backends.items():
-        if len(names) > 1:
-            spread = f"{run.run}'s {role.title()} was spread over {', '.join(names)}."
-            yield f"{spread} These may differ; `backend` in harness.toml pins one."
-    if run.expected_wrong:
-        yield f"About {run.expected_wrong:.1f} predictions in {run.run} should be wrong."
 
 
 @dataclass(frozen=True)

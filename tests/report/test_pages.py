@@ -266,7 +266,8 @@ def test_an_unfinished_runs_bar_has_one_figure_for_each_thing(empty):
 def test_a_doubt_that_runs_share_is_said_once_and_the_cost_is_beside_the_score(starter):
     starter.run("eval", "--guesser", "guesser.py:guess", "--against", "baseline", "--run", "mine")
     starter.run("report")
-    assert said(starter).count("names subjects that it played") == 1
+    for text in said(starter), starter.text("score"):
+        assert text.count("names subjects that it played") == 1
     table = read(starter).xpath("//*[@aria-label='Scores']")[0]
     row = dict(
         zip(texts(table, ".//thead//th"), texts(table, ".//tr[th/a='baseline']/*"), strict=True)
@@ -374,3 +375,9 @@ def test_an_experiments_runs_are_on_its_page_and_not_on_the_first(lab):
     assert len(swept) == 2
     assert not any(run in said(lab) for run in swept)
     assert all(data(lab, f"runs/{run}") for run in swept)
+
+
+def test_a_board_says_that_a_round_was_won_by_another_name(empty):
+    store(empty, [(Guess("Marie Curie", "A chemist"), "YES")])
+    empty.run("report")
+    assert "1 round was won by a name that is not the subject's, such as \"Marie" in said(empty)
