@@ -44,6 +44,7 @@ from .errors import HarnessError as HarnessError
 from .game.records import Ask as Ask
 from .game.records import Guess as Guess
 from .game.view import View as View
+from .panel.code import Case as Case
 from .testing.rehearsal import Game as Game
 from .testing.rehearsal import Rehearsal as Rehearsal
 from .workspace.workspace import Workspace as Workspace

@@ -45,8 +45,9 @@ class Found:
         return self.ruling()
 
     def ruling(self, by: str | None = None) -> Ruling:
-        # A guest's ruling comes first, so that it is never among those left unnamed.
-        sources = sorted(self.sources, key=lambda source: not source.is_guest)[:MAX_SOURCES]
+        # A ruling that puts a mark on the score comes first, so that it is never left unnamed.
+        ordered = sorted(self.sources, key=lambda r: (not r.is_guest, not r.scope.vouched))
+        sources = ordered[:MAX_SOURCES]
         reuse = Reuse(
             match=self.match,
             ranked=self.match in RECORDED,

@@ -1,7 +1,7 @@
 """`optimize`: let GEPA improve the advice in a model Guesser's prompt."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from difflib import unified_diff
 from importlib.util import find_spec
@@ -30,6 +30,7 @@ from harness.scoring.confirmation import Confirmation
 from harness.scoring.other_names import OtherNames
 from harness.scoring.scores import ON_STAND_IN
 from harness.store.identity import identity_of
+from harness.store.lines import GuesserSetup
 from harness.store.optimizations import (
     Candidate,
     Optimization,
@@ -154,15 +155,13 @@ def optimize(
 
     planned = Evaluation.of(workspace, [*train, *dev], None, 1, None, sourcing)
     rules = planned.edition.rules
-    original = load_guesser(workspace, guesser, rules).setup.prompt or ""
-    fixed, _, first = original.partition(HEADING)
     rewriter = Rewriter(workspace, rules)
 
-    def prompt_of(advice: str) -> str:
-        return original if advice == first else fixed + (advice and HEADING + advice)
+    def spec_with(prompt: str, run: str = "") -> RunSpec:
+        return planned.spec(run, load_guesser(workspace, guesser, rules, text=prompt))
 
     def spec_of(run: str, advice: str) -> RunSpec:
-        return planned.spec(run, load_guesser(workspace, guesser, rules, text=prompt_of(advice)))
+        return spec_with(_with_advice(original, advice), run)
 
     def tell(done: int, to_do: int, spent: float | None) -> None:
         limits.progress(done, to_do, spent)
@@ -172,13 +171,14 @@ def optimize(
         if confirm:
             # A panel that cannot be called should fail before the search is paid for.
             session.sources(rules, before_the_panel(workspace, sourcing))
-        saved = _resumed(session, spec_of("", first), rewriter.model, first, dev)
+        today = load_guesser(workspace, guesser, rules).setup
+        saved, original = _resumed(session, today, spec_with, rewriter.model, dev)
         search, pause = Search(session, saved, rewriter, spec_of), None
         if not (confirm and saved.ended):
             pause = search.go_on(train, candidates, cap / 2 if confirm else cap)
         tried = search.saved.candidates(session.store)
         best = best_of(tried)
-        text = prompt_of(best.advice if best else first)
+        text = _with_advice(original, best.advice) if best else original
         file = _written(workspace.root / "prompts", best.run, text) if best and best.run else None
         lines = original.splitlines(), text.splitlines()
         trial = search.trial(best) if best and best.number and not pause else None
@@ -255,35 +255,64 @@ def _subjects(
     return train, sorted(drawn)
 
 
+def _with_advice(original: str, advice: str) -> str:
+    fixed, _, own = original.partition(HEADING)
+    if advice == own:
+        return original
+    return fixed + HEADING + advice if advice else fixed
+
+
 def _resumed(
-    session: Session, spec: RunSpec, optimizer: ModelRole, advice: str, dev: list[str]
-) -> Optimization:
-    """The saved search with these settings, or else a new one."""
-    root, sources = session.workspace.root, session.sources(spec.rules, spec.sourcing)
-    subjects = [session.workspace.subjects[one] for one in spec.plan.subjects]
-    identity = digest(
-        [
-            identity_of(spec.new_round(subjects[0], 1, sources)),
-            [optimizer.setup.identity, optimizer.setup.server],
-            [dict(sources.settings), spec.sourcing.live, spec.sourcing.answers_from],
-            [dev, [(one.id, one.version_with_notes) for one in subjects]],
-        ]
-    )
+    session: Session,
+    guesser: GuesserSetup,
+    spec_with: Callable[[str], RunSpec],
+    optimizer: ModelRole,
+    dev: list[str],
+) -> tuple[Optimization, str]:
+    """The saved search with these settings, or else a new one, and the prompt that it starts from.
+
+    A search keeps the built-in prompt that it began with, so that an upgrade pays for nothing.
+    """
+    store, today = session.store, guesser.prompt or ""
+    identity = _identity(session, spec_with(today), optimizer, dev)
     session.lock(f"optimize-{identity}")
     problems: list[Problem] = []
-    if same := [one for one in saved_optimizations(root, problems) if one.identity == identity]:
-        return same[0]
+    for search in saved_optimizations(store.root, problems):
+        if search.identity == identity:
+            return search, today
+        if search.guesser != guesser.name or guesser.has_own_prompt:
+            continue
+        first = next(store.rounds(store.paths(f"{search.name}-0")), None)
+        # A search's rounds hold their prompt as given text, but its model names any file.
+        if first and (began := first.header.guesser).model and not began.model.prompt_file:
+            then = began.prompt or today
+            if search.identity == _identity(session, spec_with(then), optimizer, dev):
+                return search, then
     if problems:
         # It may be this very search, which would then be paid for again.
         raise HarnessError(str(problems[0]))
     # Only chance keeps two colleagues' names apart.
     name = f"optimize-{token_hex(4)}"
+    original = Rewrite(advice=today.partition(HEADING)[2], run=f"{name}-0")
     return Optimization(
         name=name,
         identity=identity,
-        guesser=spec.guesser.setup.name or "",
+        guesser=guesser.name or "",
         dev=tuple(dev),
-        rewrites=(Rewrite(advice=advice, run=f"{name}-0"),),
+        rewrites=(original,),
+    ), today
+
+
+def _identity(session: Session, spec: RunSpec, optimizer: ModelRole, dev: list[str]) -> str:
+    sources = session.sources_of(spec)
+    subjects = [session.workspace.subjects[subject] for subject in spec.plan.subjects]
+    return digest(
+        [
+            identity_of(spec.new_round(subjects[0], 1, sources)),
+            [optimizer.setup.identity, optimizer.setup.server],
+            [dict(sources.settings), spec.sourcing.live, spec.sourcing.answers_from],
+            [dev, [(subject.id, subject.version_with_notes) for subject in subjects]],
+        ]
     )
 
 

@@ -39,6 +39,7 @@ from harness.phrases import new_spend, plural, tally
 from harness.results import Block, Line
 from harness.store.opinions import Candidate, Case, Opinions
 from harness.store.store import Store
+from harness.workspace.model_config import ModelConfig
 from harness.workspace.workspace import Workspace
 
 MAX_REPEAT = 100
@@ -273,7 +274,11 @@ def _ask(session: Session, trials: list[_Trial], opinions: Opinions) -> list[str
     queue: list[tuple[int, LiveCandidate, Case, list[tuple[str, int]]]] = []
     for trial in trials:
         candidate = trial.candidate
-        priced = [ModelRole(r, candidate.roles[r], "", c) for r, c in trial.configs.items()]
+        priced = [
+            ModelRole(r, candidate.roles[r], "", c)
+            for r, c in trial.configs.items()
+            if isinstance(c, ModelConfig)
+        ]
         for log in opinions.logs[candidate.id]:
             session.count_earlier(log, priced)
         if todo := {case.about for case in trial.open_cases(opinions)}:

@@ -152,7 +152,8 @@ def _open(
         against=first.against,
         cap=first.cap,
     )
-    session.lock_choice(digest([new.design, sorted(spec.key for spec in specs)]))
+    keys = sorted(spec.key for spec in specs)
+    session.lock_choice(digest([new.design, keys, session.sources_of(first).described]))
     saved = SweepPlan.saved(session.store.root, session.store.problems)
     equal = {plan.name: plan for plan in saved if plan.design == new.design}
 

@@ -7,7 +7,7 @@ from harness.analysis.parts import account_of
 from harness.answers.stand_in.model import StandIn
 from harness.engine.session import Session
 from harness.engine.spent import Spent
-from harness.errors import Paused
+from harness.errors import HarnessError, Paused
 from harness.game.canon import digest
 from harness.game.records import Guess, Turn, is_flip
 from harness.models import structured
@@ -110,6 +110,8 @@ def contradictions(session: Session, runs: dict[str, Sequence[Round]]) -> Contra
     distinct = {case.message: case for own in cases.values() for case in own}
     rules = next(one for own in runs.values() for one in own).header.edition
     model = replace(StandIn(session.workspace, session.store, rules).model, prompt=_PROMPT)
+    if model.code:
+        raise HarnessError("explain --stand-in needs a model in [stand_in], and not code. Drop it.")
     session.budget.covers_one_start = True
     session.budget.require_prices([model])
     session.lock("contradictions")

@@ -32,7 +32,7 @@ from harness.workspace.workspace import Workspace
 
 
 class HttpReplay:
-    """Models and request settings are the recorded ones. Python Guessers are not run."""
+    """Models and request settings are the recorded ones. A user's code is not run."""
 
     def __init__(self, held: Recording, edition: Rules, workspace: Workspace) -> None:
         self._held, self.edition, self._workspace = held, edition, workspace
@@ -95,6 +95,8 @@ class HttpReplay:
 
     async def _ruling(self, turn: int, action: Action, stored: Ruling) -> None:
         panel = self._held.panel_at(turn)
+        if (first := panel.roles.get(stored.votes[0].role)) and first.code:
+            return
         models, votes = self._panel(panel), [vote for vote in stored.votes if not vote.inherited]
         edited = {vote.role: _is_edited(models[vote.role]) for vote in votes}
         if await self._plays_today(self._ruling_today(turn, action, stored), turn, edited):
@@ -150,9 +152,11 @@ class HttpReplay:
         if id(panel) not in self._models:
             # A candidate panel is not the configured one, even where it has the same model.
             configs = {} if self._held.header.kind == "retest" else self._workspace.config.panel()
+            tables = {role: t for role, t in configs.items() if isinstance(t, ModelConfig)}
             self._models[id(panel)] = {
-                role: self._model(role, setup, configs.get(role))
+                role: self._model(role, setup, tables.get(role))
                 for role, setup in panel.roles.items()
+                if not setup.code
             }
         return self._models[id(panel)]
 

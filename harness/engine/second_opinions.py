@@ -28,7 +28,7 @@ class LiveCandidate:
         self._panel.id = candidate.id
         logs = LogWriter(session.store, "retest", edition, candidate.name)
         self._logged = Logged(session, logs, Afresh(self._panel))
-        session.budget.expect(self._logged.models)
+        session.expect_models(self._logged.models)
 
     async def ask(self, case: Case, begun: Sequence[tuple[str, int]]) -> None:
         """Log an opinion, or raise `Paused`. `begun` names logs that hold some of its calls."""

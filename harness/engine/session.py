@@ -34,6 +34,7 @@ from harness.models.budget import Budget
 from harness.models.recorder import Recorder
 from harness.models.roles import ModelRole, role_of
 from harness.panel.panel import LivePanel
+from harness.phrases import role_name
 from harness.store import earlier, locks, recent
 from harness.store.journal import Journal
 from harness.store.lines import Lost
@@ -53,6 +54,10 @@ T = TypeVar("T")
 _MISPLACED = (
     "The Guesser's command wrote more moves than it was asked for, so some may be in the wrong "
     "rounds. Let it write one line for each move, and play a new run."
+)
+_UNREPORTED = (
+    "The {}'s code stated no cost, and made no call through the harness. Whatever it spends is "
+    "unknown, and outside --max-cost."
 )
 _SAME_MODEL = (
     "The Guesser and the stand-in are both {}. They share their mistakes, which flatters the score."
@@ -98,14 +103,24 @@ class Session(ExitStack):
         if (key := (rules, sourcing, under_test, anew)) not in self._sources:
             if sourcing.live and rules not in self._panels:
                 self._panels[rules] = LivePanel(self.workspace, self.store, rules)
-                self.budget.expect(list(self._panels[rules].models.values()))
+                self.expect_models(list(self._panels[rules].models.values()))
+                if warning := self._panels[rules].check_its_pool():
+                    self.notice(warning)
             panel = self._panels[rules] if sourcing.live else None
             pools = Pools(self.workspace, self.store, rules, sourcing, under_test, panel)
             self._sources[key] = (
                 afresh(pools, panel) if panel and anew else answer_order(pools, panel)
             )
             self.budget.require_prices(self._sources[key].models)
+            if (stand_in := self._sources[key].stand_in) and stand_in.stand_in.model.code:
+                self.callback(stand_in.stand_in.model.code.close)
         return self._sources[key]
+
+    def expect_models(self, models: Sequence[ModelRole]) -> None:
+        """Check a panel's keys before the first new call, and close its code with the session."""
+        self.budget.expect(models)
+        for code in {model.code for model in models if model.code}:
+            self.callback(code.close)
 
     def sources_of(self, spec: RunSpec) -> Sources:
         tested = spec.fork.changed.action if spec.fork else None
@@ -153,6 +168,9 @@ class Session(ExitStack):
                     cost = recorder.price(place[1], call)
                     self.budget.learn(place, call, cost)
                     paid += cost or 0
+        for (_, role), reported in journal.recording.reported.items():
+            self.budget.learn_code(role, reported)
+            paid += reported
         unsaved = journal.unsaved()
         for lost in journal.recording.lost:
             if isinstance(lost, Lost) or lost in unsaved:
@@ -323,6 +341,8 @@ class Session(ExitStack):
 
     def spent(self, pauses: Iterable[str] = ()) -> Spent:
         notes = (note for sources in self._sources.values() for note in sources.pools.notes)
+        for role in sorted(self.budget.unreported):
+            self.notes.append(_UNREPORTED.format(role_name(role)))
         return Spent(
             spent=self.budget.known_spend,
             calls=self.budget.calls,

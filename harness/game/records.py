@@ -76,6 +76,13 @@ def action_from(text: str) -> Action:
     return Guess(name.strip().replace("\\|", "|"), description.strip())
 
 
+def action_fields(action: Action) -> dict[str, str]:
+    """An action as a user's program is given it."""
+    if isinstance(action, Ask):
+        return {"question": action.question}
+    return {"name": action.name, "description": action.description}
+
+
 def spelled(action: Action) -> str:
     """Text that `action_from` reads back as this action, whatever a Guesser put in it."""
     if isinstance(action, Guess):
@@ -159,6 +166,7 @@ class Source(Record):
     question: str
     answer: Answer
     panel: str
+    vouched: bool = False
 
 
 class Reuse(Record):
@@ -206,7 +214,13 @@ class Ruling(Record):
     """The pool that it was added to."""
     under: str | None = None
     """The answers that a golden allowed when it was made. It has the last word only under those."""
+    vouched: bool = False
+    """Code made it that is `panel` only on the user's word, through `same_panel_as`."""
     reuse: Reuse | None = None
+
+    @property
+    def is_on_the_users_word(self) -> bool:
+        return self.vouched or bool(self.reuse and any(s.vouched for s in self.reuse.sources))
 
     def id(self, recording: str, turn: int) -> str | None:
         """`ROUND#TURN` of the ruling behind this answer, wherever that was made."""

@@ -15,7 +15,7 @@ import orjson
 
 from harness.errors import Paused
 from harness.game.canon import digest
-from harness.game.records import Role, Usage, total
+from harness.game.records import Role, Usage
 from harness.models import completions
 from harness.models.failures import NotRecorded
 from harness.models.recorder import Recorder
@@ -96,12 +96,6 @@ class Access:
     def keys(self) -> tuple[str, ...]:
         """The keys of the calls, sorted, since calls that overlap may end in any order."""
         return tuple(sorted(call.key or "" for call in self.calls))
-
-    @property
-    def cost(self) -> float | None:
-        """The cost of all attempts on this turn, also those of an earlier start."""
-        attempts = self._recorder.journal.http.calls[self._turn, self._role]
-        return total(self._recorder.price(self._role, call) for call in attempts)
 
     @property
     def usage(self) -> Usage | None:

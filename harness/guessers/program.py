@@ -12,7 +12,7 @@ from typing import Any
 
 import orjson
 
-from harness.game.records import Ask, Guess, Reply
+from harness.game.records import Ask, Guess, Reply, action_fields
 from harness.game.replies import parse, render
 from harness.game.view import Step, View
 from harness.gateway.access import Access
@@ -43,8 +43,8 @@ class Program:
         reply = self._reply(view.turn, move, started)
         if not recorder.journal.http.calls.get((view.turn, "guesser")):
             return reply
-        made = {"calls": access.keys, "cost": access.cost, "usage": access.usage}
-        return reply.model_copy(update=made)
+        cost = recorder.cost_of(view.turn, "guesser")
+        return reply.model_copy(update={"calls": access.keys, "cost": cost, "usage": access.usage})
 
     async def _move(self, view: View, access: Access | None) -> tuple[str, Any]:
         if isinstance(self.code, Command):
@@ -114,12 +114,7 @@ def _request(view: View) -> dict[str, object]:
 
 
 def _step(step: Step) -> dict[str, object]:
-    action: dict[str, str] | None = None
-    if isinstance(step.action, Ask):
-        action = {"question": step.action.question}
-    elif step.action:
-        action = {"description": step.action.description, "name": step.action.name}
-    return {"action": action, "answer": step.answer}
+    return {"action": action_fields(step.action) if step.action else None, "answer": step.answer}
 
 
 def _split(line: str) -> tuple[str, Any]:

@@ -56,6 +56,10 @@ class Budget:
         self._lost_under_cap: Counter[Role] = Counter()
         self._unchecked: list[ModelRole] = []
         self._in_flight: list[float | None] = []
+        self._dearest_ruling: dict[Role, float] = {}
+        self._held_for_code: list[float | None] = []
+        self.unreported: set[Role] = set()
+        """Roles whose code has ruled with neither a call through the harness nor a stated cost."""
         self._changed = asyncio.Event()
         self._halted = asyncio.Event()
 
@@ -106,9 +110,13 @@ class Budget:
             self.require_prices([model])
             return model.headers()
         except HarnessError as error:
-            self.error = self.error or error
-            self.stop(pause := Paused("provider", str(error)))
-            raise pause from None
+            raise self.stop_for(error) from None
+
+    def stop_for(self, error: HarnessError) -> Paused:
+        """Stop all play for a fault in the set-up, and give the pause for the round that met it."""
+        self.error = self.error or error
+        self.stop(pause := Paused("provider", str(error).partition("\n")[0]))
+        return pause
 
     def recall_lost(self, role: Role, cap: float | None) -> None:
         """Count a call that an earlier start lost, under the cap that it had."""
@@ -166,19 +174,49 @@ class Budget:
             self._in_flight.remove(held)
             self._changed.set()
 
+    @asynccontextmanager
+    async def admit_code(self, role: Role) -> AsyncIterator[None]:
+        """Hold back what a user's code may spend by itself on one ruling, as `admit` does."""
+        while True:
+            need = self._dearest_ruling.get(role)
+            if self._fits(need, [*self._in_flight, *self._held_for_code]):
+                break
+            self._changed.clear()
+            await self._changed.wait()
+        self._held_for_code.append(need)
+        try:
+            yield
+        finally:
+            self._held_for_code.remove(need)
+            self._changed.set()
+
+    def charge_code(self, role: Role, cost: float | None) -> None:
+        """Count what a user's code says that it spent by itself on a ruling."""
+        self.spent += cost or 0
+        self.calls += bool(cost)
+        self.learn_code(role, cost or 0)
+
+    def learn_code(self, role: Role, cost: float) -> None:
+        self._dearest_ruling[role] = max(cost, self._dearest_ruling.get(role, 0))
+
     def _has_room(self, role: Role) -> bool:
         if self.cap is not None:
             self._stop_if_blind(role)
+        # Code may be waiting for this very call, so the call never waits for code.
+        return self._fits(self._dearest.get(role), self._in_flight)
+
+    def _fits(self, need: float | None, ahead: list[float | None]) -> bool:
+        """Whether there is room now. If nothing is `ahead` that could free some, play stops."""
         self.check()
         if self.cap is None:
             return True
-        need = self._dearest.get(role)
-        left = self.cap - self.earlier - self.spent - sum(held or 0 for held in self._in_flight)
+        held = sum(amount or 0 for amount in (*self._in_flight, *self._held_for_code))
+        left = self.cap - self.earlier - self.spent - held
         any_role = max(self._dearest.values(), default=0)
         left -= sum(n * self._dearest.get(who, any_role) for who, n in self._uncounted.items())
         if left > _ROUNDING and left + _ROUNDING >= (need or 0):
-            return need is not None or None not in self._in_flight
-        if not self._in_flight:
+            return need is not None or None not in ahead
+        if not ahead:
             message = f"the cap of {dollars(self.cap)} leaves no room for another call"
             remedy = "Raise --max-cost to go on."
             if self.covers_one_start:

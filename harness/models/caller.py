@@ -131,7 +131,7 @@ class Caller:
     def _saved(self, asking: _Asking) -> Call | None:
         model, place, request = asking.model, asking.place, asking.request
         if request.verbatim:
-            return next(iter(self.cassette.attempts(place, asking.key)[asking.used :]), None)
+            return self.cassette.attempt(place, asking.key, asking.used)
         urls = [f"{address}{request.path}" for address in (model.address, model.setup.server)]
         saved = self.cassette.find(place, request.body, urls)
         if not saved and request.alternating:

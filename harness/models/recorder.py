@@ -59,6 +59,25 @@ class Recorder:
     def price(self, role: Role, call: Call) -> float | None:
         return price(call, self.tables.get(call.table) if call.table else self._models.get(role))
 
+    def cost_of(self, turn: int, role: Role) -> float | None:
+        """What a role's calls on a turn cost, with what its code says that it spent besides."""
+        costs = [self.price(role, call) for call in self.journal.http.calls.get((turn, role), ())]
+        if (reported := self.recording.reported.get((turn, role))) is not None:
+            costs.append(reported)
+        return total(costs) if costs else None
+
+    def note_reported(self, turn: int, role: Role, cost: float | None) -> None:
+        """Write down and count what a user's code says that it spent by itself on a ruling."""
+        self.budget.charge_code(role, cost)
+        has_calls = bool(self.journal.http.calls.get((turn, role)))
+        if cost is None and not has_calls:
+            self.budget.unreported.add(role)
+        whole = self.cost_of(turn, role)
+        if cost is not None:
+            is_first = not has_calls and (turn, role) not in self.recording.reported
+            whole = cost if is_first else total([whole, cost])
+        self.journal.write(Paid(turn=turn, role=role, cost=whole, reported=cost))
+
     def write(self, line: Line) -> None:
         if type(line) is Turn or type(line) is Entry:
             self._book(line.turn, [vote.role for vote in line.ruling.votes] if line.ruling else ())
@@ -105,7 +124,7 @@ class Recorder:
         for place, calls in list(self.journal.http.calls.items()):
             if place[0] != turn or not calls or (role := place[1]) in stated:
                 continue
-            cost = total(self.price(role, call) for call in calls)
+            cost = self.cost_of(turn, role)
             # Without its model there are no prices, so an earlier figure is the better one.
             has_prices = role in self._models or calls[-1].table in self.tables
             is_open = any((sent.turn, sent.role) == place for sent in self.recording.sent)

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from harness import files
 from harness.errors import FileError, HarnessError
@@ -14,6 +15,9 @@ from harness.store.http_cassette import Call
 from harness.store.model_setup import ModelSetup
 from harness.workspace.model_config import GuesserConfig, ModelConfig, OracleConfig
 from harness.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from harness.panel.code import PanelCode
 
 MAX_PROMPT_BYTES = 2**18
 
@@ -27,6 +31,8 @@ class ModelRole:
     """None in a replay, which has no server to reach."""
     table: str | None = None
     """The name by which a user's code asked for this model."""
+    code: "PanelCode | None" = None
+    """A user's code that plays the role. There is then no server."""
 
     @property
     def address(self) -> str:
@@ -34,7 +40,8 @@ class ModelRole:
 
     def headers(self) -> dict[str, str]:
         """The key and the extra headers. They are read late, since saved calls need none."""
-        assert self.server
+        if not self.server:
+            return {}
         key = "none"
         if variable := self.server.api_key_env:
             if not (key := os.environ.get(variable, "").strip()):

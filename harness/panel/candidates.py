@@ -4,6 +4,7 @@ from harness.errors import HarnessError, suggest
 from harness.game.records import Role
 from harness.panel.panel import Configs
 from harness.workspace.config import Config
+from harness.workspace.model_config import CodeConfig
 from harness.workspace.workspace import CONFIG_FILE
 
 MAIN = "main"
@@ -22,8 +23,12 @@ def candidate_configs(config: Config, name: str, from_evidence: bool) -> Configs
             f'Unknown panel "{name}". {hint} Define one as [panels.NAME.oracle] in {CONFIG_FILE}.'
         )
     tables = {role: table for role in _ALL if (table := getattr(own, role))}
-    roles = own.panel() or config.panel() | tables
-    needed = _REVIEWING if from_evidence else _ALL
+    roles = (own.panel() or config.panel()) | tables
+    needed = _ALL
+    if from_evidence:
+        needed = _REVIEWING
+    elif isinstance(roles.get("oracle"), CodeConfig):
+        needed = ("oracle", "validator")
     if missing := [role for role in needed if role not in roles]:
         table = f"[panels.{name}.{missing[0]}]"
         other = ", or pass --from-evidence" if missing[0] == "oracle" else ""
@@ -38,5 +43,10 @@ def main_configs(config: Config, from_evidence: bool) -> Configs:
         raise HarnessError(
             f"There is no main panel to test. Add an [oracle] table to {CONFIG_FILE}, "
             "or name a candidate with --panel NAME."
+        )
+    if from_evidence and "reviewer" not in roles:
+        raise HarnessError(
+            "The Oracle's code gives whole rulings, so there is no Reviewer to test on recorded "
+            "evidence. Drop --from-evidence."
         )
     return {role: roles[role] for role in _REVIEWING} if from_evidence else roles

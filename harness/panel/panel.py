@@ -8,22 +8,23 @@ from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING
 
-from harness.errors import HarnessError, Paused
+from harness.errors import FileError, HarnessError, Paused, suggest
 from harness.game.canon import digest
 from harness.game.names import slug
-from harness.game.records import Action, Evidence, Role, Ruling
+from harness.game.records import Action, Evidence, Guess, Role, Ruling
 from harness.game.rules import Rules
 from harness.game.subjects import Subject
 from harness.importers.pools import is_imported
 from harness.models.budget import TRIAL_TURN
 from harness.models.recorder import Recorder
 from harness.models.roles import ModelRole, prompt_file, role_of
+from harness.panel.code import Case, PanelCode, code_role
 from harness.panel.described import SourceSubjects
 from harness.panel.prompting import built_in
 from harness.store.lines import Panel, Tried
 from harness.store.store import Store
 from harness.workspace.config import MOVED
-from harness.workspace.model_config import ModelConfig, OracleConfig
+from harness.workspace.model_config import CodeConfig, ModelConfig, OracleConfig
 from harness.workspace.workspace import CONFIG_FILE, Workspace
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 KEPT_PASSAGES = 200
 FAN_OUT = 2
 """From this many rounds on, new roles are tried first. A single round is its own trial."""
-Configs = dict[Role, ModelConfig]
+Configs = dict[Role, ModelConfig | CodeConfig]
 
 
 class ConfiguredPanel:
@@ -45,12 +46,24 @@ class ConfiguredPanel:
         if not (configs := configs or workspace.config.panel()):
             raise HarnessError(f"New rulings need a panel. Add an [oracle] table to {CONFIG_FILE}.")
         self.models: dict[Role, ModelRole] = {}
+        codes: dict[CodeConfig, PanelCode] = {}
         for role, config in configs.items():
+            if isinstance(config, CodeConfig):
+                codes[config] = codes.get(config) or PanelCode(workspace, role, config)
+                self.models[role] = code_role(workspace, role, config, codes[config])
+                continue
             research = config.method if isinstance(config, OracleConfig) else None
             own = prompt_file(workspace.root, config.prompt) if config.prompt else None
             prompt = own or built_in(role, edition.qualified, research)
             self.models[role] = role_of(workspace, role, config, prompt)
         self.roles = {role: model.setup for role, model in self.models.items()}
+        vouched = {setup.same_panel_as for setup in self.roles.values()} - {None}
+        if len(vouched) > 1:
+            raise FileError(
+                workspace.root / CONFIG_FILE, "same_panel_as names two pools. Keep one."
+            )
+        self.same_as = next(iter(vouched), None)
+        """The pool whose panel this is on the user's word."""
 
     @cached_property
     def id(self) -> str:
@@ -58,6 +71,8 @@ class ConfiguredPanel:
 
         A panel is still itself after a change to a role, other than the Oracle, that never ruled.
         """
+        if self.same_as:
+            return self.same_as
         rules = self._edition
         identities = {role: setup.identity for role, setup in self.roles.items()}
         uses = [use for use in self._store.panels() if use.policy == rules.policy]
@@ -69,16 +84,40 @@ class ConfiguredPanel:
             and use.roles.get("oracle") == identities.get("oracle")
             and self.can_be(use.id)
         ]
-        stem = slug(next(iter(self.roles.values())).model.rpartition("/")[2])[:24].rstrip("-")
         servers = [setup.server for setup in self.roles.values()]
         made_of = ([rules.name, identities, n, *(servers if n else ())] for n in count())
-        fresh = (f"{stem}-{digest(one, 8)}" for one in made_of)
+        fresh = (f"{self._stem}-{digest(one, 8)}" for one in made_of)
         return (
             min(known)[-1] if known else next(p for p in fresh if p not in taken and self.can_be(p))
         )
 
+    @property
+    def _stem(self) -> str:
+        return slug(next(iter(self.roles.values())).model.rpartition("/")[2])[:24].rstrip("-")
+
+    def check_its_pool(self) -> str | None:
+        """Refuse a `same_panel_as` that names no pool, and warn where an edit starts a new one."""
+        scopes = [scope for scope in self._store.scopes() if scope.holds_under(self._edition)]
+        panels = {scope.panel for scope in scopes}
+        if self.same_as and self.same_as not in panels:
+            raise HarnessError(
+                f'same_panel_as names "{self.same_as}", which is no pool of edition '
+                f"{self._edition.name}'s answers. {suggest(self.same_as, panels)}"
+            )
+        earlier = sorted(panel for panel in panels if panel.rpartition("-")[0] == self._stem)
+        if not any(setup.code for setup in self.roles.values()) or self.id in panels or not earlier:
+            return None
+        return (
+            f"The panel's code or files have changed, so it is a new panel, {self.id}. Under "
+            "`record` it starts a new pool. In the old pool it is a guest, and makes scores "
+            f'estimates. If it still rules the same way, add same_panel_as = "{earlier[-1]}" '
+            f"beside its code in {CONFIG_FILE}."
+        )
+
     def can_be(self, panel: str) -> bool:
         """Whether every role that has ever ruled for that panel is the same here."""
+        if self.same_as:
+            return panel == self.same_as
         return all(
             role in self.roles
             and use.roles[role] == self.roles[role].identity
@@ -101,7 +140,8 @@ class ConfiguredPanel:
         """The roles that have never given a usable reply as they are set up now."""
         uses = self._store.panels()
         worked = {(role, use.roles[role]) for use in uses for role in (*use.ruled, *use.tried)}
-        return [role for role, setup in self.roles.items() if (role, setup.identity) not in worked]
+        models = {role: setup for role, setup in self.roles.items() if not setup.code}
+        return [role for role, setup in models.items() if (role, setup.identity) not in worked]
 
 
 class LivePanel(ConfiguredPanel):
@@ -154,7 +194,15 @@ class LivePanel(ConfiguredPanel):
         `pool` is the one that the ruling will join.
         """
         await self.try_roles(recorder)
-        return await self.adjudication(recorder, turn, begun, pool).rule(action)
+        adjudication = self.adjudication(recorder, turn, begun, pool)
+        role: Role = "validator" if isinstance(action, Guess) else "oracle"
+        if code := self.models[role].code:
+            case = Case(adjudication.subject, action, self._edition.answers_to(action))
+            ruling, _ = await code.rule(recorder, role, turn, case)
+        else:
+            ruling = await adjudication.rule(action)
+        vouched = self.id == self.same_as
+        return ruling.model_copy(update={"panel": adjudication.panel.id, "vouched": vouched})
 
     def adjudication(
         self,

@@ -84,6 +84,8 @@ class RunScore:
     """The title of the runs that it may be set beside."""
     experiment: str | None = None
     """The sweep or search that owns the run, which is then on no board."""
+    on_users_word: bool = False
+    """Some of its rulings are by code that is the pool's panel only through `same_panel_as`."""
     extras: int = 0
     """Planned rounds that this score leaves out, since they are not its board's."""
 
@@ -210,6 +212,7 @@ def score_run(run: RunSummary) -> RunScore:
         other_names=OtherNames.of(run),
         cached_share=sum(one.cached_tokens for one in rounds) / tokens if tokens else None,
         backends={role: [name for used, name in served if used == role] for role, _ in served},
+        on_users_word=any(played.on_users_word for played in rounds),
         published=_is_published(run),
         credit=header.origin.credit if header.origin else None,
     )

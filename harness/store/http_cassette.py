@@ -161,6 +161,14 @@ class HttpCassette:
             self.save(place, found)
         return found
 
+    def attempt(self, place: TurnRole, key: str | None, number: int) -> Call | None:
+        """That saved attempt at a call, or else a half-made ruling's, which is then copied."""
+        if own := self.attempts(place, key)[number:]:
+            return own[0]
+        if spare := [call for call in self._spare[place] if call.key == key][number:]:
+            self.save(place, spare[0])
+        return next(iter(spare), None)
+
     def find_earlier(self, place: TurnRole, model: str, about: Iterable[str]) -> Call | None:
         """A call that an earlier release paid for, and that today's would word otherwise."""
         waiting = (call for call in self.calls[place] if not call.served and call.is_earlier)

@@ -227,6 +227,8 @@ class Paid(Record):
     role: Role
     cost: float | None
     usage: Usage | None = None
+    reported: float | None = None
+    """What a user's code has just said that it spent by itself. `cost` includes it."""
 
 
 class Lost(Record):

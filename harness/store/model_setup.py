@@ -31,6 +31,9 @@ class ModelSetup(Record):
     backend: str | None = None
     search: dict[str, str | int] = Field(default_factory=dict)
     """The search settings that were not at their defaults."""
+    code: str | None = Field(default=None, exclude_if=lambda value: value is None)
+    """For a user's code, a digest of its files. `model` is then the code's name."""
+    same_panel_as: str | None = Field(default=None, exclude_if=lambda value: value is None)
 
     @field_validator("extra")
     @classmethod
@@ -68,6 +71,8 @@ class ModelSetup(Record):
         second pool, and so is the backend.
         The server is compared apart, because earlier formats did not note it.
         """
+        if self.code:
+            return {"code": f"{self.model}, version {self.code}"}
         fields = self.model_dump(
             include={"model", "effort", "extra", "research", "recorded_evidence"}
         )

@@ -63,6 +63,8 @@ class Case:
         told = self._told()
         if not candidate.from_evidence and candidate.roles["oracle"].research == "notes":
             told["notes"] = self.subject.notes
+        if any(setup.code for setup in candidate.roles.values()):
+            told["whole"] = self.subject.model_dump(exclude={"target_id"})
         return digest([candidate.id, self.about, spelled(self.action), told])
 
     def _told(self) -> dict[str, object]:

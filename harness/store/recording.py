@@ -1,7 +1,7 @@
 """A cassette's content in memory: a round, or a log of rulings made outside any game."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
 
@@ -39,6 +39,8 @@ class _Calls:
     tried: tuple[Tried, ...] = ()
     paid: dict[tuple[int, Role], float | None] = field(default_factory=dict, compare=False)
     """The cost of each role's calls on each turn, by the last line that stated it."""
+    reported: Mapping[tuple[int, Role], float] = field(default_factory=dict, compare=False)
+    """What a user's code says that it spent by itself, as each role on each turn."""
     sent: tuple[Sent, ...] = ()
     """The notes of calls that no later line shows to have ended."""
     taken: tuple[Taken, ...] = ()
@@ -75,7 +77,10 @@ class _Calls:
             for vote in line.ruling.votes if line.ruling else ():
                 self.paid[line.turn, vote.role] = vote.cost
         elif type(line) is Paid:
-            self.paid[line.turn, line.role] = line.cost
+            self.paid[place := (line.turn, line.role)] = line.cost
+            if line.reported is not None:
+                spent = self.reported.get(place, 0) + line.reported
+                self.reported = {**self.reported, place: spent}
         elif type(line) is Panel:
             self.panels.append(line)
         elif type(line) is Tried:
@@ -323,7 +328,9 @@ class Round(_Calls):
         stated |= {(reply.turn, "guesser") for reply in self.replies}
         for (turn, role), cost in self.paid.items():
             if (turn, role) not in stated:
-                yield Paid(turn=turn, role=role, cost=cost)
+                yield Paid(
+                    turn=turn, role=role, cost=cost, reported=self.reported.get((turn, role))
+                )
         if last := self.end or self.pause:
             yield last
 

@@ -28,6 +28,7 @@ class Scope(NamedTuple):
     """It was made in a whole game, and not to fill a miss."""
     kept: bool = False
     """Its round was removed."""
+    vouched: bool = False
 
     def holds_under(self, rules: Rules) -> bool:
         return self.policy == rules.policy
@@ -66,7 +67,15 @@ class RecordedRuling(NamedTuple):
             else (action.name, action.description)
         )
         made = ruling.answer, ruling.cost, ruling.fills, ruling.under
-        return cls(name, scope or Scope(ruling.panel or ""), turn, key, said, about, *made)
+        return cls(
+            name,
+            scope or Scope(ruling.panel or "", vouched=ruling.vouched),
+            turn,
+            key,
+            said,
+            about,
+            *made,
+        )
 
     @property
     def action(self) -> Action:
@@ -89,9 +98,13 @@ class RecordedRuling(NamedTuple):
         return self.scope.pool not in ("", self.scope.panel)
 
     def source(self) -> Source:
-        panel = self.scope.panel
         return Source(
-            round=self.round, turn=self.turn, question=self.text, answer=self.answer, panel=panel
+            round=self.round,
+            turn=self.turn,
+            question=self.text,
+            answer=self.answer,
+            panel=self.scope.panel,
+            vouched=self.scope.vouched,
         )
 
 
@@ -115,7 +128,8 @@ def rulings_in(held: Recording, keyed: bool = True) -> Iterator[RecordedRuling]:
         pool = ruling.pool or header.pool or ""
         place = rules.name, rules.key, rules.policy, pool, versions, in_game, kept
         if not ruling.reuse and ruling.panel:
-            yield RecordedRuling.of(name, turn, action, ruling, Scope(ruling.panel, *place), keyed)
+            scope = Scope(ruling.panel, *place, ruling.vouched)
+            yield RecordedRuling.of(name, turn, action, ruling, scope, keyed)
         elif ruling.reuse and header.origin:
             first = ruling.reuse.sources[0]
             copy = RecordedRuling.of(
@@ -157,6 +171,9 @@ def panels_in(held: Recording) -> Iterator[PanelUse]:
     if held.header.origin or held.header.kind == "retest":
         return
     for panel in held.panels:
+        # Code that the user has vouched for must not change what its pool's own panel is.
+        if any(setup.same_panel_as for setup in panel.roles.values()):
+            continue
         ruled = {
             v.role for n, _, r in held.ever_ruled() if held.panel_at(n) is panel for v in r.votes
         }

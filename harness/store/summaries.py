@@ -46,6 +46,7 @@ class RoundSummary:
     won_as: str | None = None
     """The name that won the round, if the subject is not called that."""
     has_recorded_calls: bool = False
+    on_users_word: bool = False
     taken: int = 0
     """The Guesser's calls that another round paid for."""
     taken_cost: float = 0
@@ -85,6 +86,7 @@ class RoundSummary:
             cached_tokens=sum(usage.cached_tokens or 0 for _, usage in used),
             won_as=_won_as(played),
             has_recorded_calls=played.has_recorded_calls,
+            on_users_word=any(ruling.is_on_the_users_word for ruling in rulings),
             taken=len(played.taken),
             taken_cost=sum(call.cost or 0 for call in played.taken),
             oldest_taken=min((call.at for call in played.taken if call.at), default=None),

@@ -1,13 +1,18 @@
 """What a user's function and a user's command have in common."""
 
-from collections.abc import Iterable
+import asyncio
+from collections.abc import Awaitable, Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from harness.errors import Paused, PauseReason
 from harness.game.canon import digest
+from harness.gateway.access import Access
 from harness.redaction import likely_keys, without_keys
 from harness.store.sources import KeptSource
 from harness.usercode.files import CodeFiles
+
+T = TypeVar("T")
 
 MAX_REPLY_CHARACTERS = 1_000_000
 
@@ -46,3 +51,16 @@ class UserCode:
         keys = likely_keys(self._variables, shortest=0)
         message = without_keys(f"the {self.job.name}{message}", keys)
         return Paused(self.job.pause_reason, message[:400], without_keys(details, keys) or None)
+
+
+async def within(seconds: float, work: Awaitable[T], access: Access | None) -> T:
+    """Raise `TimeoutError` after that much silence. Waiting for the harness's calls is none."""
+    task = asyncio.ensure_future(work)
+    try:
+        left = seconds
+        while not (await asyncio.wait([task], timeout=left))[0]:
+            if not access or (left := seconds - access.seconds_since_a_call()) <= 0:
+                raise TimeoutError
+        return task.result()
+    finally:
+        task.cancel()

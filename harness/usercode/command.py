@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -15,7 +15,7 @@ from harness.errors import HarnessError
 from harness.game.canon import canon
 from harness.gateway.access import Access
 from harness.redaction import holds_a_key, redact
-from harness.usercode.code import Job, UserCode
+from harness.usercode.code import Job, UserCode, within
 from harness.usercode.files import CodeFiles, path_in, read_source
 from harness.usercode.process import Failed, Process
 from harness.usercode.threads import Threads
@@ -54,15 +54,20 @@ class Command(UserCode):
         workspace: Workspace,
         is_a_reply: Callable[[str], bool],
         withheld: Collection[str] = (),
+        folders: Sequence[Path] = (),
+        timeout: float | None = None,
     ) -> None:
-        """`withheld` names the variables whose keys the program must not get."""
+        """`withheld` names the variables whose keys the program must not get.
+
+        It runs in whichever of `folders` has its files: by default this one, or the workspace.
+        """
         config, words = workspace.config, words_of(spec)
         if holds_a_key(spec, config.key_variables):
             raise HarnessError(
                 f"The {job.name}'s command seems to hold a key, and commands are stored. "
                 "Let the program read it from an environment variable."
             )
-        folders = Path.cwd().resolve(), workspace.root
+        folders = folders or (Path.cwd().resolve(), workspace.root)
         cwd = max(folders, key=lambda folder: len(_named(words, folder)))
         program = shutil.which(cwd / words[0] if "/" in words[0] else words[0])
         if not program:
@@ -73,11 +78,16 @@ class Command(UserCode):
         files = _files(words, cwd, workspace.root)
         path = path_in(workspace.root, files.folder / files.first) if files else None
         super().__init__(job, path, files, config.key_variables)
-        self._is_a_reply, self._timeout = is_a_reply, config.command_timeout
+        self._is_a_reply, self._timeout = is_a_reply, timeout or config.command_timeout
         self._new_process = partial(Process, [program, *words[1:]], cwd, _environment(withheld))
         self._processes: list[Process] = []
         self._idle: asyncio.Queue[Process] = asyncio.Queue()
         self._threads = Threads()
+
+    @staticmethod
+    def files_of(spec: str, root: Path) -> CodeFiles | None:
+        """The files of a command that runs in the workspace."""
+        return _files(words_of(spec), root, root)
 
     async def exchange(self, request: Mapping[str, object], access: Access | None) -> str:
         """The program's line in reply to this request. It raises `Paused` where there is none."""
@@ -85,7 +95,8 @@ class Command(UserCode):
         process = await self._free_process()
         try:
             process.start()
-            line = await self._line(process, canon({**request, **reach}), access)
+            answer = self._threads.call(process.exchange, canon({**request, **reach}))
+            line = await within(self._timeout, answer, access)
             if not self._is_a_reply(line):
                 await self._threads.call(process.prove_last_line, self._timeout)
         except (Failed, TimeoutError) as error:
@@ -101,18 +112,6 @@ class Command(UserCode):
         finally:
             self._idle.put_nowait(process)
         return line
-
-    async def _line(self, process: Process, request: bytes, access: Access | None) -> str:
-        """Time that the program spends waiting for the harness's calls is not held against it."""
-        line = asyncio.ensure_future(self._threads.call(process.exchange, request))
-        try:
-            left = self._timeout
-            while not (await asyncio.wait([line], timeout=left))[0]:
-                if not access or (left := self._timeout - access.seconds_since_a_call()) <= 0:
-                    raise TimeoutError
-            return line.result()
-        finally:
-            line.cancel()
 
     async def _free_process(self) -> Process:
         """A quick program serves every round. A slow one is started again, up to once a job."""

@@ -4,11 +4,13 @@ import asyncio
 import inspect
 import linecache
 import re
+import sys
 import traceback
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from types import FrameType
 from typing import Any, TypeVar
 
 from harness import baseline
@@ -22,7 +24,7 @@ T = TypeVar("T")
 AnyFunction = Callable[..., Any]
 
 _PLUMBING = re.compile(
-    r"harness\.(usercode|guessers|panel)\.|(asyncio|concurrent|distributed|dask)\.|importlib"
+    r"harness\.(usercode|guessers|panel)\.|(asyncio|concurrent|distributed|dask)\.|importlib|threading$"
 )
 
 
@@ -64,6 +66,15 @@ class Function(UserCode):
             raised = f" raised {type(error).__name__}: {error}"
             raise self.failure(raised, own_traceback(error)) from None
 
+    def where_it_waits(self) -> str:
+        """The user's own frames in a thread that has not returned."""
+        running = sys._current_frames()
+        for frame in filter(None, map(running.get, self._threads.busy.copy())):
+            own = [pair for pair in traceback.walk_stack(frame) if not _is_plumbing(pair[0])]
+            if lines := traceback.StackSummary.extract(reversed(own)).format():
+                return f"It was still at (most recent call last):\n{''.join(lines)}".rstrip()
+        return ""
+
     def close(self) -> None:
         self._threads.close()
 
@@ -98,9 +109,10 @@ def _defining_file(defined: Any, file: str | None) -> tuple[Path, str] | None:
 def own_traceback(error: BaseException) -> str:
     """A traceback without the frames that ran the user's code."""
     shown = traceback.TracebackException.from_exception(error)
-    modules = [
-        frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)
-    ]
-    frames = zip(shown.stack, modules, strict=False)
-    shown.stack[:] = [frame for frame, module in frames if not _PLUMBING.match(module)]
+    frames = zip(shown.stack, traceback.walk_tb(error.__traceback__), strict=False)
+    shown.stack[:] = [summary for summary, (frame, _) in frames if not _is_plumbing(frame)]
     return "".join(shown.format()).rstrip()
+
+
+def _is_plumbing(frame: FrameType) -> bool:
+    return bool(_PLUMBING.match(frame.f_globals.get("__name__", "")))

@@ -27,8 +27,9 @@ _on_the_path: list[str] = []
 class Importer:
     """One command's imports. Guessers of one folder share its helpers."""
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, is_panels: bool = False) -> None:
+        """A panel's code lies in the workspace, and is imported while a Guesser may be playing."""
+        self._root, self._is_panels = root, is_panels
         self._folders: Sequence[Path] = ()
         self._path: list[str] = []
         self.loaded_by: dict[str, list[Path]] = {}
@@ -40,7 +41,8 @@ class Importer:
         A fault in the Guesser's own code is the cause of an `ImportError`.
         """
         source, _, name = spec.rpartition(":")
-        folders = list(dict.fromkeys((Path.cwd().resolve(), self._root)))
+        here = self._root if self._is_panels else Path.cwd().resolve()
+        folders = list(dict.fromkeys((here, self._root)))
         file = next(((f / source).resolve() for f in folders if (f / source).is_file()), None)
         if source.endswith(".py") and not file:
             raise HarnessError(f"There is no file {source}, here or in {self._root}.")
@@ -67,6 +69,7 @@ class Importer:
             self._folders = folders
             invalidate_caches()
         self._path = list(dict.fromkeys([*map(str, folders), *self._path]))
+        guessers_path = list(_on_the_path)
         _put_first(self._path)
         # Cached bytecode would miss an edit that is made within the same second.
         before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
@@ -74,6 +77,8 @@ class Importer:
             yield
         finally:
             sys.dont_write_bytecode = before
+            if self._is_panels:
+                _put_first(list(dict.fromkeys([*guessers_path, *self._path])))
 
     def _refuse_late_imports(self, folders: Sequence[Path]) -> None:
         """Two folders' helpers of one name stay apart only if each is imported at the top."""

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from contextvars import copy_context
 from queue import SimpleQueue
-from threading import Lock, Thread
+from threading import Lock, Thread, get_ident
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -20,6 +20,8 @@ class Threads:
 
         self._ended: deque[tuple[asyncio.Future[Any], object]] = deque()
         self._unwoken = Lock()
+        self.busy: list[int] = []
+        """The ids of the threads that are in a call, the longest there first."""
 
     async def call(self, function: Callable[..., T], *arguments: Any) -> T:
         loop, context = asyncio.get_running_loop(), copy_context()
@@ -27,10 +29,12 @@ class Threads:
         inbox = self._idle.pop() if self._idle else _started()
 
         def work() -> None:
+            self.busy.append(get_ident())
             try:
                 outcome = context.run(function, *arguments), None
             except BaseException as error:
                 outcome = None, error  # type: ignore[assignment]
+            self.busy.remove(get_ident())
             self._ended.append((ended, outcome))
             # Waking the loop costs more than a quick move, so one waking serves them all.
             if self._unwoken.acquire(blocking=False):

@@ -8,7 +8,13 @@ from harness.game.editions import EDITIONS, MAX_ROUNDS
 from harness.game.records import Answer, Role
 from harness.game.rules import FIRM_ANSWERS, Rules
 from harness.validation import Settings
-from harness.workspace.model_config import GuesserConfig, ModelConfig, OracleConfig
+from harness.workspace.model_config import (
+    CodeConfig,
+    GuesserConfig,
+    ModelConfig,
+    ModelOrCode,
+    OracleOrCode,
+)
 
 MOVED = (
     'If the server has only moved, add a [moved] table to harness.toml, with the line "{}" = "{}".'
@@ -42,15 +48,20 @@ class AuditConfig(Settings):
 
 
 class PanelConfig(Settings):
-    oracle: OracleConfig | None = None
+    oracle: OracleOrCode | None = None
     reviewer: ModelConfig | None = None
     judge: ModelConfig | None = None
-    validator: ModelConfig | None = None
+    validator: ModelOrCode | None = None
 
-    def panel(self) -> dict[Role, ModelConfig]:
-        """The adjudicators. One without a table of its own uses the Oracle's server and model."""
+    def panel(self) -> dict[Role, ModelConfig | CodeConfig]:
+        """The adjudicators. One without a table of its own is played by the Oracle's model or code.
+
+        An Oracle's code gives the whole ruling, so it has no Reviewer or Judge.
+        """
         if not self.oracle:
             return {}
+        if isinstance(self.oracle, CodeConfig):
+            return {"oracle": self.oracle, "validator": self.validator or self.oracle}
         shared = self.oracle.model_dump(include=set(ModelConfig.model_fields) - {"prompt", "extra"})
         default = ModelConfig(**{**shared, "api": self.oracle.dialect})
         return {
@@ -68,7 +79,7 @@ class Config(PanelConfig):
     base_seed: int = Field(default=0, ge=0, lt=2**63)
     editions: dict[str, EditionConfig] = Field(default_factory=dict)
     command_timeout: float = Field(default=60, gt=0)
-    stand_in: ModelConfig | None = None
+    stand_in: ModelOrCode | None = None
     optimizer: ModelConfig | None = None
     panels: dict[str, PanelConfig] = Field(default_factory=dict)
     guessers: dict[str, GuesserConfig] = Field(default_factory=dict)

@@ -11,6 +11,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     JsonValue,
+    PlainValidator,
     field_validator,
     model_validator,
 )
@@ -189,6 +190,42 @@ class OracleConfig(ModelConfig):
     def method(self) -> Research:
         dialect = self.dialect
         return self.research or ("notes" if dialect == "compatible" else dialect)
+
+
+class CodeConfig(Settings):
+    """A table that names the user's own code in place of a model."""
+
+    code: str
+    same_panel_as: str | None = Field(default=None, min_length=1)
+    timeout: float | None = Field(default=None, gt=0)
+
+    @field_validator("code")
+    @classmethod
+    def _names_a_function_or_a_command(cls, code: str) -> str:
+        if not all(code.strip().partition(":")):
+            raise ValueError('must be "FILE.py:FUNCTION" or "cmd:COMMAND"')
+        return code.strip()
+
+    @property
+    def secret_variables(self) -> list[str]:
+        return []
+
+
+def _code_or(model: type[ModelConfig]) -> PlainValidator:
+    """The key `code` decides what a table is, so that a fault is told for that kind alone."""
+
+    def validate(table: Any) -> ModelConfig | CodeConfig:
+        keys = {str(key).casefold() for key in table} if isinstance(table, dict) else set()
+        if "code" in keys and keys & {"model", "base_url"}:
+            raise ValueError("set code or a model, not both. Code calls [guessers.NAME] tables")
+        is_code = isinstance(table, CodeConfig) or keys & {"code", "same_panel_as"}
+        return (CodeConfig if is_code else model).model_validate(table)
+
+    return PlainValidator(validate)
+
+
+OracleOrCode = Annotated[OracleConfig | CodeConfig, _code_or(OracleConfig)]
+ModelOrCode = Annotated[ModelConfig | CodeConfig, _code_or(ModelConfig)]
 
 
 class GuesserConfig(ModelConfig):

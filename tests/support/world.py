@@ -131,3 +131,42 @@ def reasoner(path, subjects, seed):
         return Ask(table.questions[bits.argmax()])
 
     return guess
+
+
+def add_thinker(place, provider, world, wrong=0.02):
+    """Add the model `luna`, which does the tasks of `examples/beliefs.py` by a flawed table.
+
+    It knows all 1,000 things, and not which of them are subjects. Returns its requests.
+    """
+    table, usual, requests = world.table, provider.usual, []
+    cells = table.flawed("thinker", wrong)
+
+    def listed(about, task):
+        if "question" in about:
+            column = cells[:, table.column[about["question"]]]
+            return [noun for noun in about["candidates"] if column[table.row[noun]] > 0]
+        said = [line.rpartition(" ") for line in about["so far"]]
+        answers = {table.column[q]: SIGNS.get(a, 0) for q, _, a in said if q in table.column}
+        count = int(task.split()[1])
+        if "candidates" in about:
+            own = cells[[table.row[noun] for noun in about["candidates"]]]
+            uneven = abs(own.mean(0)) + (own == 0).mean(0)
+            uneven[list(answers)] = 9
+            return [table.questions[n] for n in uneven.argsort(kind="stable")[:count]]
+        misfit = abs(cells[:, list(answers)] - numpy.array([*answers.values()])).sum(1)
+        guessed = {q.removeprefix("Guess: ").partition(" |")[0] for q, _, _ in said}
+        order = numpy.lexsort((numpy.random.default_rng(len(said)).random(len(misfit)), misfit))
+        return [table.nouns[n] for n in order if table.nouns[n] not in guessed][:count]
+
+    def reply(seen):
+        if seen.body["model"] != "thinker":
+            return usual(seen)
+        requests.append(seen)
+        about, task = seen.messages[-1]["content"].split("\n")
+        return chat(json.dumps({"items": listed(json.loads(about), task)}), cost=0.0001)
+
+    provider.usual = reply
+    text = (place.root / "harness.toml").read_text("utf-8")
+    luna = f'[guessers.luna]\nbase_url = "{provider.url}"\nmodel = "thinker"\n'
+    place.write("harness.toml", text + luna)
+    return requests

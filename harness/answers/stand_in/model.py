@@ -15,10 +15,12 @@ from harness.game.rules import Rules
 from harness.matching.actions import same_as
 from harness.models.recorder import Recorder
 from harness.models.roles import price, prompt_file, role_of
+from harness.panel.code import Case, PanelCode, code_role
 from harness.store.lines import Entry
 from harness.store.logs import LogWriter, now
 from harness.store.rulings import RecordedRuling
 from harness.store.store import Store
+from harness.workspace.model_config import CodeConfig
 from harness.workspace.workspace import CONFIG_FILE, Workspace
 
 SHOWN = 4
@@ -34,11 +36,13 @@ class StandIn:
                 f"--stand-in needs a model. Add a [stand_in] table to {CONFIG_FILE}, "
                 "with `base_url` and `model`."
             )
-        own = prompt_file(workspace.root, config.prompt) if config.prompt else None
-        prompt = own or asking.built_in_prompt(edition)
-        self.model = role_of(workspace, MATCH, config, prompt)
+        if isinstance(config, CodeConfig):
+            self.model = code_role(workspace, MATCH, config, PanelCode(workspace, MATCH, config))
+        else:
+            own = prompt_file(workspace.root, config.prompt) if config.prompt else None
+            self.model = role_of(workspace, MATCH, config, own or asking.built_in_prompt(edition))
         setup = store.as_recorded(self.model.setup)
-        made_of = [setup.identity, prompt, sorted(edition.answers)]
+        made_of = [setup.identity, self.model.prompt, sorted(edition.answers)]
         self.id = digest([*made_of, setup.server] if setup.server else made_of, 8)
         self._subjects, self._store, self._edition = workspace.subjects, store, edition
         self._logs = LogWriter(store, MATCH, edition)
@@ -58,7 +62,11 @@ class StandIn:
         because a description can talk a small model into accepting a wrong name.
         """
         guess, subject = query.action, query.subject
-        if isinstance(guess, Ask) or self._subjects[subject].is_called(guess.name):
+        if (
+            isinstance(guess, Ask)
+            or self.model.code
+            or self._subjects[subject].is_called(guess.name)
+        ):
             return await self._once(query, pools)
         named = await self._once(replace(query, action=Guess(guess.name, "")), pools)
         if not named:
@@ -106,11 +114,35 @@ class StandIn:
         self._saved[subject][same_as(saved.action)] = saved
 
     async def _ask(self, query: Query, recorder: Recorder, pools: Pools) -> SavedAnswer:
+        subject, action = self._subjects[query.subject], query.action
+        nearest = pools[query.subject].neighbours(action, VOTERS)
+        if code := self.model.code:
+            case = Case(subject, action, self._edition.answers_to(action))
+            ruling, reply = await code.rule(recorder, MATCH, query.turn, case)
+            answer, sure, cost, ms = ruling.answer, reply.sure, ruling.cost, ruling.ms
+        else:
+            shown = [ruling for ruling, _ in nearest[:SHOWN]]
+            answer, sure, cost, ms = await self._ask_the_model(query, recorder, shown)
+        return SavedAnswer(
+            self.id,
+            self.model.setup.model,
+            self._edition.name,
+            subject.version_with_notes,
+            action,
+            answer,
+            sure,
+            _support(nearest, answer),
+            cost,
+            ms=ms,
+        )
+
+    async def _ask_the_model(
+        self, query: Query, recorder: Recorder, shown: Sequence[RecordedRuling]
+    ) -> tuple[Answer, bool, float | None, int | None]:
+        """The model's answer, whether it is sure, and the call's cost and time."""
         from harness.models import structured
 
         subject, action = self._subjects[query.subject], query.action
-        nearest = pools[query.subject].neighbours(action, VOTERS)
-        shown = [ruling for ruling, _ in nearest[:SHOWN]]
         # A call's cost and time include those of the turn's earlier calls, such as on the name.
         earlier = recorder.journal.http.calls[query.turn, MATCH]
         before = sum(price(call, self.model) or 0 for call in earlier)
@@ -122,19 +154,8 @@ class StandIn:
             asking.question(subject, shown, action),
             asking.shape(self._edition, action),
         )
-        said = answered.value
-        return SavedAnswer(
-            self.id,
-            self.model.setup.model,
-            self._edition.name,
-            subject.version_with_notes,
-            action,
-            said.answer,
-            said.sure,
-            _support(nearest, said.answer),
-            None if answered.cost is None else round(answered.cost - before, 12),
-            ms=answered.ms - ms_before,
-        )
+        cost = None if answered.cost is None else round(answered.cost - before, 12)
+        return answered.value.answer, answered.value.sure, cost, answered.ms - ms_before
 
 
 def _support(nearest: Sequence[tuple[RecordedRuling, float]], answer: Answer) -> float:

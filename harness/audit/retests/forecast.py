@@ -10,7 +10,7 @@ from harness.panel.panel import Configs
 from harness.phrases import dollars, plural
 from harness.store.opinions import Candidate, Case, Opinions
 from harness.store.store import Store
-from harness.workspace.model_config import ModelConfig, OracleConfig
+from harness.workspace.model_config import CodeConfig, ModelConfig, OracleConfig
 
 # Round figures, for a candidate that has no costs of its own yet.
 _TOKENS_IN, _TOKENS_OUT, _TOKENS_SEARCHED = 1000, 300, 10_000
@@ -29,7 +29,7 @@ class Forecast:
     basis: str | None = None
 
     def __str__(self) -> str:
-        likely = "unknown, since its models have no `prices`"
+        likely = "unknown, since it has no `prices` and no earlier rulings"
         if self.basis:
             likely = f"about {dollars(self.cost)}, going by {self.basis}"
         due = f"{plural(self.rulings, 'ruling')} to ask for"
@@ -80,8 +80,8 @@ def _at_prices(configs: Configs, questions: float) -> float | None:
     return cost
 
 
-def _call_cost(config: ModelConfig) -> float | None:
-    if not (prices := config.prices):
+def _call_cost(config: ModelConfig | CodeConfig) -> float | None:
+    if isinstance(config, CodeConfig) or not (prices := config.prices):
         return None
     cost = (_TOKENS_IN * prices.input + _TOKENS_OUT * prices.output) / 1e6
     if isinstance(config, OracleConfig) and config.method != "notes":
