@@ -163,17 +163,23 @@ class Trial:
             why = [*self._notes, too_few(len(self._held_out), needed)]
             return Confirmation(claim=self.claim, subjects_needed=needed, unconfirmed=why), []
         session.notes += self._notes
-        said = f"Confirming {self.claim.winner} against {self.claim.rival} {self.forecast()}."
-        rival, winner = self._open()
-        plan = ConfirmPlan(
+        # The gain may turn out larger than claimed, so the verdict alone says if subjects lack.
+        forecast = replace(self.forecast(), fewest_subjects=None)
+        said = f"Confirming {self.claim.winner} against {self.claim.rival} {forecast}."
+        saved = ConfirmPlan.saved(session.store.root, session.store.problems)
+        rival, winner = self._open(saved)
+        names = rival.name, winner.name
+        # A confirmation that has begun keeps its stages, since its interval allows for those.
+        plan = next((plan for plan in saved if plan.runs == names), None) or ConfirmPlan(
             claim=self.claim,
-            runs=(rival.name, winner.name),
+            runs=names,
             subjects=contest.subjects,
             most=contest.most,
             held_out=bool(self._held_out),
         )
         plan.save(session.workspace.root)
-        contest = replace(contest, shares_luck=will_share_luck(session, [rival, winner]))
+        shared = will_share_luck(session, [rival, winner])
+        contest = Contest(plan.subjects, plan.most, contest.worst, shared)
 
         def decide(scores: RunScores) -> Decision:
             if (decision := look(plan, contest, scores).decision).status == "playing":
@@ -183,12 +189,12 @@ class Trial:
         play_in_stages(session, [rival, winner], decide)
         return confirmation(plan, session.store), [rival, winner]
 
-    def _open(self) -> list[Run]:
+    def _open(self, saved: Sequence[ConfirmPlan]) -> list[Run]:
         """The runs of an earlier start of this confirmation, or else new ones."""
         session, specs = self._session, [self._anew(run.spec) for run in self._runs]
         earlier = [
             [replace(spec, name=name) for spec, name in zip(specs, plan.runs, strict=True)]
-            for plan in ConfirmPlan.saved(session.store.root, session.store.problems)
+            for plan in saved
             if plan.claim == self.claim and set(plan.subjects) == set(self._contest.subjects)
         ]
         return session.find(earlier) or [session.open(spec.newly_named()) for spec in specs]

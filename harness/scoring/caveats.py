@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from harness.phrases import some
 from harness.scoring.leaderboard import subjects_named
-from harness.scoring.sample import shares_luck
+from harness.scoring.sample import SHARED_LUCK, shares_luck
 from harness.scoring.scores import rests_on
 from harness.store.lines import AnswerSettings
 from harness.store.store import Store
@@ -73,6 +73,6 @@ def _own_caveats(store: Store, run: RunSummary) -> Iterator[str]:
     if run.estimates:
         yield f"the score is an estimate: it rests on {rests_on(run.estimates)}"
     if shares_luck(run):
-        yield "all subjects of a round number shared a token or seed, so each number counts once"
+        yield SHARED_LUCK
     if named := subjects_named(store, run.header.run):
         yield f"the Guesser names subjects that it played: {some(named)}"

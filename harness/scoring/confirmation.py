@@ -12,8 +12,8 @@ from harness.results import Block, Line, Result, Verbatim
 from harness.scoring.held_out import chosen_on, confirmations_on
 from harness.scoring.leaderboard import subjects_named
 from harness.scoring.other_names import OtherNames
-from harness.scoring.sample import Sample, scores_of, shares_luck
-from harness.scoring.scores import ON_STAND_IN, rests_on
+from harness.scoring.sample import SHARED_LUCK, Sample, scores_of, shares_luck
+from harness.scoring.scores import hedge_of, rests_on
 from harness.scoring.sequential import HOPE, Contest, Decision, RunScores, StoppingRule, has_played
 from harness.scoring.statistics import TAIL, Interval, z_score
 from harness.store.plans import Plan
@@ -39,6 +39,8 @@ class Confirmation(Result):
     subjects: int = 0
     held_out: bool = False
     on_stand_in: bool = False
+    hedge: str | None = None
+    """Such as "across panels", where the rounds were not all ruled by one panel."""
     test_uses: int = 0
     """How many confirmations have played these subjects, this one included."""
     finished: bool = True
@@ -57,12 +59,20 @@ class Confirmation(Result):
         if not self.claim or self.difference is None:
             return f"Undecided: {'nothing was played' if self.finished else 'it is unfinished'}."
         claim, kind = self.claim, "held-out subject" if self.held_out else "subject"
-        interval = f"range {ON_STAND_IN}" if self.on_stand_in else "95% interval"
-        only = " on these subjects only" * (self.status == "confirmed" and not self.held_out)
-        only += f", since {self.because}" * bool(self.because)
+        interval = f"range {self.hedge}" if self.hedge else "95% interval"
+        verdict = self.status.title()
+        if self.status != "undecided" and self.hedge:
+            verdict += f" {self.hedge}"
+        if self.status == "confirmed" and not self.held_out:
+            verdict += " on these subjects only"
+        if not self.finished:
+            verdict += " so far"
+        if self.because:
+            verdict += f", since {self.because}"
+        about = "≈" if self.hedge else ""
         return (
-            f"{self.status.title()}{only}{' so far' * (not self.finished)}: {claim.winner} minus "
-            f"{claim.rival} is {'≈' * self.on_stand_in}{self.difference:+.2f} questions "
+            f"{verdict}: {claim.winner} minus {claim.rival} is "
+            f"{about}{self.difference:+.2f} questions "
             f"({interval} {span(self.ci, '+.2f')}) in new rounds on {plural(self.subjects, kind)}, "
             f"and was {'≈' * claim.estimate}{claim.gap:+.2f} on the "
             f"{plural(claim.subjects, 'subject')} where it was chosen."
@@ -161,11 +171,12 @@ def confirmation(plan: ConfirmPlan, store: Store) -> Confirmation:
         subjects=len(found.stage.subjects) if found.stage else 0,
         held_out=plan.held_out and not seen,
         on_stand_in=any(run.on_stand_in for run in runs),
+        hedge=hedge_of(runs),
         test_uses=confirmations_on(store, subjects),
         finished=found.decision.status != "playing",
         because=next(iter(doubts), None),
         subjects_needed=needed,
-        unconfirmed=[*doubts.values(), *_limits(plan, needed)],
+        unconfirmed=[*doubts.values(), *_limits(plan, needed, contest.shares_luck)],
         other_names=OtherNames.of(*runs),
     )
     if not (result.finished and found.stage):
@@ -217,11 +228,13 @@ def _subjects_needed(plan: ConfirmPlan, contest: Contest, found: Look) -> int | 
     return needed if needed > len(plan.subjects) else None
 
 
-def _limits(plan: ConfirmPlan, needed: int | None) -> Iterator[str]:
+def _limits(plan: ConfirmPlan, needed: int | None, is_shared: bool) -> Iterator[str]:
     if not plan.held_out:
         yield "No subjects are in a `test` split, so the gain on other subjects is unconfirmed."
     if needed:
         yield too_few(len(plan.subjects), needed)
+    if is_shared and len(plan.subjects) > 1:
+        yield f"In these rounds, {SHARED_LUCK}."
 
 
 def already_chosen_on(subjects: Collection[Subject]) -> str:

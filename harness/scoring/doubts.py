@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from harness.phrases import plural, role_name, some
+from harness.scoring.sample import SHARED_LUCK
 from harness.scoring.scores import RunScore
 
 
@@ -31,6 +32,8 @@ def doubts_about(run: RunScore) -> Iterator[Doubt]:
         yield Doubt("has extra rounds", f"This score leaves out the run's {extras}.")
     if run.on_stand_in:
         yield STAND_IN
+    if run.score is not None and not run.ci and len(run.subjects) > 1:
+        yield Doubt("no interval", f"An interval needs two rounds of each subject: {SHARED_LUCK}.")
     if run.names_subjects:
         yield Doubt(
             "names its subjects",

@@ -123,6 +123,19 @@ def test_a_lead_across_panels_is_hedged(empty, provider):
     assert "B leads across panels" in empty.text("compare", "a", "b", "rulings")
 
 
+def test_a_confirmation_before_a_guest_panel_says_so(empty, provider):
+    kinds(empty, provider, 4, 12)
+    empty.edit("harness.toml", 'model = "m"', 'model = "other"')
+    source = (
+        "from harness import Ask\nfrom tests.support.kinds import scoring\n"
+        "def guess(view, n):\n    return Ask('New?') if view.turn == 1 else scoring(view, n)\n"
+    )
+    empty.write("g.py", source)
+    words = "sweep", "--guesser", "g.py:guess", "--param", "n=12,1", "--rounds", 1, "--live"
+    cited = empty.json(*words, "--confirm")["confirmation"]["citation"]
+    assert (cited.startswith("Confirmed across panels: "), "95%" in cited) == (True, False)
+
+
 def test_a_leader_that_names_its_subjects_is_flagged(empty, provider):
     kinds(empty, provider, 6, rounds=5)
     empty.edit("subjects/all.csv", "S0,", "Marie Curie,")
@@ -205,6 +218,7 @@ def test_the_benchmarks_editions_share_a_token_so_one_round_of_each_is_one_obser
     compared = harness.compare(empty.root, "a", "b")
     assert (compared.difference, compared.ci, compared.within_noise) == (-19, None, None)
     assert "each number counts once" in compared.caveats[0]
+    assert "An interval needs two rounds" in empty.text("score", "a")
     once, thrice = (
         harness.sweep(empty.root, steady, {"points": [20, 1]}, rounds=n, **options) for n in (1, 3)
     )
