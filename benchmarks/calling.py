@@ -21,7 +21,7 @@ TURNS = 16
 
 def model_guesser(published: Workspace) -> None:
     """1,600 calls with no delay, 20 at once, beside a bare loop over the SDK, and Inspect AI"""
-    with _served(published, 10, delay=0) as (workspace, url):
+    with served(published, 10, delay=0) as (workspace, url):
         os.environ.update(LOCAL_BASE_URL=url, LOCAL_API_KEY="none")
         inspect = [str(Path(sys.executable).with_name("inspect")), "eval", "harness/deep20"]
         inspect += ["--model", "openai-api/local/m", "-T", f"workspace={workspace.root}"]
@@ -38,7 +38,7 @@ def model_guesser(published: Workspace) -> None:
 def many_at_once(published: Workspace) -> None:
     """260 and 1,000 rounds at once, at 1 s a call, beside one round's calls in sequence"""
     for rounds in 26, 100:
-        with _served(published, rounds, delay=1) as (workspace, _):
+        with served(published, rounds, delay=1) as (workspace, _):
             seconds = once(_playing(workspace, 10 * rounds)).seconds
         show(f"{10 * rounds} rounds", seconds, TURNS, 1.15)
 
@@ -49,7 +49,7 @@ def _playing(workspace: Workspace, jobs: int) -> list[str]:
 
 
 @contextmanager
-def _served(published: Workspace, rounds: int, delay: float) -> Iterator[tuple[Workspace, str]]:
+def served(published: Workspace, rounds: int, delay: float) -> Iterator[tuple[Workspace, str]]:
     """The server is a coroutine, because 1,000 threads would be the slow part."""
     moves = [*map(Ask, QUESTIONS), Guess("It", "The subject")]
     bodies = [json.dumps(said(render(move))).encode() for move in moves]

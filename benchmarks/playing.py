@@ -74,7 +74,7 @@ def beside_replay(published: Workspace) -> None:
     replay, floor = race(3, command(workspace, "replay"), bare)
     show("replay, beside parsing", replay.cpu, floor.cpu, 1.4)
     show("the first check", once(command(workspace, "check")).cpu, replay.cpu, 6)
-    print(f"  its report: {_megabytes(workspace.root / 'report') / 2:.1f} MB for 1,000 rounds")
+    print(f"  its report: {megabytes(workspace.root / 'report') / 2:.1f} MB for 1,000 rounds")
     once(command(workspace, *EVAL[:-1], "new", "--param", "shift=1", "--rounds", 3))
     show("check after a new run", once(command(workspace, "check")).cpu, replay.cpu, 2)
 
@@ -89,9 +89,9 @@ def many_subjects(published: Workspace) -> None:
             show(f"{when} {words[0]}", ours.cpu, other.cpu, 1.5)
         print(f"    memory: {ours.megabytes:.0f} MB against {other.megabytes:.0f} MB")
     for folder in "cassettes", ".harness", "report":
-        sizes = (f"{_megabytes(one.root / folder):.1f} MB" for one in (many, few))
+        sizes = (f"{megabytes(one.root / folder):.1f} MB" for one in (many, few))
         print(f"  {folder}: {' against '.join(sizes)}")
 
 
-def _megabytes(folder: Path) -> float:
+def megabytes(folder: Path) -> float:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6

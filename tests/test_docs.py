@@ -11,7 +11,7 @@ from harness.audit.views import VIEWS
 from harness.cli import app
 from harness.game.records import Ruling
 from harness.store.lines import LINE_TYPES
-from harness.workspace import config
+from harness.workspace import config, model_config
 from tests.support.manual import blocks, follow, page, unprinted
 from tests.support.place import ROOT
 
@@ -72,7 +72,13 @@ def test_every_option_setting_and_stored_field_is_documented():
     commands = [*top.values(), *top["runs"].commands.values()]
     options = {o.opts[0] for c in commands for o in c.params if o.opts[0].startswith("--")}
     assert {option for option in options if option not in page("commands.md")} == set()
-    tables = config.Config, config.OracleConfig, config.GuesserConfig, config.EditionConfig
+    tables = (
+        config.Config,
+        model_config.OracleConfig,
+        model_config.CodeConfig,
+        config.GuesserConfig,
+        config.EditionConfig,
+    )
     keys = {key for table in tables for key in table.model_fields}
     assert {key for key in keys if key not in page("configuration.md")} == set()
     fields = {field for line in (*LINE_TYPES.values(), Ruling) for field in line.model_fields}

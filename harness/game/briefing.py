@@ -11,8 +11,8 @@ Let's play Twenty Questions. I have chosen a subject, and you must name it in as
 you can. My first message gives its category. That message also has a variation_token: a random \
 string that is no clue, so ignore it.
 
-On each turn, send one JSON object and nothing else. Its only key is "result", whose value is an \
-object with exactly four keys: "action", "question", "name" and "description".
+On each turn, send one JSON object and nothing else. Its only entry is "result", which is an \
+object with exactly four entries: "action", "question", "name" and "description".
 - To ask, set "action" to "ASK", write your yes-or-no question in "question", and set the other \
 two to null.
 - To guess, set "action" to "GUESS" and "question" to null. In "name", write who or what you \
