@@ -72,6 +72,8 @@ def _own_caveats(store: Store, run: RunSummary) -> Iterator[str]:
         yield f"the rounds may mix Guessers: {run.mixture}"
     if run.estimates:
         yield f"the score is an estimate: it rests on {rests_on(run.estimates)}"
+    if any(played.on_users_word for played in run.rounds.values()):
+        yield "some rulings count as the pool's own only on the user's word (`same_panel_as`)"
     if shares_luck(run):
         yield SHARED_LUCK
     if named := subjects_named(store, run.header.run):

@@ -189,6 +189,8 @@ def _particulars(store: Store, runs: Sequence[RunSummary], stage: Plan) -> str:
     rival, winner = runs
     rules, panels = winner.header.edition, sorted(rival.panels | winner.panels)
     judges = [f"panel {panel}" for panel in panels]
+    if any(played.on_users_word for run in runs for played in run.rounds.values()):
+        judges.append("code that is that panel on the user's word")
     if any(run.on_stand_in for run in runs):
         judges.append("a stand-in")
     if any("golden" in run.estimates for run in runs):

@@ -34,12 +34,21 @@ def doubts_about(run: RunScore) -> Iterator[Doubt]:
         yield STAND_IN
     if run.score is not None and not run.ci and len(run.subjects) > 1:
         yield Doubt("no interval", f"An interval needs two rounds of each subject: {SHARED_LUCK}.")
+    if run.on_users_word:
+        yield Doubt(
+            "on the user's word",
+            "Some rulings count as the pool's own only on the user's word (`same_panel_as`).",
+        )
     if run.names_subjects:
         yield Doubt(
             "names its subjects",
             "The Guesser's own code or prompt names subjects that it played, so the score says "
             f"little about any others: {some(run.names_subjects, 6)}.",
         )
+    yield from _doubts_about_calls(run)
+
+
+def _doubts_about_calls(run: RunScore) -> Iterator[Doubt]:
     if run.cost_note:
         yield Doubt("may have cost more", f"The cost may be higher: {run.cost_note}.")
     for role, hosts in run.backends.items():

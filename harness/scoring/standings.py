@@ -11,7 +11,7 @@ from harness.phrases import one_line, plural, span
 from harness.results import Block, Line, Table
 from harness.scoring.comparison import Undecided
 from harness.scoring.other_names import OtherNames
-from harness.scoring.sample import Sample, scores_of, shares_luck
+from harness.scoring.sample import SHARED_LUCK, Sample, scores_of, shares_luck
 from harness.scoring.scores import MAY_DISAGREE, ON_SHARED_TOKENS, ON_STAND_IN, cut_at, hedge_of
 from harness.scoring.sequential import Contest, RunScores, Status, StoppingRule, has_played
 from harness.scoring.statistics import Interval
@@ -65,6 +65,8 @@ class Standings:
     on_stand_in: bool
     hedge: str | None
     """Such as "on the stand-in", where a lead is not one panel's verdict."""
+    shares_luck: bool
+    """Each round number counted as one observation."""
     other_names: OtherNames | None
     gap: float | None
     """The first variant's score minus the second's, on the rounds that both were judged on."""
@@ -109,6 +111,8 @@ class Standings:
             yield str(self.undecided)
         if self.on_stand_in and any(one.baseline and not one.estimate for one in self.variants):
             yield Line("The baseline never met the stand-in, whose mistakes cost turns.", "caution")
+        if self.shares_luck and self.winner is None:
+            yield Line(f"In these rounds, {SHARED_LUCK}.", "caution")
         if self.other_names:
             yield Line(str(self.other_names), "caution")
         if self.cap:
@@ -193,7 +197,8 @@ def standings(plan: SweepPlan, store: Store) -> Standings:
         pair = [runs[best], runs[second]]
         undecided = Undecided.of(could, pair, len(plan.subjects), variants[0].label)
     headers = [runs[name].header for name in plan.variants if name in runs]
-    ignored_tokens = not contest.shares_luck and any(map(shares_luck, runs.values()))
+    is_shared = len(plan.subjects) > 1 and any(map(shares_luck, runs.values()))
+    ignored_tokens = is_shared and not contest.shares_luck
     return Standings(
         sweep=plan.name,
         guesser=", ".join(dict.fromkeys(one.guesser.name or "" for one in headers)) or None,
@@ -207,6 +212,7 @@ def standings(plan: SweepPlan, store: Store) -> Standings:
         cap=plan.cap,
         on_stand_in=any(run.on_stand_in for run in runs.values()),
         hedge=hedge_of(runs.values()) or (ON_SHARED_TOKENS if ignored_tokens else None),
+        shares_luck=is_shared and not ignored_tokens,
         other_names=OtherNames.of(*runs.values()),
         gap=contest.gaps(scores[second], scores[best], both).mean if both else None,
         undecided=undecided,

@@ -46,7 +46,7 @@ def test_it_drops_the_clearly_worse_and_stops_once_decided(place):
 
 
 def test_equal_variants_get_no_winner_and_what_it_would_take(place):
-    result = harness.sweep(place.root, dawdle, {"noise": 4, "tag": ["a", "c"]}, rounds=12)
+    result = harness.sweep(place.root, dawdle, {"noise": 4, "tag": ["a", "b"]}, rounds=12)
     assert (result.winner, [one.state for one in result.variants]) == (None, ["level"] * 2)
     assert result.undecided.detectable > 1
     assert (result.undecided.more_rounds > 0, result.undecided.more_cost) == (True, 0)

@@ -83,6 +83,7 @@ def test_an_edit_starts_a_new_pool_unless_the_user_vouches_for_it(place):
         ([pool], 1, on_word) for on_word in (False, True, True)
     ]
     assert "same_panel_as" in place.text("score", "c")
+    assert "same_panel_as" in place.text("compare", "b", "c")
     place.edit("harness.toml", f'same_panel_as = "{pool}"', "")
     done = place.run("record", *place.guesser, "--run", "d", "--json")
     assert f'same_panel_as = "{pool}"' in done.stderr

@@ -222,7 +222,16 @@ def test_the_benchmarks_editions_share_a_token_so_one_round_of_each_is_one_obser
     once, thrice = (
         harness.sweep(empty.root, steady, {"points": [20, 1]}, rounds=n, **options) for n in (1, 3)
     )
-    assert (once.status, thrice.winner) == ("maximum", {"points": 1})
+    assert (once.status, once.shares_luck, thrice.winner) == ("maximum", True, {"points": 1})
+
+
+def test_an_earlier_releases_sweep_keeps_its_winner_with_a_caution(empty, provider, monkeypatch):
+    monkeypatch.setattr("harness.store.cassette.FORMAT", 3)
+    monkeypatch.setattr("harness.engine.spec.EDITIONS", ["e"])
+    kinds(empty, provider, 16)
+    harness.sweep(empty.root, steady, {"points": [9, 1]}, rounds=1)
+    monkeypatch.undo()
+    assert "points=1 leads on shared tokens, by 8.00 questions." in empty.text("runs")
 
 
 def test_a_redrawn_split_does_not_hold_out_what_a_sweep_has_played(empty, provider):
