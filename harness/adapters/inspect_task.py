@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any
 
 from inspect_ai import Task, task
-from inspect_ai._eval.evalset import GENERATE_CONFIG_FIELDS_TO_EXCLUDE
 from inspect_ai._util.error import PrerequisiteError
 from inspect_ai.dataset import Sample
 from inspect_ai.log._samples import sample_active
@@ -28,8 +27,9 @@ from harness.engine.spec import round_numbers
 from harness.errors import HarnessError
 from harness.game.canon import digest
 from harness.game.records import total
+from harness.game.replies import parse
 from harness.game.view import View
-from harness.guessers.model import accepted
+from harness.guessers.model import accepted, as_meant
 from harness.models.caller import FEW_ATTEMPTS
 from harness.models.completions import Completion, finish_reason, is_blank
 from harness.models.failures import AskAgain, Failure
@@ -41,7 +41,13 @@ from harness.workspace.workspace import Workspace
 
 _ADD_A_SOURCE = "Add -T stand_in=true for an estimate, or -T live=true for the panel's rulings."
 _CHAT = TypeAdapter(list[ChatMessage])
-_NO_PART_OF_A_GUESSER = {*GENERATE_CONFIG_FIELDS_TO_EXCLUDE, "extra_headers", "response_schema"}
+_NO_PART_OF_A_GUESSER = {
+    *("max_retries", "max_transient_retries", "timeout", "attempt_timeout", "stream_idle_timeout"),
+    *("max_connections", "adaptive_connections", "batch", "cache", "cache_prompt"),
+    *("extra_headers", "response_schema"),
+}
+_NO_CONTENT = "(no content)"
+"""Inspect's own words for a reply that held nothing."""
 _SHOWN_SETTINGS = ("temperature", "effort", "reasoning_effort")
 
 
@@ -82,7 +88,10 @@ def deep20(
 
     shape = JSONSchema.model_validate(env_of("Env").schema)
     return Task(
-        dataset=[Sample(input="Let's play.", id=subject) for subject in plan.subjects],
+        dataset=[
+            Sample(input="Let's play.", id=subject, target=workspace.readable(subject))
+            for subject in plan.subjects
+        ],
         solver=play(env_of, run_of, plan.subjects, len(plan.numbers)),
         scorer=questions(),
         epochs=len(plan.numbers),
@@ -161,9 +170,17 @@ def _completion(output: ModelOutput) -> Completion:
         raise HarnessError(f"The server refused the request ({words.rstrip('.')}). {remedy}.")
     parts = output.message.content_list if output.choices else []
     thought = "".join(part.reasoning for part in parts if part.type == "reasoning")
-    said = Completion(output.completion, finish_reason(reason), None, [], thought, False, None)
+    text = "" if output.completion == _NO_CONTENT else output.completion
+    said = Completion(text, finish_reason(reason), None, [], thought, False, None)
     if is_blank(said, {"usage": usage}):
         raise Failure("the reply is blank")
+    # Inspect has one word for a server's error in mid-reply and for no finish reason at all. To
+    # score such a reply could blame the model, and to ask again could hide its mistake.
+    if reason == "unknown" and isinstance(parse(as_meant(said).text), str):
+        raise HarnessError(
+            "The reply is no move, and its server did not say that the model had finished. Try "
+            "again, or play this model with `harness eval`, which sees the server's reason."
+        )
     return said
 
 

@@ -106,6 +106,9 @@ def refusal(code):
         (refusal("context_length_exceeded"), "(Not this one). Lower --max-tokens"),
         (refusal("content_filter"), "(Not this one). Check its guardrails"),
         (said("") | {"usage": None}, "was blank"),
+        (said("(no content)") | {"usage": None}, "was blank"),
+        (said("Upstream error", "error"), "did not say that the model had finished"),
+        (said('```json\n{"res', "network_error"), "did not say that the model had finished"),
     ],
 )
 def test_a_failure_of_the_provider_is_no_move(empty, provider, inspect, reply, words):
