@@ -32,8 +32,8 @@ _BAD_KEY = r"(invalid|incorrect|missing).{,3}api.?key|api.?key.{,4}(invalid|not 
 _TOO_LONG = r"max_(\w+_)?tokens|(completion|output) tokens|context.(length|size|window)"
 _CAP = "max_(completion_)?tokens"
 _UNKNOWN_CAP = (
-    rf"(unsupported|unrecognized|unknown) (parameter|request argument|field)[^.]{{,20}}{_CAP}"
-    rf"|{_CAP}\W+is not (supported|permitted)"
+    rf"(unsupported|unrecognized|unknown) (parameter|request argument|field|name)[^.]{{,20}}{_CAP}"
+    rf"|{_CAP}\W+(is|extra inputs are) not (supported|permitted)"
 )
 _OVER_THE_RATE = "request too large for"
 """One request alone is over the limit for a minute, so no wait lets it pass."""

@@ -22,6 +22,8 @@ from harness.validation import Settings
 
 _DOMAINS: dict[str, Api] = {"openrouter.ai": "openrouter", "api.openai.com": "openai"}
 _OWN_HEADERS = re.compile(r"host|connection|content-.*|transfer-encoding")
+_CREDENTIAL = re.compile(r"auth|key|token|secret|pass|cookie|credential", re.IGNORECASE)
+_PLAIN_WORDS = re.compile(r"[A-Za-z][a-z]{,15}( [A-Za-z][a-z]{,15})*")
 GUESSER_MAX_TOKENS = 32768
 SEARCH_DEFAULTS: dict[str, Any] = {"search_engine": "parallel", "max_searches": 3, "max_results": 5}
 
@@ -127,10 +129,17 @@ class ModelConfig(Settings):
 
     @property
     def secret_variables(self) -> list[str]:
-        return list(filter(None, (self.api_key_env, *self.headers_env.values())))
+        """Secrets are cut out of replies, so a header that is plain words would change moves."""
+        of_headers = (
+            variable
+            for header, variable in self.headers_env.items()
+            if _CREDENTIAL.search(header)
+            or not _PLAIN_WORDS.fullmatch(os.environ.get(variable, "").strip())
+        )
+        return list(filter(None, (self.api_key_env, *of_headers)))
 
     def headers(self) -> dict[str, str]:
-        """The extra headers, read from the environment. Their values are as secret as a key."""
+        """The extra headers, read from the environment."""
         found = {}
         for header, variable in self.headers_env.items():
             if not (value := os.environ.get(variable, "").strip()):

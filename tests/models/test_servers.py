@@ -36,9 +36,15 @@ def test_an_effort_that_anthropic_would_ignore_is_refused(empty, setting):
     assert "guessers.claude: Anthropic's endpoint ignores effort" in empty.text("runs", status=2)
 
 
-def test_the_remedy_for_a_refused_name_of_the_cap_works(live, provider):
-    words = "Unsupported parameter: 'max_tokens' is not supported. Use 'max_completion_tokens'."
-
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Unsupported parameter: 'max_tokens' is not supported. Use 'max_completion_tokens'.",
+        'Invalid JSON payload received. Unknown name "max_tokens": Cannot find field.',
+        "max_tokens: Extra inputs are not permitted",
+    ],
+)
+def test_the_remedy_for_a_refused_name_of_the_cap_works(live, provider, words):
     def reply(seen):
         return refusal(400, words) if "max_tokens" in seen.body else provider.usual(seen)
 
@@ -102,3 +108,17 @@ def test_a_header_goes_to_its_own_model_and_is_never_written(live, provider, mon
     assert "otters" not in said + str(live.files())
     monkeypatch.delenv("TEAM")
     live.run("replay", "--http")
+
+
+@pytest.mark.parametrize(
+    ("header", "asked"), [("X-Title", "Twenty Questions?"), ("X-Api-Key", "[redacted]?")]
+)
+def test_plain_words_in_a_header_change_no_move_unless_they_are_a_credential(
+    live, provider, monkeypatch, header, asked
+):
+    monkeypatch.setenv("WORDS", "Twenty Questions")
+    live.write("harness.toml", provider.config(guesser=f'headers_env = {{ {header} = "WORDS" }}'))
+    move = {"action": "ASK", "question": "Twenty Questions?", "name": None, "description": None}
+    provider.script["guesser"] = [chat(json.dumps({"result": move}))]
+    live.run(*ONE)
+    assert live.workspace.round(ROUND).turns[0].action.question == asked
