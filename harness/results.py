@@ -72,7 +72,8 @@ def reworded(block: Block, reword: Callable[[str], str]) -> Block:
         [reword(str(cell)) if type(cell) in (str, SubjectId) else cell for cell in row]
         for row in block.rows
     ]
-    return dataclasses.replace(block, columns=list(map(reword, block.columns)), rows=rows)
+    columns = list(map(reword, block.columns))
+    return dataclasses.replace(block, title=reword(block.title), columns=columns, rows=rows)
 
 
 class Result:

@@ -101,9 +101,10 @@ _ASK = "Now write the new advice, in a code fence."
 def fenced(reply: str) -> str | None:
     """The text of a reply's only code fence. Of several, any might be a rejected draft."""
     match re.split("`{3,}", reply):
-        case [_, inside, _]:
+        # Backticks within a sentence open no fence.
+        case [before, inside, _] if not before.rpartition("\n")[2].strip():
             # A word on the fence's opening line names a language.
-            return re.sub(r"\A *[\w+-]*[ \r]*\n", "", inside).strip()
+            return re.sub(r"\A *[A-Za-z0-9+-]*[ \r]*\n", "", inside).strip()
     return None
 
 

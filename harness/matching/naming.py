@@ -26,8 +26,10 @@ _WORD = re.compile(
     rf"[{_UNSPACED}][{_VOICING}]?|[{_KATAKANA}{_VOICING}]+|{_LETTERS}(?:['’]{_LETTERS})?"
 )
 _BETWEEN_ITEMS = re.compile(
-    rf"[\W\d_]*(((and|or|an?|the)\b[\W_]*)*|[{_UNSPACED}]{{1,4}}[\W_]*)", re.IGNORECASE
+    rf"[\W\d_]*(((and|or|an?|the)\b[\W_]*)*|([{_UNSPACED}]{{1,4}}|[^\W\d_a-z]{{1,4}})[\W_]*)",
+    re.IGNORECASE,
 )
+"""Outside the Latin alphabet, any short word may be "and" or "or"."""
 _SENTENCE_START = re.compile(r"[.!?:\n#\"'“‘][\W\d_]*$")
 _LINE_START = re.compile(r"\n[\W\d_]*$")
 _ENTRY_END = re.compile(r" *([:=,|(–—\t\n\uff1a\uff0c\uff08、]|- |$)")
@@ -78,7 +80,9 @@ def _is_a_name(text: str, mention: Mention) -> bool:
     if words[1:] and (subject.category != "thing" or words[-1][0].isupper()):
         return True
     if not said[0].isupper():
-        return False
+        # A script without capitals has no way to mark a name.
+        is_caseless = said.isalpha() and said.lower() == said.upper()
+        return is_caseless and len(said) > 1 and subject.category != "thing"
     return _is_quoted(text, mention) or (
         subject.category != "thing" and not _SENTENCE_START.search(_before(text, mention))
     )

@@ -13,6 +13,8 @@ from harness.adapters.rewriting import fenced
         ("```\nHalve it, as in\n```\nIs it alive?\n```\n```", None),
         ("```\nHalve it.\n\nI hope that this helps.", None),
         ("Halve it.", None),
+        ("I use ``` as told, and drop early guesses:\n```\nHalve it.", None),
+        ("```先问大类\n再问小类\n```", "先问大类\n再问小类"),
     ],
 )
 def test_advice_is_exactly_one_whole_fence(reply, advice):

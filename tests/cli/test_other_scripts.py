@@ -60,3 +60,12 @@ def test_the_sheet_of_misses_holds_the_name(place):
     (asked,) = harness.read_questions(place.root, path := missed["reuse"]["misses_file"])
     assert f"\n{NAME},Odd?" in Path(path).read_text("utf-8")
     assert asked[0] == slug(NAME)
+
+
+def test_the_title_of_a_board_names_its_subjects(place):
+    place.write("subjects/t.csv", "name,category,description\n熊猫,thing,A bear.\n")
+    place.edit("harness.toml", f'["{NAME}"]', f'["{NAME}", "熊猫"]')
+    place.run("record", "--guesser", "model", "--run", "once", "--subject", "熊猫")
+    titles = [line for line in place.text("score").splitlines() if "on id-" in line]
+    assert titles
+    assert all("[熊猫]" in title or NAMED in title for title in titles)

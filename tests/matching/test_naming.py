@@ -43,6 +43,7 @@ def test_a_name_counts_and_an_ordinary_word_does_not(text, named):
         ("สิงโต ยีราฟ แพนด้า", "คำตอบคือสิงโตหรือยีราฟหรือแพนด้า", True),
         ("사자 기린 판다", "정답은 사자나 기린 또는 판다입니다.", True),
         ("Lion Giraffe Panda", "答えはLionかGiraffeかPandaです。", True),
+        ("Лев Жираф Панда", "Это лев, жираф или панда.", True),
         ("パン ペン カメ", "パンダ、ペンギン、カメラのように分類します。", False),
         ("水 火 书", "请提高提问的水平。每个问题都要把范围缩小一半。不要浪费火力。", False),
     ],
@@ -50,3 +51,15 @@ def test_a_name_counts_and_an_ordinary_word_does_not(text, named):
 def test_a_list_is_found_in_a_script_without_spaces(names, text, is_named):
     own = [Subject(name=name, category="thing") for name in names.split()]
     assert named_in(text, [*own, *SUBJECTS]) == (sorted(names.split()) if is_named else [])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("アインシュタイン", "答えはアインシュタインです。"),
+        ("קליאופטרה", "אולי קליאופטרה"),
+    ],
+)
+def test_a_person_is_named_in_a_script_without_capitals(name, text):
+    assert named_in(text, [Subject(name=name, category="person"), *SUBJECTS]) == [name]
+    assert named_in(text, [Subject(name=name, category="thing"), *SUBJECTS]) == []
