@@ -12,7 +12,6 @@ from harness.commands.arguments import public
 from harness.engine.limits import Option, higher_cap, option_value, with_options
 from harness.errors import HarnessError, Problem
 from harness.game.names import safe_name
-from harness.game.records import total
 from harness.phrases import BOUNDS, NO_RUNS, dollars, one_line, plural, points
 from harness.results import Block, Line, Result, Table, Verbatim
 from harness.scoring.experiments import Experiment, experiments_in
@@ -20,11 +19,14 @@ from harness.scoring.leaderboard import all_scores
 from harness.scoring.scores import RunScore
 from harness.scoring.statistics import Interval
 from harness.store import locks, removal
+from harness.store.lines import Costs
 from harness.store.marks import checked_note, read_marks, set_marks
 from harness.store.plans import latest
 from harness.store.store import Store
 from harness.store.summaries import RunSummary
 from harness.workspace.workspace import Workspace
+
+State = Literal["finished", "paused", "unfinished"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class RunRow:
     kind: str
     edition: str
     at: datetime | None
-    state: Literal["finished", "paused", "unfinished"]
+    state: State
     """`unfinished` has no pause: the run is being played, was killed, or was imported in part."""
     paused_by: list[str]
     rounds: int
@@ -139,16 +141,16 @@ def runs(workspace: Workspace) -> Runs:
     """Every run, hidden ones and forks too, and each sweep or search once. The oldest is first."""
     store, owned = workspace.store(), defaultdict(list)
     scores = all_scores(workspace, store, hidden=True)
-    rows = {run.run: _row(run, workspace, store) for run in scores}
+    experiments = {experiment.name: experiment for experiment in experiments_in(store)}
+    listed = []
     for run in scores:
-        if run.experiment:
-            owned[run.experiment].append(rows.pop(run.run))
-    listed = list(rows.values())
-    for experiment in experiments_in(store):
-        if own := owned.pop(experiment.name, None):
-            listed.append(_experiment_row(experiment, own))
-    # An experiment whose own file is gone can only be shown run by run.
-    listed += (row for own in owned.values() for row in own)
+        # An experiment whose own file is gone can only be shown run by run.
+        if run.experiment in experiments:
+            owned[run.experiment].append(run)
+        else:
+            listed.append(_row(run, workspace, store))
+    for name, own in owned.items():
+        listed.append(_experiment_row(experiments[name], own, workspace, store))
     listed.sort(key=lambda row: (row.at.timestamp() if row.at else 0, row.run))
     return Runs(listed, store.problems)
 
@@ -156,76 +158,92 @@ def runs(workspace: Workspace) -> Runs:
 def _row(run: RunScore, workspace: Workspace, store: Store) -> RunRow:
     is_open = run.rounds < run.planned
     summary = store.summary(run.run) if (is_open or run.extras) and run.kind != "import" else None
-    rounds = summary.rounds.values() if summary else ()
-    reasons: list[str] = sorted({played.pause.reason for played in rounds if played.pause})
     # What the extras cost was spent too.
     cost = summary.costs if summary else run.cost
-    parts = cost.guesser, cost.questions, cost.validator, cost.stand_in
-    known = cost.total or sum(filter(None, parts), 0.0)
+    paused_by = _paused_by([summary]) if summary and is_open else []
     same = RunRow.__dataclass_fields__.keys() & vars(run).keys() - {"cost"}
     return RunRow(
         **{name: getattr(run, name) for name in same},
-        state=("paused" if reasons else "unfinished") if is_open else "finished",
-        paused_by=reasons if is_open else [],
+        state=_state(not is_open, paused_by),
+        paused_by=paused_by,
         cost=cost.total,
-        known_cost=known,
-        command=_finishing_command(summary, reasons, known, workspace) if summary else None,
+        known_cost=_known(cost),
+        command=_finishing_command([summary], _known(cost), workspace) if summary else None,
     )
 
 
-def _finishing_command(
-    run: RunSummary, paused_by: list[str], spent: float, workspace: Workspace
-) -> str | None:
-    """The last command that set out to play an unfinished round, with what it then lacked."""
-    last = latest(run.plans)
-    for plan in (*last, *sorted(run.plans, key=lambda plan: -len(plan.rounds))):
-        if plan.start and plan.start.command and None in map(run.points, plan.rounds):
-            words = plan.start.command
-            break
-    else:
-        return None
-    options: dict[str, Option] = {}
-    if not run.header.experiment and run.header.kind != "fork":
-        # By its name, the run goes on after an edit too, unless that changes its moves.
-        options["run"] = run.header.run
-    if "miss" in paused_by:
-        options["stand_in" if workspace.config.stand_in else "live"] = True
-    if "budget" in paused_by and (cap := option_value(words, "--max-cost")):
-        options["max_cost"] = higher_cap(max(float(cap), spent))
-    return shlex.join(with_options(words, **options))
-
-
-def _experiment_row(experiment: Experiment, own: list[RunRow]) -> RunRow:
-    own.sort(key=lambda row: row.at.timestamp() if row.at else 0)
-    paused_by = sorted({why for row in own for why in row.paused_by})
-    spent = sum(row.known_cost for row in own)
-    # A confirmation's runs are the newest, and their command finishes the rest too.
-    command = next((row.command for row in reversed(own) if row.command), None)
-    if command and "budget" in paused_by:
-        words = shlex.split(command)
-        cap = max(higher_cap(spent), float(option_value(words, "--max-cost") or 0))
-        command = shlex.join(with_options(words, max_cost=cap))
-    unfinished: Literal["paused", "unfinished"] = "paused" if paused_by else "unfinished"
-    return replace(
-        own[0],
+def _experiment_row(
+    experiment: Experiment, own: list[RunScore], workspace: Workspace, store: Store
+) -> RunRow:
+    """An experiment's cost is what it paid, so a call that its runs share counts once."""
+    own.sort(key=lambda run: run.at.timestamp() if run.at else 0)
+    summaries = list(filter(None, (store.summary(run.run) for run in own)))
+    paused_by = [] if experiment.finished else _paused_by(summaries)
+    spent = round(sum(_known(run.costs) - run.taken_cost for run in summaries), 12)
+    return RunRow(
         run=experiment.name,
         guesser=experiment.guesser,
         kind=experiment.kind,
-        state="finished" if experiment.finished else unfinished,
-        paused_by=[] if experiment.finished else paused_by,
-        rounds=sum(row.rounds for row in own),
-        planned=sum(row.planned for row in own),
+        edition=own[0].edition,
+        at=own[0].at,
+        state=_state(experiment.finished, paused_by),
+        paused_by=paused_by,
+        rounds=sum(run.rounds for run in own),
+        planned=sum(run.planned for run in own),
         score=None,
         bounds=None,
-        estimate=any(row.estimate for row in own),
-        cost=total(row.cost for row in own),
+        estimate=any(run.estimate for run in own),
+        rank=None,
+        cost=None if any(run.cost.total is None for run in own) else spent,
         known_cost=spent,
-        lost_calls=sum(row.lost_calls for row in own),
-        hidden=all(row.hidden for row in own),
-        command=None if experiment.finished else command,
+        lost_calls=sum(run.lost_calls for run in own),
+        hidden=all(run.hidden for run in own),
+        note=own[0].note,
+        command=None if experiment.finished else _finishing_command(summaries, spent, workspace),
         verdict=experiment.verdict,
-        runs=tuple(row.run for row in own),
+        runs=tuple(run.run for run in own),
     )
+
+
+def _state(is_finished: bool, paused_by: list[str]) -> State:
+    if is_finished:
+        return "finished"
+    return "paused" if paused_by else "unfinished"
+
+
+def _paused_by(runs: list[RunSummary]) -> list[str]:
+    pauses = (played.pause for run in runs for played in run.rounds.values())
+    return sorted({pause.reason for pause in pauses if pause})
+
+
+def _known(cost: Costs) -> float:
+    parts = cost.guesser, cost.questions, cost.validator, cost.stand_in
+    return cost.total or sum(filter(None, parts), 0.0)
+
+
+def _finishing_command(runs: list[RunSummary], spent: float, workspace: Workspace) -> str | None:
+    """The last command that set out to play an unfinished round, with what it then lacked.
+
+    The runs are in their order. A confirmation's come last, and its command finishes the rest too.
+    """
+    open_commands = (
+        plan.start.command
+        for run in reversed(runs)
+        for plan in (*latest(run.plans), *sorted(run.plans, key=lambda plan: -len(plan.rounds)))
+        if plan.start and plan.start.command and None in map(run.points, plan.rounds)
+    )
+    if not (words := next(open_commands, None)):
+        return None
+    header, paused_by = runs[0].header, _paused_by(runs)
+    options: dict[str, Option] = {}
+    if not header.experiment and header.kind != "fork":
+        # By its name, the run goes on after an edit too, unless that changes its moves.
+        options["run"] = header.run
+    if "miss" in paused_by:
+        options["stand_in" if workspace.config.stand_in else "live"] = True
+    if "budget" in paused_by and (cap := option_value(words, "--max-cost")):
+        options["max_cost"] = higher_cap(float(cap), spent)
+    return shlex.join(with_options(words, **options))
 
 
 @public

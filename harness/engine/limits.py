@@ -69,9 +69,9 @@ def option_value(words: Sequence[str], option: str) -> str | None:
     return values[-1] if values else None
 
 
-def higher_cap(spent_or_cap: float) -> float:
+def higher_cap(cap: float, spent: float) -> float:
     """A cap to offer in place of one that was reached: about twice as much."""
-    return float(f"{2 * spent_or_cap:.2g}")
+    return float(f"{2 * max(cap, spent):.2g}")
 
 
 def _from_the_root(word: str, root: Path) -> str:

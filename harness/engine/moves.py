@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -96,6 +97,8 @@ class Moves:
 
     async def _never_repeats(self, view: View, recorder: Recorder) -> bool:
         first, recorder.caller.unsaved = recorder.caller.unsaved, set()
+        # A prompt may hold the time to the second.
+        await asyncio.sleep(1)
         try:
             await self._reply(view, recorder)
         except NotRecorded:

@@ -14,6 +14,7 @@ from harness.engine.moves import Change
 from harness.engine.spec import Changed, RunSpec
 from harness.errors import HarnessError, Paused
 from harness.store import earlier, locks
+from harness.store.http_cassette import HttpCassette
 from harness.store.identity import differences, identity_of
 from harness.store.plans import latest
 from harness.store.recording import Round
@@ -143,6 +144,8 @@ def _check_code(session: Session, spec: RunSpec, stored: Sequence[Round]) -> Non
             f"Run {spec.name} was played with another version of the Guesser's files, so --resume "
             "cannot vouch for it. Drop --resume, and its moves are checked."
         )
+    if spec.resume and (table := _edited_table(session, spec, stored)):
+        raise Changed.of(spec.name, [f"[guessers.{table}], which its Guesser calls"])
     if spec.resume or not any(played.replies for played in stored):
         return
     resuming = session.limits.again(resume=True)
@@ -169,6 +172,18 @@ def _check_code(session: Session, spec: RunSpec, stored: Sequence[Round]) -> Non
         if has_these_files:
             message += f" If the Guesser is only random, go on with that run: {resuming}"
         raise OtherMoves(message, change)
+
+
+def _edited_table(session: Session, spec: RunSpec, stored: Sequence[Round]) -> str | None:
+    """A model that the run's Guesser has called, and whose settings have changed since."""
+    store, start = session.store, session.store.start(spec.name)
+    then = start.tables.items() if start else ()
+    edited = {name for name, settings in then if session.table_digests.get(name) != settings}
+    for played in stored if edited else ():
+        for (_, role), calls in HttpCassette(store.http_path(played.name)).calls.items():
+            if role == "guesser" and (used := edited.intersection(call.table for call in calls)):
+                return used.pop()
+    return None
 
 
 def _has_these_files(session: Session, spec: RunSpec, first: Round) -> bool:

@@ -108,4 +108,5 @@ class Run:
             sources=self.sources.described,
             command=self._session.limits.command_to_store(workspace.root),
             names=tuple(names),
+            tables=self._session.table_digests if spec.guesser.may_pay else {},
         )

@@ -183,7 +183,7 @@ class Session(ExitStack):
         budget = self.budget
         if not (budget.cap and budget.halt and budget.halt.reason == "budget"):
             return {}
-        return {"max_cost": higher_cap(max(budget.cap, budget.earlier + budget.spent))}
+        return {"max_cost": higher_cap(budget.cap, budget.earlier + budget.spent)}
 
     def _count_run(self, run: Run, stored: Sequence[Round]) -> None:
         """An experiment has one cap, which also covers those of its runs that are not opened."""
@@ -205,6 +205,10 @@ class Session(ExitStack):
             name: replace(role_of(self.workspace, "guesser", config, ""), table=name)
             for name, config in self.workspace.config.guessers.items()
         }
+
+    @cached_property
+    def table_digests(self) -> dict[str, str]:
+        return {name: digest(model.setup.model_dump(), 8) for name, model in self._tables.items()}
 
     # Runs
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
@@ -49,7 +50,11 @@ class Access:
     It then raises the first pause that any call met, whatever the user's code made of the error.
     """
 
-    def __init__(self, recorder: Recorder, role: Role, turn: int, seed: int = 0) -> None:
+    def __init__(
+        self, recorder: Recorder, role: Role, turn: int, secrets: Iterable[str], seed: int = 0
+    ) -> None:
+        """`secrets` are the keys that the user's code may have, which no saved call may hold."""
+        self._secrets = secrets
         self._recorder, self._role, self._turn, self._seed = recorder, role, turn, seed
         self._loop = asyncio.get_running_loop()
         self.api_key = f"sk-harness-{token_hex(16)}0"
@@ -114,7 +119,7 @@ class Access:
             known = f"model= names a [guessers.NAME] table of harness.toml: {', '.join(tables)}."
             raise Refused(404, "model_not_found", f'Unknown model "{str(name)[:80]}". {known}')
         self._refuse_what_cannot_be_recorded(body)
-        # The request is stored, so no key may be in it.
+        # No model has a use for the harness's own keys, and this move's would make the request new.
         secrets = {self.api_key, *self._recorder.secrets}
         body = orjson.loads(redact(orjson.dumps(body).decode(), secrets))
         # Two tables may have the same settings, so equal requests are counted as they will be sent.
@@ -124,6 +129,7 @@ class Access:
         used.add(sample := next(n for n in count(sample) if n not in used))
         if sample:
             request = wire.relayed(model.setup, path, body, sample, self._seed)
+        request = replace(request, secrets=frozenset(self._secrets))
         task = asyncio.create_task(self._recorder.caller.relay(model, self._turn, request))
         task.add_done_callback(self._note_end)
         self._tasks.append(task)

@@ -31,14 +31,15 @@ class Program:
 
     def __init__(self, code: Function | Command, params: Mapping[str, object]) -> None:
         self.code, self._params = code, params
-        self.cost = 0 if isinstance(code, Function) and code.is_built_in else None
+        self._is_built_in = isinstance(code, Function) and code.is_built_in
+        self.cost = 0 if self._is_built_in else None
         """The cost of a move without recorded calls. What a user's code spends is unknown."""
 
     async def __call__(self, view: View, recorder: Recorder) -> Reply:
         started = time.monotonic()
-        if not recorder.tables or self.cost == 0:
+        if not recorder.tables or self._is_built_in:
             return self._reply(view.turn, await self._move(view, None), started)
-        async with Access(recorder, "guesser", view.turn, view.seed) as access:
+        async with Access(recorder, "guesser", view.turn, self.code.keys, view.seed) as access:
             move = await self._move(replace(view, access=access), access)
         reply = self._reply(view.turn, move, started)
         if not recorder.journal.http.calls.get((view.turn, "guesser")):

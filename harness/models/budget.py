@@ -20,11 +20,14 @@ TRIAL_TURN = 0
 MAX_BLIND_CALLS = 4
 _ROUNDING = 1e-9
 
+Payee = tuple[Role, str | None]
+"""A role, and the table of the model if a user's code named it. Each has prices of its own."""
+
 
 class Budget:
-    """Under a cap, each call in flight holds back as much as its role's dearest call so far.
+    """Under a cap, each call in flight holds back as much as its model's dearest call so far.
 
-    A role with no call yet goes one at a time. The cap is thus passed only by a call that costs
+    A model with no call yet goes one at a time. The cap is thus passed only by a call that costs
     more than any before it. A lost call, or a reply without usage, may have been billed, so it
     holds its share back for good.
     """
@@ -49,10 +52,10 @@ class Budget:
         self.health = Health()
         self.connections = Connections()
         self._input_tokens = self._cached_tokens = 0
-        self._dearest: dict[Role, float] = {}
-        self._priced: set[Role] = set()
-        self._uncounted: Counter[Role] = Counter()
-        self._costless: Counter[Role] = Counter()
+        self._dearest: dict[Payee, float] = {}
+        self._priced: set[Payee] = set()
+        self._uncounted: Counter[Payee] = Counter()
+        self._costless: Counter[Payee] = Counter()
         self._lost_under_cap: Counter[Role] = Counter()
         self._unchecked: list[ModelRole] = []
         self._in_flight: list[float | None] = []
@@ -94,7 +97,7 @@ class Budget:
             prices = model.server.prices if model.server else None
             unpriced = not prices or (model.setup.research == "openai" and prices.search is None)
             if unpriced and model.setup.api == "openai":
-                raise HarnessError(_unenforceable(model.role))
+                raise HarnessError(_unenforceable(model.role, model.table))
 
     def expect(self, models: Sequence[ModelRole]) -> None:
         """Have these models' keys checked before the first new call, whichever model that is to."""
@@ -120,13 +123,14 @@ class Budget:
 
     def recall_lost(self, role: Role, cap: float | None) -> None:
         """Count a call that an earlier start lost, under the cap that it had."""
-        self._uncounted[role] += 1
+        self._uncounted[role, None] += 1
         # Raising the cap is the user's word that more may be risked.
         self._lost_under_cap[role] += (cap or 0) >= (self.cap or 0)
 
     def lose(self, role: Role) -> None:
-        for counts in (self.lost, self._uncounted, self._lost_under_cap):
-            counts[role] += 1
+        self.lost[role] += 1
+        self._uncounted[role, None] += 1
+        self._lost_under_cap[role] += 1
 
     def charge(self, place: TurnRole, call: Call, cost: float | None) -> None:
         self.calls += 1
@@ -138,35 +142,36 @@ class Budget:
         self.learn(place, call, cost)
 
     def learn(self, place: TurnRole, call: Call, cost: float | None) -> None:
-        """Take a call as a sign of what its role's next one will cost."""
-        turn, role = place
+        """Take a call as a sign of what its model's next one will cost."""
+        turn, payee = place[0], (place[1], call.table)
         if cost is not None:
-            self._priced.add(role)
+            self._priced.add(payee)
             if turn != TRIAL_TURN:
-                self._dearest[role] = max(cost, self._dearest.get(role, 0))
+                self._dearest[payee] = max(cost, self._dearest.get(payee, 0))
             return
-        self._uncounted[role] += 1
+        self._uncounted[payee] += 1
         # Tokens with no cost show that prices are missing. No usage at all may be a slip.
         usage = completions.usage_of(call.answered)
         has_tokens = usage and usage.input_tokens and usage.output_tokens is not None
-        self._costless[role] += MAX_BLIND_CALLS if has_tokens else 1
+        self._costless[payee] += MAX_BLIND_CALLS if has_tokens else 1
 
     def _stop_if_blind(self, role: Role) -> None:
-        """Stop where calls go uncounted, and no call of that role shows what they may cost."""
+        """Stop where calls go uncounted, and no call to that model shows what they may cost."""
         for other, count in self._costless.items():
             if count >= MAX_BLIND_CALLS and other not in self._priced:
-                self.error = HarnessError(f"{_unenforceable(other)} What was paid for is saved.")
-                self.stop(Paused("budget", _unenforceable(other)))
-        if role not in self._dearest and self._lost_under_cap[role] >= MAX_BLIND_CALLS:
+                self.error = HarnessError(f"{_unenforceable(*other)} What was paid for is saved.")
+                self.stop(Paused("budget", _unenforceable(*other)))
+        is_losing = self._lost_under_cap[role] >= MAX_BLIND_CALLS
+        if is_losing and not any(known == role for known, _ in self._dearest):
             why = f"the {role_name(role)}'s calls get no reply, so --max-cost cannot count them"
             self.stop(Paused("budget", f"{why}. Raise its timeout, and raise --max-cost to go on."))
 
     @asynccontextmanager
-    async def admit(self, role: Role) -> AsyncIterator[None]:
-        while not self._has_room(role):
+    async def admit(self, model: ModelRole) -> AsyncIterator[None]:
+        while not self._has_room(payee := (model.role, model.table)):
             self._changed.clear()
             await self._changed.wait()
-        held = self._dearest.get(role)
+        held = self._dearest.get(payee)
         self._in_flight.append(held)
         try:
             yield
@@ -199,11 +204,11 @@ class Budget:
     def learn_code(self, role: Role, cost: float) -> None:
         self._dearest_ruling[role] = max(cost, self._dearest_ruling.get(role, 0))
 
-    def _has_room(self, role: Role) -> bool:
+    def _has_room(self, payee: Payee) -> bool:
         if self.cap is not None:
-            self._stop_if_blind(role)
+            self._stop_if_blind(payee[0])
         # Code may be waiting for this very call, so the call never waits for code.
-        return self._fits(self._dearest.get(role), self._in_flight)
+        return self._fits(self._dearest.get(payee), self._in_flight)
 
     def _fits(self, need: float | None, ahead: list[float | None]) -> bool:
         """Whether there is room now. If nothing is `ahead` that could free some, play stops."""
@@ -233,8 +238,9 @@ class Budget:
             await asyncio.wait_for(self._halted.wait(), seconds)
 
 
-def _unenforceable(role: Role) -> str:
+def _unenforceable(role: Role, table: str | None) -> str:
+    calls = f"the calls to {table}" if table else f"the {role_name(role)}'s calls"
     return (
-        f"--max-cost cannot be enforced, because the cost of the {role_name(role)}'s calls is "
+        f"--max-cost cannot be enforced, because the cost of {calls} is "
         "unknown. Give it `prices` in harness.toml, or drop the cap."
     )

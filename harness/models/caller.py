@@ -5,7 +5,7 @@ import random
 import re
 from collections.abc import Callable
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 import httpx2
@@ -22,7 +22,7 @@ from harness.models.roles import ModelRole, price
 from harness.models.transport import Exchange
 from harness.models.wire import Request
 from harness.phrases import role_name
-from harness.redaction import REDACTED, redact_message
+from harness.redaction import REDACTED, redact_message, without_sure_keys
 from harness.store.http_cassette import Call, TurnRole, call_key, token_cap
 from harness.store.journal import Journal
 from harness.store.logs import now
@@ -78,7 +78,7 @@ class Caller:
         may_pay: bool = True,
     ) -> None:
         self.cassette, self._journal, self._budget = journal.http, journal, budget
-        self._secrets, self._lender, self._may_pay = secrets, lender, may_pay
+        self._secrets, self._lender, self._may_pay = set(secrets), lender, may_pay
         self.unsaved: set[str | None] = set()
         """The keys of the calls that raised `NotRecorded`."""
 
@@ -147,6 +147,7 @@ class Caller:
         if not (found := self._lender.find(turn, key, asking.used)):
             return None
         source, call = found
+        call = replace(call, table=asking.model.table)
         return self._journal.take(turn, call, source, price(call, asking.model))
 
     async def _claim(self, asking: _Asking, failure: Failure | None, held: AsyncExitStack) -> bool:
@@ -173,9 +174,9 @@ class Caller:
         """Pay for one attempt. It is noted before it is sent, and saved before anyone reads it."""
         model, budget = asking.model, self._budget
         headers = budget.ready(model)
-        self._secrets |= model.secrets()
+        self._secrets |= model.secrets() | asking.request.secrets
         exchange = Exchange(budget.connections, self._secrets)
-        async with budget.admit(model.role):
+        async with budget.admit(model):
             sent = self._journal.note_call(asking.place, asking.key, budget.cap)
             try:
                 return await self._exchange(asking, exchange, headers)
@@ -196,6 +197,8 @@ class Caller:
             failure.advice = failure.advice or network.proxy_advice(httpx2.URL(url)) or ""
             raise failure
         reply = to_json(received.body, inf_nan_mode="null")
+        if request.verbatim:
+            content = without_sure_keys(content.decode(), request.secrets).encode()
         call = Call(url, content, reply, received.ms, key=asking.key, table=model.table, at=now())
         if completions.is_billable(call.answered) or _is_a_result(call.answered):
             exchange.may_be_billed = False

@@ -32,6 +32,8 @@ class Request:
     """How many equal requests its move has made before it. The built-in panel's have none."""
     verbatim: bool = False
     """A user's code wrote the request, so only a saved call with the very same key answers it."""
+    secrets: frozenset[str] = frozenset()
+    """Keys that such a request may hold, as for a tool's server. They are sent, but never saved."""
 
 
 def single(

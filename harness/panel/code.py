@@ -80,7 +80,7 @@ class PanelCode:
         async with recorder.budget.admit_code(role):
             started = time.monotonic()
             try:
-                async with Access(recorder, role, turn) as access:
+                async with Access(recorder, role, turn, code.keys) as access:
                     said = await self._call(code, case, access if recorder.tables else None)
                 reply = self._read(code, said, recorder, role, turn, case)
             except Paused as pause:

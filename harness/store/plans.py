@@ -31,9 +31,13 @@ class Start(Record):
     """The command line's words. A call from Python has none."""
     names: tuple[str, ...] = ()
     """The subjects that the Guesser's imported files name, since their text is not kept."""
+    tables: dict[str, str] = Field(default_factory=dict)
+    """For a function or a program: a digest of each model's table that it could call."""
 
     def is_like(self, other: "Start | None") -> bool:
-        return bool(other and (self.key, self.sources) == (other.key, other.sources))
+        """Whether both play alike, whatever their commands' other options."""
+        shaping = {"key", "sources", "tables"}
+        return bool(other and self.model_dump(include=shaping) == other.model_dump(include=shaping))
 
 
 class Plan(Record):

@@ -6,6 +6,7 @@ text of the first file is kept. The others are known by git's blob ids, so no se
 
 import ast
 import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -116,7 +117,8 @@ def git(folder: Path, *words: str) -> str | None:
 
 
 def is_a_library(file: str) -> bool:
-    return file.startswith(_LIBRARIES) or "-packages" in file or not file.endswith(".py")
+    is_installed = file.startswith(_LIBRARIES) or re.search(r"\b(site|dist)-packages[/\\]", file)
+    return bool(is_installed) or not file.endswith(".py")
 
 
 def _is_own(path: Path, places: Sequence[Path]) -> bool:

@@ -6,6 +6,7 @@ import shlex
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import httpx2
 import openai
@@ -76,6 +77,7 @@ def test_variants_that_play_at_once_pay_for_the_longest(place, provider):
     provider.before = lambda seen: time.sleep(0.01)
     place.run("sweep", *EVAL[1:], "--param", "turns=3,4,5,6", "--rounds", 1)
     assert len(thoughts(provider)) == 2 * 7
+    assert place.json("runs")["runs"][0]["cost"] == 0.14
 
 
 def test_equal_requests_are_samples_that_come_back_in_their_order(place, provider):
@@ -226,9 +228,55 @@ def test_no_key_reaches_the_guesser_or_a_file(place, provider):
     assert (told[0] in stored, provider.key in stored + told[1]) == (False, False)
 
 
-def test_a_prompt_that_holds_the_time_gets_no_second_bill(place, provider):
-    place.edit("g.py", "{view.turn}.", "{__import__('time').time_ns()}.")
+def test_a_token_for_a_tools_server_is_sent_but_not_saved(place, provider, monkeypatch):
+    monkeypatch.setenv("TOOLS_TOKEN", token := "made-up-0123456789-token")
+    tools = [{"type": "mcp", "authorization": token}]
+    during_a_move(place, lambda view: view.client.chat.completions.create(**HELLO, tools=tools))
+    assert thoughts(provider)[0].body["tools"] == tools
+    assert token not in str(place.files("cassettes"))
+
+
+def test_a_reply_that_echoes_the_user_changes_no_later_request(place, provider):
+    place.edit("g.py", 'model="thinker",', 'model="thinker", user="experiment-7",')
+    provider.script["optimizer"] = [chat("Hm") | {"user": "experiment-7"}]
+    assert [place.json(*EVAL)["calls"] for _ in range(2)][1] == 0
+
+
+@pytest.mark.parametrize("cost", [0.05, None])
+def test_a_cheap_model_makes_no_room_under_the_cap_for_a_dear_one(place, provider, cost):
+    async def guess(view):
+        create = view.async_client.chat.completions.create
+        await create(**HELLO)
+        await asyncio.gather(*(create(**HELLO | {"model": "model"}) for _ in range(20)))
+        return WIN
+
+    provider.script["optimizer"] = [chat("Hm", cost=0.0001), *[chat("Hm", cost=cost)] * 20]
+    with nullcontext() if cost else pytest.raises(HarnessError, match="the calls to model"):
+        play(place, guess, limits=Limits(0.25))
+    assert len(provider.seen) == 1 + (4 if cost else 1)
+
+
+def test_resume_is_refused_once_a_called_table_names_another_model(place):
+    place.run(*EVAL, "--run", "r", "--max-cost", 0.03, status=3)
+    place.edit("harness.toml", "guesser-1", "guesser-2")
+    place.run(*EVAL, "--run", "r", "--resume", "--max-cost", 0.04, status=3)
+    place.edit("harness.toml", "thinker-1", "thinker-2")
+    assert "[guessers.thinker]" in place.text(*EVAL, "--run", "r", "--resume", status=2)
+
+
+def test_a_renamed_table_prices_the_calls_that_it_takes_over(live, provider):
+    place = thinker.set_up(live, provider, settings="prices = { input = 10, output = 0 }")
+    provider.script["optimizer"] = [chat("Hm", cost=None)] * 6
     place.run(*EVAL)
+    place.edit("harness.toml", "guessers.thinker", "guessers.sage")
+    place.edit("g.py", '"thinker"', '"sage"')
+    assert place.json(*EVAL)["runs"][0]["cost"]["guesser"] == 0.06
+
+
+def test_a_prompt_that_holds_the_time_gets_no_second_bill(place, provider):
+    place.edit("g.py", "{view.turn}.", "{__import__('time').ctime()}.")
+    place.run(*EVAL)
+    time.sleep(1)
     said = place.text(*EVAL, status=2)
     assert "holds the time" in said
     assert '"content": "Think, at turn' in said
