@@ -305,7 +305,12 @@ def _known_as(described: Subject, workspace: Workspace) -> str:
         is_same_target = described.target_id and described.target_id == target_of(ours)
         if is_same_target or described.version in workspace.subjects.versions(ours.id):
             return ours.id
-    return f"{described.id}@{described.version}"
+    return described_id(described)
+
+
+def described_id(subject: Subject) -> str:
+    """An id that tells a subject from a namesake with another description."""
+    return f"{subject.id}@{subject.version}"
 
 
 def target_of(subject: Subject) -> str | None:

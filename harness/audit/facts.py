@@ -82,6 +82,19 @@ class Facts:
         self.db.insert("internal.expected", _expected_rows(found))
         return found
 
+    def fill_expected_of_opinions(self) -> None:
+        """Add what goldens say of opinions on no ruling, under each one's `described` subject."""
+        goldens = self.goldens
+        own_ids = {golden.subject for golden in (*goldens.all, *goldens.unscored)}
+        found = {}
+        for subject, described, text in self.db.tuples(
+            "SELECT DISTINCT subject, described, action FROM kept.opinions WHERE ruling IS NULL"
+        ):
+            known_as = described if described in own_ids else subject
+            if expected := goldens.expect(known_as, action_from(text)):
+                found[described, text] = expected
+        self.db.insert("internal.expected", _expected_rows(found))
+
     @cached_property
     def uses(self) -> Counter[Golden]:
         """The turns that each golden covers."""

@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 
 from harness.analysis.parts import account_of
+from harness.answers.goldens import described_id
 from harness.answers.stand_in.saved import saved_answers
 from harness.audit.cases import cases_in, standing
 from harness.game.records import Action, Ask, Ruling, spelled
@@ -124,7 +125,9 @@ def _beside_the_rulings(store: Store, subject: str) -> Rows:
     for log, entry in opinions.standing(store, store.logs(subject, "retest")).values():
         ruling, by = entry.ruling, opinions.candidate_of(store, log)
         row = {**about, **_asked(entry.action), **_ruled(log, entry.turn, ruling)}
-        row |= {"ruling": entry.about, "candidate": by.name, "from_evidence": by.from_evidence}
+        row |= {"candidate": by.name, "from_evidence": by.from_evidence}
+        row["ruling"] = entry.about if "#" in (entry.about or "") else None
+        row["described"] = described_id(log.header.subject)
         yield "opinions", {**row, "made_at": _utc(ruling.at)}
     for check in quote_checks(store, subject).values():
         yield "quotes", {**about, **vars(check), "checked_at": _utc(check.at)}

@@ -25,6 +25,8 @@ def create_views(facts: Facts, query: str | None = None) -> duckdb.DuckDBPyConne
         facts.fill_scores()
     if needed & _WITH_VERDICTS:
         _ = facts.covered
+    if "second_opinions" in needed:
+        facts.fill_expected_of_opinions()
     if "goldens" in needed:
         facts.fill_goldens()
     if "guesser_calls" in needed:

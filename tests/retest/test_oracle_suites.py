@@ -182,3 +182,20 @@ def test_a_marker_that_would_test_nothing_is_an_error(place, pytester, arguments
     result = pytester.runpytest(place.write("test_oracle.py", TEST.format(arguments)))
     result.assert_outcomes(errors=1)
     result.stdout.fnmatch_lines([said])
+
+
+def test_sql_has_every_opinion_with_the_verdict_of_its_own_subjects_goldens(place):
+    namesake = "{canonical_name: Albert Einstein, description: A parrot.}"
+    case = f'  - {{id: parrot, subject: {namesake}, question: "{SINGER}", expected_answers: [YES]}}'
+    place.write("goldens/facts.yml", f"{SUITE}{case}\n")
+    store(place, [(Ask(SAILOR), "YES"), WIN], edition=EDITIONS["1.1"].rules)
+    place.json("retest", "--repeat", 2)
+    query = "SELECT question, recorded, verdict, count(*) FROM second_opinions GROUP BY ALL"
+    assert set(place.sql(query)) == {
+        (SINGER, None, "acceptable", 2),
+        (SINGER, None, "wrong", 2),
+        (SAILOR, "YES", "outside_set", 1),
+        (SAILOR, None, "outside_set", 1),
+        (KIND, None, None, 2),
+        ("Is it alive?", None, "acceptable", 2),
+    }

@@ -33,9 +33,11 @@ CREATE TABLE stand_in (
     key TEXT, answer TEXT, stand_in TEXT, sure BOOL, model TEXT, cost DOUBLE, ms BIGINT
 );
 
+-- `ruling` is null for a repeat, and for a question that no round has asked.
 CREATE TABLE opinions (
     folder TEXT, seq INT, subject TEXT, ruling TEXT, action TEXT, candidate TEXT, panel TEXT,
-    from_evidence BOOL, answer TEXT, rationale TEXT, cost DOUBLE, ms BIGINT, made_at TIMESTAMP
+    from_evidence BOOL, answer TEXT, rationale TEXT, cost DOUBLE, ms BIGINT, made_at TIMESTAMP,
+    question TEXT, described TEXT
 );
 
 CREATE TABLE quotes (

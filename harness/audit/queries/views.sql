@@ -47,13 +47,14 @@ FROM internal.suspects ORDER BY weight DESC, folder, seq;
 
 CREATE VIEW second_opinions AS
 SELECT
-    ruling, rulings.subject, question, candidate, opinions.panel, from_evidence,
+    ruling, opinions.subject, opinions.question, candidate, opinions.panel, from_evidence,
     rulings.answer AS recorded, opinions.answer, expected, verdict, opinions.rationale,
     opinions.cost, opinions.ms, made_at
-FROM internal.opinions JOIN internal.rulings USING (ruling)
+FROM kept.opinions LEFT JOIN internal.rulings USING (ruling, action)
 LEFT JOIN internal.expected AS golden
     ON (golden.subject, golden.action, golden.answer)
-    = (rulings.subject, rulings.action, opinions.answer)
+    = (coalesce(rulings.subject, described), opinions.action, opinions.answer)
+WHERE ruling IS NULL OR rulings.ruling IS NOT NULL
 ORDER BY opinions.folder, opinions.seq;
 
 CREATE VIEW stand_in_answers AS

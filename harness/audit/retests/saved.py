@@ -24,7 +24,8 @@ def saved_retests(facts: Facts) -> list[SavedRetest]:
     Logs do not say which rulings were meant to be asked about. So all that goldens cover count as
     planned, or a retest that was stopped at a lucky moment would get a p.
     """
-    if not (asked := {ruling for (ruling,) in facts.db.tuples("SELECT ruling FROM kept.opinions")}):
+    rows = facts.db.tuples("SELECT ruling FROM kept.opinions WHERE ruling IS NOT NULL")
+    if not (asked := {ruling for (ruling,) in rows}):
         return []
     chosen = [one for one in own_rulings(facts, goldens=True) if one.expected or one.id in asked]
     return facts.store.derived(_compared, chosen, as_defined(facts.workspace.subjects))
