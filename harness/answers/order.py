@@ -48,10 +48,13 @@ def answer_order(pools: Pools, panel: LivePanel | None = None) -> Sources:
         FromPanel(pools, panel) if panel else None,
     ]
     pays = bool(InOrder(for_misses).models)
-    recorded = InOrder([SameRound(pools, pays), FromPool(pools, pays)])
-    return Sources(
-        pools, [WithGoldens(pools, recorded) if sourcing.goldens else recorded, *for_misses]
-    )
+    return Sources(pools, [recorded(pools, pays), *for_misses])
+
+
+def recorded(pools: Pools, pays: bool) -> AnswerSource:
+    """The sources that come first. `pays` says that a model or a panel will get their misses."""
+    found = InOrder([SameRound(pools, pays), FromPool(pools, pays)])
+    return WithGoldens(pools, found) if pools.sourcing.goldens else found
 
 
 def afresh(pools: Pools, panel: LivePanel) -> Sources:

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from harness.answers.goldens import question_of
+from harness.answers.order import recorded
 from harness.answers.pools import Pools
 from harness.answers.source import Miss, Query, Sourcing
 from harness.commands.arguments import public
@@ -15,6 +16,7 @@ from harness.engine.session import Session
 from harness.engine.spent import Spent
 from harness.errors import HarnessError, Paused
 from harness.game.records import Answer, Evidence, Ruling, Source, action_from, spelled
+from harness.game.rules import Rules
 from harness.matching.wording import LONGEST_QUESTION
 from harness.passages import evidence_lines, source_lines
 from harness.results import Block, Verbatim
@@ -96,6 +98,8 @@ def ask(
     edition, subjects = workspace.rules(sourcing.edition), dict.fromkeys(q.subject for q in asked)
     found: dict[Query, Ruling | Miss] = dict.fromkeys(asked, Miss())
     with Session(workspace, limits) as session:
+        if sourcing.live and (known := _all_recorded(session, edition, sourcing, asked)):
+            return Asked(**vars(session.spent()), edition=edition.name, answers=known)
         sources = session.sources(edition, sourcing)
         sources.load(subjects)
         session.notes += filter(None, map(sources.pools.elsewhere, subjects))
@@ -106,11 +110,33 @@ def ask(
                 found[query] = await source.answer(query)
             except Paused as pause:
                 session.notes.append(pause.message)
-            session.finished(of=len(found))
+                session.finished(pause, of=len(found))
+            else:
+                session.finished(of=len(found))
 
         session.each(list(found), answer, until_halted=False)
         answers = [_answer(query, found[query], sources.pools, source.paid) for query in asked]
         return Asked(**vars(session.spent()), edition=edition.name, answers=answers)
+
+
+def _all_recorded(
+    session: Session, edition: Rules, sourcing: Sourcing, asked: Sequence[Query]
+) -> list[AskedAnswer] | None:
+    """The answers, if none is a miss. Setting up a panel takes far longer than looking them up."""
+    pools = Pools(session.workspace, session.store, edition, sourcing)
+    source, answers = recorded(pools, pays=True), []
+
+    async def look_up() -> None:
+        for query in asked:
+            if isinstance(found := await source.answer(query), Miss):
+                return
+            answers.append(_answer(query, found, pools, {}))
+
+    session.wait_for(look_up())
+    if len(answers) < len(asked):
+        return None
+    session.notes += pools.notes
+    return answers
 
 
 def _answer(

@@ -296,10 +296,12 @@ def _ask(session: Session, trials: list[_Trial], opinions: Opinions) -> list[str
         _, live, case, begun = queue[number]
         try:
             await live.ask(case, begun)
-            del reasons[number]
         except Paused as pause:
             reasons[number] = pause.message
-        session.finished(of=len(queue))
+            session.finished(pause, of=len(queue))
+        else:
+            del reasons[number]
+            session.finished(of=len(queue))
 
     session.each(range(len(queue)), ask)
     halt = session.budget.halt

@@ -29,6 +29,12 @@ def candidate_configs(config: Config, name: str, from_evidence: bool) -> Configs
         needed = _REVIEWING
     elif isinstance(roles.get("oracle"), CodeConfig):
         needed = ("oracle", "validator")
+        if not own.oracle and not own.validator:
+            raise HarnessError(
+                f"Panel {name} changes only the Reviewer or the Judge, and the main Oracle's code "
+                f"calls neither. Pass --from-evidence, or add [panels.{name}.oracle] to "
+                f"{CONFIG_FILE}."
+            )
     if missing := [role for role in needed if role not in roles]:
         table = f"[panels.{name}.{missing[0]}]"
         other = ", or pass --from-evidence" if missing[0] == "oracle" else ""

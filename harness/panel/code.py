@@ -9,11 +9,13 @@ from __future__ import annotations
 import asyncio
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from threading import Lock
 from typing import Any
 
 import orjson
 
+from harness import progress
 from harness.errors import HarnessError, Paused
 from harness.game.canon import digest
 from harness.game.records import Action, Answer, Role, Ruling, action_fields
@@ -22,19 +24,22 @@ from harness.game.view import ReachesModels
 from harness.gateway.access import Access
 from harness.models.recorder import Recorder
 from harness.models.roles import ModelRole
-from harness.panel.code_replies import CodeReply, from_line, read_reply
+from harness.panel.code_replies import CodeReply, from_line, read_reply, stated_cost
 from harness.phrases import role_name
 from harness.store.model_setup import ModelSetup
 from harness.usercode.code import Job, within
 from harness.usercode.command import PREFIX, Command
-from harness.usercode.function import Function
-from harness.usercode.importing import Importer
+from harness.usercode.files import CodeFiles
+from harness.usercode.function import AnyFunction, Function
+from harness.usercode.importing import Importer, forget_modules
 from harness.usercode.loading import files_of_function, load_function, name_of
 from harness.workspace.model_config import CodeConfig
 from harness.workspace.workspace import Workspace
 
 FUNCTION_TIMEOUT = 600
 _importing = Lock()
+_imported: dict[tuple[Path, str], tuple[str, Importer, AnyFunction]] = {}
+"""A runner may call `ask` for each question, so code is imported once for each digest."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +75,7 @@ class PanelCode:
         else:
             self._timeout = config.timeout or FUNCTION_TIMEOUT
             files = files_of_function(config.code, workspace.root)
+        self._files = files
         self.digest = digest([config.code, files.blobs if files else None])
 
     async def rule(
@@ -128,10 +134,10 @@ class PanelCode:
         turn: int,
         case: Case,
     ) -> CodeReply:
+        # What the code spent is counted even if its answer cannot be used.
+        recorder.note_reported(turn, role, stated_cost(said))
         try:
             reply = read_reply(said, code.keys)
-            # What the code spent is counted even if its answer cannot be used.
-            recorder.note_reported(turn, role, reply.reported_cost)
             reply.require(case.answers)
         except (ValueError, orjson.JSONEncodeError) as error:
             raise code.failure(f"'s code gave no usable ruling: {error}") from None
@@ -158,8 +164,31 @@ class PanelCode:
                 timeout=self._timeout,
             )
         with _importing:
+            held = _imported.get((workspace.root, self._spec))
+            if held and held[0] == self.digest:
+                _, importer, function = held
+                importer.keep_on_the_path()
+                return Function(self._job, function, workspace)
+            if held and self._files:
+                forget_modules(self._files.paths)
             importer = Importer(workspace.root, is_panels=True)
-            return load_function(self._job, self._spec, workspace, importer)
+            loaded = load_function(self._job, self._spec, workspace, importer)
+            self._warn_of_unseen_files(loaded.files)
+            # This import has put its own helpers in the place of other workspaces'.
+            for key in [key for key in _imported if key[0] != workspace.root]:
+                del _imported[key]
+            _imported[workspace.root, self._spec] = self.digest, importer, loaded.function
+            return loaded
+
+    def _warn_of_unseen_files(self, imported: CodeFiles | None) -> None:
+        if not (imported and self._files):
+            return
+        if unseen := imported.paths - self._files.paths:
+            progress.notice(
+                f"The {self._job.name}'s code imports {min(unseen)} by a computed name or a "
+                "changed sys.path, so an edit there will not start a new pool. Import it by a "
+                "plain statement, with its folder on PYTHONPATH."
+            )
 
 
 def _is_a_reply(line: str) -> bool:

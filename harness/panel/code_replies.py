@@ -1,10 +1,11 @@
 """What a panel's code may return, and the ruling that is made of it."""
 
 from collections.abc import Collection, Iterable
-from typing import Annotated, Any
+from contextlib import suppress
+from typing import Annotated, Any, Literal
 
 import orjson
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import to_json
 
 from harness.game.records import Answer, Evidence, Record, Role, Ruling, Usage, Vote, total
@@ -25,7 +26,9 @@ class _Cited(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     excerpt: str = Field(min_length=1)
-    url: str | None = None
+    url: str | None = Field(default=None, validation_alias=AliasChoices("url", "source_url"))
+    """Deep20Bench calls it `source_url`."""
+    kind: Literal["quotation", "source_summary"] = "quotation"
 
 
 class _Voted(BaseModel):
@@ -39,6 +42,27 @@ class _Voted(BaseModel):
     cost: Dollars | None = None
 
 
+class _Costed(BaseModel):
+    cost: Dollars | None = None
+
+
+class _Bill(_Costed):
+    votes: tuple[_Costed, ...] | None = None
+
+
+def stated_cost(said: Any) -> float | None:
+    """The cost that a reply states, or else the sum of its votes' if each has one.
+
+    Nothing else is read, so that a reply with another fault still counts toward the cap.
+    """
+    with suppress(ValidationError):
+        if (cost := _Costed.model_validate(said).cost) is not None:
+            return cost
+        if votes := _Bill.model_validate(said, from_attributes=True).votes:
+            return total(vote.cost for vote in votes)
+    return None
+
+
 class CodeReply(Record):
     answer: AnyCase
     evidence: tuple[_Cited, ...] | None = None
@@ -48,13 +72,6 @@ class CodeReply(Record):
     """What the code spent by itself, apart from its calls through the harness."""
     sure: bool = True
     """Only a stand-in is asked this."""
-
-    @property
-    def reported_cost(self) -> float | None:
-        """The cost that the code states, or else the sum of its votes' if each has one."""
-        if self.cost is None and self.votes:
-            return total(vote.cost for vote in self.votes)
-        return self.cost
 
     def require(self, answers: Collection[Answer]) -> None:
         for answer in (self.answer, *(vote.answer for vote in self.votes or ())):

@@ -107,11 +107,13 @@ class ConfiguredPanel:
         earlier = sorted(panel for panel in panels if panel.rpartition("-")[0] == self._stem)
         if not any(setup.code for setup in self.roles.values()) or self.id in panels or not earlier:
             return None
+        which = earlier[0] if len(earlier) == 1 else "POOL"
+        choices = f" POOL is one of {', '.join(earlier)}." if len(earlier) > 1 else ""
         return (
             f"The panel's code or files have changed, so it is a new panel, {self.id}. Under "
             "`record` it starts a new pool. In the old pool it is a guest, and makes scores "
-            f'estimates. If it still rules the same way, add same_panel_as = "{earlier[-1]}" '
-            f"beside its code in {CONFIG_FILE}."
+            f'estimates. If it still rules the same way, add same_panel_as = "{which}" '
+            f"beside its code in {CONFIG_FILE}.{choices}"
         )
 
     def can_be(self, panel: str) -> bool:

@@ -14,7 +14,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from hashlib import sha1
 from pathlib import Path
 
@@ -24,6 +24,8 @@ from harness.redaction import source_without_keys
 from harness.store.sources import MAX_SOURCE_BYTES, KeptSource
 
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+_FIRST_PATH = tuple(Path(folder).resolve() for folder in sys.path)
+"""The path before any user's code could change it, with PYTHONPATH and editable installs."""
 _HARNESS = Path(__file__).resolve().parents[1]
 
 
@@ -37,24 +39,36 @@ class CodeFiles:
     """Only source code is kept. Any other file may hold secrets."""
 
     @classmethod
-    def of(cls, first: Path, text: str, root: Path, loaded: Iterable[Path] = ()) -> "CodeFiles":
-        """`loaded` are files that were seen to be imported, perhaps by a computed name."""
+    def of(
+        cls, first: Path, text: str, root: Path, loaded: Iterable[Path] | None = None
+    ) -> "CodeFiles":
+        """`loaded` are files that were seen to be imported, perhaps by a computed name.
+
+        With None, the code has not run, and what this process has imported makes no difference.
+        """
         first = first.resolve()
         places = list(dict.fromkeys((first.parent, root)))
         found = {first: text}
-        waiting = [*_imported_by(first, text, places), *loaded]
+        finder = _Finder(places, has_run=loaded is not None)
+        waiting = [*finder.imported_by(first, text), *(loaded or ())]
+        seen = set()
         while waiting:
-            if is_a_library(str(path := waiting.pop())):
+            if (path := waiting.pop()) in seen or is_a_library(str(path)):
                 continue
+            seen.add(path)
             if (path := path.resolve()) not in found and _is_own(path, places):
                 found[path] = read_source(path)
-                waiting += _imported_by(path, found[path], places)
+                waiting += finder.imported_by(path, found[path])
         others = sorted(found.keys() - {first})
         return cls(first.parent, {_seen_from(first.parent, p): found[p] for p in (first, *others)})
 
     @property
     def first(self) -> str:
         return next(iter(self.texts), "")
+
+    @property
+    def paths(self) -> set[Path]:
+        return {(self.folder / name).resolve() for name in self.texts}
 
     @property
     def imported_text(self) -> str:
@@ -132,32 +146,48 @@ def _seen_from(folder: Path, path: Path) -> str:
     return Path(os.path.relpath(path, folder) if same_drive else path.name).as_posix()
 
 
-def _imported_by(file: Path, text: str, places: Sequence[Path]) -> Iterator[Path]:
-    for level, name in _imports_in(text) if file.suffix == ".py" else ():
-        parts = name.split(".") if name else []
-        for length in range(not level, len(parts) + 1):
-            folders = file.parents[level - 1 : level] if level else (file.parent, *places)
-            stems = (folder.joinpath(*parts[:length]) for folder in folders)
-            paths = (p for stem in stems for p in (stem / "__init__.py", Path(f"{stem}.py")))
-            found = next(filter(Path.is_file, paths), None)
-            if not found and not level:
-                # The user's code may have put another folder on the path.
-                module = sys.modules.get(".".join(parts[:length]))
-                found = Path(at) if (at := getattr(module, "__file__", None)) else None
-            if found:
-                yield found
+def _module_in(folder: Path, *parts: str) -> Path | None:
+    stem = folder.joinpath(*parts)
+    return next(filter(Path.is_file, (stem / "__init__.py", Path(f"{stem}.py"))), None)
 
 
-def _imports_in(text: str) -> Iterator[tuple[int, str]]:
+class _Finder:
+    """Finds the files that import statements name, looking for each only once."""
+
+    def __init__(self, places: Sequence[Path], has_run: bool) -> None:
+        inside = (folder for folder in _FIRST_PATH if any(map(folder.is_relative_to, places)))
+        self._folders = list(dict.fromkeys([*places, *(() if has_run else inside)]))
+        self._has_run, self._module_in = has_run, cache(_module_in)
+
+    def imported_by(self, file: Path, text: str) -> Iterator[Path]:
+        near = (file.parent, *self._folders)
+        for level, name in _imports_in(text) if file.suffix == ".py" else ():
+            parts = name.split(".") if name else []
+            for length in range(not level, len(parts) + 1):
+                folders = file.parents[level - 1 : level] if level else near
+                paths = (self._module_in(folder, *parts[:length]) for folder in folders)
+                found = next(filter(None, paths), None)
+                if not found and not level and self._has_run:
+                    # The user's code may have put another folder on the path.
+                    module = sys.modules.get(".".join(parts[:length]))
+                    found = Path(at) if (at := getattr(module, "__file__", None)) else None
+                if found:
+                    yield found
+
+
+@lru_cache(maxsize=1024)
+def _imports_in(text: str) -> tuple[tuple[int, str], ...]:
     """Each module that an import statement may name, with the number of its leading dots."""
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text.encode(errors="surrogateescape"))
     except (SyntaxError, ValueError):
-        return
+        return ()
+    found: list[tuple[int, str]] = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from ((0, alias.name) for alias in node.names)
+            found += ((0, alias.name) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             for alias in node.names:
-                yield node.level, ".".join(filter(None, (node.module, alias.name)))
+                found.append((node.level, ".".join(filter(None, (node.module, alias.name)))))
+    return tuple(found)

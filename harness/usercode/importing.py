@@ -7,7 +7,7 @@ helper of another folder, or its own from before an edit. So each command import
 import inspect
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import import_module, invalidate_caches
 from importlib.machinery import SourceFileLoader
@@ -59,6 +59,11 @@ class Importer:
             raise HarnessError(f'{source} has no function "{name}". {suggest(name, own)}')
         return function, module
 
+    def keep_on_the_path(self) -> None:
+        """Put these imports' folders back, if another command has taken them off the path."""
+        if not set(self._path) <= set(sys.path):
+            _put_first(list(dict.fromkeys([*_on_the_path, *self._path])))
+
     @contextmanager
     def _within(self, folders: Sequence[Path]) -> Iterator[None]:
         """The folders stay on the path, for imports that a move makes."""
@@ -90,6 +95,15 @@ class Importer:
                     f"{path} imports {name} inside a function, and another Guesser has a module "
                     "of that name. Import it at the top of the file."
                 )
+
+
+def forget_modules(files: Collection[Path]) -> None:
+    """Have these files read again when they are next imported, in whichever folder they lie."""
+    names = {file.name for file in files}
+    for name, module in list(sys.modules.items()):
+        file = Path(getattr(module, "__file__", None) or "")
+        if file.name in names and file.resolve() in files:
+            del sys.modules[name]
 
 
 def _put_first(folders: list[str]) -> None:

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import harness
 from harness.engine.session import Session
+from harness.panel.panel import LivePanel
 
 LIVE = harness.Sourcing(live=True)
 
@@ -63,3 +64,9 @@ def test_a_call_that_takes_over_the_log_of_its_own_answer_pays_nothing(live, pro
     monkeypatch.setattr(Session, "logged", overtaken)
     assert answer(live, "Is it red?", LIVE) == "YES"
     assert len(provider.calls("oracle")) == 1
+
+
+def test_a_recorded_answer_sets_up_no_panel(live, monkeypatch):
+    answer(live, "Is it red?", LIVE)
+    monkeypatch.setattr(LivePanel, "__init__", None)
+    assert answer(live, "Is it red?", LIVE) == "YES"

@@ -1,6 +1,8 @@
 """A user's function or program as the Oracle, the Validator or the stand-in."""
 
+import os
 import shlex
+import subprocess
 import sys
 
 import pytest
@@ -217,3 +219,85 @@ def test_the_manuals_example_works_in_both_directions(starter, monkeypatch, caps
     exec(runner, {})
     assert capsys.readouterr().out == shown
     assert harness.record(".", "baseline", subjects=["Thor"], rounds=1).finished
+
+
+@pytest.mark.parametrize("words", [("retest",), ("ask", "Item0", "Is it heavy?", "--live")])
+def test_its_traceback_is_shown_outside_a_round_too(place, words):
+    place.write("goldens/g.csv", "subject,question,answer\nItem0,Is it heavy?,YES\n")
+    place.write("panel.py", "def rule(case):\n    return 1 / 0\n")
+    assert 'panel.py", line 2' in place.text(*words, status=3)
+
+
+@pytest.mark.parametrize("bill", ["'cost': 0.5", "'votes': [{'role': 'critic', 'cost': 0.5}]"])
+def test_what_an_unusable_ruling_cost_is_held_to_the_cap(place, bill):
+    place.write("goldens/g.csv", "subject,question,answer\nItem0,Is it heavy?,YES\n")
+    place.write("panel.py", f"def rule(case): return {{'answer': 'PROBABLY', {bill}}}")
+    words = "retest", "--repeat", 9, "--max-cost", 0.6
+    assert [place.json(*words, status=3)["spent"] for _ in range(2)] == [0.5, 0]
+
+
+def test_evidence_in_the_benchmarks_own_form_keeps_its_source(place):
+    cited = {"source_url": "https://example.org/a", "excerpt": "Light.", "kind": "source_summary"}
+    place.write("panel.py", f"def rule(case): return {{'answer': 'YES', 'evidence': [{cited}]}}")
+    place.run("record", *place.guesser)
+    found = place.sql("SELECT DISTINCT url, kind FROM evidence")
+    assert found == [("https://example.org/a", "source_summary")]
+
+
+def test_a_candidate_reviewer_is_not_passed_off_as_the_main_oracles_code(place, provider):
+    place.write("goldens/g.csv", "subject,question,answer\nItem0,Is it heavy?,YES\n")
+    table = f'[panels.strict.reviewer]\nbase_url = "{provider.url}"\nmodel = "m"\n'
+    place.edit("harness.toml", "[oracle]", f"{table}[oracle]")
+    assert "calls neither" in place.text("retest", "--panel", "strict", status=2)
+
+
+def test_after_several_edits_no_earlier_pool_is_picked_for_the_user(place):
+    pools = []
+    for name in "ab":
+        place.write("panel.py", f"# {name}\n{RULE}")
+        pools += place.json("record", *place.guesser, "--run", name)["runs"][0]["pools"]
+    place.write("panel.py", RULE)
+    said = place.run("record", *place.guesser, "--run", "c").stderr
+    assert f"POOL is one of {', '.join(sorted(pools))}." in said
+
+
+def test_calls_of_ask_import_it_again_only_after_an_edit(place):
+    def answer(question):
+        live = harness.Sourcing(live=True)
+        return harness.ask(place.root, [("Item0", question)], live).answers[0].answer
+
+    imported = "open(__file__ + '.log', 'a').write('imported\\n')\n"
+    place.write("panel.py", f"{imported}def rule(case):\n    import late\n    return late.ANSWER")
+    place.write("late.py", "ANSWER = 'YES'")
+    assert [answer("Is it red?"), answer("Is it big?"), len(asked(place))] == ["YES", "YES", 1]
+    place.write("late.py", "ANSWER = 'NO'")
+    assert [answer("Is it old?"), len(asked(place))] == ["NO", 2]
+
+
+def test_running_it_does_not_make_it_another_panel(place, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    place.write("src/own_research.py", RULE)
+    added = f"import sys\nsys.path.append({str(place.root / 'src')!r})\n"
+    place.write("panel.py", f"{added}import own_research\nrule = own_research.rule")
+    live = harness.Sourcing(live=True)
+    results = [harness.ask(place.root, [("Item0", f"Is it {n}?")], live) for n in ("red", "big")]
+    assert results[0].answers[0].panels == results[1].answers[0].panels
+    assert "own_research.py by a computed name or a changed sys.path" in capsys.readouterr().err
+
+
+def test_an_edit_in_a_source_folder_on_the_path_makes_a_new_panel(place):
+    place.write("panel.py", "from research import rule")
+    place.write("src/research.py", "def rule(case): return 'YES'")
+    runner = """
+import harness, pathlib
+for question in ("Is it red?", "Is it big?"):
+    (said,) = harness.ask(".", [("Item0", question)], harness.Sourcing(live=True)).answers
+    print(said.answer, *said.panels)
+    pathlib.Path("src/research.py").write_text("def rule(case): return 'NO'")
+"""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(["src", *sys.path])}
+    words = sys.executable, "-c", runner
+    printed = subprocess.check_output(words, cwd=place.root, env=environment, text=True)
+    before, old_panel, after, new_panel = printed.split()
+    assert (before, after) == ("YES", "NO")
+    assert old_panel != new_panel
