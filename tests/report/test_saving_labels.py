@@ -134,6 +134,11 @@ def test_another_workspace_at_the_same_address_has_its_own_labels(window, place,
         publish(other)
         strays = window.download(lambda: window.click("#strays button"))
         assert rows(strays, "answer") == [("YES",)] * 2
+        # That download may have been cancelled, and the first workspace's page may be gone.
+        window.click("#mine summary")
+        assert "2 labels for another workspace" in window.text("#sheets")
+        again = window.download(lambda: window.click("#sheets li:first-child button"))
+        assert rows(again, "answer") == [("YES",)] * 2
 
 
 def test_a_workspace_made_anew_in_anothers_place_does_not_save_its_labels(window, place):

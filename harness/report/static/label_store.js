@@ -6,7 +6,8 @@ const COLUMNS = ["subject", "question", "answer", "sample", "labelled_by", "labe
 // Firefox gives each page on disk a storage of its own, so every browser is made to do the same.
 const STORAGE = `deep20-harness labels of ${document.querySelector(".labelling").dataset.list}`;
 // A label has a card's `subject`, `id`, `sample` and `rows`, then `workspace`, `answer`, `note`, `by`
-// and `at`, and the name of its `file` once it is saved. The newest is last.
+// and `at`, and once it is saved, the name of its `file` and the workspace that it was `savedFrom`.
+// The newest is last.
 let work = { by: "", labels: [] };
 let isKept = true;
 let workspace, knownSubjects, sheetNames;
@@ -34,6 +35,8 @@ function changeWork(change) {
 // Reports of several workspaces may share an address, and a workspace may be made anew in another's place.
 const isOurs = (label) => label.workspace.id === workspace.id && knownSubjects.has(label.subject);
 const isUnsaved = (label) => Boolean(label.answer) && !label.file;
+// A workspace that has moved has no page any more, so the page that saved its labels lists their sheet.
+const isInOurSheet = (label) => Boolean(label.file) && (isOurs(label) || label.savedFrom === workspace.id);
 const cardKey = ({ subject, id }) => `${subject}/${id}`;
 const ourLabels = () => work.labels.filter(isOurs);
 const author = () => work.by.trim();
@@ -69,7 +72,7 @@ function saveSheet(isChosen) {
   const download = `labels-${person}-${stamp.slice(0, 8)}-${stamp.slice(8)}.csv`;
   changeWork(() => {
     const labels = work.labels.filter(isChosen);
-    for (const label of labels) Object.assign(label, { by: label.by || author(), file: download });
+    for (const label of labels) Object.assign(label, { by: label.by || author(), file: download, savedFrom: workspace.id });
     const lines = [COLUMNS, ...labels.flatMap(sheetRows)].map((row) => `${row.map(sheetCell).join(",")}\r\n`);
     // Without a byte order mark, Excel garbles accents.
     const href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" }));

@@ -140,8 +140,9 @@ const textButton = (text, onclick) => element("button", { type: "button", classN
 
 // The page cannot know that a download arrived, so every sheet can be had again.
 function sheetItem([file, labels]) {
-  const again = () => announce(saveSheet((label) => label.file === file), "the workspace's");
-  return element("li", {}, theirs(file), ` holds ${plural(labels.length, "label")}. `, textButton("Lost it? Download it again", again));
+  const [whose, other] = isOurs(labels[0]) ? ["the workspace's", ""] : ["that workspace's", " for another workspace"];
+  const again = () => announce(saveSheet((label) => label.file === file), whose);
+  return element("li", {}, theirs(file), ` holds ${plural(labels.length, "label")}${other}. `, textButton("Lost it? Download it again", again));
 }
 
 // Unsaved labels of another workspace are never mixed with this one's, and never dropped.
@@ -162,8 +163,8 @@ function showWork() {
   byId("save").disabled = !unsaved;
   byId("begin").textContent = ours.length ? "Resume labelling" : "Start labelling";
   byId("unkept").hidden = isKept;
-  byId("mine").hidden = !ours.length;
-  const sheets = Map.groupBy(ours.filter((label) => label.file), (label) => label.file);
+  const sheets = Map.groupBy(work.labels.filter(isInOurSheet), (label) => label.file);
+  byId("mine").hidden = !ours.length && !sheets.size;
   byId("sheets").replaceChildren(...[...sheets].map(sheetItem));
   byId("forget").hidden = !sheets.size;
   const strays = work.labels.filter((label) => isUnsaved(label) && !isOurs(label));
@@ -180,7 +181,7 @@ byId("begin").onclick = () => withName(begin);
 byId("mine").ontoggle = showMine;
 byId("forget").onclick = () => {
   if (!confirm("Remove the saved labels from this browser? Their sheets and your unsaved labels stay.")) return;
-  changeWork(() => (work.labels = work.labels.filter((label) => !(isOurs(label) && label.file))));
+  changeWork(() => (work.labels = work.labels.filter((label) => !isInOurSheet(label))));
   showWork();
   showMine();
 };
