@@ -43,6 +43,17 @@ SOURCES = {
     "altered": "a changed answer",
 }
 """What an estimate rests on, where "NAME answers" would not say it."""
+ORIGINS = {
+    "exact": "from recordings of the same words",
+    "reworded": "from recordings in other words",
+    "implied": "implied by recordings",
+    "name_only": "by a guess's name alone",
+    "golden": "from goldens",
+    "stand_in": "from the stand-in",
+    "new": "new from the panel",
+    "altered": "changed",
+}
+"""Where an answer came from, where its `match` would not say it."""
 VERDICTS = {
     "acceptable": "Acceptable",
     "wrong": "Wrong",
@@ -50,7 +61,7 @@ VERDICTS = {
     "outside_set": "Outside the acceptable set",
 }
 NO_RUNS = "No runs yet. Add some with `harness import` or `harness record`."
-BOUNDS = "[Brackets] are bounds: the score lies there however the unfinished rounds end."
+BOUNDS = "An unfinished run shows its bounds: the lowest and the highest score that it can get."
 SUPERSEDED = "Imported costs leave out attempts that the source replaced, so its own may be higher."
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _COMMAND_OR_ID = re.compile(
@@ -124,7 +135,7 @@ def span(interval: tuple[float, float] | None, style: str = ".2f") -> str:
 
 def points(value: float | None, bounds: tuple[float, float], estimate: bool = False) -> str:
     """A score, or its bounds while it has none."""
-    return ("≈" if estimate else "") + (f"[{span(bounds)}]" if value is None else f"{value:.2f}")
+    return ("≈" if estimate else "") + (span(bounds) if value is None else f"{value:.2f}")
 
 
 def duration(ms: int | None) -> str:

@@ -44,12 +44,15 @@ class Spending:
 
     @property
     def panel_warning(self) -> str | None:
-        if not (turns := fsum(self.blamed_on_panel.values())):
-            return None
-        return (
-            f"{turns:.2f} turns a round came after an answer that a golden calls wrong, or were "
-            "right guesses that were refused. These may be the panel's fault, not the Guesser's."
-        )
+        turns = fsum(self.blamed_on_panel.values())
+        return panel_warning(f"{turns:.2f} turns a round") if turns else None
+
+
+def panel_warning(turns: str) -> str:
+    return (
+        f"{turns} came after an answer that a golden calls wrong, or were right guesses that were "
+        "rejected. These may be the panel's fault, not the Guesser's."
+    )
 
 
 def spending_of(

@@ -12,7 +12,7 @@ from harness.audit.suspects import Suspect
 from harness.errors import Problem
 from harness.game.records import ANSWERS, Answer, Evidence, Guess, action_from
 from harness.passages import evidence_lines, first_lines
-from harness.phrases import VERDICTS, new_spend, percent, plural, some, span
+from harness.phrases import VERDICTS, new_spend, percent, plural, some, span, tally
 from harness.results import Block, Line, Result, RunId, SubjectId, Table, Verbatim
 from harness.scoring.statistics import Estimate
 
@@ -209,22 +209,24 @@ class Audited(Result):
 
     def blocks(self, findings: int = 10, impact: bool = False) -> Iterator[Block]:
         """It lists the first `findings`. With `impact`, it says what they could have cost."""
+        yield from (Line(f"Failed: {failure}", "bad") for failure in self.failures)
+        yield from (Line(line, "strong") for line in self._outcome())
+        yield from self._rates()
+        yield ""
         if impact:
             yield from self.impact_blocks()
             yield from stake_blocks(self.at_stake, findings)
         else:
             # Where goldens cover little, "0 wrong" says little, so the suspects come first.
-            if self.covers_little and (self.suspects or self.total.labelled):
-                yield from (Line(self.coverage, "strong"), "", *self._suspects())
-            yield from (table for table in self.tables() if table.rows)
+            yield from self._suspects() if self.covers_little else ()
             if shown := self.findings[:findings]:
                 first = f". The first {len(shown)}:" if self.findings[findings:] else ""
                 yield Line(f"{self.findings_in_words}{first}", "strong")
             yield from (block for finding in shown for block in finding.blocks())
             yield from () if self.covers_little else self._suspects()
+            yield from (table for table in self.tables() if table.rows)
             yield from self._unmatched()
-        yield from self.summary()
-        yield from (Line(f"Failed: {failure}", "bad") for failure in self.failures)
+        yield from self._remarks()
 
     @property
     def false_wins(self) -> Counter[str]:
@@ -243,7 +245,7 @@ class Audited(Result):
         """The counts of verdicts. Some of these tables may have no rows."""
         given = [a for a in ANSWERS if any(a in answers for answers in self.confusion.values())]
         yield Table(
-            "Rulings, by golden and by answer",
+            "Rulings, by what the golden expects (rows) and what was answered (columns)",
             ["Golden", *(f">{answer}" for answer in given)],
             [[golden, *(row.get(a, 0) for a in given)] for golden, row in self.confusion.items()],
         )
@@ -292,7 +294,7 @@ class Audited(Result):
         if not self.unmatched:
             return
         yield Line(f"{plural(len(self.unmatched), 'golden')} matched no ruling", "strong")
-        played = {tally.name for tally in self.by_subject}
+        played = {subject.name for subject in self.by_subject}
         odd = [one for one in self.unmatched if one.subject in played]
         yield from first_lines([f"{g.file}, line {g.line}: {g.subject}: {g.question}" for g in odd])
         if waiting := sorted({one.subject for one in self.unmatched} - played):
@@ -301,14 +303,27 @@ class Audited(Result):
         yield ""
 
     def summary(self) -> Iterator[str]:
+        yield from self._outcome()
+        yield from self._rates()
+        yield from self._remarks()
+
+    def _outcome(self) -> Iterator[str]:
         yield self.coverage
         if (total := self.total).labelled:
-            yield (
-                f"Of those labelled: {total.wrong:,} wrong, {total.needless_unknown:,} needless "
-                f"UNKNOWN, {total.outside_set:,} outside the set, {total.acceptable:,} acceptable. "
-                f"That makes {self.findings_in_words}."
-            )
-            yield f"Labelled by: {some(self.labelled_by)}."
+            faults = {
+                "wrong": total.wrong,
+                "needless UNKNOWN": total.needless_unknown,
+                "outside the acceptable set": total.outside_set,
+            }
+            kinds = f": {tally(faults)}" if total.faulty else ""
+            faulty = f"Of those, {plural(total.faulty, 'is', 'are')} faulty{kinds}."
+            if reused := len(self.findings) - total.faulty:
+                faulty += f" Goldens also reject {plural(reused, 'reused answer')}."
+            yield faulty
+
+    def _remarks(self) -> Iterator[str]:
+        if self.total.labelled:
+            yield f"The goldens were labelled by: {some(self.labelled_by)}."
         if accepted := sum(one.accepted and not one.reused for one in self.findings):
             yield f"Accepted: {plural(accepted, 'faulty ruling')}. Keep {ACCEPTED_FILE} in git."
         for entry in self.no_longer_apply[:_LISTED]:
@@ -318,7 +333,6 @@ class Audited(Result):
             )
         if more := len(self.no_longer_apply[_LISTED:]):
             yield f"It drops {more:,} more, which --json lists."
-        yield from self._rates()
         if asked := self.asked:
             rest = "" if self.finished else " Repeat the command for the rest."
             yield from asked.notes
@@ -355,7 +369,7 @@ class Audited(Result):
                 f"its {sample.size} labels and gives no error rate. {sample.remedy}"
             )
         for filters in self.other_samples:
-            yield f"A sample of part of the workspace gives its rate in `harness audit {filters}`."
+            yield f"A filtered sample gives its rate in `harness audit {filters}`."
         if not (self.error_rates or self.outgrown or self.unfinished_samples):
             yield "The error rate is unknown. It needs a random sample: `harness label --sample N`"
 

@@ -48,7 +48,7 @@ def audit(
 )
 def label(
     call: Call,
-    share: Annotated[str, Option(metavar="K/N", help="Only the Kth of N parts.")] = "1/1",
+    share: Annotated[str, Option(metavar="K/N", help="Only the Kth of N shares.")] = "1/1",
     out: Annotated[Path | None, Option("--out", "--csv", help="Write it as .csv or .yml.")] = None,
 ) -> None:
     """Turn suspects, or a blind sample, into goldens."""

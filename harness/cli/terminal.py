@@ -64,7 +64,11 @@ def _folded(text: str, width: int) -> list[str]:
 
 def _table(table: Table, room: int, named: Callable[[str], str]) -> str:
     """Rich lays out a few rows in a millisecond, which is too slow for the result of a query."""
-    texts = [[inert(column.removeprefix(">")) for column in table.columns]]
+    headings = (
+        named(column).replace(" [", "\n[") if isinstance(column, RunId) else column
+        for column in table.columns
+    )
+    texts = [[inert(heading.removeprefix(">")) for heading in headings]]
     for row in table.rows:
         cells = (named(cell) if isinstance(cell, RunId) else cell for cell in row)
         texts.append(["" if cell is None else inert(cell) for cell in cells])

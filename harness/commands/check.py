@@ -49,12 +49,12 @@ class Checked(Result):
         return self.finished and not (self.failures or self.problems)
 
     def blocks(self) -> Iterator[Block]:
+        yield from self._verdict()
         replayed = [self.replay.summary, *map(str, self.replay.cut_off)]
         yield from _listed(Line("Replay", "strong"), replayed, "replay")
         scores = list(map(_score, self.runs))
         yield from _listed(Line("Scores (lower is better)", "strong"), scores, "score")
         yield from _listed(Line("Audit", "strong"), list(self.audit.summary()), "audit")
-        yield Verbatim(f"Report: {self.report}")
         if self.may_hold_secrets:
             count = plural(len(self.may_hold_secrets), "file")
             warning = (
@@ -62,6 +62,9 @@ class Checked(Result):
                 "round or ruling. Change any secret that was pushed."
             )
             yield from _listed(Line(warning, "caution"), self.may_hold_secrets, "check --json")
+        yield Verbatim(f"Report: {self.report}")
+
+    def _verdict(self) -> Iterator[Block]:
         if self.failures:
             yield from _listed(Line("Failed", "bad"), self.failures, "check --json")
         elif damaged := len(self.problems) + len(self.replay.cut_off):
@@ -78,6 +81,8 @@ class Checked(Result):
             yield "Or set it aside: `harness runs hide RUN`"
         else:
             yield Line("Passed", "good")
+            if self.audit.total.faulty:
+                yield "Faulty rulings fail a check only past a limit, such as --max-wrong."
 
 
 def _listed(heading: Line, lines: list[str], command: str) -> list[Line]:

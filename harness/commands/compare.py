@@ -1,12 +1,13 @@
 """`compare`: runs against the first, paired by subject and round number."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from harness.commands.arguments import public
 from harness.errors import HarnessError, Problem
-from harness.phrases import span
-from harness.results import Block, Line, Result, RunId, Table
+from harness.phrases import some, span
+from harness.results import Block, Line, Result, RunId, Table, Verbatim
 from harness.scoring.comparing import paired, whole_run
 from harness.scoring.comparison import Comparison
 from harness.scoring.pricing import PricedGain, priced
@@ -23,37 +24,47 @@ class Comparisons(Result):
 
     def blocks(self) -> Iterator[Block]:
         found = self.comparisons
-        yield from (f"A: {self.a}", f"Edition {found[0].edition}; below zero, B is better.", "")
-        rows = [(RunId(one.b), len(one.pairs), *_gap(one)) for one in found]
-        yield Table("", ["B", ">Pairs", ">B - A", ">95% interval", "On these subjects"], rows)
-        if hedges := sorted({one.hedge for one in found if one.hedge}):
+        rows = [(RunId(gap.b), *_gap(gap), len(gap.pairs)) for gap in found]
+        yield Line(f"Each run against {self.a}, in edition {found[0].edition}", "strong")
+        columns = ["Run", "On these subjects, it is", ">Difference", ">95% interval", ">Rounds"]
+        yield Table("", columns, rows)
+        yield "A difference below zero means that the run needed fewer questions a round."
+        if hedges := sorted({gap.hedge for gap in found if gap.hedge}):
             yield f"* A range {' or '.join(hedges)}, which need not hold the gap before one panel."
-        yield "Each interval stands alone: the more runs, the likelier that one wins by chance."
-        yield "For one run's subjects and verdict in full: harness compare A B"
-        yield from (Line(f"{one.b}: {said}", "caution") for one in found for said in one.caveats)
+        if found[1:]:
+            yield "Each interval stands alone: the more runs, the likelier that one wins by chance."
+        runs_by_caveat = defaultdict(list)
+        for gap in found:
+            for caveat in gap.caveats:
+                runs_by_caveat[caveat].append(gap.b)
+        for caveat, runs in runs_by_caveat.items():
+            about = "Every comparison" if len(runs) == len(found) else some(runs)
+            yield Line(f"{about}: {caveat}", "caution")
+        yield Verbatim(f"For one pair in full: harness compare {self.a} {found[0].b}")
 
 
-def _gap(one: Comparison) -> tuple[str, str, str]:
-    about = "≈" if one.estimate else ""
-    if one.difference is None:
-        return f"{about}[{span(one.bounds, '+.2f')}]", "unknown", "unfinished"
-    if one.identical:
-        return "0", "", "identical"
-    side = "B" if one.difference < 0 else "A"
-    if one.within_noise is None:
-        verdict = "may be noise"
-    elif one.undecided and one.undecided.usually_ahead:
-        verdict = f"{side} is ahead in the usual round"
-    elif one.within_noise:
+def _gap(gap: Comparison) -> tuple[str, str, str]:
+    """The verdict on the second run, the difference and its interval."""
+    about = "≈" if gap.estimate else ""
+    if gap.difference is None:
+        return "unfinished", about + span(gap.bounds, "+.2f"), "unknown"
+    if gap.identical:
+        return "identical", "0", ""
+    place = "ahead" if gap.difference < 0 else "behind"
+    if gap.within_noise is None:
+        verdict = f"{place}, perhaps by chance"
+    elif gap.undecided and gap.undecided.usually_ahead:
+        verdict = f"{place} in the usual round"
+    elif gap.within_noise:
         verdict = "within noise"
-    elif one.hedge:
-        verdict = f"{side} leads {one.hedge}"
-    elif one.leader_names_subjects:
-        verdict = f"{side} leads, but names its subjects"
+    elif gap.hedge:
+        verdict = f"{place} {gap.hedge}"
+    elif gap.leader_names_subjects:
+        verdict = f"{place}, but the leader names its subjects"
     else:
-        verdict = f"{side} is better"
-    mark = "*" if one.hedge else ""
-    return f"{about}{one.difference:+.2f}", span(one.ci, "+.2f") + mark, verdict
+        verdict = "better" if gap.difference < 0 else "worse"
+    mark = "*" if gap.hedge else ""
+    return verdict, f"{about}{gap.difference:+.2f}", span(gap.ci, "+.2f") + mark
 
 
 @public

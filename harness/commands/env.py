@@ -233,8 +233,9 @@ class Env:
     def _refuse_a_cap(self) -> None:
         if self.limits.max_cost:
             raise HarnessError(
-                "An Env with max_cost cannot go to another process, which would have a cap of its "
-                "own. Make an Env in each worker with a share of the cap, or use astep() in one."
+                "An Env with max_cost cannot go to another process, which would have its own "
+                "budget. Make an Env in each worker with a share of the budget, or use astep() "
+                "in one."
             )
 
     def _run(self, run: str) -> str:

@@ -5,17 +5,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from hashlib import sha256
+from math import fsum
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness import files
-from harness.analysis.parts import PARTS, PATTERNS, Part, mistaken_turns
-from harness.analysis.spending import Spending, spending_of
+from harness.analysis.parts import DEAD_END, LISTING, PARTS, PATTERNS, Part, mistaken_turns
+from harness.analysis.spending import Spending, panel_warning, spending_of
 from harness.commands.arguments import public
 from harness.engine.limits import Limits
 from harness.errors import FileError, HarnessError, Problem
 from harness.game.records import Action, Answer
-from harness.phrases import BOUNDS, NO_RUNS, dollars, percent, plural, points
+from harness.phrases import NO_RUNS, dollars, percent, plural, points
 from harness.results import Block, Line, Result, Table, Verbatim
 from harness.scoring.leaderboard import all_scores, is_on_a_board, part_scored
 from harness.scoring.scores import RunScore
@@ -76,13 +77,26 @@ class Explanation(Result):
     contradictions: "Contradictions | None" = None
 
     def blocks(self, by_subject: bool = False) -> Iterator[Block]:
-        yield from [NO_RUNS] * (not self.runs)
+        if not self.runs:
+            yield NO_RUNS
+            return
+        for run in self.runs:
+            yield from _losses(run, _LOSSES if len(self.runs) <= _MOST_IN_FULL else 1)
+        yield from self._panel_warnings()
+        yield ""
         for board in dict.fromkeys(run.board for run in self.runs):
             runs = [run for run in self.runs if run.board == board]
             labelled = any(run.patterns["misled"] for run in runs)
-            yield _table(f"{board}: turns in a round", {run.label: run.figures for run in runs})
-            title = "Patterns, which overlap the parts, and what a turn takes of the Guesser"
+            yield f"{board}."
+            title = "What the turns of an average round went on. These parts add up to the score"
+            yield _table(title, {run.label: run.figures for run in runs})
+            title = "Patterns among those same turns, and what a turn costs the Guesser"
             yield _table(title, {run.label: run.habits(labelled) for run in runs})
+        yield (
+            f"A dead end is {DEAD_END} NOs with no YES between, and listing names is {LISTING} "
+            "rejected guesses in a row. Each counts from the last of those on."
+        )
+        yield ""
         for run in self.runs if by_subject else ():
             total = "Score" if run.score is not None else "So far"
             rows = {
@@ -91,24 +105,31 @@ class Explanation(Result):
             }
             yield _table(f"{run.run}, by subject", rows)
         yield from self._caveats()
-        for run in self.runs:
-            yield from _losses(run, _LOSSES if len(self.runs) <= _MOST_IN_FULL else 1)
         yield from self.contradictions.blocks() if self.contradictions else ()
+        yield "To read a turn that is named above: harness show ROUND#TURN"
+
+    def _panel_warnings(self) -> Iterator[Block]:
+        blamed = {run.run: fsum(run.blamed_on_panel.values()) for run in self.runs}
+        shares = [
+            f"{turns:.2f} turns a round" + (f" in {run}" if self.runs[1:] else "")
+            for run, turns in blamed.items()
+            if turns
+        ]
+        if shares:
+            yield Line(f"{panel_warning(', '.join(shares))} See `harness audit`.", "caution")
 
     def _caveats(self) -> Iterator[Block]:
         for run in self.runs:
             if run.score is None:
                 yield Line(
                     f"{run.run} is unfinished: {run.rounds:,} of {plural(run.planned, 'round')} "
-                    "ended. Its parts cover the turns so far, and add up to its lower bound. "
+                    "ended, so its score is shown as the lowest and highest that it can get. "
+                    "Its parts cover the turns so far, and add up to the lowest. "
                     "Its patterns and losses are averaged over only the rounds that have begun.",
                     "caution",
                 )
             elif run.estimate and run.unranked:
                 yield Line(f"{run.run} is unranked: {run.unranked}.", "caution")
-            if run.panel_warning:
-                yield f"In {run.run}, {run.panel_warning} See `harness audit`."
-        yield from [BOUNDS] * any(run.score is None for run in self.runs)
 
 
 def _figures(parts: Mapping[Part, float]) -> dict[str, str]:

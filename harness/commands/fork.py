@@ -18,9 +18,10 @@ from harness.errors import HarnessError
 from harness.game.records import Action, Ruling
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
-from harness.results import Block, Line
+from harness.phrases import BOUNDS
+from harness.results import Block
 from harness.scoring.comparing import paired
-from harness.scoring.leaderboard import score_table
+from harness.scoring.score_words import doubt_blocks, score_table
 from harness.store.plans import Plan
 from harness.store.recording import Round
 from harness.store.summaries import RoundSummary
@@ -37,11 +38,18 @@ class Forked(Evaluated):
     answer: str
 
     def blocks(self) -> Iterator[Block]:
-        yield Line(f"{self.round}, turn {self.turn}: {self.question}", "strong")
-        yield from (f"Unchanged: {self.recorded}. Changed: {self.answer}.", "")
-        yield score_table("Questions needed (lower is better)", self.runs)
+        yield f"{self.round}, turn {self.turn}: {self.question}"
+        yield (
+            f"The answer was changed from {self.recorded} to {self.answer}. "
+            "A score with a changed answer is an estimate (≈)."
+        )
         if self.comparison:
-            yield from (*self.comparison.summary("Changed - unchanged"), "")
+            sides = replace(self.comparison, a="Unchanged", b="Changed")
+            yield from sides.summary()
+        yield from ("", score_table("Questions needed", self.runs))
+        if any(run.score is None for run in self.runs):
+            yield BOUNDS
+        yield from doubt_blocks(self.runs, explained=self.runs)
         yield from self.source_blocks()
         yield from self.stand_in.next_blocks() if self.stand_in else ()
 

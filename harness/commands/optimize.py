@@ -90,7 +90,7 @@ class Optimized(Spent):
         yield (
             Line(passed, "caution")
             if self.left < 0
-            else f"{dollars(self.left)} of the cap is left."
+            else f"{dollars(self.left)} of the budget is left."
         )
         if self.stopped:
             yield Line(f"The search is unfinished: {self.stopped}", "caution")
@@ -229,7 +229,7 @@ def _cap(workspace: Workspace, guesser: str, sourcing: Sourcing, limits: Limits)
             "New advice asks new questions. Add --stand-in, or --live for the panel."
         )
     if limits.max_cost is None:
-        raise HarnessError("optimize needs a cap on what it spends. Add --max-cost USD.")
+        raise HarnessError("optimize needs a budget. Add --max-cost USD.")
     return limits.max_cost
 
 

@@ -97,12 +97,10 @@ class Retested(Spent):
         cards = self.scorecards
         several_panels = len({card.panel for card in cards}) > 1
         by_question = any(card.unasked or card.repeat > 1 for card in cards)
-        yield from change_blocks(self.changes, several_panels)
-        if by_question:
-            yield from question_blocks(self.questions, several_panels)
-        yield from comparison_blocks(self.panels)
+        yield from comparison_blocks(self.panels, change_blocks(self.changes, several_panels))
         if by_question:
             yield from scorecard_blocks(cards)
+            yield from question_blocks(self.questions, several_panels)
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ class RunRow:
     edition: str
     at: datetime | None
     state: State
-    """`unfinished` has no pause: the run is being played, was killed, or was imported in part."""
+    """`unfinished` has no pause: the run is being played, was killed, or was partly imported."""
     paused_by: list[str]
     rounds: int
     planned: int
@@ -49,7 +49,7 @@ class RunRow:
     rank: int | None
     cost: float | None
     known_cost: float
-    """The parts that have a price. What a Guesser spends outside the harness is never known."""
+    """The calls that have a price. What a Guesser spends outside the harness is never known."""
     lost_calls: int
     hidden: bool
     note: str | None

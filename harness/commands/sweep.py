@@ -24,6 +24,7 @@ from harness.guessers.params import without_numpy
 from harness.phrases import some
 from harness.results import Block, Line, Verbatim
 from harness.scoring.confirmation import Confirmation
+from harness.scoring.doubts import runs_by_doubt
 from harness.scoring.sample import scores_of
 from harness.scoring.scores import cut_at
 from harness.scoring.sequential import Contest, Decision, RunScores, most_rounds
@@ -59,20 +60,21 @@ class Swept(Standings, Evaluated):
         return self.status != "playing" and (not self.confirmation or self.confirmation.finished)
 
     def blocks(self) -> Iterator[Block]:
-        yield from self.standing_blocks()
-        named = {run.run: run.names_subjects for run in self.runs if run.names_subjects}
-        if marked := [one for one in self.variants if one.run in named]:
-            who = "Every variant" if marked == self.variants else some(one.label for one in marked)
-            names = some(sorted({name for one in marked for name in named[one.run]}), 6)
-            yield Line(f"{who} names subjects that it played: {names}.", "caution")
-        yield ""
         if self.confirmation:
-            yield from (
-                *self.spend_blocks(),
-                *self.reuse.miss_blocks(),
-                *self.confirmation.blocks(),
-            )
+            yield from self.confirmation.blocks()
+            yield from ("", "The sweep that came before this confirmation:")
+            yield from self.standing_blocks()
+            yield from self.spend_blocks()
+            yield from self.reuse.miss_blocks()
             return
+        yield from self.standing_blocks()
+        labels = {variant.run: variant.label for variant in self.variants}
+        for doubt, runs in runs_by_doubt(self.runs).items():
+            # The table and its verdict have already said how far the scores can be trusted.
+            if doubt.badge not in ("unranked", "has extra rounds", "stand-in", "no interval"):
+                who = some(labels.get(run, run) for run in runs)
+                who = "Every variant" if set(runs) == labels.keys() else who
+                yield Line(f"{who}: {doubt.sentence}", "caution")
         yield from self.source_blocks()
         if self.confirm_command:
             yield from ("", f"To confirm the lead {self.confirm_forecast}:")

@@ -9,9 +9,12 @@ from harness.engine.session import Session
 from harness.engine.spent import Spent
 from harness.phrases import plural
 from harness.results import Block, Verbatim
-from harness.scoring.leaderboard import caveats, cost_table, score_asked, score_table
+from harness.scoring.leaderboard import score_asked
+from harness.scoring.score_words import doubt_blocks, paid_blocks, run_blocks
 from harness.scoring.scores import RunScore
 from harness.store.summaries import RunSummary
+
+_MISS = "a miss"
 
 
 @dataclass(kw_only=True)
@@ -32,17 +35,11 @@ class Played(Spent):
         return bool(self.runs) and all(run.score is not None for run in self.runs)
 
     def blocks(self) -> Iterator[Block]:
-        yield from self.score_blocks(costs=True)
-        yield from self.spend_blocks()
-
-    def score_blocks(self, *, costs: bool = False) -> Iterator[Block]:
-        if self.runs:
-            yield score_table(f"Edition {self.runs[0].edition} (lower is better)", self.runs)
-            yield from [cost_table(self.runs)] * costs
         for run in self.runs:
-            if run.format_compliance not in (None, 1):
-                yield f"{run.run} has malformed replies, which cost turns. `harness show` says why."
-        yield from caveats(self.runs)
+            yield from run_blocks(run)
+        yield from paid_blocks(self.runs)
+        yield from doubt_blocks(self.runs)
+        yield from self.spend_blocks()
 
     def spend_blocks(self) -> Iterator[Block]:
         yield from super().spend_blocks()
@@ -51,9 +48,9 @@ class Played(Spent):
             oldest = f", the oldest from {self.oldest_taken:%Y-%m-%d}" if self.oldest_taken else ""
             yield f"Took over {taken} that other runs had paid for{oldest}."
         if self.paused and self.higher_cap_command:
-            yield "What was paid for is saved. To go on, raise the cap:"
+            yield "What was paid for is saved. To go on, raise the budget:"
             yield Verbatim(f"  {self.higher_cap_command}")
-        elif self.paused:
+        elif self.paused.keys() - {_MISS}:
             yield "What was paid for is saved. The same command resumes."
         if self.paused and self.resume_command:
             yield "If the Guesser pays for its moves, or is random, resume with:"
@@ -85,4 +82,4 @@ def _pauses(run: RunSummary) -> Iterator[str]:
             yield "not started"
         elif not one.outcome:
             pause = one.pause
-            yield "cut off" if not pause else "a miss" if pause.reason == "miss" else pause.message
+            yield "cut off" if not pause else _MISS if pause.reason == "miss" else pause.message

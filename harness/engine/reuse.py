@@ -17,9 +17,10 @@ from harness.errors import FileError
 from harness.game.records import spelled
 from harness.game.state import points
 from harness.matching.actions import same_as
-from harness.phrases import plural, shares
+from harness.phrases import ORIGINS, plural, shares
 from harness.results import Block, Line, SubjectId, Table, Verbatim
 from harness.scoring.comparison import Comparison
+from harness.scoring.score_words import doubt_blocks, run_blocks
 from harness.store.recording import Round
 from harness.workspace.sheets import read_sheet, write_sheet
 
@@ -56,7 +57,8 @@ class Reused:
         if self.wrong_by_goldens:
             judged = plural(self.judged_by_goldens, "answer")
             yield Line(
-                f"Goldens call {self.wrong_by_goldens} wrong, of the {judged} that they cover.",
+                f"Goldens say that {self.wrong_by_goldens:,} of the {judged} that they cover "
+                "were wrong, so the score reflects the answers' mistakes too.",
                 "caution",
             )
 
@@ -87,16 +89,21 @@ class Evaluated(Played):
     """Each round's, by its name. It is None while the round is unfinished."""
 
     def blocks(self) -> Iterator[Block]:
-        yield from self.score_blocks()
-        yield from self.source_blocks()
         if found := self.comparison:
-            yield from ("", *found.summary(f"{found.b} - {found.a}"))
+            yield from (*found.summary(), "")
+        for run in self.runs:
+            yield from run_blocks(run)
+        yield from doubt_blocks(self.runs)
+        yield from self.source_blocks()
+        if found:
             yield Verbatim(f"In detail: harness compare {found.a} {found.b}")
         yield from self.stand_in.next_blocks() if self.stand_in else ()
 
     def source_blocks(self) -> Iterator[Block]:
         answers = sum((Counter(run.answers) for run in self.runs), Counter[str]())
-        yield from [f"Answers: {shares(answers)}."] * bool(answers)
+        if answers:
+            origins = {ORIGINS.get(match, match): count for match, count in answers.items()}
+            yield f"Answers: {shares(origins)}."
         yield from self.reuse.blocks()
         yield from self.stand_in.blocks() if self.stand_in else ()
         yield from self.spend_blocks()

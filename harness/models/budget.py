@@ -222,7 +222,7 @@ class Budget:
         if left > _ROUNDING and left + _ROUNDING >= (need or 0):
             return need is not None or None not in ahead
         if not ahead:
-            message = f"the cap of {dollars(self.cap)} leaves no room for another call"
+            message = f"the budget of {dollars(self.cap)} leaves no room for another call"
             remedy = "Raise --max-cost to go on."
             if self.covers_one_start:
                 remedy = (
@@ -242,5 +242,5 @@ def _unenforceable(role: Role, table: str | None) -> str:
     calls = f"the calls to {table}" if table else f"the {role_name(role)}'s calls"
     return (
         f"--max-cost cannot be enforced, because the cost of {calls} is "
-        "unknown. Give it `prices` in harness.toml, or drop the cap."
+        "unknown. Give it `prices` in harness.toml, or drop --max-cost."
     )

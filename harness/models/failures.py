@@ -72,12 +72,12 @@ _REFUSALS = {
         "Lower max_tokens, which counts toward that limit, or have the provider raise it",
     ),
     _UNKNOWN_CAP: Failure(
-        "the server has another name for the token cap",
+        "the server has another name for the token limit",
         "stop",
         'Set api = "openai" to send max_completion_tokens, or api = "compatible" for max_tokens',
     ),
     r"^402 .*max_tokens": Failure(
-        "the account has too little credit for this token cap",
+        "the account has too little credit for this token limit",
         "stop",
         "Add credit, or lower max_tokens",
     ),

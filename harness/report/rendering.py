@@ -17,8 +17,8 @@ from harness.report import charts, glossary
 from harness.report.names import question_id
 from harness.results import RunId, SubjectId, Table, Verbatim
 from harness.scoring.doubts import doubts_about, runs_by_doubt
-from harness.scoring.leaderboard import cost_table
 from harness.scoring.other_names import OtherNames
+from harness.scoring.score_words import cost_table
 from harness.store.optimizations import best_of
 
 

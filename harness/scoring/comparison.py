@@ -10,7 +10,7 @@ from harness.analysis.parts import PARTS, Part
 from harness.errors import Problem
 from harness.game.records import total
 from harness.phrases import dollars, plural, span
-from harness.results import Block, Line, Result, SubjectId, Table
+from harness.results import Block, Line, Result, RunId, SubjectId, Table
 from harness.scoring.other_names import OtherNames
 from harness.scoring.pairs import Pair
 from harness.scoring.sample import Resolution
@@ -19,7 +19,11 @@ from harness.scoring.statistics import Interval
 from harness.store.summaries import RunSummary
 
 _SHOWN_SUBJECTS = 20
-_HEADINGS = "A", "B", "B - A"
+_MARKS = {
+    "=": "means that no turn differs",
+    "*": "means that the same move got different answers",
+    "?": "means that no turn differs so far",
+}
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class SubjectRow:
     def cells(self) -> list[str]:
         means = ("unfinished" if mean is None else f"{mean:.2f}" for mean in (self.a, self.b))
         gap = self.difference
-        return [*means, f"[{span(self.bounds, '+.2f')}]" if gap is None else f"{gap:+.2f}"]
+        return [*means, span(self.bounds, "+.2f") if gap is None else f"{gap:+.2f}"]
 
 
 @dataclass(frozen=True)
@@ -142,11 +146,12 @@ class Comparison(Result):
     def headline(self) -> str:
         about = "≈" if self.estimate else ""
         if self.difference is None:
-            return f"lies within {about}[{span(self.bounds, '+.2f')}]"
+            return f"will be {about}{span(self.bounds, '+.2f')} questions a round"
         if self.identical:
             return "is 0"
         interval = f"range {self.hedge}" if self.hedge else "95% interval"
-        return f"is {about}{self.difference:+.2f} ({interval} {span(self.ci, '+.2f')})"
+        gap = f"{about}{self.difference:+.2f} questions a round"
+        return f"is {gap} ({interval} {span(self.ci, '+.2f')})"
 
     @property
     def verdict(self) -> str:
@@ -162,7 +167,7 @@ class Comparison(Result):
         if self.undecided and self.undecided.usually_ahead:
             return f"There is no verdict yet. {self.undecided}"
         if self.within_noise:
-            return f"The difference is within noise. {self.undecided or ''}".strip()
+            return "The difference is within noise: chance could explain it."
         better = self.b if self.difference < 0 else self.a
         flag = (
             ", but its Guesser names subjects that it played" if self.leader_names_subjects else ""
@@ -174,9 +179,9 @@ class Comparison(Result):
         where = "subjects like these" if self.held_out else "these subjects"
         return f"{better} is better on {where}, by more than noise."
 
-    def summary(self, what: str) -> Iterator[Block]:
-        yield Line(f"{what} {self.headline}.", "strong")
-        yield self.verdict
+    def summary(self) -> Iterator[Block]:
+        yield Line(self.verdict, "strong")
+        yield f"{self.b} minus {self.a} {self.headline}."
         if self.stopped_by and not self.identical:
             claim = ", and is for other subjects like these" if self.held_out else ""
             yield (
@@ -187,20 +192,23 @@ class Comparison(Result):
             claim = "within noise" if across[0] <= 0 <= across[1] else "beyond noise"
             hedge = f", {self.hedge}" if self.hedge else ""
             yield (
-                f"For other subjects like these{hedge}, the gap is {span(across, '+.2f')}, "
+                f"For new subjects like these{hedge}, the gap is {span(across, '+.2f')}, "
                 f"which is {claim}."
             )
+        if self.undecided and self.within_noise and not self.undecided.usually_ahead:
+            yield str(self.undecided)
 
     def blocks(self) -> Iterator[Block]:
-        yield from (f"A: {self.a}", f"B: {self.b}", f"Edition {self.edition}; lower is better.", "")
-        yield from self.subject_blocks()
-        yield from self.part_blocks()
-        yield from self.summary("B - A")
+        headings = RunId(self.a), RunId(self.b), "Difference"
+        yield from self.summary()
         yield from (Line(caveat, "caution") for caveat in self.caveats)
+        yield from ("", f"Questions a round, in edition {self.edition} (lower is better):")
+        yield from self.subject_blocks(headings)
+        yield from self.part_blocks(headings)
 
-    def subject_blocks(self) -> Iterator[Block]:
+    def subject_blocks(self, headings: Sequence[str]) -> Iterator[Block]:
         """The table by subject, with the turn at which each pair of rounds first differs."""
-        table = self.subject_table()
+        table = self.subject_table(headings)
         pairs = {subject: list(own) for subject, own in groupby(self.pairs, attrgetter("subject"))}
         # Different models begin differently, so where their rounds first differ says nothing.
         at_once = sum(pair.parts_at == 1 and pair.parts_on == "move" for pair in self.pairs)
@@ -209,26 +217,27 @@ class Comparison(Result):
             return
         rows = [(*row, ", ".join(p.parting for p in pairs[str(row[0])])) for row in table.rows]
         yield Table(table.title, [*table.columns, "First turn that differs, by round"], rows)
-        yield "= no turn differs; * the same move got different answers; ? none differs so far."
-        yield ""
+        partings = "".join(pair.parting for pair in self.pairs)
+        if marks := [f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in partings]:
+            yield from (f"{'; '.join(marks)}.", "")
 
-    def subject_table(self, headings: Sequence[str] = _HEADINGS) -> Table:
+    def subject_table(self, headings: Sequence[str]) -> Table:
         """`headings` name the two runs and their difference."""
         shown, title = self.subjects, ""
         if shown[_SHOWN_SUBJECTS:]:
             shown = sorted(shown, key=lambda row: -abs(row.difference or 0))[:_SHOWN_SUBJECTS]
             title = f"The {len(shown)} largest gaps, of {len(self.subjects):,} subjects"
         rows = [(SubjectId(row.subject), *row.cells()) for row in shown]
-        return Table(title, ["Subject", *(f">{heading}" for heading in headings)], rows)
+        return Table(title, ["Subject", *_aligned(headings)], rows)
 
-    def part_blocks(self, headings: Sequence[str] = _HEADINGS) -> Iterator[Block]:
+    def part_blocks(self, headings: Sequence[str]) -> Iterator[Block]:
         """An interval that holds zero and is wider than a whole score is left out."""
         gaps = [gap for gap in self.parts if gap.a or gap.b]
         if self.identical or not gaps:
             return
         score = max(sum(gap.a for gap in gaps), sum(gap.b for gap in gaps))
         telling = [gap for gap in gaps if gap.differs or (gap.ci and gap.ci[1] - gap.ci[0] < score)]
-        columns = ["Turns spent on", *(f">{heading}" for heading in headings)]
+        columns = ["Turns spent on", *_aligned(headings)]
         if telling:
             columns += f">Range {self.hedge}" if self.hedge else ">95% interval", ""
         rows = []
@@ -242,3 +251,8 @@ class Comparison(Result):
         if telling != gaps:
             which = "the gaps that have no interval" if telling else "any of these gaps"
             yield f"These rounds are too few to say whether {which} would hold."
+
+
+def _aligned(headings: Sequence[str]) -> list[str]:
+    """Headings of figures. One that names a run stays a `RunId`."""
+    return [type(heading)(f">{heading}") for heading in headings]

@@ -55,11 +55,8 @@ class Confirmation(Result):
     """Once it has ended: a paragraph with the verdict, and all that it rests on."""
 
     @property
-    def sentence(self) -> str:
-        if not self.claim or self.difference is None:
-            return f"Undecided: {'nothing was played' if self.finished else 'it is unfinished'}."
-        claim, kind = self.claim, "held-out subject" if self.held_out else "subject"
-        interval = f"range {self.hedge}" if self.hedge else "95% interval"
+    def verdict(self) -> str:
+        """The status, with what limits it."""
         verdict = self.status.title()
         if self.status != "undecided" and self.hedge:
             verdict += f" {self.hedge}"
@@ -67,11 +64,17 @@ class Confirmation(Result):
             verdict += " on these subjects only"
         if not self.finished:
             verdict += " so far"
-        if self.because:
-            verdict += f", since {self.because}"
+        return f"{verdict}, since {self.because}" if self.because else verdict
+
+    @property
+    def sentence(self) -> str:
+        if not self.claim or self.difference is None:
+            return f"Undecided: {'nothing was played' if self.finished else 'it is unfinished'}."
+        claim, kind = self.claim, "held-out subject" if self.held_out else "subject"
+        interval = f"range {self.hedge}" if self.hedge else "95% interval"
         about = "≈" if self.hedge else ""
         return (
-            f"{verdict}: {claim.winner} minus {claim.rival} is "
+            f"{self.verdict}: {claim.winner} minus {claim.rival} is "
             f"{about}{self.difference:+.2f} questions "
             f"({interval} {span(self.ci, '+.2f')}) in new rounds on {plural(self.subjects, kind)}, "
             f"and was {'≈' * claim.estimate}{claim.gap:+.2f} on the "
@@ -79,15 +82,24 @@ class Confirmation(Result):
         )
 
     def blocks(self) -> Iterator[Block]:
-        if self.runs and not self.citation:
-            yield Verbatim(f"In detail: harness compare {' '.join(self.runs)}")
+        if self.citation and self.claim and self.difference is not None:
+            about = "≈" if self.hedge else ""
+            gap = f"{about}{abs(self.difference):.2f} {'fewer' if self.difference < 0 else 'more'}"
+            found = f"{self.claim.winner} needed {gap} questions than {self.claim.rival}"
+            yield Line(f"{self.verdict}. In new rounds, {found}.", "strong")
+        else:
+            yield Line(self.sentence, "strong")
         if self.test_uses > (0 if self.held_out else 1):
             said = f"These subjects have now served in {plural(self.test_uses, 'confirmation')}"
-            yield f"{said}.{' Each use makes a chance success likelier.' * (self.test_uses > 1)}"
+            risk = " Each use makes a chance success likelier." if self.test_uses > 1 else ""
+            yield f"{said}.{risk}"
         yield from (Line(one, "caution") for one in self.unconfirmed)
         if self.other_names:
             yield Line(str(self.other_names), "caution")
-        yield Line(self.citation or self.sentence, "strong")
+        if self.citation:
+            yield from ("", "In full, to cite:", self.citation)
+        elif self.runs:
+            yield Verbatim(f"In detail: harness compare {' '.join(self.runs)}")
 
 
 @dataclass(frozen=True)
@@ -267,5 +279,8 @@ def _doubts(store: Store, runs: Sequence[RunSummary]) -> Iterator[tuple[str, str
     if runs[1:] and (named := subjects_named(store, runs[1].header.run)):
         yield (
             "the winner names its subjects",
-            f"The winner names subjects that it was tried on: {some(named, 6)}.",
+            (
+                "The winner's own code or prompt names subjects that it played, so its gain says "
+                f"little about any others: {some(named, 6)}."
+            ),
         )

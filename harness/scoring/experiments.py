@@ -26,7 +26,8 @@ def experiments_in(store: Store) -> Iterator[Experiment]:
     def with_confirmations(found: Experiment) -> Experiment:
         tried = [confirmation(plan, store) for plan in confirming if plan.claim.by == found.name]
         finished = found.finished and all(result.finished for result in tried)
-        verdict = " ".join([found.verdict, *(result.sentence for result in tried)])
+        sentences = (f"Its confirmation says: {result.sentence}" for result in tried)
+        verdict = " ".join([found.verdict, *sentences])
         return Experiment(found.name, found.kind, found.guesser, finished, verdict)
 
     for plan in SweepPlan.saved(store.root, store.problems):

@@ -11,23 +11,18 @@ from harness.errors import FileError, Problem
 from harness.game.canon import digest
 from harness.game.editions import Edition
 from harness.matching.naming import named_in
-from harness.phrases import (
-    BOUNDS,
-    NO_RUNS,
-    SUPERSEDED,
-    dollars,
-    percent,
-    plural,
-    points,
-    some,
-    span,
-)
-from harness.results import Block, Line, Result, RunId, Table
+from harness.phrases import BOUNDS, NO_RUNS, SUPERSEDED, plural
+from harness.results import Block, Line, Result
 from harness.scoring.boards import EditionRounds, rounds_of_editions, scored_parts
-from harness.scoring.doubts import STAND_IN, runs_by_doubt
 from harness.scoring.official import replaced_runs
-from harness.scoring.other_names import OtherNames
-from harness.scoring.scores import ON_STAND_IN, RunScore, ranks, score_run
+from harness.scoring.score_words import (
+    doubt_blocks,
+    paid_blocks,
+    run_blocks,
+    score_table,
+    unranked_line,
+)
+from harness.scoring.scores import RunScore, ranks, score_run
 from harness.scoring.standings import judged_rounds
 from harness.store.marks import read_marks
 from harness.store.plans import Plan
@@ -36,10 +31,6 @@ from harness.store.store import Store
 from harness.store.summaries import RunSummary
 from harness.store.sweeps import SweepPlan
 from harness.workspace.workspace import Workspace
-
-INTERVALS = (
-    "The 95% intervals are for more rounds of these subjects, and for other subjects like them."
-)
 
 
 @dataclass(frozen=True)
@@ -60,66 +51,37 @@ class Leaderboard(Result):
         return sorted({run.credit for run in self.runs if run.credit})
 
     def blocks(self) -> Iterator[Block]:
-        yield from [NO_RUNS] * (not self.runs)
+        if not self.runs:
+            yield NO_RUNS
+        elif len(self.runs) == 1:
+            yield from run_blocks(self.runs[0])
+            yield from paid_blocks(self.runs)
+            yield from doubt_blocks(self.runs)
+        else:
+            yield from self._board_blocks()
+        if credits := self.credits():
+            yield SUPERSEDED
+            yield from (f"Imported data: {credit}" for credit in credits)
+
+    def _board_blocks(self) -> Iterator[Block]:
+        """A table for each board that ranks a run, or else for the first. Other runs get a line."""
+        tabled: list[RunScore] = []
+        listed: list[RunScore] = []
+        any_rank = any(run.rank for run in self.runs)
         for title, runs in self.boards().items():
-            yield score_table(f"{title} (lower is better)", runs)
-            yield cost_table(runs)
-            if said := list(caveats(runs)):
-                yield from (*said, "")
-        yield from (f"Imported data: {credit}" for credit in self.credits())
-        yield from [SUPERSEDED] * bool(self.credits())
-
-
-def score_table(title: str, runs: Sequence[RunScore]) -> Table:
-    intervals = ">These subjects", ">Others like them"
-    columns = [">#", "Run", ">Rounds", ">Score", *intervals, ">Solved", ">Format"]
-    rows = [
-        (
-            run.rank or "-",
-            run.run if run.guesser in (None, run.run) else f"{run.run}\n  {run.guesser}",
-            run.rounds if run.rounds == run.planned else f"{run.rounds}/{run.planned}",
-            points(run.score, run.bounds, run.estimate),
-            *(span(ci) + "*" * run.on_stand_in for ci in (run.ci, run.ci_across_subjects)),
-            percent(run.solve_rate),
-            percent(run.format_compliance),
-        )
-        for run in runs
-    ]
-    return Table(title, columns, rows)
-
-
-def cost_table(runs: Sequence[RunScore]) -> Table:
-    """The three roles that rule on questions are one column where a source lumps them."""
-    lumped = any(run.cost.oracle is None for run in runs)
-    apart = {role: role.title() for role in ("oracle", "reviewer", "judge")}
-    roles = {"guesser": "Guesser", **({"questions": "Oracle + review"} if lumped else apart)}
-    roles["validator"] = "Validator"
-    if any(run.cost.stand_in != 0 and run.kind != "import" for run in runs):
-        roles["stand_in"] = "Stand-in"
-    roles["total"] = "Total"
-
-    def cell(run: RunScore, role: str) -> str:
-        is_unused = (run.kind, role) == ("import", "stand_in")
-        return dollars(0 if is_unused else getattr(run.cost, role), run.lost_calls > 0)
-
-    rows = [(RunId(run.run), *(cell(run, role) for role in roles)) for run in runs]
-    return Table("", ["Cost", *(f">{name}" for name in roles.values())], rows)
-
-
-def caveats(runs: Sequence[RunScore]) -> Iterator[Block]:
-    """How to read these scores, and what is doubtful about them."""
-    if any(run.ci and not run.on_stand_in for run in runs):
-        yield INTERVALS
-    if any(run.on_stand_in for run in runs):
-        yield f"* A range {ON_STAND_IN}. The score before the panel often lies outside it."
-    yield from [BOUNDS] * any(run.score is None for run in runs)
-    for doubt, names in runs_by_doubt(runs).items():
-        # The mark on each range, and its note above, have said this one.
-        if doubt != STAND_IN:
-            about = f"{some(names)}. " if runs[1:] else ""
-            yield Line(about + doubt.sentence, "caution")
-    if other_names := OtherNames.together(run.other_names for run in runs):
-        yield Line(str(other_names), "caution")
+            if any(run.rank for run in runs) or not (tabled or any_rank):
+                yield score_table(title, runs)
+                tabled += runs
+            else:
+                listed += runs
+        if listed:
+            yield Line("Runs without a rank (`harness score RUN` gives one in full)", "strong")
+            yield from map(unranked_line, listed)
+            yield ""
+        yield from paid_blocks([run for run in self.runs if run.kind != "import"])
+        if any(run.score is None for run in tabled):
+            yield BOUNDS
+        yield from doubt_blocks(self.runs, explained=listed)
 
 
 @dataclass(frozen=True)
@@ -229,7 +191,7 @@ def _scored_part(store: Store, run: RunSummary, extras: int) -> _Scored:
     versions = {(key[0], one.versions) for key, one in run.rounds.items() if not one.header.origin}
     score = replace(score_run(run), names_subjects=_named(store, run), extras=extras)
     if owner := run.header.experiment:
-        score = replace(score, experiment=owner, unranked=f"it is part of {owner}")
+        score = replace(score, experiment=owner, unranked=f"it belongs to {owner}")
     was_whole = any(plan.whole and len(plan.rounds) == len(run.planned) for plan in run.plans)
     return _Scored(score, run.header.edition.key, rounds, sorted(versions), was_whole)
 

@@ -105,8 +105,8 @@ class Standings:
         ]
         interval = f">Range {ON_STAND_IN}" if self.on_stand_in else ">95% interval"
         columns = ["Variant and its run", ">Score", interval, ">Subjects × rounds", ""]
+        yield from (Line(self.verdict, "strong"), "")
         yield Table("Questions needed (lower is better)", columns, rows)
-        yield Line(self.verdict, "strong")
         if self.undecided:
             yield str(self.undecided)
         if self.on_stand_in and any(one.baseline and not one.estimate for one in self.variants):

@@ -141,7 +141,7 @@ def test_without_a_name_an_unchanged_guesser_resumes_and_a_changed_one_does_not(
 def test_eval_against_a_run_ends_with_the_comparison(place):
     words = "eval", "--guesser", guesser_file(place), "--against", "base", "--run", "quick"
     assert place.json(*words)["comparison"]["difference"] == -1
-    assert "quick - base is -1.00" in place.text(*words)
+    assert "quick minus base is -1.00" in place.text(*words)
 
 
 def test_an_interrupt_is_raised_in_python_so_that_a_loop_of_runs_stops(place, monkeypatch):

@@ -47,7 +47,7 @@ def test_with_no_panel_and_no_pool_every_round_finishes_as_an_estimate(empty, pr
     assert (run["answers"], run["cost"]["stand_in"]) == ({"stand_in": 9}, 0.003)
     assert (len(provider.seen), result["stand_in"]["confirm_cost"]) == (3, None)
     text = empty.text(*words)
-    assert all(part in text for part in ("≈2.00", "9 stand_in (100.0%)", "To measure it"))
+    assert all(said in text for said in ("≈2.00", "9 from the stand-in (100.0%)", "To measure it"))
     assert empty.json("replay", "--http")["diverged"] == []
     assert len(provider.seen) == 3
 

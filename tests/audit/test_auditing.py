@@ -124,7 +124,7 @@ def test_verdicts_directions_years_guesses_and_junk(empty):
     assert [(miss["file"], miss["line"]) for miss in result["unmatched"]] == [("goldens/g.csv", 8)]
     assert [(role["name"], role["wrong"]) for role in result["by_role"]] == [("validator", 1)]
     assert result["error_rates"] == []
-    assert "Of those labelled: 3 wrong" in empty.text("audit")
+    assert "Of those, 5 are faulty: 3 wrong" in empty.text("audit")
 
 
 def test_what_reviews_fixed_and_broke(live, provider):

@@ -74,7 +74,7 @@ def test_every_export_resolves():
 
 def test_check_passes_on_the_starter_within_a_screen(starter):
     output = starter.text("check", "--http")
-    assert output.splitlines()[-1] == "Passed"
+    assert output.splitlines()[0] == "Passed"
     assert len(output.splitlines()) <= 24
     assert (starter.root / "report/index.html").exists()
 

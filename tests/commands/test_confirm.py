@@ -45,7 +45,7 @@ def test_the_last_line_of_a_sweep_confirms_it_where_nothing_was_chosen(live, pro
     assert (swept["calls"], swept["variants"][0]["subjects"] <= 40) == (0, True)
     again = live.text(*SWEEP, "--param", "waste=9,1", "--confirm").splitlines()
     assert "served in 2 confirmations" in str(again)
-    assert again[-1].startswith("Confirmed: waste=1 minus waste=9 is -")
+    assert any(line.startswith("Confirmed. In new rounds, waste=1 needed") for line in again[:2])
 
 
 def test_it_keeps_to_the_cap_and_resumes(live, provider, world):

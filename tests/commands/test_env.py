@@ -109,7 +109,7 @@ def test_it_goes_to_another_process_unless_it_has_a_cap(place, provider):
     assert place.json("replay")["problems"] == []
     with pytest.raises(HarnessError, match="closed"):
         env.reset("Einstein")
-    with pytest.raises(HarnessError, match="a share of the cap"):
+    with pytest.raises(HarnessError, match="a share of the budget"):
         pickle.dumps(Env(place.root, limits=harness.Limits(max_cost=1)))
 
 

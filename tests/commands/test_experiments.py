@@ -38,8 +38,10 @@ def test_compare_agrees_with_a_calculation_from_the_official_files(published_onc
 def test_compare_says_which_claim_each_interval_supports_and_splits_the_gap(published_once):
     runs = "Claude Fable 5 (high)", "Mistral Medium 3.5 (high)"
     text = published_once.text("compare", *runs)
-    assert "B - A is +8.00 (95% interval +3.95 to +12.05)." in text
-    assert "For other subjects like these, the gap is -5.56 to +18.77" in text
+    verdict, gap, *_ = text.splitlines()
+    assert verdict.endswith(f"[{runs[0]}] is better on these subjects, by more than noise.")
+    assert gap.endswith(f"[{runs[0]}] is +8.00 questions a round (95% interval +3.95 to +12.05).")
+    assert "For new subjects like these, the gap is -5.56 to +18.77" in text
     assert "First turn that differs" not in text
     parts = {one["part"]: one for one in published_once.json("compare", *runs)["parts"]}
     assert sum(one["difference"] for one in parts.values()) == pytest.approx(8)

@@ -80,9 +80,13 @@ def test_every_command_takes_a_part_and_lists_the_matches_of_an_ambiguous_one(pl
 )
 def test_no_imported_id_stands_without_its_model(place, command):
     lines = place.text(*shlex.split(command)).splitlines()
-    shown = [
-        (run, line) for line in lines for run in MODELS if run in line and "To undo" not in line
+    # A heading has its model beneath it, and a command stays as it is typed.
+    lines = [
+        line + below if "Difference" in line else line
+        for line, below in zip(lines, [*lines[1:], ""], strict=True)
+        if not line.startswith(("To undo", "For one pair"))
     ]
+    shown = [(run, line) for line in lines for run in MODELS if run in line]
     assert shown
     assert [line for run, line in shown if MODELS[run] not in line] == []
 
@@ -99,9 +103,9 @@ def test_several_runs_are_each_compared_with_the_first(empty):
         store(empty, [*asks(*[("Alive?", "NO")] * questions), WIN], run=run)
     found = empty.json("compare", "a", "b", "c")["comparisons"]
     assert found == [empty.json("compare", "a", other) for other in "bc"]
-    rows = [line.split()[:3] for line in empty.text("compare", "a", "b", "c").splitlines()]
-    assert ["b", "1", "+1.00"] in rows
-    assert ["c", "1", "-2.00"] in rows
+    text = " ".join(empty.text("compare", "a", "b", "c").split())
+    assert "b behind, perhaps by chance +1.00" in text
+    assert "c ahead, perhaps by chance -2.00" in text
 
 
 def test_show_takes_every_id_that_sql_prints(starter):

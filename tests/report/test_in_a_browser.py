@@ -184,7 +184,7 @@ def test_real_runs_go_by_their_models(page, real):
     assert page.inner_text("#count") == "2 of 315 rounds"
     visit(page, real, "compare.html#a=BX-20260728-official-M0001-010")
     page.select_option("[name=b]", "BX-20260728-official-M0006-010")
-    expect(page.locator(".verdict")).to_contain_text("minus GPT-5.6 Luna (high) is -5.40 (95%")
+    expect(page.locator(".verdict")).to_contain_text("minus GPT-5.6 Luna (high) is -5.40 questions")
     expect(page.locator(".verdict")).to_contain_text("Claude Opus 5 (high) is better")
     assert page.locator(".pair").count() == 35
     visit(page, real, "audit.html")

@@ -339,7 +339,7 @@ def test_an_optimisation_shows_its_candidates_and_its_confirmation(empty, provid
     assert texts(shown, ".//details[@open]/pre") == [GOOD]
     assert texts(shown, ".//*[@class='state winner']") == ["leads on the stand-in"]
     [verdict] = texts(shown, ".//*[@class='confirmation undecided']")
-    assert verdict.startswith("Undecided: candidate 2 minus the original is -3.00 questions")
+    assert verdict.startswith("Undecided. In new rounds, candidate 2 needed 3.00 fewer questions")
 
 
 def test_a_comparison_says_a_shared_doubt_once_and_no_interval_that_tells_nothing(starter):

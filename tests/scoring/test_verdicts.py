@@ -77,8 +77,8 @@ def test_compare_gives_a_confirmations_own_interval(empty, provider, test):
     assert (compared.difference, compared.ci) == (found.difference, found.ci)
     mirrored = harness.compare(empty.root, *found.runs[::-1]).ci
     assert mirrored == pytest.approx((-found.ci[1], -found.ci[0]))
-    said = "\n".join(map(str, compared.summary("The gap")))
-    assert ("For other subjects" in said) == (not test)
+    said = "\n".join(map(str, compared.summary()))
+    assert ("For new subjects" in said) == (not test)
 
 
 def test_compare_finds_no_winner_where_the_sweep_found_none(empty, provider):
@@ -120,7 +120,7 @@ def test_a_lead_across_panels_is_hedged(empty, provider):
     found = harness.evaluate(empty.root, guess, "b", against="a", sourcing=Sourcing(live=True))
     assert found.comparison.verdict.startswith("b leads across panels")
     assert "95%" not in found.comparison.headline
-    assert "B leads across panels" in empty.text("compare", "a", "b", "rulings")
+    assert "ahead across panels" in empty.text("compare", "a", "b", "rulings")
 
 
 def test_a_confirmation_before_a_guest_panel_says_so(empty, provider):
@@ -268,7 +268,7 @@ def test_uses_are_counted_in_the_cassettes_and_a_later_sweep_revokes_no_verdict(
     assert "Confirmed: points=1 minus points=13" in empty.text("runs")
 
 
-def test_a_confirmation_ends_with_a_paragraph_to_cite(empty, provider):
+def test_a_confirmation_gives_a_paragraph_to_cite(empty, provider):
     kinds(empty, provider, 4, 12)
     empty.write("g.py", "from tests.support.kinds import steady\n")
     words = "sweep", "--guesser", "g.py:steady", "--param", "points=12,1", "--confirm"
@@ -277,7 +277,7 @@ def test_a_confirmation_ends_with_a_paragraph_to_cite(empty, provider):
     parts = "g.py:steady points=1 ", "g.py:steady points=12", "-11.00", span(found["ci"], "+.2f")
     more = "12 held-out subjects", " rounds (", panel, "$0.00", f"`harness {' '.join(words)}`"
     assert [part for part in (*parts, *more) if part not in cited] == []
-    assert empty.run(*words).stdout.splitlines()[-1] == cited
+    assert cited in empty.run(*words).stdout.splitlines()
     empty.run("report")
     assert "The Guessers were" in next(empty.root.rglob("experiments.html")).read_text()
 

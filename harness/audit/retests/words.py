@@ -1,6 +1,6 @@
 """What a retest says, alike after `retest` and in the report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from harness.audit.retests.comparison import Change, Comparison, Effort, Tally
 from harness.passages import MARGIN, evidence_lines
@@ -43,15 +43,26 @@ def change_blocks(changes: Sequence[Change], several_panels: bool) -> Iterator[B
             yield ""
 
 
-def comparison_blocks(comparisons: Sequence[Comparison]) -> Iterator[Block]:
-    apart = len({one.against for one in comparisons}) > 1
-    begun = [
-        (f"{one.panel} against {one.against}" if apart else one.panel, one)
-        for one in comparisons
-        if one.retested
+def _begun(comparisons: Sequence[Comparison]) -> list[tuple[str, Comparison]]:
+    """The comparisons that have a result, each with its name."""
+    apart = len({compared.against for compared in comparisons}) > 1
+    return [
+        (f"{compared.panel} against {compared.against}" if apart else compared.panel, compared)
+        for compared in comparisons
+        if compared.retested
     ]
-    for name, one in begun:
-        yield Line(_outcome(name, one), "strong")
+
+
+def comparison_blocks(
+    comparisons: Sequence[Comparison], examples: Iterable[Block] = ()
+) -> Iterator[Block]:
+    """Each panel's outcome, then the `examples`, then the counts behind the outcomes."""
+    begun = _begun(comparisons)
+    for name, compared in begun:
+        yield Line(_outcome(name, compared), "strong")
+    if begun:
+        yield ""
+    yield from examples
     tallies = {
         f"{name}, {sample} goldens": tally
         for sample in ("random", "targeted")
@@ -64,11 +75,14 @@ def comparison_blocks(comparisons: Sequence[Comparison]) -> Iterator[Block]:
         costs = [(name, *_paid(effort)) for name, effort in efforts]
         yield Table("One ruling, on average", ["Panel", ">Cost", ">Time"], costs)
     if any(tally.p is not None for tally in tallies.values()):
-        yield "p is how often two equally good panels would differ so much on distinct questions."
+        yield (
+            "p is how often two equally good panels would differ so much on distinct questions. "
+            "Above 0.05, the difference may well be chance."
+        )
     if any(one.targeted.rulings for _, one in begun):
         yield (
-            "Targeted goldens were picked for looking wrong, so asking again fixes some by chance. "
-            "Judge a panel by the random ones."
+            "Targeted goldens were picked for looking faulty, so asking again fixes some by "
+            "chance. Judge a panel by the random ones."
         )
     if guessed := max((one.oracle_not_kept for _, one in begun), default=0):
         count = plural(guessed, "ruling")
