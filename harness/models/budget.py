@@ -215,9 +215,11 @@ class Budget:
         self.check()
         if self.cap is None:
             return True
-        held = sum(amount or 0 for amount in (*self._in_flight, *self._held_for_code))
-        left = self.cap - self.earlier - self.spent - held
         any_role = max(self._dearest.values(), default=0)
+        # A model's first call has no price yet, so it holds back the dearest call of any.
+        held = sum(any_role if amount is None else amount for amount in self._in_flight)
+        held += sum(amount or 0 for amount in self._held_for_code)
+        left = self.cap - self.earlier - self.spent - held
         left -= sum(n * self._dearest.get(who, any_role) for who, n in self._uncounted.items())
         if left > _ROUNDING and left + _ROUNDING >= (need or 0):
             return need is not None or None not in ahead
