@@ -81,8 +81,12 @@ class Optimized(Spent):
             (one.number, "-" if one.parent is None else one.parent, *self._cells(one))
             for one in self.candidates
         ]
-        yield Table(title, [">#", ">From", ">Score", "Run", "Remark"], rows, ["Remark"])
+        if self.confirmation:
+            yield from self.confirmation.blocks()
+            yield from ("", "The search that came before this confirmation:")
         yield from self._verdict()
+        yield ""
+        yield Table(title, [">#", ">From", ">Score", "Run", "Remark"], rows, ["Remark"])
         if self.other_names:
             yield Line(str(self.other_names), "caution")
         yield from self.spend_blocks()
@@ -95,10 +99,7 @@ class Optimized(Spent):
         if self.stopped:
             yield Line(f"The search is unfinished: {self.stopped}", "caution")
         yield from ["What was paid for is saved. The same command resumes."] * (not self.finished)
-        if self.confirmation:
-            yield ""
-            yield from self.confirmation.blocks()
-        elif self.confirm_command:
+        if self.confirm_command and not self.confirmation:
             yield from ("", f"To confirm the lead {self.confirm_forecast}, within --max-cost:")
             yield Verbatim(f"  {self.confirm_command}")
 

@@ -18,9 +18,10 @@ def run_blocks(run: RunScore) -> Iterator[Block]:
         yield f"However the rest end, its {kind} will be {span(run.bounds)} (lower is better)."
     else:
         scored = f"{_score(run)} questions a round (lower is better)"
+        yield Line(f"{run.run} scored {scored}.", "strong")
         is_unseen = run.cost.total is None and run.cost.guesser is None
         why = ", since the Guesser's own is not known" if is_unseen else ""
-        yield Line(f"{run.run} scored {scored}. Total cost: {_cost(run)}{why}.", "strong")
+        yield f"Total cost: {_cost(run)}{why}."
         if run.ci:
             yield f"{_interval_name([run])} for more rounds of these subjects: {span(run.ci)}."
         if run.ci_across_subjects:
