@@ -6,6 +6,7 @@ import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import FileIO
 from itertools import takewhile
 from pathlib import Path
 
@@ -97,24 +98,32 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def replace(path: Path, data: bytes, *, sync: bool = True) -> None:
     """Give a file new content, or leave it as it was."""
-    with replacing(path) as partial:
-        _write(partial, "wb", data, sync)
-
-
-def append(path: Path, data: bytes, *, sync: bool = True) -> None:
-    """The file's folder must exist. Making sure of it would double the cost of a line."""
-    try:
-        _write(path, "ab", data, sync)
-    except OSError as error:
-        raise _refused(path, error) from error
-
-
-def _write(path: Path, mode: str, data: bytes, sync: bool) -> None:
-    with path.open(mode) as file:
+    with replacing(path) as partial, partial.open("wb") as file:
         file.write(data)
         if sync:
             file.flush()
             os.fsync(file.fileno())
+
+
+class Appender:
+    """This adds to a file, which it keeps open from the first line, since opening costs more."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file: FileIO | None = None
+
+    def append(self, data: bytes) -> None:
+        try:
+            self._file = self._file or FileIO(self._path, "a")
+            while data:
+                data = data[self._file.write(data) :]
+        except OSError as error:
+            raise _refused(self._path, error) from error
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+            self._file = None
 
 
 def ignored_folder(folder: Path) -> Path:

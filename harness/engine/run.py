@@ -78,7 +78,8 @@ class Run:
         # An evaluation may never need its panel, so it tries the roles at its first miss.
         first = sources.panel.panel.try_roles if sources.panel and spec.kind == "record" else None
         runner = Runner(played, recorder, self._source, spec.same_rounds.get(key))
-        pause = await runner.play(self._reply, to_judge(played, sources), first)
+        with journal.kept_open():
+            pause = await runner.play(self._reply, to_judge(played, sources), first)
         self.has_recorded_calls |= played.has_recorded_calls
         if pause and pause.refused:
             self.refusal = self.refusal or pause

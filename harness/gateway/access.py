@@ -95,7 +95,7 @@ class Access:
     def async_client(self) -> AsyncOpenAI:
         from harness.gateway.clients import async_client
 
-        return async_client(self.base_url, self.api_key)
+        return async_client(self.base_url, self.api_key, self._loop)
 
     @property
     def keys(self) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ import httpx2
 import openai
 from pydantic_core import to_json
 
-from harness.gateway.server import SAMPLE_HEADER
+from harness.gateway.requests import SAMPLE_HEADER, reply_to
 from harness.loops import is_on_our_loop
 
 _LOOPBACK: dict[str, Any] = {"trust_env": False, "verify": False, "timeout": None}
@@ -26,6 +26,8 @@ _UNLIMITED = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
 class _Numbering:
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
+        # The SDK would look this up in a thread of its own, once for each move.
+        self._platform: Any = "Unknown"
         self._equals: dict[bytes, Iterator[int]] = defaultdict(count)
 
     def post(self, path: str, **request: Any) -> Any:
@@ -46,6 +48,20 @@ class _AsyncClient(_Numbering, openai.AsyncOpenAI):
         """The connections stay open, because other moves use them."""
 
 
+class _InProcess(httpx2.AsyncBaseTransport):
+    """This hands a request straight to the loop that plays, which halves the cost of a call."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop = loop
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        replying = reply_to(
+            request.method, request.url.path, request.headers, await request.aread()
+        )
+        reply = await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(replying, self._loop))
+        return httpx2.Response(reply.status, headers=reply.headers, content=reply.content)
+
+
 def sync_client(base_url: str, key: str) -> openai.OpenAI:
     connections = _connections(os.getpid())
     return _Client(
@@ -53,9 +69,9 @@ def sync_client(base_url: str, key: str) -> openai.OpenAI:
     )
 
 
-def async_client(base_url: str, key: str) -> openai.AsyncOpenAI:
+def async_client(base_url: str, key: str, loop: asyncio.AbstractEventLoop) -> openai.AsyncOpenAI:
     if is_on_our_loop():
-        connections = _async_connections(asyncio.get_running_loop())
+        connections = _in_process(loop)
     else:
         # A connection belongs to its event loop, and the user's own may not outlast one call.
         once = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
@@ -71,5 +87,5 @@ def _connections(process: int) -> httpx2.Client:
 
 
 @cache
-def _async_connections(loop: asyncio.AbstractEventLoop) -> httpx2.AsyncClient:
-    return httpx2.AsyncClient(limits=_UNLIMITED, **_LOOPBACK)
+def _in_process(loop: asyncio.AbstractEventLoop) -> httpx2.AsyncClient:
+    return httpx2.AsyncClient(transport=_InProcess(loop), **_LOOPBACK)

@@ -16,6 +16,7 @@ from functools import cached_property
 from math import ceil, log, sqrt
 from statistics import fmean, harmonic_mean
 
+from harness.scoring.distributions import f_tail, t_score
 from harness.scoring.statistics import (
     TAIL,
     Interval,
@@ -23,7 +24,6 @@ from harness.scoring.statistics import (
     skewness,
     standard_error,
     stratified_mean,
-    t_score,
     welch_margin,
     z_score,
 )
@@ -232,15 +232,13 @@ class Sample:
     @cached_property
     def _goes_by_number(self) -> bool:
         """Whether rounds of one number rise and fall together, by an F test."""
-        from scipy.special import fdtrc
-
         subjects, numbers = len(self._by_subject), len(self._by_number)
         if min(subjects, numbers) < 2:
             return False
         between = standard_error([self._by_number]) ** 2
         rest = (subjects * standard_error(self._by_subject) ** 2 - between) / (subjects - 1)
         freedom = numbers - 1, (numbers - 1) * (subjects - 1)
-        return between > 1e-12 and (rest <= 0 or fdtrc(*freedom, between / rest) < _TOGETHER)
+        return between > 1e-12 and (rest <= 0 or f_tail(*freedom, between / rest) < _TOGETHER)
 
 
 def _shows_spread(strata: Strata) -> bool:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from math import fsum, sqrt
 from statistics import NormalDist, fmean
 
+from harness.scoring.distributions import t_score
+
 Interval = tuple[float, float]
 Strata = Sequence[Sequence[float]]
 
@@ -41,13 +43,6 @@ def proportion(hits: float, trials: float) -> Estimate:
 def z_score(tail: float) -> float:
     """What a standard normal value exceeds with a chance of `tail`."""
     return NormalDist().inv_cdf(1 - tail)
-
-
-def t_score(tail: float, freedom: float) -> float:
-    """What a value of Student's t exceeds with a chance of `tail`."""
-    from scipy.special import stdtrit  # It is slow to import, and replay never needs it.
-
-    return float(stdtrit(freedom, 1 - tail))
 
 
 def welch_margin(strata: Strata, tail: float) -> float:

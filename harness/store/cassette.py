@@ -6,6 +6,7 @@ removal therefore shows at the line where it happened, and reformatting shows no
 
 import os
 from codecs import BOM_UTF8
+from contextlib import closing
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -58,13 +59,17 @@ class Cassette:
         files.replace(path, data, sync=sync)
         return cls(path, recording, digest, data=data)
 
-    def append(self, line: Line, *, sync: bool = False) -> None:
+    def append(self, line: Line, kept_open: files.Appender | None = None) -> None:
         data, digest = _encode_line(line, self.digest)
         if self.whole_bytes is not None:
             with files.writing(self.path):
                 os.truncate(self.path, self.whole_bytes)
             data = b"\n" + data
-        files.append(self.path, data, sync=sync)
+        if kept_open:
+            kept_open.append(data)
+        else:
+            with closing(files.Appender(self.path)) as file:
+                file.append(data)
         self.whole_bytes, self.digest, self.data = None, digest, self.data + data
         self.replays = False
         self.recording.add(line)

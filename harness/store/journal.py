@@ -4,10 +4,13 @@ A call is noted before it is sent, and saved before anyone sees its reply. A lat
 game shows that it came to an end. So a cassette that ends on such notes was cut off during a call.
 """
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from harness import files
 from harness.store import recent
 from harness.store.cassette import Cassette
 from harness.store.http_cassette import Call, HttpCassette, TurnRole
@@ -21,6 +24,7 @@ class Journal:
     def __init__(self, recording: Recording, path: Path | None = None) -> None:
         self.recording, self._path = recording, path
         self._cassette: Cassette | None = None
+        self._file: files.Appender | None = None
         self.waiting: Line | None = None
         """A line that is written only if another follows it."""
 
@@ -34,6 +38,16 @@ class Journal:
     def http(self) -> HttpCassette:
         return HttpCassette(self._path and self._path.with_suffix(".http.json"))
 
+    @contextmanager
+    def kept_open(self) -> Iterator[None]:
+        """Open the file once for all the lines that are written meanwhile."""
+        assert self._path
+        with closing(files.Appender(self._path)) as self._file:
+            try:
+                yield
+            finally:
+                self._file = None
+
     def write(self, line: Line) -> None:
         if first := self.waiting:
             self.waiting = None
@@ -42,7 +56,7 @@ class Journal:
             self.recording.add(line)
             return
         self._cassette = self._cassette or Cassette.create(self._path, self.recording)
-        self._cassette.append(line)
+        self._cassette.append(line, self._file)
 
     def played_out(self) -> None:
         """The state machine has just made this round, so nobody needs to read it back."""

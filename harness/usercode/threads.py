@@ -4,67 +4,99 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from contextvars import copy_context
+from functools import partial
 from queue import SimpleQueue
 from threading import Lock, Thread, get_ident
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-_Work = Callable[[], None]
+_Outcome = tuple[Any, BaseException | None]
 
 
 class Threads:
-    """There are as many as calls have been made at once."""
+    """Every call gets a thread as soon as it needs one.
+
+    Waking a thread costs more than a quick move. So only one is woken at a time, and it wakes
+    the next as it takes a call. It may then finish all the quick calls before that one arrives.
+    """
 
     def __init__(self) -> None:
-        self._idle: list[SimpleQueue[_Work | None]] = []
-
-        self._ended: deque[tuple[asyncio.Future[Any], object]] = deque()
-        self._unwoken = Lock()
+        self._lock = Lock()
+        self._waiting: deque[tuple[Callable[[], Any], asyncio.Future[_Outcome]]] = deque()
+        self._idle: list[SimpleQueue[bool]] = []
+        self._is_waking = False
+        self._ended: deque[tuple[asyncio.Future[_Outcome], _Outcome]] = deque()
+        self._loop_was_woken = Lock()
         self.busy: list[int] = []
         """The ids of the threads that are in a call, the longest there first."""
 
     async def call(self, function: Callable[..., T], *arguments: Any) -> T:
-        loop, context = asyncio.get_running_loop(), copy_context()
-        ended: asyncio.Future[tuple[Any, BaseException | None]] = loop.create_future()
-        inbox = self._idle.pop() if self._idle else _started()
-
-        def work() -> None:
-            self.busy.append(get_ident())
-            try:
-                outcome = context.run(function, *arguments), None
-            except BaseException as error:
-                outcome = None, error  # type: ignore[assignment]
-            self.busy.remove(get_ident())
-            self._ended.append((ended, outcome))
-            # Waking the loop costs more than a quick move, so one waking serves them all.
-            if self._unwoken.acquire(blocking=False):
-                loop.call_soon_threadsafe(self._settle)
-
-        inbox.put(work)
+        ended: asyncio.Future[_Outcome] = asyncio.get_running_loop().create_future()
+        with self._lock:
+            self._waiting.append((partial(copy_context().run, function, *arguments), ended))
+            self._wake_a_thread()
         value, error = await ended
-        self._idle.append(inbox)
         if error:
             raise error
         return value  # type: ignore[no-any-return]
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().put(None)
+        with self._lock:
+            while self._idle:
+                self._idle.pop().put(False)
+
+    def _wake_a_thread(self) -> None:
+        if self._waiting and not self._is_waking:
+            self._is_waking = True
+            if self._idle:
+                self._idle.pop().put(True)
+            else:
+                Thread(target=self._serve, daemon=True).start()
+
+    def _serve(self) -> None:
+        goes_on: SimpleQueue[bool] = SimpleQueue()
+        while True:
+            with self._lock:
+                self._is_waking = False
+                taken = self._take(goes_on)
+            while taken:
+                function, ended = taken
+                outcome = self._run(function)
+                # The thread is idle before its result is known, so a lone caller always gets it.
+                with self._lock:
+                    taken = self._take(goes_on)
+                self._report(ended, outcome)
+            if not goes_on.get():
+                return
+
+    def _take(
+        self, goes_on: SimpleQueue[bool]
+    ) -> tuple[Callable[[], Any], asyncio.Future[_Outcome]] | None:
+        if not self._waiting:
+            self._idle.append(goes_on)
+            return None
+        taken = self._waiting.popleft()
+        self._wake_a_thread()
+        return taken
+
+    def _run(self, function: Callable[[], Any]) -> _Outcome:
+        self.busy.append(get_ident())
+        try:
+            return function(), None
+        except BaseException as error:
+            return None, error
+        finally:
+            self.busy.remove(get_ident())
+
+    def _report(self, ended: asyncio.Future[_Outcome], outcome: _Outcome) -> None:
+        self._ended.append((ended, outcome))
+        # Waking the loop costs as much, so one waking serves all the results.
+        if self._loop_was_woken.acquire(blocking=False):
+            ended.get_loop().call_soon_threadsafe(self._settle)
 
     def _settle(self) -> None:
-        self._unwoken.release()
+        self._loop_was_woken.release()
         while self._ended:
             ended, outcome = self._ended.popleft()
             if not ended.cancelled():
                 ended.set_result(outcome)
-
-
-def _started() -> "SimpleQueue[_Work | None]":
-    inbox: SimpleQueue[_Work | None] = SimpleQueue()
-
-    def serve() -> None:
-        while work := inbox.get():
-            work()
-
-    Thread(target=serve, daemon=True).start()
-    return inbox

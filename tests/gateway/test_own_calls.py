@@ -14,7 +14,7 @@ import pytest
 
 import harness
 from harness import Ask, Guess, HarnessError, Limits, Sourcing
-from harness.gateway import server
+from harness.gateway.requests import MAX_REQUEST_BYTES
 from harness.guessers.program import MAX_MEMORY_BYTES
 from tests.support import thinker
 from tests.support.provider import Raw, chat
@@ -193,7 +193,7 @@ def test_a_streamed_chat_gets_the_whole_reply(place, provider):
         ({"model": "oracle"}, 'Unknown model "oracle"'),
         ({"extra_body": {"models": ["oracle-1"]}}, "cannot set models"),
         ({"extra_body": {"api_base": "http://127.0.0.1:9"}}, "cannot set api_base"),
-        ({"user": "x" * server.MAX_REQUEST_BYTES}, "over the limit of 4 MB"),
+        ({"user": "x" * MAX_REQUEST_BYTES}, "over the limit of 4 MB"),
     ],
 )
 def test_a_request_that_cannot_be_passed_on_is_refused(place, provider, request_, said):
