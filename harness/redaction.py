@@ -11,11 +11,17 @@ SHORTEST_LIKELY_KEY = 20
 _PLACEHOLDER = re.compile(r".{,4}|[A-Za-z]{,7}|(?i:anything|something|whatever|placeholder)")
 _ID_SHAPES = re.compile(r"\b(?:sk-|org[-_]|proj_|user[-_]|acct[-_])(?=[\w*.-]*[A-Z\d*])[\w*.-]{4,}")
 # Keys that nobody told us about: well-known prefixes, and long runs of mixed letters and digits.
+_KEY_PREFIXES = (
+    "sk-|AIza|AKIA|hf_|gsk_|xai-|pplx-|ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|nvapi-|r8_"
+    "|xoxb-|xoxa-|xoxp-"
+)
 _KEY_SHAPES = re.compile(
-    r"\b(?:sk-|AIza|AKIA|hf_|gsk_|xai-|pplx-|gh[pousr]_|github_pat_|nvapi-|r8_|xox[bap]-)"
+    rf"\b(?:{_KEY_PREFIXES})"
     r"(?=[\w-]*[A-Z\d])[\w-]{16,}|(?<=[Bb]earer )(?=[\w.~+/=-]*[A-Z\d])[\w.~+/=-]{12,}"
     r"|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|(?<=PRIVATE KEY-----)[\w\s+/=\\]{16,}"
 )
+_KEY_SIGNS = (*_KEY_PREFIXES.split("|"), "earer ", "eyJ", "PRIVATE KEY")
+"""Every shape needs one of these, and looking for them is many times quicker than the pattern."""
 _LONG_TOKEN = re.compile(r"(?<![\w/.-])(?=[\w-]*\d[A-Za-z]+\d+[A-Za-z]+\d)[\w-]{24,}(?![\w/-])")
 _ASSIGNED = re.compile(
     r"""(?i)((?:key|token|secret|password|credential)[\w ]{,16}["']?\s{,9}[:=]\s{,9}["']?"""
@@ -55,7 +61,8 @@ def likely_keys(key_variables: Iterable[str], shortest: int = SHORTEST_LIKELY_KE
 
 def without_sure_keys(text: str, keys: Iterable[str] = ()) -> str:
     """For a move, where a false alarm would change the game."""
-    return _KEY_SHAPES.sub(REDACTED, redact(text.encode(errors="replace").decode(), keys))
+    text = redact(text.encode(errors="replace").decode(), keys)
+    return _KEY_SHAPES.sub(REDACTED, text) if any(sign in text for sign in _KEY_SIGNS) else text
 
 
 def source_without_keys(text: str, keys: Iterable[str], is_shell: bool = False) -> str:
