@@ -114,7 +114,7 @@ class Appender:
 
     def append(self, data: bytes) -> None:
         try:
-            self._file = self._file or FileIO(self._path, "a")
+            self._file = self._file or self._path.open("ab", buffering=0)
             while data:
                 data = data[self._file.write(data) :]
         except OSError as error:

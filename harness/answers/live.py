@@ -67,8 +67,11 @@ class FromPanel(AnswerSource):
 
     async def answer(self, query: Query) -> Ruling | Miss:
         key = query.subject, same_as(query.action)
-        if key in self._filling:
-            if isinstance(shared := await asyncio.shield(self._filling[key]), Paused):
+        if filled := self._filling.get(key):
+            if query.recorder and not filled.done():
+                async with query.recorder.budget.jobs.lent():
+                    await asyncio.shield(filled)
+            if isinstance(shared := await asyncio.shield(filled), Paused):
                 raise Paused(shared.reason, shared.message)
             return reused(*shared, query.action)
         if not (recorder := query.recorder):

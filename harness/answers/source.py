@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Literal
 
@@ -122,8 +123,13 @@ class InOrder(AnswerSource):
 async def claimed(store: CassetteFolder, held: ExitStack, query: Query, key: str) -> list[str]:
     """Wait to be the one payer for an answer, until `held` closes. Returns the earlier payers."""
     assert query.recorder
-    payer = query.recorder.recording.name
-    while (payers := locks.claim(store.root, held, query.subject, key, payer)) is None:
-        query.recorder.budget.check()
-        await asyncio.sleep(locks.POLL_SECONDS)
+    budget = query.recorder.budget
+    claim = partial(
+        locks.claim, store.root, held, query.subject, key, query.recorder.recording.name
+    )
+    if (payers := claim()) is None:
+        async with budget.jobs.lent():
+            while (payers := claim()) is None:
+                budget.check()
+                await asyncio.sleep(locks.POLL_SECONDS)
     return payers

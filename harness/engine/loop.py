@@ -7,12 +7,14 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import TypeVar
 
 from harness import progress
 from harness.errors import Paused
 from harness.loops import next_loop
 from harness.models.budget import Budget
+from harness.models.jobs import Jobs
 
 T = TypeVar("T")
 GRACE_SECONDS = 20
@@ -74,19 +76,25 @@ async def each(
     """Work through the items, `jobs` at a time, until they are done or the budget halts."""
     queue = iter(items)
     faults: list[Exception] = []
+    budget.jobs, is_over = Jobs(jobs), False
 
     async def worker() -> None:
+        nonlocal is_over
         try:
-            for item in queue:
-                await work(item)
-                if faults or (budget.halt and until_halted):
-                    break
+            while True:
+                async with budget.jobs.held():
+                    if is_over or not (taken := list(islice(queue, 1))):
+                        return
+                    await work(taken[0])
+                    is_over |= bool(budget.halt and until_halted)
         except Exception as fault:
             # The other rounds' calls are paid for already, so they may land before this is raised.
             faults.append(fault)
+            is_over = True
             budget.stop(Paused("interrupted", "another round could not go on"))
 
-    await asyncio.gather(*(worker() for _ in range(jobs)), return_exceptions=True)
+    # The spare workers take up jobs that are lent. With one job, rounds never overlap.
+    await asyncio.gather(*(worker() for _ in range(2 * jobs - 1)), return_exceptions=True)
     if faults:
         raise faults[0]
 
@@ -96,9 +104,8 @@ def _interruptible() -> Iterator[None]:
     is_main = threading.current_thread() is threading.main_thread()
     # A closed terminal ends play too, unless `nohup` has asked otherwise.
     ending = (getattr(signal, name, signal.SIGTERM) for name in ("SIGINT", "SIGTERM", "SIGHUP"))
-    heeded = {
-        one for one in ending if one == signal.SIGINT or signal.getsignal(one) != signal.SIG_IGN
-    }
+    heeded = {number for number in ending if signal.getsignal(number) != signal.SIG_IGN}
+    heeded.add(signal.SIGINT)
     numbers = heeded if is_main else ()
     previous = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
     try:

@@ -11,6 +11,7 @@ from harness.game.records import Role
 from harness.models import completions
 from harness.models.connections import Connections
 from harness.models.health import Health
+from harness.models.jobs import Jobs
 from harness.models.roles import ModelRole
 from harness.phrases import dollars, role_name
 from harness.store.http_cassette import Call, TurnRole
@@ -51,6 +52,7 @@ class Budget:
         """Nothing counts what earlier starts paid, so a repeat of the command has a new cap."""
         self.health = Health()
         self.connections = Connections()
+        self.jobs = Jobs(0)
         self._input_tokens = self._cached_tokens = 0
         self._dearest: dict[Payee, float] = {}
         self._priced: set[Payee] = set()

@@ -8,7 +8,7 @@ from pathlib import Path
 from harness import files
 from harness.errors import HarnessError
 
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.02
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
 
 

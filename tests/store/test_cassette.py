@@ -1,4 +1,5 @@
 import errno
+import io
 import json
 import re
 import shutil
@@ -80,12 +81,15 @@ def test_a_disk_that_refuses_loses_nothing_and_says_so(empty, monkeypatch, code)
     store(empty, [*asks(("Alive?", "NO"), ("Male?", "YES")), WIN])
     before, room, real_open = empty.files("cassettes/a"), iter(range(3)), Path.open
 
+    class FillingUp(io.FileIO):
+        def write(self, data):
+            if next(room, None) is None:
+                super().write(data[:11])
+                raise OSError(code, "No room")
+            return super().write(data)
+
     def open_until_full(path, mode="r", *args, **options):
-        if mode == "ab" and next(room, None) is None:
-            with real_open(path, mode) as file:
-                file.write(b'{"type":"tu')
-            raise OSError(code, "No room")
-        return real_open(path, mode, *args, **options)
+        return FillingUp(path, "a") if mode == "ab" else real_open(path, mode, *args, **options)
 
     def evaluate():
         return harness.evaluate(empty.workspace, scripted("Alive?", "Male?"), "b", against="a")
