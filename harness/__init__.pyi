@@ -7,7 +7,6 @@ from .commands.compare import compare as compare
 from .commands.compare import compare_several as compare_several
 from .commands.compare import price_gain as price_gain
 from .commands.coverage import coverage as coverage
-from .commands.env import Env as Env
 from .commands.evaluate import evaluate as evaluate
 from .commands.explain import explain as explain
 from .commands.fork import fork as fork
@@ -39,12 +38,13 @@ from .commands.sql import sql as sql
 from .commands.sweep import sweep as sweep
 from .commands.verify import verify as verify
 from .engine.limits import Limits as Limits
-from .engine.position import Stepped as Stepped
 from .errors import HarnessError as HarnessError
 from .game.records import Ask as Ask
 from .game.records import Guess as Guess
 from .game.view import View as View
 from .panel.code import Case as Case
+from .stepping.env import Env as Env
+from .stepping.state import Stepped as Stepped
 from .testing.rehearsal import Game as Game
 from .testing.rehearsal import Rehearsal as Rehearsal
 from .workspace.workspace import Workspace as Workspace

@@ -18,11 +18,9 @@ from inspect_ai.util import JSONSchema
 from pydantic import TypeAdapter
 
 from harness.answers.source import Sourcing
-from harness.commands.arguments import public
-from harness.commands.env import Env
+from harness.arguments import public
 from harness.engine.limits import Limits
 from harness.engine.planning import Evaluation
-from harness.engine.position import Stepped
 from harness.engine.spec import round_numbers
 from harness.errors import HarnessError
 from harness.game.canon import digest
@@ -35,6 +33,8 @@ from harness.models.completions import Completion, finish_reason, is_blank
 from harness.models.failures import AskAgain, Failure
 from harness.models.roles import prompt_file
 from harness.redaction import likely_keys, redact_message
+from harness.stepping.env import Env
+from harness.stepping.state import Stepped
 from harness.store.plans import Plan, add_plan
 from harness.workspace.model_config import GUESSER_MAX_TOKENS
 from harness.workspace.workspace import Workspace

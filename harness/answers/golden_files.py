@@ -17,7 +17,7 @@ from harness.game.records import ANSWERS, Answer, Guess, action_from
 from harness.workspace import sheets
 from harness.workspace.config import answer_token
 from harness.workspace.folders import visible_files
-from harness.workspace.sheets import SheetRow, Table, column_name, limited, unescaped
+from harness.workspace.sheets import Sheet, SheetRow, column_name, limited, unescaped
 from harness.workspace.workbooks import MERGED_WITH_LEFT
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ def _is_list(header: list[str]) -> bool:
     return sheets.names_all(header, REQUIRED)
 
 
-def _listed(table: Table) -> Iterator[SheetRow]:
+def _listed(table: Sheet) -> Iterator[SheetRow]:
     for row in table.rows(REQUIRED):
         if not row["answer"]:
             cells = sheets.rough_cells(row["question"] or row["subject"])
@@ -108,7 +108,7 @@ def _is_question(heading: str) -> bool:
     return heading.rstrip().endswith("?") or isinstance(action_from(heading.strip()), Guess)
 
 
-def _gridded(table: Table) -> Iterator[SheetRow]:
+def _gridded(table: Sheet) -> Iterator[SheetRow]:
     """A row for each filled cell. A column that holds an answer counts, whatever its heading."""
     header, records = _spread(table.header), limited(table.records(), table.file)
     about = {

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from harness.answers.goldens import Verdict
 from harness.audit.accepted import ACCEPTED_FILE, Accepted
 from harness.audit.impact import Impact, Stake, impact_blocks, stake_blocks
-from harness.audit.sampling import Sample
+from harness.audit.sampling import LabelSample
 from harness.audit.suspects import Suspect
 from harness.errors import Problem
 from harness.game.records import ANSWERS, Answer, Evidence, Guess, action_from
@@ -126,7 +126,7 @@ class Junk:
 
 
 @dataclass(frozen=True)
-class Asked:
+class StandInAsked:
     """What `--stand-in` did in this call."""
 
     rulings: int
@@ -156,9 +156,9 @@ class Audited(Result):
     confusion: dict[str, dict[str, int]]
     """Rulings by what the golden expects, then by what was answered."""
     error_rates: list[ErrorRate]
-    outgrown: list[Sample]
+    outgrown: list[LabelSample]
     """Samples that give no error rate until they are topped up."""
-    unfinished_samples: list[Sample]
+    unfinished_samples: list[LabelSample]
     other_samples: list[str]
     """The filters of samples that give a rate only under those filters."""
     exposure: list[Exposure]
@@ -173,7 +173,7 @@ class Audited(Result):
     disputed: list[str]
     no_longer_apply: list[Accepted]
     """Accepted findings that are findings no more."""
-    asked: Asked | None = None
+    asked: StandInAsked | None = None
     problems: list[Problem]
 
     @property

@@ -27,7 +27,7 @@ _DATES = {
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class AuditCase:
     ruling: RecordedRuling
     dry: int
     """Turns after it before the next YES to a new question."""
@@ -41,7 +41,7 @@ class Case:
     own_signs: tuple[Sign, ...]
 
     @classmethod
-    def unpack(cls, name: str, packed: str) -> "Case":
+    def unpack(cls, name: str, packed: str) -> "AuditCase":
         made, dry, barren, steered, cited, hosts, signs = orjson.loads(packed)
         ruling = RecordedRuling(sys.intern(name), _ANY_PANEL, *made)
         shared = tuple(map(sys.intern, cited.split())), tuple(map(sys.intern, hosts))
@@ -54,7 +54,7 @@ def standing(held: Recording) -> Iterable[tuple[int, Action, Ruling]]:
 
 
 def cases_in(held: Recording, marks: Sequence[Mark]) -> Iterator[str]:
-    """The case of each ruling that was made here, as `Case.unpack` reads it."""
+    """The case of each ruling that was made here, as `AuditCase.unpack` reads it."""
     parts = [mark.part for mark in marks]
     # Only the last turn can lack a part, so the others keep their places.
     is_yes = [part == "yes" for part in parts if part]

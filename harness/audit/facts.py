@@ -13,8 +13,8 @@ from harness.audit.filters import Filters
 from harness.audit.sampling import Population, Samples, check_samples
 from harness.audit.suspects import Suspect, weights
 from harness.audit.tables import Row
+from harness.boards.leaderboard import Leaderboard, all_scores, leaderboard
 from harness.game.records import ANSWERS, action_from
-from harness.scoring.leaderboard import Leaderboard, all_scores, leaderboard
 from harness.scoring.scores import RunScore
 from harness.store.store import Store
 from harness.workspace.workspace import Workspace

@@ -49,7 +49,7 @@ class Population:
 
 
 @dataclass(frozen=True)
-class Sample:
+class LabelSample:
     seed: int | None
     """None for rows that the user drew and marked `random`."""
     size: int
@@ -69,8 +69,8 @@ class Sample:
 class Samples:
     valid: set[Sampled] = field(default_factory=set)
     """The questions that may give an error rate."""
-    outgrown: list[Sample] = field(default_factory=list)
-    unfinished: list[Sample] = field(default_factory=list)
+    outgrown: list[LabelSample] = field(default_factory=list)
+    unfinished: list[LabelSample] = field(default_factory=list)
     other_filters: list[str] = field(default_factory=list)
     """Those of samples that were drawn from another part of the workspace."""
 
@@ -92,7 +92,7 @@ def check_samples(
             found.other_filters += [part] * (part not in found.other_filters)
             continue
         kept, pushed_out = labelled & today, own - today
-        sample = Sample(seed, size, len(kept), part)
+        sample = LabelSample(seed, size, len(kept), part)
         if pushed_out and len(kept) < STILL_LABELLED * min(len(own), len(today)):
             found.outgrown.append(sample)
             continue
@@ -110,7 +110,7 @@ def _own_sample(workspace: Workspace, goldens: Goldens, labelled: set[Sampled]) 
             with suppress(FileError):
                 subject, action = question_of(row, workspace)
                 rows.add((subject, wording.exact(str(action))))
-    unfinished = [Sample(None, len(rows), len(rows & labelled))] if rows - labelled else []
+    unfinished = [LabelSample(None, len(rows), len(rows & labelled))] if rows - labelled else []
     return Samples(valid=rows & labelled, unfinished=unfinished)
 
 

@@ -13,7 +13,7 @@ from harness.store.lines import Header
 from harness.store.store import Store
 
 
-class Choice(NamedTuple):
+class RulingRow(NamedTuple):
     """A ruling as the database knows it, which is enough to choose it."""
 
     round: str
@@ -34,17 +34,17 @@ class Selected:
     expected: Expected | None
 
 
-def own_rulings(facts: Facts, goldens: bool = False) -> list[Choice]:
+def own_rulings(facts: Facts, goldens: bool = False) -> list[RulingRow]:
     """The rulings under the filters, but for an import's copies. Goldens are read only if asked."""
     covered = facts.covered if goldens else {}
     rows = facts.db.tuples(
         f"SELECT round, turn, ruling, subject, exact, action FROM {facts.scope()}.rulings "
         "WHERE origin = 'own' ORDER BY folder, seq"
     )
-    return [Choice._make((*row[:-1], covered.get((row[3], row[-1])))) for row in rows]
+    return [RulingRow._make((*row[:-1], covered.get((row[3], row[-1])))) for row in rows]
 
 
-def load(store: Store, chosen: Iterable[Choice]) -> Iterator[Selected]:
+def load(store: Store, chosen: Iterable[RulingRow]) -> Iterator[Selected]:
     for name, group in groupby(chosen, lambda one: one.round):
         by_turn = {one.turn: one for one in group}
         for held in store.recordings([store.path(name)]):

@@ -14,7 +14,7 @@ from functools import cached_property
 from statistics import fmean
 
 from harness.answers.pool import Pool
-from harness.audit.cases import NO_EVIDENCE, WINDOW, Case, Sign
+from harness.audit.cases import NO_EVIDENCE, WINDOW, AuditCase, Sign
 from harness.game.records import DIRECTION, Guess
 from harness.game.subjects import Subject
 from harness.matching import wording, years
@@ -40,7 +40,7 @@ def claimed(text: str) -> frozenset[str]:
 class Profile:
     """Everything ruled about one subject, by any panel. It informs suspicion, never an answer."""
 
-    def __init__(self, subject: Subject, cases: list[Case]) -> None:
+    def __init__(self, subject: Subject, cases: list[AuditCase]) -> None:
         self.subject = subject
         self.pool = Pool(subject, (case.ruling for case in cases))
         self.topics_cited = Counter(topic for case in cases for topic in case.cited)
@@ -72,7 +72,7 @@ class Profile:
         return {a.key: b for pair in pairs for a, b in (pair, pair[::-1])}
 
 
-def signs(case: Case, profile: Profile) -> list[Sign]:
+def signs(case: AuditCase, profile: Profile) -> list[Sign]:
     if isinstance(guess := case.ruling.action, Guess):
         return list(_misjudged(guess, case.ruling.answer == "YES", profile.subject))
     key, direction = case.ruling.key, DIRECTION[case.ruling.answer]
@@ -88,7 +88,7 @@ def signs(case: Case, profile: Profile) -> list[Sign]:
     return found
 
 
-def _own(case: Case, profile: Profile) -> Iterator[Sign]:
+def _own(case: AuditCase, profile: Profile) -> Iterator[Sign]:
     """Lacking evidence is no sign on a subject where most rulings do."""
     for weight, reason in case.own_signs:
         if reason != NO_EVIDENCE:
@@ -131,7 +131,7 @@ def _conflicts(key: str, direction: int, profile: Profile) -> Iterator[Sign]:
         yield 2 if direction > 0 else 5, f'it contradicts "{against[0].text}" {against[0].answer}'
 
 
-def _astray(case: Case) -> Iterator[Sign]:
+def _astray(case: AuditCase) -> Iterator[Sign]:
     reason = None
     if case.dry >= 5:
         reason = f"the round went astray: no YES in the next {case.dry} turns"
@@ -140,7 +140,7 @@ def _astray(case: Case) -> Iterator[Sign]:
     yield 2 * case.barren / WINDOW + 0.25 * math.log1p(case.dry), reason
 
 
-def _unusual_yes(case: Case, profile: Profile) -> Iterator[Sign]:
+def _unusual_yes(case: AuditCase, profile: Profile) -> Iterator[Sign]:
     key = case.ruling.key
     topics, counts = profile.topics[key], _elsewhere(case, profile)
     leans = {topic: (no + 0.5) / (yes + no + 1) for topic, (yes, no) in counts.items()} or {"": 0.5}
@@ -151,7 +151,7 @@ def _unusual_yes(case: Case, profile: Profile) -> Iterator[Sign]:
     yield 0.5 / profile.tallies[key][1] + len(topics - profile.noted) / (len(topics) or 1), None
 
 
-def _unusual_no(case: Case, profile: Profile) -> Iterator[Sign]:
+def _unusual_no(case: AuditCase, profile: Profile) -> Iterator[Sign]:
     """A new word says nothing here: most questions are answered NO."""
     key = case.ruling.key
     topics, counts = profile.topics[key], _elsewhere(case, profile)
@@ -167,7 +167,7 @@ def _unusual_no(case: Case, profile: Profile) -> Iterator[Sign]:
             return
 
 
-def _elsewhere(case: Case, profile: Profile) -> dict[str, tuple[int, int]]:
+def _elsewhere(case: AuditCase, profile: Profile) -> dict[str, tuple[int, int]]:
     """For each of its topics, the other rounds in which that got a YES, and did not."""
     own_yes, own_no = (profile.round_topics[case.ruling.round, said] for said in (True, False))
     yes, no = profile.topic_rounds[True], profile.topic_rounds[False]
@@ -182,7 +182,7 @@ def _similar(key: str, topic: str, got: str, rounds: int, of: int) -> str:
     return f'similar questions ("{word}") got {got} in {rounds} of {plural(of, "other round")}'
 
 
-def _thin(case: Case, profile: Profile) -> Iterator[Sign]:
+def _thin(case: AuditCase, profile: Profile) -> Iterator[Sign]:
     """With little evidence on a subject all of it is rare, so these signs then count for less."""
     trust = min(1, profile.citations / ENOUGH_CITATIONS)
     rarity = math.fsum(profile.topics_cited[topic] ** -0.5 for topic in case.cited)

@@ -7,7 +7,7 @@ from math import log, log2
 
 import orjson
 
-from harness.audit.cases import UNCONFIRMED, Case, Sign
+from harness.audit.cases import UNCONFIRMED, AuditCase, Sign
 from harness.audit.database import connect
 from harness.audit.signs import Profile, signs
 from harness.game.records import DIRECTION, Answer, is_flip
@@ -51,7 +51,7 @@ class Checks:
     long: dict[str, list[float]]
     """For a round that scored worse than its run's median, those two scores."""
 
-    def added_to(self, found: list[Sign], case: Case) -> Iterator[Sign]:
+    def added_to(self, found: list[Sign], case: AuditCase) -> Iterator[Sign]:
         ruling = case.ruling
         statuses = self.quotes.get(ruling.id, [])
         yield from (sign for sign in found if sign[1] != UNCONFIRMED or "found" not in statuses)
@@ -88,7 +88,7 @@ def weights(store: Store, defined: dict[str, Subject]) -> bytes:
 def _weighed(
     store: Store, name: str, subject: Subject, packed: list[list[str]], checks: Checks
 ) -> bytes:
-    cases = [Case.unpack(*row) for row in packed]
+    cases = [AuditCase.unpack(*row) for row in packed]
     profile, lines = Profile(subject, cases), []
     for case in cases:
         found = sorted(checks.added_to(signs(case, profile), case), key=lambda s: -s[0])

@@ -11,7 +11,7 @@ from harness.citations import guard
 from harness.citations.extraction import read_page
 from harness.citations.fetching import Fetcher
 from harness.citations.matching import find_quotes
-from harness.citations.request import Reply
+from harness.citations.request import Fetched
 from harness.citations.results import PageError, QuoteResult
 from harness.citations.shown import why_not_shown
 from harness.citations.threads import in_thread
@@ -68,7 +68,7 @@ class _Checker:
         return dict(zip(quotes, results, strict=True))
 
 
-def _search(reply: Reply, quotes: list[str]) -> list[QuoteResult]:
+def _search(reply: Fetched, quotes: list[str]) -> list[QuoteResult]:
     page = read_page(reply.body, reply.content_type)
     results = find_quotes(page.text, quotes)
     for at, quote in enumerate(quotes):

@@ -43,13 +43,13 @@ def read_page(body: bytes, content_type: str) -> Page:
 
 
 def read_html(html: str) -> Page:
-    parser = etree.HTMLParser(target=_Reader(), encoding="utf-8")
+    parser = etree.HTMLParser(target=_TextCollector(), encoding="utf-8")
     parser.feed(html.encode(errors="replace") or b" ")
     page: Page = parser.close()
     return page
 
 
-class _Reader:
+class _TextCollector:
     """Takes lxml's events. Building a tree can take quadratic time on hostile markup."""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ from httpx2 import URL, create_ssl_context
 from protego import Protego
 
 from harness.citations import guard, request
-from harness.citations.request import USER_AGENT, Reply
+from harness.citations.request import USER_AGENT, Fetched
 from harness.citations.results import PageError
 from harness.citations.threads import in_thread
 
@@ -34,7 +34,7 @@ class Fetcher:
         self._hosts: defaultdict[str, _Host] = defaultdict(_Host)
         self._robots: dict[URL, Task[Protego]] = {}
 
-    async def page(self, url: URL) -> Reply:
+    async def page(self, url: URL) -> Fetched:
         reply = await self._follow(url, MAX_PAGE_BYTES, obey_robots=True)
         if reply.status in (404, 410):
             raise PageError("gone", f"HTTP {reply.status}")
@@ -44,7 +44,7 @@ class Fetcher:
             raise PageError("unreadable", f"too large (over {MAX_PAGE_BYTES // 2**20} MB)")
         return reply
 
-    async def _follow(self, url: URL, limit: int, obey_robots: bool) -> Reply:
+    async def _follow(self, url: URL, limit: int, obey_robots: bool) -> Fetched:
         for _ in range(MAX_REDIRECTS + 1):
             if obey_robots:
                 await self._obey_robots(url)
@@ -54,7 +54,7 @@ class Fetcher:
             url = guard.parse(reply.location, url)
         raise PageError("unreadable", f"more than {MAX_REDIRECTS} redirects")
 
-    async def _get(self, url: URL, limit: int) -> Reply:
+    async def _get(self, url: URL, limit: int) -> Fetched:
         host = self._hosts[guard.host_of(url)]
         async with host.turn:
             pause = max(PAUSE_SECONDS, min(MAX_PAUSE_SECONDS, host.crawl_delay))

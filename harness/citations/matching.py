@@ -25,13 +25,13 @@ _UNQUOTED = "\0"
 
 def find_quotes(text: str, quotes: Sequence[str]) -> list[QuoteResult]:
     parts = {quote: quote_parts(quote) for quote in quotes if len(quote) <= MAX_QUOTE_CHARACTERS}
-    page = _Page(text, {word for quote in parts.values() for part in quote for word in part})
+    page = _CodedPage(text, {word for quote in parts.values() for part in quote for word in part})
     results = {quote: page.look_for(quote, words) for quote, words in parts.items()}
     too_long = QuoteResult("unreadable", f"the quote is over {MAX_QUOTE_CHARACTERS:,} characters")
     return [results.get(quote, too_long) for quote in quotes]
 
 
-class _Page:
+class _CodedPage:
     """Each word is coded as one character, so that string searches work on whole words."""
 
     def __init__(self, text: str, quoted_words: set[str]) -> None:

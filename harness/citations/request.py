@@ -22,7 +22,7 @@ _HEADERS = {
 
 
 @dataclass(frozen=True)
-class Reply:
+class Fetched:
     status: int
     location: str | None
     """Where a redirect leads."""
@@ -31,7 +31,7 @@ class Reply:
     """Empty unless the status is a success. It goes past the limit only if there was more."""
 
 
-async def get(url: httpx2.URL, allowed: guard.Allowed, tls: ssl.SSLContext, limit: int) -> Reply:
+async def get(url: httpx2.URL, allowed: guard.Allowed, tls: ssl.SSLContext, limit: int) -> Fetched:
     guard.check(url, [], allowed)
     try:
         async with asyncio.timeout(TIMEOUT_SECONDS):
@@ -54,7 +54,7 @@ def resolve(host: bytes) -> list[str]:
     return [str(found[4][0]) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
 
 
-async def _get_from(address: str, url: httpx2.URL, tls: ssl.SSLContext, limit: int) -> Reply:
+async def _get_from(address: str, url: httpx2.URL, tls: ssl.SSLContext, limit: int) -> Fetched:
     request = httpx2.Request(
         "GET",
         url.copy_with(host=address),
@@ -67,7 +67,9 @@ async def _get_from(address: str, url: httpx2.URL, tls: ssl.SSLContext, limit: i
         response = await transport.handle_async_request(request)
         location = response.headers["location"] if response.has_redirect_location else None
         body = await _read(response, limit) if response.is_success else b""
-        return Reply(response.status_code, location, response.headers.get("content-type", ""), body)
+        return Fetched(
+            response.status_code, location, response.headers.get("content-type", ""), body
+        )
 
 
 async def _read(response: httpx2.Response, limit: int) -> bytes:

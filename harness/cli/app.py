@@ -96,7 +96,7 @@ def _options(
     ctx.obj = workspace
 
 
-class Call:
+class Invocation:
     """One call of a command. `options` holds those that were given, as the library names them."""
 
     def __init__(self, folder: Path, given: dict[str, Any]) -> None:
@@ -177,11 +177,11 @@ class Call:
 def command(
     name: str, job: str, example: str, shared: str = "", **own: Declared
 ) -> Callable[[Command], Command]:
-    """Register a function that takes a `Call`, and then the options that it reads itself.
+    """Register a function that takes an `Invocation`, and then the options that it reads itself.
 
-    The others are in `Call.options`, so that their defaults are set only in the library: `shared`
-    names some of `options.SHARED`, and `own` declares more. A name such as `runs hide` is a
-    command under `runs`.
+    The others are in `Invocation.options`, so that their defaults are set only in the library:
+    `shared` names some of `options.SHARED`, and `own` declares more. A name such as `runs hide`
+    is a command under `runs`.
     """
     example = f"harness {name} {example}".strip()
     group, _, own_name = name.rpartition(" ")
@@ -195,7 +195,7 @@ def command(
                 values = {option: given.pop(option) for option in common}
                 values["as_json"] |= bool(ctx.parent and ctx.parent.params.get("as_json"))
                 values["command"] = ctx.meta["command"]
-                with (call := Call(ctx.obj, values)).status as status:
+                with (call := Invocation(ctx.obj, values)).status as status:
                     status.enter_context(status_line())
                     try:
                         function(call, **given)

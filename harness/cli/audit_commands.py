@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option, echo
 
 import harness
-from harness.cli.app import Call, command
+from harness.cli.app import Invocation, command
 from harness.cli.options import LIMITS, flag, value
 from harness.cli.terminal import warn
 from harness.errors import HarnessError
@@ -29,7 +29,8 @@ FILTERS = "only_runs subjects split only_edition"
     sample=value(int, "--sample N", "Ask it the N most suspect questions.", min=1),
 )
 def audit(
-    call: Call, findings: Annotated[int, Option(metavar="N", min=0, help="Findings to print.")] = 10
+    call: Invocation,
+    findings: Annotated[int, Option(metavar="N", min=0, help="Findings to print.")] = 10,
 ) -> None:
     """Check rulings against goldens, and rank the suspects."""
     result = call.limited(harness.audit_rulings, **call.options)
@@ -47,7 +48,7 @@ def audit(
     by=value(str, "--by NAME", "Who labels. Default: your git name."),
 )
 def label(
-    call: Call,
+    call: Invocation,
     share: Annotated[str, Option(metavar="K/N", help="Only the Kth of N shares.")] = "1/1",
     out: Annotated[Path | None, Option("--out", "--csv", help="Write it as .csv or .yml.")] = None,
 ) -> None:
@@ -73,7 +74,7 @@ def label(
 
 @command("sql", AUDIT, '"SELECT answer, count(*) FROM rulings GROUP BY answer"')
 def sql(
-    call: Call,
+    call: Invocation,
     query: Annotated[str | None, Argument(metavar="[QUERY]")] = None,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write .duckdb or .parquet.")] = None,
@@ -106,7 +107,7 @@ def sql(
     dry_run=flag("--dry-run", "Show the likely cost, and stop."),
 )
 def retest(
-    call: Call,
+    call: Invocation,
     panel: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="[panels.NAME], once for each. Default: the main panel."),
@@ -130,7 +131,7 @@ def retest(
     retry=flag("--retry", "Also fetch pages whose failure may have passed."),
     again=flag("--again", "Fetch every page again."),
 )
-def verify(call: Call) -> None:
+def verify(call: Invocation) -> None:
     """Look for the quotes that rulings cite on their pages."""
 
     def progress(done: int, pages: int) -> None:

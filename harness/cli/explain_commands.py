@@ -6,7 +6,7 @@ import typer
 
 import harness
 from harness.cli import completion
-from harness.cli.app import Call, command
+from harness.cli.app import Invocation, command
 from harness.cli.options import flag
 
 Runs = Annotated[list[str] | None, typer.Argument(metavar="RUN", autocompletion=completion.runs)]
@@ -21,7 +21,7 @@ _STAND_IN = flag("--stand-in", "Let that model find guesses that ignored an answ
     stand_in=_STAND_IN,
 )
 def explain(
-    call: Call,
+    call: Invocation,
     runs: Runs = None,
     by_subject: Annotated[bool, typer.Option("--by-subject", help="Add each subject.")] = False,
 ) -> None:

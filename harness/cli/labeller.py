@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import typer
 
 from harness.answers.golden_files import parse_answers
-from harness.cli.app import Call
+from harness.cli.app import Invocation
 from harness.cli.terminal import show
 from harness.commands.label import Queue, remove_label, save_label
 from harness.errors import FileError
@@ -19,7 +19,7 @@ _HELP = """Type yes, no or unknown, or just y, n or u. If several are acceptable
 To add a note, follow it with # and the note. You can also skip (s), undo (z) or quit (q)."""
 
 
-def walk(call: Call, queue: Queue) -> Iterator[Block]:
+def walk(call: Invocation, queue: Queue) -> Iterator[Block]:
     """The dialogue runs only as its blocks are printed, so `--json` asks nothing."""
     yield from (*queue.blocks(), _HELP)
     saved: list[bool] = []
@@ -43,7 +43,7 @@ def _command(typed: str) -> str:
     return _COMMANDS.get(word, word)
 
 
-def _undo(call: Call, queue: Queue, saved: list[bool]) -> None:
+def _undo(call: Invocation, queue: Queue, saved: list[bool]) -> None:
     if not saved:
         show([f"There is nothing to undo. Earlier labels can be edited in {queue.file}."])
     elif saved.pop():
@@ -51,7 +51,7 @@ def _undo(call: Call, queue: Queue, saved: list[bool]) -> None:
         show(["Took that label back."])
 
 
-def _label(call: Call, queue: Queue, saved: list[bool]) -> bool:
+def _label(call: Invocation, queue: Queue, saved: list[bool]) -> bool:
     """Ask about the next item. False if the user wants to go back instead."""
     item = queue.items[len(saved)]
     subject = call.workspace.readable(item.subject)

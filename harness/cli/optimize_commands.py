@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 import harness
-from harness.cli.app import Call, command
+from harness.cli.app import Invocation, command
 from harness.cli.options import LIMITS, SOURCES, flag, value
 
 
@@ -19,7 +19,8 @@ from harness.cli.options import LIMITS, SOURCES, flag, value
     confirm=flag("--confirm", "Set the best prompt against the original, on test subjects."),
 )
 def optimize(
-    call: Call, guesser: Annotated[str, Option(metavar="MODEL", help="A name in harness.toml.")]
+    call: Invocation,
+    guesser: Annotated[str, Option(metavar="MODEL", help="A name in harness.toml.")],
 ) -> None:
     """Improve a model Guesser's prompt, with GEPA."""
     sourcing = call.take(harness.Sourcing)

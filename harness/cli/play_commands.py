@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import harness
-from harness.cli.app import Call, command
+from harness.cli.app import Invocation, command
 from harness.cli.options import LIMITS, LIMITS_OF_ONE_START, SOURCES, Guesser, flag, value
 from harness.cli.params import grid, one_each
 from harness.errors import HarnessError
@@ -22,7 +22,7 @@ Param = Annotated[
 @command(
     "record", "Record", "--guesser luna --run luna-1 --max-cost 10", f"rounds {_RUN}", run=_NAME
 )
-def record(call: Call, guesser: Guesser, param: Param = None) -> None:
+def record(call: Invocation, guesser: Guesser, param: Param = None) -> None:
     """Play a run, with new rulings from the panel."""
     result = call.limited(harness.record, guesser, params=one_each(param), **call.options)
     call.finish(result, finished=result.finished)
@@ -36,7 +36,7 @@ def record(call: Call, guesser: Guesser, param: Param = None) -> None:
     run=_NAME,
     calls_from=value(str, "--calls-from RUN", "With --run: take that run's saved model calls."),
 )
-def evaluate(call: Call, guesser: Guesser, param: Param = None) -> None:
+def evaluate(call: Invocation, guesser: Guesser, param: Param = None) -> None:
     """Play a run from recorded rulings."""
     given = {"sourcing": call.take(harness.Sourcing), "params": one_each(param)}
     result = call.limited(harness.evaluate, guesser, **given, **call.options)
@@ -53,7 +53,7 @@ def evaluate(call: Call, guesser: Guesser, param: Param = None) -> None:
     confirm=flag("--confirm", "Then try the winner on new seeds, test subjects and the panel."),
 )
 def sweep(
-    call: Call,
+    call: Invocation,
     guesser: Annotated[list[str], Option(metavar="G", help="A Guesser. Repeat it for more.")],
     param: Annotated[
         list[str] | None, Option(metavar="NAME=V1,V2", help="Values to try. Repeat it for a grid.")
@@ -75,7 +75,7 @@ def sweep(
     positions=value(int, "--positions N", "Positions in each round. Default: 5."),
     demand_guess=flag("--demand-guess", "Demand a guess each time."),
 )
-def probe(call: Call, guesser: Guesser, param: Param = None) -> None:
+def probe(call: Invocation, guesser: Guesser, param: Param = None) -> None:
     """Test a Guesser's moves at recorded positions."""
     given = {"sampling": call.take(harness.Sampling), "params": one_each(param)}
     result = call.limited(harness.probe, guesser, **given, **call.options)
@@ -89,7 +89,7 @@ def probe(call: Call, guesser: Guesser, param: Param = None) -> None:
     f"{SOURCES} prompt_from resume {LIMITS}",
 )
 def fork(
-    call: Call,
+    call: Invocation,
     name: Annotated[str, Argument(metavar="ROUND")],
     turn: Annotated[int, Option(metavar="N", help="The turn whose answer changes.")],
     answer: Annotated[str, Option(metavar="A", help="The answer to give instead.")],
@@ -110,7 +110,7 @@ def fork(
     f"{SOURCES} edition {LIMITS_OF_ONE_START}",
 )
 def ask(
-    call: Call,
+    call: Invocation,
     subject: Annotated[str | None, Argument(metavar="[SUBJECT]")] = None,
     question: Annotated[str | None, Argument(metavar="[QUESTION]")] = None,
     file: Annotated[Path | None, Option(metavar="CSV", help="Columns: subject, question.")] = None,
@@ -133,7 +133,7 @@ def ask(
     f"stand_in predict agreement answers_from edition {LIMITS_OF_ONE_START}",
     sample=value(int, "--sample N", "Missed questions for the stand-in. Default: all."),
 )
-def coverage(call: Call) -> None:
+def coverage(call: Invocation) -> None:
     """Estimate how much a new run could reuse, or measure the stand-in."""
     result = call.limited(harness.coverage, call.take(harness.Sourcing), **call.options)
     call.finish(result, finished=not result.unanswered)

@@ -7,13 +7,13 @@ from typer import Argument, Option
 
 import harness
 from harness.cli import completion
-from harness.cli.app import Call, command
+from harness.cli.app import Invocation, command
 from harness.errors import HarnessError
 
 
 @command("init", "Start", "demo")
 def init(
-    call: Call,
+    call: Invocation,
     folder: Annotated[Path | None, Argument(metavar="[DIR]")] = None,
     empty: Annotated[bool, Option("--empty", help="Leave the starter out.")] = False,
     pack: Annotated[bool, Option("--pack", help="Add 300 subjects, with splits.")] = False,
@@ -24,20 +24,22 @@ def init(
 
 
 @command("import", "Start", "deep-20-bench/docs/data")
-def import_(call: Call, sources: Annotated[list[str], Argument(metavar="SOURCE...")]) -> None:
+def import_(call: Invocation, sources: Annotated[list[str], Argument(metavar="SOURCE...")]) -> None:
     """Turn Deep20Bench rounds into cassettes, from files, folders or an address."""
     call.finish(harness.import_rounds(call.workspace, sources))
 
 
 @command("same-subject", "Start", "thor")
-def same_subject(call: Call, names: Annotated[list[str], Argument(metavar="SUBJECT...")]) -> None:
+def same_subject(
+    call: Invocation, names: Annotated[list[str], Argument(metavar="SUBJECT...")]
+) -> None:
     """Keep subjects' rulings after an edit to their files."""
     call.finish(harness.same_subject(call.workspace, names))
 
 
 @command("replay", "Replay", "baseline", "http split")
 def replay(
-    call: Call,
+    call: Invocation,
     names: Annotated[
         list[str] | None, Argument(metavar="[RUN or ROUND]...", autocompletion=completion.rounds)
     ] = None,
@@ -49,7 +51,7 @@ def replay(
 
 @command("score", "Replay", "--json")
 def score(
-    call: Call,
+    call: Invocation,
     runs: Annotated[
         list[str] | None, Argument(metavar="[RUN]...", autocompletion=completion.runs)
     ] = None,
@@ -60,7 +62,7 @@ def score(
 
 @command("show", "Replay", "baseline/ada-lovelace/1")
 def show(
-    call: Call,
+    call: Invocation,
     name: Annotated[str, Argument(metavar="ROUND[#TURN]", autocompletion=completion.rounds)],
     raw: Annotated[bool, Option("--raw", help="Add the prompt and the raw replies.")] = False,
     brief: Annotated[bool, Option("--brief", help="One line a turn.")] = False,
@@ -74,7 +76,7 @@ def show(
 
 @command("search", "Replay", '"born before" --subject ada-lovelace', "subjects split only_edition")
 def search(
-    call: Call,
+    call: Invocation,
     words: Annotated[list[str] | None, Argument(metavar="[WORD]...")] = None,
     limit: Annotated[int, Option(metavar="N", min=1, help="Questions to print.")] = 20,
     sources: Annotated[bool, Option("--sources", help="List every ruling's id.")] = False,
@@ -85,13 +87,13 @@ def search(
 
 
 @command("report", "Publish", "--out site", "out")
-def report(call: Call) -> None:
+def report(call: Invocation) -> None:
     """Write the leaderboard, the audit and every round as HTML."""
     call.finish(harness.write_report(call.workspace, **call.options))
 
 
 @command("check", "Publish", "--http --max-wrong 0", "http max_wrong max_error_rate out")
-def check(call: Call) -> None:
+def check(call: Invocation) -> None:
     """Replay, audit and report in one step: the gate for CI."""
     result = harness.check(call.workspace, **call.options)
     call.finish(result, failed=result.failures, finished=result.finished)

@@ -6,7 +6,7 @@ import typer
 
 import harness
 from harness.cli import completion
-from harness.cli.app import Call, command
+from harness.cli.app import Invocation, command
 from harness.errors import HarnessError
 from harness.phrases import inert
 
@@ -19,7 +19,7 @@ RunName = Annotated[str, typer.Argument(metavar="RUN", autocompletion=completion
 
 @command("compare", JOB, "baseline mine")
 def compare(
-    call: Call,
+    call: Invocation,
     a: Annotated[str, typer.Argument(metavar="A", autocompletion=completion.runs)],
     others: Annotated[
         list[str] | None, typer.Argument(metavar="B...", autocompletion=completion.runs)
@@ -41,32 +41,32 @@ def compare(
 
 
 @command("runs", JOB, "hide mine")
-def runs(call: Call) -> None:
+def runs(call: Invocation) -> None:
     """List runs, or note, hide or remove one."""
     call.finish(harness.runs(call.workspace))
 
 
 @command("runs note", JOB, 'mine "Asks about the century first"')
-def note(call: Call, run: RunName, text: str) -> None:
+def note(call: Invocation, run: RunName, text: str) -> None:
     """Replace a run's note. An empty text removes it."""
     call.finish(harness.note_run(call.workspace, run, text))
 
 
 @command("runs hide", JOB, "mine")
-def hide(call: Call, run: RunName) -> None:
+def hide(call: Invocation, run: RunName) -> None:
     """Take a run off boards, reports and gates."""
     call.finish(harness.hide_run(call.workspace, run))
 
 
 @command("runs unhide", JOB, "mine")
-def unhide(call: Call, run: RunName) -> None:
+def unhide(call: Invocation, run: RunName) -> None:
     """Bring a hidden run back."""
     call.finish(harness.unhide_run(call.workspace, run))
 
 
 @command("runs rm", JOB, "mine")
 def remove(
-    call: Call,
+    call: Invocation,
     run: RunName,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. Name it in full.")] = False,
 ) -> None:
@@ -85,7 +85,7 @@ def remove(
 
 @command("runs source", JOB, "mine guesser.py")
 def source(
-    call: Call,
+    call: Invocation,
     run: RunName,
     file: Annotated[str | None, typer.Argument(help="Print only this file.")] = None,
 ) -> None:
@@ -95,7 +95,7 @@ def source(
 
 @command("runs diff", JOB, "mine bold")
 def diff(
-    call: Call,
+    call: Invocation,
     a: Annotated[str, typer.Argument(metavar="A", autocompletion=completion.runs)],
     b: Annotated[str, typer.Argument(metavar="B", autocompletion=completion.runs)],
 ) -> None:

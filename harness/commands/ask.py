@@ -10,10 +10,10 @@ from harness.answers.goldens import question_of
 from harness.answers.order import recorded
 from harness.answers.pools import Pools
 from harness.answers.source import Miss, Query, Sourcing
-from harness.commands.arguments import public
+from harness.arguments import public
 from harness.engine.limits import Limits
 from harness.engine.session import Session
-from harness.engine.spent import Spent
+from harness.engine.spending import Spent
 from harness.errors import HarnessError, Paused
 from harness.game.records import Answer, Evidence, Ruling, Source, action_from, spelled
 from harness.game.rules import Rules

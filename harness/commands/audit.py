@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from harness.answers.source import Sourcing
-from harness.audit.audited import Asked, Audited
+from harness.arguments import public
+from harness.audit.audited import Audited, StandInAsked
 from harness.audit.auditing import conclude
 from harness.audit.facts import gather
 from harness.audit.filters import Filters
-from harness.commands.arguments import public
-from harness.engine.blind import ask_blind
+from harness.audit.own_run_hidden import ask_blind
 from harness.engine.limits import Limits
 from harness.engine.session import Session
 from harness.errors import HarnessError
@@ -52,7 +52,7 @@ def audit_rulings(
 
 def _ask_stand_in(
     workspace: Workspace, filters: Filters, sample: int | None, limits: Limits | None
-) -> Asked:
+) -> StandInAsked:
     """Its answers are saved, so from then on every audit and label queue has them."""
     with gather(workspace, filters) as facts:
         # This also reads the goldens, so bad ones stop the audit before it has spent anything.
@@ -80,4 +80,4 @@ def _ask_stand_in(
     rulings = sum(map(len, by_pool.values()))
     if left_out := len(chosen) - rulings:
         spent.notes.append(f"Left out: {plural(left_out, 'ruling')} on subjects that have changed.")
-    return Asked(rulings, answered, spent.spent, spent.calls, spent.lost_calls, spent.notes)
+    return StandInAsked(rulings, answered, spent.spent, spent.calls, spent.lost_calls, spent.notes)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from os import PathLike
 
+from harness.arguments import public
 from harness.audit.audited import Audited
-from harness.commands.arguments import public
 from harness.commands.replay import Replayed, replay
 from harness.commands.report import audit_and_report
 from harness.errors import Problem

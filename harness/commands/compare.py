@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from harness.commands.arguments import public
+from harness.arguments import public
 from harness.errors import HarnessError, Problem
+from harness.experiments.comparing import paired
 from harness.phrases import some, span
 from harness.results import Block, Line, Result, RunId, Table, Verbatim
-from harness.scoring.comparing import paired, whole_run
+from harness.scoring.comparing import whole_run
 from harness.scoring.comparison import Comparison
 from harness.scoring.pricing import PricedGain, priced
 from harness.workspace.workspace import Workspace

@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from harness.answers.order import Sources
 from harness.answers.source import Miss, Sourcing
 from harness.answers.stand_in.fidelity import Fidelity
-from harness.commands.arguments import public
-from harness.engine.blind import Recorded, ask_blind
+from harness.arguments import public
+from harness.audit.own_run_hidden import Recorded, answer_from_other_runs, ask_blind
 from harness.engine.limits import Limits
-from harness.engine.other_runs import answer_from_other_runs
 from harness.engine.session import Session
-from harness.engine.spent import Spent
+from harness.engine.spending import Spent
 from harness.errors import HarnessError
 from harness.game.canon import digest
 from harness.game.records import RECORDED, Ruling, is_flip

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from harness.answers.source import Sourcing
-from harness.commands.arguments import public
-from harness.engine.commands import guesser_words, options
+from harness.arguments import public
 from harness.engine.limits import Limits
 from harness.engine.planning import Evaluation, lending_run
-from harness.engine.reuse import Evaluated, evaluated
 from harness.engine.session import Session
 from harness.engine.spec import run_name
+from harness.experiments.comparing import paired
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
-from harness.scoring.comparing import paired
+from harness.outcomes.evaluated import Evaluated, evaluated
+from harness.outcomes.next_commands import guesser_words, options
 from harness.store.marks import checked_note
 from harness.workspace.workspace import Workspace
 

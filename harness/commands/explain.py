@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 from harness import files
 from harness.analysis.parts import DEAD_END, LISTING, PARTS, PATTERNS, Part, mistaken_turns
 from harness.analysis.spending import Spending, panel_warning, spending_of
-from harness.commands.arguments import public
+from harness.arguments import public
+from harness.boards.leaderboard import all_scores, is_on_a_board, part_scored
 from harness.engine.limits import Limits
 from harness.errors import FileError, HarnessError, Problem
 from harness.game.records import Action, Answer
 from harness.phrases import NO_RUNS, dollars, percent, plural, points
 from harness.results import Block, Line, Result, Table, Verbatim
-from harness.scoring.leaderboard import all_scores, is_on_a_board, part_scored
 from harness.scoring.scores import RunScore
 from harness.store.recording import Round
 from harness.store.store import Store
@@ -27,7 +27,7 @@ from harness.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from harness.answers.goldens import Goldens
-    from harness.engine.contradictions import Contradictions
+    from harness.diagnosis.contradictions import Contradictions
 
 _LOSSES = 3
 _MOST_IN_FULL = 3
@@ -189,7 +189,7 @@ def _contradictions(
     workspace: Workspace, runs: list[RunAccount], limits: Limits | None
 ) -> "Contradictions":
     """These imports would take longer than all the rest of the command."""
-    from harness.engine.contradictions import contradictions
+    from harness.diagnosis.contradictions import contradictions
     from harness.engine.session import Session
 
     with Session(workspace, limits) as session:

@@ -7,21 +7,21 @@ from typing import Any
 from harness.answers.pool import Found
 from harness.answers.recorded import ChangedAnswer, reused
 from harness.answers.source import Sourcing
-from harness.commands.arguments import public
-from harness.engine.commands import guesser_words, options
+from harness.arguments import public
+from harness.boards.score_words import doubt_blocks, score_table
 from harness.engine.limits import Limits
 from harness.engine.planning import require_same_subject
-from harness.engine.reuse import Evaluated, evaluated
 from harness.engine.session import Session
 from harness.engine.spec import ANY, Fork, RunSpec, round_numbers
 from harness.errors import HarnessError
+from harness.experiments.comparing import paired
 from harness.game.records import Action, Ruling
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
+from harness.outcomes.evaluated import Evaluated, evaluated
+from harness.outcomes.next_commands import guesser_words, options
 from harness.phrases import BOUNDS
 from harness.results import Block
-from harness.scoring.comparing import paired
-from harness.scoring.score_words import doubt_blocks, score_table
 from harness.store.plans import Plan
 from harness.store.recording import Round
 from harness.store.summaries import RoundSummary

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from difflib import unified_diff
 from pathlib import Path
 
-from harness.commands.arguments import public
+from harness.arguments import public
 from harness.errors import HarnessError, Problem, suggest
 from harness.game import replies
 from harness.passages import diff_lines

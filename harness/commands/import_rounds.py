@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Literal
 
 from harness import files, progress
-from harness.commands.arguments import public
+from harness.arguments import public
 from harness.errors import FileError, Problem
 from harness.game.subjects import Subject
 from harness.importers import pools
 from harness.importers.draft import CREDIT, Skipped
 from harness.importers.merge import is_same_game, merge
 from harness.importers.page import page_run
-from harness.importers.sources import Candidate, candidates
+from harness.importers.sources import SourceFile, candidates
 from harness.passages import first_lines
 from harness.phrases import plural, some
 from harness.results import Block, Line, Result
@@ -72,7 +72,7 @@ class Imported(Result):
 @public
 def import_rounds(workspace: Workspace, sources: Sequence[str | PathLike[str]]) -> Imported:
     """Import files, folders and addresses. A bad file is reported, and the rest go on."""
-    importer = _Importer(workspace)
+    importer = _RoundImporter(workspace)
     with locks.lock(workspace.root, "imports"):
         for source in sources:
             try:
@@ -87,7 +87,7 @@ def import_rounds(workspace: Workspace, sources: Sequence[str | PathLike[str]]) 
     return importer.result
 
 
-class _Importer:
+class _RoundImporter:
     def __init__(self, workspace: Workspace) -> None:
         self.subjects = workspace.subjects
         self.store = workspace.store()
@@ -106,7 +106,7 @@ class _Importer:
             pool: count for pool, count in joined.items() if pool and pools.is_apart(pool)
         }
 
-    def take(self, candidate: Candidate) -> None:
+    def take(self, candidate: SourceFile) -> None:
         result = self.result
         try:
             if not (new := candidate.read()):

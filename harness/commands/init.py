@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from harness import files
-from harness.commands.arguments import checked
+from harness.arguments import checked
 from harness.errors import FileError
 from harness.game.editions import EDITIONS
 from harness.phrases import plural

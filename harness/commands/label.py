@@ -8,11 +8,11 @@ from pathlib import Path
 
 from harness.answers.golden_files import REQUIRED
 from harness.answers.goldens import COLUMNS, DRAWN, Goldens, question_of, target_of
+from harness.arguments import public
 from harness.audit.facts import Facts, gather
 from harness.audit.filters import Filters
 from harness.audit.labels import labeller, labels_file, others_label
 from harness.audit.sampling import draw_label, labelled_question
-from harness.commands.arguments import public
 from harness.errors import FileError, HarnessError, Problem
 from harness.game.canon import digest
 from harness.game.records import Answer, Ask, Evidence, Turn, action_from, spelled

@@ -1,48 +1,40 @@
 """`optimize`: let GEPA improve the advice in a model Guesser's prompt."""
 
-import random
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import unified_diff
-from importlib.util import find_spec
-from itertools import count
 from pathlib import Path
-from secrets import token_hex
 
-from harness import files, progress
+from harness import progress
 from harness.answers.source import Sourcing
-from harness.commands.arguments import public
-from harness.engine.confirming import Forecast, Trial, before_the_panel
+from harness.arguments import public
 from harness.engine.limits import Limits
 from harness.engine.planning import Evaluation
-from harness.engine.played import how_played
 from harness.engine.session import Session
 from harness.engine.spec import RunSpec
-from harness.engine.spent import Spent
-from harness.errors import HarnessError, Paused, Problem, suggest
-from harness.game.canon import digest
+from harness.engine.spending import Spent
+from harness.errors import Paused
+from harness.experiments.confirmation import Confirmation
+from harness.experiments.confirming import ConfirmationTrial, Forecast, before_the_panel
+from harness.experiments.optimizations import (
+    PromptCandidate,
+    best_of,
+)
+from harness.experiments.optimizing import (
+    budget_of,
+    find_or_begin,
+    train_and_dev,
+    with_advice,
+    write_prompt,
+)
 from harness.guessers.loading import load_guesser
-from harness.models.roles import ModelRole
+from harness.outcomes.played import how_played
 from harness.passages import diff_lines
 from harness.phrases import dollars, plural
 from harness.results import Block, Line, RunId, Table, Verbatim
-from harness.scoring.confirmation import Confirmation
 from harness.scoring.other_names import OtherNames
 from harness.scoring.scores import ON_STAND_IN
-from harness.store.identity import identity_of
-from harness.store.lines import GuesserSetup
-from harness.store.optimizations import (
-    Candidate,
-    Optimization,
-    Rewrite,
-    best_of,
-    saved_optimizations,
-)
-from harness.workspace.workspace import CONFIG_FILE, Workspace
-
-HEADING = "\nAdvice, which never overrides the rules or the reply format above:\n"
-FEWEST_SUBJECTS = 5
-"""In each of `train` and `dev`."""
+from harness.workspace.workspace import Workspace
 
 
 @dataclass(kw_only=True)
@@ -52,7 +44,7 @@ class Optimized(Spent):
     guesser: str
     subjects: int
     """The `dev` subjects that the scores are on."""
-    candidates: list[Candidate]
+    candidates: list[PromptCandidate]
     best: int | None
     """A candidate's number. It is None, as `prompt` is, until the original has a score."""
     prompt: str | None
@@ -90,7 +82,7 @@ class Optimized(Spent):
         if self.other_names:
             yield Line(str(self.other_names), "caution")
         yield from self.spend_blocks()
-        passed = f"A call of unforeseen cost passed the cap by {dollars(-self.left)}."
+        passed = f"A call of unforeseen cost passed the budget by {dollars(-self.left)}."
         yield (
             Line(passed, "caution")
             if self.left < 0
@@ -103,7 +95,7 @@ class Optimized(Spent):
             yield from ("", f"To confirm the lead {self.confirm_forecast}, within --max-cost:")
             yield Verbatim(f"  {self.confirm_command}")
 
-    def _cells(self, one: Candidate) -> tuple[str, ...]:
+    def _cells(self, one: PromptCandidate) -> tuple[str, ...]:
         if one.score is not None:
             marks = ["original"] * (one.number == 0) + ["best"] * (one.number == self.best)
             return one.shown, RunId(one.run), ", ".join(marks)
@@ -149,10 +141,10 @@ def optimize(
     further. So money that is added for a confirmation never changes the winner.
     """
     sourcing, limits = sourcing or Sourcing(), limits or Limits()
-    cap = _cap(workspace, guesser, sourcing, limits)
-    train, dev = _subjects(workspace, sourcing, candidates, sample)
-    from harness.adapters.rewriting import Rewriter
-    from harness.adapters.search import Search
+    cap = budget_of(workspace, guesser, sourcing, limits)
+    train, dev = train_and_dev(workspace, sourcing, candidates, sample)
+    from harness.experiments.prompt_search import Search
+    from harness.experiments.rewriting import Rewriter
 
     planned = Evaluation.of(workspace, [*train, *dev], None, 1, None, sourcing)
     rules = planned.edition.rules
@@ -162,7 +154,7 @@ def optimize(
         return planned.spec(run, load_guesser(workspace, guesser, rules, text=prompt))
 
     def spec_of(run: str, advice: str) -> RunSpec:
-        return spec_with(_with_advice(original, advice), run)
+        return spec_with(with_advice(original, advice), run)
 
     def tell(done: int, to_do: int, spent: float | None) -> None:
         limits.progress(done, to_do, spent)
@@ -173,14 +165,16 @@ def optimize(
             # A panel that cannot be called should fail before the search is paid for.
             session.sources(rules, before_the_panel(workspace, sourcing))
         today = load_guesser(workspace, guesser, rules).setup
-        saved, original = _resumed(session, today, spec_with, rewriter.model, dev)
+        saved, original = find_or_begin(session, today, spec_with, rewriter.model, dev)
         search, pause = Search(session, saved, rewriter, spec_of), None
         if not (confirm and saved.ended):
             pause = search.go_on(train, candidates, cap / 2 if confirm else cap)
         tried = search.saved.candidates(session.store)
         best = best_of(tried)
-        text = _with_advice(original, best.advice) if best else original
-        file = _written(workspace.root / "prompts", best.run, text) if best and best.run else None
+        text = with_advice(original, best.advice) if best else original
+        file = (
+            write_prompt(workspace.root / "prompts", best.run, text) if best and best.run else None
+        )
         lines = original.splitlines(), text.splitlines()
         trial = search.trial(best) if best and best.number and not pause else None
         confirmation, paused = _confirmed(session, trial, pause) if confirm else (None, {})
@@ -204,7 +198,7 @@ def optimize(
 
 
 def _confirmed(
-    session: Session, trial: Trial | None, pause: Paused | None
+    session: Session, trial: ConfirmationTrial | None, pause: Paused | None
 ) -> tuple[Confirmation, dict[str, int]]:
     """With why any of its rounds are unfinished."""
     if not trial:
@@ -212,114 +206,3 @@ def _confirmed(
         return Confirmation(unconfirmed=[why], finished=not pause), {}
     found, runs = trial.play()
     return found, {} if found.finished else how_played(session, runs).paused
-
-
-def _cap(workspace: Workspace, guesser: str, sourcing: Sourcing, limits: Limits) -> float:
-    """It refuses a call that could not work, before anything is paid for."""
-    if not find_spec("gepa"):
-        remedy = "In a clone of deep20-harness: pip install '.[optimize]'"
-        raise HarnessError(f"optimize needs GEPA. {remedy}")
-    if guesser not in workspace.config.guessers:
-        hint = suggest(guesser, workspace.config.guessers)
-        raise HarnessError(
-            f'optimize takes a model under [guessers] in {CONFIG_FILE}, and "{guesser}" is none. '
-            f"{hint} To tune a function, use `harness sweep`."
-        )
-    if not (sourcing.stand_in or sourcing.live):
-        raise HarnessError(
-            "New advice asks new questions. Add --stand-in, or --live for the panel."
-        )
-    if limits.max_cost is None:
-        raise HarnessError("optimize needs a budget. Add --max-cost USD.")
-    return limits.max_cost
-
-
-def _subjects(
-    workspace: Workspace, sourcing: Sourcing, candidates: int, sample: int
-) -> tuple[list[str], list[str]]:
-    """Those to learn on, and those to choose on."""
-    if candidates < 1 or sample < FEWEST_SUBJECTS:
-        raise HarnessError(f"--candidates is at least 1, and --sample at least {FEWEST_SUBJECTS}.")
-    edition, known = workspace.edition(sourcing.edition), {"train", "dev"}
-    has_splits = known <= {workspace.subjects.split_of(one.id) for one in workspace.subjects}
-    train, dev = (
-        sorted(workspace.chosen((), split, edition)) if has_splits else []
-        for split in ("train", "dev")
-    )
-    if min(len(train), len(dev)) < FEWEST_SUBJECTS:
-        raise HarnessError(
-            f"optimize needs at least {FEWEST_SUBJECTS} subjects in each of the splits train and "
-            "dev, or its advice would fit those few alone. Give subjects a `split` in subjects/, "
-            "or install the pack of 300 with `harness init --pack`."
-        )
-    drawn = random.Random(workspace.config.base_seed).sample(dev, min(sample, len(dev)))
-    return train, sorted(drawn)
-
-
-def _with_advice(original: str, advice: str) -> str:
-    fixed, _, own = original.partition(HEADING)
-    if advice == own:
-        return original
-    return fixed + HEADING + advice if advice else fixed
-
-
-def _resumed(
-    session: Session,
-    guesser: GuesserSetup,
-    spec_with: Callable[[str], RunSpec],
-    optimizer: ModelRole,
-    dev: list[str],
-) -> tuple[Optimization, str]:
-    """The saved search with these settings, or else a new one, and the prompt that it starts from.
-
-    A search keeps the built-in prompt that it began with, so that an upgrade pays for nothing.
-    """
-    store, today = session.store, guesser.prompt or ""
-    identity = _identity(session, spec_with(today), optimizer, dev)
-    session.lock(f"optimize-{identity}")
-    problems: list[Problem] = []
-    for search in saved_optimizations(store.root, problems):
-        if search.identity == identity:
-            return search, today
-        if search.guesser != guesser.name or guesser.has_own_prompt:
-            continue
-        first = next(store.rounds(store.paths(f"{search.name}-0")), None)
-        # A search's rounds hold their prompt as given text, but its model names any file.
-        if first and (began := first.header.guesser).model and not began.model.prompt_file:
-            then = began.prompt or today
-            if search.identity == _identity(session, spec_with(then), optimizer, dev):
-                return search, then
-    if problems:
-        # It may be this very search, which would then be paid for again.
-        raise HarnessError(str(problems[0]))
-    # Only chance keeps two colleagues' names apart.
-    name = f"optimize-{token_hex(4)}"
-    original = Rewrite(advice=today.partition(HEADING)[2], run=f"{name}-0")
-    return Optimization(
-        name=name,
-        identity=identity,
-        guesser=guesser.name or "",
-        dev=tuple(dev),
-        rewrites=(original,),
-    ), today
-
-
-def _identity(session: Session, spec: RunSpec, optimizer: ModelRole, dev: list[str]) -> str:
-    sources = session.sources_of(spec)
-    subjects = [session.workspace.subjects[subject] for subject in spec.plan.subjects]
-    return digest(
-        [
-            identity_of(spec.new_round(subjects[0], 1, sources)),
-            [optimizer.setup.identity, optimizer.setup.server],
-            [dict(sources.settings), spec.sourcing.live, spec.sourcing.answers_from],
-            [dev, [(subject.id, subject.version_with_notes) for subject in subjects]],
-        ]
-    )
-
-
-def _written(folder: Path, name: str, text: str) -> Path:
-    """A file that has been edited since is left alone."""
-    paths = (folder / (f"{name}.{n}.md" if n > 1 else f"{name}.md") for n in count(1))
-    path = next(one for one in paths if not one.exists() or files.read_text(one) == text)
-    files.replace(path, text.encode())
-    return path

@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 from harness.analysis.parts import Knowledge
 from harness.answers.pool import Found, Pool
-from harness.commands.arguments import public
+from harness.arguments import public
 from harness.engine.limits import Limits
 from harness.engine.session import Session
-from harness.engine.spent import Spent
+from harness.engine.spending import Spent
 from harness.errors import HarnessError, Paused
 from harness.game import replies
 from harness.game.records import Ask, Guess, Reply

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from harness.answers.source import Sourcing
-from harness.commands.arguments import public
+from harness.arguments import public
 from harness.engine.limits import Limits
-from harness.engine.played import Played, how_played
 from harness.engine.session import Session
 from harness.engine.spec import RunSpec, plan_of, run_name
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
+from harness.outcomes.played import Played, how_played
 from harness.store.marks import checked_note
 from harness.workspace.workspace import Workspace
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness import progress
-from harness.commands.arguments import public
+from harness.arguments import public
 from harness.errors import FileError, Problem
 from harness.game.rules import Rules
 from harness.passages import diff_lines

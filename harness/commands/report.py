@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
+from harness.arguments import public
 from harness.audit.audited import Audited
 from harness.audit.auditing import conclude
 from harness.audit.facts import Facts, gather
-from harness.commands.arguments import public
 from harness.errors import Problem
 from harness.report.folder import Folder
 from harness.report.site import write_site

@@ -7,12 +7,14 @@ from functools import cached_property
 from itertools import product
 
 from harness.answers.goldens import Goldens
+from harness.arguments import public
 from harness.audit.audited import unsettled
 from harness.audit.facts import gather
 from harness.audit.filters import Filters
+from harness.audit.retests.asking import LiveCandidate
 from harness.audit.retests.cases import Retestable, as_defined, retestable
-from harness.audit.retests.comparison import Change, Comparison, compare
-from harness.audit.retests.forecast import Forecast, forecast
+from harness.audit.retests.comparison import ChangedRuling, RetestComparison, compare
+from harness.audit.retests.forecast import RetestForecast, forecast
 from harness.audit.retests.questions import Posed, Questions
 from harness.audit.retests.scorecards import (
     Scorecard,
@@ -24,11 +26,9 @@ from harness.audit.retests.scorecards import (
 )
 from harness.audit.retests.words import change_blocks, comparison_blocks
 from harness.audit.selection import Selected, load, own_rulings
-from harness.commands.arguments import public
 from harness.engine.limits import Limits
-from harness.engine.second_opinions import LiveCandidate
 from harness.engine.session import Session
-from harness.engine.spent import Spent
+from harness.engine.spending import Spent
 from harness.errors import HarnessError, Paused
 from harness.game.rules import Rules
 from harness.models.roles import ModelRole
@@ -37,7 +37,7 @@ from harness.panel.described import SourceSubjects
 from harness.panel.panel import Configs, ConfiguredPanel
 from harness.phrases import new_spend, plural, tally
 from harness.results import Block, Line
-from harness.store.opinions import Candidate, Case, Opinions
+from harness.store.opinions import CandidatePanel, OpinionRequest, Opinions
 from harness.store.store import Store
 from harness.workspace.model_config import ModelConfig
 from harness.workspace.workspace import Workspace
@@ -52,8 +52,8 @@ class Retested(Spent):
     fixed: int
     broke: int
     """Both add up all the panels."""
-    panels: list[Comparison]
-    changes: list[Change]
+    panels: list[RetestComparison]
+    changes: list[ChangedRuling]
     scorecards: list[Scorecard]
     """One for each panel and edition."""
     questions: list[Tested]
@@ -66,7 +66,7 @@ class Retested(Spent):
     """Goldens that could not be counted."""
     saved: int
     """The opinions that this result rests on."""
-    forecasts: list[Forecast]
+    forecasts: list[RetestForecast]
     failures: list[str]
     """How `max_broke` or `max_failed` was passed."""
 
@@ -104,10 +104,10 @@ class Retested(Spent):
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _CandidateTest:
     """One candidate in one edition, and what is put to it."""
 
-    candidate: Candidate
+    candidate: CandidatePanel
     edition: Rules
     configs: Configs
     rulings: list[Retestable]
@@ -115,15 +115,15 @@ class _Trial:
     repeat: int
 
     @cached_property
-    def cases(self) -> list[Case]:
+    def cases(self) -> list[OpinionRequest]:
         repeats = (case for posed in self.questions for case in posed.cases(self.repeat))
         listed = (*(ruling.case for ruling in self.rulings), *repeats)
         return list({case.about: case for case in listed}.values())
 
-    def open_cases(self, opinions: Opinions) -> list[Case]:
+    def open_cases(self, opinions: Opinions) -> list[OpinionRequest]:
         return [case for case in self.cases if not opinions.find(self.candidate, case)]
 
-    def forecast(self, opinions: Opinions, store: Store) -> Forecast | None:
+    def forecast(self, opinions: Opinions, store: Store) -> RetestForecast | None:
         if not (due := self.open_cases(opinions)):
             return None
         new = {posed.case.question for posed in self.questions if not posed.recorded}
@@ -152,7 +152,7 @@ def retest(
     max_broke: int | None = None,
     max_failed: int | None = None,
     dry_run: bool = False,
-    announce: Callable[[Forecast], None] = lambda forecast: None,
+    announce: Callable[[RetestForecast], None] = lambda forecast: None,
     limits: Limits | None = None,
 ) -> Retested:
     """Ask all that goldens cover, or else the top `suspects` and a random `sample`.
@@ -251,12 +251,12 @@ def _trials(
     cases: list[Retestable],
     questions: list[Posed],
     repeat: int,
-) -> Iterator[_Trial]:
+) -> Iterator[_CandidateTest]:
     editions = {posed.edition.name: posed.edition for posed in questions}
     names: dict[str, str] = {}
     for (name, roles), edition in product(configs.items(), editions.values()):
         panel = ConfiguredPanel(session.workspace, session.store, edition, roles)
-        candidate = Candidate.of(session.store, name, edition.name, panel.roles)
+        candidate = CandidatePanel.of(session.store, name, edition.name, panel.roles)
         if (twin := names.setdefault(candidate.id, name)) != name:
             raise HarnessError(
                 f"Panels {twin} and {name} have the same models, prompts and settings in the roles "
@@ -264,12 +264,12 @@ def _trials(
             )
         rulings = [ruling for ruling in cases if ruling.edition == edition.name]
         own = [posed for posed in questions if posed.edition.name == edition.name]
-        yield _Trial(candidate, edition, roles, rulings, own, repeat)
+        yield _CandidateTest(candidate, edition, roles, rulings, own, repeat)
 
 
-def _ask(session: Session, trials: list[_Trial], opinions: Opinions) -> list[str]:
+def _ask(session: Session, trials: list[_CandidateTest], opinions: Opinions) -> list[str]:
     """Pay for the missing opinions. Gives the reason for each one that is still missing."""
-    queue: list[tuple[int, LiveCandidate, Case, list[tuple[str, int]]]] = []
+    queue: list[tuple[int, LiveCandidate, OpinionRequest, list[tuple[str, int]]]] = []
     for trial in trials:
         candidate = trial.candidate
         priced = [
@@ -307,7 +307,7 @@ def _ask(session: Session, trials: list[_Trial], opinions: Opinions) -> list[str
 
 
 def _broken(
-    comparisons: list[Comparison], cases: list[Retestable], max_broke: int | None
+    comparisons: list[RetestComparison], cases: list[Retestable], max_broke: int | None
 ) -> Iterator[str]:
     """A gate with nothing to measure fails, because it could never fail otherwise."""
     if max_broke is None:

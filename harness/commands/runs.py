@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
-from harness.commands.arguments import public
+from harness.arguments import public
+from harness.boards.leaderboard import all_scores
 from harness.engine.limits import Option, higher_cap, option_value, with_options
 from harness.errors import HarnessError, Problem
+from harness.experiments.listing import Experiment, experiments_in
 from harness.game.names import safe_name
 from harness.phrases import BOUNDS, NO_RUNS, dollars, one_line, plural, points
 from harness.results import Block, Line, Result, Table, Verbatim
-from harness.scoring.experiments import Experiment, experiments_in
-from harness.scoring.leaderboard import all_scores
 from harness.scoring.scores import RunScore
 from harness.scoring.statistics import Interval
 from harness.store import locks, removal

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from harness.commands.arguments import public
+from harness.arguments import public
 from harness.errors import HarnessError, Problem
 from harness.phrases import some
 from harness.results import Block, Result

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from harness.commands.arguments import public
-from harness.scoring.leaderboard import Leaderboard, leaderboard
+from harness.arguments import public
+from harness.boards.leaderboard import Leaderboard, leaderboard
 from harness.workspace.workspace import Workspace
 
 

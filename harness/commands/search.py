@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from harness.arguments import public
 from harness.audit.filters import Filters
-from harness.commands.arguments import public
 from harness.errors import Problem
 from harness.game.names import fold
 from harness.game.records import Answer

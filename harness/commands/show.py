@@ -6,7 +6,7 @@ from functools import partial
 
 from harness.analysis.calls import guesser_calls
 from harness.answers.goldens import Goldens
-from harness.commands.arguments import public
+from harness.arguments import public
 from harness.errors import FileError, HarnessError
 from harness.report.transcript import Transcript
 from harness.store.quote_checks import quote_checks

@@ -11,11 +11,11 @@ from pathlib import Path
 import duckdb
 
 from harness import files
+from harness.arguments import public
 from harness.audit.database import Database, quoted
 from harness.audit.facts import gather
 from harness.audit.tables import Row
 from harness.audit.views import VIEWS, create_views
-from harness.commands.arguments import public
 from harness.errors import FileError, HarnessError, Problem
 from harness.phrases import inert, plural
 from harness.results import Block, Result, Table, Verbatim

@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from functools import cache, partial
 from typing import get_args
 
+from harness.arguments import public
 from harness.audit.facts import gather
 from harness.audit.filters import Filters
 from harness.audit.selection import Selected, load, own_rulings
-from harness.commands.arguments import public
 from harness.errors import Problem
 from harness.loops import next_loop
 from harness.phrases import QUOTE_STATUSES, plural, tally
@@ -69,7 +69,7 @@ class Verified(Result):
 
 
 @dataclass(eq=False)
-class _Citation:
+class _PageQuotes:
     """What one ruling quotes from one page."""
 
     by: Selected
@@ -77,8 +77,8 @@ class _Citation:
     excerpts: tuple[str, ...]
 
 
-def _citations(rulings: Iterable[Selected]) -> tuple[list[_Citation], Counter[str]]:
-    citations: list[_Citation] = []
+def _citations(rulings: Iterable[Selected]) -> tuple[list[_PageQuotes], Counter[str]]:
+    citations: list[_PageQuotes] = []
     skipped: Counter[str] = Counter()
     for one in rulings:
         by_page: dict[str, dict[str, None]] = defaultdict(dict)
@@ -89,11 +89,11 @@ def _citations(rulings: Iterable[Selected]) -> tuple[list[_Citation], Counter[st
                 skipped["summarised, not quoted"] += 1
             else:
                 by_page[item.url][item.excerpt] = None
-        citations += (_Citation(one, url, (*excerpts,)) for url, excerpts in by_page.items())
+        citations += (_PageQuotes(one, url, (*excerpts,)) for url, excerpts in by_page.items())
     return citations, skipped
 
 
-def _logged(store: Store, citations: list[_Citation]) -> dict[_Citation, list[QuoteCheck]]:
+def _logged(store: Store, citations: list[_PageQuotes]) -> dict[_PageQuotes, list[QuoteCheck]]:
     """The results that the logs hold for each citation's quotes."""
     known = cache(partial(quote_checks, store))
     return {

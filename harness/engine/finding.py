@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from harness.engine.resuming import Checked, OtherMoves, OtherSubject, checked
+from harness.engine.resuming import OtherMoves, OtherSubject, Resumable, checked
 from harness.engine.spec import ANY, Changed, RunSpec
 from harness.errors import HarnessError
 from harness.store import locks
@@ -33,7 +33,7 @@ def namesakes(store: Store, spec: RunSpec) -> list[Group]:
     return [[replace(spec, name=name)] for name in equal]
 
 
-def find(session: Session, groups: Iterable[Group]) -> list[Checked] | None:
+def find(session: Session, groups: Iterable[Group]) -> list[Resumable] | None:
     """The group that this start goes on with, locked for as long as the session lasts.
 
     Several groups are equal only where the Guesser's data or a subject has changed in between.

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from harness.engine import loop
+from harness.engine import scheduling
 from harness.errors import FileError
 from harness.game import briefing
 from harness.game.records import Action, Ask, Reply, Role, Ruling
@@ -48,7 +48,7 @@ class HttpReplay:
 
     def check(self) -> Divergence | None:
         try:
-            loop.run(self._replay(), Budget())
+            scheduling.run(self._replay(), Budget())
         except Diverged as error:
             return error.divergence
         except NotRecorded as error:

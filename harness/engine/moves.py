@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from harness.engine import loop
+from harness.engine import scheduling
 from harness.errors import Paused
 from harness.game import replies
 from harness.game.records import Reply
@@ -68,7 +68,9 @@ class Moves:
                 ):
                     found.append(other)
 
-        loop.run(loop.each(rounds, check, session.jobs, session.budget, True), session.budget)
+        scheduling.run(
+            scheduling.each(rounds, check, session.jobs, session.budget, True), session.budget
+        )
         return next(iter(found), None)
 
     async def _other(

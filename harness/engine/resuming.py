@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from harness.answers.changes import source_changes
 from harness.answers.order import Sources
-from harness.engine.mending import mend
+from harness.engine.corrected_setup import mend
 from harness.engine.moves import Change
 from harness.engine.spec import Changed, RunSpec
 from harness.errors import HarnessError, Paused
@@ -37,7 +37,7 @@ class OtherMoves(Changed):
 
 
 @dataclass(frozen=True)
-class Checked:
+class Resumable:
     """A run that may go on, with its spec set up as its first rounds were."""
 
     spec: RunSpec
@@ -45,13 +45,13 @@ class Checked:
     notes: list[str] = field(default_factory=list)
 
 
-def checked(session: Session, spec: RunSpec, held: ExitStack) -> Checked:
+def checked(session: Session, spec: RunSpec, held: ExitStack) -> Resumable:
     """Lock the run until `held` closes. Raises `Changed` if it is not the spec's."""
     store, sources = session.store, session.sources_of(spec)
     held.enter_context(locks.lock_run(store.root, spec.name))
     store.forget(spec.name)
     if not (stored := [store.round(name) for name in store.names(spec.name)]):
-        return Checked(spec)
+        return Resumable(spec)
     if (owner := stored[0].header.experiment) and owner != spec.experiment:
         raise Changed(f"Run {spec.name} belongs to {owner}. Repeat that command to go on with it.")
     spec, stored, notes = mend(spec, stored, sources)
@@ -60,7 +60,7 @@ def checked(session: Session, spec: RunSpec, held: ExitStack) -> Checked:
     notes += _check_subjects(session, spec, stored)
     if spec.guesser.program:
         _check_code(session, spec, stored)
-    return Checked(spec, stored, notes)
+    return Resumable(spec, stored, notes)
 
 
 def _as_it_began(session: Session, spec: RunSpec, first: Round, notes: list[str]) -> RunSpec:

@@ -16,14 +16,14 @@ from harness import progress
 from harness.answers.order import Sources, afresh, answer_order
 from harness.answers.pools import Pools
 from harness.answers.source import AnswerSource, Sourcing
-from harness.engine import finding, loop
+from harness.engine import finding, scheduling
 from harness.engine.limits import Limits, higher_cap
-from harness.engine.logged import Logged
+from harness.engine.logged_source import LoggedSource
 from harness.engine.moves import Moves
-from harness.engine.resuming import Checked, checked
+from harness.engine.resuming import Resumable, checked
 from harness.engine.run import Run
 from harness.engine.spec import ANY, RunSpec
-from harness.engine.spent import Spent
+from harness.engine.spending import Spent
 from harness.errors import HarnessError, Paused
 from harness.game.canon import digest
 from harness.game.records import Action, Reply
@@ -126,12 +126,12 @@ class Session(ExitStack):
         tested = spec.fork.changed.action if spec.fork else None
         return self.sources(spec.rules, spec.sourcing, tested, anew=spec.kind == "record")
 
-    def logged(self, sources: Sources, source: AnswerSource | None = None) -> Logged:
+    def logged(self, sources: Sources, source: AnswerSource | None = None) -> LoggedSource:
         """A source for answers outside a run, which saves in logs whatever it pays for."""
         self.budget.covers_one_start = True
         roles = tuple((model.role, model.setup.identity) for model in sources.models)
         logs = LogWriter(self.store, "ask", sources.pools.edition, shared_by=roles)
-        return Logged(self, logs, source or sources)
+        return LoggedSource(self, logs, source or sources)
 
     # Recorders, and the cap
 
@@ -235,7 +235,7 @@ class Session(ExitStack):
         self.enter_context(locks.lock(self.workspace.root, f"choice-{key}", what=what))
         self.store.forget("")
 
-    def _opened(self, found: Checked) -> Run:
+    def _opened(self, found: Resumable) -> Run:
         spec = found.spec
         self.sources_of(spec).load(spec.plan.subjects)
         self.runs.append(run := Run(self, spec, found.stored))
@@ -321,11 +321,11 @@ class Session(ExitStack):
     def each(
         self, items: Iterable[T], work: Callable[[T], Awaitable[None]], *, until_halted: bool = True
     ) -> None:
-        self.wait_for(loop.each(items, work, self.jobs, self.budget, until_halted))
+        self.wait_for(scheduling.each(items, work, self.jobs, self.budget, until_halted))
 
     def wait_for(self, work: Coroutine[object, object, None]) -> None:
         try:
-            loop.run(work, self.budget)
+            scheduling.run(work, self.budget)
         except KeyboardInterrupt:
             if not self.limits.survives_interrupt:
                 raise

@@ -21,19 +21,19 @@ HEAD_BYTES = 2**16
 _KEYS = re.compile(rb'"(active_cohort|official_runs|lab_runs)"\s*:')
 
 
-class _Trial(Document):
+class _ListedTrial(Document):
     trial_id: draft.TrialId
     episode: Any = None
 
 
-class _Subject(Document):
+class _ListedSubject(Document):
     target_id: Name
-    trials: draft.Items[_Trial]
+    trials: draft.Items[_ListedTrial]
 
 
-class _Run(Document):
+class _ListedRun(Document):
     execution_id: Name
-    subjects: draft.Items[_Subject]
+    subjects: draft.Items[_ListedSubject]
 
 
 class _Dataset(Document):
@@ -69,7 +69,7 @@ def _trials(
 ) -> Iterator[tuple[str, Callable[[], Round]]]:
     """A run is read as its own run file and episode files would be."""
     place = f"{file}, {kind}_runs[{number}]"
-    run = validate(_Run, document, place, draft.UPGRADE)
+    run = validate(_ListedRun, document, place, draft.UPGRADE)
     listed = {"edition_id": edition, "run": {**document, "classification": kind}}
     facts = published.read_run(listed, place)
     for subject in run.subjects:

@@ -32,7 +32,7 @@ from harness.store.lines import Costs
 from harness.store.recording import Round
 
 
-class Usage(Document):
+class StatedUsage(Document):
     cost_usd: Dollars | None = None
     latency_ms: Count | None = None
 
@@ -97,8 +97,8 @@ class ActionTurn(Document):
     def votes(self, start: Draft) -> tuple[Vote, ...]:
         return ()
 
-    def turn(self, start: Draft, shares: Mapping[str, Usage]) -> Turn:
-        share = Usage() if self.oracle_cache else shares[self.action]
+    def turn(self, start: Draft, shares: Mapping[str, StatedUsage]) -> Turn:
+        share = StatedUsage() if self.oracle_cache else shares[self.action]
         ruling = Ruling(
             answer=self.answer,
             panel=start.panel,
@@ -140,7 +140,7 @@ class ViolationTurn(Document):
             return Reply(turn=self.turn_number, text=None, reported=reported, retried=retried)
         return Reply(turn=self.turn_number, text=last.text, finish=finish, retried=retried)
 
-    def turn(self, start: Draft, shares: Mapping[str, Usage]) -> Turn:
+    def turn(self, start: Draft, shares: Mapping[str, StatedUsage]) -> Turn:
         count = self.counted_questions
         return Turn(turn=self.turn_number, violation=self.violation_kind, count=count)
 
@@ -156,8 +156,8 @@ class Episode(Document):
     total_turns: Count
     counted_questions: Count
     tokens: Tokens | None = at("telemetry.guesser", None)
-    oracle: Usage = at("telemetry.oracle")
-    validator: Usage = at("telemetry.validator")
+    oracle: StatedUsage = at("telemetry.oracle")
+    validator: StatedUsage = at("telemetry.validator")
     turns: Items[Annotated[ActionTurn | ViolationTurn, Field(discriminator="turn_type")]]
 
     def round(
@@ -188,11 +188,11 @@ class Episode(Document):
             raise draft.Skipped("a trial that is not eligible for scoring")
         return start.round([], [], draft.ending(self.terminal_reason, 0, code, costs, None, 0))
 
-    def _share(self, action: str, whole: Usage) -> Usage:
+    def _share(self, action: str, whole: StatedUsage) -> StatedUsage:
         """The source keeps only a role's totals, so each ruling that it made gets an even share."""
         ruled = (turn for turn in self.turns if isinstance(turn, ActionTurn))
         parts = sum(turn.action == action and not turn.oracle_cache for turn in ruled) or 1
-        return Usage(
+        return StatedUsage(
             cost_usd=whole.cost_usd and round(whole.cost_usd / parts, 10),
             latency_ms=whole.latency_ms and whole.latency_ms // parts,
         )

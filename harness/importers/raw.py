@@ -55,7 +55,7 @@ def _edition(manifest: schema.Manifest) -> str:
     return draft.BENCHMARKS.get(manifest.benchmark_id, f"benchmark {manifest.benchmark_id}")
 
 
-def _reviewers(source: schema.Manifest | schema.Result) -> dict[Role, ModelSetup]:
+def _reviewers(source: schema.Manifest | schema.RawEpisode) -> dict[Role, ModelSetup]:
     given: dict[Role, Any] = {"reviewer": source.reviewer, "judge": source.judge}
     return {role: ModelSetup(**vars(model)) for role, model in given.items() if model}
 
@@ -150,7 +150,7 @@ def _draft(trial: schema.Trial, facts: RunFacts | None, file: object) -> Draft:
     )
 
 
-def _replies(result: schema.Result, preview: schema.Preview | None) -> Iterator[Reply]:
+def _replies(result: schema.RawEpisode, preview: schema.Preview | None) -> Iterator[Reply]:
     """The replies whose text the trial kept. A later one for the same turn is the better."""
     faulty = [turn for turn in result.turns if isinstance(turn, ViolationTurn)]
     # The preview names no turn or attempt, so it is placed only on a sole violation of its kind.

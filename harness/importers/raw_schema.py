@@ -46,7 +46,7 @@ class _Quality(Document):
     judge: _Review | None = None
 
 
-class _ActionTurn(episode.ActionTurn):
+class _RawActionTurn(episode.ActionTurn):
     action: Literal["ASK", "GUESS"] = at("action.action")
     question: str | None = at("action.question")
     guess_name: str | None = at("action.name")
@@ -81,7 +81,7 @@ class _RoleCosts(Document):
     total: Dollars | None = None
 
 
-class Result(episode.Episode):
+class RawEpisode(episode.Episode):
     subject_name: Name = at("run.subject.canonical_name")
     subject_description: str = at("run.subject.description")
     subject_reference_url: str | None = at("run.subject.reference_url", None)
@@ -97,13 +97,13 @@ class Result(episode.Episode):
     reviewer_cost: Dollars | None = at("summary.oracle_quality.reviewer_cost_usd", None)
     judge_cost: Dollars | None = at("summary.oracle_quality.judge_cost_usd", None)
     tokens: episode.Tokens | None = at("llm_details.guesser.metrics", None)
-    oracle: episode.Usage = at("llm_details.oracle.metrics", episode.Usage())
-    validator: episode.Usage = at("llm_details.validator.metrics", episode.Usage())
+    oracle: episode.StatedUsage = at("llm_details.oracle.metrics", episode.StatedUsage())
+    validator: episode.StatedUsage = at("llm_details.validator.metrics", episode.StatedUsage())
     reviewer: _Configured | None = at("llm_details.oracle.configuration.reviewer", None)
     judge: _Configured | None = at("llm_details.oracle.configuration.judge", None)
     models: dict[str, draft.SourceModel]
     turns: Items[  # type: ignore[assignment]
-        Annotated[_ActionTurn | episode.ViolationTurn, Field(discriminator="turn_type")]
+        Annotated[_RawActionTurn | episode.ViolationTurn, Field(discriminator="turn_type")]
     ]
     conversation: Items[_Message] = at("guesser_conversation", [])
 
@@ -130,7 +130,7 @@ class Trial(Document):
     execution_id: Name = at("identity.execution_id")
     target_id: Name = at("identity.target_id")
     trial_id: draft.TrialId = at("identity.trial_id")
-    result: Result | None = None
+    result: RawEpisode | None = None
     failure: str | None = at("failure.code", None)
     preview: Preview | None = at("error_output_preview", None)
     partial_metrics: _PartialCosts = Field(default_factory=_PartialCosts)

@@ -25,7 +25,7 @@ _SUFFIXES = (".json", ".yml", ".yaml", ".txt")
 
 
 @dataclass(frozen=True)
-class Candidate:
+class SourceFile:
     """A file that may hold a round. A run file or manifest holds none, and reads as None."""
 
     name: str
@@ -38,13 +38,13 @@ class Candidate:
             raise FileError(self.name, f"{describe(error)}. {UPGRADE}") from None
 
 
-def candidates(source: str) -> Iterator[Candidate]:
+def candidates(source: str) -> Iterator[SourceFile]:
     if source.lower().startswith(("http://", "https://")):
-        yield from (Candidate(*episode) for episode in web.episodes(source))
+        yield from (SourceFile(*episode) for episode in web.episodes(source))
         return
     if not source.strip():
         raise HarnessError("A source is empty. Name a file, a folder or an address.")
-    path, reader = Path(source), _Reader()
+    path, reader = Path(source), _SourceReader()
     if _is_dataset(path):
         yield from _in_dataset(path)
         return
@@ -52,13 +52,13 @@ def candidates(source: str) -> Iterator[Candidate]:
         # A run file or a manifest stands for the rounds beside it.
         run = path.parent if path.name == "manifest.json" else path.with_suffix("")
         read = reader.read_named if (run / "subjects").is_dir() else reader.read_alone
-        yield Candidate(source, partial(read, path))
+        yield SourceFile(source, partial(read, path))
         path = run / "subjects"
     for file in _walk(path):
         if _is_dataset(file) and not _repeats_a_clone(file):
             yield from _in_dataset(file)
         else:
-            yield Candidate(str(file), partial(reader.read_found, file))
+            yield SourceFile(str(file), partial(reader.read_found, file))
 
 
 def _walk(path: Path) -> Iterator[Path]:
@@ -77,15 +77,15 @@ def _repeats_a_clone(file: Path) -> bool:
     return ((above if above.name == "editions" else file).parent / "runs").is_dir()
 
 
-def _in_dataset(path: Path) -> Iterator[Candidate]:
+def _in_dataset(path: Path) -> Iterator[SourceFile]:
     try:
         data = files.read_bytes(path, dataset.MAX_BYTES)
-        yield from (Candidate(*episode) for episode in dataset.episodes(data, str(path)))
+        yield from (SourceFile(*episode) for episode in dataset.episodes(data, str(path)))
     except FileError as error:
-        yield Candidate(str(path), partial(dataset.fail, error))
+        yield SourceFile(str(path), partial(dataset.fail, error))
 
 
-class _Reader:
+class _SourceReader:
     def __init__(self) -> None:
         self._beside = lru_cache(maxsize=8)(_read_json)
 

@@ -40,7 +40,7 @@ _MASKED_KEY = re.compile(r"[\w-]*\*{3,}[\w-]*")
 
 
 @dataclass(frozen=True)
-class Answered(Generic[T]):
+class Accepted(Generic[T]):
     """A usable reply, with the cost and time of every attempt at it."""
 
     value: T
@@ -84,13 +84,13 @@ class Caller:
 
     async def call(
         self, model: ModelRole, turn: int, request: Request, accept: Callable[[Completion], T]
-    ) -> Answered[T]:
+    ) -> Accepted[T]:
         """Ask until `accept` takes a reply. Raises `Paused` once the attempts are used up."""
         asking = _asking(model, turn, request)
         value, call = await self._ask(asking, lambda body: accept(_completion(body)))
         calls = self.cassette.calls[asking.place]
         cost, ms = total(price(one, model) for one in calls), sum(one.ms for one in calls)
-        return Answered(value, cost, ms, completions.usage_of(call.answered), call.key)
+        return Accepted(value, cost, ms, completions.usage_of(call.answered), call.key)
 
     async def relay(self, model: ModelRole, turn: int, request: Request) -> Call:
         """Make a call that a user's code wrote. Whatever a model says in reply will do."""

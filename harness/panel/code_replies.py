@@ -20,7 +20,7 @@ Dollars = Annotated[float, Field(ge=0, lt=1e6, allow_inf_nan=False)]
 _VOTERS = ("oracle", "reviewer", "judge", "validator", "stand_in")
 
 
-class _Cited(BaseModel):
+class _GivenEvidence(BaseModel):
     """Other fields, such as a page's title, are passed over."""
 
     model_config = ConfigDict(frozen=True)
@@ -65,7 +65,7 @@ def stated_cost(said: Any) -> float | None:
 
 class CodeReply(Record):
     answer: AnyCase
-    evidence: tuple[_Cited, ...] | None = None
+    evidence: tuple[_GivenEvidence, ...] | None = None
     rationale: str | None = None
     votes: tuple[_Voted, ...] | None = None
     cost: Dollars | None = None

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from harness.experiments.standings import Variant
 from harness.scoring.scores import RunScore
-from harness.scoring.standings import Variant
 
 SHADES = 5
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from harness.audit.facts import Facts
 from harness.errors import HarnessError
+from harness.experiments.confirmation import Confirmation, confirmation
+from harness.experiments.optimizations import Optimization, PromptCandidate, saved_optimizations
+from harness.experiments.plans import ConfirmPlan, SweepPlan
+from harness.experiments.standings import Standings, standings
 from harness.results import Block
-from harness.scoring.confirmation import Confirmation, confirmation
-from harness.scoring.standings import Standings, standings
-from harness.store.optimizations import Candidate, Optimization, saved_optimizations
-from harness.store.sweeps import ConfirmPlan, SweepPlan
 
 
 def sweeps_in(facts: Facts) -> list[Standings]:
@@ -20,7 +20,7 @@ def sweeps_in(facts: Facts) -> list[Standings]:
     return sorted(found, key=lambda one: -one.at.timestamp() if one.at else 0)
 
 
-def optimizations_in(facts: Facts) -> Iterator[tuple[Optimization, list[Candidate], bool]]:
+def optimizations_in(facts: Facts) -> Iterator[tuple[Optimization, list[PromptCandidate], bool]]:
     """Each with its candidates, and whether they played against a stand-in."""
     store = facts.store
     for one in saved_optimizations(store.root, store.problems):

@@ -7,10 +7,10 @@ from functools import lru_cache
 from itertools import takewhile
 
 from harness.audit.facts import Facts
+from harness.boards.leaderboard import is_on_a_board
 from harness.game.canon import digest
 from harness.game.records import Action, Ask
 from harness.phrases import renamed
-from harness.scoring.leaderboard import is_on_a_board
 from harness.store.lines import LOGS
 from harness.store.rulings import key_of
 

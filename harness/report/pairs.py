@@ -7,12 +7,12 @@ import orjson
 
 from harness import progress
 from harness.errors import HarnessError
+from harness.experiments.comparing import stopping_rule
 from harness.report.folder import Folder
 from harness.report.names import Names
 from harness.report.rendering import macros
-from harness.scoring.comparing import paired_under, stopping_rule
+from harness.scoring.comparing import StoppingRule, paired_under
 from harness.scoring.scores import RunScore
-from harness.scoring.sequential import StoppingRule
 from harness.store.store import Store
 
 MOST_ROUNDS = 40_000

@@ -11,6 +11,8 @@ from markupsafe import Markup
 from harness import phrases
 from harness.analysis.parts import PARTS
 from harness.audit.retests import words
+from harness.boards.score_words import cost_table
+from harness.experiments.optimizations import best_of
 from harness.game.canon import digest
 from harness.game.records import action_from
 from harness.report import charts, glossary
@@ -18,8 +20,6 @@ from harness.report.names import question_id
 from harness.results import RunId, SubjectId, Table, Verbatim
 from harness.scoring.doubts import doubts_about, runs_by_doubt
 from harness.scoring.other_names import OtherNames
-from harness.scoring.score_words import cost_table
-from harness.store.optimizations import best_of
 
 
 def render(template: str, **context: object) -> str:

@@ -25,7 +25,7 @@ _PLAIN_PAGES = ("rounds", "round", "questions", "question", "compare", "experime
 
 
 @dataclass
-class Played:
+class Endings:
     """How a run's rounds on one board ended."""
 
     limit: int = 0
@@ -111,8 +111,8 @@ def _rounds(facts: Facts) -> dict[str, dict[RoundKey, tuple[str, int]]]:
     return runs
 
 
-def _played(run: RunScore, rounds: dict[RoundKey, tuple[str, int]]) -> Played:
-    played = Played()
+def _played(run: RunScore, rounds: dict[RoundKey, tuple[str, int]]) -> Endings:
+    played = Endings()
     for key, (outcome, limit) in rounds.items():
         played.limit = limit
         if run.covers(key):

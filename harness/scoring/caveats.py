@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from harness.phrases import some
-from harness.scoring.leaderboard import subjects_named
+from harness.scoring.named_subjects import subjects_named
 from harness.scoring.sample import SHARED_LUCK, shares_luck
 from harness.scoring.scores import rests_on
 from harness.store.lines import AnswerSettings

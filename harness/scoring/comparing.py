@@ -1,49 +1,37 @@
 """Comparing two runs, paired by subject and round number."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 from statistics import fmean
+from typing import Literal
 
 from harness.analysis.parts import PARTS, Part
 from harness.analysis.runs import parts_by_round
 from harness.errors import HarnessError
 from harness.scoring.caveats import caveats_of
 from harness.scoring.comparison import Comparison, PartGap, SubjectRow, Undecided
-from harness.scoring.confirmation import confirmation_rule
-from harness.scoring.leaderboard import subjects_named
+from harness.scoring.named_subjects import subjects_named
 from harness.scoring.other_names import OtherNames
 from harness.scoring.pairs import Moves, moves_in, pair_of
 from harness.scoring.sample import Sample, Scores, shares_luck
 from harness.scoring.scores import cut_at, hedge_of, mean_bounds
-from harness.scoring.sequential import StoppingRule
-from harness.scoring.standings import sweep_rule
 from harness.scoring.statistics import TAIL, Interval
-from harness.store.plans import RoundKey
+from harness.store.plans import Plan, RoundKey
 from harness.store.store import Store
 from harness.store.summaries import RunSummary
-from harness.store.sweeps import ConfirmPlan, SweepPlan
 
 
-def paired(store: Store, first: str, second: str, only: Collection[RoundKey] = ()) -> Comparison:
-    """`only` limits the second run to some of its rounds."""
-    rule = None if only else stopping_rule(store, first, second)
-    return paired_under(store, first, second, rule, only)
+@dataclass(frozen=True)
+class StoppingRule:
+    """How an experiment judged the gap between two of its runs. No other interval is honest."""
 
-
-def stopping_rule(store: Store, a: str, b: str) -> StoppingRule | None:
-    """The rule of the experiment that set two runs against each other. The strictest stands."""
-    rules = [
-        confirmation_rule(plan, store)
-        for plan in ConfirmPlan.saved(store.root, store.problems)
-        if {a, b} == set(plan.runs)
-    ]
-    rules += [
-        sweep_rule(plan, store, a, b)
-        for plan in SweepPlan.saved(store.root, store.problems)
-        if a != b and {a, b} <= {*plan.variants, plan.against}
-    ]
-    return min(filter(None, rules), key=lambda rule: rule.tail, default=None)
+    by: Literal["sweep", "confirmation"]
+    stage: Plan
+    tail: float
+    shares_luck: bool
+    across: bool = False
 
 
 def paired_under(

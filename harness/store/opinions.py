@@ -16,7 +16,7 @@ from harness.store.store import Store
 
 
 @dataclass(frozen=True)
-class Candidate:
+class CandidatePanel:
     """A panel on trial, in one edition. Without an Oracle it reviews recorded evidence."""
 
     name: str
@@ -26,7 +26,7 @@ class Candidate:
     @classmethod
     def of(
         cls, store: Store, name: str, edition: str, roles: dict[Role, ModelSetup]
-    ) -> "Candidate":
+    ) -> "CandidatePanel":
         return cls(name, edition, {role: store.as_recorded(one) for role, one in roles.items()})
 
     @property
@@ -44,7 +44,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Case:
+class OpinionRequest:
     """All that a candidate is told for one opinion."""
 
     about: str
@@ -59,7 +59,7 @@ class Case:
         """A digest that is equal for cases which are repeats of each other."""
         return digest([exact_text(self.action), self._told()])
 
-    def key(self, candidate: Candidate) -> str:
+    def key(self, candidate: CandidatePanel) -> str:
         told = self._told()
         if not candidate.from_evidence and candidate.roles["oracle"].research == "notes":
             told["notes"] = self.subject.notes
@@ -82,9 +82,9 @@ class Opinion:
     """An earlier start paid for some of its calls, so its cost is not the whole."""
 
 
-def candidate_of(store: Store, log: Log) -> Candidate:
+def candidate_of(store: Store, log: Log) -> CandidatePanel:
     header, panel = log.header, log.panels[0]
-    return Candidate.of(store, header.candidate or panel.id, header.edition.name, panel.roles)
+    return CandidatePanel.of(store, header.candidate or panel.id, header.edition.name, panel.roles)
 
 
 def standing(store: Store, logs: Iterable[Log]) -> dict[str, tuple[Log, Entry]]:
@@ -94,7 +94,7 @@ def standing(store: Store, logs: Iterable[Log]) -> dict[str, tuple[Log, Entry]]:
         candidate = candidate_of(store, log)
         for entry in log.entries:
             given = entry.ruling if candidate.from_evidence else None
-            case = Case(entry.about or "", log.header.subject, entry.action, given)
+            case = OpinionRequest(entry.about or "", log.header.subject, entry.action, given)
             found.append((case.key(candidate), log, entry))
     found.sort(key=lambda one: str(one[2].ruling.at))
     return {key: (log, entry) for key, log, entry in found}
@@ -102,7 +102,7 @@ def standing(store: Store, logs: Iterable[Log]) -> dict[str, tuple[Log, Entry]]:
 
 class Opinions:
     def __init__(self, store: Store) -> None:
-        self.candidates: dict[str, Candidate] = {}
+        self.candidates: dict[str, CandidatePanel] = {}
         """By id, each under its newest name."""
         self.logs: dict[str, list[Log]] = defaultdict(list)
         self._store = store
@@ -117,14 +117,14 @@ class Opinions:
             if log.unanswered:
                 self._begun[candidate.id, log.unanswered_about].append((log.name, log.next_turn))
 
-    def find(self, candidate: Candidate, case: Case) -> Opinion | None:
+    def find(self, candidate: CandidatePanel, case: OpinionRequest) -> Opinion | None:
         if not (found := self._standing.get(case.key(candidate))):
             return None
         log, entry = found
         resumed = self._paid_in(self.begun(candidate, case.about))
         return Opinion(f"{log.name}#{entry.turn}", entry.ruling, resumed)
 
-    def begun(self, candidate: Candidate, about: str) -> list[tuple[str, int]]:
+    def begun(self, candidate: CandidatePanel, about: str) -> list[tuple[str, int]]:
         """The logs and turns in which this opinion was left half made."""
         return self._begun.get((candidate.id, about), [])
 

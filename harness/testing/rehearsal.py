@@ -7,8 +7,7 @@ from itertools import zip_longest
 from harness.analysis.parts import Part, account_of
 from harness.answers.pools import Pools
 from harness.answers.source import Sourcing
-from harness.engine import loop
-from harness.engine.commands import guesser_words, live_command, options
+from harness.engine import scheduling
 from harness.engine.planning import require_same_subject
 from harness.engine.runner import Runner
 from harness.engine.session import Session
@@ -18,6 +17,7 @@ from harness.game.state import points
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.loading import load_guesser
 from harness.models.failures import NotRecorded
+from harness.outcomes.next_commands import guesser_words, live_command, options
 from harness.store.journal import Journal
 from harness.store.lines import GuesserSetup
 from harness.store.recording import Round
@@ -116,7 +116,7 @@ class Rehearsal:
             recorder = session.recorder(Journal(played))
             runner = Runner(played, recorder, session.logged(sources), recorded)
             try:
-                pause = loop.run(runner.play(lambda view, _: reply(view)), session.budget)
+                pause = scheduling.run(runner.play(lambda view, _: reply(view)), session.budget)
             except NotRecorded as unsaved:
                 lines = _about_a_new_request(unsaved, recorded, loaded.setup, sources.pools)
                 raise HarnessError("\n".join(lines)) from None

@@ -48,7 +48,7 @@ class SheetRow:
 
 
 @dataclass(frozen=True)
-class Table:
+class Sheet:
     """A text file or a worksheet. Where no header was found, it is empty and all is body."""
 
     file: Path
@@ -103,7 +103,7 @@ def read_sheet(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     return limited(chain(*rows), path)
 
 
-def read_tables(path: Path, is_header: Callable[[list[str]], bool]) -> list[Table]:
+def read_tables(path: Path, is_header: Callable[[list[str]], bool]) -> list[Sheet]:
     """A text file's one table, or a table for each visible worksheet."""
     if path.suffix.lower() not in workbooks.SUFFIXES:
         return [_text_table(files.read_sheet_text(path), path, is_header)]
@@ -111,7 +111,7 @@ def read_tables(path: Path, is_header: Callable[[list[str]], bool]) -> list[Tabl
     for name, rows in workbooks.read_workbook(path).items():
         line, header = _header(enumerate(rows, 1), is_header)
         body = enumerate(rows[line:], line + 1)
-        tables.append(Table(Path(f"{path} [{name}]"), header, line, body))
+        tables.append(Sheet(Path(f"{path} [{name}]"), header, line, body))
     return tables
 
 
@@ -173,14 +173,14 @@ def _no_header(path: Path, required: Sequence[str]) -> FileError:
     return FileError(path, f"has no header row with the columns {columns}. Add or correct it.")
 
 
-def _text_table(text: str, path: Path, is_header: Callable[[list[str]], bool]) -> Table:
+def _text_table(text: str, path: Path, is_header: Callable[[list[str]], bool]) -> Sheet:
     """The delimiter is the first under which there is a header."""
     for delimiter in DELIMITERS:
         line, header = _header(_records(text, delimiter, path, strict=False), is_header)
         if header:
             records = _records(text, delimiter, path, strict=True)
-            return Table(path, header, line, (one for one in records if one[0] > line), delimiter)
-    return Table(path, [], 0, ())
+            return Sheet(path, header, line, (one for one in records if one[0] > line), delimiter)
+    return Sheet(path, [], 0, ())
 
 
 def _header(records: Records, is_header: Callable[[list[str]], bool]) -> tuple[int, list[str]]:

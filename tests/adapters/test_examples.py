@@ -10,7 +10,7 @@ from importlib.util import find_spec
 import pytest
 
 from harness import Ask, View
-from harness.engine.loop import at_once
+from harness.engine.scheduling import at_once
 from harness.game.records import action_from
 from harness.game.view import Opening, Step
 from tests.support.coached import said

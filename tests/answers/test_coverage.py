@@ -8,7 +8,7 @@ from harness import Guess
 from harness.answers.pool import Pool
 from harness.answers.pools import Pools
 from harness.answers.source import Miss
-from harness.engine.other_runs import answer_from_other_runs
+from harness.audit.own_run_hidden import answer_from_other_runs
 from harness.game.editions import EDITIONS
 from harness.game.records import Ruling
 from harness.models.budget import Budget

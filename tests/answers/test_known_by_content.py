@@ -149,7 +149,7 @@ def test_an_interrupt_is_raised_in_python_so_that_a_loop_of_runs_stops(place, mo
         work.close()
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("harness.engine.loop.run", interrupted)
+    monkeypatch.setattr("harness.engine.scheduling.run", interrupted)
     with pytest.raises(KeyboardInterrupt):
         harness.record(place.root, "model", "next")
     assert place.json("record", "--guesser", "model", "--run", "next", status=3)["calls"] == 0

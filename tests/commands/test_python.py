@@ -15,8 +15,8 @@ from typer.testing import CliRunner
 
 import harness
 from harness import HarnessError
+from harness.arguments import checked
 from harness.cli import app
-from harness.commands.arguments import checked
 from harness.results import Result
 from tests.support.episodes import episode
 from tests.support.rounds import WIN, asks, store

@@ -5,7 +5,7 @@ import pytest
 
 import harness
 from harness import HarnessError
-from harness.scoring.comparing import paired
+from harness.experiments.comparing import paired
 from tests.support.episodes import imported
 from tests.support.rounds import WIN, asks, guesser_file, small_edition, store
 

@@ -85,10 +85,10 @@ def test_a_sweep_on_a_cluster_gives_the_local_result(starter, address, tmp_path,
     local = Place(shutil.copytree(starter.root, tmp_path / "local"))
     command = ["sweep", "--guesser", "slow.py:guess", "--param", "waste=0,3", "--subject", "thor"]
     # A slow cluster begins rounds of the next stage early, and those must change no result.
-    monkeypatch.setattr("harness.engine.stages._PATIENCE_SECONDS", -1)
+    monkeypatch.setattr("harness.experiments.stages._PATIENCE_SECONDS", -1)
     remote = starter.json(*command, "--cluster", address)
     assert remote["winner"] == {"waste": 0}
-    monkeypatch.setattr("harness.engine.stages._PATIENCE_SECONDS", 600)
+    monkeypatch.setattr("harness.experiments.stages._PATIENCE_SECONDS", 600)
     here, there = local.json(*command)["variants"], remote["variants"]
     assert [one | {"run": None} for one in here] == [one | {"run": None} for one in there]
 

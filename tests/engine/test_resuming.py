@@ -58,7 +58,9 @@ def test_ctrl_c_lets_the_call_in_flight_land(live, provider):
 @posix_only
 def test_a_second_ctrl_c_does_not_wait(live, provider):
     # With endless grace, only the second Ctrl-C can end the process while its call is held.
-    live.write("patient/sitecustomize.py", "import harness.engine.loop as l; l.GRACE_SECONDS = 1e9")
+    live.write(
+        "patient/sitecustomize.py", "import harness.engine.scheduling as l; l.GRACE_SECONDS = 1e9"
+    )
     process, release = held_at(live, provider, 2, PYTHONPATH=str(live.root / "patient"))
     process.send_signal(signal.SIGINT)
     assert b"Stopping" in process.stderr.readline()

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from harness.engine import loop
+from harness.engine import scheduling
 from harness.game.replies import render
 from harness.guessers.loading import load_guesser
 from tests.guessers.test_params import VIEW
@@ -75,7 +75,7 @@ def test_parameters_come_in_the_line(game):
 
     write(game, n='view["params"]["n"]')
     guesser = load_guesser(game.workspace, COMMAND, game.workspace.rules(), params={"n": 0})
-    assert "GUESS" in loop.submit(guesser.program._move(VIEW, None)).result()[0]
+    assert "GUESS" in scheduling.submit(guesser.program._move(VIEW, None)).result()[0]
     guesser.code.close()
 
 

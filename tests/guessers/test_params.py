@@ -4,7 +4,7 @@ import numpy
 import pytest
 
 from harness import Ask, HarnessError
-from harness.engine import loop
+from harness.engine import scheduling
 from harness.game.view import Opening, View
 from harness.guessers.loading import load_guesser
 
@@ -16,7 +16,7 @@ def load(place, spec, **params):
 
 
 def move(guesser):
-    return loop.submit(guesser.program._move(VIEW, None)).result()[0]
+    return scheduling.submit(guesser.program._move(VIEW, None)).result()[0]
 
 
 def tunable(view, depth: int = 1, style: Literal["a", "b"] = "a", bold=False, name="x"):

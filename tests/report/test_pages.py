@@ -11,14 +11,14 @@ from lxml import html
 import harness
 from harness import Guess
 from harness.audit.facts import gather
+from harness.experiments.confirmation import confirmation
+from harness.experiments.plans import ConfirmPlan, SweepPlan
+from harness.experiments.standings import standings
 from harness.game.records import Reuse, Ruling
 from harness.report import glossary
 from harness.report.names import Names
 from harness.report.rendering import macros
-from harness.scoring.confirmation import confirmation
-from harness.scoring.standings import standings
 from harness.store.lines import GuesserSetup, Origin
-from harness.store.sweeps import ConfirmPlan, SweepPlan
 from harness.workspace.subjects import bundled_subjects
 from tests.support.coached import GOOD, Coached
 from tests.support.place import ROOT, Place

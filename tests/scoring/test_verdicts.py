@@ -10,11 +10,11 @@ from scipy import stats
 
 import harness
 from harness import Sourcing
+from harness.experiments.confirmation import look
+from harness.experiments.plans import Claim, ConfirmPlan
+from harness.experiments.sequential import Contest
 from harness.phrases import span
-from harness.scoring.confirmation import look
 from harness.scoring.sample import Sample
-from harness.scoring.sequential import Contest
-from harness.store.sweeps import Claim, ConfirmPlan
 from tests.support.kinds import kind_of, kinds, noisy, scoring, steady
 from tests.support.place import Place
 
@@ -283,7 +283,7 @@ def test_a_confirmation_gives_a_paragraph_to_cite(empty, provider):
 
 
 def test_a_run_has_one_score_though_a_sweep_played_spare_rounds_of_it(empty, provider, monkeypatch):
-    monkeypatch.setattr("harness.engine.stages._PATIENCE_SECONDS", -1)
+    monkeypatch.setattr("harness.experiments.stages._PATIENCE_SECONDS", -1)
     kinds(empty, provider, 12)
 
     async def slow(view, mean: int):

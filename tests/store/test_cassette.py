@@ -9,10 +9,10 @@ import pytest
 
 import harness
 from harness.errors import FileError
-from harness.scoring.confirmation import confirmation
+from harness.experiments.confirmation import confirmation
+from harness.experiments.plans import ConfirmPlan, SweepPlan
 from harness.store import cassette as storage
 from harness.store.lines import FORMAT
-from harness.store.sweeps import ConfirmPlan, SweepPlan
 from tests.support.place import ROOT, Place
 from tests.support.rounds import MALFORMED, WIN, asks, made_up, scripted, store
 

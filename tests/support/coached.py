@@ -4,7 +4,7 @@ import json
 from itertools import cycle, pairwise
 
 from harness import Guess, View
-from harness.engine.loop import at_once
+from harness.engine.scheduling import at_once
 from harness.game.replies import parse, render
 from harness.game.view import Opening, Step
 from tests.support.provider import chat

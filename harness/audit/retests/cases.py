@@ -7,7 +7,7 @@ from harness.audit.selection import Selected
 from harness.game.records import Guess, Ruling, Vote
 from harness.game.subjects import Subject
 from harness.panel.described import SourceSubjects, as_described
-from harness.store.opinions import Case
+from harness.store.opinions import OpinionRequest
 from harness.workspace.subjects import Subjects
 
 Defined = dict[str, tuple[Subject, Sequence[str]]]
@@ -17,7 +17,7 @@ Defined = dict[str, tuple[Subject, Sequence[str]]]
 @dataclass(frozen=True)
 class Retestable:
     recorded: Selected
-    case: Case
+    case: OpinionRequest
 
     @property
     def edition(self) -> str:
@@ -49,7 +49,7 @@ def retestable(
         else:
             subject = sources.in_pool(subject, versions, one.ruling.pool or header.pool)
         given = _with_oracle_vote(one.ruling) if from_evidence else None
-        found.append(Retestable(one, Case(one.id, subject, one.action, given)))
+        found.append(Retestable(one, OpinionRequest(one.id, subject, one.action, given)))
     return found, skipped
 
 

@@ -12,14 +12,14 @@ from harness.audit.retests.cases import Retestable
 from harness.audit.selection import Selected
 from harness.game.records import Answer, Evidence, Role, Ruling, Vote, total
 from harness.matching.actions import same_as
-from harness.store.opinions import Candidate, Opinion, Opinions
+from harness.store.opinions import CandidatePanel, Opinion, Opinions
 
 Effect = Literal["fixed", "broke", "neither"]
 Sample = Literal["random", "targeted"]
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangedRuling:
     """A recorded ruling that the candidate answers differently."""
 
     ruling: str
@@ -42,7 +42,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Tally:
+class RetestTally:
     """Of the retested rulings that one kind of golden covers."""
 
     rulings: int
@@ -69,7 +69,7 @@ class Effort:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class RetestComparison:
     """One candidate against one recorded panel."""
 
     panel: str
@@ -82,8 +82,8 @@ class Comparison:
     retested: int
     fixed: int
     broke: int
-    random: Tally
-    targeted: Tally
+    random: RetestTally
+    targeted: RetestTally
     unlabelled: int
     unlabelled_changed: int
     oracle_not_kept: int
@@ -95,7 +95,7 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class _Pair:
+class _BeforeAndAfter:
     was: Selected
     now: Opinion
 
@@ -122,15 +122,15 @@ def _sample(recorded: Selected) -> Sample | None:
 
 
 def compare(
-    candidate: Candidate, cases: Iterable[Retestable], opinions: Opinions
-) -> tuple[list[Comparison], list[Change]]:
+    candidate: CandidatePanel, cases: Iterable[Retestable], opinions: Opinions
+) -> tuple[list[RetestComparison], list[ChangedRuling]]:
     by_panel: dict[str, list[Retestable]] = defaultdict(list)
     for one in cases:
         by_panel[one.recorded.ruling.panel or one.recorded.header.pool or ""].append(one)
     comparisons, changes = [], []
     for against, planned in sorted(by_panel.items()):
         found = ((one.recorded, opinions.find(candidate, one.case)) for one in planned)
-        pairs = [_Pair(was, now) for was, now in found if now]
+        pairs = [_BeforeAndAfter(was, now) for was, now in found if now]
         changed = [
             _change(candidate, p) for p in pairs if p.was.ruling.answer != p.now.ruling.answer
         ]
@@ -147,12 +147,12 @@ def sign_test(better: int, worse: int) -> float:
 
 
 def _comparison(
-    candidate: Candidate,
+    candidate: CandidatePanel,
     against: str,
     planned: list[Retestable],
-    pairs: list[_Pair],
-    changes: list[Change],
-) -> Comparison:
+    pairs: list[_BeforeAndAfter],
+    changes: list[ChangedRuling],
+) -> RetestComparison:
     due = Counter(_sample(one.recorded) for one in planned)
     random, targeted = (
         _tally([pair for pair in pairs if pair.sample == sample], due[sample])
@@ -160,7 +160,7 @@ def _comparison(
     )
     recorded, reviewed = [pair.was.ruling for pair in pairs], candidate.from_evidence
     whole_costs = [pair.now.ruling.cost for pair in pairs if not pair.now.resumed]
-    return Comparison(
+    return RetestComparison(
         panel=candidate.name,
         id=candidate.id,
         against=against,
@@ -186,14 +186,14 @@ def _comparison(
     )
 
 
-def _tally(pairs: list[_Pair], planned: int) -> Tally:
+def _tally(pairs: list[_BeforeAndAfter], planned: int) -> RetestTally:
     # Rulings on one question tend to move together, so the test counts each question once.
     gains: Counter[tuple[str, str]] = Counter()
     for pair in pairs:
         gains[pair.was.header.subject_id, same_as(pair.was.action)] += pair.gain
     better, worse = sum(g > 0 for g in gains.values()), sum(g < 0 for g in gains.values())
     before, now = (Counter(pair.verdicts[side] for pair in pairs) for side in (0, 1))
-    return Tally(
+    return RetestTally(
         rulings=len(pairs),
         questions=len(gains),
         acceptable_before=before["acceptable"],
@@ -208,10 +208,10 @@ def _tally(pairs: list[_Pair], planned: int) -> Tally:
     )
 
 
-def _change(candidate: Candidate, pair: _Pair) -> Change:
+def _change(candidate: CandidatePanel, pair: _BeforeAndAfter) -> ChangedRuling:
     was, now, expected = pair.was.ruling, pair.now.ruling, pair.was.expected
     effects: dict[int, Effect] = {1: "fixed", -1: "broke", 0: "neither"}
-    return Change(
+    return ChangedRuling(
         ruling=pair.was.id,
         was=was.answer,
         now=now.answer,

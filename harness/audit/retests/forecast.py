@@ -8,7 +8,7 @@ from harness.audit.retests.comparison import mean, review_effort
 from harness.game.records import Ask, Ruling
 from harness.panel.panel import Configs
 from harness.phrases import dollars, plural
-from harness.store.opinions import Candidate, Case, Opinions
+from harness.store.opinions import CandidatePanel, OpinionRequest, Opinions
 from harness.store.store import Store
 from harness.workspace.model_config import CodeConfig, ModelConfig, OracleConfig
 
@@ -18,7 +18,7 @@ _JUDGED_SHARE = 0.2
 
 
 @dataclass(frozen=True)
-class Forecast:
+class RetestForecast:
     panel: str
     edition: str
     rulings: int
@@ -39,14 +39,14 @@ class Forecast:
 
 
 def forecast(
-    candidate: Candidate,
+    candidate: CandidatePanel,
     configs: Configs,
-    due: Sequence[Case],
+    due: Sequence[OpinionRequest],
     unasked: int,
     recorded: Sequence[Ruling],
     opinions: Opinions,
     store: Store,
-) -> Forecast:
+) -> RetestForecast:
     """`recorded` holds the rulings that are retested, whose costs are a guide too."""
     reviewing = candidate.from_evidence
     own = [entry.ruling.cost for log in opinions.logs[candidate.id] for entry in log.entries]
@@ -64,8 +64,8 @@ def forecast(
     counted = candidate.name, candidate.edition, len(due), unasked
     for basis, each in guides.items():
         if each is not None:
-            return Forecast(*counted, round(each * len(due), 12), basis)
-    return Forecast(*counted)
+            return RetestForecast(*counted, round(each * len(due), 12), basis)
+    return RetestForecast(*counted)
 
 
 def _at_prices(configs: Configs, questions: float) -> float | None:

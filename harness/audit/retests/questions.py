@@ -10,7 +10,7 @@ from harness.audit.retests.cases import Retestable
 from harness.game.rules import Rules
 from harness.matching.actions import exact_text
 from harness.panel.described import SourceSubjects
-from harness.store.opinions import Case
+from harness.store.opinions import OpinionRequest
 from harness.workspace.workspace import Workspace
 
 
@@ -20,14 +20,14 @@ class Posed:
 
     edition: Rules
     subject: str
-    case: Case
+    case: OpinionRequest
     expected: Expected | None = None
-    recorded: list[Case] = field(default_factory=list)
+    recorded: list[OpinionRequest] = field(default_factory=list)
     """A case for each chosen ruling on the question."""
     goldens: list[Golden] = field(default_factory=list)
     """The goldens that this question tests. Each has one question."""
 
-    def cases(self, repeat: int) -> list[Case]:
+    def cases(self, repeat: int) -> list[OpinionRequest]:
         """An opinion on a recorded ruling counts as one of the repeats, so none is paid twice."""
         further = range(1, repeat - len(self.recorded) + 1)
         own = (replace(self.case, about=f"question-{self.case.question}/{n}") for n in further)
@@ -82,7 +82,7 @@ class Questions:
                 if golden.answers:
                     posed.expected = goldens.expect(golden.subject, golden.action)
 
-    def _pose(self, edition: Rules, subject: str, case: Case) -> Posed:
+    def _pose(self, edition: Rules, subject: str, case: OpinionRequest) -> Posed:
         return self._posed.setdefault((edition.name, case.question), Posed(edition, subject, case))
 
     def _edition(self, workspace: Workspace, filters: Filters) -> Rules | None:
@@ -119,12 +119,16 @@ def _is_the_case(posed: Posed, case: Golden, edition: Rules | None) -> bool:
     )
 
 
-def _case(golden: Golden, workspace: Workspace, sources: SourceSubjects, edition: Rules) -> Case:
+def _case(
+    golden: Golden, workspace: Workspace, sources: SourceSubjects, edition: Rules
+) -> OpinionRequest:
     subjects = workspace.subjects
     if golden.described:
         # A suite has no key for the notes that an Oracle without search reads.
         notes = subjects[golden.subject].notes if golden.subject in subjects else ()
-        return Case("", golden.described.model_copy(update={"notes": notes}), golden.action)
+        return OpinionRequest(
+            "", golden.described.model_copy(update={"notes": notes}), golden.action
+        )
     versions = subjects.versions(golden.subject)
     told = sources.in_edition(subjects[golden.subject], versions, edition.name)
-    return Case("", told, golden.action)
+    return OpinionRequest("", told, golden.action)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from harness.audit.facts import Facts
 from harness.audit.retests.cases import Defined, as_defined, retestable
-from harness.audit.retests.comparison import Change, Comparison, compare
-from harness.audit.selection import Choice, load, own_rulings
+from harness.audit.retests.comparison import ChangedRuling, RetestComparison, compare
+from harness.audit.selection import RulingRow, load, own_rulings
 from harness.panel.described import SourceSubjects
 from harness.store.opinions import Opinions
 from harness.store.store import Store
@@ -13,9 +13,9 @@ from harness.store.store import Store
 
 @dataclass(frozen=True)
 class SavedRetest:
-    panels: list[Comparison]
+    panels: list[RetestComparison]
     """One for each recorded panel that the candidate was held against."""
-    changes: list[Change]
+    changes: list[ChangedRuling]
 
 
 def saved_retests(facts: Facts) -> list[SavedRetest]:
@@ -31,7 +31,7 @@ def saved_retests(facts: Facts) -> list[SavedRetest]:
     return facts.store.derived(_compared, chosen, as_defined(facts.workspace.subjects))
 
 
-def _compared(store: Store, chosen: list[Choice], today: Defined) -> list[SavedRetest]:
+def _compared(store: Store, chosen: list[RulingRow], today: Defined) -> list[SavedRetest]:
     opinions, rulings = Opinions(store), list(load(store, chosen))
     found, sources = [], SourceSubjects(store)
     for candidate in opinions.candidates.values():

@@ -9,7 +9,7 @@ from harness.game.records import Answer, Evidence
 from harness.passages import MARGIN, evidence_lines
 from harness.phrases import percent
 from harness.results import Block, Line, Table, Verbatim
-from harness.store.opinions import Candidate, Opinions
+from harness.store.opinions import CandidatePanel, Opinions
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def golden_name(golden: Golden) -> str:
     )
 
 
-def tested(candidate: Candidate, posed: Posed, repeat: int, opinions: Opinions) -> Tested:
+def tested(candidate: CandidatePanel, posed: Posed, repeat: int, opinions: Opinions) -> Tested:
     found = (opinions.find(candidate, case) for case in posed.cases(repeat))
     rulings, expected = [opinion.ruling for opinion in found if opinion], posed.expected
     faulty = [r for r in rulings if expected and expected.verdict(r.answer) != "acceptable"]
@@ -90,7 +90,7 @@ def tested(candidate: Candidate, posed: Posed, repeat: int, opinions: Opinions) 
     )
 
 
-def scorecard(candidate: Candidate, questions: Sequence[Tested], repeat: int) -> Scorecard:
+def scorecard(candidate: CandidatePanel, questions: Sequence[Tested], repeat: int) -> Scorecard:
     finished = [question for question in questions if question.finished]
     unstable = sum(question.wavers for question in finished)
     return Scorecard(

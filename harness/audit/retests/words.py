@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from harness.audit.retests.comparison import Change, Comparison, Effort, Tally
+from harness.audit.retests.comparison import ChangedRuling, Effort, RetestComparison, RetestTally
 from harness.passages import MARGIN, evidence_lines
 from harness.phrases import dollars, duration, plural
 from harness.results import Block, Line, Table, Verbatim
@@ -26,7 +26,7 @@ _COUNTS = {
 }
 
 
-def change_blocks(changes: Sequence[Change], several_panels: bool) -> Iterator[Block]:
+def change_blocks(changes: Sequence[ChangedRuling], several_panels: bool) -> Iterator[Block]:
     for effect, heading in EFFECTS.items():
         if listed := [change for change in changes if change.effect == effect]:
             yield Line(heading, "strong")
@@ -43,7 +43,7 @@ def change_blocks(changes: Sequence[Change], several_panels: bool) -> Iterator[B
             yield ""
 
 
-def _begun(comparisons: Sequence[Comparison]) -> list[tuple[str, Comparison]]:
+def _begun(comparisons: Sequence[RetestComparison]) -> list[tuple[str, RetestComparison]]:
     """The comparisons that have a result, each with its name."""
     apart = len({compared.against for compared in comparisons}) > 1
     return [
@@ -54,7 +54,7 @@ def _begun(comparisons: Sequence[Comparison]) -> list[tuple[str, Comparison]]:
 
 
 def comparison_blocks(
-    comparisons: Sequence[Comparison], examples: Iterable[Block] = ()
+    comparisons: Sequence[RetestComparison], examples: Iterable[Block] = ()
 ) -> Iterator[Block]:
     """Each panel's outcome, then the `examples`, then the counts behind the outcomes."""
     begun = _begun(comparisons)
@@ -89,7 +89,7 @@ def comparison_blocks(
         yield f"{count} kept no votes, so the final answer was taken for the Oracle's."
 
 
-def _outcome(name: str, compared: Comparison) -> str:
+def _outcome(name: str, compared: RetestComparison) -> str:
     of = "" if compared.retested == compared.planned else f"{compared.retested:,} of "
     said = []
     if compared.unlabelled < compared.retested:
@@ -100,7 +100,7 @@ def _outcome(name: str, compared: Comparison) -> str:
     return f"{name}, on {of}{plural(compared.planned, 'ruling')}: {'; '.join(said)}."
 
 
-def _tally_table(tallies: dict[str, Tally]) -> Table:
+def _tally_table(tallies: dict[str, RetestTally]) -> Table:
     rows = [
         [label, *(getattr(tally, count) for tally in tallies.values())]
         for count, label in _COUNTS.items()
@@ -112,7 +112,7 @@ def _tally_table(tallies: dict[str, Tally]) -> Table:
     return Table("", columns, rows)
 
 
-def _efforts(name: str, one: Comparison) -> Iterator[tuple[str, Effort]]:
+def _efforts(name: str, one: RetestComparison) -> Iterator[tuple[str, Effort]]:
     yield f"{one.against} (recorded)", one.before
     if one.before_review:
         yield f"{one.against} (recorded, review only)", one.before_review

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from harness.analysis.parts import account_of
 from harness.answers.stand_in.model import StandIn
 from harness.engine.session import Session
-from harness.engine.spent import Spent
+from harness.engine.spending import Spent
 from harness.errors import HarnessError, Paused
 from harness.game.canon import digest
 from harness.game.records import Guess, Turn, is_flip
@@ -81,7 +81,7 @@ class Contradictions(Spent):
 
 
 @dataclass(frozen=True)
-class _Case:
+class _RejectedGuess:
     played: Round
     turn: int
     guess: Guess
@@ -139,16 +139,16 @@ def contradictions(session: Session, runs: dict[str, Sequence[Round]]) -> Contra
     return Contradictions(**vars(session.spent()), model=model.setup.model, runs=found)
 
 
-def _cases(played: Round) -> Iterator[_Case]:
+def _cases(played: Round) -> Iterator[_RejectedGuess]:
     earlier: list[Turn] = []
     for turn, mark in zip(played.turns, account_of(played).marks, strict=True):
         if mark.part == "wrong_guess" and isinstance(turn.action, Guess) and earlier:
-            yield _Case(played, turn.turn, turn.action, tuple(earlier))
+            yield _RejectedGuess(played, turn.turn, turn.action, tuple(earlier))
         elif mark.part in ("yes", "no") and turn.answer in ("YES", "NO"):
             earlier.append(turn)
 
 
-async def _judge(session: Session, model: ModelRole, case: _Case) -> Judged | Paused:
+async def _judge(session: Session, model: ModelRole, case: _RejectedGuess) -> Judged | Paused:
     def check(said: Judged, _: object) -> None:
         if not 0 <= said.turn <= len(case.earlier):
             raise Failure("it named a turn that it was not shown", "reask")

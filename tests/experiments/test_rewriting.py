@@ -1,6 +1,6 @@
 import pytest
 
-from harness.adapters.rewriting import fenced
+from harness.experiments.rewriting import fenced
 
 
 @pytest.mark.parametrize(

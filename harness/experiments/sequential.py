@@ -28,17 +28,6 @@ Status = Literal["playing", "decided", "hopeless", "maximum"]
 
 
 @dataclass(frozen=True)
-class StoppingRule:
-    """How an experiment judged the gap between two of its runs. No other interval is honest."""
-
-    by: Literal["sweep", "confirmation"]
-    stage: Plan
-    tail: float
-    shares_luck: bool
-    across: bool = False
-
-
-@dataclass(frozen=True)
 class Decision:
     status: Status
     stage: Plan

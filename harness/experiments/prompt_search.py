@@ -12,16 +12,16 @@ from typing import Any, cast
 from gepa.api import optimize
 from gepa.core.adapter import EvaluationBatch
 
-from harness.adapters.rewriting import Rewriter
-from harness.engine.confirming import Trial
 from harness.engine.run import Run
 from harness.engine.session import Session
 from harness.engine.spec import RunSpec
 from harness.errors import Paused
+from harness.experiments.confirming import ConfirmationTrial
+from harness.experiments.optimizations import Optimization, PromptCandidate, Rewrite
+from harness.experiments.rewriting import Rewriter
 from harness.game.subjects import Subject
 from harness.phrases import dollars
 from harness.store.logs import new_log
-from harness.store.optimizations import Candidate, Optimization, Rewrite
 from harness.store.plans import Plan
 from harness.store.recording import Round
 
@@ -114,11 +114,11 @@ class Search:
         self._save(ended=True)
         return None
 
-    def trial(self, best: Candidate) -> Trial:
+    def trial(self, best: PromptCandidate) -> ConfirmationTrial:
         """Of a candidate against the original."""
         rival = "the original", self.runs[self.saved.rewrites[0].advice]
         winner = f"candidate {best.number}", self.runs[best.advice]
-        return Trial(self._session, self.saved.name, rival, winner, self._dev)
+        return ConfirmationTrial(self._session, self.saved.name, rival, winner, self._dev)
 
     def evaluate(
         self, batch: list[str], candidate: Advice, capture_traces: bool = False

@@ -5,21 +5,22 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from harness.experiments.held_out import chosen_on, confirmations_on
+from harness.experiments.plans import Claim, ConfirmPlan
+from harness.experiments.sequential import HOPE, Contest, Decision, RunScores, has_played
 from harness.game.records import total
 from harness.game.subjects import Subject
 from harness.phrases import dollars, one_line, plural, some, span
 from harness.results import Block, Line, Result, Verbatim
-from harness.scoring.held_out import chosen_on, confirmations_on
-from harness.scoring.leaderboard import subjects_named
+from harness.scoring.comparing import StoppingRule
+from harness.scoring.named_subjects import subjects_named
 from harness.scoring.other_names import OtherNames
 from harness.scoring.sample import SHARED_LUCK, Sample, scores_of, shares_luck
 from harness.scoring.scores import hedge_of, rests_on
-from harness.scoring.sequential import HOPE, Contest, Decision, RunScores, StoppingRule, has_played
 from harness.scoring.statistics import TAIL, Interval, z_score
 from harness.store.plans import Plan
 from harness.store.store import Store
 from harness.store.summaries import RunSummary
-from harness.store.sweeps import Claim, ConfirmPlan
 
 Verdict = Literal["confirmed", "refuted", "undecided"]
 _TRUSTED = {"golden", "guest"}

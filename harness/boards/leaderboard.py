@@ -3,33 +3,29 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-import orjson
-
-from harness.errors import FileError, Problem
-from harness.game.canon import digest
-from harness.game.editions import Edition
-from harness.matching.naming import named_in
-from harness.phrases import BOUNDS, NO_RUNS, SUPERSEDED, plural
-from harness.results import Block, Line, Result
-from harness.scoring.boards import EditionRounds, rounds_of_editions, scored_parts
-from harness.scoring.official import replaced_runs
-from harness.scoring.score_words import (
+from harness.boards.edition_rounds import EditionRounds, rounds_of_editions, scored_parts
+from harness.boards.official import replaced_runs
+from harness.boards.score_words import (
     doubt_blocks,
     paid_blocks,
     run_blocks,
     score_table,
     unranked_line,
 )
+from harness.errors import Problem
+from harness.experiments.plans import SweepPlan
+from harness.experiments.standings import judged_rounds
+from harness.game.canon import digest
+from harness.game.editions import Edition
+from harness.phrases import BOUNDS, NO_RUNS, SUPERSEDED, plural
+from harness.results import Block, Line, Result
+from harness.scoring.named_subjects import subjects_named_in
 from harness.scoring.scores import RunScore, ranks, score_run
-from harness.scoring.standings import judged_rounds
 from harness.store.marks import read_marks
 from harness.store.plans import Plan
-from harness.store.sources import built_in_source, kept_sources
 from harness.store.store import Store
 from harness.store.summaries import RunSummary
-from harness.store.sweeps import SweepPlan
 from harness.workspace.workspace import Workspace
 
 
@@ -189,42 +185,11 @@ def _scored_part(store: Store, run: RunSummary, extras: int) -> _Scored:
         subject: len(own) if own[-1] == len(own) else None for subject, own in numbers.items()
     }
     versions = {(key[0], one.versions) for key, one in run.rounds.items() if not one.header.origin}
-    score = replace(score_run(run), names_subjects=_named(store, run), extras=extras)
+    score = replace(score_run(run), names_subjects=subjects_named_in(store, run), extras=extras)
     if owner := run.header.experiment:
         score = replace(score, experiment=owner, unranked=f"it belongs to {owner}")
     was_whole = any(plan.whole and len(plan.rounds) == len(run.planned) for plan in run.plans)
     return _Scored(score, run.header.edition.key, rounds, sorted(versions), was_whole)
-
-
-def subjects_named(store: Store, run: str) -> list[str]:
-    """The subjects that a run played, and that its prompt, parameters or files name."""
-    return store.derived(_named_in_all, run)
-
-
-def _named_in_all(store: Store, name: str) -> list[str]:
-    run = store.summary(name)
-    return _named(store, run) if run else []
-
-
-def _named(store: Store, run: RunSummary) -> list[str]:
-    setup = store.round(run.header.name).header.guesser
-    try:
-        kept = (
-            [built_in_source()]
-            if setup.is_built_in
-            else kept_sources(store.folder / run.header.run)
-        )
-    except FileError as error:
-        store.leave_out(Path(error.problem.file), error.problem.message)
-        kept = []
-    texts = [text for source in kept for text in source.files.values()]
-    texts += [setup.prompt or ""] * (setup.has_own_prompt or bool(run.header.origin))
-    texts += [setup.name or ""] * (setup.name or "").startswith("cmd:")
-    texts.append(orjson.dumps(list(setup.params.values())).decode().replace("\\n", "\n"))
-    subjects = {played.header.subject for played in run.rounds.values()}
-    in_imports = {name for plan in run.plans if plan.start for name in plan.start.names}
-    in_imports &= {subject.name for subject in subjects}
-    return sorted(in_imports.union(named_in("\n".join(texts), subjects)))
 
 
 def _unranked(one: _Scored, workspace: Workspace) -> str | None:

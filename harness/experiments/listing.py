@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from harness.scoring.confirmation import confirmation
-from harness.scoring.standings import standings
-from harness.store.optimizations import Optimization, best_of, saved_optimizations
+from harness.experiments.confirmation import confirmation
+from harness.experiments.optimizations import Optimization, best_of, saved_optimizations
+from harness.experiments.plans import ConfirmPlan, SweepPlan
+from harness.experiments.standings import standings
 from harness.store.store import Store
-from harness.store.sweeps import ConfirmPlan, SweepPlan
 
 
 @dataclass(frozen=True)

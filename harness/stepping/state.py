@@ -29,7 +29,7 @@ class Stepped:
 
 
 @dataclass(frozen=True)
-class Position:
+class EnvState:
     """It is never changed, so that copies of an Env can share it."""
 
     played: Round
@@ -61,7 +61,7 @@ class Position:
         )
 
 
-def ended_if_used_up(position: Position) -> Position:
+def ended_if_used_up(position: EnvState) -> EnvState:
     """A round that misses have lost gets an end, or a saved run would lack its worst rounds."""
     state = position.state
     state.count_misses(state.misses)

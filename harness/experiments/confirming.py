@@ -9,12 +9,7 @@ from harness.answers.stand_in.use import ruling_cost
 from harness.engine.run import Run
 from harness.engine.session import Session
 from harness.engine.spec import ANY, RunSpec, round_numbers
-from harness.engine.stages import play_in_stages, will_share_luck
-from harness.game.canon import digest
-from harness.game.records import total
-from harness.game.subjects import Subject
-from harness.phrases import dollars, plural
-from harness.scoring.confirmation import (
+from harness.experiments.confirmation import (
     Confirmation,
     already_chosen_on,
     confirmation,
@@ -22,11 +17,16 @@ from harness.scoring.confirmation import (
     look,
     too_few,
 )
-from harness.scoring.held_out import CONFIRMING, chosen_on, confirmations_on
+from harness.experiments.held_out import CONFIRMING, chosen_on, confirmations_on
+from harness.experiments.plans import Claim, ConfirmPlan
+from harness.experiments.sequential import Contest, Decision, RunScores, most_rounds
+from harness.experiments.stages import play_in_stages, will_share_luck
+from harness.game.canon import digest
+from harness.game.records import total
+from harness.game.subjects import Subject
+from harness.phrases import dollars, plural
 from harness.scoring.sample import Sample, scores_of
-from harness.scoring.sequential import Contest, Decision, RunScores, most_rounds
 from harness.store.plans import Plan, RoundKey
-from harness.store.sweeps import Claim, ConfirmPlan
 from harness.workspace.subjects import HELD_OUT
 from harness.workspace.workspace import Workspace
 
@@ -90,7 +90,7 @@ class Forecast:
         return f"on {where}{used}, in {most}, for {cost}{lack}"
 
 
-class Trial:
+class ConfirmationTrial:
     """Of one run's Guesser against another's. Both have finished the `rounds` that chose."""
 
     def __init__(

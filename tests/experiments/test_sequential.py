@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from harness.scoring.sequential import Contest
+from harness.experiments.sequential import Contest
 
 
 def contest(subjects=7, most=50):

@@ -7,19 +7,20 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from harness.experiments.plans import SweepPlan
+from harness.experiments.sequential import Contest, RunScores, Status, has_played
 from harness.phrases import one_line, plural, span
 from harness.results import Block, Line, Table
+from harness.scoring.comparing import StoppingRule
 from harness.scoring.comparison import Undecided
 from harness.scoring.other_names import OtherNames
 from harness.scoring.sample import SHARED_LUCK, Sample, scores_of, shares_luck
 from harness.scoring.scores import MAY_DISAGREE, ON_SHARED_TOKENS, ON_STAND_IN, cut_at, hedge_of
-from harness.scoring.sequential import Contest, RunScores, Status, StoppingRule, has_played
 from harness.scoring.statistics import Interval
 from harness.store.lines import RoundHeader
 from harness.store.plans import Plan
 from harness.store.store import Store
 from harness.store.summaries import RunSummary
-from harness.store.sweeps import SweepPlan
 
 State = Literal["winner", "level", "dropped"]
 

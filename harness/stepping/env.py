@@ -10,10 +10,9 @@ from typing import Any, Self
 
 from harness.answers.live import FromPanel
 from harness.answers.source import Sourcing
-from harness.commands.arguments import in_python_types
-from harness.engine import loop
+from harness.arguments import in_python_types
+from harness.engine import scheduling
 from harness.engine.limits import Limits
-from harness.engine.position import Position, Stepped, ended_if_used_up
 from harness.engine.runner import Runner
 from harness.engine.session import Session
 from harness.engine.spec import RunSpec, run_name
@@ -29,6 +28,7 @@ from harness.models.completions import finish_reason
 from harness.models.recorder import Recorder
 from harness.models.schemas import GuesserReply, schema_of
 from harness.redaction import likely_keys, without_sure_keys
+from harness.stepping.state import EnvState, Stepped, ended_if_used_up
 from harness.store import locks
 from harness.store.identity import identity_of
 from harness.store.journal import Journal
@@ -85,7 +85,7 @@ class Env:
             format_error=briefing.FORMAT_ERROR,
         )
         self._opened: _Shared | None = _Shared(self)
-        self._position: Position | None = None
+        self._position: EnvState | None = None
         self._stepping = False
 
     @property
@@ -145,13 +145,17 @@ class Env:
             sourcing=self.sourcing,
         )
         played = spec.new_round(about, number or 1, self._shared.sources)
-        self._position = Position(played, RoundState(spec.rules, played.opening), bool(number))
+        self._position = EnvState(played, RoundState(spec.rules, played.opening), bool(number))
         return self._position.state.view()
 
     def step(self, move: Move, finish: str | None = None, cost: float | None = None) -> Stepped:
         """Play an `Ask`, a `Guess`, or a model's raw reply with its finish reason and its cost."""
         work, shared = self._step(move, finish, cost), self._shared
-        return loop.run(work, shared.session.budget) if shared.source.models else loop.at_once(work)
+        return (
+            scheduling.run(work, shared.session.budget)
+            if shared.source.models
+            else scheduling.at_once(work)
+        )
 
     async def areset(self, *arguments: Any, **keywords: Any) -> View:
         return self.reset(*arguments, **keywords)
@@ -161,7 +165,7 @@ class Env:
     ) -> Stepped:
         if not self._shared.source.models:
             return await self._step(move, finish, cost)
-        return await asyncio.wrap_future(loop.submit(self._step(move, finish, cost)))
+        return await asyncio.wrap_future(scheduling.submit(self._step(move, finish, cost)))
 
     def copy(self) -> "Env":
         """An independent round at the same position, with the same pool and budget."""
@@ -243,7 +247,7 @@ class Env:
             raise HarnessError(f"A run's name is text, not {type(run).__name__}.")
         return run_name(run, self._setup)
 
-    def _begun(self) -> Position:
+    def _begun(self) -> EnvState:
         if not self._position:
             raise HarnessError("No round has begun. Call reset(subject) first.")
         return self._position
@@ -285,7 +289,7 @@ class Env:
             await Runner(played, recorder, shared.source).take_turn(state)
             turn = played.turns[-1] if played.next_turn > before.played.next_turn else None
             rests_on = turn and turn.ruling and turn.ruling.estimated_by(played.header.pool)
-            after = Position(played, state, before.is_numbered, before.estimate or bool(rests_on))
+            after = EnvState(played, state, before.is_numbered, before.estimate or bool(rests_on))
         except Paused as pause:
             miss = pause.message
             if pause.reason == "miss":

@@ -11,7 +11,7 @@ from harness.game.records import Record
 from harness.validation import read_each_json, write_json
 
 
-class _Saved(Record):
+class _ExperimentPlan(Record):
     KIND: ClassVar[str]
 
     @property
@@ -28,7 +28,7 @@ class _Saved(Record):
         return read_each_json((root / "sweeps").glob(f"{cls.KIND}-*.json"), cls, remedy, problems)
 
 
-class SweepPlan(_Saved):
+class SweepPlan(_ExperimentPlan):
     KIND = "sweep"
 
     variants: dict[str, dict[str, JsonValue]] = Field(min_length=1)
@@ -61,7 +61,7 @@ class Claim(Record):
     estimate: bool
 
 
-class ConfirmPlan(_Saved):
+class ConfirmPlan(_ExperimentPlan):
     KIND = "confirm"
 
     claim: Claim

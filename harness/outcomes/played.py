@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from harness.boards.leaderboard import score_asked
+from harness.boards.score_words import doubt_blocks, paid_blocks, run_blocks
 from harness.engine.run import Run
 from harness.engine.session import Session
-from harness.engine.spent import Spent
+from harness.engine.spending import Spent
 from harness.phrases import plural
 from harness.results import Block, Verbatim
-from harness.scoring.leaderboard import score_asked
-from harness.scoring.score_words import doubt_blocks, paid_blocks, run_blocks
 from harness.scoring.scores import RunScore
 from harness.store.summaries import RunSummary
 

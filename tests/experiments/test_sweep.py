@@ -7,8 +7,8 @@ import pytest
 import harness
 from harness import Ask, Sourcing
 from harness.errors import HarnessError
-from harness.scoring.standings import standings
-from harness.store.sweeps import SweepPlan
+from harness.experiments.plans import SweepPlan
+from harness.experiments.standings import standings
 from tests.support.rounds import WIN, asks, guesser_file, scripted, small_edition, store
 from tests.support.stand_in import add_stand_in, question_in
 

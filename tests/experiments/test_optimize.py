@@ -84,7 +84,7 @@ def test_confirm_tries_the_winner_on_test_subjects_and_more_money_does_not_chang
 def test_its_page_prints_what_it_shows(empty, provider, data, monkeypatch):
     world = Coached(empty, provider, data, subjects=24, limit=10)
     world.offer(IDLE, f"Try {world.nouns[2]} first.", GOOD)
-    monkeypatch.setattr("harness.commands.optimize.token_hex", lambda size: "b5d1292f")
+    monkeypatch.setattr("harness.experiments.optimizing.token_hex", lambda size: "b5d1292f")
     monkeypatch.chdir(empty.root)
     assert [unprinted(*shown) for shown in follow("optimize.md", monkeypatch)] == [[], []]
 
@@ -134,7 +134,7 @@ def test_a_cap_that_is_too_low_or_was_passed_is_said_to_be(empty, provider, worl
     assert ("a candidate needs about $" in said, "No candidate beat" in said) == (True, False)
     assert provider.calls("optimizer") == []
     provider.script["optimizer"] = [chat(f"```\n{GOOD}\n```", cost=1)]
-    assert "passed the cap by $0.5" in empty.text(*OPTIMIZE, "--max-cost", 0.5, status=3)
+    assert "passed the budget by $0.5" in empty.text(*OPTIMIZE, "--max-cost", 0.5, status=3)
 
 
 def test_every_stop_resumes_to_the_same_end_and_nothing_is_paid_for_twice(

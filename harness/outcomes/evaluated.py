@@ -9,18 +9,18 @@ from pathlib import Path
 from harness import files
 from harness.answers.goldens import COLUMNS, Goldens
 from harness.answers.stand_in.use import StandInUse, stand_in_use
-from harness.engine.commands import live_command
-from harness.engine.played import Played, how_played
+from harness.boards.score_words import doubt_blocks, run_blocks
 from harness.engine.run import Run
 from harness.engine.session import Session
 from harness.errors import FileError
 from harness.game.records import spelled
 from harness.game.state import points
 from harness.matching.actions import same_as
+from harness.outcomes.next_commands import live_command
+from harness.outcomes.played import Played, how_played
 from harness.phrases import ORIGINS, plural, shares
 from harness.results import Block, Line, SubjectId, Table, Verbatim
 from harness.scoring.comparison import Comparison
-from harness.scoring.score_words import doubt_blocks, run_blocks
 from harness.store.recording import Round
 from harness.workspace.sheets import read_sheet, write_sheet
 

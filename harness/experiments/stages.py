@@ -7,9 +7,9 @@ from time import monotonic
 
 from harness.engine.run import Run
 from harness.engine.session import Session
+from harness.experiments.sequential import Decision, RunScores
+from harness.experiments.standings import counts_tokens
 from harness.scoring.sample import is_shared, shares_luck
-from harness.scoring.sequential import Decision, RunScores
-from harness.scoring.standings import counts_tokens
 from harness.store.plans import Plan, RoundKey
 from harness.store.summaries import RunSummary
 

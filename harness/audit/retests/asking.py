@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from harness.answers.live import Afresh
 from harness.answers.source import AnswerSource, Query
-from harness.engine.logged import Logged
+from harness.engine.logged_source import LoggedSource
 from harness.engine.session import Session
 from harness.errors import Paused
 from harness.game.records import Ruling
 from harness.game.rules import Rules
 from harness.panel.panel import Configs, LivePanel
 from harness.store.logs import LogWriter
-from harness.store.opinions import Candidate, Case
+from harness.store.opinions import CandidatePanel, OpinionRequest
 
 FAILURES_IN_A_ROW = 5
 """A server that is down would otherwise be tried, with every retry, for each ruling."""
@@ -20,19 +20,19 @@ FAILURES_IN_A_ROW = 5
 
 class LiveCandidate:
     def __init__(
-        self, session: Session, candidate: Candidate, edition: Rules, configs: Configs
+        self, session: Session, candidate: CandidatePanel, edition: Rules, configs: Configs
     ) -> None:
         self._session, self._failures = session, 0
         self._panel = LivePanel(session.workspace, session.store, edition, configs)
         # Its rulings must never pass for a pool's, even where the roles are the same.
         self._panel.id = candidate.id
         logs = LogWriter(session.store, "retest", edition, candidate.name)
-        self._logged = Logged(session, logs, Afresh(self._panel))
+        self._logged = LoggedSource(session, logs, Afresh(self._panel))
         session.expect_models(self._logged.models)
 
-    async def ask(self, case: Case, begun: Sequence[tuple[str, int]]) -> None:
+    async def ask(self, case: OpinionRequest, begun: Sequence[tuple[str, int]]) -> None:
         """Log an opinion, or raise `Paused`. `begun` names logs that hold some of its calls."""
-        session, source = self._session, _Asking(self._panel, case, begun)
+        session, source = self._session, _FromCandidate(self._panel, case, begun)
         query = Query(case.subject.id, case.action)
         try:
             session.budget.check()
@@ -46,9 +46,9 @@ class LiveCandidate:
 
 
 @dataclass(frozen=True)
-class _Asking(AnswerSource):
+class _FromCandidate(AnswerSource):
     panel: LivePanel
-    case: Case
+    case: OpinionRequest
     begun: Sequence[tuple[str, int]]
 
     async def answer(self, query: Query) -> Ruling:

@@ -23,7 +23,7 @@ class Rewrite(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Candidate:
+class PromptCandidate:
     number: int
     """The original is 0."""
     advice: str
@@ -50,7 +50,7 @@ class Optimization(Record):
     ended: bool = False
     """The search has stopped by itself, and not by a pause."""
 
-    def candidates(self, store: Store) -> list[Candidate]:
+    def candidates(self, store: Store) -> list[PromptCandidate]:
         found = []
         for number, one in enumerate(self.rewrites):
             run = store.summary(one.run) if one.run else None
@@ -58,14 +58,16 @@ class Optimization(Record):
             known = [score for score in points if score is not None]
             score = fmean(known) if len(known) == len(self.dev) and not one.remark else None
             estimate = bool(run and run.estimates)
-            found.append(Candidate(number=number, **dict(one), score=score, estimate=estimate))
+            found.append(
+                PromptCandidate(number=number, **dict(one), score=score, estimate=estimate)
+            )
         return found
 
     def save(self, root: Path) -> None:
         write_json(root / "optimizations" / f"{self.name}.json", self)
 
 
-def best_of(candidates: list[Candidate]) -> Candidate | None:
+def best_of(candidates: list[PromptCandidate]) -> PromptCandidate | None:
     """A tie goes to the earliest, and so to the original."""
     scored = (one for one in candidates if one.score is not None)
     return min(scored, key=lambda one: one.score or 0, default=None)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from harness.engine.session import Session
 
 
-class Logged(AnswerSource):
+class LoggedSource(AnswerSource):
     """It gives its source a log to record in. An answer that cost nothing leaves no line there."""
 
     def __init__(self, session: Session, logs: LogWriter, source: AnswerSource) -> None:

@@ -1,0 +1,1 @@
+"""Sweeps, confirmations and prompt searches: runs that are played against each other."""

@@ -1,0 +1,1 @@
+"""The results that the commands which play rounds have in common."""

@@ -1,0 +1,1 @@
+"""`Env`: rounds that the caller drives, one move at a time."""
