@@ -105,3 +105,9 @@ def test_a_cluster_that_cannot_play_is_named(starter, address, monkeypatch):
     theirs = distributed.__version__
     monkeypatch.setattr(distributed, "__version__", "2020.1")
     assert f"has Dask {theirs}, and this machine has 2020.1" in refusal(address)
+
+
+def test_a_worker_is_told_that_it_has_no_client(starter, address):
+    starter.write("own.py", "def guess(view):\n    return view.client\n")
+    words = "--guesser", "own.py:guess", "--subject", "thor", "--cluster", address
+    assert "neither on --cluster nor in an Env" in starter.text("eval", *words, status=3)

@@ -167,3 +167,21 @@ def test_the_frozen_format_3_workspace_opens_whole(tmp_path):
     assert "def guess" in frozen.text("runs", "source", "stood-in")
     (plan,) = ConfirmPlan.saved(frozen.root, [])
     assert confirmation(plan, frozen.workspace.store()).difference == plan.claim.gap == -1
+
+
+def test_the_frozen_format_4_workspace_opens_whole(tmp_path):
+    """Never regenerate these files: every later release must read them as they are."""
+    frozen = Place(shutil.copytree(ROOT / "tests/cassette/format-4", tmp_path / "frozen"))
+    replayed = frozen.json("replay", "--http")
+    assert [replayed[name] for name in ("rounds", "turns", "calls", "diverged")] == [21, 39, 6, []]
+    runs = {re.sub("-[0-9a-f]{8}", "", run["run"]): run for run in frozen.json("score")["runs"]}
+    shown = {
+        name: (run["score"], run["rank"], run["cost"]["guesser"]) for name, run in runs.items()
+    }
+    assert shown == {"recorded": (1, 1, 0.04), "own-panel": (3, 2, 0.08), "g-2": (2, None, 0.06)}
+    views = "rulings", "votes", "guesser_calls", "replies WHERE memory IS NOT NULL"
+    assert [len(frozen.sql(f"FROM {view}")) for view in views] == [8, 18, 39, 39]
+    assert "--rounds 1 --confirm --jobs 1 --max-cost 0.2" in frozen.text("runs")
+    words = "--guesser", "g.py:guess", "--stand-in", "--rounds", 1, "--param", "turns=2"
+    again = frozen.json("eval", *words)
+    assert (again["runs"][0]["run"], again["calls"]) == (runs["g-2"]["run"], 0)
