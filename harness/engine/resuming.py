@@ -73,12 +73,9 @@ def _as_it_began(session: Session, spec: RunSpec, first: Round, notes: list[str]
         if new.model_copy(update=kept) != new:
             notes.append("The built-in prompt has changed. This run keeps the one it began with.")
     if old.model and new.model and not old.model.server:
-        # Earlier formats noted no server, and let a run move to another until it was finished.
-        servers = earlier.servers(store.http_path(first.name))
-        was = next((url for model, url in servers if model == old.model.model), None)
-        run = store.summary(spec.name)
-        is_whole = run and all(run.points(key) is not None for key in run.planned)
-        if is_whole and was and session.workspace.config.first_address(was) != new.model.server:
+        run, calls = store.summary(spec.name), store.http_path(first.name)
+        was = earlier.binding_server(old.model, run, calls)
+        if was and session.workspace.config.first_address(was) != new.model.server:
             raise Changed.of(spec.name, [MOVED.format(was, new.model.server).rstrip(".")])
         kept["model"] = new.model.model_copy(update={"server": None})
     start = store.start(spec.name)

@@ -133,9 +133,7 @@ def _begin(path: Path, fields: Any) -> Cassette:
         raise FileError(path, message)
     digest = str(fields.pop("digest", ""))
     edit = None if digest == _chain("", fields) else Edit(line=1, turn=0)
-    plan = None
-    if version in (1, 2):
-        fields, plan = earlier.header(fields)
+    fields, plan = earlier.header(fields)
     if fields.pop("type") == "log":
         return Cassette(path, Log(validate(LogHeader, fields, path, RESTORE, 1)), digest, edit)
     played = Round(validate(RoundHeader, fields, path, RESTORE, 1))
@@ -151,8 +149,7 @@ def _add(cassette: Cassette, fields: Any, number: int) -> None:
     if not cassette.edit and digest != _chain(cassette.digest, fields):
         cassette.edit = Edit(number, recording.next_turn)
     cassette.digest = digest
-    is_current = recording.header.format == FORMAT
-    for line in (fields,) if is_current else earlier.lines(fields, recording):
+    for line in earlier.lines(fields, recording):
         model = LINE_TYPES.get(str(line.pop("type", "")))
         if model is None or not recording.takes(model):
             raise FileError(cassette.path, _FOREIGN, number)

@@ -1,4 +1,7 @@
-"""Cassette formats 1 to 3, read as the current one. No other code knows how they differ.
+"""Cassette formats 1 to 3, read as the current one.
+
+Only this module converts an earlier format or tests for one by its number. Other code calls it, and
+otherwise knows only that a stored field may be empty, such as a model's server or a plan's start.
 
 A round of an earlier format that is resumed gets lines of the current one, so every step here
 leaves such a line as it is.
@@ -20,14 +23,18 @@ from harness.game.records import RECORDED, Violation
 from harness.game.replies import WHITE_SPACE, read
 from harness.redaction import without_sure_keys
 from harness.store.http_cassette import HttpCassette
-from harness.store.lines import GuesserSetup
+from harness.store.lines import FORMAT, GuesserSetup, Header
+from harness.store.model_setup import ModelSetup
 from harness.store.recording import Log, Recording, Round
+from harness.store.summaries import RunSummary
 
 Fields = dict[str, Any]
 
 
 def header(fields: Fields) -> tuple[Fields, Fields | None]:
-    """A first line, and the plan of its run, which every round used to repeat."""
+    """Return a first line in the current format, and the plan that formats 1 and 2 kept in it."""
+    if fields.get("format") not in (1, 2):
+        return fields, None
     plan, edition = fields.pop("plan", None), fields.get("edition")
     if fields.get("kind") == "ask" and fields["format"] == 1:
         fields.update(type="log", writer=str(fields.pop("number", "")))
@@ -35,7 +42,8 @@ def header(fields: Fields) -> tuple[Fields, Fields | None]:
         # The first of the files that a Guesser was known by was its own.
         own = next(iter(guesser.pop("sources", {}).values()), None)
         guesser["code"] = own or guesser.get("code")
-        guesser.pop("values", None), guesser.pop("reads", None)
+        guesser.pop("values", None)
+        guesser.pop("reads", None)
     if type(edition) is dict:
         full = edition.pop("subjects", ()), edition.pop("rounds", 0)
         if type(plan) is dict:
@@ -50,16 +58,18 @@ def _is_whole(plan: Fields, subjects: list[str], rounds: int) -> bool:
 
 
 def lines(fields: Fields, recording: Recording) -> list[Fields]:
-    """What any later line amounts to."""
+    """Return the lines of the current format that a line after the header amounts to."""
+    if recording.header.format == FORMAT:
+        return [fields]
     if recording.header.format == 1:
         fields = _from_format_1(fields, recording)
     kind = fields.get("type")
     if kind == "reply" and isinstance(recording, Round):
-        _reply(fields, recording)
+        _upgrade_reply(fields, recording)
     elif kind == "turn" and fields.get("violation") and isinstance(recording, Round):
-        _violation(fields["violation"], recording)
+        _keep_violation(fields["violation"], recording)
     elif type(ruling := fields.get("ruling")) is dict:
-        _ruling(ruling, recording)
+        _upgrade_ruling(ruling, recording)
     elif kind == "stand_in":
         return [fields | {"type": "paid", "role": "stand_in"}]
     elif kind == "pause" and type(spent := fields.pop("spent", None)) is dict:
@@ -74,8 +84,9 @@ def lines(fields: Fields, recording: Recording) -> list[Fields]:
     return [fields]
 
 
-def _reply(fields: Fields, played: Round) -> None:
-    fields.pop("reads", None), fields.pop("external", None)
+def _upgrade_reply(fields: Fields, played: Round) -> None:
+    fields.pop("reads", None)
+    fields.pop("external", None)
     if code := fields.pop("code", None):
         played.codes |= {str(code)}
     # What a fork or a retest took over was marked only by having no time.
@@ -83,18 +94,18 @@ def _reply(fields: Fields, played: Round) -> None:
         fields["inherited"] = True
 
 
-def _violation(recorded: object, played: Round) -> None:
+def _keep_violation(recorded: object, played: Round) -> None:
     """A reply that was a violation under the earlier reading of its text stays that violation."""
     if len(played.replies) <= len(played.turns):
         return
     reply = played.replies[-1]
     if reply.text is None or reply.finish not in (None, "stop") or read(reply) == recorded:
         return
-    if (earlier := _unparsed(reply.text)) and earlier == recorded:
+    if (earlier := _earlier_violation(reply.text)) and earlier == recorded:
         played.replies[-1] = reply.model_copy(update={"reported": earlier})
 
 
-def _unparsed(text: str) -> Violation | None:
+def _earlier_violation(text: str) -> Violation | None:
     """Formats 1 to 3 took white space for no text, trimmed only JSON's own, and refused NaN."""
     if not text.strip(WHITE_SPACE):
         return "empty_output"
@@ -105,14 +116,15 @@ def _unparsed(text: str) -> Violation | None:
     return None
 
 
-def _ruling(ruling: Fields, recording: Recording) -> None:
+def _upgrade_ruling(ruling: Fields, recording: Recording) -> None:
     if type(reuse := ruling.get("reuse")) is dict and reuse.get("match") in RECORDED:
         reuse["ranked"] = True
     elif type(reuse) is dict and reuse.get("match") == "predicted" and type(recording) is Round:
         target = recording.header.answers and recording.header.answers.predict
         reuse.setdefault("by", str(target) if target else None)
-    for vote in ruling.get("votes", ()) if recording.header.kind == "retest" else ():
-        vote["inherited"] = "ms" not in vote
+    if recording.header.kind == "retest":
+        for vote in ruling.get("votes", ()):
+            vote["inherited"] = "ms" not in vote
 
 
 def _from_format_1(fields: Fields, recording: Recording) -> Fields:
@@ -123,7 +135,7 @@ def _from_format_1(fields: Fields, recording: Recording) -> Fields:
         return {"type": "entry", **{key: fields.get(key) for key in ("turn", "action", "ruling")}}
     ruling, roles = fields.get("ruling"), fields.get("roles")
     reuse = ruling.get("reuse") if type(ruling) is dict else None
-    # It also took a name that was once rejected for a verdict on any description.
+    # Format 1 also took a name that was once rejected for a verdict on any description.
     if type(reuse) is dict and reuse.get("note") == "the same name, described differently":
         reuse["match"] = "name_only"
     elif fields.get("passages") and type(roles) is dict and type(roles.get("oracle")) is dict:
@@ -131,8 +143,32 @@ def _from_format_1(fields: Fields, recording: Recording) -> Fields:
     return fields
 
 
-def servers(http_path: Path) -> set[tuple[str, str]]:
-    """Each model that a recording called, with its server, which only the calls noted."""
+def notes_its_experiment(header: Header) -> bool:
+    """Tell whether a header would name the sweep or search that owns its run, if one did."""
+    return header.format >= 4
+
+
+def counts_shared_tokens(header: Header) -> bool:
+    """Tell whether a round's sweep allows for shared variation tokens when it decides to stop."""
+    return header.format >= 4
+
+
+def unnoted_servers(header: Header, http_path: Path) -> set[tuple[str, str]]:
+    """Return each model and server that a recording called, if its format noted no servers."""
+    return _servers_called(http_path) if header.format < 3 and not header.origin else set()
+
+
+def binding_server(model: ModelSetup, run: RunSummary | None, http_path: Path) -> str | None:
+    """Return the server that a run must keep, though its Guesser's `model` notes none.
+
+    Formats 1 and 2 let a run move to another server until it was finished.
+    """
+    if not (run and run.is_finished):
+        return None
+    return next((url for name, url in _servers_called(http_path) if name == model.model), None)
+
+
+def _servers_called(http_path: Path) -> set[tuple[str, str]]:
     try:
         made = [call for calls in HttpCassette(http_path).calls.values() for call in calls]
     except FileError:

@@ -4,7 +4,7 @@ A run grows by one more plan. Each is a file that is named for its content and n
 two git branches cannot conflict over one.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import product
 from pathlib import Path
 
@@ -61,12 +61,22 @@ class Plan(Record):
 
     @property
     def ids(self) -> tuple[str, ...]:
-        """Its subjects. An import's plan names them by Deep20Bench's ids."""
-        return tuple(slug(TARGETS[one]) if one in TARGETS else one for one in self.subjects)
+        """The harness's own ids of the plan's subjects."""
+        return tuple(own_id(subject, {}) for subject in self.subjects)
 
     @property
     def id(self) -> str:
         return digest(self.model_dump(exclude_defaults=True), 8)
+
+
+def own_id(subject: str, imported_as: Mapping[str, str]) -> str:
+    """Return the harness's id for a plan's subject, which an import names by Deep20Bench's id.
+
+    `imported_as` maps Deep20Bench's ids to those that a run's rounds have, and comes first.
+    """
+    if subject in imported_as:
+        return imported_as[subject]
+    return slug(TARGETS[subject]) if subject in TARGETS else subject
 
 
 def latest(plans: Iterable[Plan]) -> list[Plan]:

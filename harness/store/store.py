@@ -188,8 +188,7 @@ def _parts(cassettes: CassetteFolder, folder: str) -> dict[str, bytes]:
         rulings += packed(rulings_in(held, keyed=False))
         cited += sorted(map(tuple, citations_in(held)))
         panels += [tuple(use) for use in panels_in(held) if use not in panels]
-        if held.header.format < 3 and not held.header.origin:
-            servers |= earlier.servers(cassettes.http_path(held.name))
+        servers |= earlier.unnoted_servers(held.header, cassettes.http_path(held.name))
         if isinstance(held, Round):
             summaries.append(RoundSummary.of(held))
             plans += [held.plan] if held.plan and held.plan not in plans else []

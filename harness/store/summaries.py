@@ -7,13 +7,11 @@ from datetime import datetime
 from functools import cached_property
 
 from harness.game.canon import digest
-from harness.game.editions import TARGETS
-from harness.game.names import slug
 from harness.game.records import Guess, Outcome, total
 from harness.game.state import points
 from harness.store.identity import identity_of
 from harness.store.lines import AnswerSettings, Costs, Pause, RoundHeader
-from harness.store.plans import Plan, RoundKey, latest, vouched_for
+from harness.store.plans import Plan, RoundKey, latest, own_id, vouched_for
 from harness.store.recording import Round, add_costs
 
 
@@ -158,12 +156,15 @@ class RunSummary:
 
     @cached_property
     def planned(self) -> list[RoundKey]:
-        """Imported plans name subjects by Deep20Bench's ids."""
-        headers = [one.header for one in self.rounds.values()]
-        ids = {target: slug(name) for target, name in TARGETS.items()}
-        ids |= {header.subject.target_id or "": header.subject_id for header in headers}
+        """The rounds that the run has played or has set out to play."""
+        headers = (played.header for played in self.rounds.values())
+        ids = {header.subject.target_id or "": header.subject_id for header in headers}
         keys = (key for plan in self.plans for key in plan.rounds)
-        return sorted({(ids.get(subject, subject), n) for subject, n in keys} | self.rounds.keys())
+        return sorted({(own_id(subject, ids), n) for subject, n in keys} | self.rounds.keys())
+
+    @property
+    def is_finished(self) -> bool:
+        return all(self.points(key) is not None for key in self.planned)
 
     @property
     def settings(self) -> AnswerSettings | None:
@@ -184,8 +185,7 @@ class RunSummary:
     @property
     def was_finished_under_earlier_rules(self) -> bool:
         """Before runs had extras, a score covered all planned rounds. Such a score stands."""
-        is_earlier = not any(plan.start for plan in self.plans)
-        return is_earlier and all(self.points(key) is not None for key in self.planned)
+        return not any(plan.start for plan in self.plans) and self.is_finished
 
     @property
     def paid(self) -> list[float | None]:
