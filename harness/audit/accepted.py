@@ -26,20 +26,23 @@ class Accepted:
 
     @property
     def key(self) -> Key:
-        """A round that is recorded again keeps its name, so the id alone would not do."""
+        """The key includes the question, since a round that is recorded again keeps its name."""
         said = wording.exact(self.question), answer_token(self.answer), answer_token(self.verdict)
         return self.ruling, *said
 
 
 def read_accepted(root: Path) -> dict[int, Accepted]:
-    """Each entry, by its line."""
+    """Return each entry of `accepted.csv`, by its line number."""
     path = root / ACCEPTED_FILE
     rows = read_sheet(path, _REQUIRED) if path.exists() else []
     return {row.line: Accepted(*(row[name] for name in _COLUMNS)) for row in rows}
 
 
 def write_accepted(root: Path, found: Iterable[Accepted], dropped: Container[Accepted]) -> None:
-    """The rows that stay are left as they are, with whatever a team wrote beside them."""
+    """Add the new entries of `found` to `accepted.csv`, and remove those in `dropped`.
+
+    The rows that stay are left as they are, with whatever a team wrote beside them.
+    """
     entries = read_accepted(root)
     known = {entry.key for entry in entries.values()}
     new = [asdict(entry) for entry in sorted(found) if entry.key not in known]

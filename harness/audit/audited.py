@@ -35,11 +35,11 @@ class Finding:
     golden_match: str
     note: str
     match: str | None
-    """Set where the answer was taken from elsewhere."""
+    """How the answer was matched, if it was taken from elsewhere."""
     ruling: str | None
     evidence: list[Evidence]
     reused: bool
-    """Those that are not are the faulty rulings, each once."""
+    """Each faulty ruling has exactly one finding that is not marked as reused."""
     accepted: bool = False
 
     @property
@@ -47,7 +47,9 @@ class Finding:
         return Accepted(self.ruling or "", self.question, self.answer, self.verdict)
 
     def blocks(self) -> Iterator[Block]:
-        marks = f" (reused, {self.match})" * self.reused + " (accepted)" * self.accepted
+        marks = f" (reused, {self.match})" if self.reused else ""
+        if self.accepted:
+            marks += " (accepted)"
         yield Line(f"{self.round}#{self.turn}: {VERDICTS[self.verdict]}{marks}", "bad", 2)
         yield Verbatim(f"{self.question}  {self.answer}", "strong", 4)
         yield Verbatim(f"Golden: {self.expected} ({self.golden}) {self.note}", indent=4)
@@ -57,7 +59,10 @@ class Finding:
 
 @dataclass(frozen=True)
 class Tally:
-    """Verdicts of those labelled. Goldens picked by suspicion make these no error rate."""
+    """A tally counts the verdicts on labelled rulings.
+
+    The counts give no error rate, since goldens may have been picked by suspicion.
+    """
 
     name: str
     labelled: int
@@ -80,7 +85,7 @@ class Tally:
 
 @dataclass(frozen=True, kw_only=True)
 class StandInTally(Tally):
-    """`name` is its model, and `rulings` counts its answers."""
+    """A stand-in's tally. `name` is the stand-in's model, and `rulings` counts its answers."""
 
     stand_in: str
     sure: bool
@@ -88,21 +93,23 @@ class StandInTally(Tally):
 
 @dataclass(frozen=True)
 class ErrorRate:
-    """From goldens sampled at random, as a share of distinct questions."""
+    """A panel's errors as a share of distinct questions, from a random sample of goldens."""
 
     panel: str
     sampled: int
     wrong: Estimate
     needless_unknown: Estimate
     faulty: Estimate
-    """Any verdict but acceptable. This is what `--max-error-rate` limits."""
+    """The share with any verdict but acceptable, which is what `--max-error-rate` limits."""
 
 
 @dataclass(frozen=True)
 class Exposure:
+    """How many wrong answers a run was given, and in how many of its rounds."""
+
     run: str
     title: str
-    """With its Guesser's name."""
+    """The run's title, which includes its Guesser's name."""
     rounds: int
     rounds_touched: int
     wrong_answers: int
@@ -112,6 +119,8 @@ class Exposure:
 
 @dataclass(frozen=True)
 class Unmatched:
+    """A golden that matches no ruling."""
+
     file: str
     line: int
     subject: str
@@ -122,7 +131,7 @@ class Unmatched:
 class Junk:
     questions: int
     answered: int
-    """Given a direction, where UNKNOWN was the only sensible answer."""
+    """How many junk questions got a YES or a NO, where only UNKNOWN was sensible."""
 
 
 @dataclass(frozen=True)
@@ -146,7 +155,7 @@ class Audited(Result):
     findings: list[Finding]
     suspects: list[Suspect]
     failures: list[str]
-    """Why it does not pass the limits."""
+    """The reasons that the audit does not pass its limits."""
     filters: str
     by_subject: list[Tally]
     by_panel: list[Tally]
@@ -186,7 +195,7 @@ class Audited(Result):
 
     @property
     def coverage(self) -> str:
-        """The sentence to lead with."""
+        """The audit's first sentence, which says how many of the rulings the goldens cover."""
         labelled, count = self.total.labelled, self.total.rulings or 0
         rulings = plural(count, "ruling") + (f" under {self.filters}" if self.filters else "")
         if not count:
@@ -201,14 +210,14 @@ class Audited(Result):
 
     @property
     def findings_in_words(self) -> str:
-        """How the number of findings comes about."""
+        """The number of findings in words, split into faulty rulings and reused answers."""
         faulty, findings = plural(self.total.faulty, "faulty ruling"), len(self.findings)
         if not (reused := findings - self.total.faulty):
             return faulty
         return f"{plural(findings, 'finding')}: {faulty} and {plural(reused, 'reused answer')}"
 
     def blocks(self, findings: int = 10, impact: bool = False) -> Iterator[Block]:
-        """It lists the first `findings`. With `impact`, it says what they could have cost."""
+        """Yield the audit with its first `findings`. `impact` shows what they could have cost."""
         yield from (Line(f"Failed: {failure}", "bad") for failure in self.failures)
         yield from (Line(line, "strong") for line in self._outcome())
         yield from self._rates()
@@ -218,31 +227,33 @@ class Audited(Result):
             yield from stake_blocks(self.at_stake, findings)
         else:
             # Where goldens cover little, "0 wrong" says little, so the suspects come first.
-            yield from self._suspects() if self.covers_little else ()
+            if self.covers_little:
+                yield from self._suspects()
             if shown := self.findings[:findings]:
                 first = f". The first {len(shown)}:" if self.findings[findings:] else ""
                 yield Line(f"{self.findings_in_words}{first}", "strong")
             yield from (block for finding in shown for block in finding.blocks())
-            yield from () if self.covers_little else self._suspects()
+            if not self.covers_little:
+                yield from self._suspects()
             yield from (table for table in self.tables() if table.rows)
             yield from self._unmatched()
         yield from self._remarks()
 
     @property
     def false_wins(self) -> Counter[str]:
-        """For each run, the rounds that it won on a guess that a golden rejects."""
+        """The number of rounds that each run won on a guess that a golden rejects."""
         return Counter(
-            one.round.partition("/")[0]
-            for one in self.findings
-            if (one.verdict, one.answer) == ("wrong", "YES")
-            if isinstance(action_from(one.question), Guess)
+            finding.round.partition("/")[0]
+            for finding in self.findings
+            if (finding.verdict, finding.answer) == ("wrong", "YES")
+            if isinstance(action_from(finding.question), Guess)
         )
 
     def impact_blocks(self) -> Iterator[Block]:
         return impact_blocks(self.impact, self.false_wins, self.filters)
 
     def tables(self) -> Iterator[Table]:
-        """The counts of verdicts. Some of these tables may have no rows."""
+        """Yield the tables that count verdicts. Some of them may have no rows."""
         given = [a for a in ANSWERS if any(a in answers for answers in self.confusion.values())]
         yield Table(
             "Rulings, by what the golden expects (rows) and what was answered (columns)",
@@ -251,17 +262,18 @@ class Audited(Result):
         )
         parts = ("Subject", self.by_subject, SubjectId), ("Panel", self.by_panel, str)
         for heading, tallies, cell in parts:
-            shown, title = [one for one in tallies if one.labelled], ""
-            if shown[_LISTED:]:
+            shown, title = [part for part in tallies if part.labelled], ""
+            if len(shown) > _LISTED:
                 title = f"The {_LISTED} of {len(shown):,} with the most faulty rulings"
-                shown = sorted(shown, key=lambda one: -one.faulty)[:_LISTED]
-            rows = [(cell(one.name), *one.counts) for one in shown]
-            total = [(self.total.name, *self.total.counts)] * (len(rows) > 1)
-            yield Table(title, [heading, *_COLUMNS], rows + total)
+                shown = sorted(shown, key=lambda part: -part.faulty)[:_LISTED]
+            rows = [(cell(part.name), *part.counts) for part in shown]
+            if len(rows) > 1:
+                rows.append((self.total.name, *self.total.counts))
+            yield Table(title, [heading, *_COLUMNS], rows)
         yield Table(
             "Each role's own votes, where kept. Fixed and Broke count its changes to the Oracle's",
             ["Role", *_COLUMNS, ">Fixed", ">Broke"],
-            [[one.name, *one.counts, one.fixed, one.broke] for one in self.by_role],
+            [[role.name, *role.counts, role.fixed, role.broke] for role in self.by_role],
         )
         yield Table(
             "Where wrong answers fell, reused ones too. `audit --impact` weighs them",
@@ -284,10 +296,10 @@ class Audited(Result):
     def _suspects(self) -> Iterator[Block]:
         if self.suspects:
             yield Line("Suspects that no golden covers", "strong")
-        for one in self.suspects:
-            yield Line(f"{one.round}#{one.turn}", "quiet", 2)
-            yield Verbatim(f"{one.question}  {one.answer}", indent=4)
-            yield from (Verbatim(f"- {reason}", "caution", 4) for reason in one.reasons)
+        for suspect in self.suspects:
+            yield Line(f"{suspect.round}#{suspect.turn}", "quiet", 2)
+            yield Verbatim(f"{suspect.question}  {suspect.answer}", indent=4)
+            yield from (Verbatim(f"- {reason}", "caution", 4) for reason in suspect.reasons)
             yield ""
 
     def _unmatched(self) -> Iterator[Block]:
@@ -295,9 +307,9 @@ class Audited(Result):
             return
         yield Line(f"{plural(len(self.unmatched), 'golden')} matched no ruling", "strong")
         played = {subject.name for subject in self.by_subject}
-        odd = [one for one in self.unmatched if one.subject in played]
+        odd = [golden for golden in self.unmatched if golden.subject in played]
         yield from first_lines([f"{g.file}, line {g.line}: {g.subject}: {g.question}" for g in odd])
-        if waiting := sorted({one.subject for one in self.unmatched} - played):
+        if waiting := sorted({golden.subject for golden in self.unmatched} - played):
             count = len(self.unmatched) - len(odd)
             yield f"  {count} for subjects with no rulings yet: {some(waiting)}"
         yield ""
@@ -324,7 +336,7 @@ class Audited(Result):
     def _remarks(self) -> Iterator[str]:
         if self.total.labelled:
             yield f"The goldens were labelled by: {some(self.labelled_by)}."
-        if accepted := sum(one.accepted and not one.reused for one in self.findings):
+        if accepted := sum(finding.accepted and not finding.reused for finding in self.findings):
             yield f"Accepted: {plural(accepted, 'faulty ruling')}. Keep {ACCEPTED_FILE} in git."
         for entry in self.no_longer_apply[:_LISTED]:
             yield (
@@ -375,7 +387,7 @@ class Audited(Result):
 
 
 def unsettled(unread: Iterable[str], disputed: Iterable[str]) -> list[str]:
-    """Goldens that could not be counted. They fail a gate, and nothing else."""
+    """Describe the goldens that could not be counted. They fail a gate, but stop nothing else."""
     lines = [
         *(
             f"{name} may hold labels, but was not read. Save it as .csv or .xlsx with the "

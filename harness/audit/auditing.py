@@ -1,4 +1,4 @@
-"""The audit: the rulings under some filters, against the goldens."""
+"""Audits the rulings under some filters against the goldens."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -29,16 +29,18 @@ from harness.workspace.config import AuditConfig
 def conclude(
     facts: Facts, suspects: int, limits: AuditConfig, *, impact: bool = False, accept: bool = False
 ) -> Audited:
-    db, goldens, samples, _ = facts.db, facts.goldens, facts.samples, facts.covered
+    """Run the audit, listing up to `suspects` suspects. `accept` first accepts today's findings."""
+    db, goldens, samples = facts.db, facts.goldens, facts.samples
+    _ = facts.covered  # Reading this fills `internal.expected`, which the queries need.
     facts.scope()
     db.run("touched")
     by: dict[str, list[Tally]] = {"all": [], "subject": [], "panel": [], "kind": []}
-    for row in db.named("breakdown"):
+    for row in db.rows("breakdown"):
         by[row.pop("by")].append(Tally(**row))
     confusion: dict[str, dict[str, int]] = {}
-    for row in db.named("confusion"):
+    for row in db.rows("confusion"):
         confusion.setdefault(row["expected"], {})[row["answer"]] = row["rulings"]
-    panels = db.named("error_rates")
+    panels = db.rows("error_rates")
     findings, no_longer_apply = _findings(facts, accept)
     impacts, stakes = impact_on_runs(facts) if impact else ([], [])
     titles = {run.run: run.title for run in facts.scores}
@@ -54,8 +56,8 @@ def conclude(
         by_subject=by["subject"],
         by_panel=by["panel"],
         by_kind=by["kind"],
-        by_role=[Tally(**row) for row in db.named("roles")],
-        by_stand_in=[StandInTally(**row) for row in db.named("stand_in")],
+        by_role=[Tally(**row) for row in db.rows("roles")],
+        by_stand_in=[StandInTally(**row) for row in db.rows("stand_in")],
         confusion=confusion,
         error_rates=[_error_rate(row) for row in panels if row["sampled"]],
         outgrown=samples.outgrown,
@@ -63,7 +65,7 @@ def conclude(
         other_samples=samples.other_filters,
         exposure=[
             Exposure(**row, title=titles.get(row["run"]) or row["run"])
-            for row in db.named("exposure")
+            for row in db.rows("exposure")
         ],
         impact=impacts,
         at_stake=stakes,
@@ -92,8 +94,8 @@ def _unmatched(facts: Facts) -> list[Unmatched]:
 
 
 def _findings(facts: Facts, accept: bool) -> tuple[list[Finding], list[Accepted]]:
-    """The findings, those not yet accepted first, and the accepted ones that are gone."""
-    root, findings = facts.workspace.root, list(map(_finding, facts.db.named("findings")))
+    """Return the findings, with accepted ones last, and the accepted entries that are gone."""
+    root, findings = facts.workspace.root, list(map(_finding, facts.db.rows("findings")))
     if accept:
         if facts.store.problems or facts.goldens.unread:
             name = [*(problem.file for problem in facts.store.problems), *facts.goldens.unread][0]
@@ -102,13 +104,16 @@ def _findings(facts: Facts, accept: bool) -> tuple[list[Finding], list[Accepted]
         write_accepted(root, today, dropped=set(_gone(facts, read_accepted(root).values())))
     entries = read_accepted(root).values()
     keys = {entry.key for entry in entries}
-    rulings = {one.ruling for one in findings if not one.reused and one.entry.key in keys}
-    marked = [replace(one, accepted=True) if one.ruling in rulings else one for one in findings]
-    return sorted(marked, key=lambda one: one.accepted), _gone(facts, entries)
+    rulings = {f.ruling for f in findings if not f.reused and f.entry.key in keys}
+    marked = [replace(f, accepted=True) if f.ruling in rulings else f for f in findings]
+    return sorted(marked, key=lambda f: f.accepted), _gone(facts, entries)
 
 
 def _gone(facts: Facts, entries: Collection[Accepted]) -> list[Accepted]:
-    """Judged on the whole workspace, since a finding that the filters leave out still applies."""
+    """Return the accepted entries that are no longer findings.
+
+    The whole workspace is searched, since a finding that the filters leave out still applies.
+    """
     if not entries:
         return []
     faulty = facts.db.tuples(
@@ -120,7 +125,7 @@ def _gone(facts: Facts, entries: Collection[Accepted]) -> list[Accepted]:
 
 
 def _is_disputed(facts: Facts, entry: Accepted) -> bool:
-    """Then it may yet apply, and dropping it would lose its note."""
+    """Say whether the entry's goldens are disputed. Such an entry may yet apply, so it is kept."""
     ruled = f"SELECT subject, action FROM internal.rulings WHERE ruling = {quoted(entry.ruling)}"
     return bool(facts.goldens.disputes) and any(
         facts.goldens.disputes_about(subject, action_from(text))

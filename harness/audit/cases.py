@@ -1,4 +1,4 @@
-"""A ruling as the signs see it, with what shows in it and in its own round."""
+"""A case is a ruling with what `signs` needs to know of its evidence and its round."""
 
 import re
 import sys
@@ -30,13 +30,13 @@ _DATES = {
 class AuditCase:
     ruling: RecordedRuling
     dry: int
-    """Turns after it before the next YES to a new question."""
+    """The number of turns between the ruling and the next YES to a new question."""
     barren: int
-    """Of the next `WINDOW` turns, those without a YES."""
+    """How many of the next `WINDOW` turns had no YES."""
     steered: bool
-    """It is a YES or a NO that came before the round's first wrong guess."""
+    """Whether the ruling is a YES or a NO that came before the round's first wrong guess."""
     cited: tuple[str, ...]
-    """The topics of its evidence."""
+    """The topics of the ruling's evidence."""
     hosts: tuple[str, ...]
     own_signs: tuple[Sign, ...]
 
@@ -49,12 +49,12 @@ class AuditCase:
 
 
 def standing(held: Recording) -> Iterable[tuple[int, Action, Ruling]]:
-    """One ruling for each turn. A removed round's log may hold an overruled one before it."""
+    """Return the last ruling of each turn. A removed round's log may also hold an overruled one."""
     return {ruled[0]: ruled for ruled in held.ruled()}.values()
 
 
 def cases_in(held: Recording, marks: Sequence[Mark]) -> Iterator[str]:
-    """The case of each ruling that was made here, as `AuditCase.unpack` reads it."""
+    """Yield the case of each ruling that was made in `held`, packed for `AuditCase.unpack`."""
     parts = [mark.part for mark in marks]
     # Only the last turn can lack a part, so the others keep their places.
     is_yes = [part == "yes" for part in parts if part]

@@ -1,7 +1,7 @@
-"""DuckDB, with the recordings as tables.
+"""Opens DuckDB with the recordings as tables.
 
-The file of tables is kept in the store's index, and each command works on a copy of its own.
-Making it anew would take ten times as long as a query, so only the folders that changed are read.
+The file of tables is kept in the store's index, and each command works on a copy of its own. Making
+it anew would take ten times as long as a query, so only the folders that changed are read.
 """
 
 import glob
@@ -25,7 +25,11 @@ _QUERIES = Path(__file__).parent / "queries"
 
 
 class Database:
-    """The recordings are in the catalogue `kept`, read-only. All else lasts for one command."""
+    """One command's connection to DuckDB.
+
+    The recordings are in the read-only catalogue `kept`. Every other table lasts only for the
+    command.
+    """
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, scratch: Path) -> None:
         self.connection, self.scratch = connection, scratch
@@ -35,7 +39,8 @@ class Database:
         script = (_QUERIES / f"{name}.sql").read_text("utf-8")
         self.connection.execute(script.format_map(texts) if texts else script)
 
-    def named(self, name: str, **texts: str) -> list[Row]:
+    def rows(self, name: str, **texts: str) -> list[Row]:
+        """Run a file of `queries/`, and return its rows as dictionaries."""
         self.run(name, **texts)
         columns = [column[0] for column in self.connection.description]
         return [dict(zip(columns, row, strict=True)) for row in self.connection.fetchall()]
@@ -61,7 +66,10 @@ class Database:
 
 
 def quoted(text: str) -> str:
-    """As an SQL literal. Binding a parameter makes DuckDB import pandas, which takes longer."""
+    """Return text as an SQL literal.
+
+    Binding a parameter would make DuckDB import pandas, slowly.
+    """
     return "'" + text.replace("'", "''") + "'"
 
 
@@ -85,7 +93,7 @@ def connect(store: Store) -> Iterator[Database]:
 
 
 def _tables(db: Database, store: Store) -> Path:
-    """A file with the tables as the cassettes are now."""
+    """Bring a copy of the file of tables up to date with the cassettes, and return its path."""
     path, release = db.scratch / "kept.duckdb", stamp_of([duckdb.__version__])
     if earlier := store.index.get("tables", release):
         db.file(path.name, earlier)
@@ -113,6 +121,6 @@ def _read_again(db: Database, store: Store, folders: list[str]) -> None:
         db.load(name, db.scratch / name)
     # Another process may have written to a folder since it was stamped.
     there = set(store.folders()).intersection(folders)
-    stamps = {one: store.stamp(one) if store.is_current(one) else "" for one in there}
-    db.insert("folders", ({"folder": one, "stamp": stamp} for one, stamp in stamps.items()))
+    stamps = {folder: store.stamp(folder) if store.is_current(folder) else "" for folder in there}
+    db.insert("folders", ({"folder": name, "stamp": stamp} for name, stamp in stamps.items()))
     db.run("link")

@@ -1,4 +1,4 @@
-"""The database of one command, with what SQL cannot know: scores, question matching and signs."""
+"""Fills a command's database with what SQL cannot work out: scores, matches and signs."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -29,7 +29,10 @@ def gather(workspace: Workspace, filters: Filters | None = None) -> Iterator["Fa
 
 @dataclass
 class Facts:
-    """Each part is worked out when first asked for, so bad goldens stop only what needs them."""
+    """The facts that an audit, a query or a report draws on.
+
+    Each is worked out when first asked for, so bad goldens stop only what needs them.
+    """
 
     workspace: Workspace
     store: Store
@@ -44,7 +47,9 @@ class Facts:
     @property
     def disputed(self) -> list[str]:
         disputes = self.goldens.disputes
-        return [str(one) for one in disputes if self.filters.has(one.goldens[0].subject)]
+        return [
+            str(dispute) for dispute in disputes if self.filters.has(dispute.goldens[0].subject)
+        ]
 
     @cached_property
     def scores(self) -> list[RunScore]:
@@ -55,7 +60,10 @@ class Facts:
         return leaderboard(self.workspace, self.store)
 
     def scope(self, name: str = "scope", filters: Filters | None = None) -> str:
-        """Make the schema of `queries/scope.sql`. A hidden run is in it only if it is named."""
+        """Make the schema of `queries/scope.sql`, and return its name.
+
+        The schema includes a hidden run only if the filters name that run.
+        """
         if name not in self._scopes:
             self._scopes.add(name)
             only = filters or self.filters
@@ -67,7 +75,7 @@ class Facts:
 
     @cached_property
     def covered(self) -> dict[tuple[str, str], Expected]:
-        """What goldens say, by subject and `action`. It fills `internal.expected`."""
+        """What goldens expect, by subject and `action`. Reading this fills `internal.expected`."""
         goldens = self.goldens
         asked = self.db.tuples(
             "SELECT subject, action, key FROM kept.turns WHERE NOT junk "
@@ -83,7 +91,10 @@ class Facts:
         return found
 
     def fill_expected_of_opinions(self) -> None:
-        """Add what goldens say of opinions on no ruling, under each one's `described` subject."""
+        """Add to `internal.expected` the goldens of opinions that are about no recorded ruling.
+
+        Each is filed under its opinion's `described` subject.
+        """
         goldens = self.goldens
         own_ids = {golden.subject for golden in (*goldens.all, *goldens.unscored)}
         found = {}
@@ -97,7 +108,7 @@ class Facts:
 
     @cached_property
     def uses(self) -> Counter[Golden]:
-        """The turns that each golden covers."""
+        """The number of turns that each golden covers."""
         covered, uses = self.covered, Counter[Golden]()
         for subject, text, turns in self.db.tuples(
             "SELECT subject, action, count(*) FROM kept.turns "
@@ -107,7 +118,7 @@ class Facts:
         return uses
 
     def population(self, filters: Filters) -> Population:
-        """Under this command's filters, or none."""
+        """Return the questions to sample from. `filters` must be this command's own, or empty."""
         scope = self.scope() if filters == self.filters else self.scope("whole", filters)
         rows = self.db.tuples(
             f"SELECT subject, exact, min(action) FROM {scope}.rulings "
@@ -117,23 +128,28 @@ class Facts:
 
     @cached_property
     def samples(self) -> Samples:
-        """It fills `internal.drawn`."""
+        """The state of the random samples. Reading this fills `internal.drawn`."""
         found = check_samples(self.workspace, self.goldens, self.filters, self.population)
         self.db.insert("internal.drawn", ({"subject": s, "exact": q} for s, q in found.valid))
         return found
 
     def suspects(self, count: int, *, changed_first: bool = False) -> list[Suspect]:
-        """The most suspect rulings that no golden covers, or first those that a retest changed."""
+        """Return the most suspect rulings that no golden covers.
+
+        `changed_first` puts those that a retest changed before the others.
+        """
         if count <= 0:
             return []
         self.fill_suspects()
         texts = {"scope": self.scope(), "count": str(min(count, 2**62))}
-        rows = self.db.named("suspects", **texts, changed_first=str(changed_first))
+        rows = self.db.rows("suspects", **texts, changed_first=str(changed_first))
         return [Suspect(**row) for row in rows]
 
     def fill_suspects(self) -> None:
         _ = self.covered
-        lines = self.store.derived(weights, {one.id: one for one in self.workspace.subjects})
+        lines = self.store.derived(
+            weights, {subject.id: subject for subject in self.workspace.subjects}
+        )
         self.db.tuples("DELETE FROM internal.weights")
         self.db.load("internal.weights", self.db.file("weights.jsonl", lines))
 
@@ -152,7 +168,10 @@ class Facts:
         self.db.insert("internal.goldens", list(rows))
 
     def fill_guesser_calls(self) -> None:
-        """Calls are most of a workspace's bytes, so they are read only for a query on them."""
+        """Fill `internal.guesser_calls`.
+
+        This is slow, since calls are most of a workspace's bytes.
+        """
         rows = (
             {"round": played.name, "run": played.header.run, **vars(call)}
             for played in self.store.rounds()

@@ -9,13 +9,16 @@ from harness.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class Filters:
-    """A run's rulings are those behind its answers, wherever they were made."""
+    """A choice of runs, subjects and an edition.
+
+    A run's rulings are those behind its answers, wherever they were made.
+    """
 
     runs: tuple[str, ...] = ()
     subjects: frozenset[str] = frozenset()
     edition: str | None = None
     options: str = ""
-    """The same as options of a command. Empty for the whole workspace."""
+    """These filters as options of a command. The text is empty for the whole workspace."""
 
     @classmethod
     def of(
@@ -26,9 +29,11 @@ class Filters:
         split: str | None = None,
         edition: str | None = None,
     ) -> "Filters":
-        """From the names that a user gives. An unknown one is an error."""
+        """Make filters from the names that a user gives. An unknown name is an error."""
         recorded = workspace.store().subjects() if subjects else []
-        ids = sorted({one if one in recorded else workspace.subjects[one].id for one in subjects})
+        ids = sorted(
+            {name if name in recorded else workspace.subjects[name].id for name in subjects}
+        )
         runs = sorted(set(map(workspace.run, runs)))
         edition = workspace.edition(edition).name if edition else None
         words = [word for run in runs for word in ("--run", run)]

@@ -1,4 +1,4 @@
-"""Whether an audit passes its limits. A gate that cannot measure fails, or it never could."""
+"""Decides whether an audit passes its limits. A limit that cannot be measured fails."""
 
 from collections.abc import Iterator, Mapping
 from math import ceil
@@ -12,7 +12,10 @@ _Z = NormalDist().inv_cdf(0.975)
 
 
 def failures(audited: Audited, limits: AuditConfig, questions: Mapping[str, int]) -> list[str]:
-    """`questions` counts the distinct ones that each panel ruled on."""
+    """Return a sentence for each reason that the audit does not pass its limits.
+
+    `questions` counts the distinct questions that each panel ruled on.
+    """
     found: list[str] = []
     if limits.max_wrong is not None:
         found += _too_many(audited, limits.max_wrong)
@@ -28,7 +31,9 @@ def _too_many(audited: Audited, limit: int) -> Iterator[str]:
     if len(new) > limit:
         known = audited.total.wrong - len(new)
         counted = plural(len(new), "new wrong ruling" if known else "wrong ruling")
-        named = ", ".join(str(finding.ruling) for finding in new[:3]) + ", ..." * (len(new) > 3)
+        named = ", ".join(str(finding.ruling) for finding in new[:3])
+        if len(new) > 3:
+            named += ", ..."
         yield (
             f"{counted} ({named}); the limit is {limit}. "
             "To fail on new ones only, accept these: `harness audit --accept`"
@@ -50,7 +55,7 @@ def _too_often(audited: Audited, limit: float, questions: Mapping[str, int]) -> 
     if not audited.error_rates:
         yield (
             "A limit on the error rate is set, but no random sample gives one. It needs at least "
-            f"{plural(fewest, 'label')}: {_label(fewest, audited.filters)}"
+            f"{plural(fewest, 'label')}: {_label_command(fewest, audited.filters)}"
         )
         return
     rates = {rate.panel: rate for rate in audited.error_rates}
@@ -80,7 +85,7 @@ def _too_few(
         else "none of its questions was sampled"
     )
     remedy = (
-        f"Label more: {_label(needed, filters)}"
+        f"Label more: {_label_command(needed, filters)}"
         if needed <= questions
         else f"It has ruled on only {plural(questions, 'question')}, so use --max-wrong instead."
     )
@@ -90,10 +95,16 @@ def _too_few(
     )
 
 
-def _label(size: int, filters: str) -> str:
+def _label_command(size: int, filters: str) -> str:
     return f"`{f'harness label --sample {size} {filters}'.strip()}`"
 
 
 def labels_needed(rate: float, limit: float) -> int:
-    """For Wilson's interval around `rate` to end at or below a higher `limit`."""
-    return ceil(_Z**2 * (1 - limit) * (limit / (limit - rate)) / (limit - rate)) if limit < 1 else 1
+    """Return how many labels bring the top of Wilson's interval around `rate` down to `limit`.
+
+    `limit` must be above `rate`.
+    """
+    if limit >= 1:
+        return 1
+    margin = limit - rate
+    return ceil(_Z**2 * (1 - limit) * (limit / margin) / margin)

@@ -1,4 +1,4 @@
-"""How much the known mistakes could have cost each run, at most."""
+"""Works out the most that the known mistakes could have cost each run."""
 
 import shlex
 from collections import Counter, defaultdict
@@ -23,12 +23,12 @@ class Impact:
     title: str
     score: float | None
     best_score: float | None
-    """Had each round been won right after its first wrong answer."""
+    """The run's score if each round had been won right after its first wrong answer."""
     rank: int | None
     best_rank: int | None
-    """Against the others' recorded scores."""
+    """The rank of `best_score` among the other runs' recorded scores."""
     could_pass: list[str]
-    """The runs ahead of it, or level with it, that its best score beats."""
+    """The runs now ahead of this one, or level with it, that its best score beats."""
     could_tie: list[str]
     estimate: bool
     answers: int
@@ -36,8 +36,9 @@ class Impact:
     board: str
 
     def cells(self) -> list[object]:
+        about = "≈" if self.estimate else ""
         scores = (
-            "unfinished" if score is None else f"{'≈' * self.estimate}{score:.2f}"
+            "unfinished" if score is None else f"{about}{score:.2f}"
             for score in (self.score, self.best_score)
         )
         labelled = percent(self.labelled_answers / self.answers if self.answers else None)
@@ -46,7 +47,7 @@ class Impact:
 
 @dataclass(frozen=True)
 class Stake:
-    """A round, at its first wrong answer."""
+    """What a round's first wrong answer may have cost it."""
 
     round: str
     turn: int
@@ -55,11 +56,14 @@ class Stake:
     score: int
     best_score: int
     command: str
-    """Measures what that answer really cost."""
+    """The `fork` command that measures what the wrong answer really cost."""
 
 
 def impact_blocks(runs: list[Impact], false_wins: Counter[str], filters: str) -> Iterator[Block]:
-    """`false_wins` counts by run the mistakes that helped, which no best score can show."""
+    """Yield the tables and sentences of `audit --impact`.
+
+    `false_wins` counts by run the mistakes that helped, which no best score can show.
+    """
     columns = ["Run", ">Score", ">At best", ">Rank", ">Best rank", ">Answers labelled"]
     for title, board in groupby(runs, lambda run: run.board):
         yield Table(title, columns, [run.cells() for run in board])
@@ -76,7 +80,7 @@ def impact_blocks(runs: list[Impact], false_wins: Counter[str], filters: str) ->
                 f"{run.run} won {plural(count, 'round')} on a guess that a golden rejects, "
                 "so it may deserve a worse score and rank."
             )
-    known = f"The known mistakes under {filters}".removesuffix(" under ")
+    known = f"The known mistakes under {filters}" if filters else "The known mistakes"
     ranked = any(run.rank for run in runs)
     yield from changes or [f"{known} could change no rank." if ranked else "No run is ranked."]
     yield ""
@@ -86,25 +90,25 @@ def stake_blocks(stakes: list[Stake], limit: int) -> Iterator[Block]:
     if not (shown := stakes[:limit]):
         return
     yield Line(f"Most at stake, of {plural(len(stakes), 'round')}", "strong")
-    for one in shown:
-        scores = f"scored {one.score}, at best {one.best_score}"
-        yield Line(f"{one.round}#{one.turn}: {scores}", "bad", 2)
-        yield Verbatim(f"{one.question}  {one.answer}", "strong", 4)
-        yield from (Verbatim(f"    {one.command}"), "")
-    if any(one.command.endswith(" GUESSER") for one in shown):
+    for stake in shown:
+        scores = f"scored {stake.score}, at best {stake.best_score}"
+        yield Line(f"{stake.round}#{stake.turn}: {scores}", "bad", 2)
+        yield Verbatim(f"{stake.question}  {stake.answer}", "strong", 4)
+        yield from (Verbatim(f"    {stake.command}"), "")
+    if any(stake.command.endswith(" GUESSER") for stake in shown):
         yield "For GUESSER, give that run's model a table under [guessers] in harness.toml."
     yield "A fork asks new questions, so add --stand-in or --live to let it finish.\n"
 
 
 def impact_on_runs(facts: Facts) -> tuple[list[Impact], list[Stake]]:
-    """Each run in the order of its board, and the rounds with most at stake first."""
+    """Return each run's impact, by board, and the rounds with the most at stake first."""
     best: dict[str, dict[RoundKey, Interval]] = defaultdict(dict)
     for run, subject, number, score in facts.db.tuples(
         "SELECT rounds.run, rounds.subject, number, coalesce(best, rounds.score) "
         "FROM kept.rounds LEFT JOIN scope.touched USING (round)"
     ):
         best[run][subject, number] = score, score
-    exposed = {row["run"]: row for row in facts.db.named("exposure")}
+    exposed = {row["run"]: row for row in facts.db.rows("exposure")}
     impacts = [
         _impact(run, best[run.run], board, title, exposed[run.run])
         for title, board in facts.leaderboard.boards().items()
@@ -112,7 +116,7 @@ def impact_on_runs(facts: Facts) -> tuple[list[Impact], list[Stake]]:
         if run.run in exposed
     ]
     guessers = {run.run: _guesser(run, facts) for run in facts.scores}
-    return impacts, [Stake(**row, command=_fork(row, guessers)) for row in facts.db.named("stakes")]
+    return impacts, [Stake(**row, command=_fork(row, guessers)) for row in facts.db.rows("stakes")]
 
 
 def _impact(
@@ -122,9 +126,9 @@ def _impact(
     best = None if run.score is None else mean_bounds(scored, rounds.__getitem__)[0]
     places: dict[str, int] = {}
     if run.rank and best is not None:
-        # Only the runs ahead of it, or level with it, can be caught up with.
-        ahead = (one for one in board if one.rank and one.rank <= run.rank)
-        places = ranks({one.run: one.bounds[0] for one in ahead} | {run.run: best})
+        # A run can catch up only with those that are ahead of it, or level with it.
+        ahead = (rival for rival in board if rival.rank and rival.rank <= run.rank)
+        places = ranks({rival.run: rival.bounds[0] for rival in ahead} | {run.run: best})
     place = places.pop(run.run, 0)
     gains = best != run.bounds[0]
     return Impact(
@@ -145,7 +149,10 @@ def _impact(
 
 
 def _guesser(run: RunScore, facts: Facts) -> str | None:
-    """What `--guesser` knows the run's Guesser by. An imported one has to be configured."""
+    """Return the name that `--guesser` takes for the run's Guesser, if there is one.
+
+    An imported run has such a name only if its model is configured.
+    """
     configured = facts.workspace.config.guessers
     if run.kind == "import":
         return next(

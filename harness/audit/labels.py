@@ -1,4 +1,4 @@
-"""Each labeller's own file in `goldens/`, so that two people's work merges without a conflict."""
+"""Names each labeller's own file in `goldens/`, so that two people's work merges cleanly."""
 
 import getpass
 import subprocess
@@ -10,7 +10,7 @@ from harness.game.names import slug
 
 
 def labeller(root: Path, given: str = "") -> str:
-    """The name given, else the one that git signs with, else the login name."""
+    """Return the name given, or else git's `user.name`, or else the login name."""
     if name := given.strip():
         return name
     with suppress(OSError):
@@ -28,4 +28,5 @@ def labels_file(name: str) -> str:
 
 
 def others_label(root: Path, name: str) -> bool:
+    """Say whether anyone but `name` has a file of labels."""
     return any(path != root / labels_file(name) for path in root.glob("goldens/labels-*.csv"))

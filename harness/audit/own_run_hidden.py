@@ -1,4 +1,4 @@
-"""Recorded questions put to the stand-in or the offline sources, each with its own run hidden."""
+"""Puts recorded questions to the stand-in or the offline sources, hiding the run that asked."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -27,7 +27,10 @@ Recorded = tuple[str, RecordedRuling]
 def ask_blind(
     session: Session, sources: Sources, recorded: Sequence[Recorded]
 ) -> dict[str, SavedAnswer]:
-    """The stand-in's answers by ruling id, asked in this order. Those it lacks get a note."""
+    """Ask the stand-in in the given order, and return its answers by ruling id.
+
+    Questions that get no answer are reported in the session's notes.
+    """
     assert sources.stand_in
     stand_in, pauses = sources.stand_in.stand_in, Counter[str]()
     runs: dict[tuple[str, Action], str] = {}
@@ -65,12 +68,16 @@ class _Blind(AnswerSource):
 def answer_from_other_runs(
     pools: Pools, by_run: Mapping[str, Sequence[Recorded]], budget: Budget
 ) -> dict[Recorded, Ruling | Miss]:
-    """Only the answer and its match are each run's own. The sources may be another's."""
+    """Answer each run's questions from the other runs' rulings.
+
+    Runs may share a result, so rely on its answer and its match, but not on the sources that it
+    cites.
+    """
     hidden: dict[tuple[str, str, str], list[object]] = defaultdict(list)
     for subject in {subject for recorded in by_run.values() for subject, _ in recorded}:
-        for one in pools.rulings(subject, pools.name(subject)):
-            said = one if one.fills else (one.said, one.description, one.answer, one.is_guest)
-            hidden[subject, one.run, one.key].append(said)
+        for made in pools.rulings(subject, pools.name(subject)):
+            said = made if made.fills else (made.said, made.description, made.answer, made.is_guest)
+            hidden[subject, made.run, made.key].append(said)
     tried: dict[Recorded, Ruling | Miss] = {}
     # Every run asks the commonest questions. Runs that got the same answers to one leave the same
     # rulings behind, and counting those again for each would take the square of their number.
@@ -96,7 +103,7 @@ def answer_from_other_runs(
 
 
 def _may_be_predicted(found: Ruling | Miss) -> bool:
-    """Each run has a predictor of its own."""
+    """Say whether the result may depend on the predictor, which differs from run to run."""
     if isinstance(found, Miss):
         return found.why == "unseen"
     return bool(found.reuse and found.reuse.match == "predicted")

@@ -1,4 +1,4 @@
-"""Random samples of questions, and whether one is whole and still stands for the workspace.
+"""Draws random samples of questions, and checks that each is whole and still representative.
 
 A seed puts all possible questions in one order, and a sample is the first few that the workspace
 has. New recordings therefore slot into a sample instead of reshuffling it, and can be counted.
@@ -30,7 +30,7 @@ Sampled = tuple[str, str]
 
 
 def draw_label(seed: int, position: int, size: int, filters: Filters) -> str:
-    """In words, which no spreadsheet takes for a time or a date."""
+    """Describe a row's place in a draw, in words that no spreadsheet takes for a time or a date."""
     return f"seed {seed} no. {position} of {size} with {filters}".removesuffix(" with ")
 
 
@@ -51,10 +51,10 @@ class Population:
 @dataclass(frozen=True)
 class LabelSample:
     seed: int | None
-    """None for rows that the user drew and marked `random`."""
+    """The seed is None for rows that the user drew and marked `random`."""
     size: int
     labelled: int
-    """Of the questions that the same draw gives today."""
+    """How many of the questions that the same draw gives today have a label."""
     filters: str = ""
 
     @property
@@ -72,7 +72,7 @@ class Samples:
     outgrown: list[LabelSample] = field(default_factory=list)
     unfinished: list[LabelSample] = field(default_factory=list)
     other_filters: list[str] = field(default_factory=list)
-    """Those of samples that were drawn from another part of the workspace."""
+    """The filters of the samples that were drawn from another part of the workspace."""
 
 
 def check_samples(
@@ -81,15 +81,19 @@ def check_samples(
     filters: Filters,
     population: Callable[[Filters], Population],
 ) -> Samples:
-    """A sample of the whole workspace stands for any part of it, but not the reverse."""
-    random = [one for one in goldens.all if one.random and one not in goldens.disputed]
+    """Work out which random labels may give an error rate under `filters`.
+
+    A sample of the whole workspace stands for any part of it, but not the reverse.
+    """
+    random = [golden for golden in goldens.all if golden.random and golden not in goldens.disputed]
     labelled, population = set(map(labelled_question, random)), cache(population)
     found = _own_sample(workspace, goldens, labelled)
     for (seed, part), (size, own) in sorted(_draws(goldens).items()):
         today = set(population(filters if part else Filters()).draw(seed, size))
         # Other filters may have left nothing out, as --edition does where there is only one.
         if part not in ("", str(filters)) and not (own and own <= today):
-            found.other_filters += [part] * (part not in found.other_filters)
+            if part not in found.other_filters:
+                found.other_filters.append(part)
             continue
         kept, pushed_out = labelled & today, own - today
         sample = LabelSample(seed, size, len(kept), part)
@@ -115,8 +119,8 @@ def _own_sample(workspace: Workspace, goldens: Goldens, labelled: set[Sampled]) 
 
 
 def _draws(goldens: Goldens) -> dict[tuple[int, str], tuple[int, set[Sampled]]]:
-    """By seed and filters: the size that its last row was drawn with, and what was labelled."""
-    rows = [(one.draw, {labelled_question(one)}) for one in goldens.all if one.random]
+    """Return each draw's latest size and its labelled questions, by its seed and filters."""
+    rows = [(golden.draw, {labelled_question(golden)}) for golden in goldens.all if golden.random]
     rows += [(row["draw"], set()) for row in goldens.unlabelled if sample_of(row) == "random"]
     places = defaultdict(list)
     questions: dict[tuple[int, str], set[Sampled]] = defaultdict(set)

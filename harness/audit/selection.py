@@ -1,4 +1,4 @@
-"""Recorded rulings, chosen for a second look."""
+"""Chooses and loads the recorded rulings that `retest` or `verify` looks at again."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class RulingRow(NamedTuple):
     round: str
     turn: int
     id: str
-    """`ROUND#TURN`, as logs and SQL know the ruling."""
+    """The ruling's `ROUND#TURN`, by which logs and SQL know it."""
     subject: str
     exact: str | None
     expected: Expected | None
@@ -35,7 +35,10 @@ class Selected:
 
 
 def own_rulings(facts: Facts, goldens: bool = False) -> list[RulingRow]:
-    """The rulings under the filters, but for an import's copies. Goldens are read only if asked."""
+    """Return the rulings under the filters, leaving out an import's copies.
+
+    Goldens are read only if `goldens` is true.
+    """
     covered = facts.covered if goldens else {}
     rows = facts.db.tuples(
         f"SELECT round, turn, ruling, subject, exact, action FROM {facts.scope()}.rulings "
@@ -45,9 +48,10 @@ def own_rulings(facts: Facts, goldens: bool = False) -> list[RulingRow]:
 
 
 def load(store: Store, chosen: Iterable[RulingRow]) -> Iterator[Selected]:
-    for name, group in groupby(chosen, lambda one: one.round):
-        by_turn = {one.turn: one for one in group}
+    """Read the chosen rulings from their cassettes."""
+    for name, group in groupby(chosen, lambda row: row.round):
+        by_turn = {row.turn: row for row in group}
         for held in store.recordings([store.path(name)]):
             for turn, action, ruling in standing(held):
-                if one := by_turn.get(turn):
-                    yield Selected(one.id, held.header, action, ruling, one.expected)
+                if found := by_turn.get(turn):
+                    yield Selected(found.id, held.header, action, ruling, found.expected)

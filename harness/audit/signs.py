@@ -33,12 +33,12 @@ _FILLER = wording.topics(
 
 
 def claimed(text: str) -> frozenset[str]:
-    """The topics that a text affirms, without those that it sets them against."""
+    """Return the topics that a text affirms, without those that it contrasts them with."""
     return wording.topics(_CONTRAST.sub("", text)) - _FILLER
 
 
 class Profile:
-    """Everything ruled about one subject, by any panel. It informs suspicion, never an answer."""
+    """A profile holds every panel's rulings on one subject. It is never used to answer."""
 
     def __init__(self, subject: Subject, cases: list[AuditCase]) -> None:
         self.subject = subject
@@ -53,10 +53,11 @@ class Profile:
         self.noted = self.described.union(*map(claimed, subject.notes))
         self.round_topics: dict[tuple[str, bool], set[str]] = defaultdict(set)
         for key, same in self.pool.questions.items():
-            for one in same:
-                self.round_topics[one.round, DIRECTION[one.answer] > 0] |= self.topics[key]
+            for ruling in same:
+                self.round_topics[ruling.round, DIRECTION[ruling.answer] > 0] |= self.topics[key]
         self.topic_rounds = {True: Counter[str](), False: Counter[str]()}
-        """For each topic, the rounds in which it got a YES, and those in which it did not."""
+        """The rounds in which each topic got a YES (under True), and another answer (under False).
+        """
         for (_, yes), topics in self.round_topics.items():
             self.topic_rounds[yes].update(topics)
 
@@ -67,8 +68,8 @@ class Profile:
 
     @cached_property
     def clashes(self) -> dict[str, RecordedRuling]:
-        """For each dated question, a ruling that cannot be true if it is."""
-        pairs = [(one.source, other.source) for one, other in self.pool.timeline.clashes]
+        """Map the key of each question about dates to a ruling that contradicts its answer."""
+        pairs = [(a.source, b.source) for a, b in self.pool.timeline.clashes]
         return {a.key: b for pair in pairs for a, b in (pair, pair[::-1])}
 
 
@@ -89,7 +90,7 @@ def signs(case: AuditCase, profile: Profile) -> list[Sign]:
 
 
 def _own(case: AuditCase, profile: Profile) -> Iterator[Sign]:
-    """Lacking evidence is no sign on a subject where most rulings do."""
+    """Yield the ruling's own signs. Missing evidence counts for less where it is common."""
     for weight, reason in case.own_signs:
         if reason != NO_EVIDENCE:
             yield weight, reason
@@ -108,7 +109,8 @@ def _misjudged(guess: Guess, accepted: bool, subject: Subject) -> Iterator[Sign]
 
 def _conflicts(key: str, direction: int, profile: Profile) -> Iterator[Sign]:
     tally = profile.tallies[key]
-    alike, opposite = tally[direction], tally[-direction] if direction else tally[1] + tally[-1]
+    alike = tally[direction]
+    opposite = tally[-direction] if direction else tally[1] + tally[-1]
     if opposite and direction:
         # A NO has few other signs to add to this one.
         weight = 3 + (4 if direction > 0 else 8) * opposite / (alike + opposite)
@@ -125,13 +127,14 @@ def _conflicts(key: str, direction: int, profile: Profile) -> Iterator[Sign]:
         return
     if clash := profile.clashes.get(key):
         yield 9, f'the years contradict "{clash.text}" {clash.answer}'
-    elif (against := profile.pool.alternatives.support(key).get(direction < 0)) and not years.when(
-        key
-    ):
+        return
+    against = profile.pool.alternatives.support(key).get(direction < 0)
+    if against and not years.when(key):
         yield 2 if direction > 0 else 5, f'it contradicts "{against[0].text}" {against[0].answer}'
 
 
 def _astray(case: AuditCase) -> Iterator[Sign]:
+    """Weigh a YES by how long the Guesser then went without another."""
     reason = None
     if case.dry >= 5:
         reason = f"the round went astray: no YES in the next {case.dry} turns"
@@ -152,7 +155,10 @@ def _unusual_yes(case: AuditCase, profile: Profile) -> Iterator[Sign]:
 
 
 def _unusual_no(case: AuditCase, profile: Profile) -> Iterator[Sign]:
-    """A new word says nothing here: most questions are answered NO."""
+    """Weigh a NO that denies what other rounds or the subject's description affirm.
+
+    A topic that no other round raised is no sign here, since most questions are answered NO.
+    """
     key = case.ruling.key
     topics, counts = profile.topics[key], _elsewhere(case, profile)
     if leans := {topic: (yes + 0.5) / (yes + no + 2) for topic, (yes, no) in counts.items()}:
@@ -168,7 +174,7 @@ def _unusual_no(case: AuditCase, profile: Profile) -> Iterator[Sign]:
 
 
 def _elsewhere(case: AuditCase, profile: Profile) -> dict[str, tuple[int, int]]:
-    """For each of its topics, the other rounds in which that got a YES, and did not."""
+    """Count, for each topic of the question, the other rounds that got a YES and that did not."""
     own_yes, own_no = (profile.round_topics[case.ruling.round, said] for said in (True, False))
     yes, no = profile.topic_rounds[True], profile.topic_rounds[False]
     return {
@@ -183,7 +189,10 @@ def _similar(key: str, topic: str, got: str, rounds: int, of: int) -> str:
 
 
 def _thin(case: AuditCase, profile: Profile) -> Iterator[Sign]:
-    """With little evidence on a subject all of it is rare, so these signs then count for less."""
+    """Weigh evidence whose topics or sites are rare for this subject.
+
+    Where a subject has little evidence all of it is rare, so these signs then count for less.
+    """
     trust = min(1, profile.citations / ENOUGH_CITATIONS)
     rarity = math.fsum(profile.topics_cited[topic] ** -0.5 for topic in case.cited)
     rarity *= trust / (len(case.cited) or 1)

@@ -1,4 +1,4 @@
-"""Rulings that look wrong without any golden, each with its weight and reasons."""
+"""Finds the rulings that look wrong without any golden, each with its weight and reasons."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -34,14 +34,14 @@ class Suspect:
     question: str
     answer: Answer
     weight: float
-    """For ranking only; not a probability."""
+    """The weight ranks suspects, and is not a probability."""
     reasons: list[str]
     ruling: str
 
 
 @dataclass(frozen=True)
 class Checks:
-    """What lies outside a subject's rulings: `verify`, `retest`, stand-ins and whole runs."""
+    """What `verify`, `retest`, stand-ins and the scores of rounds say about a subject's rulings."""
 
     quotes: dict[str, list[str]]
     """The statuses of each turn's quotes, by `ROUND#TURN`."""
@@ -49,9 +49,10 @@ class Checks:
     blind: dict[str, list[tuple[Answer, float]]]
     """Each stand-in's answer and how often such answers flip, by the question's key."""
     long: dict[str, list[float]]
-    """For a round that scored worse than its run's median, those two scores."""
+    """The score of each round that did worse than its run's median, and that median."""
 
-    def added_to(self, found: list[Sign], case: AuditCase) -> Iterator[Sign]:
+    def revise(self, found: list[Sign], case: AuditCase) -> Iterator[Sign]:
+        """Yield the signs in `found` that the checks leave standing, then the checks' own signs."""
         ruling = case.ruling
         statuses = self.quotes.get(ruling.id, [])
         yield from (sign for sign in found if sign[1] != UNCONFIRMED or "found" not in statuses)
@@ -67,13 +68,13 @@ class Checks:
 
 
 def weights(store: Store, defined: dict[str, Subject]) -> bytes:
-    """A line of JSON for each ruling. It is a suspect if it has reasons.
+    """Return a line of JSON with each ruling's weight. A ruling with reasons is a suspect.
 
     Most new runs add no ruling, so a subject is weighed again only if its own cases differ.
     """
     checks: dict[str, Checks] = defaultdict(lambda: Checks({}, {}, {}, {}))
     with connect(store) as db:
-        for row in db.named("checks"):
+        for row in db.rows("checks"):
             getattr(checks[row["subject"]], row["kind"])[row["about"]] = orjson.loads(row["found"])
         cases = db.tuples(
             "SELECT subject, list([round, packed] ORDER BY folder, seq) FROM kept.cases GROUP BY 1"
@@ -81,17 +82,17 @@ def weights(store: Store, defined: dict[str, Subject]) -> bytes:
     lines = []
     for name, packed in counted(cases, "subjects weighed"):
         subject = defined.get(name) or store.load(store.path(packed[0][0])).recording.header.subject
-        lines.append(store.derived(_weighed, name, subject, packed, checks[name]))
+        lines.append(store.derived(_weigh_subject, name, subject, packed, checks[name]))
     return b"".join(lines)
 
 
-def _weighed(
+def _weigh_subject(
     store: Store, name: str, subject: Subject, packed: list[list[str]], checks: Checks
 ) -> bytes:
     cases = [AuditCase.unpack(*row) for row in packed]
     profile, lines = Profile(subject, cases), []
     for case in cases:
-        found = sorted(checks.added_to(signs(case, profile), case), key=lambda s: -s[0])
+        found = sorted(checks.revise(signs(case, profile), case), key=lambda s: -s[0])
         row = {"round": case.ruling.round, "turn": case.ruling.turn}
         row |= {"weight": round(sum(weight for weight, _ in found), 3)}
         lines.append(orjson.dumps({**row, "reasons": [why for _, why in found if why]}) + b"\n")
@@ -99,14 +100,18 @@ def _weighed(
 
 
 def _second_opinions(answer: Answer, opinions: list[tuple[str, Answer]]) -> Iterator[Sign]:
-    """Several that differ weigh no more than one, since candidates tend to be alike."""
+    """Weigh the retests that disagree. Several count as one, since candidates tend to be alike."""
     gaps = [abs(DIRECTION[answer] - DIRECTION[other]) for _, other in opinions]
     if differing := [f"{by} said {a}" for (by, a), gap in zip(opinions, gaps, strict=True) if gap]:
         yield 3 * max(gaps), f"on a retest, {' and '.join(dict.fromkeys(differing))}"
 
 
 def _blind_answers(answer: Answer, blind: list[tuple[Answer, float]]) -> Iterator[Sign]:
-    """One that seldom opposes the panel outweighs most signs, and one that often does tips them."""
+    """Weigh the stand-ins that gave the opposite answer.
+
+    A stand-in that seldom opposes the panel outweighs most signs. One that often does adds only a
+    little.
+    """
     if opposed := [(rate, a) for a, rate in blind if is_flip(a, answer)]:
         rate, other = min(opposed)
         weight = max(0.5, 5 * log(_USELESS / max(rate, 0.01))) * len(opposed) / len(blind)

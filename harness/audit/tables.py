@@ -1,4 +1,4 @@
-"""Recordings as the rows of `queries/tables.sql`, so that SQL never knows the stored format."""
+"""Turns recordings into the rows of `queries/tables.sql`, so SQL never knows the stored format."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -22,7 +22,7 @@ from harness.store.store import Store
 from harness.store.summaries import RoundSummary
 
 Row = dict[str, Any]
-"""Keys that are not among a table's columns are ignored, and a missing one is NULL."""
+"""A row's keys that are not among its table's columns are ignored, and a missing one is NULL."""
 Rows = Iterator[tuple[str, Row]]
 
 TABLES = (
@@ -36,12 +36,14 @@ RULING_DETAILS = {
     "ms": "BIGINT",
     "fills": "TEXT",
 }
-"""The fields of a `Ruling` that SQL shows as they are, with their types. A field that is added
-here appears in the `rulings` view."""
+"""The fields of a `Ruling` that are shown as they are, with their SQL types.
+
+A field that is added here appears in the `rulings` view, and under each ruling in the report.
+"""
 
 
 def rows_in(store: Store, folder: str) -> Rows:
-    """Each row of one folder, with the name of its table."""
+    """Yield each row of one folder of cassettes, with the name of its table."""
     run, subject = folder.split("/")
     paths = (path for path in store.paths(folder) if path.parent == store.folder / folder)
     for held in store.recordings(paths):
@@ -106,7 +108,10 @@ def _asked(action: Action) -> Row:
 
 
 def _ruled(held: Recording, turn: int, ruling: Ruling) -> Row:
-    """An imported turn may be the only copy of a ruling whose own round was not imported."""
+    """Return the columns of a turn that come from its ruling.
+
+    An imported turn may be the only copy of a ruling whose own round was not imported.
+    """
     row = {name: getattr(ruling, name) for name in ("answer", "panel", *RULING_DETAILS)}
     row["cites"] = ruling.id(held.cited_as, turn)
     if not (reuse := ruling.reuse):
@@ -116,12 +121,12 @@ def _ruled(held: Recording, turn: int, ruling: Ruling) -> Row:
 
 
 def _beside_the_rulings(store: Store, subject: str) -> Rows:
-    """The stand-ins' answers, the second opinions and the quote checks that stand."""
+    """Yield the rows of a subject's current stand-in answers, second opinions and quote checks."""
     about = {"subject": subject}
-    for one in saved_answers(store, subject):
+    for saved in saved_answers(store, subject):
         names = "edition", "answer", "sure", "model", "cost", "ms"
-        said = {name: getattr(one, name) for name in names}
-        yield "stand_in", {**about, **_asked(one.action), **said, "stand_in": one.by}
+        said = {name: getattr(saved, name) for name in names}
+        yield "stand_in", {**about, **_asked(saved.action), **said, "stand_in": saved.by}
     for log, entry in opinions.standing(store, store.logs(subject, "retest")).values():
         ruling, by = entry.ruling, opinions.candidate_of(store, log)
         row = {**about, **_asked(entry.action), **_ruled(log, entry.turn, ruling)}

@@ -14,11 +14,11 @@ VIEWS = (
 )  # fmt: skip
 _WITH_VERDICTS = {"verdicts", "findings", "second_opinions", "stand_in_answers"}
 _ANY_VIEW = {"query", "query_table", "json_execute_serialized_sql", "internal"}
-"""With these words, a query can reach a view without naming it."""
+"""A query that has one of these words can reach a view without naming it."""
 
 
 def create_views(facts: Facts, query: str | None = None) -> duckdb.DuckDBPyConnection:
-    """Only what the query can reach is worked out. With no query, all is."""
+    """Create the views, and fill those that the query can reach, or all if there is no query."""
     words = set(re.findall(r"\w+", (query or "").casefold()))
     needed = words if query and words.isdisjoint(_ANY_VIEW) else set(VIEWS)
     if "runs" in needed:

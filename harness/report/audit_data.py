@@ -1,6 +1,6 @@
-"""What goldens, the audit and second looks say about answers, as data for the browser.
+"""Writes what goldens, the audit and retests say about answers, as data for the browser.
 
-It lies apart from the runs' data, so that a new label or ruling rewrites no run.
+This data is kept apart from the runs' data, so that a new label or ruling rewrites no run's files.
 """
 
 from collections import defaultdict
@@ -17,9 +17,9 @@ from harness.store.quote_checks import QuoteCheck
 
 SAMPLE_SIZES = (50, 100, 200, 400)
 _FLAGGED = 50
-"""The suspects that rounds and questions point out. Most weaker ones are right answers."""
+"""The pages of rounds and questions flag this many suspects. Most weaker ones are right answers."""
 _SEED = 0
-"""That of `harness label --sample N`, so that either can finish the other's sample."""
+"""`harness label --sample N` has the same seed, so either can finish the other's sample."""
 
 # Each ruling counts once for every run that used it, and once under "" for all runs together.
 _USED = (
@@ -46,43 +46,46 @@ def write_audit(facts: Facts, audited: Audited, out: Folder) -> None:
         "FROM internal.opinions JOIN scope.rulings USING (ruling) GROUP BY 1 ORDER BY 1"
     )
     suspects = [
-        {"round": one.round, "n": one.turn, "answer": one.answer, "reasons": one.reasons}
-        | rulings[f"{one.round}#{one.turn}"]
-        for one in audited.suspects
+        {"round": s.round, "n": s.turn, "answer": s.answer, "reasons": s.reasons}
+        | rulings[f"{s.round}#{s.turn}"]
+        for s in audited.suspects
     ]
     remarks = {"goldens": list(_goldens(facts)), "disputes": _disputes(facts)}
     out.write_data("remarks", remarks | {"suspects": suspects[:_FLAGGED], "opinions": opinions})
     faults = list(_faults(audited, rulings))
-    cards = {"faults": list(map(_identified, faults)), "queue": list(map(_identified, suspects))}
+    cards = {"faults": list(map(_with_id, faults)), "queue": list(map(_with_id, suspects))}
     out.write_data("audit", {"tallies": tallies, **cards})
     out.write_data("quotes", list(_quotes(facts)))
     out.write_data("sample", _sample(facts))
 
 
-def _identified(ruling: dict[str, object]) -> dict[str, object]:
-    """The ruling with its question's id, by which the page gathers rulings onto one card."""
+def _with_id(ruling: dict[str, object]) -> dict[str, object]:
+    """Add the id of the ruling's question, by which the page gathers rulings onto one card."""
     action = action_from(str(ruling["text"]))
     return {**ruling, "id": question_id(action), "guess": isinstance(action, Guess)}
 
 
 def _faults(audited: Audited, rulings: dict[str, dict[str, object]]) -> Iterator[dict[str, object]]:
-    """Each mistake once, with its reuses. Not every faulty reuse rests on a faulty ruling."""
-    faulty = {one.ruling for one in audited.findings if not one.reused}
+    """Yield each mistake once, with the turns that reused it.
+
+    A faulty reuse of a ruling that is not itself faulty counts as a mistake of its own.
+    """
+    faulty = {finding.ruling for finding in audited.findings if not finding.reused}
     groups: dict[object, list[Finding]] = defaultdict(list)
-    for one in audited.findings:
-        own = one.ruling, one.subject, one.question, one.answer
-        groups[one.ruling if one.ruling in faulty else own].append(one)
+    for finding in audited.findings:
+        own = finding.ruling, finding.subject, finding.question, finding.answer
+        groups[finding.ruling if finding.ruling in faulty else own].append(finding)
     for group in groups.values():
-        first = min(group, key=lambda one: one.reused)
+        first = min(group, key=lambda finding: finding.reused)
         shown = {name: getattr(first, name) for name in ("round", "answer", "verdict", "accepted")}
         golden = {"answers": first.expected.split("|"), "note": first.note, "place": first.golden}
         ruling = rulings.get(f"{first.round}#{first.turn}", {"text": first.question})
-        reuses = [(one.round, one.turn) for one in group if one.reused]
+        reuses = [(finding.round, finding.turn) for finding in group if finding.reused]
         yield {**shown, **ruling, "n": first.turn, "golden": golden, "reuses": reuses}
 
 
 def _goldens(facts: Facts) -> Iterator[tuple[str, dict[str, object]]]:
-    """By `SUBJECT/TEXT`, for all that a shown round or log asked."""
+    """Yield the golden of each question that a shown round or log asked, by `SUBJECT/TEXT`."""
     asked = facts.db.tuples(
         "SELECT subject, action FROM scope.turns UNION SELECT subject, action FROM kept.stand_in "
         "UNION SELECT subject, action FROM kept.opinions ORDER BY ALL"
@@ -93,13 +96,14 @@ def _goldens(facts: Facts) -> Iterator[tuple[str, dict[str, object]]]:
             by = f", labelled by {golden.labelled_by}" if golden.labelled_by else ""
             implied = f', implied by "{golden.action}"' if expected.match == "implied" else ""
             said = {"answers": expected.answers, "note": golden.note}
-            verdicts = {one: v for one in ANSWERS if (v := expected.verdict(one)) != "acceptable"}
+            verdicts = {answer: expected.verdict(answer) for answer in ANSWERS}
+            faulty = {answer: v for answer, v in verdicts.items() if v != "acceptable"}
             place = f"{golden.place}{by}{implied}"
-            yield f"{subject}/{text}", {**said, "place": place, "faulty": verdicts}
+            yield f"{subject}/{text}", {**said, "place": place, "faulty": faulty}
 
 
 def _disputes(facts: Facts) -> list[tuple[str, list[object]]]:
-    """By `SUBJECT/ID`, every side of each dispute that the question is part of."""
+    """Return every side of each dispute that a question is part of, by `SUBJECT/ID`."""
     sides: dict[str, list[object]] = defaultdict(list)
     for dispute in facts.goldens.disputes:
         for key in dict.fromkeys(f"{g.subject}/{question_id(g.action)}" for g in dispute.goldens):
@@ -111,7 +115,7 @@ def _disputes(facts: Facts) -> list[tuple[str, list[object]]]:
 
 
 def _quotes(facts: Facts) -> Iterator[tuple[str, tuple[str, str]]]:
-    """By `ROUND#TURN#NUMBER`, the status of each quote that was looked for, and its sentence."""
+    """Yield the status of each checked quote and a sentence on it, by `ROUND#TURN#NUMBER`."""
     for place, *found in facts.db.tuples(
         "SELECT concat_ws('#', round, turn, number), url, excerpt, status, detail, checked_at "
         "FROM internal.quotes SEMI JOIN scope.turns USING (round, turn) ORDER BY 1"
@@ -121,7 +125,7 @@ def _quotes(facts: Facts) -> Iterator[tuple[str, tuple[str, str]]]:
 
 
 def _sample(facts: Facts) -> dict[str, object]:
-    """The questions that `label --sample` draws. It holds no answer, and names no round."""
+    """Return the questions that `label --sample` draws, with no answer and no round's name."""
     population, subjects = facts.population(Filters()), facts.workspace.subjects
     drawn = population.draw(_SEED, max(SAMPLE_SIZES))
     done = {labelled_question(golden) for golden in facts.goldens.all if golden.random}

@@ -33,7 +33,7 @@ class Axis:
         return range(0, self.top + 1, self.step)
 
     def at(self, value: float) -> str:
-        """An interval may reach below zero, where no score can be."""
+        """Return a value's position as a CSS percentage. A value below zero is drawn at zero."""
         return f"{4 + 92 * max(value, 0) / self.top:.2f}%"
 
     def width(self, interval: tuple[float, float]) -> str:
@@ -41,12 +41,14 @@ class Axis:
 
 
 def shade(value: float, highest: float) -> int:
-    """How dark a subject's score is drawn, from 0 to `SHADES - 1`."""
+    """Return how dark a subject's score is drawn, from 0 to `SHADES - 1`."""
     return min(int(SHADES * value / (highest or 1)), SHADES - 1)
 
 
 def hardest_first(runs: Sequence[RunScore]) -> list[str]:
-    """A board's subjects, by the mean score of the runs that finished them."""
+    """Order a board's subjects by the mean score of the runs that finished them, highest first."""
     scores = {subject: [run.subjects.get(subject) for run in runs] for subject in runs[0].subjects}
-    known = {subject: [one for one in own if one is not None] for subject, own in scores.items()}
+    known = {
+        subject: [score for score in own if score is not None] for subject, own in scores.items()
+    }
     return sorted(known, key=lambda subject: -fmean(known[subject] or [0]))

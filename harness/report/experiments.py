@@ -13,23 +13,30 @@ from harness.results import Block
 
 
 def sweeps_in(facts: Facts) -> list[Standings]:
-    """The newest comes first."""
+    """Return the standings of each sweep that has a run in the report, newest first."""
     store, shown = facts.store, {run.run for run in facts.scores}
     plans = SweepPlan.saved(store.root, store.problems)
     found = (standings(plan, store) for plan in plans if not shown.isdisjoint(plan.variants))
-    return sorted(found, key=lambda one: -one.at.timestamp() if one.at else 0)
+    return sorted(found, key=lambda sweep: -sweep.at.timestamp() if sweep.at else 0)
 
 
 def optimizations_in(facts: Facts) -> Iterator[tuple[Optimization, list[PromptCandidate], bool]]:
-    """Each with its candidates, and whether they played against a stand-in."""
+    """Yield each optimisation, its candidates, and whether they played against a stand-in."""
     store = facts.store
-    for one in saved_optimizations(store.root, store.problems):
-        runs = (store.summary(tried.run) for tried in one.rewrites if tried.run)
-        yield one, one.candidates(store), any(run and run.on_stand_in for run in runs)
+    for optimization in saved_optimizations(store.root, store.problems):
+        runs = (store.summary(tried.run) for tried in optimization.rewrites if tried.run)
+        yield (
+            optimization,
+            optimization.candidates(store),
+            any(run and run.on_stand_in for run in runs),
+        )
 
 
 def confirmations_in(facts: Facts) -> dict[str, list[Confirmation]]:
-    """By the sweep or optimisation whose winner they tried. Hiding their runs hides no verdict."""
+    """Return the confirmations, by the sweep or optimisation whose winner they tested.
+
+    A confirmation is included even if its runs are hidden.
+    """
     found = defaultdict(list)
     for plan in ConfirmPlan.saved(facts.store.root, facts.store.problems):
         found[plan.claim.by].append(confirmation(plan, facts.store))
@@ -37,7 +44,9 @@ def confirmations_in(facts: Facts) -> dict[str, list[Confirmation]]:
 
 
 def stand_in_trials(facts: Facts) -> dict[str, list[Block] | str]:
-    """For each edition in which a stand-in has answered: its measurement, or why there is none."""
+    """Return the stand-in's measurement, or why there is none, for each edition that it answered
+    in.
+    """
     editions = facts.db.tuples("SELECT DISTINCT edition FROM kept.stand_in ORDER BY edition")
     return {edition: _trial(facts, edition) for (edition,) in editions}
 

@@ -1,4 +1,4 @@
-"""Where a report's files go. Only an earlier report is ever replaced."""
+"""Writes a report's files, and never replaces anything but an earlier report."""
 
 from contextlib import suppress
 from hashlib import sha256
@@ -16,7 +16,7 @@ _SUFFIXES = ".html", ".js", ".css"
 
 
 class Folder:
-    """A first page, and beside it one folder for all the rest.
+    """A report on disk is a first page, and beside it one folder for all the other files.
 
     Every file but a page is named by its content, so no cache can give a page another's data.
     """
@@ -28,6 +28,7 @@ class Folder:
         self._versions: dict[str, str] = {}
 
     def claim(self) -> None:
+        """Mark the folder as a report's, or raise if other files are in the way."""
         remedy = "is not from an earlier report. Move it, or name another place with --out."
         if self.index.parent.is_file():
             raise FileError(self.index.parent, "is a file. Give --out a folder, or a .html name.")
@@ -39,14 +40,17 @@ class Folder:
             (self.rest / _MARKER).touch()
 
     def prune(self) -> None:
-        """Remove the files of what is gone. It comes last, so that a failure loses no page."""
+        """Remove the files that this report did not write.
+
+        Call it last, so a failure loses no page.
+        """
         for path in list(self.rest.rglob("*")):
             name = path.relative_to(self.rest).as_posix()
             if path.suffix in _SUFFIXES and name not in self._current and path.is_file():
                 files.remove(path, below=self.rest)
 
     def write_data(self, name: str, value: object) -> None:
-        """Data goes in a script, because a page on disk may not fetch. See `load` in common.js."""
+        """Write data as a script, because a page on disk may not fetch. See `load` in common.js."""
         script = b"loaded(%s);\n" % orjson.dumps([name, value])
         version = self._versions[name] = _version(script)
         self.write(f"data/{name}.{version}.js", script)
@@ -64,7 +68,7 @@ class Folder:
         return name
 
     def write(self, page: str | None, data: bytes) -> None:
-        """A file that holds this already is left alone, so that a new run rewrites little."""
+        """Write a file, or the first page if `page` is None. An unchanged file is left alone."""
         path = self.rest / page if page else self.index
         self._current.add(page or "")
         with suppress(OSError):
@@ -73,7 +77,7 @@ class Folder:
         files.replace(path, data, sync=False)
 
     def links(self, page: str | None) -> dict[str, str]:
-        """The addresses of the first page and of its folder, as seen from a page."""
+        """Return the addresses of the first page and of its folder, as seen from `page`."""
         if page is None:
             return {"home": quote(self.index.name), "base": f"{quote(self.rest.name)}/"}
         return {"home": f"../{quote(self.index.name)}", "base": ""}

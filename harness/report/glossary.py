@@ -7,7 +7,7 @@ from pathlib import Path
 GROUPS: dict[str, dict[str, dict[str, str]]] = tomllib.loads(
     Path(__file__).with_suffix(".toml").read_text("utf-8")
 )
-"""By group and term, what it `means`, and perhaps what it is `used_as`."""
+"""The terms of each group. A term has the key `means`, and may have `used_as`."""
 
 
 def as_markdown() -> str:

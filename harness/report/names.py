@@ -18,7 +18,7 @@ from harness.store.rulings import key_of
 @dataclass(frozen=True)
 class Names:
     runs: dict[str, str]
-    """An imported run's id says nothing, so it goes by its model wherever that is enough."""
+    """Each run's name, by its id. An imported run is named for its model, as its id says little."""
     subjects: dict[str, str]
     has_logs: bool = False
 
@@ -33,7 +33,10 @@ class Names:
             for model, runs in by_model.items()
             for run in runs
         }
-        hidden, folders = facts.store.hidden(), [one.split("/") for one in facts.store.folders()]
+        hidden, folders = (
+            facts.store.hidden(),
+            [folder.split("/") for folder in facts.store.folders()],
+        )
         defined = {subject.id: subject.name for subject in facts.workspace.subjects}
         recorded = sorted({subject for run, subject in folders if run not in hidden})
         # Lists begin with the runs that were asked for, and end with those of experiments.
@@ -45,7 +48,7 @@ class Names:
         )
 
     def only(self, a: str, b: str, subjects: Iterable[str]) -> "Names":
-        """What a comparison of two runs depends on, so that a third run does not change it."""
+        """Keep only the names that a comparison of two runs needs, so no third run changes it."""
         return Names(
             {run: self.runs[run] for run in (a, b)}, {s: self.subject(s) for s in subjects}
         )
@@ -66,7 +69,7 @@ class Names:
         return where if run == LOGS else f"{where}, round {number}, turn {turn}"
 
     def within(self, sentence: str) -> str:
-        """The sentence, with models in place of the ids of imported runs."""
+        """Return the sentence with models in place of the ids of imported runs."""
 
         def name(run: str, rest: str) -> str:
             model = self.runs.get(run, run)
@@ -76,13 +79,13 @@ class Names:
 
 
 def _own_part(run: str, runs: list[str]) -> str:
-    """The end of an id, from where it differs from the others."""
-    columns = zip(*(one.split("-") for one in runs), strict=False)
+    """Return the end of a run's id, from where the ids in `runs` begin to differ."""
+    columns = zip(*(other.split("-") for other in runs), strict=False)
     shared = len(list(takewhile(lambda parts: len(set(parts)) == 1, columns)))
     return "-".join(run.split("-")[shared:]) or run
 
 
 @lru_cache(maxsize=2**14)
 def question_id(action: Action) -> str:
-    """The same for one question in any wording, and for all guesses of one name."""
+    """Return an id that all wordings of a question share, as do all guesses of one name."""
     return digest([isinstance(action, Ask), key_of(action)], 10)

@@ -1,4 +1,4 @@
-"""The templates, and the helpers that they may call."""
+"""Renders the report's templates, and gives them the helpers that they may call."""
 
 import re
 from functools import cache
@@ -27,14 +27,15 @@ def render(template: str, **context: object) -> str:
 
 
 def macros() -> Any:
+    """Return the macros of `parts.html`, for rendering a part of a page."""
     return _templates().get_template("parts.html").module
 
 
 def _prose(text: str) -> Markup:
-    """A result's sentence, with its `commands` set apart.
+    """Turn a result's sentence into HTML, with its `commands` set as code.
 
-    What it quotes is a model's or a user's, and may hold quotation marks. So all from the first
-    mark to the last is isolated, and no term in it is explained.
+    Quoted text is a model's or a user's, and may itself hold quotation marks. So everything from
+    the first mark to the last is isolated, and no term in it is linked to the glossary.
     """
     parts = re.split(r'(?s)(`[^`]*`|".*")', str(text))
     parts[1::2] = (

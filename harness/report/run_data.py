@@ -1,4 +1,4 @@
-"""A run's rounds, or the logs, as data that the browser lays out.
+"""Writes each run's rounds, and the logs, as data that the browser lays out.
 
 Lists need only a row for each round. Evidence and prompts are most of the bytes, so they lie apart,
 in files that a page loads when it shows them.
@@ -17,6 +17,7 @@ from harness.analysis.calls import guesser_calls
 from harness.analysis.spending import Spending, spending_of
 from harness.answers.goldens import Expected
 from harness.audit.facts import Facts
+from harness.audit.tables import RULING_DETAILS
 from harness.errors import FileError
 from harness.game import replies
 from harness.game.records import Action, Guess, Reply, Ruling, Turn, spelled
@@ -30,18 +31,23 @@ from harness.store.store import Store
 _ROUNDS_IN_A_FILE = 25
 """A file for each round or subject would make a report of many subjects slow to write and copy."""
 _LONGEST_TEXT = 4_000
-"""The characters shown of a Guesser's request, reply, reasoning or memory."""
+"""A page shows this many characters of a Guesser's request, reply, reasoning or memory."""
 TURN_FIELDS = (
     *("n", "text", "id", "answer", "guess", "estimated", "match", "panel"),
     *("part", "note", "blamesPanel"),
 )
 """The browser's names for a turn's values. Naming them in each turn would double the size."""
+_NOT_LISTED = {"rationale", "model", "cost", "cost_estimated", "ms", "fills"}
+"""The `RULING_DETAILS` that a page words in its own way or, in the case of `fills`, leaves out."""
 Cited = dict[str, Expected]
 """The goldens that a run's transcripts cite, by `SUBJECT/TEXT`."""
 
 
 def cited_goldens(facts: Facts) -> dict[str, Cited]:
-    """By run. A run is read again only if its cassettes change, or one of these goldens."""
+    """Return the goldens that each run's transcripts cite.
+
+    A run is read again only if its cassettes change, or one of these goldens.
+    """
     covered = facts.covered
     cited: dict[str, Cited] = defaultdict(dict)
     for run, subject, action in facts.db.tuples(
@@ -56,7 +62,7 @@ def cited_goldens(facts: Facts) -> dict[str, Cited]:
 def spending(
     store: Store, run: str, goldens: Cited, subjects: list[str], each: int | None
 ) -> Spending:
-    """The run's account, as `explain` gives it."""
+    """Return what the run's turns were spent on, as `explain` gives it."""
     return spending_of(
         store, run, subjects, lambda held: mistakes_in(held, _lookup(held, goldens)), each
     )
@@ -72,20 +78,24 @@ def write_runs(store: Store, cited: dict[str, Cited], names: Names, out: Folder)
 
 
 def _calls_stamp(store: Store, run: str) -> list[tuple[str, int, int]]:
-    """The index watches a run's cassettes, but not the saved calls beside them."""
+    """Stamp a run's saved calls, since the index watches only the cassettes beside them."""
     found = ((path, path.stat()) for path in sorted((store.folder / run).glob("*/*.http.json")))
     return [(ascii(path.name), stat.st_size, stat.st_mtime_ns) for path, stat in found]
 
 
 def _files(store: Store, run: str, goldens: Cited, _calls: object) -> bytes:
-    """A line of JSON with the rows, and one for each file of details."""
+    """Return compressed lines of JSON: the run's rows, then one line for each file of details.
+
+    `_calls` is unused. It is an argument so that the cached result is dropped when saved calls
+    change.
+    """
     shown = _transcripts(store, run, goldens)
     rows: list[dict[str, object]] = []
     files: list[bytes] = []
     while batch := list(islice(shown, _ROUNDS_IN_A_FILE)):
-        rows += [{**_row(one), "file": len(files)} for one in batch]
+        rows += [{**_row(transcript), "file": len(files)} for transcript in batch]
         texts: dict[str, int] = {}
-        rounds = {one.round: _details(one, texts) for one in batch}
+        rounds = {transcript.round: _details(transcript, texts) for transcript in batch}
         files.append(orjson.dumps({"rounds": rounds, "texts": list(texts)}))
     return zlib.compress(b"\n".join([orjson.dumps(rows), *files]), 1)
 
@@ -112,7 +122,7 @@ def _lookup(held: Recording, goldens: Cited) -> Callable[[Action], Expected | No
 
 
 def ending(reason: str | None) -> str:
-    """How a round ended, in the one word that lists show."""
+    """Return the one word that lists show for how a round ended."""
     return {None: "unfinished", "success": "solved", "capped": "capped"}.get(reason, "lost")
 
 
@@ -138,7 +148,7 @@ def _row(shown: Transcript) -> dict[str, object]:
 
 
 def _turn(turn: Turn, pool: str | None) -> tuple[object, ...]:
-    """The values of `TURN_FIELDS` that precede the turn's mark."""
+    """Return the values of `TURN_FIELDS` that precede the turn's mark."""
     action, ruling = turn.action, turn.ruling
     if not (action and ruling):
         why = turn.violation and phrases.VIOLATIONS[turn.violation]
@@ -149,7 +159,10 @@ def _turn(turn: Turn, pool: str | None) -> tuple[object, ...]:
 
 
 def _details(shown: Transcript, texts: dict[str, int]) -> dict[str, object]:
-    """Rounds repeat their prompts, so each is given by its place in `texts`."""
+    """Return what only a round's own page shows.
+
+    Rounds repeat their prompts, so each prompt is added to `texts` and given by its place there.
+    """
     said = {reply.turn: reply for reply in shown.replies}
     setup = _setup(shown, shown.header) if isinstance(shown.header, RoundHeader) else {}
     return {
@@ -179,13 +192,16 @@ def _why_it_moved(shown: Transcript, turn: int) -> list[tuple[str, str]]:
 
 def _setup(shown: Transcript, header: RoundHeader) -> dict[str, str | None]:
     roles = {"guesser": header.guesser.model, **(shown.panel.roles if shown.panel else {})}
-    models = (
-        f"{phrases.role_name(role)}: {one.model}"
-        + f", {one.effort} effort" * bool(one.effort)
-        + f", prompt {one.prompt_version}" * bool(one.prompt_version)
-        for role, one in roles.items()
-        if one
-    )
+    models = []
+    for role, setup in roles.items():
+        if not setup:
+            continue
+        line = f"{phrases.role_name(role)}: {setup.model}"
+        if setup.effort:
+            line += f", {setup.effort} effort"
+        if setup.prompt_version:
+            line += f", prompt {setup.prompt_version}"
+        models.append(line)
     return {
         "System message": header.guesser.prompt or "Not kept.",
         "First message": shown.begin,
@@ -196,28 +212,40 @@ def _setup(shown: Transcript, header: RoundHeader) -> dict[str, str | None]:
 
 
 def _grounds(ruling: Ruling | None, question: str) -> dict[str, object]:
+    """Return what `grounds` in grounds.js shows of a ruling. Empty parts are left out."""
     if not ruling:
         return {}
-    share = "estimated share: " * ruling.cost_estimated
-    paid = f"{share}cost {phrases.dollars(ruling.cost)}, time {phrases.duration(ruling.ms)}"
+    reviewed = len(ruling.votes) > 1
+    votes = [(phrases.role_name(v.role), v.answer, v.rationale, v.basis) for v in ruling.votes]
     fields = {
         "reuse": ruling.reuse and reuse_in_words(ruling.reuse),
         "sources": [
-            (one.round, one.turn, one.question * (one.question != question), one.answer, one.panel)
-            for one in (ruling.reuse.sources if ruling.reuse else ())
+            (s.round, s.turn, "" if s.question == question else s.question, s.answer, s.panel)
+            for s in (ruling.reuse.sources if ruling.reuse else ())
         ],
-        "rationale": len(ruling.votes) < 2 and ruling.rationale,
+        "rationale": None if reviewed else ruling.rationale,
         "evidence": [(e.excerpt, e.url, e.host, e.kind, e.confirmed) for e in ruling.evidence],
         "omitted": ruling.evidence_omitted,
-        "votes": ruling.votes[1:]
-        and [(phrases.role_name(v.role), v.answer, v.rationale, v.basis) for v in ruling.votes],
-        "made": " · ".join(filter(None, (ruling.model, paid * (ruling.ms is not None)))),
+        "votes": votes if reviewed else None,
+        "made": " · ".join(_how_it_was_made(ruling)),
     }
     return {name: value for name, value in fields.items() if value}
 
 
+def _how_it_was_made(ruling: Ruling) -> Iterator[str]:
+    """Yield a ruling's model, its cost and time, and each further detail as `name: value`."""
+    if ruling.model:
+        yield ruling.model
+    if ruling.ms is not None:
+        share = "estimated share: " if ruling.cost_estimated else ""
+        yield f"{share}cost {phrases.dollars(ruling.cost)}, time {phrases.duration(ruling.ms)}"
+    for name in RULING_DETAILS:
+        if name not in _NOT_LISTED and (value := getattr(ruling, name)) is not None:
+            yield f"{name.replace('_', ' ')}: {value}"
+
+
 def _output(reply: Reply | None, action: Action | None) -> dict[str, object]:
-    """The Guesser's own words, where they are more than its move in the standard form."""
+    """Return the Guesser's own words, if they are more than its move in the standard form."""
     if not reply or (action and not reply.retried and reply.text == replies.render(action)):
         return {}
     return {"output": ([*reply.retried, reply.text], reply.canonical, reply.finish)}

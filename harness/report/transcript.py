@@ -49,7 +49,7 @@ class Transcript(Result):
     last_words: str | None = None
     """A last reply that has no turn: forfeited, or still waiting for its ruling."""
     quote_checks: list[QuoteCheck] = field(default_factory=list)
-    """What `verify` found of these turns' quotes."""
+    """What `verify` found when it checked these turns' quotes."""
     doubts: list[str] = field(default_factory=list)
     """Rulings on guesses that look mistaken, and so put the outcome in doubt."""
     marks: list[Mark] = field(default_factory=list)
@@ -78,7 +78,10 @@ class Transcript(Result):
         return f"{phrases.one_line(self.last_words)}  [{state}]"
 
     def blocks(self, raw: bool = False, brief: bool = False) -> Iterator[Block]:
-        """`raw` adds the prompt, calls, replies and memory. `brief` gives a line for each turn."""
+        """Yield the transcript.
+
+        `raw` adds the prompt, calls, replies and memory. `brief` gives only a line for each turn.
+        """
         yield from self._brief() if brief else self._full(raw)
         if self.last_words:
             yield Verbatim(f"{self.replies[-1].turn:>3}  {self.last_line}")
@@ -128,7 +131,7 @@ class Transcript(Result):
             yield Verbatim(text, "quiet", MARGIN + 2)
 
     def behind_the_move(self, turn: int) -> Iterator[tuple[str, str]]:
-        """A move's calls, their reasoning and the memory that it kept, each under a heading."""
+        """Yield a move's calls, their reasoning and its memory, each with a heading."""
         for number, call in enumerate((call for call in self.calls if call.turn == turn), 1):
             name = f"Call {number}, to {call.model}"
             if call.request is not None:
@@ -170,6 +173,7 @@ class Transcript(Result):
             summed = replace(summed, outcome=recompute(held, header.edition))
         account = account_of(held, mistakes_in(held, expected))
         move = replies.read(held.replies[-1]) if len(held.replies) > len(held.turns) else None
+        last_words = "(a question; its words were not kept)" if move == "ask" else str(move or "")
         return cls(
             *shared,
             _summary(held, summed),
@@ -181,9 +185,7 @@ class Transcript(Result):
             ms=held.end.ms if held.end else None,
             replies=held.replies,
             violations=held.violations if held.kept_its_turns else None,
-            last_words="(a question; its words were not kept)"
-            if move == "ask"
-            else str(move or "") or None,
+            last_words=last_words or None,
             doubts=list(dict.fromkeys(_doubts(held, expected))),
             marks=account.marks,
             parts=account.parts(),
@@ -200,6 +202,8 @@ def _price_of(call: GuesserCall) -> str:
 
 
 def mistakes_in(played: Round, expected: Callable[[Action], Expected | None]) -> list[int]:
+    """Return the numbers of the turns whose answers the goldens show to be mistaken."""
+
     def verdict(action: Action, answer: Answer) -> str | None:
         golden = expected(action)
         return golden.verdict(answer) if golden else None
@@ -217,7 +221,7 @@ def reuse_in_words(reuse: Reuse) -> str:
 
 
 def turns_of(held: Recording) -> list[Turn]:
-    """A log's entries are shown as a round's turns are."""
+    """Return a round's turns, or a log's entries in the form of turns."""
     if isinstance(held, Round):
         return held.turns
     return [
@@ -248,7 +252,7 @@ def _summary(played: Round, summed: RoundSummary) -> str:
         f" (an estimate, resting on {rests_on(summed.estimates)})" if summed.estimates else ""
     )
     if outcome.reason == "success":
-        missed = f" Moves that got no answer add {outcome.misses}." * bool(outcome.misses)
+        missed = f" Moves that got no answer add {outcome.misses}." if outcome.misses else ""
         return f"Solved in {counted}.{missed}"
     why = phrases.ENDINGS[outcome.code or outcome.reason]
     rule = "" if outcome.reason == "capped" else ", the limit plus one"
@@ -257,7 +261,10 @@ def _summary(played: Round, summed: RoundSummary) -> str:
 
 
 def _doubts(played: Round, expected: Callable[[Action], Expected | None]) -> Iterator[str]:
-    """A golden has the last word. Without one, only the names can be held against each other."""
+    """Yield a sentence for each ruling on a guess that looks mistaken.
+
+    A golden decides where there is one. Otherwise the guess is compared with the subject's names.
+    """
     subject = played.header.subject
     for _, guess, ruling in played.ruled():
         if not isinstance(guess, Guess):

@@ -9,8 +9,10 @@ import pytest
 from lxml import html
 
 import harness
-from harness import Guess
+from harness import Ask, Guess, Workspace
 from harness.audit.facts import gather
+from harness.audit.tables import RULING_DETAILS
+from harness.audit.views import create_views
 from harness.experiments.confirmation import confirmation
 from harness.experiments.plans import ConfirmPlan, SweepPlan
 from harness.experiments.standings import standings
@@ -381,3 +383,18 @@ def test_a_board_says_that_a_round_was_won_by_another_name(empty):
     store(empty, [(Guess("Marie Curie", "A chemist"), "YES")])
     empty.run("report")
     assert "1 round was won by a name that is not the subject's, such as \"Marie" in said(empty)
+
+
+def test_one_edit_brings_a_rulings_field_to_sql_and_to_the_page(tmp_path, monkeypatch):
+    monkeypatch.setitem(RULING_DETAILS, "under", "TEXT")
+    place = Place(harness.init(tmp_path, empty=True).root)
+    ruling = Ruling(answer="NO", panel="panel-a", model="oracle-1", under="YES|NO")
+    store(place, [(Ask("Is he alive?"), ruling), WIN], run="a", edition=small_edition(place))
+    place.run("report")
+    (details,) = data(place, "details/a/0")["rounds"].values()
+    assert [turn.get("made") for turn in details["turns"]] == ["oracle-1 · under: YES|NO", None]
+    with gather(Workspace(place.root)) as facts:
+        assert create_views(facts).sql("SELECT under FROM rulings").fetchall() == [
+            ("YES|NO",),
+            (None,),
+        ]

@@ -1,4 +1,4 @@
-"""Paying a candidate panel for second opinions."""
+"""Asks a candidate panel for second opinions, which costs money, and logs them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from harness.store.logs import LogWriter
 from harness.store.opinions import CandidatePanel, OpinionRequest
 
 FAILURES_IN_A_ROW = 5
-"""A server that is down would otherwise be tried, with every retry, for each ruling."""
+"""A retest stops after this many failures, or a dead server would be tried for every ruling."""
 
 
 class LiveCandidate:
@@ -24,7 +24,7 @@ class LiveCandidate:
     ) -> None:
         self._session, self._failures = session, 0
         self._panel = LivePanel(session.workspace, session.store, edition, configs)
-        # Its rulings must never pass for a pool's, even where the roles are the same.
+        # A candidate's rulings must never pass for a pool's, even where the roles are the same.
         self._panel.id = candidate.id
         logs = LogWriter(session.store, "retest", edition, candidate.name)
         self._logged = LoggedSource(session, logs, Afresh(self._panel))

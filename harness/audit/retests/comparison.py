@@ -1,4 +1,4 @@
-"""What a candidate fixed and broke, and what a ruling costs with it."""
+"""Works out what a candidate panel fixed and broke, and what its rulings cost."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -26,7 +26,7 @@ class ChangedRuling:
     was: Answer
     now: Answer
     effect: Effect | None
-    """None where no golden covers it, as are `expected` and `sample`."""
+    """The effect is None where no golden covers the ruling, as are `expected` and `sample`."""
     expected: str | None
     sample: Sample | None
     panel: str
@@ -43,7 +43,7 @@ class ChangedRuling:
 
 @dataclass(frozen=True)
 class RetestTally:
-    """Of the retested rulings that one kind of golden covers."""
+    """The counts for the retested rulings that one kind of golden, random or targeted, covers."""
 
     rulings: int
     questions: int
@@ -56,7 +56,10 @@ class RetestTally:
     questions_better: int
     questions_worse: int
     p: float | None
-    """Of the exact test on those two. None while an opinion is missing, or with none to test."""
+    """The sign test's p for `questions_better` against `questions_worse`.
+
+    The p is None while an opinion is missing, or if there are no rulings to test.
+    """
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ class Effort:
 
 @dataclass(frozen=True)
 class RetestComparison:
-    """One candidate against one recorded panel."""
+    """How one candidate compares with one recorded panel."""
 
     panel: str
     id: str
@@ -87,11 +90,12 @@ class RetestComparison:
     unlabelled: int
     unlabelled_changed: int
     oracle_not_kept: int
-    """From evidence: rulings whose final answer had to be taken for the Oracle's."""
+    """How many rulings had their final answer taken for the Oracle's, in a retest from evidence."""
     now: Effort
     before: Effort
     before_review: Effort | None
-    """From evidence: the recorded Reviewer's and Judge's part, which is what `now` compares to."""
+    """The recorded Reviewer's and Judge's effort, which a retest from evidence sets beside `now`.
+    """
 
 
 @dataclass(frozen=True)
@@ -125,11 +129,11 @@ def compare(
     candidate: CandidatePanel, cases: Iterable[Retestable], opinions: Opinions
 ) -> tuple[list[RetestComparison], list[ChangedRuling]]:
     by_panel: dict[str, list[Retestable]] = defaultdict(list)
-    for one in cases:
-        by_panel[one.recorded.ruling.panel or one.recorded.header.pool or ""].append(one)
+    for chosen in cases:
+        by_panel[chosen.recorded.ruling.panel or chosen.recorded.header.pool or ""].append(chosen)
     comparisons, changes = [], []
     for against, planned in sorted(by_panel.items()):
-        found = ((one.recorded, opinions.find(candidate, one.case)) for one in planned)
+        found = ((chosen.recorded, opinions.find(candidate, chosen.case)) for chosen in planned)
         pairs = [_BeforeAndAfter(was, now) for was, now in found if now]
         changed = [
             _change(candidate, p) for p in pairs if p.was.ruling.answer != p.now.ruling.answer
@@ -140,7 +144,7 @@ def compare(
 
 
 def sign_test(better: int, worse: int) -> float:
-    """The two-sided chance of a split this uneven if each change were a coin toss."""
+    """Return the two-sided chance of a split this uneven if each change were a coin toss."""
     changes = better + worse
     tail = sum(comb(changes, fewer) for fewer in range(min(better, worse) + 1))
     return min(1.0, 2 * tail / (1 << changes))
@@ -153,7 +157,7 @@ def _comparison(
     pairs: list[_BeforeAndAfter],
     changes: list[ChangedRuling],
 ) -> RetestComparison:
-    due = Counter(_sample(one.recorded) for one in planned)
+    due = Counter(_sample(chosen.recorded) for chosen in planned)
     random, targeted = (
         _tally([pair for pair in pairs if pair.sample == sample], due[sample])
         for sample in ("random", "targeted")
@@ -232,7 +236,7 @@ def _change(candidate: CandidatePanel, pair: _BeforeAndAfter) -> ChangedRuling:
 
 
 def review_effort(rulings: Sequence[Ruling]) -> Effort:
-    """The Reviewer's and Judge's part. Unknown unless every ruling kept those votes' figures."""
+    """Return the Reviewer's and Judge's mean effort, unknown unless every ruling kept its votes."""
     if not all(ruling.votes for ruling in rulings):
         return Effort(None, None)
     reviews = [ruling.votes[1:] for ruling in rulings]
@@ -243,7 +247,7 @@ def review_effort(rulings: Sequence[Ruling]) -> Effort:
 
 
 def mean(amounts: Sequence[float | None]) -> float | None:
-    """Unknown if any part is."""
+    """Return the mean, or None if there are no amounts or any is unknown."""
     known = [amount for amount in amounts if amount is not None]
     return round(fmean(known), 12) if known and len(known) == len(amounts) else None
 

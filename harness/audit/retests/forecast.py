@@ -1,4 +1,4 @@
-"""What a retest is likely to cost, before it makes a call."""
+"""Forecasts what a retest will cost, before it makes a call."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,9 +22,9 @@ class RetestForecast:
     panel: str
     edition: str
     rulings: int
-    """Those that have no saved opinion."""
+    """The number of rulings that have no saved opinion yet."""
     unasked: int = 0
-    """How many of them are on questions that no round has asked."""
+    """How many of those rulings are on questions that no round has asked."""
     cost: float | None = None
     basis: str | None = None
 
@@ -47,7 +47,10 @@ def forecast(
     opinions: Opinions,
     store: Store,
 ) -> RetestForecast:
-    """`recorded` holds the rulings that are retested, whose costs are a guide too."""
+    """Forecast the cost of the `due` opinions, from the best guide that there is.
+
+    `recorded` holds the rulings that are retested, whose costs are the last guide.
+    """
     reviewing = candidate.from_evidence
     own = [entry.ruling.cost for log in opinions.logs[candidate.id] for entry in log.entries]
     costs = [ruling.cost for ruling in recorded]
@@ -69,14 +72,17 @@ def forecast(
 
 
 def _at_prices(configs: Configs, questions: float) -> float | None:
-    """`questions` is their share of the rulings. The rest are guesses."""
+    """Return one ruling's likely cost at the configured prices, or None if a price is missing.
+
+    `questions` is the share of the rulings that are on questions. The rest are on guesses.
+    """
     calls = {"judge": questions * _JUDGED_SHARE, "validator": 1 - questions}
     cost = 0.0
     for role, config in configs.items():
         if share := calls.get(role, questions):
-            if (one := _call_cost(config)) is None:
+            if (per_call := _call_cost(config)) is None:
                 return None
-            cost += share * one
+            cost += share * per_call
     return cost
 
 

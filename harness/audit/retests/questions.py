@@ -23,19 +23,22 @@ class Posed:
     case: OpinionRequest
     expected: Expected | None = None
     recorded: list[OpinionRequest] = field(default_factory=list)
-    """A case for each chosen ruling on the question."""
+    """The request for an opinion on each chosen ruling on the question."""
     goldens: list[Golden] = field(default_factory=list)
-    """The goldens that this question tests. Each has one question."""
+    """The goldens that this question tests. No golden belongs to two questions."""
 
     def cases(self, repeat: int) -> list[OpinionRequest]:
-        """An opinion on a recorded ruling counts as one of the repeats, so none is paid twice."""
+        """Return a request for each repeat. An opinion on a recorded ruling counts as one."""
         further = range(1, repeat - len(self.recorded) + 1)
         own = (replace(self.case, about=f"question-{self.case.question}/{n}") for n in further)
         return [*self.recorded[:repeat], *own]
 
 
 class Questions:
-    """`skipped` counts the goldens that cannot be asked, by the reason."""
+    """The distinct questions to ask.
+
+    `skipped` counts the goldens that cannot be asked, by reason.
+    """
 
     def __init__(self, rulings: Iterable[Retestable]) -> None:
         self.skipped: Counter[str] = Counter()
@@ -86,14 +89,14 @@ class Questions:
         return self._posed.setdefault((edition.name, case.question), Posed(edition, subject, case))
 
     def _edition(self, workspace: Workspace, filters: Filters) -> Rules | None:
-        """The edition for new questions. None if the chosen rulings are of several."""
+        """Return the edition for new questions, or None if the chosen rulings leave it unclear."""
         editions = {posed.edition.name: posed.edition for posed in self}
         if filters.edition or workspace.config.edition or not editions:
             return workspace.rules(filters.edition)
         return next(iter(editions.values())) if len(editions) == 1 else None
 
     def _asked(self, edition: Rules | None) -> dict[Golden, Posed]:
-        """The recorded question that stands for each golden, best in the golden's own words."""
+        """Map each golden to a recorded question that tests it, in its own words if one does."""
         found: dict[Golden, Posed] = {}
         for posed in sorted(self, key=lambda p: not (p.expected and p.expected.match == "exact")):
             covering: Sequence[Golden] = ()
@@ -106,12 +109,15 @@ class Questions:
 
 
 def subject_of(golden: Golden) -> str:
-    """The id to show and to filter by, without what tells a suite's subject from a namesake."""
+    """Return the subject's id to show and to filter by.
+
+    This id lacks the part that tells a suite's subject from another of the same name.
+    """
     return golden.described.id if golden.described else golden.subject
 
 
 def _is_the_case(posed: Posed, case: Golden, edition: Rules | None) -> bool:
-    """A suite tests one wording, on one description, under one set of answers."""
+    """Say whether a question has the very wording, description and edition of a suite's case."""
     return (
         exact_text(posed.case.action) == exact_text(case.action)
         and (not edition or posed.edition.name == edition.name)

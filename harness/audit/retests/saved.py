@@ -14,31 +14,32 @@ from harness.store.store import Store
 @dataclass(frozen=True)
 class SavedRetest:
     panels: list[RetestComparison]
-    """One for each recorded panel that the candidate was held against."""
+    """The candidate's comparison with each recorded panel that it was held against."""
     changes: list[ChangedRuling]
 
 
 def saved_retests(facts: Facts) -> list[SavedRetest]:
-    """Each candidate, oldest first, by today's goldens. It needs no `[panels]` table and no key.
+    """Judge each candidate's saved opinions by today's goldens, oldest candidate first.
 
-    Logs do not say which rulings were meant to be asked about. So all that goldens cover count as
-    planned, or a retest that was stopped at a lucky moment would get a p.
+    This needs no `[panels]` table and no key. Logs do not say which rulings a retest meant to ask
+    about, so all that goldens cover count as planned. Otherwise a retest that was stopped at a
+    lucky moment would get a p.
     """
     rows = facts.db.tuples("SELECT ruling FROM kept.opinions WHERE ruling IS NOT NULL")
     if not (asked := {ruling for (ruling,) in rows}):
         return []
-    chosen = [one for one in own_rulings(facts, goldens=True) if one.expected or one.id in asked]
-    return facts.store.derived(_compared, chosen, as_defined(facts.workspace.subjects))
+    chosen = [row for row in own_rulings(facts, goldens=True) if row.expected or row.id in asked]
+    return facts.store.derived(_retests, chosen, as_defined(facts.workspace.subjects))
 
 
-def _compared(store: Store, chosen: list[RulingRow], today: Defined) -> list[SavedRetest]:
+def _retests(store: Store, chosen: list[RulingRow], today: Defined) -> list[SavedRetest]:
     opinions, rulings = Opinions(store), list(load(store, chosen))
     found, sources = [], SourceSubjects(store)
     for candidate in opinions.candidates.values():
-        own = (one for one in rulings if one.header.edition.name == candidate.edition)
+        own = (ruling for ruling in rulings if ruling.header.edition.name == candidate.edition)
         cases, _ = retestable(own, today, sources, candidate.from_evidence)
         planned = (c for c in cases if c.recorded.expected or opinions.find(candidate, c.case))
         panels, changes = compare(candidate, planned, opinions)
-        if begun := [one for one in panels if one.retested]:
+        if begun := [panel for panel in panels if panel.retested]:
             found.append(SavedRetest(begun, changes))
     return found

@@ -1,4 +1,4 @@
-"""How a panel does on each distinct question: whether it meets the goldens, and wavers."""
+"""Scores a panel on each distinct question: whether it meets the goldens, and whether it wavers."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -21,17 +21,17 @@ class Tested:
     subject: str
     question: str
     answers: tuple[Answer, ...]
-    """One for each repeat that is saved."""
+    """The answer of each repeat that is saved."""
     finished: bool
     expected: str | None
     passed: bool | None
-    """Whether every answer is acceptable. None with no golden, or while that is still open."""
+    """Whether every answer is acceptable. This is None with no golden, or while undecided."""
     recorded: bool
-    """A round has asked the question too."""
+    """Whether a round has asked the question too."""
     goldens: tuple[str, ...]
     rationale: str | None
     evidence: tuple[Evidence, ...]
-    """Both are those of the first unacceptable answer, or else of the first."""
+    """The evidence and rationale are those of the first unacceptable answer, or else the first."""
 
     @property
     def wavers(self) -> bool:
@@ -44,7 +44,7 @@ class Tested:
 
 @dataclass(frozen=True)
 class Scorecard:
-    """One panel in one edition."""
+    """One panel's results on the distinct questions of one edition."""
 
     panel: str
     id: str
@@ -59,17 +59,21 @@ class Scorecard:
     failed: int
     unstable: int
     unstable_rate: float | None
-    """The share of the finished questions whose answers differed. None with no repeats."""
+    """The share of the finished questions whose answers differed, or None with no repeats."""
 
 
 def golden_name(golden: Golden) -> str:
-    """Unique within a subject. A place alone is not, since a grid has many goldens on a line."""
+    """Return a name for a golden that is unique within its subject.
+
+    The place alone would not do, since a grid has many goldens on a line.
+    """
     return (
         f"{golden.place}, case {golden.case}" if golden.case else f"{golden.place}: {golden.action}"
     )
 
 
 def tested(candidate: CandidatePanel, posed: Posed, repeat: int, opinions: Opinions) -> Tested:
+    """Gather the candidate's saved answers to one question, and judge them by its golden."""
     found = (opinions.find(candidate, case) for case in posed.cases(repeat))
     rulings, expected = [opinion.ruling for opinion in found if opinion], posed.expected
     faulty = [r for r in rulings if expected and expected.verdict(r.answer) != "acceptable"]
@@ -109,7 +113,7 @@ def scorecard(candidate: CandidatePanel, questions: Sequence[Tested], repeat: in
 
 
 def question_blocks(questions: Iterable[Tested], several_panels: bool) -> Iterator[Block]:
-    """Each question that failed or wavered, once."""
+    """List once each question that failed or wavered."""
     failed, wavering = [], []
     for question in questions:
         if question.passed is False:

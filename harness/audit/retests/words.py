@@ -1,4 +1,4 @@
-"""What a retest says, alike after `retest` and in the report."""
+"""The sentences and tables of a retest, which the `retest` command and the report share."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -30,21 +30,25 @@ def change_blocks(changes: Sequence[ChangedRuling], several_panels: bool) -> Ite
     for effect, heading in EFFECTS.items():
         if listed := [change for change in changes if change.effect == effect]:
             yield Line(heading, "strong")
-        for one in listed:
-            golden = f"  {one.sample} golden: {one.expected}" if effect else ""
-            yield Line(f"{one.ruling}{golden}", "quiet", 2)
-            by = f" by {one.panel}" if several_panels else ""
-            yield Verbatim(f"{one.question}  {one.was} -> {one.now}{by}", "strong", 4)
-            yield Verbatim(f"Was: {one.was_rationale or '(no rationale was kept)'}", indent=MARGIN)
-            yield from evidence_lines(one.was_evidence)
-            yield Verbatim(f"Now: {one.now_rationale or '(no rationale was given)'}", indent=MARGIN)
-            if one.now_evidence != one.was_evidence:
-                yield from evidence_lines(one.now_evidence)
+        for changed in listed:
+            golden = f"  {changed.sample} golden: {changed.expected}" if effect else ""
+            yield Line(f"{changed.ruling}{golden}", "quiet", 2)
+            by = f" by {changed.panel}" if several_panels else ""
+            yield Verbatim(f"{changed.question}  {changed.was} -> {changed.now}{by}", "strong", 4)
+            yield Verbatim(
+                f"Was: {changed.was_rationale or '(no rationale was kept)'}", indent=MARGIN
+            )
+            yield from evidence_lines(changed.was_evidence)
+            yield Verbatim(
+                f"Now: {changed.now_rationale or '(no rationale was given)'}", indent=MARGIN
+            )
+            if changed.now_evidence != changed.was_evidence:
+                yield from evidence_lines(changed.now_evidence)
             yield ""
 
 
 def _begun(comparisons: Sequence[RetestComparison]) -> list[tuple[str, RetestComparison]]:
-    """The comparisons that have a result, each with its name."""
+    """Return the comparisons that have a result, each with its name."""
     apart = len({compared.against for compared in comparisons}) > 1
     return [
         (f"{compared.panel} against {compared.against}" if apart else compared.panel, compared)
@@ -56,7 +60,7 @@ def _begun(comparisons: Sequence[RetestComparison]) -> list[tuple[str, RetestCom
 def comparison_blocks(
     comparisons: Sequence[RetestComparison], examples: Iterable[Block] = ()
 ) -> Iterator[Block]:
-    """Each panel's outcome, then the `examples`, then the counts behind the outcomes."""
+    """Yield each panel's outcome, then the `examples`, then the counts behind the outcomes."""
     begun = _begun(comparisons)
     for name, compared in begun:
         yield Line(_outcome(name, compared), "strong")
@@ -66,8 +70,8 @@ def comparison_blocks(
     tallies = {
         f"{name}, {sample} goldens": tally
         for sample in ("random", "targeted")
-        for name, one in begun
-        if (tally := getattr(one, sample)).rulings
+        for name, compared in begun
+        if (tally := getattr(compared, sample)).rulings
     }
     if tallies:
         yield _tally_table(tallies)
@@ -79,12 +83,12 @@ def comparison_blocks(
             "p is how often two equally good panels would differ so much on distinct questions. "
             "Above 0.05, the difference may well be chance."
         )
-    if any(one.targeted.rulings for _, one in begun):
+    if any(compared.targeted.rulings for _, compared in begun):
         yield (
             "Targeted goldens were picked for looking faulty, so asking again fixes some by "
             "chance. Judge a panel by the random ones."
         )
-    if guessed := max((one.oracle_not_kept for _, one in begun), default=0):
+    if guessed := max((compared.oracle_not_kept for _, compared in begun), default=0):
         count = plural(guessed, "ruling")
         yield f"{count} kept no votes, so the final answer was taken for the Oracle's."
 
@@ -112,13 +116,13 @@ def _tally_table(tallies: dict[str, RetestTally]) -> Table:
     return Table("", columns, rows)
 
 
-def _efforts(name: str, one: RetestComparison) -> Iterator[tuple[str, Effort]]:
-    yield f"{one.against} (recorded)", one.before
-    if one.before_review:
-        yield f"{one.against} (recorded, review only)", one.before_review
-    yield f"{name} (review only)" if one.from_evidence else name, one.now
+def _efforts(name: str, compared: RetestComparison) -> Iterator[tuple[str, Effort]]:
+    yield f"{compared.against} (recorded)", compared.before
+    if compared.before_review:
+        yield f"{compared.against} (recorded, review only)", compared.before_review
+    yield f"{name} (review only)" if compared.from_evidence else name, compared.now
 
 
 def _paid(effort: Effort) -> tuple[str, str]:
-    about = "≈" * effort.estimated
+    about = "≈" if effort.estimated else ""
     return about + dollars(effort.cost), about + duration(effort.ms)
