@@ -1,1 +1,1 @@
-"""What each turn was spent on."""
+"""Works out what each turn of a round was spent on."""

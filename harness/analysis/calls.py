@@ -1,4 +1,4 @@
-"""The model calls behind a round's moves, as a person would read them."""
+"""Reads the model calls behind a round's moves into text that a person can follow."""
 
 import json
 from dataclasses import dataclass
@@ -17,7 +17,10 @@ class GuesserCall:
     turn: int
     model: str
     request: str | None
-    """What a function or a program sent. A model Guesser is sent the round's own chat."""
+    """What a function or a program sent.
+
+    This is None for a model, which is sent the round's chat.
+    """
     reply: str
     reasoning: str | None
     input_tokens: int | None
@@ -25,11 +28,11 @@ class GuesserCall:
     cost: float | None
     ms: int
     taken_from: str | None
-    """The round that paid for it, if another did."""
+    """The round that paid for the call, if another round did."""
 
 
 def guesser_calls(store: CassetteFolder, played: Round) -> list[GuesserCall]:
-    """Each attempt at the calls of the round's moves, and of a move that is still to be made."""
+    """Return every attempt at a call for the round's moves, including a move not yet made."""
     if played.header.origin or not (played.header.guesser.model or played.call_keys()):
         return []
     made = {reply.turn: reply.calls for reply in played.replies}

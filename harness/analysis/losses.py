@@ -1,4 +1,4 @@
-"""The turns that a run could have saved, with some to look at."""
+"""Counts the turns that a run could have saved, and picks examples of each kind."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -19,14 +19,14 @@ KINDS = {
     "dead_end": f"narrow questions: NOs after {DEAD_END - 1} in a row, beyond what even odds give",
     "penalty": "penalties for lost rounds, or for moves that got no answer",
 }
-"""No turn is of two kinds. The surest waste comes first, and leads in a tie."""
+"""The kinds of loss, from the surest waste down, which breaks ties. No turn is of two kinds."""
 _EXAMPLES = 2
 
 
 @dataclass(frozen=True)
 class Example:
     turn: str
-    """`ROUND#TURN`, as `show` takes it."""
+    """The turn's `ROUND#TURN`, as `show` takes it."""
     said: str
 
 
@@ -34,11 +34,11 @@ class Example:
 class Loss:
     kind: str
     turns: float
-    """For a round, weighed as the score is."""
+    """The turns lost in a mean round, with rounds weighed as in the score."""
     rounds: int
-    """How many have any."""
+    """How many rounds have a loss of this kind."""
     examples: list[Example]
-    """From the rounds that have most."""
+    """The examples come from the rounds that lost the most."""
 
     @property
     def title(self) -> str:
@@ -50,7 +50,7 @@ class Loss:
 
 
 def losses(rounds: Iterable[tuple[Round, Account, float]]) -> list[Loss]:
-    """The largest first. Each round comes with its weight in the score."""
+    """Return the losses, largest first. Each round comes with its weight in the score."""
     found: dict[str, list[tuple[float, Example]]] = defaultdict(list)
     by_chance = 0.0
     for played, account, weight in rounds:
@@ -61,15 +61,17 @@ def losses(rounds: Iterable[tuple[Round, Account, float]]) -> list[Loss]:
             found[kind].append((count * weight, _example(played, mark)))
     listed = []
     for kind in filter(found.__contains__, KINDS):
-        worst = [example for _, example in sorted(found[kind], key=lambda one: -one[0])]
-        turns = fsum(share for share, _ in found[kind]) - by_chance * (kind == "dead_end")
+        worst = [example for _, example in sorted(found[kind], key=lambda pair: -pair[0])]
+        turns = fsum(share for share, _ in found[kind])
+        if kind == "dead_end":
+            turns -= by_chance
         if turns > 1e-9:
             listed.append(Loss(kind, turns, len(found[kind]), worst[:_EXAMPLES]))
     return sorted(listed, key=lambda loss: -round(loss.turns, 9))
 
 
 def _lost_in(played: Round, account: Account) -> Iterator[tuple[str, int, Mark]]:
-    """Each kind that the round has, with its count and its first turn."""
+    """Return each kind of loss that the round has, with its count and its first turn."""
     marks: dict[str, list[Mark]] = defaultdict(list)
     for mark in account.marks:
         marks["dead_end" if "dead_end" in mark.patterns else mark.part or ""].append(mark)

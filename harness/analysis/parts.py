@@ -1,4 +1,6 @@
-"""The one account of a round. Each counted turn has one part, so the parts add up to the score."""
+"""Gives each counted turn of a round one part, such as "no" or "junk", so that parts sum to the
+score.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -38,44 +40,49 @@ PATTERNS: dict[Pattern, str] = {
     "misled": "After a wrong answer",
 }
 DEAD_END = 5
-"""This many NOs to new questions with no YES between them. Even odds give that once in 32."""
+"""A dead end is this many NOs to new questions with no YES between. Even odds give 1 in 32."""
 LISTING = 3
-"""This many rejected guesses with no question between them."""
+"""Listing names is this many rejected guesses with no question between them."""
 
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    """It depends only on its own turn and earlier ones, so it holds under any turn cap."""
+    """A mark says what one turn was spent on.
+
+    A mark depends only on its own turn and earlier ones, so it holds under any turn cap.
+    """
 
     turn: int
     part: Part | None
-    """None for a turn that is not counted: a right guess, or the final turn."""
+    """The part is None for a turn that is not counted: a right guess, or the final turn."""
     after: tuple[int, ...] = ()
-    """The earlier turns that it repeats, or that its answer follows from."""
+    """The earlier turns that this one repeats, or that its answer follows from."""
     patterns: tuple[Pattern, ...] = ()
     blames_panel: bool = False
     """The turn is a guess that the panel misjudged, or comes after one of the panel's mistakes."""
 
     def __str__(self) -> str:
-        """What the move and its answer do not already show. For most turns that is nothing."""
+        """Say what the move and its answer do not already show. For most turns that is nothing."""
         said = [PARTS[self.part]] if self.part and self.part not in NEW.values() else []
         if self.after:
-            said[0] += f" (see turn{'s' * (len(self.after) > 1)} {some(map(str, self.after))})"
+            turns = "turns" if len(self.after) > 1 else "turn"
+            said[0] += f" (see {turns} {some(map(str, self.after))})"
         if said and self.blames_panel and "misled" not in self.patterns:
             said.append("by the panel's mistake")
-        return ", ".join([*said, *(PATTERNS[one] for one in self.patterns)]).lower()
+        return ", ".join([*said, *(PATTERNS[name] for name in self.patterns)]).lower()
 
 
 @dataclass(frozen=True, slots=True)
 class Account:
+    """A round's account holds a mark for each turn, and the score that they add up to."""
+
     marks: list[Mark]
-    """One for each turn."""
     score: int | None
-    """None while the round is unfinished."""
+    """The score is None while the round is unfinished."""
     replies: int
 
     def parts(self, cap: int | None = None) -> dict[Part, int]:
-        """Every part's count, also where it is 0. With a `cap`, as that would have ended it."""
+        """Count every part, even at 0. With a `cap`, count as if the cap had ended the round."""
         is_cut = bool(cap and self.replies > cap)
         spent = [mark.part for mark in self.marks[: cap if is_cut else None] if mark.part]
         # A turn that `Env` replaced for want of an answer is not kept, so it is a penalty too.
@@ -83,7 +90,7 @@ class Account:
         return {part: spent.count(part) for part in PARTS} | {"penalty": penalty}
 
     def blamed_parts(self) -> dict[Part, int]:
-        """How much of each part may be the panel's doing, and not the Guesser's."""
+        """Count the turns of each part that may be the panel's doing, and not the Guesser's."""
         blamed = [mark.part for mark in self.marks if mark.blames_panel]
         penalty = self.parts()["penalty"] if blamed else 0
         return {part: blamed.count(part) for part in PARTS} | {"penalty": penalty}
@@ -100,7 +107,7 @@ class Knowledge:
         self._dated: list[Fact[int]] = []
 
     def part_of(self, action: Action | None, answer: Answer | None) -> tuple[Part, tuple[int, ...]]:
-        """The part of a next turn, if that is counted, and the turns that made it needless."""
+        """Return the part of a next turn, if counted, and the turns that made it needless."""
         if not action:
             return "malformed", ()
         if isinstance(action, Guess):
@@ -132,7 +139,7 @@ class Knowledge:
 
 
 def mistaken_turns(played: Round, verdict: Callable[[Action, Answer], str | None]) -> list[int]:
-    """The turns with a wrong answer, or with a needless UNKNOWN that ended the round on a guess."""
+    """Return the turns with a wrong answer, or with a needless UNKNOWN to a guess."""
     return [
         turn
         for turn, action, ruling in played.ruled()
@@ -142,7 +149,7 @@ def mistaken_turns(played: Round, verdict: Callable[[Action, Answer], str | None
 
 
 def account_of(played: Round, wrong: Collection[int] = ()) -> Account:
-    """`wrong` holds the round's `mistaken_turns`. They change no turn's part."""
+    """Return a round's account. `wrong` holds its `mistaken_turns`, which change no turn's part."""
     score = points(played.header.edition, played.end.outcome) if played.end else None
     return Account(list(_marks(played, wrong)), score, len(played.replies))
 
@@ -170,7 +177,7 @@ def _marks(played: Round, wrong: Collection[int]) -> Iterator[Mark]:
 
 
 def bracketed(marks: Iterable[Mark]) -> dict[int, str]:
-    """What to put after each turn's line, by the turn's number."""
+    """Return the note in brackets that follows each turn's line, by the turn's number."""
     # A malformed reply's own line says so already.
     unsaid = "", PARTS["malformed"].lower()
     return {mark.turn: "" if str(mark) in unsaid else f"  [{mark}]" for mark in marks}

@@ -1,4 +1,4 @@
-"""A run's account: its rounds' accounts, weighed as its score weighs them."""
+"""Adds up the accounts of a run's rounds, weighing them as the run's score does."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
@@ -14,31 +14,32 @@ from harness.store.store import Store
 
 @dataclass(frozen=True)
 class ForATurn:
-    """The Guesser's own, on average. None unless it is known for every turn."""
+    """What the Guesser used in a mean turn. A figure is None unless it is known for every turn."""
 
     input_tokens: float | None
     output_tokens: float | None
     cost: float | None
     calls: float | None
-    """Model calls that went through the harness."""
+    """The number of model calls that went through the harness."""
 
 
 @dataclass(frozen=True)
 class Spending:
-    """Figures are for a round. While any is unfinished, they count the turns so far.
+    """What a run spent its turns on, in a mean round. An unfinished round counts its turns so far.
 
-    Patterns and losses are then for a round that has begun, or they would look too small.
+    Patterns and losses are means over only the rounds that have begun, or they would look too
+    small.
     """
 
     parts: dict[Part, float]
-    """They add up to the score, or to its lower bound."""
+    """The parts add up to the score, or to its lower bound."""
     blamed_on_panel: dict[Part, float]
     """How much of each part fell on a misjudged guess, or after a mistake of the panel's."""
     subjects: dict[str, dict[Part, float]]
     patterns: dict[Pattern, float]
     losses: list[Loss]
     guessed: int
-    """Rounds with a guess."""
+    """The number of rounds that have a guess."""
     first_guess_right: int
     for_a_turn: ForATurn
 
@@ -62,9 +63,10 @@ def spending_of(
     wrong: Callable[[Round], Collection[int]] = lambda _: (),
     each: int | None = None,
 ) -> Spending:
-    """The account of these subjects or of all, in the first `each` rounds of each or in all.
+    """Return what the run `name` spent its turns on.
 
-    `wrong` gives a round's `mistaken_turns`.
+    `subjects` limits this to some subjects, and `each` to the first rounds of each. `wrong` gives a
+    round's `mistaken_turns`.
     """
     run = store.summary(name)
     keys = {
@@ -106,7 +108,12 @@ def spending_of(
         blamed_on_panel=blamed,
         subjects=means,
         patterns={
-            pattern: fsum(w for _, own, w in rounds for one in own.marks if pattern in one.patterns)
+            pattern: fsum(
+                weight
+                for _, account, weight in rounds
+                for mark in account.marks
+                if pattern in mark.patterns
+            )
             for pattern in PATTERNS
         },
         losses=losses(rounds),
@@ -117,7 +124,10 @@ def spending_of(
 
 
 def _for_a_turn(rounds: Sequence[Round]) -> ForATurn:
-    """What a fork took over was not paid for again. An import has totals only."""
+    """Average the Guesser's usage, leaving out the moves that a fork inherited.
+
+    An imported round has only totals, so those are used.
+    """
     turns = calls = 0
     used: list[Usage | None] = []
     for played in rounds:
@@ -133,4 +143,5 @@ def _for_a_turn(rounds: Sequence[Round]) -> ForATurn:
         total(played.costs().guesser for played in rounds),
         calls or None,
     )
-    return ForATurn(*(one / turns if one is not None and turns else None for one in sums))
+    means = (amount / turns if amount is not None and turns else None for amount in sums)
+    return ForATurn(*means)

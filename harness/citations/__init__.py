@@ -1,1 +1,1 @@
-"""Whether cited pages say what was quoted from them. Addresses and pages are both untrusted."""
+"""Checks that cited pages say what was quoted from them. Addresses and pages are untrusted."""

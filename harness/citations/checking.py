@@ -1,4 +1,4 @@
-"""Many pages at once, each reported as soon as it is done."""
+"""Checks the quotes of many pages at once, and reports each page as soon as it is done."""
 
 import asyncio
 from collections import defaultdict
@@ -24,7 +24,7 @@ def check_pages(
     quotes: Mapping[str, Sequence[str]],
     allow_hosts: Collection[str] = (),
 ) -> Generator[tuple[str, list[QuoteResult]], None, None]:
-    """Each address with one result for each of its quotes. Closing the iterator stops the work.
+    """Yield each address with a result for each of its quotes. Closing this stops the work.
 
     The loop runs in another thread, so that a slow caller does not make requests time out.
     """

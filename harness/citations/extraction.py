@@ -1,4 +1,4 @@
-"""The text that a reader of a page would see, one block a line."""
+"""Extracts the text that a reader of a page would see, with one block on each line."""
 
 import re
 from collections.abc import Mapping
@@ -24,9 +24,9 @@ _RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 class Page:
     text: str
     is_active: bool = False
-    """It has a script, a form, a link or a frame, by which a reader may come to other text."""
+    """The page has a script, a form, a link or a frame, which may lead a reader to other text."""
     redirects: bool = False
-    """Its markup sends a browser on to another address."""
+    """The page's markup sends a browser on to another address."""
 
 
 def read_page(body: bytes, content_type: str) -> Page:
@@ -50,12 +50,15 @@ def read_html(html: str) -> Page:
 
 
 class _TextCollector:
-    """Takes lxml's events. Building a tree can take quadratic time on hostile markup."""
+    """Collects text from lxml's events.
+
+    Building a tree can take quadratic time on hostile markup.
+    """
 
     def __init__(self) -> None:
         self.pieces: list[str] = []
         self.starts: list[int] = []
-        """For each open element, the piece at which it began."""
+        """The index in `pieces` at which each open element began."""
         self.last_link = -1
         self.is_active = self.redirects = False
 
@@ -89,11 +92,16 @@ class _TextCollector:
 
 
 def _separator(tag: str) -> str:
-    return " | " if tag in ("td", "th") else "\n" if _BLOCK.fullmatch(tag) else ""
+    if tag in ("td", "th"):
+        return " | "
+    return "\n" if _BLOCK.fullmatch(tag) else ""
 
 
 def _superscript(text: str, is_link: bool) -> str:
-    """Drops a reference. Digits stay raised, since they may be a power."""
+    """Return a superscript's text, dropping a reference.
+
+    Digits stay raised: they may be a power.
+    """
     if len(text) > 40:
         return text
     if is_link or re.fullmatch(r"[a-z]|:\s*[\d\s,–-]+", text.strip()):

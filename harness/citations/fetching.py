@@ -1,4 +1,4 @@
-"""Fetching as a polite guest: redirects, robots.txt, and a pause between requests to a host."""
+"""Fetches pages, following redirects, obeying robots.txt and pausing between requests to a host."""
 
 from asyncio import Lock, Task, create_task, sleep
 from collections import defaultdict
@@ -39,7 +39,7 @@ class Fetcher:
         if reply.status in (404, 410):
             raise PageError("gone", f"HTTP {reply.status}")
         if reply.status >= 300:
-            raise PageError("unreadable", f"HTTP {reply.status}", _may_pass(reply.status))
+            raise PageError("unreadable", f"HTTP {reply.status}", _is_temporary(reply.status))
         if len(reply.body) > MAX_PAGE_BYTES:
             raise PageError("unreadable", f"too large (over {MAX_PAGE_BYTES // 2**20} MB)")
         return reply
@@ -72,10 +72,10 @@ class Fetcher:
             raise PageError("unreadable", "robots.txt forbids it")
 
     async def _read_robots(self, url: URL) -> Protego:
-        """As in RFC 9309, a missing file allows all, and a failing one allows nothing."""
+        """Read robots.txt. As in RFC 9309, a missing file allows all, and a failing one nothing."""
         try:
             reply = await self._follow(url, MAX_ROBOTS_BYTES, obey_robots=False)
-            if _may_pass(reply.status):
+            if _is_temporary(reply.status):
                 raise PageError("unreadable", f"HTTP {reply.status}")
         except PageError as error:
             if error.result.status == "refused":
@@ -88,5 +88,5 @@ class Fetcher:
         return rules
 
 
-def _may_pass(status: int) -> bool:
+def _is_temporary(status: int) -> bool:
     return status in (408, 425, 429) or status >= 500

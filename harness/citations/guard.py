@@ -1,4 +1,4 @@
-"""Which addresses may be fetched. No I/O."""
+"""Decides which addresses may be fetched. This module does no I/O."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -11,7 +11,7 @@ from harness.citations.results import PageError
 from harness.errors import HarnessError
 
 Allowed = Collection[tuple[str, int | None]]
-"""Hosts, each with its one port, or None for any."""
+"""The hosts that the user allowed, each with its one port, or None for any port."""
 
 _PORTS = {"http": 80, "https": 443}
 _GLOBAL_UNICAST = ip_network("2000::/3")
@@ -53,7 +53,7 @@ def _has_host_and_port(url: URL) -> bool:
 
 
 def parse(address: str, base: URL | None = None) -> URL:
-    """The page that an address names, if it is of a kind that is ever fetched."""
+    """Return an address as a URL without its fragment, or refuse a kind that is never fetched."""
     try:
         url = base.join(address) if base else URL(address.strip())
         if url.scheme not in _PORTS:
@@ -70,7 +70,7 @@ def parse(address: str, base: URL | None = None) -> URL:
 
 
 def check(url: URL, resolved: Iterable[str], allowed: Allowed) -> None:
-    """Refuses unless the host is allowed by name, or all that it stands for is public."""
+    """Refuse a host unless the user allowed it by name, or all its addresses are public."""
     host = host_of(url)
     if (host, None) in allowed or (host, port_of(url)) in allowed:
         return
@@ -82,7 +82,7 @@ def check(url: URL, resolved: Iterable[str], allowed: Allowed) -> None:
 
 
 def _spelled(host: str) -> list[IPv4Address | IPv6Address]:
-    """The address that a host spells, also in decimal, octal or hex."""
+    """Return the IP address that a host spells out, if any, even in decimal, octal or hex."""
     try:
         return [IPv6Address(host) if ":" in host else IPv4Address(inet_aton(host))]
     except OSError:

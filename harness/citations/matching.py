@@ -1,4 +1,4 @@
-"""Looking for quotes in a page's text. Only the same words in the same order are found."""
+"""Looks for quotes in a page's text. Only the same words in the same order are found."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -32,7 +32,7 @@ def find_quotes(text: str, quotes: Sequence[str]) -> list[QuoteResult]:
 
 
 class _CodedPage:
-    """Each word is coded as one character, so that string searches work on whole words."""
+    """A page with each word coded as one character, so that string searches match whole words."""
 
     def __init__(self, text: str, quoted_words: set[str]) -> None:
         text = _SENTENCE_END.sub("\\1\\2\n", text)
@@ -66,10 +66,12 @@ class _CodedPage:
         span = self._nearest("".join(parts))
         if not span and len(parts) > 1 and len(longest := max(parts, key=len)) > 3:
             span = self._nearest(longest)
-        return QuoteResult("near", self._shown(quote, *span)) if span else QuoteResult("absent")
+        return (
+            QuoteResult("near", self._sentences_of(quote, *span)) if span else QuoteResult("absent")
+        )
 
     def _has(self, parts: list[str]) -> bool:
-        """Follows the parts from each place where the first occurs."""
+        """Say whether the page has the parts in order, with no negation cut off or skipped."""
         tries = 0
         for first in self._places(parts[0], 0, len(self.coded)):
             tries += 1
@@ -96,7 +98,7 @@ class _CodedPage:
             start += 1
 
     def _negates(self, place: int, quoted: int) -> bool:
-        """Whether there is a negation at this place, in the clause of a quoted word."""
+        """Say whether the word at `place` is a negation in the same clause as the `quoted` word."""
         is_negation = 0 <= place < len(self.words) and bool(self.negations[place])
         return is_negation and self.clause_of[place] == self.clause_of[quoted]
 
@@ -104,7 +106,10 @@ class _CodedPage:
         return self._negates(end, end - 1) and self.words[end] in ("not", "never")
 
     def _skips_negation(self, start: int, stop: int) -> bool:
-        """A negation in an aside, or in another sentence, may be left out."""
+        """Say whether an ellipsis hides a negation.
+
+        One in an aside or another sentence is allowed.
+        """
         if 1 not in self.negations[start:stop]:
             return False
         if stop - start <= NEGATION_REACH or self.clause_of[start - 1] == self.clause_of[stop]:
@@ -115,14 +120,14 @@ class _CodedPage:
         )
 
     def _nearest(self, quote: str) -> tuple[int, int] | None:
-        """The first and last word of the most similar stretch, if it is similar enough."""
+        """Return the first and last place of the most similar stretch, if it is similar enough."""
         # Aligning is slow, so only the windows that have most in common with the quote get it.
         step = max(len(quote), 32)
         windows = [self.coded[at : at + 2 * step] for at in range(0, len(self.coded), step)]
         best = process.extract(quote, windows, scorer=LCSseq.similarity, limit=8)
         spans = []
         for window, _, index in best:
-            # Padded, since a scrap at a window's edge would score as if it were the whole quote.
+            # Without padding, a scrap at a window's edge would score as if it were the whole quote.
             padding = _UNQUOTED * len(quote)
             padded = padding + window + padding
             if found := fuzz.partial_ratio_alignment(quote, padded, score_cutoff=NEAR_PERCENT):
@@ -133,12 +138,13 @@ class _CodedPage:
                 spans.append((-found.score, at + places[0], at + places[-1]))
         return min(spans)[1:] if spans else None
 
-    def _shown(self, quote: str, first: int, last: int) -> str:
+    def _sentences_of(self, quote: str, first: int, last: int) -> str:
         sentences = self.sentences[self.sentence_of[first] : self.sentence_of[last] + 1]
         text = " ".join(" ".join(sentences).split()).strip("| ").replace("| |", "|")
         if len(text) > MAX_SHOWN_CHARACTERS:
             found = fuzz.partial_ratio_alignment(quote[:60], text[:100_000])
             start = max(0, found.dest_start - 100) if found else 0
             stop = start + MAX_SHOWN_CHARACTERS
-            text = "…" * (start > 0) + text[start:stop] + "…" * (stop < len(text))
+            before, after = "…" if start > 0 else "", "…" if stop < len(text) else ""
+            text = before + text[start:stop] + after
         return inert(text)

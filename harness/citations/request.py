@@ -1,4 +1,4 @@
-"""One GET, sent to the very address that the guard passed, and limited in time and size."""
+"""Sends one GET, limited in time and size, to the very IP address that the guard passed."""
 
 import asyncio
 import socket
@@ -28,7 +28,7 @@ class Fetched:
     """Where a redirect leads."""
     content_type: str
     body: bytes
-    """Empty unless the status is a success. It goes past the limit only if there was more."""
+    """The body is empty unless the status is a success. One over the limit may be cut short."""
 
 
 async def get(url: httpx2.URL, allowed: guard.Allowed, tls: ssl.SSLContext, limit: int) -> Fetched:

@@ -1,4 +1,4 @@
-"""What became of a quote."""
+"""The result of looking for a quote, and the error for a page that cannot be read."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from harness.store.lines import QuoteStatus
 class QuoteResult:
     status: QuoteStatus
     detail: str = ""
-    """The page's own sentence if near, or else the reason. It has no control characters."""
+    """The page's own sentence for a near match, or else the reason, with no control characters."""
     retry: bool = False
     """A later try, or one with other allowed hosts, may well end differently."""
 

@@ -1,4 +1,4 @@
-"""Work in another thread that can be abandoned."""
+"""Runs work in a thread that can be abandoned."""
 
 import asyncio
 from collections.abc import Callable
@@ -10,7 +10,10 @@ T = TypeVar("T")
 
 
 async def in_thread(work: Callable[[], T]) -> T:
-    """Unlike asyncio.to_thread, a stuck name lookup does not hold up Ctrl-C or the exit."""
+    """Await `work` in a daemon thread.
+
+    With `asyncio.to_thread`, a stuck name lookup would hold up Ctrl-C and the exit.
+    """
     future: Future[T] = Future()
 
     def run() -> None:

@@ -1,4 +1,4 @@
-"""Text reduced to the words that count, in the same way for a page and for a quote.
+"""Reduces text to the words that count, in the same way for a page and for a quote.
 
 Every pattern is bounded or never backtracks, since both are untrusted.
 """
@@ -12,7 +12,7 @@ from harness.citations.results import PageError
 
 _BREAKS = "\n,;:()|—、。"
 BREAKS = frozenset(_BREAKS)
-"""These end a clause. They come among the words, but never have to match."""
+"""The marks that end a clause. They are tokens, but a quote never has to match them."""
 
 _LETTER = r"[^\W\d_]"
 _MARKS = "".join(c for c in map(chr, range(0x300, 0x2000)) if unicodedata.category(c)[0] == "M")
@@ -49,7 +49,7 @@ _REWRITES = [
         # Raised digits are a power after a short number or a unit, and else a footnote.
         (rf"({_POWER_BASE})({_RAISED}++)", r"\1 \2\0"),
         (rf"{_RAISED}++(?!\0)", " "),
-        # Or else 1½ would turn into 11/2.
+        # Without a space, 1½ would turn into 11/2.
         ("([¼-¾⅐-⅞])", r" \1"),
         (rf"[*`](?<={_LETTER}.)[*`]*+(?={_LETTER})", ""),
         ("[‘’\u02bc\xb4\u2032`]", "'"),
@@ -65,7 +65,7 @@ _NEGATION = re.compile(
 
 
 def tokens(text: str) -> list[str]:
-    """Words, numbers with their signs, and breaks. Every line break is kept."""
+    """Split text into words, numbers with their signs, and breaks. Every line break is kept."""
     text = text.casefold()
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
@@ -79,7 +79,7 @@ def _without_compatibility_forms(text: str) -> str:
 
 
 def quote_parts(quote: str) -> list[list[str]]:
-    """The words of each stretch between ellipses."""
+    """Return the words of each stretch of a quote between its ellipses."""
     try:
         quote = read_html(quote).text if _TAG.search(quote) else html.unescape(quote)
     except (PageError, ValueError):

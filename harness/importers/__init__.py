@@ -1,1 +1,1 @@
-"""Deep20Bench's published episodes, raw trials and saved pages, as cassettes."""
+"""Turns Deep20Bench's published episodes, raw trials and saved pages into cassettes."""

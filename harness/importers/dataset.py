@@ -1,4 +1,4 @@
-"""Deep20Bench's single-file download: every run, with its episodes inside."""
+"""Reads Deep20Bench's single-file download, which holds every run with its episodes."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -43,13 +43,16 @@ class _Dataset(Document):
 
 
 def starts_like_one(head: bytes) -> bool:
-    """Only such a file gets the higher limits. Its name says nothing: browsers change names."""
+    """Say whether a file starts like the single-file download, which gets higher size limits.
+
+    The file's name is no guide, since browsers change names.
+    """
     head = head[:HEAD_BYTES].replace(b"\0", b"")
     return bool(_KEYS.search(head)) and b'"document_type"' not in head
 
 
 def episodes(data: bytes, file: str) -> Iterator[tuple[str, Callable[[], Round]]]:
-    """Each trial's place in the file, with a function that reads it."""
+    """Yield each trial's place in the file, with a function that reads the trial."""
     document = parse_json(files.decode(data, file), file, MAX_VALUES)
     whole = validate(_Dataset, document, file, draft.UPGRADE)
     if not (whole.official_runs or whole.lab_runs):
@@ -67,7 +70,7 @@ def episodes(data: bytes, file: str) -> Iterator[tuple[str, Callable[[], Round]]
 def _trials(
     document: Any, kind: str, edition: str, file: str, number: int
 ) -> Iterator[tuple[str, Callable[[], Round]]]:
-    """A run is read as its own run file and episode files would be."""
+    """Yield one run's trials, to be read as its own run file and episode files would be."""
     place = f"{file}, {kind}_runs[{number}]"
     run = validate(_ListedRun, document, place, draft.UPGRADE)
     listed = {"edition_id": edition, "run": {**document, "classification": kind}}
@@ -84,5 +87,8 @@ def _trials(
 
 
 def fail(error: Exception) -> Round:
-    """Stands in for a reader, so that what follows the fault is still imported."""
+    """Raise `error`.
+
+    This takes a reader's place, so that what follows a fault is still imported.
+    """
     raise error

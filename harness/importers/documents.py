@@ -1,4 +1,4 @@
-"""JSON and YAML from strangers, parsed within limits."""
+"""Parses untrusted JSON and YAML within limits of size and depth."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,7 @@ else:
 
 
 def parse_json(text: str, file: object, most: int = MAX_VALUES, remedy: str = FETCH_AGAIN) -> Any:
-    # Counted before parsing, since millions of tiny values take far more memory than their text.
+    # Values are counted before parsing, since millions of tiny ones take far more memory than text.
     if text.count(",") > most:
         raise FileError(file, f"is over the limit of {most:,} values. Split or remove it.")
     try:
@@ -31,14 +31,14 @@ def parse_yaml(
     text: str, file: object, loader: type[SafeLoader] = SafeLoader, remedy: str = FETCH_AGAIN
 ) -> Any:
     try:
-        _measure(text, file)
+        _check_size(text, file)
         return yaml.load(text, loader)
     except (yaml.YAMLError, ValueError) as error:
         cause = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
         raise FileError(file, f"is not valid YAML: {cause}. {remedy}") from None
 
 
-def _measure(text: str, file: object) -> None:
+def _check_size(text: str, file: object) -> None:
     """Refuse deep nesting, which crashes libyaml, and aliases that expand without bound."""
     nodes = 0
     sizes: dict[str | None, int] = {}

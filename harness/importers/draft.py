@@ -1,4 +1,4 @@
-"""What all three forms of a Deep20Bench round have in common."""
+"""Builds a cassette from what published episodes, raw trials and saved pages have in common."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -46,7 +46,7 @@ Dollars = Annotated[float, Field(ge=0, lt=1e9)]
 Number = Annotated[int, Field(ge=1, le=MAX_ROUNDS)]
 TrialId = Annotated[str, Field(pattern=r"^trial-0*[1-9][0-9]{0,2}$")]
 T = TypeVar("T")
-# Without this, a file of many faulty items takes gigabytes to complain about.
+# Without `FailFast`, a file of many faulty items takes gigabytes to complain about.
 Items = Annotated[list[T], FailFast()]
 Name = Annotated[str, Field(pattern=r"\S", max_length=2000)]
 
@@ -66,7 +66,7 @@ class Document(BaseModel):
 
 
 def at(path: str, default: object = ..., **limits: Any) -> Any:
-    """A field that the source keeps under another name, or deeper, as in `run.subject.name`."""
+    """Declare a field that the source keeps under another name or path, as `run.subject.name`."""
     return Field(default, validation_alias=AliasPath(*path.split(".")), **limits)
 
 
@@ -126,7 +126,7 @@ def edition_of(name: str | None, limit: int | None, file: object) -> Rules:
 
 
 def opening(begin: str | None) -> _Begin:
-    """What the Guesser's first message says, where the source kept it."""
+    """Parse the Guesser's first message. The result is empty if the source did not keep it."""
     try:
         return _Begin.model_validate_json(begin or "")
     except ValidationError:
@@ -167,6 +167,7 @@ class Draft:
         facts = self.facts
         is_seed_0 = opening(self.guesser.begin).variation_token == variation_token(0, self.number)
         named = {"name": facts and facts.guesser, "model": self.models.get("guesser")}
+        seed_by_token = 0 if is_seed_0 else None
         return RoundHeader(
             format=FORMAT,
             kind="import",
@@ -175,7 +176,7 @@ class Draft:
             number=self.number,
             subject=self.subject,
             edition=self.edition,
-            base_seed=facts.base_seed if facts else 0 if is_seed_0 else None,
+            base_seed=facts.base_seed if facts else seed_by_token,
             guesser=self.guesser.model_copy(update=named),
             pool=self.panel,
             origin=self._origin(),

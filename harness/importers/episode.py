@@ -1,6 +1,6 @@
-"""A round's moves and totals, as a published episode lays them out.
+"""Reads a round's moves and totals, as a published episode lays them out.
 
-A raw trial holds the same in other places, so `raw.py` only says where.
+A raw trial holds the same in other places, so `raw_schema.py` only says where.
 """
 
 from collections.abc import Mapping, Sequence
@@ -163,7 +163,10 @@ class Episode(Document):
     def round(
         self, start: Draft, costs: Costs, said: Sequence[Reply] = (), code: str | None = None
     ) -> Round:
-        """`said` holds replies whose text the source keeps apart from their turns."""
+        """Build the round.
+
+        `said` holds replies whose text the source keeps apart from the turns.
+        """
         if not self.scoring_eligible:
             return self._unscored(start, costs, code)
         replies = [turn.reply() for turn in self.turns]
@@ -183,13 +186,16 @@ class Episode(Document):
         return start.round([fuller.get(reply.turn, reply) for reply in replies], turns, last)
 
     def _unscored(self, start: Draft, costs: Costs, code: str | None) -> Round:
-        """The benchmark reuses no answer of such a trial, whose roles may have been mocks."""
+        """Return a failed trial as a round with no turns, and skip any other unscored trial.
+
+        The benchmark reuses no answer of such a trial, whose roles may have been mocks.
+        """
         if self.terminal_reason not in draft.FAILURES:
             raise draft.Skipped("a trial that is not eligible for scoring")
         return start.round([], [], draft.ending(self.terminal_reason, 0, code, costs, None, 0))
 
     def _share(self, action: str, whole: StatedUsage) -> StatedUsage:
-        """The source keeps only a role's totals, so each ruling that it made gets an even share."""
+        """Return one ruling's even share of a role's totals, since the source keeps no more."""
         ruled = (turn for turn in self.turns if isinstance(turn, ActionTurn))
         parts = sum(turn.action == action and not turn.oracle_cache for turn in ruled) or 1
         return StatedUsage(

@@ -1,4 +1,4 @@
-"""Two sources of one round as one cassette. Order matters only if two copies of a form differ."""
+"""Merges two sources of one round. Their order matters only if two copies of one form differ."""
 
 from typing import TypeVar, cast, get_args
 
@@ -52,13 +52,14 @@ def _fuller(rich: Reply, poor: Reply) -> Reply:
 
 
 def _saved_twice(kept: Reply, first_reply: Reply, first: Turn, second: Turn) -> Turn:
-    """Two saves differ in their line breaks, and in which evidence was open."""
+    """Merge a turn from two saves of a page, which differ in line breaks and in open evidence."""
     fewer, more = sorted((second.ruling, first.ruling), key=lambda r: len(r.evidence) if r else 0)
     turn = first if kept is first_reply else second
     return turn.model_copy(update={"ruling": _fill(more, fewer)})
 
 
 def _fill(rich: T, poor: T) -> T:
+    """Return `rich`, with whatever it lacks taken from `poor`, field by field."""
     if rich is None or rich == ():
         return poor
     if isinstance(rich, Record) and isinstance(poor, Record):

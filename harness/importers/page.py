@@ -1,4 +1,4 @@
-"""A round's page on the Deep20Bench site, saved as text.
+"""Reads a round's page from the Deep20Bench site, saved as text.
 
 Browsers differ in the blank lines and spaces that they put between elements, so every pattern
 accepts any white space there. The page's own totals then confirm that nothing was lost.
@@ -39,7 +39,7 @@ def is_page(text: str) -> bool:
 
 
 def page_run(played: Round) -> str:
-    """The run that this round has as a page: a digest of all that every form shows alike."""
+    """Return the run id that the round would get as a page, from what every form shows alike."""
     header = played.header
     transcript = [" ".join(str(turn).split()) for turn in played.turns]
     return f"page-{digest([header.edition.name, header.subject_id, header.number, transcript])}"
@@ -79,9 +79,11 @@ def read_page(text: str, file: object) -> Round:
     start = _draft(head)
     said: list[Reply] = []
     turns: list[Turn] = []
+    count = 0
     for number, index in enumerate(range(0, len(pieces), 3), 1):
         marker, kind, body = pieces[index : index + 3]
-        count = int(marker) if marker else turns[-1].count if turns else 0
+        if marker:
+            count = int(marker)
         block = _Text(body, file, f"turn {number}")
         if kind == "reply rejected":
             reply, turn = _violation(block, number, count)
@@ -175,6 +177,7 @@ def _action(block: _Text, number: int, count: int, asks: bool, panel: str) -> tu
 
 
 def _dense(action: Action) -> str:
+    """Return an action's text without any white space."""
     return "".join(str(action).split())
 
 

@@ -1,4 +1,4 @@
-"""Which pool an imported round's rulings join.
+"""Decides which pool an imported round's rulings join.
 
 An edition's published runs share one pool, as they share one board. Any other trial joins it only
 if a published round had the same panel, contract and subject text. The order of imports does not
@@ -29,17 +29,17 @@ def is_imported(pool: str) -> bool:
 
 
 def is_apart(pool: str) -> bool:
-    """Whether `own_pool` named it."""
+    """Say whether a pool's name is one that `own_pool` gives."""
     return bool(re.fullmatch(f"{_PREFIX}.+-[0-9a-f]{{8}}", pool))
 
 
 def is_published(header: RoundHeader) -> bool:
-    """Whether the round is on the website, and its run is not listed as a lab run there."""
+    """Say whether the round is on the website, and its run is not listed as a lab run there."""
     return bool(header.origin and header.origin.forms != ("raw",) and not header.origin.lab)
 
 
 def own_pool(played: Round) -> str | None:
-    """The pool of a trial that matches no published round. One that kept no turns needs none."""
+    """Return the pool for a trial that matches no published round, or None if it kept no turns."""
     origin = played.header.origin
     assert origin
     made_by = digest([_roles(played), origin.contract, origin.catalog], 8)
@@ -47,9 +47,9 @@ def own_pool(played: Round) -> str | None:
 
 
 def conditions(played: Round) -> str:
-    """A digest that is equal for rounds whose rulings go together.
+    """Return a digest that is equal for rounds whose rulings belong in one pool.
 
-    What a source did not keep equals nothing that another did keep.
+    A value that one source did not keep never equals one that another did keep.
     """
     header, subject = played.header, played.header.subject
     assert header.origin
@@ -58,7 +58,11 @@ def conditions(played: Round) -> str:
 
 
 def _roles(played: Round) -> dict[str, list[str | None]]:
-    """No source gives the prompt versions of the Reviewer and the Judge in all of its forms."""
+    """Return each role's model, effort and prompt version.
+
+    The Reviewer's and Judge's prompt versions are left out, since not every form of a round has
+    them.
+    """
     return {
         role: [setup.model, setup.effort, None if role in _REVIEWING else setup.prompt_version]
         for role, setup in played.panels[0].roles.items()
@@ -66,7 +70,7 @@ def _roles(played: Round) -> dict[str, list[str | None]]:
 
 
 def moved(played: Round, pool: str | None) -> Round:
-    """The same round, with its rulings in that pool."""
+    """Return a copy of the round with its rulings in `pool`."""
     if played.header.pool == pool:
         return played
     panel = pool or published_pool(played.header.edition)
@@ -79,7 +83,10 @@ def moved(played: Round, pool: str | None) -> Round:
 
 
 def _ruled_by(turn: Turn, panel: str) -> Turn:
-    """The benchmark reuses an answer only under equal conditions, so its source moves too."""
+    """Return the turn with `panel` on its ruling, and on any ruling that it reused.
+
+    The benchmark reuses an answer only under equal conditions, so the source has the same panel.
+    """
     if not (ruling := turn.ruling):
         return turn
     if reuse := ruling.reuse:
@@ -90,7 +97,7 @@ def _ruled_by(turn: Turn, panel: str) -> Turn:
 
 
 def set_apart(store: Store, runs: Iterable[str]) -> Iterator[str]:
-    """The names of these runs' imported rounds that are in a pool of their own."""
+    """Yield the names of these runs' imported rounds that are in a pool of their own."""
     for run in filter(None, map(store.summary, runs)):
         for summary in run.rounds.values():
             header = summary.header
@@ -114,7 +121,10 @@ def settle(store: Store, names: Iterable[str]) -> dict[str, str | None]:
 
 
 def _published_conditions(store: Store, subject: str) -> set[str]:
-    """Only a round that came with its run file says who ruled, and that file names the model."""
+    """Return the `conditions` of a subject's published rounds.
+
+    Only a round that came with its run file says who ruled. Such a run is known by having a model.
+    """
     folders = (f"{run}/{subject}" for run in store.runs() if store.model_of(run))
     rounds = store.rounds(path for folder in folders for path in store.paths(folder))
     return {conditions(played) for played in rounds if is_published(played.header)}

@@ -1,4 +1,4 @@
-"""Published JSON: an episode, read together with its run file where there is one."""
+"""Reads a published episode's JSON, together with its run file where there is one."""
 
 from typing import Annotated, Any
 

@@ -1,4 +1,4 @@
-"""Raw trials: `result.yml`, read together with its execution's manifest where there is one."""
+"""Reads a raw trial's `result.yml`, together with its execution's manifest where there is one."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -24,7 +24,7 @@ from harness.validation import validate
 
 RESULT_VERSION = 9
 MANIFEST_VERSION = 4
-"""From this version on, editions share a benchmark's id, and a manifest names its own."""
+"""Editions share a benchmark's id from this version on, and a manifest names its own edition."""
 
 
 def read_manifest(document: Any, file: object) -> RunFacts:
@@ -47,7 +47,7 @@ def read_manifest(document: Any, file: object) -> RunFacts:
 
 
 def _edition(manifest: schema.Manifest) -> str:
-    """An edition that cannot be told gets a name that no known one has."""
+    """Return the manifest's edition. An unclear one gets a name that no known edition has."""
     if manifest.edition_id:
         return manifest.edition_id
     if manifest.schema_version >= MANIFEST_VERSION:
@@ -61,7 +61,7 @@ def _reviewers(source: schema.Manifest | schema.RawEpisode) -> dict[Role, ModelS
 
 
 def screen(document: Any, file: object) -> None:
-    """Pass only a whole trial of the current protocol."""
+    """Raise unless the document is a whole trial of the current protocol."""
     match document:
         case {"payload": {"identity": _, "result": {"schema_version": int(version)}}} if (
             version != RESULT_VERSION
@@ -88,7 +88,10 @@ def _integrity_hash(payload: object) -> str:
 
 
 def is_retired(manifest: Any) -> bool:
-    """A failed trial has no version of its own; retired protocols had no streak limit."""
+    """Say whether a manifest is of a retired protocol, which shows in its lack of a streak limit.
+
+    The manifest has to tell, because a failed trial has no version of its own.
+    """
     match manifest:
         case {"definition": {"game_policy": dict(policy)}}:
             return "max_consecutive_contract_violations" not in policy
@@ -136,7 +139,9 @@ def _draft(trial: schema.Trial, facts: RunFacts | None, file: object) -> Draft:
     if not edition:
         raise FileError(file, "does not say its edition. Import it beside its manifest.json.")
     played = draft.setups(result.models.values() if result else ())
-    reviewers = facts.models if facts else _reviewers(result) if result else {}
+    reviewers = facts.models if facts else {}
+    if result and not facts:
+        reviewers = _reviewers(result)
     return Draft(
         form="raw",
         run=trial.execution_id,
@@ -151,7 +156,7 @@ def _draft(trial: schema.Trial, facts: RunFacts | None, file: object) -> Draft:
 
 
 def _replies(result: schema.RawEpisode, preview: schema.Preview | None) -> Iterator[Reply]:
-    """The replies whose text the trial kept. A later one for the same turn is the better."""
+    """Yield the replies whose text the trial kept. Of two for one turn, the later is better."""
     faulty = [turn for turn in result.turns if isinstance(turn, ViolationTurn)]
     # The preview names no turn or attempt, so it is placed only on a sole violation of its kind.
     if len(faulty) == 1 and preview and preview.component == "guesser" and not preview.truncated:

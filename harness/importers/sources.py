@@ -1,4 +1,4 @@
-"""From the files, folders and addresses that a user names, to the rounds in them."""
+"""Finds the rounds in the files, folders and addresses that a user names."""
 
 import os
 import re
@@ -72,7 +72,7 @@ def _is_dataset(path: Path) -> bool:
 
 
 def _repeats_a_clone(file: Path) -> bool:
-    """A clone has the same episodes in `runs/`, beside the file or beside its `editions/`."""
+    """Say whether a download is in a Deep20Bench clone, whose `runs/` has the same episodes."""
     above = file.absolute().parent.parent
     return ((above if above.name == "editions" else file).parent / "runs").is_dir()
 
@@ -102,7 +102,7 @@ class _SourceReader:
         return played
 
     def read_found(self, path: Path) -> Round | None:
-        """In a folder, a fault counts only in a file that looks like Deep20Bench's."""
+        """Read a file from a folder. A fault counts only if the file looks like Deep20Bench's."""
         if _ROUND_FILE.search(path.as_posix()):
             return self.read_named(path)
         if path.suffix.lower() not in _SUFFIXES:
@@ -171,7 +171,7 @@ def _read_json(path: Path) -> Any:
 
 
 def _is_aggregate(path: Path) -> bool:
-    """Known by name and place, since these can be far larger than any round."""
+    """Recognise a file of totals by its name and place, since it can be too large to read."""
     above_trials = any(path.with_name(folder).is_dir() for folder in ("subjects", "trials"))
     return bool(re.fullmatch(r"deep20bench-v\d+\.json", path.name)) or (
         path.name == "result.yml" and above_trials
@@ -179,7 +179,7 @@ def _is_aggregate(path: Path) -> bool:
 
 
 def _head(path: Path) -> bytes:
-    """Nothing if it cannot be read. Reading the whole of it then says why."""
+    """Return a file's first bytes, or none if it cannot be read. The full read then says why."""
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:

@@ -1,4 +1,4 @@
-"""Deep20Bench's question suites: YAML or JSON files of cases with which it tests its Oracle."""
+"""Reads and writes Deep20Bench's question suites: the YAML or JSON cases that test its Oracle."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -34,7 +34,10 @@ class _Fields(Record):
     @model_validator(mode="before")
     @classmethod
     def _has_no_mistyped_key(cls, given: Any) -> Any:
-        """Other keys are ignored, so a mistyped `expected_answers` would leave a case unscored."""
+        """Refuse a near miss of a key.
+
+        A mistyped `expected_answers` would leave a case unscored.
+        """
         if not isinstance(given, dict):
             raise ValueError("must be keys with their values")
         lacking = cls.model_fields.keys() - given.keys()
@@ -101,7 +104,7 @@ class _Keys(dict[object, object]):
 
 
 class _TextLoader(SafeLoader):
-    """Scalars stay text, since YAML 1.1 takes YES for a boolean and the id 010 for eight."""
+    """This loader keeps scalars as text, since YAML 1.1 reads YES as true and the id 010 as 8."""
 
     def text(self, node: yaml.ScalarNode) -> str:
         return str(node.value)
@@ -123,7 +126,7 @@ for _kind in ("bool", "int", "float", "timestamp"):
 
 
 def read_suite(path: Path) -> list[tuple[int, SuiteCase]] | None:
-    """Each case with its line, or None for a file that is no suite."""
+    """Return each case with its line number, or None for a file that is not a suite."""
     text = files.read_sheet_text(path)
     if not _CASES.search(text):
         return None
@@ -143,13 +146,13 @@ def read_suite(path: Path) -> list[tuple[int, SuiteCase]] | None:
 
 
 def _question_lines(text: str) -> Iterator[int]:
-    """A JSON parser keeps no places, but every case has one `question` key."""
+    """Yield the line of each case's `question` key, since a JSON parser keeps no line numbers."""
     for number, line in enumerate(text.split("\n"), 1):
         yield from (number for _ in re.finditer(r'"question"\s*:', line))
 
 
 def write_suite(path: Path, cases: Iterable[SuiteCase]) -> None:
-    """The file holds only Deep20Bench's own keys, so that its tools can read it too."""
+    """Write a suite with only Deep20Bench's own keys, so that its tools can read it too."""
     listed = [case.model_dump(mode="json", exclude_none=True) for case in cases]
     document = {"schema_version": VERSION, "name": path.stem, "cases": listed}
     text = yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=100)

@@ -1,4 +1,4 @@
-"""A published run, one episode or the single-file download, fetched from its address."""
+"""Fetches a published run, one episode or the single-file download from its address."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -23,7 +23,7 @@ class _NotFound(FileError):
 
 
 def episodes(address: str) -> Iterator[tuple[str, Callable[[], Round]]]:
-    """Each episode's address, with a function that fetches it."""
+    """Yield each episode's address, with a function that fetches the episode."""
     if dataset.starts_like_one(data := _download(address)):
         yield from dataset.episodes(data, address)
         return
@@ -46,12 +46,14 @@ def _episode(address: str, subject: str, number: int, facts: RunFacts) -> Round:
         return published.read_episode(_fetch(address), facts, address)
     except _NotFound:
         match _fetch(f"{subject}.json"):
-            case {"trials": list(trials)} if any(_failed(trial) == number for trial in trials):
+            case {"trials": list(trials)} if any(
+                _number_if_failed(trial) == number for trial in trials
+            ):
                 raise Skipped("an infrastructure failure, which has no episode") from None
         raise
 
 
-def _failed(trial: object) -> int | None:
+def _number_if_failed(trial: object) -> int | None:
     match trial:
         case {"status": "infrastructure_failure", "trial_number": int(number)}:
             return number

@@ -22,7 +22,7 @@ MOVED = (
 
 
 def answer_token(text: str) -> str:
-    """`Rather yes` as `RATHER_YES`."""
+    """Spell an answer as its token, so that `Rather yes` becomes `RATHER_YES`."""
     return "_".join(text.upper().replace("-", " ").replace("_", " ").split())
 
 
@@ -44,6 +44,7 @@ class AuditConfig(Settings):
     max_error_rate: float | None = Field(default=None, ge=0, le=1)
 
     def unless(self, **given: float | None) -> Self:
+        """Return these limits, with each replaced by the given value unless that is None."""
         return self.model_copy(update={name: v for name, v in given.items() if v is not None})
 
 
@@ -54,7 +55,7 @@ class PanelConfig(Settings):
     validator: ModelOrCode | None = None
 
     def panel(self) -> dict[Role, ModelConfig | CodeConfig]:
-        """The adjudicators. One without a table of its own is played by the Oracle's model or code.
+        """Return the settings of each role. A role with no table uses the Oracle's model or code.
 
         An Oracle's code gives the whole ruling, so it has no Reviewer or Judge.
         """
@@ -84,7 +85,7 @@ class Config(PanelConfig):
     panels: dict[str, PanelConfig] = Field(default_factory=dict)
     guessers: dict[str, GuesserConfig] = Field(default_factory=dict)
     moved: dict[str, str] = Field(default_factory=dict)
-    """Servers that have only moved: each old address, with its new one."""
+    """The new address of each server that has only moved, by its old address."""
     audit: AuditConfig = Field(default_factory=AuditConfig)
 
     @field_validator("edition", mode="before")
@@ -102,7 +103,10 @@ class Config(PanelConfig):
         return editions
 
     def first_address(self, base_url: str) -> str:
-        """What a server is known by. Local servers all give their models the same names."""
+        """Return the address that a server had before any move, which is what identifies it.
+
+        A model's name would not do, since local servers all give their models the same names.
+        """
         earlier = {new.rstrip("/"): old.rstrip("/") for old, new in self.moved.items()}
         address = base_url.rstrip("/")
         while address in earlier:

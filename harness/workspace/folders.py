@@ -1,4 +1,4 @@
-"""The files that a user keeps in a folder, such as `goldens/` or `subjects/`."""
+"""Lists the files that a user keeps in a folder, such as `goldens/` or `subjects/`."""
 
 import os
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from harness.errors import FileError
 
 
 def visible_files(top: Path) -> Iterator[Path]:
-    """The files in and below a folder, without those that editors and spreadsheets leave about."""
+    """Yield the files in and below a folder, except hidden ones and spreadsheets' lock files."""
     seen = set()
     for folder, subfolders, names in os.walk(top, onerror=_refuse, followlinks=True):
         # A link may lead back to a folder above it.

@@ -40,7 +40,7 @@ Variable = Annotated[str, AfterValidator(_is_a_name_and_not_a_key)]
 
 
 def _by_tier(usual: int, flex: int) -> Callable[[dict[str, Any]], int]:
-    """A default that is higher on the flex tier, which is slow and often has no room."""
+    """Make a default that is higher on the flex tier, which is slow and often has no room."""
     return lambda table: flex if _tier(table) == "flex" else usual
 
 
@@ -63,7 +63,7 @@ class ModelConfig(Settings):
     model: str = Field(min_length=1)
     api_key_env: Variable | None = None
     headers_env: dict[str, Variable] = Field(default_factory=dict)
-    """More headers, each with the variable that holds its value."""
+    """Extra headers, each with the environment variable that holds its value."""
     api: Annotated[Api, AnyCase] | None = None
     backend: str | None = Field(default=None, min_length=1)
     effort: Annotated[str, AnyCase] | None = None
@@ -124,12 +124,16 @@ class ModelConfig(Settings):
         return self
 
     def _is_at(self, domain: str) -> bool:
-        """A regional host, such as `eu.api.openai.com`, is the same provider."""
+        """Say whether the host is `domain` or a part of it, such as `eu.api.openai.com`."""
         return f".{urlsplit(self.base_url).hostname}".rstrip(".").endswith(f".{domain}")
 
     @property
     def secret_variables(self) -> list[str]:
-        """Secrets are cut out of replies, so a header that is plain words would change moves."""
+        """The environment variables whose values are cut out of replies.
+
+        A header of plain words is not among them unless it is named like a credential, since
+        cutting its words out would change moves.
+        """
         of_headers = (
             variable
             for header, variable in self.headers_env.items()
@@ -139,7 +143,7 @@ class ModelConfig(Settings):
         return list(filter(None, (self.api_key_env, *of_headers)))
 
     def headers(self) -> dict[str, str]:
-        """The extra headers, read from the environment."""
+        """Return the extra headers, with their values from the environment."""
         found = {}
         for header, variable in self.headers_env.items():
             if not (value := os.environ.get(variable, "").strip()):
@@ -158,7 +162,7 @@ class ModelConfig(Settings):
 
     @property
     def fields(self) -> dict[str, JsonValue]:
-        """What is added to each request."""
+        """The fields that are added to each request."""
         if (given := self.temperature) is None:
             return self.extra
         # 0 and 0.0 are one setting, and must have one digest.
@@ -191,7 +195,10 @@ class OracleConfig(ModelConfig):
 
     @property
     def search(self) -> dict[str, str | int]:
-        """Defaults are left out, so that a release with other ones keeps the panel's identity."""
+        """The search settings that differ from the defaults.
+
+        Defaults are left out, so that a release with other defaults keeps the panel's identity.
+        """
         chosen = self.model_dump(include=set(SEARCH_DEFAULTS), exclude_defaults=True)
         return {} if self.method == "notes" else chosen
 
@@ -221,7 +228,7 @@ class CodeConfig(Settings):
 
 
 def _code_or(model: type[ModelConfig]) -> PlainValidator:
-    """The key `code` decides what a table is, so that a fault is told for that kind alone."""
+    """Validate a table as code or as `model`, by its keys, so errors speak of only that kind."""
 
     def validate(table: Any) -> ModelConfig | CodeConfig:
         keys = {str(key).casefold() for key in table} if isinstance(table, dict) else set()

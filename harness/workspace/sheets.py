@@ -1,4 +1,4 @@
-"""Tables, as spreadsheets really save them and can safely open them."""
+"""Reads tables as spreadsheets really save them, and writes tables that they can safely open."""
 
 import csv
 import io
@@ -32,7 +32,7 @@ Records = Iterable[tuple[int, list[str]]]
 @dataclass(frozen=True, slots=True)
 class SheetRow:
     file: Path
-    """In a workbook, it ends with the worksheet's name in brackets."""
+    """The file's path. For a workbook, the worksheet's name follows in brackets."""
     line: int
     cells: dict[str, str]
 
@@ -49,7 +49,7 @@ class SheetRow:
 
 @dataclass(frozen=True)
 class Sheet:
-    """A text file or a worksheet. Where no header was found, it is empty and all is body."""
+    """A text file or a worksheet. If no header was found, `header` is empty and `line` is 0."""
 
     file: Path
     header: list[str]
@@ -59,7 +59,7 @@ class Sheet:
     delimiter: str = ""
 
     def records(self, required: Sequence[str] = ()) -> Iterator[tuple[int, list[str], list[str]]]:
-        """Each row that is neither empty nor a header, as its line, its cells and their columns.
+        """Yield the line, cells and column names of each row that is neither empty nor a header.
 
         Text files that were joined, as by a merge, may go on under another header.
         """
@@ -88,10 +88,10 @@ class Sheet:
 
 
 def read_sheet(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[SheetRow]:
-    """The rows under the first one that names the required columns, in any order and case.
+    """Return the rows under the first that names the required columns, in any order and case.
 
-    Of a workbook, every visible worksheet with such a row is read. One that has only some of the
-    columns is refused, because its rows would be lost unnoticed.
+    Every visible worksheet with such a row is read. A worksheet that has only some of the columns
+    is refused, because its rows would be lost unnoticed.
     """
     tables = read_tables(path, lambda cells: names_all(cells, required))
     for table in (table for table in tables if not table.header):
@@ -104,7 +104,7 @@ def read_sheet(path: Path, required: Sequence[str], optional: Sequence[str] = ()
 
 
 def read_tables(path: Path, is_header: Callable[[list[str]], bool]) -> list[Sheet]:
-    """A text file's one table, or a table for each visible worksheet."""
+    """Return a text file's one table, or a table for each visible worksheet."""
     if path.suffix.lower() not in workbooks.SUFFIXES:
         return [_text_table(files.read_sheet_text(path), path, is_header)]
     tables = []
@@ -152,14 +152,14 @@ def names_all(header: list[str], required: Sequence[str]) -> bool:
 
 
 def mentions(rows: Iterable[Sequence[str]], required: Sequence[str]) -> bool:
-    """Whether any row is most of a header, and so was meant for one."""
+    """Say whether any row names two of the required columns, and so was meant as a header."""
     return any(
         len({cell.strip('" \t').casefold() for cell in row} & {*required}) > 1 for row in rows
     )
 
 
 def rough_rows(path: Path) -> Iterator[list[str]]:
-    """Lines cut at any delimiter, to tell a sheet from notes. Notes may be in any encoding."""
+    """Cut lines at any delimiter, to tell a sheet from notes, which may be in any encoding."""
     data = files.read_bytes(path)
     return map(rough_cells, data.decode(json.detect_encoding(data), errors="replace").splitlines())
 
@@ -174,17 +174,21 @@ def _no_header(path: Path, required: Sequence[str]) -> FileError:
 
 
 def _text_table(text: str, path: Path, is_header: Callable[[list[str]], bool]) -> Sheet:
-    """The delimiter is the first under which there is a header."""
+    """Read text as a table, with the first delimiter under which it has a header."""
     for delimiter in DELIMITERS:
         line, header = _header(_records(text, delimiter, path, strict=False), is_header)
         if header:
             records = _records(text, delimiter, path, strict=True)
-            return Sheet(path, header, line, (one for one in records if one[0] > line), delimiter)
+            body = (record for record in records if record[0] > line)
+            return Sheet(path, header, line, body, delimiter)
     return Sheet(path, [], 0, ())
 
 
 def _header(records: Records, is_header: Callable[[list[str]], bool]) -> tuple[int, list[str]]:
-    return next((one for one in islice(records, HEADER_WITHIN_ROWS) if is_header(one[1])), (0, []))
+    for line, cells in islice(records, HEADER_WITHIN_ROWS):
+        if is_header(cells):
+            return line, cells
+    return 0, []
 
 
 def _records(text: str, delimiter: str, path: Path, strict: bool) -> Records:
@@ -217,7 +221,7 @@ def sheet(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
 
 
 def write_sheet(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    """With a byte order mark, without which Excel garbles accents."""
+    """Write a CSV file with a byte order mark, without which Excel garbles accents."""
     files.replace(path, sheet(rows).encode("utf-8-sig"))
 
 

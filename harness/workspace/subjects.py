@@ -1,4 +1,4 @@
-"""The TOML files and sheets in `subjects/`, and the many names that a subject answers to."""
+"""Reads the TOML files and sheets in `subjects/`, and finds a subject by any of its names."""
 
 import json
 import re
@@ -35,7 +35,7 @@ CHANGED = (
 _TARGET_IDS = {name: target for target, name in TARGETS.items()}
 _REQUIRED = ("name", "category", "description")
 _COLUMNS = (*_REQUIRED, "aliases", "notes", "split", "reference_url", "target_id")
-# A comma parts nothing, or "Paris, Texas" would make "Texas" a right guess.
+# Commas do not separate aliases, or "Paris, Texas" would make "Texas" a right guess.
 _LISTS = {"aliases": r"[|;\n]", "notes": r"[|\n]"}
 _SAME_AS = "same-as"
 """The folder that holds `same_as` for subjects in sheets, in a file for each."""
@@ -58,7 +58,9 @@ class SubjectFile(Settings):
     split: Annotated[Text, AfterValidator(str.casefold)] | None = None
 
     def subject(self) -> Subject:
-        """`same_as` and `split` say how a subject is used, so neither is stored with a round."""
+        """Return the subject that rounds store, without `same_as` and `split`, which govern its
+        use.
+        """
         return Subject(**self.model_dump(exclude={"same_as", "split"}))
 
 
@@ -110,20 +112,21 @@ class Subjects:
         raise HarnessError(f'Unknown subject "{name}". {hint} A new one goes in subjects/.')
 
     def split_of(self, subject_id: str) -> str | None:
-        """In lower case. None for a subject that is in no split, or not in the folder."""
+        """Return a subject's split in lower case, or None if it has none or is unknown."""
         written = self._written.get(subject_id)
         return written.fields.split if written else None
 
     def in_split(self, name: str) -> list[str]:
-        """The ids of a split's subjects, in the order of the files."""
-        if found := [one for one in self._by_id if self.split_of(one) == name.strip().casefold()]:
+        """Return the ids of a split's subjects, in the order of the files."""
+        split = name.strip().casefold()
+        if found := [subject for subject in self._by_id if self.split_of(subject) == split]:
             return found
         known = some(sorted(set(filter(None, map(self.split_of, self._by_id)))))
         remedy = f"Known: {known}." if known else "Give subjects a `split` in subjects/."
         raise HarnessError(f'Unknown split "{name}". {remedy}')
 
     def versions(self, subject_id: str) -> set[str]:
-        """The versions of a subject whose rulings hold for it as it is now."""
+        """Return the versions of a subject whose rulings hold for it as it is now."""
         if subject_id not in self._versions:
             subject = self[subject_id]
             same = self._same_as(subject.id)
@@ -138,7 +141,7 @@ class Subjects:
         return self._versions[subject_id]
 
     def holds(self, subject_id: str, versions: Iterable[str]) -> bool:
-        """Whether a round that was played on one of these versions is about today's subject."""
+        """Say whether a round that was played on one of these versions is about today's subject."""
         return subject_id not in self or not self.versions(subject_id).isdisjoint(versions)
 
     def declare_same(self, subject_id: str, versions: Iterable[str]) -> Path:
@@ -189,7 +192,7 @@ class Subjects:
             self._names[fold(name)].add(subject.id)
 
     def _keep_splits_apart(self, written: _Written) -> None:
-        """One thing under two names would be chosen on in one split, and held out in another."""
+        """Refuse a name that is in two splits, since its subject would not truly be held out."""
         new = written.fields
         for name in (new.name, *new.aliases) if new.split else ():
             first = self._first_in_a_split.setdefault(fold(name), written)
@@ -203,7 +206,7 @@ class Subjects:
 
 
 def subject_files(folder: Path) -> list[Path]:
-    """Every file that the subjects of a folder depend on."""
+    """Return every file that the subjects of a folder depend on."""
     suffixes = (".toml", ".txt", *sheets.SUFFIXES)
     return [path for path in visible_files(folder) if path.suffix.lower() in suffixes]
 
@@ -211,9 +214,9 @@ def subject_files(folder: Path) -> list[Path]:
 def _read(path: Path) -> list[_Written]:
     suffix = path.suffix.lower()
     if suffix == ".toml":
-        return (
-            [] if path.parent.name == _SAME_AS else [_Written(read_toml(path, SubjectFile), path)]
-        )
+        if path.parent.name == _SAME_AS:
+            return []
+        return [_Written(read_toml(path, SubjectFile), path)]
     # Excel saves "Unicode Text" as `.txt`, but so may anyone's notes be.
     if suffix == ".txt" and not sheets.mentions(sheets.rough_rows(path), _REQUIRED):
         return []
@@ -233,7 +236,10 @@ def _fields(row: sheets.SheetRow) -> SubjectFile:
 
 @lru_cache(maxsize=2**4)
 def _mistyped(columns: tuple[str, ...]) -> tuple[str, str] | None:
-    """Other columns are ignored, so a mistyped `split` would let held-out subjects be played."""
+    """Return a column that looks mistyped, with the name that was probably meant.
+
+    Unknown columns are ignored, so a mistyped `split` would let held-out subjects be played.
+    """
     others = [column for column in columns if column not in _COLUMNS]
     for lacking in (column for column in _COLUMNS if column not in columns):
         if near := get_close_matches(lacking, others, n=1, cutoff=0.8):

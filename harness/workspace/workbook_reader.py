@@ -35,7 +35,10 @@ _ODS_FORMULA = re.compile(
 def _worksheets(
     data: bytes, most_cells: int, most_bytes: int
 ) -> Iterator[tuple[str, list[list[str | None]]]]:
-    """Each visible worksheet. None stands for a cell that is merged with the one to its left."""
+    """Yield each visible worksheet.
+
+    None stands for a cell that is merged with the one on its left.
+    """
     file, ods_merges = io.BytesIO(data), None
     if is_zipfile(file):
         archive = ZipFile(file)
@@ -65,7 +68,7 @@ def _worksheets(
 
 
 def _with_marked_formulas(archive: ZipFile) -> bytes | None:
-    """The workbook with `_NO_RESULT` in each formula that needs it, or None if none does.
+    """Return the workbook with `_NO_RESULT` in each uncalculated formula, or None if it has none.
 
     Calamine reads no formulas, and would take those cells for empty ones.
     """
@@ -89,7 +92,10 @@ def _with_marked_formulas(archive: ZipFile) -> bytes | None:
 
 
 def _marked_cell(cell: re.Match[bytes]) -> bytes:
-    """An empty value of the type `str` is a saved result, as of `=IF(A1, "NO", "")`."""
+    """Give a formula's cell the value `_NO_RESULT`, unless it has a saved result.
+
+    An empty value of the type `str` is a saved result, as of `=IF(A1, "NO", "")`.
+    """
     if cell["empty"] and _XLSX_TYPE.findall(cell["attributes"]) == [b"str"]:
         return cell[0]
     attributes = _XLSX_TYPE.sub(b"", cell["attributes"])
@@ -98,7 +104,7 @@ def _marked_cell(cell: re.Match[bytes]) -> bytes:
 
 
 def _text(value: object) -> str:
-    """A spreadsheet keeps 1984 as a float, and shows 15 digits of it."""
+    """Return a cell as a spreadsheet shows it, so that the float 1984.0 reads as `1984`."""
     if isinstance(value, float):
         return f"{value:.15g}"
     if isinstance(value, bool):
@@ -108,7 +114,7 @@ def _text(value: object) -> str:
 
 
 def _ods_merges(content: bytes) -> dict[str, list[Merge]]:
-    """The merged cells of each worksheet of an `.ods`, which calamine does not report."""
+    """Return the merged cells of each worksheet of an `.ods`, which calamine does not report."""
     from xml.etree.ElementTree import iterparse
 
     merges: dict[str, list[Merge]] = defaultdict(list)

@@ -1,4 +1,4 @@
-"""The cells of a spreadsheet's own file, as text.
+"""Reads the cells of a workbook, such as an `.xlsx` or `.ods` file, as text.
 
 A few bytes of any workbook format can stand for gigabytes, and the library that reads them aborts
 when memory runs out. So each workbook is read in a process of its own, within one set of limits.
@@ -33,12 +33,15 @@ class _Merged(str):
 
 
 MERGED_WITH_LEFT = _Merged()
-"""A merged cell gives its text to each of its rows. In its further columns it reads as empty,
-because a heading or a question that is drawn wide is still one value."""
+"""The value of a merged cell in each column after its first.
+
+A merged cell gives its text to each of its rows. Its further columns read as empty, because a
+heading or a question that is drawn wide is still one value.
+"""
 
 
 def read_workbook(path: Path) -> dict[str, list[list[str]]]:
-    """The rows of every visible worksheet, by its name."""
+    """Return the rows of every visible worksheet, by the worksheet's name."""
     worksheets = json.loads(_as_json(files.read_bytes(path), path))
     return {
         name: [[MERGED_WITH_LEFT if cell is None else cell for cell in row] for row in rows]
@@ -55,7 +58,7 @@ def _as_json(data: bytes, path: Path) -> bytes:
             text, complaint = _within_limits(reader, data, path)
         finally:
             reader.kill()
-    # Python, Rust and calamine each have their own words for it.
+    # Python, Rust and calamine each have their own words for running out of memory.
     if len(text) > MAX_UNPACKED_BYTES or re.search(rb"(?i)memory|limit exceeded", complaint):
         raise FileError(path, _TOO_LARGE)
     if reader.returncode:
@@ -67,7 +70,10 @@ def _as_json(data: bytes, path: Path) -> bytes:
 
 
 def _within_limits(reader: subprocess.Popen[bytes], data: bytes, path: Path) -> tuple[bytes, bytes]:
-    """The reader's output. Its memory is watched from here, since only Linux would cap it."""
+    """Return the reader's stdout and stderr, or raise if it takes too much time or memory.
+
+    Memory is watched from this process, since only Linux would enforce a cap.
+    """
     import psutil
 
     deadline = monotonic() + MAX_SECONDS

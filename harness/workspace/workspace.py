@@ -1,4 +1,4 @@
-"""The folder that a command works in, and the names that users give to things in it."""
+"""Finds the folder that a command works in, and resolves users' names for the things in it."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -46,10 +46,11 @@ class Workspace:
 
     @classmethod
     def of(cls, given: "WorkspaceLike") -> "Workspace":
-        """The workspace as its files are now, which a notebook may have edited since."""
+        """Return the workspace as its files are now, since a notebook may have edited them."""
         if isinstance(given, Workspace):
             given._refresh()
-        return given if isinstance(given, Workspace) else cls(given)
+            return given
+        return cls(given)
 
     def _refresh(self) -> None:
         paths = [self.root / CONFIG_FILE, *subject_files(self.root / "subjects")]
@@ -67,7 +68,7 @@ class Workspace:
         return self.subjects[subject_id].readable if subject_id in self.subjects else subject_id
 
     def with_subject_names(self, text: str) -> str:
-        """Text in which a subject's name follows each id that does not spell it."""
+        """Add a subject's name after each id in the text that does not spell the name."""
 
         def with_name(first: str, rest: str) -> str:
             parts = (first + rest).split("/")
@@ -99,7 +100,7 @@ class Workspace:
         return editions
 
     def edition(self, name: str | None = None) -> Edition:
-        """The named edition, else the configured one, else the only one recorded."""
+        """Return the named edition, or else the configured one, or else the only one recorded."""
         name = name or self.config.edition
         if name and name not in self.editions:
             name = next(
@@ -127,23 +128,26 @@ class Workspace:
     def chosen(
         self, subjects: Sequence[str], split: str | None, edition: Edition | None = None
     ) -> list[str]:
-        """The subjects that are named, and those of a split: the edition's, if it has any."""
+        """Return the named subjects and those of a split.
+
+        If the edition has any of the split's subjects, only those are added.
+        """
         if split is None:
             return list(subjects)
         found, own = self.subjects.in_split(split), set(edition.subjects if edition else ())
-        return [*subjects, *([one for one in found if one in own] or found)]
+        return [*subjects, *([subject for subject in found if subject in own] or found)]
 
     def recorded_editions(self) -> dict[str, Edition]:
         return {edition.name: edition for edition in self.store().editions()}
 
     def editions_hint(self, tried: str) -> str:
-        """What to do when an edition lacks the recordings that a command needs."""
+        """Say what to do when an edition lacks the recordings that a command needs."""
         if others := sorted(self.recorded_editions().keys() - {tried}):
             return f"There are recordings in edition {' and '.join(others)}; pass --edition."
         return "Import or record some rounds first."
 
     def run(self, name: str) -> str:
-        """The id of a recorded run."""
+        """Return the id of the recorded run that `name` stands for, or raise."""
         if name == LOGS:
             raise HarnessError(f"{LOGS} holds rulings made outside any game, and is no run.")
         store = self.store()
@@ -155,7 +159,7 @@ class Workspace:
         return run
 
     def find_run(self, name: str) -> str | None:
-        """By its id, by its Guesser's name, or by any part of either that only one run has."""
+        """Find a run by its id, by its Guesser's name, or by any part of either that is unique."""
         store, name = self.store(), name.strip().removeprefix("cassettes/").rstrip("/")
         if safe_name(name) in (runs := store.runs()):
             return safe_name(name)
@@ -163,9 +167,9 @@ class Workspace:
         # The last two are how the terminal and the report show a run.
         names = {r: (r, title, f"{r} [{title}]", f"{title} · {r}") for r, title in titles.items()}
         ways: list[Callable[[str], bool]] = [
-            lambda one: one.casefold() == name.casefold(),
-            lambda one: fold(one) == part,
-            lambda one: part in fold(one),
+            lambda known: known.casefold() == name.casefold(),
+            lambda known: fold(known) == part,
+            lambda known: part in fold(known),
         ]
         for fits in ways if part else ():
             if len(found := [run for run in runs if any(map(fits, names[run]))]) > 1:
@@ -178,9 +182,9 @@ class Workspace:
         return None
 
     def select(self, names: Sequence[str] = (), split: str | None = None) -> list[Path]:
-        """The cassettes of `RUN`, `RUN/SUBJECT` and `RUN/SUBJECT/N` names.
+        """Return the cassettes of `RUN`, `RUN/SUBJECT` and `RUN/SUBJECT/N` names.
 
-        For no names, all but those of hidden runs.
+        With no names, return all cassettes except those of hidden runs.
         """
         names = [names] if isinstance(names, str) else names
         if not all(isinstance(name, str) for name in names):
@@ -194,7 +198,10 @@ class Workspace:
         return [path for path in paths if path.parent.name in wanted] if wanted else paths
 
     def _split(self, name: str) -> tuple[str, str]:
-        """A run, and what follows it. A model's name, such as `openai/gpt-5`, may hold slashes."""
+        """Split a name into its run and the rest.
+
+        A model's name, as `openai/gpt-5`, may hold `/`.
+        """
         runs, parts = (LOGS, *self.store().runs()), name.removesuffix(".jsonl").split("/")
         if parts[0] == "cassettes" and parts[0] not in runs:
             parts = parts[1:] or [""]
@@ -223,7 +230,7 @@ class Workspace:
         return paths
 
     def games(self, names: Sequence[str] = (), split: str | None = None) -> list[str]:
-        """The finished rounds of the named runs. For no names, all imported and recorded ones."""
+        """Return the finished rounds of the named runs, or else all imported and recorded ones."""
         store = self.store()
         held = (store.load(path).recording for path in self.select(names, split))
         rounds = (played for played in held if isinstance(played, Round))
@@ -235,7 +242,7 @@ class Workspace:
         return self.store().round(self.recording_name(name))
 
     def recording_name(self, name: str) -> str:
-        """One round or log, by its name or by any start of it that leaves no choice."""
+        """Return the full name of the one round or log that `name` selects."""
         paths = self.select([name])
         if len(paths) != 1:
             example = f", such as {'/'.join(paths[0].with_suffix('').parts[-3:])}" if paths else ""
