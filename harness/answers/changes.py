@@ -19,10 +19,13 @@ Ruled = tuple[int, Action, Ruling]
 
 
 def source_changes(stored: Round, sources: Sources, same_round: Round | None) -> Iterator[str]:
-    """`same_round` is the recorded round whose own answers come first."""
+    """Yield each change of source. `same_round` is the round whose own answers come first."""
     tested = sources.pools.under_test
-    own = [one for one in stored.ruled() if not stored.replies[one[0] - 1].inherited]
-    own = [one for one in own if not tested or same_as(one[1]) != tested]
+    own = [
+        (turn, action, ruling)
+        for turn, action, ruling in stored.ruled()
+        if not stored.replies[turn - 1].inherited and (not tested or same_as(action) != tested)
+    ]
     for turn, action, ruling in own:
         if not (reuse := ruling.reuse) or reuse.ranked or sources.gives(reuse):
             continue
@@ -52,10 +55,11 @@ def _predict_added(stored: Round, used: set[str | None], pools: Pools) -> Iterat
 
 
 def _goldens_changes(stored: Round, own: list[Ruled], pools: Pools) -> Iterator[str]:
-    """Goldens do more than fill misses, so they are checked against every answer."""
+    """Yield a change if the goldens would answer any turn otherwise, not only a miss."""
     had_them = (stored.header.answers or AnswerSettings()).goldens
     if not pools.goldens:
-        yield from [f"--goldens ({stored.name} was played with them)"] * had_them
+        if had_them:
+            yield f"--goldens ({stored.name} was played with them)"
         return
     # Goldens that were added to get this round past a miss apply from that turn on.
     filled = [turn for turn, _, ruling in own if _match(ruling) == GOLDEN]
@@ -73,7 +77,9 @@ def _match(ruling: Ruling) -> str | None:
 def _goldens_differ(pools: Pools, subject: str, action: Action, ruling: Ruling) -> bool:
     if not (expected := pools.expected(subject, action)):
         premises = ruling.reuse.sources if ruling.reuse and _match(ruling) == "implied" else ()
-        rejected = (pools.rejects(subject, Ask(one.question), one.answer) for one in premises)
+        rejected = (
+            pools.rejects(subject, Ask(premise.question), premise.answer) for premise in premises
+        )
         return _match(ruling) == GOLDEN or any(rejected)
     if len(expected.answers) == 1 and expected.answers[0] in pools.edition.answers_to(action):
         return ruling.answer != expected.answers[0]

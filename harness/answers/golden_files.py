@@ -44,7 +44,7 @@ class GoldenFiles:
         self._root = root
         self.rows: list[SheetRow] = []
         self.cases: list[tuple[Path, int, SuiteCase]] = []
-        """The cases of suites, each with its file and line."""
+        """`cases` holds the cases of suites, each with its file and line."""
         self.unread: list[str] = []
         for path in visible_files(root / "goldens"):
             suffix = path.suffix.lower()
@@ -59,15 +59,15 @@ class GoldenFiles:
                 continue
             if suffix in sheets.SUFFIXES:
                 raise FileError(path, _NO_HEADER)
-            self._leave(path)
+            self._note_unread(path)
 
     def _read(self, path: Path) -> bool:
         """Take the file's labels, and say whether it had a header."""
         tables = sheets.read_tables(path, lambda cells: _is_list(cells) or _is_grid(cells))
         for table in tables:
             if not table.header and _holds_labels(cells for _, cells in table.body):
-                self._leave(table.file)
-        found = [_listed(t) if _is_list(t.header) else _gridded(t) for t in tables if t.header]
+                self._note_unread(table.file)
+        found = [_list_rows(t) if _is_list(t.header) else _grid_rows(t) for t in tables if t.header]
         self.rows += limited(chain(*found), path)
         return bool(found)
 
@@ -79,7 +79,7 @@ class GoldenFiles:
         self.cases += ((path, line, case) for line, case in cases or ())
         return cases is not None
 
-    def _leave(self, path: Path) -> None:
+    def _note_unread(self, path: Path) -> None:
         self.unread.append(path.relative_to(self._root).as_posix())
 
 
@@ -87,7 +87,7 @@ def _is_list(header: list[str]) -> bool:
     return sheets.names_all(header, REQUIRED)
 
 
-def _listed(table: Sheet) -> Iterator[SheetRow]:
+def _list_rows(table: Sheet) -> Iterator[SheetRow]:
     for row in table.rows(REQUIRED):
         if not row["answer"]:
             cells = sheets.rough_cells(row["question"] or row["subject"])
@@ -97,7 +97,7 @@ def _listed(table: Sheet) -> Iterator[SheetRow]:
 
 
 def _is_grid(header: list[str]) -> bool:
-    """The corner says `subject`, or is empty beside a row of questions."""
+    """Return whether the corner says `subject`, or is empty beside a row of questions."""
     questions = [_is_question(heading) for heading in header if heading.strip()]
     if named := set(REQUIRED) & set(map(column_name, header)):
         return named == {"subject"} and any(questions)
@@ -108,8 +108,8 @@ def _is_question(heading: str) -> bool:
     return heading.rstrip().endswith("?") or isinstance(action_from(heading.strip()), Guess)
 
 
-def _gridded(table: Sheet) -> Iterator[SheetRow]:
-    """A row for each filled cell. A column that holds an answer counts, whatever its heading."""
+def _grid_rows(table: Sheet) -> Iterator[SheetRow]:
+    """Yield a row for each filled cell. A column with an answer counts, whatever its heading."""
     header, records = _spread(table.header), limited(table.records(), table.file)
     about = {
         name: at for at, name in enumerate(map(column_name, header)) if _ABOUT_A_ROW.fullmatch(name)
@@ -130,7 +130,7 @@ def _gridded(table: Sheet) -> Iterator[SheetRow]:
 
 
 def _spread(cells: list[str]) -> list[str]:
-    """In a grid, a merged cell answers every question that it is drawn across."""
+    """Repeat each merged cell, since it answers every question that it is drawn across."""
     spread: list[str] = []
     for cell in cells:
         spread.append(spread[-1] if cell is MERGED_WITH_LEFT else unescaped(cell))
@@ -138,7 +138,7 @@ def _spread(cells: list[str]) -> list[str]:
 
 
 def _holds_labels(rows: Iterable[Sequence[str]]) -> bool:
-    """Whether any row is most of a header, or an answer beside a question."""
+    """Return whether any row is most of a header, or has an answer beside a question."""
     for row in rows:
         cells = [cell for written in row if (cell := written.strip('" \t').casefold())]
         is_row = len(cells) >= 3 or any(cell.endswith("?") for cell in cells)
@@ -149,6 +149,6 @@ def _holds_labels(rows: Iterable[Sequence[str]]) -> bool:
 
 @lru_cache(maxsize=2**8)
 def parse_answers(text: str) -> tuple[Answer, ...]:
-    """`yes`, `Rather yes` or `YES|UNKNOWN`; empty if any part is no answer."""
+    """Read `yes`, `Rather yes` or `YES|UNKNOWN`. Return nothing if any part is no answer."""
     tokens = {answer_token(part) for part in re.split(r"[|/,;]", text) if part.strip()}
     return tuple(a for a in ANSWERS if a in tokens) if tokens <= set(ANSWERS) else ()

@@ -38,15 +38,15 @@ class Golden:
     answers: tuple[Answer, ...]
     random: bool
     draw: str
-    """Its place in a sample that `label` drew."""
+    """`draw` is the golden's place in a sample that `label` drew."""
     labelled_by: str
     note: str
     file: str
     line: int
     case: str | None = None
-    """Its id, if it is a case of a suite."""
+    """`case` is the golden's id, if it is a case of a suite."""
     described: Subject | None = None
-    """The subject, where a suite gives the whole of it."""
+    """`described` is the subject, if a suite gives the whole of it."""
     labelled_at: datetime | None = None
 
     @property
@@ -95,7 +95,10 @@ class Dispute:
     goldens: tuple[Golden, ...]
 
     def __str__(self) -> str:
-        sides = (f'"{one.action}" is {"|".join(one.answers)} ({one.place})' for one in self.goldens)
+        sides = (
+            f'"{golden.action}" is {"|".join(golden.answers)} ({golden.place})'
+            for golden in self.goldens
+        )
         return f"{self.goldens[0].subject}: {', but '.join(sides)}"
 
 
@@ -110,7 +113,7 @@ class Goldens:
         cases = [_case(*found, workspace) for found in sheets.cases]
         self.all += (case for case in cases if case.answers)
         self.unscored = [case for case in cases if not case.answers]
-        """The cases of suites that are to be asked, but expect no answer."""
+        """`unscored` holds the cases of suites that are to be asked, but expect no answer."""
         self.unlabelled += (_as_row(case) for case in self.unscored if case.random)
         self._same: dict[tuple[str, str], list[Golden]] = defaultdict(list)
         by_subject: dict[str, list[Golden]] = defaultdict(list)
@@ -120,7 +123,7 @@ class Goldens:
         self.disputes = list(self._disagreements())
         self.disputed = {golden for dispute in self.disputes for golden in dispute.goldens}
         self._timelines = {
-            subject: self._date(
+            subject: self._build_timeline(
                 goldens, (goldens[0].described or workspace.subjects[subject]).is_person
             )
             for subject, goldens in by_subject.items()
@@ -131,25 +134,28 @@ class Goldens:
             if len(same) > 1 and not _common(same):
                 yield Dispute(tuple(same))
 
-    def _date(self, goldens: list[Golden], person: bool) -> Timeline[Golden]:
-        """The years that the goldens give, once those that contradict each other are disputed."""
-        dated = {one: when for one in goldens if (when := years.when(same_as(one.action)))}
+    def _build_timeline(self, goldens: list[Golden], person: bool) -> Timeline[Golden]:
+        """Build the goldens' timeline, and mark those that contradict each other as disputed."""
+        dated = {golden: when for golden in goldens if (when := years.when(same_as(golden.action)))}
         while True:
-            dated = {one: when for one, when in dated.items() if one not in self.disputed}
-            firm = [one for one in dated if one.answers in (("YES",), ("NO",))]
-            facts = (Fact(dated[one], one.answers == ("YES",), one) for one in firm)
+            dated = {golden: when for golden, when in dated.items() if golden not in self.disputed}
+            firm = [golden for golden in dated if golden.answers in (("YES",), ("NO",))]
+            facts = (Fact(dated[golden], golden.answers == ("YES",), golden) for golden in firm)
             timeline = Timeline(facts, person=person)
             clashes: list[tuple[Golden, ...]] = [(a.source, b.source) for a, b in timeline.clashes]
             if not timeline.is_consistent:
                 clashes = clashes or [tuple(firm)]
             else:
-                clashes = [c for one in dated if (c := _leaning_against(one, dated[one], timeline))]
+                leanings = (_leaning_against(*entry, timeline) for entry in dated.items())
+                clashes = list(filter(None, leanings))
             if not clashes:
                 return timeline
             for clash in dict.fromkeys(map(frozenset, clashes)):
                 # A timeline names one golden for each fact, and others may state the same.
-                facts_in = {(dated[one], one.answers) for one in clash}
-                sides = tuple(one for one in dated if (dated[one], one.answers) in facts_in)
+                facts_in = {(dated[golden], golden.answers) for golden in clash}
+                sides = tuple(
+                    golden for golden in dated if (dated[golden], golden.answers) in facts_in
+                )
                 self.disputes.append(Dispute(sides))
                 self.disputed.update(sides)
 
@@ -164,13 +170,13 @@ class Goldens:
         return self._same.get((subject, _key(Guess(action.name, ""))), [])
 
     def may_cover(self, subject: str, key: str) -> bool:
-        """A quick test of an action's `same_as`, which all that `expect` finds will pass."""
+        """Test an action's `same_as` key quickly. Every action that `expect` covers passes."""
         is_guess = key.startswith("\n")
         found = (subject, key) in self._same or is_guess or years.may_be_dated(key)
         return found and subject in self._timelines
 
     def expect(self, subject: str, action: Action) -> Expected | None:
-        """Its own wording comes first, then a rewording, then what a known year settles."""
+        """Return what the goldens expect: by exact wording, else by rewording, else by year."""
         if subject not in self._timelines:
             return None
         same, text = self._alike(subject, action), exact_text(action)
@@ -204,7 +210,7 @@ def _key(action: Action) -> str:
 
 
 def _common(goldens: list[Golden]) -> tuple[Answer, ...]:
-    """The answers that all of these accept."""
+    """Return the answers that all of these goldens accept."""
     accepted = set.intersection(*(golden.accepts for golden in goldens))
     named = {answer for golden in goldens for answer in golden.answers}
     return tuple(answer for answer in ANSWERS if answer in named and answer in accepted)
@@ -234,7 +240,7 @@ def _golden(row: SheetRow, workspace: Workspace) -> Golden:
 
 
 def _time(text: str) -> datetime | None:
-    """A time without its zone, as a spreadsheet may have rewritten it, puts no labels in order."""
+    """Read a time, or return None if it has no zone, as after a spreadsheet rewrote it."""
     try:
         time = datetime.fromisoformat(text)
     except ValueError:
@@ -243,7 +249,7 @@ def _time(text: str) -> datetime | None:
 
 
 def _standing(goldens: list[Golden]) -> list[Golden]:
-    """The labels that count: a person's later label of a question supersedes their earlier one.
+    """Return the labels that count. A person's later label of a question replaces their earlier.
 
     A label without an author or a time is in no order, so a contradiction with it is a dispute.
     """
@@ -296,7 +302,7 @@ def _case(file: Path, line: int, case: "SuiteCase", workspace: Workspace) -> Gol
 
 
 def _known_as(described: Subject, workspace: Workspace) -> str:
-    """A suite's subject is the workspace's only if more than their names agree.
+    """Return the workspace's id for a suite's subject, if more than their names agree.
 
     Any other gets an id that no round has, so that its cases judge no ruling about a namesake.
     """
@@ -309,12 +315,12 @@ def _known_as(described: Subject, workspace: Workspace) -> str:
 
 
 def described_id(subject: Subject) -> str:
-    """An id that tells a subject from a namesake with another description."""
+    """Return an id that tells a subject from a namesake with another description."""
     return f"{subject.id}@{subject.version}"
 
 
 def target_of(subject: Subject) -> str | None:
-    """Deep20Bench's id for a subject of the workspace."""
+    """Return Deep20Bench's id for a subject of the workspace."""
     known = (target for target, name in TARGETS.items() if name == subject.name)
     return subject.target_id or next(known, None)
 
@@ -326,7 +332,7 @@ def _as_row(case: Golden) -> SheetRow:
 
 @lru_cache(maxsize=1)
 def _relative(file: Path, root: Path) -> str:
-    """A file's rows come one after another, and this would be a third of their cost."""
+    """Return a file's path from `root`. Uncached, this would be a third of the cost of a row."""
     return file.relative_to(root).as_posix()
 
 
@@ -335,7 +341,7 @@ def sample_of(row: SheetRow) -> str:
 
 
 def question_of(row: SheetRow, workspace: Workspace) -> tuple[str, Action]:
-    """A row's subject id, and its question or guess."""
+    """Return a row's subject id, and its question or guess."""
     subjects = workspace.subjects
     for column in ("subject", "question"):
         if not row[column]:

@@ -12,7 +12,7 @@ from harness.store.rulings import RecordedRuling
 
 
 class Hiding:
-    """What the pools without each run have in common."""
+    """This holds what all the pools that each lack one run have in common."""
 
     def __init__(self, whole: Pool) -> None:
         self.whole = whole

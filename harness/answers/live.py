@@ -15,11 +15,11 @@ from harness.panel.panel import LivePanel
 from harness.store.recording import Log
 
 Ruled = tuple[str, int, Action, Ruling]
-"""A recording's name, a turn, and what was asked and ruled there."""
+"""A `Ruled` holds a recording's name, a turn, and what was asked and ruled there."""
 
 
 class Afresh(AnswerSource):
-    """A new ruling on every question, as `record` wants."""
+    """This source gets a new ruling on every question, as `record` needs."""
 
     def __init__(self, panel: LivePanel) -> None:
         self.panel, self.models = panel, list(panel.models.values())
@@ -46,7 +46,7 @@ class FromPanel(AnswerSource):
         self._filling: dict[tuple[str, str], asyncio.Future[Ruled | Paused]] = {}
 
     def pool(self, subject: str) -> str:
-        """The pool that new rulings on this subject join."""
+        """Return the pool that new rulings on this subject join."""
         pools = self._pools
         if not (name := pools.name(subject)) and pools.known and self.panel.id not in pools.known:
             raise HarnessError(
@@ -86,8 +86,9 @@ class FromPanel(AnswerSource):
             )
             raise
         filled.set_result(ruled)
-        is_ours = ruled[:2] == (recorder.recording.name, query.turn)
-        return ruled[3] if is_ours else reused(*ruled, query.action)
+        payer, turn, _, ruling = ruled
+        is_ours = (payer, turn) == (recorder.recording.name, query.turn)
+        return ruling if is_ours else reused(*ruled, query.action)
 
     async def _fill(self, query: Query, recorder: Recorder) -> Ruled:
         subject, action, store = query.subject, query.action, self._pools.store
@@ -102,8 +103,8 @@ class FromPanel(AnswerSource):
         key = digest([self.panel.id, marks, version, same_as(action)])
         payers = await claimed(store, recorder.claims, query, key)
         recorded = store.rulings(subject)
-        begun = [one[1:] for one in recorded.begun if one[0] == str(action)]
-        if begun and any(one.fills and one.action == action for one in recorded.all):
+        begun = [(payer, turn) for text, payer, turn in recorded.begun if text == str(action)]
+        if begun and any(ruling.fills and ruling.action == action for ruling in recorded.all):
             begun = []
         paths = (store.path(payer) for payer in dict.fromkeys(payers) if payer != name)
         # A log passes between the threads of a process, so another may have paid in this one.

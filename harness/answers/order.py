@@ -19,12 +19,14 @@ class Sources(InOrder):
     def __init__(self, pools: Pools, sources: Iterable[AnswerSource | None]) -> None:
         super().__init__(sources)
         self.pools, own = pools, self._sources
-        self.stand_in = next((one for one in own if isinstance(one, FromStandIn)), None)
-        self.panel = next((one for one in own if isinstance(one, FromPanel | Afresh)), None)
+        self.stand_in = next((source for source in own if isinstance(source, FromStandIn)), None)
+        self.panel = next(
+            (source for source in own if isinstance(source, FromPanel | Afresh)), None
+        )
 
     @property
     def described(self) -> dict[str, JsonValue]:
-        """What a run keeps of its sources, so that only an equal command finds it."""
+        """Return what a run keeps of its sources, so that only an equal command finds it."""
         sourcing = self.pools.sourcing
         found = {**self.settings, "live": sourcing.live, "answers_from": sourcing.answers_from}
         return {name: value for name, value in found.items() if value}
@@ -33,7 +35,8 @@ class Sources(InOrder):
         """Fix the subjects' recordings, and name the pool of each."""
         if not isinstance(self.panel, Afresh):
             self.pools.load(subjects)
-        return {one: (self.panel.pool if self.panel else self.pools.name)(one) for one in subjects}
+        pool_of = self.panel.pool if self.panel else self.pools.name
+        return {subject: pool_of(subject) for subject in subjects}
 
     def recorded_settings(self, subject: str, against: str | None) -> AnswerSettings:
         own = {"against": against, "cites_notes": self.pools.cites_notes(subject)}
@@ -52,7 +55,7 @@ def answer_order(pools: Pools, panel: LivePanel | None = None) -> Sources:
 
 
 def recorded(pools: Pools, pays: bool) -> AnswerSource:
-    """The sources that come first. `pays` says that a model or a panel will get their misses."""
+    """Return the sources that come first. `pays` says that a model will get their misses."""
     found = InOrder([SameRound(pools, pays), FromPool(pools, pays)])
     return WithGoldens(pools, found) if pools.sourcing.goldens else found
 

@@ -41,7 +41,7 @@ class Found:
 
     @cached_property
     def as_ruling(self) -> Ruling:
-        """Many rounds get the same answer, so it is put together once."""
+        """Return the ruling, which is built once because many rounds get the same answer."""
         return self.ruling()
 
     def ruling(self, by: str | None = None) -> Ruling:
@@ -91,15 +91,16 @@ class Pool:
         return self._looked_up[action]
 
     def made_under(self, action: Action, allowed: str | None) -> Found | None:
-        """The ruling that was made because a golden with these answers ruled out the others."""
-        named = (self.questions if isinstance(action, Ask) else self.guesses).get(
-            key_of(action), ()
-        )
-        same = [one for one in named if same_as(one.action) == same_as(action)]
+        """Return the ruling that was made because a golden with these answers vetoed the others."""
+        held = self.questions if isinstance(action, Ask) else self.guesses
+        named = held.get(key_of(action), ())
+        same = [ruling for ruling in named if same_as(ruling.action) == same_as(action)]
         # A ruling that settled a conflict has the last word under any golden.
         made = [r for r in same if r.under == allowed or (r.fills == "conflict" and not r.under)]
-        exact = made and exact_text(made[-1].action) == exact_text(action)
-        return Found(made[-1].answer, "exact" if exact else "reworded", made[-1:]) if made else None
+        if not made:
+            return None
+        is_exact = exact_text(made[-1].action) == exact_text(action)
+        return Found(made[-1].answer, "exact" if is_exact else "reworded", made[-1:])
 
     def _question(self, ask: Ask) -> Found | Miss:
         key, text = wording.key(ask.question), exact_text(ask)
@@ -120,7 +121,7 @@ class Pool:
         return Found("YES" if holds else "NO", "implied", list(dict.fromkeys(sources)))
 
     def support(self, key: str) -> Support[RecordedRuling]:
-        """What other questions imply about this one."""
+        """Return what other questions imply about this one."""
         if asked := years.when(key):
             return self.timeline.support(asked)
         facts = self._firm(self._bearing_on(key))
@@ -132,12 +133,20 @@ class Pool:
     def _guess(self, guess: Guess) -> Found | Miss:
         named, text = self.guesses.get(fold(guess.name), []), exact_text(guess)
         folded = fold(str(guess))
-        if exact := [one for one in named if _texts(one.said, one.description)[0] == text]:
+        if exact := [
+            ruling for ruling in named if _texts(ruling.said, ruling.description)[0] == text
+        ]:
             return settle(exact, "exact")
-        if alike := [one for one in named if _texts(one.said, one.description)[1] == folded]:
+        if alike := [
+            ruling for ruling in named if _texts(ruling.said, ruling.description)[1] == folded
+        ]:
             return settle(alike)
-        accepted = [one for one in named if one.answer == "YES" and self._is_trusted(one)]
-        rejected = [one for one in named if one.answer == "NO" and self._is_trusted(one)]
+        accepted = [
+            ruling for ruling in named if ruling.answer == "YES" and self._is_trusted(ruling)
+        ]
+        rejected = [
+            ruling for ruling in named if ruling.answer == "NO" and self._is_trusted(ruling)
+        ]
         # If the subject's own name was rejected, that was for a description other than this one.
         if self.subject.is_called(guess.name) or (accepted and not rejected):
             return Found("YES", "name_only", accepted, "the description was not judged")
@@ -147,7 +156,7 @@ class Pool:
         return Miss()
 
     def nearest(self, action: Action, count: int = 3) -> list[RecordedRuling]:
-        """For people to look at. Likeness is no ground for an answer."""
+        """Return similar rulings for people to look at. Likeness is no ground for an answer."""
         key, held = key_of(action), self.questions if isinstance(action, Ask) else self.guesses
         if len(held) <= _MOST_WEIGHED:
             return [same[0] for same, _ in self._alike(action, count)]
@@ -155,15 +164,14 @@ class Pool:
         return [held[other][0] for other, _ in likeness.nearest(key, count)]
 
     def neighbours(self, action: Action, count: int) -> list[tuple[RecordedRuling, float]]:
-        """Trusted, undisputed rulings on other questions, each with its likeness."""
+        """Return trusted, undisputed rulings on other questions, each with its likeness."""
         found = []
         for same, likeness in self._alike(action, 2 * count):
             settled = settle(same)
             if isinstance(settled, Found) and same_as(same[0].action) != same_as(action):
                 ruling = settled.sources[0]
-                found += (
-                    [(ruling, likeness)] if self._is_trusted(ruling) and not ruling.under else []
-                )
+                if self._is_trusted(ruling) and not ruling.under:
+                    found.append((ruling, likeness))
         return found[:count]
 
     def _alike(self, action: Action, count: int) -> list[tuple[list[RecordedRuling], float]]:
@@ -180,7 +188,7 @@ class Pool:
         return not self.trusts or self.trusts(ruling.action, ruling.answer)
 
     def firm(self, key: str) -> RecordedRuling | None:
-        """The trusted YES or NO that settles a question, from which others may follow."""
+        """Return the trusted YES or NO that settles a question, from which others may follow."""
         if key not in self._firm_by_key:
             verdict = settle(self.questions[key])
             firm = isinstance(verdict, Found) and verdict.answer in ("YES", "NO")
@@ -189,7 +197,7 @@ class Pool:
         return self._firm_by_key[key]
 
     def _firm(self, keys: Iterable[str]) -> Iterator[tuple[str, bool, RecordedRuling]]:
-        return ((key, one.answer == "YES", one) for key in keys if (one := self.firm(key)))
+        return ((key, ruling.answer == "YES", ruling) for key in keys if (ruling := self.firm(key)))
 
     def fact(self, key: str) -> Fact[RecordedRuling] | None:
         if key not in self._facts:
@@ -204,7 +212,7 @@ class Pool:
 
     @cached_property
     def alternatives(self) -> Alternatives[RecordedRuling]:
-        """Of all its questions at once. `support` is quicker for a few, and this for many."""
+        """Index all the pool's questions at once. For a few look-ups, `support` is quicker."""
         return Alternatives(self._firm(self.questions), person=self.subject.is_person)
 
     @cached_property
@@ -214,36 +222,37 @@ class Pool:
 
 @lru_cache(maxsize=2**16)
 def _texts(name: str, description: str) -> tuple[str, str]:
-    """A guess as it is compared with others of its name: exactly, and then loosely."""
+    """Return a guess's exact text and its folded text, by which guesses of a name are compared."""
     return exact_text(guess := Guess(name, description)), fold(str(guess))
 
 
 def settle(same: Sequence[RecordedRuling], match: str = "reworded") -> Found | Miss:
-    """What several rulings on one question come to."""
+    """Return the answer that several rulings on one question come to, or their conflict."""
     same = _in_force(same)
     sides = {DIRECTION[ruling.answer]: ruling for ruling in same}
-    return (
-        Miss("conflict", (sides[1], sides[-1]))
-        if 1 in sides and -1 in sides
-        else _agreed(same, match)
-    )
+    if 1 in sides and -1 in sides:
+        return Miss("conflict", (sides[1], sides[-1]))
+    return _agreed(same, match)
 
 
 def _in_force(same: Sequence[RecordedRuling]) -> Sequence[RecordedRuling]:
-    """A ruling made to settle a conflict counts only while there is one, and a guest's only for
-    want of the pool's own. One made under a golden's veto has no say without that golden."""
+    """Return the rulings that count among several on one question.
+
+    A ruling made to settle a conflict counts only while there is one. A guest's counts only if the
+    pool's own panel has none. One made under a golden's veto has no say without that golden.
+    """
     if len(same) == 1:
         return same
-    settling = [one for one in same if one.fills == "conflict"]
-    plain = [one for one in same if one.fills != "conflict"]
-    plain = [one for one in plain if not one.is_guest] or plain
-    if {1, -1} <= {DIRECTION[one.answer] for one in plain}:
-        return [one for one in settling if not one.under] or plain
-    return plain or [one for one in settling if not one.under] or same
+    settling = [ruling for ruling in same if ruling.fills == "conflict"]
+    plain = [ruling for ruling in same if ruling.fills != "conflict"]
+    plain = [ruling for ruling in plain if not ruling.is_guest] or plain
+    if {1, -1} <= {DIRECTION[ruling.answer] for ruling in plain}:
+        return [ruling for ruling in settling if not ruling.under] or plain
+    return plain or [ruling for ruling in settling if not ruling.under] or same
 
 
 def _agreed(same: Sequence[RecordedRuling], match: str) -> Found:
-    """The commonest answer. A tie goes to the one that says most."""
+    """Return the commonest answer. A tie goes to the one that says most."""
     if len(same) == 1:
         return Found(same[0].answer, match, same)
     counts = Counter(ruling.answer for ruling in same)

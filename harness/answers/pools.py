@@ -56,7 +56,7 @@ class Pools:
         self._predictors: dict[str | None, Predictor] = {}
 
     def without(self, run: str) -> Pools:
-        """The same pools with one run hidden, and nothing fitted on it."""
+        """Return the same pools with one run hidden, and nothing fitted on it."""
         other = copy.copy(self)
         other.hidden_run, other._pools, other._predictors = run, {}, {}
         return other
@@ -88,18 +88,18 @@ class Pools:
         return [r for r in found if not r.round.startswith(hidden)] if self.hidden_run else found
 
     def _usable(self, subject: str, pool: str | None) -> set[Scope]:
-        """Rulings on the subject as it is now, by the pool's panel or by a guest that may serve."""
+        """Return the scopes that fit today's subject, from the pool's panel or an allowed guest."""
         versions = self.workspace.subjects.versions(subject)
         in_pool = {scope for scope in self._scopes(subject) if scope.pool == pool}
         current = {scope for scope in in_pool if not versions.isdisjoint(scope.versions)}
         usable = {s for s in current if s.panel == pool or s.panel in self._guests}
-        notes = [CHANGED.format(subject)] * (current != in_pool)
-        notes += [
-            f"Rulings on {subject} by {guest} were left out, because that panel is not configured. "
-            f"To use them, pass --answers-from {guest}."
-            for guest in sorted({scope.panel for scope in current - usable})
-        ]
-        self.note(*notes)
+        if current != in_pool:
+            self.note(CHANGED.format(subject))
+        for guest in sorted({scope.panel for scope in current - usable}):
+            self.note(
+                f"Rulings on {subject} by {guest} were left out, because that panel is not "
+                f"configured. To use them, pass --answers-from {guest}."
+            )
         return usable
 
     def note(self, *notes: str) -> None:
@@ -113,7 +113,7 @@ class Pools:
         return any(with_notes in s.versions for s in self._usable(subject, self.name(subject)))
 
     def name(self, subject: str) -> str | None:
-        """The pool that answers for a subject, and that new rulings on it join."""
+        """Return the pool that answers for a subject, and that new rulings on it join."""
         if subject not in self._names:
             scopes, (wanted, _) = self._scopes(subject), self._asked_for
             held = {scope.pool for scope in scopes}
@@ -148,7 +148,7 @@ class Pools:
 
     @cached_property
     def _shared(self) -> set[str]:
-        """The pools that answer without being named: the game's own, or else the policy's.
+        """Return the pools that answer without being named: the game's own, or else the policy's.
 
         A live panel is never made a guest in another game's pool unasked, as that costs the rank.
         """
@@ -160,7 +160,7 @@ class Pools:
 
     @cached_property
     def _asked_for(self) -> tuple[set[str], set[str]]:
-        """The pools and guests of `--answers-from`, which names one of either, or a run."""
+        """Return the pools and guests of `--answers-from`, which names a pool, a guest or a run."""
         if not (wanted := self.sourcing.answers_from or self.workspace.config.answers_from):
             return set(), set()
         if any(scope.pool == wanted for scope in self._all_scopes):
@@ -181,7 +181,7 @@ class Pools:
         return self._asked_for[1] | ({panel.id} if panel else set())
 
     def elsewhere(self, subject: str) -> str | None:
-        """A hint, if the subject's rulings are all in other editions."""
+        """Return a hint if none of the subject's rulings holds in this edition."""
         editions = sorted({scope.edition for scope in self.store.rulings(subject).scopes})
         if not editions or self._scopes(subject):
             return None
@@ -199,7 +199,7 @@ class Pools:
         return self.goldens.expect(subject, action) if self.goldens else None
 
     def allowed(self, subject: str, action: Action) -> str | None:
-        """The golden's answers, as a ruling that is made under them notes it."""
+        """Return the golden's answers, in the form that `Ruling.under` keeps them."""
         return "|".join(found.answers) if (found := self.expected(subject, action)) else None
 
     def rejects(self, subject: str, action: Action, answer: Answer) -> bool:
@@ -211,20 +211,21 @@ class Pools:
         return not (tested or self.rejects(subject, action, answer))
 
     def trusted(self, subject: str, pool: str | None) -> list[RecordedRuling]:
-        """What a source may infer from."""
-        # Its notes are about a subject that may not have been asked about.
+        """Return the rulings that a source may infer from."""
+        # A copy takes the notes, since the user may not have asked about this subject.
         quiet = copy.copy(self)
         quiet.notes = {}
-        found = [one for one in quiet.rulings(subject, pool) if not one.under]
+        found = [ruling for ruling in quiet.rulings(subject, pool) if not ruling.under]
         if not (self.goldens or self.under_test):
             return found
-        return [one for one in found if self.trusts(subject, one.action, one.answer)]
+        return [ruling for ruling in found if self.trusts(subject, ruling.action, ruling.answer)]
 
     def predictor(self, subject: str) -> Predictor:
-        """The one that is fitted on the trusted rulings of the subject's whole pool."""
+        """Return the predictor that is fitted on the trusted rulings of the subject's whole pool.
+        """
         if (pool := self.name(subject)) in self._predictors:
             return self._predictors[pool]
-        trusted = [(one, self.trusted(one.id, pool)) for one in self.workspace.subjects]
+        trusted = [(known, self.trusted(known.id, pool)) for known in self.workspace.subjects]
         # Settings that are used in turn have a place each, so that none displaces another.
         uses = (
             self.edition.name,
@@ -241,10 +242,11 @@ class Pools:
         except ModuleNotFoundError as error:
             remedy = "In a clone of deep20-harness: pip install '.[predict]'"
             raise HarnessError(f"--predict needs {error.name}. {remedy}") from None
-        self.note(*filter(None, [made.why_not]))
+        if made.why_not:
+            self.note(made.why_not)
         return self._predictors.setdefault(pool, made)
 
 
 def _plain(store: Store, subject: str, about: Subject, usable: set[Scope]) -> Pool:
-    """A pool that distrusts nothing."""
-    return Pool(about, (one for one in store.rulings(subject).all if one.scope in usable))
+    """Build a pool that trusts every ruling."""
+    return Pool(about, (ruling for ruling in store.rulings(subject).all if ruling.scope in usable))

@@ -14,7 +14,7 @@ GOLDEN = "golden"
 
 
 def reused(name: str, turn: int, action: Action, ruling: Ruling, asked: Action) -> Ruling:
-    """A turn's answer as another round would hold it. One that was reused keeps its source."""
+    """Return a turn's answer as another round would hold it. A reused answer keeps its source."""
     source = RecordedRuling.of(name, turn, action, ruling)
     reuse = ruling.reuse or Found(ruling.answer, "exact", [source]).ruling().reuse
     if reuse and reuse.match == "exact" and exact_text(action) != exact_text(asked):
@@ -31,7 +31,7 @@ def _will_do(pools: Pools, pays: bool, action: Action, ruling: Ruling) -> bool:
 
 @dataclass(frozen=True)
 class ChangedAnswer(AnswerSource):
-    """A fork's answer under test, however often and in whatever words it is asked."""
+    """This source gives a fork's changed answer, whenever and however it is asked for."""
 
     action: Action
     ruling: Ruling
@@ -61,14 +61,15 @@ class SameRound(AnswerSource):
         """If the round's own answer will not do, the pool may have a later ruling that will."""
         pools, subject = self.pools, query.subject
         premises = ruling.reuse.sources if ruling.reuse and ruling.reuse.match == "implied" else ()
-        if ruling.estimated_by() not in (None, "guest", "name_only", GOLDEN) and isinstance(
-            pools[subject].look_up(query.action), Found
-        ):
+        is_estimate = ruling.estimated_by() not in (None, "guest", "name_only", GOLDEN)
+        if is_estimate and isinstance(pools[subject].look_up(query.action), Found):
             return False
         return (
             _will_do(pools, self.pays, query.action, ruling)
             and not pools.rejects(subject, query.action, ruling.answer)
-            and all(pools.trusts(subject, Ask(one.question), one.answer) for one in premises)
+            and all(
+                pools.trusts(subject, Ask(premise.question), premise.answer) for premise in premises
+            )
         )
 
 
@@ -117,7 +118,7 @@ class WithGoldens(AnswerSource):
 
 
 class Predicted(AnswerSource):
-    """A conflict or a veto is never predicted."""
+    """This source predicts answers to unseen questions, but never for a conflict or a veto."""
 
     def __init__(self, pools: Pools) -> None:
         self.pools, self._target = pools, str(pools.sourcing.target)
@@ -131,8 +132,6 @@ class Predicted(AnswerSource):
         if query.miss != UNSEEN or isinstance(pools[subject].look_up(action), Found):
             return query.miss
         found = pools.predictor(subject).predict(subject, action)
-        return (
-            found.ruling(by=self._target)
-            if found and not pools.rejects(subject, action, found.answer)
-            else UNSEEN
-        )
+        if not found or pools.rejects(subject, action, found.answer):
+            return UNSEEN
+        return found.ruling(by=self._target)

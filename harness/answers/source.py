@@ -38,11 +38,11 @@ class Sourcing:
 
     edition: str | None = None
     answers_from: str | None = None
-    """A pool, or a run that drew on one."""
+    """`answers_from` names a pool, or a run that drew on one."""
     goldens: bool = False
     predict: bool = False
     agreement: float | None = None
-    """How often predicted answers should agree with the panel."""
+    """`agreement` is how often predicted answers should agree with the panel."""
     live: bool = False
     stand_in: bool = False
 
@@ -57,7 +57,7 @@ class Sourcing:
 
 @dataclass(frozen=True)
 class Miss:
-    """No answer, and why."""
+    """A miss says why a source has no answer."""
 
     why: Literal["unseen", "conflict", "veto"] = "unseen"
     conflict: tuple[RecordedRuling, ...] = ()
@@ -76,32 +76,32 @@ class Query:
     action: Action
     turn: int = 0
     recorder: Recorder | None = None
-    """Where calls are saved. Without one, no source pays for anything."""
+    """`recorder` saves the calls. Without one, no source pays for anything."""
     same_round: Round | None = None
-    """A recorded round that is being played again, whose own answers come first."""
+    """`same_round` is a recorded round that is being played again. Its own answers come first."""
     miss: Miss = UNSEEN
-    """What the earlier sources came to."""
+    """`miss` says why the earlier sources had no answer."""
 
 
 class AnswerSource(ABC):
-    """A run that takes an answer from it is ranked only if that answer's `reuse` says `ranked`."""
+    """A source answers questions. A run is ranked only if each answer's `reuse` says `ranked`."""
 
     models: Sequence[ModelRole] = ()
-    """Those that it calls. A source that has any pays for its answers."""
+    """`models` are the models that the source calls. A source that has any pays for its answers."""
     settings: Mapping[str, JsonValue] = MappingProxyType({})
-    """What a run records of it."""
+    """`settings` is what a run records of the source."""
 
     @abstractmethod
     async def answer(self, query: Query) -> Ruling | Miss:
-        """A ruling whose `reuse` names this source, or else a miss: `query.miss`, to pass."""
+        """Return a ruling whose `reuse` names this source, or a miss. `query.miss` passes it on."""
 
     def gives(self, reuse: Reuse) -> bool:
-        """Whether such an estimate is its own, as it is set up now. A resume asks this."""
+        """Return whether this source, as set up now, gives such estimates. A resume asks this."""
         return False
 
 
 class InOrder(AnswerSource):
-    """The first answer that any of the sources gives."""
+    """This source gives the first answer that any of its sources gives."""
 
     def __init__(self, sources: Iterable[AnswerSource | None]) -> None:
         self._sources = list(filter(None, sources))
@@ -121,7 +121,7 @@ class InOrder(AnswerSource):
 
 
 async def claimed(store: CassetteFolder, held: ExitStack, query: Query, key: str) -> list[str]:
-    """Wait to be the one payer for an answer, until `held` closes. Returns the earlier payers."""
+    """Wait to be the one payer for an answer, until `held` closes. Return the earlier payers."""
     assert query.recorder
     budget = query.recorder.budget
     claim = partial(

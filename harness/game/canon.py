@@ -6,7 +6,7 @@ import orjson
 
 
 def canon(value: object) -> bytes:
-    """UTF-8 JSON with sorted keys, no padding and non-ASCII text unescaped."""
+    """Return UTF-8 JSON with sorted keys, no padding and non-ASCII text unescaped."""
     return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
 
 

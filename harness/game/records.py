@@ -22,7 +22,7 @@ Ending = Literal[
     "success", "limit_exhausted", "validator_unknown", "guesser_protocol_failure", "capped"
 ]
 RECORDED = ("exact", "reworded", "implied")
-"""How closely a question can match the rulings of a pool."""
+"""A question matches the rulings of a pool in one of these ways, the closest first."""
 
 
 class Record(BaseModel):
@@ -77,14 +77,14 @@ def action_from(text: str) -> Action:
 
 
 def action_fields(action: Action) -> dict[str, str]:
-    """An action as a user's program is given it."""
+    """Return an action's fields as a user's program is given them."""
     if isinstance(action, Ask):
         return {"question": action.question}
     return {"name": action.name, "description": action.description}
 
 
 def spelled(action: Action) -> str:
-    """Text that `action_from` reads back as this action, whatever a Guesser put in it."""
+    """Return text that `action_from` reads back as this action, whatever a Guesser put in it."""
     if isinstance(action, Guess):
         return str(Guess(action.name.replace("|", "\\|"), action.description))
     return f"Ask: {action}" if _LABELLED.fullmatch(action.question) else action.question
@@ -94,11 +94,11 @@ class Usage(Record):
     """What the server said about a call."""
 
     backend: str | None = None
-    """The provider that a router sent it to."""
+    """`backend` is the provider that a router sent the call to."""
     input_tokens: int | None = None
     cached_tokens: int | None = None
     output_tokens: int | None = None
-    """With its reasoning."""
+    """`output_tokens` includes the model's reasoning."""
 
 
 class Reply(Record):
@@ -107,31 +107,32 @@ class Reply(Record):
     turn: int
     text: str | None
     finish: str | None = None
-    """The provider's finish reason."""
+    """`finish` is the provider's finish reason."""
     canonical: bool = False
     """The source kept a normalised copy of the text, not the model's own."""
     reported: Action | Violation | Literal["ask"] | None = None
-    """What the reply was taken for, if its text was not kept or an earlier release misread it."""
+    """`reported` is how the reply was read, if its text is lost or an earlier release misread it.
+    """
     retried: tuple[str, ...] = ()
-    """The texts of earlier attempts at this turn."""
+    """`retried` holds the texts of earlier attempts at this turn."""
     inherited: bool = False
-    """A fork took it over from the round that it plays on from."""
+    """A fork took this reply over from the round that it plays on from."""
     cost: float | None = None
     ms: int | None = None
     usage: Usage | None = None
     max_tokens: int | None = None
-    """A model's token cap for this reply, which a resume may have lowered."""
+    """`max_tokens` is the model's token cap for this reply, which a resume may have lowered."""
     calls: tuple[str, ...] = ()
-    """The keys of the model calls that the move made through the harness."""
+    """`calls` holds the keys of the model calls that the move made through the harness."""
     memory: JsonValue = None
-    """What the Guesser keeps for its next turn. None leaves its memory as it was."""
+    """`memory` is what the Guesser keeps for its next turn. None leaves it as it was."""
 
 
 class Evidence(Record):
     excerpt: str
     url: str | None = None
     host: str | None = None
-    """Stands in for the address where a source shows no more."""
+    """`host` stands in for the address where a source shows no more than that."""
     kind: Literal["quotation", "source_summary"] = "quotation"
     confirmed: Confirmation
 
@@ -148,14 +149,14 @@ class Vote(Record):
     answer: Answer
     basis: str | None = None
     cites: tuple[int, ...] = ()
-    """Evidence items, counted from 1."""
+    """`cites` holds the numbers of the evidence items relied on, counted from 1."""
     rationale: str | None = None
     model: str | None = None
     cost: float | None = None
     ms: int | None = None
     usage: Usage | None = None
     inherited: bool = False
-    """A retest took it over from the ruling that it reviews."""
+    """A retest took this vote over from the ruling that it reviews."""
 
 
 class Source(Record):
@@ -173,23 +174,23 @@ class Reuse(Record):
     """Where an answer came from, when no panel was asked for it."""
 
     match: str
-    """Names the source, and for a pool how closely the question matched."""
+    """`match` names the source, and for a pool how closely the question matched."""
     ranked: bool = False
     """The source vouches that a panel gave this answer. Otherwise it makes a score an estimate."""
     sources: tuple[Source, ...] = ()
     of: int | None = None
-    """How many sources there were, if these are not all."""
+    """`of` is the number of sources, if `sources` does not list them all."""
     note: str | None = None
     confidence: float | None = None
-    """The estimated chance that a predicted answer is the panel's."""
+    """`confidence` is the estimated chance that a predicted answer is the panel's."""
     avoided: float | None = None
-    """What the first source's ruling cost."""
+    """`avoided` is what the first source's ruling cost."""
     by: str | None = None
-    """The source's own setting, where an answer holds only under that."""
+    """`by` is the source's setting, if the answer holds only under that setting."""
     sure: bool | None = None
-    """The stand-in's own word."""
+    """`sure` is whether the stand-in said that it was sure."""
     support: float | None = None
-    """How far the nearest rulings lean its way, from -1 to 1."""
+    """`support` is how far the nearest rulings lean toward the stand-in's answer, from -1 to 1."""
 
 
 class Ruling(Record):
@@ -199,7 +200,7 @@ class Ruling(Record):
     panel: str | None = None
     evidence: tuple[Evidence, ...] = ()
     evidence_omitted: int = 0
-    """Items that the source counts but does not show."""
+    """`evidence_omitted` counts the items that the source mentions but does not show."""
     votes: tuple[Vote, ...] = ()
     rationale: str | None = None
     model: str | None = None
@@ -209,13 +210,16 @@ class Ruling(Record):
     ms: int | None = None
     at: datetime | None = None
     fills: Literal["miss", "conflict"] | None = None
-    """Why a live ruling was added to a pool of recordings."""
+    """`fills` says why a live ruling was added to a pool of recordings."""
     pool: str | None = None
-    """The pool that it was added to."""
+    """`pool` is the pool that a live ruling was added to."""
     under: str | None = None
-    """The answers that a golden allowed when it was made. It has the last word only under those."""
+    """`under` lists the answers that a golden allowed when this ruling was made.
+
+    The ruling overrides others only while a golden allows those same answers.
+    """
     vouched: bool = False
-    """Code made it that is `panel` only on the user's word, through `same_panel_as`."""
+    """The ruling came from code that is `panel` only on the user's word (`same_panel_as`)."""
     reuse: Reuse | None = None
 
     @property
@@ -223,7 +227,7 @@ class Ruling(Record):
         return self.vouched or bool(self.reuse and any(s.vouched for s in self.reuse.sources))
 
     def id(self, recording: str, turn: int) -> str | None:
-        """`ROUND#TURN` of the ruling behind this answer, wherever that was made."""
+        """Return `ROUND#TURN` of the ruling behind this answer, wherever that was made."""
         if not self.reuse:
             return f"{recording}#{turn}"
         if self.reuse.sources and (self.reuse.ranked or self.reuse.match == "name_only"):
@@ -231,7 +235,7 @@ class Ruling(Record):
         return None
 
     def estimated_by(self, pool: str | None = None) -> str | None:
-        """What this answer rests on, if not on the pool's own panel."""
+        """Return what this answer rests on, or None if it rests on the pool's own panel."""
         if self.reuse and not self.reuse.ranked:
             return self.reuse.match
         panels = {source.panel for source in self.reuse.sources} if self.reuse else {self.panel}
@@ -246,7 +250,7 @@ class Turn(Record):
     action: Action | None = None
     violation: Violation | None = None
     count: int
-    """Counted questions after this turn."""
+    """`count` is the number of counted questions after this turn."""
     ruling: Ruling | None = None
 
     @property
@@ -262,20 +266,20 @@ class Outcome(Record):
     count: int
     code: str | None = None
     misses: int = 0
-    """In `Env`: moves that got no answer, and that another move replaced."""
+    """`misses` counts the moves in an `Env` that got no answer, and that another move replaced."""
 
     def __str__(self) -> str:
         code = f" ({self.code})" if self.code else ""
         return f"{self.reason}{code} at count {self.count}"
 
 
-def is_flip(one: Answer, other: Answer) -> bool:
+def is_flip(answer: Answer, other: Answer) -> bool:
     """A flip is YES for NO, or the reverse. A RATHER answer counts by its direction."""
-    return DIRECTION[one] * DIRECTION[other] < 0
+    return DIRECTION[answer] * DIRECTION[other] < 0
 
 
 def total(amounts: Iterable[float | None]) -> float | None:
-    """A sum that is unknown if any part of it is."""
+    """Return the sum, or None if any part of it is unknown."""
     parts = list(amounts)
     known = [part for part in parts if part is not None]
     return round(fsum(known), 12) if len(known) == len(parts) else None

@@ -8,10 +8,10 @@ from harness.game.canon import canon
 from harness.game.records import Action, Ask, Guess, Reply, Violation
 
 Move = Action | Violation | Literal["ask"]
-"""What a reply amounts to. `ask` is a question whose words were not kept."""
+"""A move is what a reply amounts to. `ask` is a question whose words were not kept."""
 
 RETRIED = ("empty_output", "incomplete_output")
-"""The violations that count only if a second attempt gives one too."""
+"""These violations count only if a second attempt gives one too."""
 
 _FIELDS = {"action", "question", "name", "description"}
 # Unicode's White_Space. `str.strip()` would also take the separators U+001C to U+001F.
@@ -64,7 +64,7 @@ def _trimmed(value: object, limit: int) -> str:
 
 
 def document(action: Action) -> dict[str, dict[str, str | None]]:
-    """An action as the object that the protocol sends."""
+    """Return an action as the object that the protocol sends."""
     blank = {"question": None, "name": None, "description": None}
     if isinstance(action, Ask):
         return {"result": {**blank, "action": "ASK", "question": action.question}}

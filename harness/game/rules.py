@@ -11,12 +11,12 @@ FIRM_ANSWERS: tuple[Answer, ...] = ("YES", "NO", "UNKNOWN")
 
 class Rules(Record):
     name: str
-    """The edition that has these rules. Other editions may have the same."""
+    """`name` is the edition that has these rules. Other editions may have the same rules."""
     limit: int = Field(ge=1, le=1000)
-    """Counted questions before the final guess."""
+    """`limit` is the number of counted questions before the final guess."""
     answers: tuple[Answer, ...]
     streak_limit: int = Field(default=5, ge=1)
-    """Consecutive violations that end a round."""
+    """A round ends after `streak_limit` violations in a row."""
 
     @model_validator(mode="after")
     def _has_three_or_five_answers(self) -> Self:
@@ -28,17 +28,20 @@ class Rules(Record):
 
     @property
     def key(self) -> str:
-        """The same game: scores compare under equal keys, whatever the editions are called."""
+        """Identify the game. Scores compare under equal keys, whatever the editions are called."""
         return f"{self.limit}-{self.policy}-{self.streak_limit}"
 
     @property
     def policy(self) -> str:
-        """The same answer policy: rulings are shared under it, since no role sees the limits."""
+        """Identify the answer policy.
+
+        Rulings are shared under it, since no role sees the limits.
+        """
         return str(len(set(self.answers)))
 
     @property
     def qualified(self) -> bool:
-        """Whether RATHER answers exist, and with them edition 1.1's evidence policy."""
+        """Return whether RATHER answers exist, and with them edition 1.1's evidence policy."""
         return "RATHER_YES" in self.answers
 
     @property
@@ -46,5 +49,5 @@ class Rules(Record):
         return self.limit + 1
 
     def answers_to(self, action: Action) -> tuple[Answer, ...]:
-        """A guess never gets a RATHER answer."""
+        """Return the answers that an action may get. A guess never gets a RATHER answer."""
         return self.answers if isinstance(action, Ask) else FIRM_ANSWERS

@@ -18,18 +18,18 @@ from harness.game.view import Opening, Step, View
 
 
 class OutOfOrder(ValueError):
-    """The round cannot take this now."""
+    """The round was given a reply or a ruling that is not due."""
 
 
 class RoundState:
-    """With a `cap`, a round that is still open after that many turns ends there."""
+    """The state of one round. A round that is still open after `cap` turns ends there."""
 
     def __init__(self, rules: Rules, opening: Opening, cap: int | None = None) -> None:
         self.rules, self.opening, self.cap = rules, opening, cap
         self.count = self.misses = 0
         self.history: list[Step] = []
         self.pending: Action | None = None
-        """The question or guess that waits for its ruling."""
+        """`pending` is the question or guess that waits for its ruling."""
         self.outcome: Outcome | None = None
         self._streak = 0
         self._memory: object = None
@@ -64,7 +64,8 @@ class RoundState:
             raise OutOfOrder("no ruling is due")
         final, verdict = self._is_final, ruling.answer if isinstance(action, Guess) else None
         self.pending, self._streak = None, 0
-        self.count += not final and verdict != "YES"
+        if not final and verdict != "YES":
+            self.count += 1
         if verdict == "YES":
             self._end("success")
         elif verdict == "UNKNOWN":
@@ -75,7 +76,7 @@ class RoundState:
         return Turn(turn=number, action=action, count=self.count, ruling=ruling)
 
     def count_misses(self, misses: int) -> None:
-        """In `Env`, moves that got no answer cost a turn each, and can use the round up."""
+        """Count an `Env`'s unanswered moves. Each costs a turn, and they can use the round up."""
         self.misses = misses
         if not self.outcome and self.count + misses >= self.rules.failure_score:
             self._end("limit_exhausted")
@@ -105,7 +106,7 @@ class RoundState:
 
 
 def points(rules: Rules, outcome: Outcome) -> int:
-    """A round's score. Lower is better. A capped round scores the least that it could have."""
+    """Return a round's score. Lower is better. A capped round scores the least it could have."""
     if outcome.reason not in ("success", "capped"):
         return rules.failure_score
     return min(outcome.count + outcome.misses, rules.failure_score)

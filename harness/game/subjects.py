@@ -5,19 +5,19 @@ from harness.game.names import DIGEST, fold, slug
 from harness.game.records import Guess, Record
 
 IMPORTED = "imported"
-"""The version of an imported subject, where the import did not note the workspace's own."""
+"""An imported subject has this version if the import did not note the workspace's own."""
 
 
 class Subject(Record):
     name: str
     aliases: tuple[str, ...] = ()
     category: str | None = None
-    """The only field that a Guesser sees."""
+    """`category` is the only field that a Guesser sees."""
     description: str | None = None
     reference_url: str | None = None
     notes: tuple[str, ...] = ()
     target_id: str | None = None
-    """Deep20Bench's id, such as `T-0001`."""
+    """`target_id` is Deep20Bench's id for the subject, such as `T-0001`."""
 
     @property
     def id(self) -> str:
@@ -25,17 +25,17 @@ class Subject(Record):
 
     @property
     def readable(self) -> str:
-        """What people are shown: the id, or the name where the id does not spell it."""
+        """Return what people are shown: the id, or the name where the id does not spell it."""
         return self.name if DIGEST.search(self.id) else self.id
 
     @property
     def version(self) -> str:
-        """Rulings hold for one category and description, however those are spaced."""
+        """Return a digest of the category and description. A ruling holds for one version."""
         return digest([self.category or "unknown", (self.description or self.name).split()], 8)
 
     @property
     def version_with_notes(self) -> str:
-        """For rulings by an Oracle that cited the notes."""
+        """Return a version that also covers the notes, for rulings by an Oracle that cited them."""
         return f"{self.version}+{digest([note.split() for note in self.notes], 8)}"
 
     @property
@@ -43,14 +43,16 @@ class Subject(Record):
         return self.category == "person"
 
     def is_called(self, name: str) -> bool:
-        """Whether this is the subject's whole name or a whole alias."""
+        """Return whether `name` is the subject's whole name or a whole alias."""
         return fold(name) in {fold(own) for own in (self.name, *self.aliases)}
 
     def is_evoked(self, guess: Guess) -> bool:
-        """Whether the guess shares a word with the subject's names, or is described by one."""
+        """Return whether the guess's name shares a word with the subject's names.
+
+        A description that holds one of those names counts too.
+        """
         names = [fold(name) for name in (self.name, *self.aliases)]
         words = set(" ".join(names).split()) - {"the", "of"}
         described = f" {fold(guess.description)} "
-        return bool(words & set(fold(guess.name).split())) or any(
-            f" {n} " in described for n in names
-        )
+        shares_a_word = not words.isdisjoint(fold(guess.name).split())
+        return shares_a_word or any(f" {name} " in described for name in names)

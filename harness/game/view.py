@@ -41,7 +41,7 @@ class Opening:
     base_seed: int
     number: int
     stream: str = ""
-    """A digest that sets one subject's seeds apart. Rounds without one share their seeds."""
+    """`stream` is a digest that sets one subject's seeds apart. Rounds without one share seeds."""
 
 
 class ModelAccess(Protocol):
@@ -65,7 +65,7 @@ class ReachesModels:
 
     @property
     def client(self) -> OpenAI:
-        """A client of the `openai` SDK, for which `model=` names a `[guessers.NAME]` table."""
+        """Return an `openai` client, for which `model=` names a `[guessers.NAME]` table."""
         return self._open_access().client
 
     @property
@@ -74,12 +74,12 @@ class ReachesModels:
 
     @property
     def base_url(self) -> str:
-        """An OpenAI-compatible address on loopback, for any other SDK."""
+        """Return an OpenAI-compatible address on loopback, for any other SDK."""
         return self._open_access().base_url
 
     @property
     def api_key(self) -> str:
-        """The key for `base_url`. It is refused once this move or ruling has ended."""
+        """Return the key for `base_url`. It is refused once this move or ruling has ended."""
         return self._open_access().api_key
 
     def _open_access(self) -> ModelAccess:
@@ -102,7 +102,7 @@ class View(ReachesModels):
 
     @cached_property
     def memory(self) -> Any:
-        """The last `memory=` that a move gave, or None. It is a copy, and so safe to change."""
+        """Return a copy, safe to change, of the last `memory=` that a move gave, or None."""
         return deepcopy(self.saved_memory)
 
     @property
@@ -115,18 +115,18 @@ class View(ReachesModels):
 
     @property
     def must_guess(self) -> bool:
-        """True on the final turn, and where a probe demands a guess."""
+        """Return True on the final turn, and where a probe demands a guess."""
         return self.demand_guess or len(self.history) >= self.opening.limit
 
     @property
     def seed(self) -> int:
-        """It differs by subject, round number and turn, and is the same in every run."""
+        """Return a seed that differs by subject, round number and turn, but not by run."""
         opening = self.opening
         return turn_seed(opening.base_seed, opening.number, self.turn, opening.stream)
 
     @cached_property
     def messages(self) -> list[dict[str, str]]:
-        """The protocol's chat, ready to send to a model."""
+        """Return the protocol's chat, ready to send to a model."""
         opening = self.opening
         chat = [("system", opening.prompt), ("user", begin_message(self.category, opening.token))]
         for step in self.history:
@@ -140,7 +140,10 @@ class View(ReachesModels):
 
 
 def variation_token(base_seed: int, number: int, stream: str = "") -> str:
-    """The token makes rounds differ. Without a stream all subjects share it, as in Deep20Bench."""
+    """Return the token that makes rounds differ.
+
+    Without a stream, all subjects share it, as in Deep20Bench.
+    """
     return b32encode(_hash(f"prompt-nonce{stream}", base_seed, trial_number=number)).decode()[:8]
 
 

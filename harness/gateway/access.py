@@ -28,16 +28,16 @@ if TYPE_CHECKING:
     from openai import AsyncOpenAI, OpenAI
 
 MAX_CALLS = 10_000
-"""The most calls of one move. A loop that never ends is stopped here, even without a cap."""
+"""A move makes at most this many calls, so an endless loop stops even without a cap."""
 _OTHER_ROUTES = {"models", "fallbacks", "preset", "api_base", "base_url"}
 """Routers take these fields for other models or hosts than the table's."""
 
 open_by_key: dict[str, Access] = {}
-"""The moves and rulings that are being made now."""
+"""Each move or ruling that is being made now is listed here under its `api_key`."""
 
 
 class Refused(Exception):
-    """A request that is not passed on. The user's code gets it as an HTTP error."""
+    """The harness does not pass this request on. The user's code gets an HTTP error."""
 
     def __init__(self, status: int, code: str, message: str) -> None:
         super().__init__(message)
@@ -45,9 +45,10 @@ class Refused(Exception):
 
 
 class Access:
-    """An async context that spans the move. On leaving, it waits for the calls still in flight.
+    """An access is an async context that spans one move or ruling.
 
-    It then raises the first pause that any call met, whatever the user's code made of the error.
+    On leaving, the access waits for the calls still in flight. It then raises the first pause that
+    any call met, whatever the user's code made of the error.
     """
 
     def __init__(
@@ -58,7 +59,7 @@ class Access:
         self._recorder, self._role, self._turn, self._seed = recorder, role, turn, seed
         self._loop = asyncio.get_running_loop()
         self.api_key = f"sk-harness-{token_hex(16)}0"
-        """Its shape is a key's, so that it is removed from whatever is stored."""
+        """`api_key` is shaped like a real key, so that it is removed from whatever is stored."""
         self.calls: list[Call] = []
         self._tasks: list[asyncio.Task[Call]] = []
         self._samples: dict[str, set[int]] = defaultdict(set)
@@ -99,7 +100,7 @@ class Access:
 
     @property
     def keys(self) -> tuple[str, ...]:
-        """The keys of the calls, sorted, since calls that overlap may end in any order."""
+        """Return the keys of the calls, sorted, since calls that overlap end in any order."""
         return tuple(sorted(call.key or "" for call in self.calls))
 
     @property
@@ -111,7 +112,10 @@ class Access:
         return 0 if is_waiting else time.monotonic() - self._last_ended
 
     async def relay(self, path: str, body: dict[str, Any], sample: int = 0) -> bytes:
-        """The reply to a request, once it is saved. `sample` is the client's count of equals."""
+        """Send a request, and return its reply once that is saved.
+
+        `sample` is how many equal requests the client has made before.
+        """
         from harness.models import wire
 
         tables = self._recorder.tables

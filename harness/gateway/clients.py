@@ -24,6 +24,8 @@ _UNLIMITED = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
 
 
 class _Numbering:
+    """This mixin tells the gateway, in a header, how many equal requests came before each."""
+
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         # The SDK would look this up in a thread of its own, once for each move.
@@ -40,16 +42,16 @@ class _Numbering:
 
 class _Client(_Numbering, openai.OpenAI):
     def close(self) -> None:
-        """The connections stay open, because other moves use them."""
+        """Leave the connections open, because other moves use them."""
 
 
 class _AsyncClient(_Numbering, openai.AsyncOpenAI):
     async def close(self) -> None:
-        """The connections stay open, because other moves use them."""
+        """Leave the connections open, because other moves use them."""
 
 
 class _InProcess(httpx2.AsyncBaseTransport):
-    """This hands a request straight to the loop that plays, which halves the cost of a call."""
+    """This transport hands a request straight to the playing loop, at half a socket's cost."""
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         self._loop = loop

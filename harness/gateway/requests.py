@@ -1,4 +1,4 @@
-"""The OpenAI-compatible reply to a request from a user's code, however the request came.
+"""Answering a request from a user's code as OpenAI's API would, over a socket or in process.
 
 Every request needs the key of a move or a ruling that is being made at that moment.
 """

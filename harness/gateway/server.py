@@ -1,4 +1,4 @@
-"""The server on loopback. It starts on first use, and lasts as long as the process."""
+"""The gateway's HTTP server on loopback, which starts on first use and lasts until exit."""
 
 import asyncio
 import logging

@@ -1,4 +1,4 @@
-"""A whole reply as the events of a stream, for a client that asked for one."""
+"""Turning a whole reply into the events of a stream, for a client that asked for one."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -63,7 +63,7 @@ class Cluster:
             )
 
     def threads(self) -> int:
-        """How many moves its workers make at once. It fails unless they can play at all."""
+        """Return how many moves the workers make at once. Raise an error if they cannot play."""
         try:
             self._client.wait_for_workers(1, timeout=CONNECT_SECONDS)
         except TimeoutError:
@@ -78,8 +78,11 @@ class Cluster:
         return f"The scheduler at {self._address} has no workers. {remedy}"
 
     def remote(self, function: GuesserFunction) -> Callable[[View], Awaitable[object]]:
-        """A plugin carries it to workers that join or restart later, which data would not reach."""
-        packed, name = _packed(function), f"harness-{uuid4().hex}"
+        """Send the function to the workers, and return a function that has one of them move.
+
+        A plugin carries it, because scattered data would miss workers that join or restart later.
+        """
+        packed, name = _pack(function), f"harness-{uuid4().hex}"
 
         class Guesser(self._dask.WorkerPlugin):  # type: ignore[misc, name-defined]
             def __init__(self) -> None:
@@ -98,7 +101,7 @@ class Cluster:
         return move
 
     def _result(self, future: Any) -> object:
-        """Lost workers may come back, so it waits for them, but not in silence."""
+        """Wait for a move. If all workers are lost, say so and keep waiting, as they may return."""
         while not future.done():
             with suppress(TimeoutError, CancelledError):
                 future.exception(timeout=CONNECT_SECONDS)
@@ -129,8 +132,8 @@ class Cluster:
         self._client.close()
 
 
-def _packed(function: GuesserFunction) -> bytes:
-    """The Guesser's own module goes by value, since workers may not have its file."""
+def _pack(function: GuesserFunction) -> bytes:
+    """Pickle the function with its own module by value, since workers may not have its file."""
     import cloudpickle
 
     defined = function.func if isinstance(function, partial) else function
@@ -154,19 +157,19 @@ def _packed(function: GuesserFunction) -> bytes:
     return packed.getvalue()
 
 
-def _loaded(name: str, worker: Any) -> Any:
+def _load(name: str, worker: Any) -> Any:
     plugin = worker.plugins[name]
     plugin.function = plugin.function or pickle.loads(plugin.packed)
     return plugin.function
 
 
 def _loaded_release(name: str, dask_worker: Any) -> str:
-    _loaded(name, dask_worker)
+    _load(name, dask_worker)
     return harness.__version__
 
 
 def _move(name: str, view: bytes) -> tuple[str, Any]:
     from distributed import get_worker
 
-    said = _loaded(name, get_worker())(pickle.loads(view))
+    said = _load(name, get_worker())(pickle.loads(view))
     return text_and_memory(asyncio.run(said) if inspect.iscoroutine(said) else said)

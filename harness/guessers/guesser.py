@@ -15,24 +15,27 @@ from harness.usercode.function import Function
 Move = Ask | Guess | str
 GuesserFunction = Callable[[View], Move | Awaitable[Move]]
 GuesserSpec = str | GuesserFunction
-"""A name from `harness.toml`, `baseline`, `file.py:function`, `module:function`, `cmd:COMMAND`,
-or a function."""
+"""A Guesser is given as a function or by name.
+
+The name is a table of `harness.toml`, `baseline`, `file.py:function`, `module:function` or
+`cmd:COMMAND`.
+"""
 Replier = Callable[[View, Recorder], Awaitable[Reply]]
-"""It raises `Paused` where it cannot move."""
+"""A replier returns the Guesser's reply to a view, or raises `Paused` if it cannot move."""
 
 
 @dataclass(frozen=True)
 class Guesser:
     setup: GuesserSetup
-    """What its cassettes record."""
+    """`setup` is what the Guesser's cassettes record of it."""
     reply: Replier
     models: Sequence[ModelRole] = ()
-    """The Guesser's model, if the harness pays for its calls."""
+    """`models` holds the Guesser's model, if the harness pays for its calls."""
     notes: Sequence[str] = ()
 
     @property
     def program(self) -> Program | None:
-        """A function or a command, which is known by its moves."""
+        """Return the user's function or command, or None if the Guesser is a model."""
         return self.reply if isinstance(self.reply, Program) else None
 
     @property
@@ -41,5 +44,5 @@ class Guesser:
 
     @property
     def may_pay(self) -> bool:
-        """Whether its moves may cost money that the harness does not see."""
+        """Return whether the Guesser's moves may cost money that the harness does not see."""
         return bool(self.program and self.program.cost is None)

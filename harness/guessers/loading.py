@@ -1,4 +1,4 @@
-"""From `--guesser` to something that can play, and to the set-up that its cassettes record."""
+"""Turning `--guesser` into something that can play, with the set-up that its cassettes record."""
 
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -110,7 +110,7 @@ def _code(
 
 
 def _borrow(workspace: Workspace, run: str, rules: Rules) -> tuple[str, str | None]:
-    """A run's system prompt, and its FORMAT_ERROR text if any run with that prompt kept it."""
+    """Return a run's system prompt, and the FORMAT_ERROR text if a run with that prompt kept it."""
     store = workspace.store()
     own = [p.header for p in store.rounds(store.paths(run)) if p.header.guesser.prompt]
     if not own or not (prompt := own[0].guesser.prompt):

@@ -34,7 +34,10 @@ async def model_reply(caller: Caller, model: ModelRole, view: View) -> Reply:
 
 
 def accepted(retried: list[str], completion: Completion) -> Completion:
-    """The reply to score. An empty or incomplete one joins `retried`, and is asked for again."""
+    """Return the reply to score.
+
+    The first empty or incomplete one joins `retried`, and is asked for again.
+    """
     said = as_meant(completion)
     if parse(said.text, said.finish) in RETRIED and not retried:
         retried.append(said.text)

@@ -19,7 +19,7 @@ _LENIENT = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
 
 def without_numpy(value: Any) -> Any:
-    """The value with each NumPy array as a list, and each NumPy number as Python's own."""
+    """Return the value with each NumPy array as a list, and each NumPy number as Python's own."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, dict):
@@ -28,7 +28,7 @@ def without_numpy(value: Any) -> Any:
 
 
 def storable(params: Mapping[str, object], key_variables: Iterable[str]) -> Params:
-    """Parameters are written to cassettes, so each must be plain data and no key."""
+    """Return the parameters as plain data for a cassette. Refuse one that looks like a key."""
     plain: TypeAdapter[JsonValue] = TypeAdapter(JsonValue, config=ConfigDict(allow_inf_nan=False))
     checked = {}
     for name, value in params.items():
@@ -51,7 +51,7 @@ def storable(params: Mapping[str, object], key_variables: Iterable[str]) -> Para
 
 
 def with_settings(guesser: str, config: GuesserConfig, params: Params) -> GuesserConfig:
-    """A model's table with these keys replaced. A dot reaches into `extra` or `prices`."""
+    """Return a model's table with these keys replaced. A dot reaches into `extra` or `prices`."""
     table = config.model_dump(exclude_unset=True)
     names = {name.casefold(): value for name, value in params.items()}
     if names.get("model", config.model) != config.model and any(
@@ -81,7 +81,7 @@ def with_settings(guesser: str, config: GuesserConfig, params: Params) -> Guesse
 
 
 def keyword_arguments(guesser: str, function: GuesserFunction, params: Params) -> dict[str, Any]:
-    """Each value as the type that its argument is annotated with, or that its default has."""
+    """Convert each value to the type of its argument's annotation, or else of its default."""
     try:
         signature = inspect.signature(function)
     except ValueError:
@@ -89,16 +89,18 @@ def keyword_arguments(guesser: str, function: GuesserFunction, params: Params) -
     with suppress(Exception):  # An annotation may name a type that only a type checker imports.
         signature = inspect.signature(function, eval_str=True)
     named = {
-        one.name: one
-        for one in list(signature.parameters.values())[1:]
-        if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)
+        argument.name: argument
+        for argument in list(signature.parameters.values())[1:]
+        if argument.kind in (argument.POSITIONAL_OR_KEYWORD, argument.KEYWORD_ONLY)
     }
-    takes_any = any(one.kind is one.VAR_KEYWORD for one in signature.parameters.values())
+    takes_any = any(
+        argument.kind is argument.VAR_KEYWORD for argument in signature.parameters.values()
+    )
     for name in params:
         if name not in named and not takes_any:
             raise _unknown(guesser, name, named)
-    for name, one in named.items():
-        if params and one.default is one.empty and name not in params:
+    for name, argument in named.items():
+        if params and argument.default is argument.empty and name not in params:
             raise HarnessError(f"{guesser} needs a value for its parameter {name}.")
     return {
         name: _typed(named[name], value) if name in named else value

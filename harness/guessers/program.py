@@ -33,7 +33,7 @@ class Program:
         self.code, self._params = code, params
         self._is_built_in = isinstance(code, Function) and code.is_built_in
         self.cost = 0 if self._is_built_in else None
-        """The cost of a move without recorded calls. What a user's code spends is unknown."""
+        """`cost` is that of a move without recorded calls. It is unknown for a user's code."""
 
     async def __call__(self, view: View, recorder: Recorder) -> Reply:
         started = time.monotonic()
@@ -68,7 +68,10 @@ class Program:
 
 
 def text_and_memory(move: object) -> tuple[str, Any]:
-    """A move as a raw reply, and its memory. Anything else raises `TypeError` or `ValueError`."""
+    """Return a move's raw reply and its memory.
+
+    Raise `TypeError` or `ValueError` for a bad move.
+    """
     if isinstance(move, Ask | Guess):
         text, memory = render(move), move.memory
     elif isinstance(move, str):
@@ -81,7 +84,7 @@ def text_and_memory(move: object) -> tuple[str, Any]:
 
 
 def storable_memory(memory: object, keys: set[str]) -> Any:
-    """The memory as a cassette gives it back, so that a resumed round equals a fresh one."""
+    """Return the memory as a cassette would, so that a resumed round equals a fresh one."""
     if memory is None:
         return None
     try:
@@ -119,7 +122,7 @@ def _step(step: Step) -> dict[str, object]:
 
 
 def _split(line: str) -> tuple[str, Any]:
-    """A program's line without the `memory` beside its `result`, and that memory."""
+    """Return a program's line without the `memory` beside its `result`, and that memory."""
     try:
         said = orjson.loads(line)
     except orjson.JSONDecodeError:

@@ -11,5 +11,5 @@ def exact_text(action: Action) -> str:
 
 
 def same_as(action: Action) -> str:
-    """Equal for actions that need only one ruling between them."""
+    """Return a key that is equal for actions that need only one ruling between them."""
     return wording.key(action.question) if isinstance(action, Ask) else exact_text(action)

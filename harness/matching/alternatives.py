@@ -28,7 +28,7 @@ _PLAIN = {
 # Each key implies its value, but not the reverse: a girl is no woman.
 _SEXES = {"is @ a man": "is @ male", "is @ a woman": "is @ female"}
 # A YES to the first of a pair is a NO to the second.
-_EXCLUSIVE = [pair for one, other in permutations(_SEXES.items()) for pair in product(one, other)]
+_EXCLUSIVE = [pair for sex, other in permutations(_SEXES.items()) for pair in product(sex, other)]
 _ABOUT_SEX = frozenset([*_SEXES, *_SEXES.values()])
 
 
@@ -39,14 +39,15 @@ class Choice:
     frame: str
     primarily: bool
     options: frozenset[str]
-    """Each of these is enough for a YES."""
+    """Any one of the options is enough for a YES."""
     complete: bool
-    """And nothing else is."""
+    """`complete` says that nothing but the options is enough for a YES."""
 
     def alone(self, option: str) -> str:
-        """The key of the question with only this option."""
+        """Return the key of the question with only this option."""
         verb, _, relation = self.frame.partition("@ ")
-        return " ".join(f"{verb} @ {'primarily' * self.primarily} {relation} {option}".split())
+        adverb = "primarily" if self.primarily else ""
+        return " ".join(f"{verb} @ {adverb} {relation} {option}".split())
 
 
 @lru_cache(maxsize=2**14)
@@ -69,7 +70,7 @@ def choice(key: str) -> Choice | None:
 
 
 def _options(text: str, relation: str) -> frozenset[str]:
-    """The items of a list, or none if any of them might mean something else alone."""
+    """Return the items of a list, or none if any of them might mean something else alone."""
     if leaders := _LEADERS.fullmatch(text.removeprefix("a ")):
         items = [f"{sphere} {leaders[2]}" for sphere in _items(leaders[1])]
     else:
@@ -85,7 +86,7 @@ def _items(text: str) -> list[str]:
 
 
 def bearing_on(key: str, keys: Collection[str]) -> list[str]:
-    """Those of `keys`, in order, that `Alternatives.support(key)` may need, and a few more."""
+    """Return the `keys`, in order, that `Alternatives.support(key)` may need, and a few more."""
     if key in _ABOUT_SEX:
         return [other for other in keys if other in _ABOUT_SEX]
     if not (asked := choice(key)):
@@ -99,13 +100,14 @@ def bearing_on(key: str, keys: Collection[str]) -> list[str]:
 
 
 class Bearing:
-    """`bearing_on` for many keys: it takes every question apart once, and then searches none."""
+    """This index does the work of `bearing_on` for many keys, and reads each question only once."""
 
     def __init__(self, keys: Iterable[str]) -> None:
         self._about_sex: list[str] = []
         self._holders: dict[tuple[str, str], list[str]] = defaultdict(list)
         for key in keys:
-            self._about_sex += [key] * (key in _ABOUT_SEX)
+            if key in _ABOUT_SEX:
+                self._about_sex.append(key)
             if known := choice(key):
                 for option in known.options:
                     self._holders[known.frame, option].append(key)
@@ -115,7 +117,7 @@ class Bearing:
             return self._about_sex
         if not (asked := choice(key)):
             return ()
-        holders = (self._holders.get((asked.frame, one), ()) for one in sorted(asked.options))
+        holders = (self._holders.get((asked.frame, option), ()) for option in sorted(asked.options))
         return dict.fromkeys(chain(*holders))
 
 
@@ -133,8 +135,9 @@ class Alternatives(Generic[T]):
                 continue
             if holds and known.complete:
                 self._yes[known.frame, min(known.options)].append((known, source))
-            for option in () if holds else known.options:
-                self._no.setdefault((known.frame, option, known.primarily), source)
+            if not holds:
+                for option in known.options:
+                    self._no.setdefault((known.frame, option, known.primarily), source)
 
     def support(self, key: str) -> Support[T]:
         grounds = {
@@ -160,9 +163,11 @@ class Alternatives(Generic[T]):
         ]
 
     def _refutations(self, asked: Choice) -> list[T]:
-        """A NO for every option, or nothing."""
+        """Return the source of a NO for every option, or nothing if any option lacks one."""
+        if not asked.complete:
+            return []
         found = []
-        for option in sorted(asked.options) if asked.complete else ():
+        for option in sorted(asked.options):
             keys = [(asked.frame, option, strength) for strength in (asked.primarily, False)]
             if not (sources := [self._no[key] for key in keys if key in self._no]):
                 return []

@@ -1,4 +1,4 @@
-"""Which texts share the most telling words with a new one. Likeness is no ground for an answer."""
+"""Finding the texts that are most like a new one. Likeness is no ground for an answer."""
 
 import re
 from collections import Counter, defaultdict
@@ -9,13 +9,13 @@ from itertools import chain, islice, pairwise
 from math import hypot, log
 
 _STEM = 5
-"""Letters kept of each word, so that "electric" meets "electricity"."""
+"""Each word is cut to this many letters, so that "electric" meets "electricity"."""
 _PAIR_WEIGHT = 0.5
 """Pairs of words tell "A rather than B" from "B rather than A"."""
 
 
 class Likeness:
-    """The cosine of TF-IDF vectors, from 0 to 1."""
+    """Likeness is the cosine of two texts' TF-IDF vectors, from 0 to 1."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         terms = {text: _terms(text) for text in texts}
@@ -28,14 +28,14 @@ class Likeness:
                 self._holders[term].append((text, weight))
 
     def without(self, texts: Collection[str]) -> "Likeness":
-        """These are never found, and a new text's words are weighed as if they were never seen."""
+        """Return a copy that never finds these texts, and weighs a new text as if it had none."""
         other = copy(self)
         other._gone, other._size, other._seen = texts, self._size - len(texts), self._seen.copy()
         other._seen.subtract(term for text in texts for term in _terms(text))
         return other
 
     def nearest(self, text: str, count: int) -> list[tuple[str, float]]:
-        """The likest first. Ties go by the text, so the order of recording changes nothing."""
+        """Return the most alike first. Ties go by the text, not by the order of recording."""
         sums: dict[str, float] = defaultdict(float)
         for term, weight in self._vector(_terms(text)).items():
             for other, theirs in self._holders.get(term, ()):
@@ -51,7 +51,7 @@ class Likeness:
 
 
 def shortlist(text: str, texts: Collection[str], most: int) -> list[str]:
-    """Texts that hold the rarest words of this one, for when weighing them all would be slow."""
+    """Return the texts that hold the rarest words of `text`, for when weighing all is slow."""
     stems = (term for term in _terms(text) if " " not in term)
     holders = sorted(([other for other in texts if stem in other] for stem in stems), key=len)
     return list(dict.fromkeys(islice(chain(*holders), most)))

@@ -18,7 +18,7 @@ _UNSPACED = (
     "\u3005\u3041-\u3096\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"  # Hiragana, Han
     "\uac00-\ud7a3"  # Korean has spaces, but joins particles to its nouns.
 )
-"""Scripts in which nothing shows where a word ends, so that each character counts as a word."""
+"""Nothing in these scripts shows where a word ends, so each character counts as a word."""
 _KATAKANA = "\u30a1-\u30fa\u30fc\uff66-\uff9f"
 _VOICING = "\u3099\u309a"
 _LETTERS = rf"[^\W_{_UNSPACED}{_KATAKANA}]+"
@@ -43,8 +43,10 @@ class Mention(NamedTuple):
 
 
 def mentions(text: str, subjects: Collection[Subject]) -> Iterator[Mention]:
-    """Each place where a whole name or alias stands, in any case. The longest one there wins."""
-    names = {_words(name): one for one in subjects for name in (*one.aliases, one.name)}
+    """Yield each place where a whole name or alias stands, in any case. The longest there wins."""
+    names = {
+        _words(name): subject for subject in subjects for name in (*subject.aliases, subject.name)
+    }
     found = list(_WORD.finditer(text))
     words, place = [_plain(word[0]) for word in found], 0
     firsts, longest = {name[0] for name in names if name}, max(map(len, names), default=0)
@@ -58,19 +60,21 @@ def mentions(text: str, subjects: Collection[Subject]) -> Iterator[Mention]:
 
 
 def named_in(text: str, subjects: Collection[Subject]) -> list[str]:
-    """The names of the subjects that the text names, and does not merely have as words."""
+    """Return the subjects that the text uses as names, and not merely as words."""
     found = list(mentions(text, subjects))
-    everyone = {one.subject.name for one in found}
+    everyone = {mention.subject.name for mention in found}
     if len(everyone) > max(1, len(subjects) / 2):
         return sorted(everyone)
-    named = {one.subject.name for one in found if _is_a_name(text, one)}
-    entries = {one.subject.name for one in found if _is_an_entry(text, one)}
-    named |= entries if len(entries) >= _LIST else set()
+    named = {mention.subject.name for mention in found if _is_a_name(text, mention)}
+    entries = {mention.subject.name for mention in found if _is_an_entry(text, mention)}
+    if len(entries) >= _LIST:
+        named |= entries
     row: set[str] = set()
-    for before, one in zip([None, *found], found, strict=False):
-        follows = before and _BETWEEN_ITEMS.fullmatch(text[before.end : one.start][:200])
-        row = {*(row if follows else ()), one.subject.name}
-        named |= row if len(row) >= _LIST else set()
+    for before, mention in zip([None, *found], found, strict=False):
+        follows = before and _BETWEEN_ITEMS.fullmatch(text[before.end : mention.start][:200])
+        row = {*(row if follows else ()), mention.subject.name}
+        if len(row) >= _LIST:
+            named |= row
     return sorted(named)
 
 
@@ -89,7 +93,7 @@ def _is_a_name(text: str, mention: Mention) -> bool:
 
 
 def _is_an_entry(text: str, mention: Mention) -> bool:
-    """Whether it stands as a key of a table does."""
+    """Return whether the mention stands as a key of a table does."""
     begins = _LINE_START.search(_before(text, mention))
     return _is_quoted(text, mention) or bool(begins and _ENTRY_END.match(text, mention.end))
 
@@ -107,5 +111,5 @@ def _words(name: str) -> tuple[str, ...]:
 
 
 def _plain(word: str) -> str:
-    """An inner apostrophe stays, or Chang'e would be "change"."""
+    """Fold a word, but keep an inner apostrophe, or Chang'e would be "change"."""
     return "'".join(map(fold, re.split("['’]", re.sub("['’]s$", "", word))))

@@ -1,4 +1,4 @@
-"""Whether a text holds what was typed into a search. `searchFor` in the report is its twin."""
+"""Matching texts against what was typed into a search, as `searchFor` does in the report."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 
 
 def search_for(search: str) -> Callable[[str], bool]:
-    """A test for texts that hold every term of a search, in any order, case and accents.
+    """Return a test for texts that hold every term of a search, in any order, case and accents.
 
     A word matches the start of a word, so `asia` finds "Asian" and `male` does not find "female".
     A phrase in quotes matches whole words.

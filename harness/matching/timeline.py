@@ -22,20 +22,20 @@ class Fact(Generic[T]):
     holds: bool
     source: T
     clashes_with: dict["Fact[T]", bool] = field(default_factory=dict, repr=False)
-    """What is known so far. Timelines of one subject that share facts also share this work."""
+    """`clashes_with` caches the pairs already tested, for all timelines that share this fact."""
 
     @cached_property
     def possible(self) -> int:
-        """The years that this leaves for an event that happens at most once."""
+        """Return the years that this fact leaves for an event that happens at most once."""
         return self.when.maybe if self.holds else (EVER | NEVER) & ~self.when.surely
 
 
 Support = dict[bool, list[T]]
-"""The sources that imply YES and those that imply NO. Both at once are a conflict."""
+"""Support maps True and False to the sources that imply YES and NO. Both mean a conflict."""
 
 
 class Timeline(Generic[T]):
-    """One subject's facts.
+    """A timeline holds one subject's facts about years.
 
     Only a real person is born once and dies at most once, after that. A character may die often,
     and the members of a species do.
@@ -63,7 +63,7 @@ class Timeline(Generic[T]):
 
     @cached_property
     def clashes(self) -> list[tuple[Fact[T], Fact[T]]]:
-        """Pairs that cannot both be true.
+        """Return the pairs of facts that cannot both be true.
 
         A fact that clashes with any other clashes with the most extreme or the narrowest ones, so
         trying only those keeps this linear.
@@ -89,7 +89,7 @@ class Timeline(Generic[T]):
 
     @cached_property
     def _binding(self) -> list[Fact[T]]:
-        """The undisputed facts, without those that add nothing to the ones before them."""
+        """Return the undisputed facts, without those that add nothing to the ones before them."""
         disputed = {fact for pair in self.clashes for fact in pair}
         binding, left = [], dict.fromkeys(_SINGLE_EVENTS, EVER | NEVER)
         for fact in sorted(self._dated, key=lambda fact: fact.possible.bit_count()):
@@ -121,7 +121,9 @@ class Timeline(Generic[T]):
             return None
         if asked.event in self._single:
             left = possible[asked.event]
-            return True if not left & ~asked.surely else False if not left & asked.maybe else None
+            if not left & ~asked.surely:
+                return True
+            return None if left & asked.maybe else False
         if self._person and asked.event in (ALIVE, *LIVING):
             return _lived(possible[BORN], possible[DIED], asked)
         return None

@@ -30,4 +30,4 @@ CALLING = _any_of(
     """
 )
 SPHERE = _any_of("military political religious spiritual")
-"""What someone may be a leader in."""
+"""A leader may be of one of these kinds."""

@@ -80,7 +80,7 @@ _ANYTHING = _rules(
 _DEEDS = "work|works|contributions?|achievements|accomplishments|career|activities"
 _SOMEONE = _rules(
     {
-        # Of something, "human" may mean part of a human, and "male" a kind of plug.
+        # Asked of a thing, "human" may mean part of a human, and "male" a kind of plug.
         r"^(is|was) @ human$": r"\1 @ a human",
         r"^(is|was) @ a (male|female)$": r"\1 @ \2",
         r"^does @ come from ": "is @ from ",
@@ -146,7 +146,7 @@ def _is_end_mark(character: str) -> bool:
 
 @lru_cache(maxsize=2**16)
 def exact(question: str) -> str:
-    """The same text, but for letter case, spacing and which end marks it has."""
+    """Return the question with its letter case, spacing and end marks made uniform."""
     text = " ".join(unicodedata.normalize("NFC", question).casefold().split())
     end = len(text)
     while end and (text[end - 1] == " " or _is_end_mark(text[end - 1])):
@@ -184,13 +184,13 @@ def _rewrite(text: str, rules: Rules) -> str:
 
 @lru_cache(maxsize=2**14)
 def topics(text: str) -> frozenset[str]:
-    """Crude stems of the words that say what a text is about. For likeness, never for sameness."""
+    """Return crude stems of a text's telling words. They measure likeness, never sameness."""
     words = re.findall(r"[^\W\d_]{3,}", text.casefold())
     return frozenset(word.removesuffix("s")[:5] for word in words if word not in _GRAMMAR)
 
 
 def is_junk(question: str) -> bool:
-    """Output such as `x` or `placeholder`, which is a valid move but asks nothing."""
+    """Return whether a question is valid but asks nothing, as `x` or `placeholder` does."""
     words = re.findall(r"[^\W_]+", question)
     # Scripts that are written without spaces make one long word of a real question.
     return not words or (len(words) == 1 and question.isascii() and not _is_terse(question))

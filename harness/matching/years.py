@@ -9,7 +9,7 @@ from harness.matching.wording import DEAD_NOW, LIVING_NOW
 FIRST, LAST = -5000, 3000
 EVER = (1 << (LAST - FIRST + 1)) - 1
 NEVER = EVER + 1
-"""One more bit, for an event that has not happened: a living person's death."""
+"""`NEVER` is one more bit, for an event that has not happened, such as a living person's death."""
 LONGEST_LIFE = 125
 
 BORN, DIED, DEBUT = "born", "died", "debut"
@@ -31,7 +31,7 @@ def between(low: int, high: int) -> int:
 
 
 def extent(years: int) -> tuple[int, int]:
-    """The first and last year of a set that has any."""
+    """Return the first and last year of a set that has any."""
     years &= EVER
     return (years & -years).bit_length() - 1 + FIRST, years.bit_length() - 1 + FIRST
 
@@ -48,7 +48,10 @@ class When:
     surely: int
     maybe: int
     needs_person: bool = False
-    """Of anything else, its number may be a title or an age, and "alive" may not be about now."""
+    """The question dates only a person.
+
+    For other subjects, its number may be a title or an age, and "alive" may not mean now.
+    """
 
 
 _EVENTS = {
@@ -87,11 +90,11 @@ _QUESTION = re.compile(
 )
 
 Period = tuple[int, int, int, int]
-"""The earliest and the latest reading of its start, then of its end."""
+"""A period holds the earliest and the latest reading of its start, then of its end."""
 
 
 def may_be_dated(key: str) -> bool:
-    """A cheap test that every key with a `when` passes."""
+    """Test cheaply whether a key may have a `when`. Every key that has one passes."""
     return key.endswith(_ENDINGS) or key[-1:].isdigit()
 
 

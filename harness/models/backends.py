@@ -1,4 +1,4 @@
-"""Whether a reply came from the backend that a role is pinned to."""
+"""Checking that a reply came from the backend that its role is pinned to."""
 
 import re
 
@@ -11,7 +11,7 @@ _FULL_NAMES = {"google": "googlevertex"}
 
 
 def check_backend(setup: ModelSetup, usage: Usage | None) -> None:
-    """Raise `Failure` if the reply names another backend. One that names none is trusted."""
+    """Raise `Failure` if the reply names another backend. A reply that names none is trusted."""
     served = usage.backend if usage else None
     if setup.backend and served and not is_same_backend(setup.backend, served):
         cause = f'"{served}" served the reply, but the role is pinned to "{setup.backend}"'

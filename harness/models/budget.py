@@ -17,12 +17,12 @@ from harness.phrases import dollars, role_name
 from harness.store.http_cassette import Call, TurnRole
 
 TRIAL_TURN = 0
-"""The turn of a small call that only tries a role. It says nothing of what a real one costs."""
+"""A small call that only tries a role has this turn. It says nothing of a real call's cost."""
 MAX_BLIND_CALLS = 4
 _ROUNDING = 1e-9
 
 Payee = tuple[Role, str | None]
-"""A role, and the table of the model if a user's code named it. Each has prices of its own."""
+"""A payee is a role, and the model's table if a user's code named one. Each has its own prices."""
 
 
 class Budget:
@@ -38,18 +38,18 @@ class Budget:
             raise HarnessError("--max-cost must be above zero.")
         self.cap = cap
         self.earlier = 0.0
-        """What the run had spent before this start."""
+        """`earlier` is what the run had spent before this start."""
         self.spent = 0.0
         self.calls = 0
         self.lost: Counter[Role] = Counter()
-        """Calls of this start that got no whole reply. `spent` and `calls` leave them out."""
+        """`lost` counts this start's calls without a whole reply. `spent` and `calls` omit them."""
         self.unpriced: Role | None = None
-        """A role with a call of unknown cost."""
+        """`unpriced` is a role that has made a call of unknown cost."""
         self.halt: Paused | None = None
         self.error: HarnessError | None = None
-        """A fault in the set-up that only a call could show. It is raised once play has stopped."""
+        """`error` is a fault in the set-up that a call showed. It is raised once play stops."""
         self.covers_one_start = False
-        """Nothing counts what earlier starts paid, so a repeat of the command has a new cap."""
+        """If this is set, earlier starts are not counted, so a repeat gets the whole cap again."""
         self.health = Health()
         self.connections = Connections()
         self.jobs = Jobs(0)
@@ -64,7 +64,7 @@ class Budget:
         self._dearest_ruling: dict[Role, float] = {}
         self._held_for_code: list[float | None] = []
         self.unreported: set[Role] = set()
-        """Roles whose code has ruled with neither a call through the harness nor a stated cost."""
+        """These roles' code has ruled with neither a call through the harness nor a stated cost."""
         self._changed = asyncio.Event()
         self._halted = asyncio.Event()
 
@@ -74,7 +74,7 @@ class Budget:
 
     @property
     def cached_share(self) -> float | None:
-        """Of this start's input tokens, where servers said."""
+        """Return the cached share of this start's input tokens, where servers reported it."""
         return self._cached_tokens / self._input_tokens if self._input_tokens else None
 
     def stop(self, why: Paused) -> None:
@@ -84,7 +84,7 @@ class Budget:
         self._changed.set()
 
     def go_on(self) -> None:
-        """Lift a stop that a server's failure or an interrupt caused. The cap's stays."""
+        """Lift a stop that a server's failure or an interrupt caused. A stop at the cap stays."""
         if self.halt and self.halt.reason != "budget":
             self.halt = self.error = None
             self._halted.clear()
@@ -94,8 +94,13 @@ class Budget:
             raise Paused(self.halt.reason, self.halt.message, role=self.halt.role)
 
     def require_prices(self, models: Iterable[ModelRole]) -> None:
-        """OpenAI never reports a cost, so a cap is known to fail before any call."""
-        for model in models if self.cap is not None else ():
+        """Refuse a cap, before any call, if an OpenAI model lacks prices.
+
+        OpenAI reports no cost.
+        """
+        if self.cap is None:
+            return
+        for model in models:
             prices = model.server.prices if model.server else None
             unpriced = not prices or (model.setup.research == "openai" and prices.search is None)
             if unpriced and model.setup.api == "openai":
@@ -107,7 +112,7 @@ class Budget:
         self._unchecked += models
 
     def ready(self, model: ModelRole) -> dict[str, str]:
-        """The headers for a new call. A missing key or price stops all play at once."""
+        """Return the headers for a new call. A missing key or price stops all play at once."""
         try:
             while self._unchecked:
                 self._unchecked[-1].headers()
@@ -118,7 +123,7 @@ class Budget:
             raise self.stop_for(error) from None
 
     def stop_for(self, error: HarnessError) -> Paused:
-        """Stop all play for a fault in the set-up, and give the pause for the round that met it."""
+        """Stop all play for a fault in the set-up, and return the pause for the current round."""
         self.error = self.error or error
         self.stop(pause := Paused("provider", str(error).partition("\n")[0]))
         return pause
@@ -127,7 +132,8 @@ class Budget:
         """Count a call that an earlier start lost, under the cap that it had."""
         self._uncounted[role, None] += 1
         # Raising the cap is the user's word that more may be risked.
-        self._lost_under_cap[role] += (cap or 0) >= (self.cap or 0)
+        if (cap or 0) >= (self.cap or 0):
+            self._lost_under_cap[role] += 1
 
     def lose(self, role: Role) -> None:
         self.lost[role] += 1
@@ -137,7 +143,8 @@ class Budget:
     def charge(self, place: TurnRole, call: Call, cost: float | None) -> None:
         self.calls += 1
         self.spent += cost or 0
-        self.unpriced = place[1] if cost is None else self.unpriced
+        if cost is None:
+            self.unpriced = place[1]
         if (usage := completions.usage_of(call.answered)) and usage.cached_tokens is not None:
             self._input_tokens += usage.input_tokens or 0
             self._cached_tokens += usage.cached_tokens
@@ -213,7 +220,7 @@ class Budget:
         return self._fits(self._dearest.get(payee), self._in_flight)
 
     def _fits(self, need: float | None, ahead: list[float | None]) -> bool:
-        """Whether there is room now. If nothing is `ahead` that could free some, play stops."""
+        """Return whether there is room now. Stop play if nothing `ahead` could free some."""
         self.check()
         if self.cap is None:
             return True

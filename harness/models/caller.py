@@ -1,4 +1,4 @@
-"""One round's calls: its own saved ones first, then other rounds', then new ones with retries."""
+"""Making a round's calls: its saved ones come first, then other rounds', then new ones."""
 
 import asyncio
 import random
@@ -35,7 +35,7 @@ FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 45
 LONGEST_RETRY_AFTER_SECONDS = 600
 FEW_ATTEMPTS = 3
-"""The most attempts that are paid for, or that reach no server."""
+"""A call gets at most this many attempts that are paid for, or that reach no server."""
 _MASKED_KEY = re.compile(r"[\w-]*\*{3,}[\w-]*")
 
 
@@ -52,22 +52,25 @@ class Accepted(Generic[T]):
 
 @dataclass
 class _Asking:
-    """One call, over all of its attempts."""
+    """The state of one call over all of its attempts."""
 
     model: ModelRole
     place: TurnRole
     request: Request
     key: str | None
     used: int = 0
-    """How many saved or paid attempts have been read."""
+    """`used` counts the saved or paid attempts that have been read."""
     failures: int = 0
     costly_failures: int = 0
     failed_before: bool = False
-    """An attempt that an earlier start paid for has failed."""
+    """`failed_before` says that an attempt which an earlier start paid for has failed."""
 
 
 class Caller:
-    """Calls may overlap. Unless it `may_pay`, a call that is not saved raises `NotRecorded`."""
+    """A caller makes the calls of one round, which may overlap.
+
+    Unless it `may_pay`, a call that is not saved raises `NotRecorded`.
+    """
 
     def __init__(
         self,
@@ -80,16 +83,19 @@ class Caller:
         self.cassette, self._journal, self._budget = journal.http, journal, budget
         self._secrets, self._lender, self._may_pay = set(secrets), lender, may_pay
         self.unsaved: set[str | None] = set()
-        """The keys of the calls that raised `NotRecorded`."""
+        """`unsaved` holds the keys of the calls that raised `NotRecorded`."""
 
     async def call(
         self, model: ModelRole, turn: int, request: Request, accept: Callable[[Completion], T]
     ) -> Accepted[T]:
-        """Ask until `accept` takes a reply. Raises `Paused` once the attempts are used up."""
+        """Ask until `accept` takes a reply. Raise `Paused` once the attempts are used up."""
         asking = _asking(model, turn, request)
         value, call = await self._ask(asking, lambda body: accept(_completion(body)))
         calls = self.cassette.calls[asking.place]
-        cost, ms = total(price(one, model) for one in calls), sum(one.ms for one in calls)
+        cost, ms = (
+            total(price(attempt, model) for attempt in calls),
+            sum(attempt.ms for attempt in calls),
+        )
         return Accepted(value, cost, ms, completions.usage_of(call.answered), call.key)
 
     async def relay(self, model: ModelRole, turn: int, request: Request) -> Call:
@@ -102,7 +108,7 @@ class Caller:
         async with AsyncExitStack() as claim:
             is_claimed = False
             while True:
-                saved = self._saved(asking) or self._taken(asking)
+                saved = self._saved(asking) or self._take_from_lender(asking)
                 if not (saved or is_claimed):
                     is_claimed = await self._claim(asking, failure, claim)
                     continue
@@ -140,7 +146,7 @@ class Caller:
             saved = self.cassette.find_earlier(place, model.setup.model, request.about)
         return saved
 
-    def _taken(self, asking: _Asking) -> Call | None:
+    def _take_from_lender(self, asking: _Asking) -> Call | None:
         (turn, role), key = asking.place, asking.key
         if not (self._lender and key and role == "guesser"):
             return None
@@ -164,7 +170,7 @@ class Caller:
         return True
 
     def _refuse_the_same_cap(self, asking: _Asking, failure: Failure | None) -> None:
-        """A reply that was cut off would be cut off again, unless the token cap has been raised."""
+        """Pause after a cut-off reply, which would recur unless the token cap has been raised."""
         if failure and failure.remedy == "raise_cap":
             last = self.cassette.calls[asking.place][-1]
             if token_cap(asking.request.body) <= last.cap:
@@ -236,7 +242,10 @@ class Caller:
         return failure.remedy == "connect" and server.base_url not in self._budget.health.reached
 
     def _give_up(self, asking: _Asking, server: ModelConfig, failure: Failure) -> Paused:
-        """A question that fails on every start must not keep the others from being asked."""
+        """Return the round's pause, and stop all play if other rounds would fail too.
+
+        A question that fails on every start must not keep the others from being asked.
+        """
         role = asking.model.role
         if (failure.wait or 0) > LONGEST_RETRY_AFTER_SECONDS:
             failure = Failure(str(failure), "stop", f"It asks for a wait of {failure.wait:.0f} s")
@@ -273,7 +282,7 @@ def _completion(body: Any) -> Completion:
 
 
 def _has_a_result(body: Any) -> bool:
-    """Whether a reply holds words, a call of a tool, or embeddings."""
+    """Return whether a reply holds words, a call of a tool, or embeddings."""
     parts = items(body, "choices", 0, "message", "tool_calls"), dig(body, "data", 0, "embedding")
     calls_a_tool = any(dig(item, "type") != "message" for item in items(body, "output"))
     return any(parts) or calls_a_tool or not completions.is_blank(completions.read(body), body)
@@ -296,7 +305,7 @@ def _no_result(body: Any) -> Failure:
 
 
 def _wait(failure: Failure, failures: int) -> float | None:
-    """The seconds until the next attempt, if this failure allows one."""
+    """Return the seconds until the next attempt, or None if this failure allows none."""
     if failure.remedy not in ("wait", "reask", "connect"):
         return None
     if failure.wait is not None:
@@ -306,5 +315,8 @@ def _wait(failure: Failure, failures: int) -> float | None:
 
 
 def _may_be_the_template(failure: Failure) -> bool:
-    """Servers word this refusal in many ways, and some send it as their own fault."""
+    """Return whether a chat template may have refused two user messages in a row.
+
+    Servers word this refusal in many ways, and some send it as their own fault.
+    """
     return failure.remedy == "pause" or "alternat" in str(failure).lower()

@@ -1,4 +1,4 @@
-"""What a provider sent back, from chat completions or from Responses, in one shape."""
+"""Reading a provider's reply, from chat completions or from Responses, into one shape."""
 
 import re
 from collections.abc import Iterable
@@ -25,17 +25,17 @@ _BROKEN_OFF = re.compile("error|fail|abort|cancel|time_?out|insufficient|overloa
 class Completion:
     text: str
     finish: str
-    """`stop`, `length` or `content_filter` in any spelling, else the server's word, or `none`."""
+    """`finish` is `stop`, `length`, `content_filter`, another word of the server's, or `none`."""
     refusal: str | None
     retrieved: list[tuple[str, str]]
-    """Each address that a search returned, with any text that came with it."""
+    """`retrieved` holds each address that a search returned, with any text that came with it."""
     reasoning: str
     searched: bool
     usage: Usage | None
 
 
 def dig(value: Any, *path: str | int) -> Any:
-    """A nested value, or None. Providers leave out, null or retype almost any field."""
+    """Return a nested value, or None. Providers leave out, null or retype almost any field."""
     for step in path:
         try:
             value = value[step]
@@ -60,7 +60,7 @@ def _number(value: Any, *path: str | int) -> float | None:
 
 
 def is_billable(body: Any) -> bool:
-    """Whether a model is known to have run. A bare error, or a blank, is not worth keeping."""
+    """Return whether a model is known to have run. A bare error or a blank is not worth saving."""
     usage = dig(body, "usage")
     if isinstance(usage, dict) and any(_number(usage, field) for field in usage):
         return True
@@ -68,7 +68,7 @@ def is_billable(body: Any) -> bool:
 
 
 def is_blank(said: Completion | None, body: Any) -> bool:
-    """Nothing was said, and nothing shows that a model chose to say nothing."""
+    """Return whether nothing was said, and nothing shows that a model chose to say nothing."""
     if not said:
         return True
     if said.text.strip() or said.reasoning or said.refusal:
@@ -158,7 +158,8 @@ def _output_tokens(body: Any) -> float | None:
     if (made := _tokens(body, "output", "completion")) is None:
         return 0 if dig(body, "data", 0, "embedding") else None
     reasoned = _number(body, "usage", "completion_tokens_details", "reasoning_tokens") or 0
-    made += reasoned if reasoned > made else 0
+    if reasoned > made:
+        made += reasoned
     return max(made, (_tokens(body, "total") or 0) - (_tokens(body, "input", "prompt") or 0))
 
 
@@ -174,7 +175,7 @@ def usage_of(body: Any) -> Usage | None:
 
 
 def total_usage(bodies: Iterable[Any]) -> Usage | None:
-    """The tokens of several replies. A count is unknown if any reply leaves it out."""
+    """Add up the tokens of several replies. A count is unknown if any reply leaves it out."""
     usages = [usage_of(body) or Usage() for body in bodies]
     sums: dict[str, Any] = {}
     for name in ("input_tokens", "cached_tokens", "output_tokens"):
@@ -184,7 +185,7 @@ def total_usage(bodies: Iterable[Any]) -> Usage | None:
 
 
 def cost(body: Any, prices: Prices | None) -> float | None:
-    """The provider's own figure, else one from the configured prices, else unknown."""
+    """Return the cost that the provider reports, else one worked out from `prices`, else None."""
     usage = dig(body, "usage")
     if (billed := _billed(usage)) is not None:
         # With the user's own upstream key, OpenRouter's figure is only its fee.
@@ -207,7 +208,8 @@ def cost(body: Any, prices: Prices | None) -> float | None:
         + made * prices.output
     )
     # The reply names the tier that served it, which may not be the one that was asked for.
-    per_million *= FLEX_FACTOR if dig(body, "service_tier") == "flex" else 1
+    if dig(body, "service_tier") == "flex":
+        per_million *= FLEX_FACTOR
     return per_million / 1e6 + searches * (prices.search or 0)
 
 

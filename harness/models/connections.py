@@ -11,11 +11,12 @@ if TYPE_CHECKING:
     Clients = dict[tuple[str, str], httpx2.AsyncClient]
 
 IDLE_SECONDS = 4
-"""Many servers close one after five, and a call sent just then would count as lost."""
+"""Many servers close an idle connection after 5 s, and a call sent just then would count as lost.
+"""
 
 
 class Connections:
-    """A set of clients has one user at a time. One that nobody takes again closes itself."""
+    """This pool lends each set of clients to one call at a time, and closes a set left idle."""
 
     def __init__(self) -> None:
         self._idle: list[tuple[Clients, asyncio.TimerHandle]] = []

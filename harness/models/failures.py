@@ -42,7 +42,7 @@ _LASTING = f"{_NO_CREDIT}|{_SPENDING_LIMIT}|{_OVER_THE_RATE}|content_policy|mode
 
 
 class Failure(Exception):
-    """A call that gave no usable reply. It never becomes an answer."""
+    """A call gave no usable reply. A failure never becomes an answer."""
 
     def __init__(
         self, message: str, remedy: Remedy = "wait", advice: str = "", wait: float | None = None
@@ -142,13 +142,13 @@ def classify(status: int, body: Any, headers: Mapping[str, str]) -> Failure:
 
 
 def status_of(status: int, error: Any) -> int:
-    """An error inside a 200 may carry the status that it stands for."""
+    """Return the status that an error stands for, which one inside a 200 may give as its code."""
     code = str(dig(error, "code"))
     return int(code) if status == 200 and re.fullmatch("[45][0-9]{2}", code) else status
 
 
 def reason_in(body: Any) -> str:
-    """The provider's own words, wherever in the body they are."""
+    """Return the provider's own words about an error, wherever in the body they are."""
     found = (" ".join(text.split()) for text in _strings(body, (*_CODES, *_NOISE)))
     reason = "; ".join(dict.fromkeys(text.rstrip(".") for text in found if text))
     return reason or "; ".join(_strings(body, _NOISE))

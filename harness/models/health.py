@@ -13,7 +13,7 @@ NOTICE_SECONDS = 10
 class Health:
     def __init__(self) -> None:
         self.reached: set[str] = set()
-        """The addresses that have answered at all."""
+        """`reached` holds the addresses that have answered at all."""
         self._failed: Counter[Role] = Counter()
         self._next_notice = 0.0
 
@@ -26,7 +26,7 @@ class Health:
         return self._failed[role] >= FAILED_ROUNDS_TO_STOP
 
     def show(self, notice: str) -> None:
-        """All rounds meet an outage at once, and one line speaks for them."""
+        """Show a notice unless one was shown lately, since all rounds meet an outage at once."""
         if time.monotonic() >= self._next_notice:
             self._next_notice = time.monotonic() + NOTICE_SECONDS
             progress.notice(notice)

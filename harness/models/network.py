@@ -1,4 +1,4 @@
-"""The way to a server: proxies and certificates, and what to say where they are at fault."""
+"""Reaching a server through proxies and TLS, and the advice to give when that fails."""
 
 import os
 import ssl
@@ -12,11 +12,11 @@ from harness.errors import HarnessError
 from harness.models.failures import Failure
 
 NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
-"""After these no model has seen the request."""
+"""After one of these errors, no model has seen the request."""
 
 
 def client_for(url: httpx2.URL) -> httpx2.AsyncClient:
-    """It follows no redirect, so a key reaches only the host that it was set up for."""
+    """Return a client that follows no redirect, so that a key reaches only its own host."""
     if is_loopback(url.host):
         return httpx2.AsyncClient(verify=url.scheme == "https" and _tls(), trust_env=False)
     try:
@@ -38,7 +38,7 @@ def is_loopback(host: str) -> bool:
 
 @cache
 def _tls() -> ssl.SSLContext:
-    """Shared, because loading the trust store takes longer than a replayed round."""
+    """Return one shared TLS context, because loading the trust store is slow."""
     try:
         return httpx2.create_ssl_context()
     except OSError as error:
@@ -49,7 +49,7 @@ def _tls() -> ssl.SSLContext:
 
 
 def _proxy_variables(*schemes: str) -> str:
-    """Only their names, because a proxy's address may hold a password."""
+    """Name the proxy variables that are set. Their values may hold a password, so none is shown."""
     names = {f"{scheme}_proxy" for scheme in schemes}
     found = sorted(name for name, value in os.environ.items() if value and name.lower() in names)
     return " and ".join(found) or "the system's proxy settings"

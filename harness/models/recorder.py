@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 
 class Recorder:
-    """Only `Session` makes one, since it alone decides what counts against the cap."""
+    """Only `Session` makes a recorder, since it alone decides what counts against the cap."""
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class Recorder:
         self.journal, self.recording, self.budget = journal, journal.recording, budget
         self.tables, self._lender, self._may_pay = tables, lender, may_pay
         self.claims = ExitStack()
-        """They are held until the answer, or the pause, is on disk for the next payer to find."""
+        """Claims are held until the answer, or the pause, is on disk for the next payer to find."""
         self._models = {model.role: model for model in models}
 
     @cached_property
@@ -60,7 +60,7 @@ class Recorder:
         return price(call, self.tables.get(call.table) if call.table else self._models.get(role))
 
     def cost_of(self, turn: int, role: Role) -> float | None:
-        """What a role's calls on a turn cost, with what its code says that it spent besides."""
+        """Return what a role's calls on a turn cost, plus what its code reports having spent."""
         costs = [self.price(role, call) for call in self.journal.http.calls.get((turn, role), ())]
         if (reported := self.recording.reported.get((turn, role))) is not None:
             costs.append(reported)
@@ -89,7 +89,7 @@ class Recorder:
         self.journal.write(line)
 
     async def attempt(self, work: Callable[[], Awaitable[T]]) -> T | Paused:
-        """Do the work, or write down why not."""
+        """Return the work's result. If the work pauses, write the pause down and return that."""
         try:
             if cut_off := self.recording.sent:
                 for sent in self.journal.unsaved():

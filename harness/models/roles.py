@@ -28,18 +28,18 @@ class ModelRole:
     setup: ModelSetup
     prompt: str
     server: ModelConfig | None = None
-    """None in a replay, which has no server to reach."""
+    """`server` is None in a replay, which has no server to reach."""
     table: str | None = None
-    """The name by which a user's code asked for this model."""
+    """`table` is the name by which a user's code asked for this model."""
     code: "PanelCode | None" = None
-    """A user's code that plays the role. There is then no server."""
+    """`code` is a user's code that plays the role. There is then no server."""
 
     @property
     def address(self) -> str:
         return self.server.base_url.rstrip("/") if self.server else ""
 
     def headers(self) -> dict[str, str]:
-        """The key and the extra headers. They are read late, since saved calls need none."""
+        """Return the key and the extra headers. They are read late, since saved calls need none."""
         if not self.server:
             return {}
         key = "none"

@@ -98,7 +98,7 @@ RoleReply = WebVerdict | CitingVerdict | GuessVerdict
 
 @cache
 def schema_of(shape: type[BaseModel]) -> dict[str, Any]:
-    """A strict JSON schema without `$ref` or `const`, which some servers refuse."""
+    """Return a strict JSON schema without `$ref` or `const`, which some servers refuse."""
     schema = shape.model_json_schema()
     return _inline(schema, schema.get("$defs", {}))
 
@@ -123,7 +123,7 @@ def _inline(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, An
 
 
 def outline(schema: dict[str, Any]) -> str:
-    """A schema in the few tokens that a prompt can spare."""
+    """Describe a schema in the few tokens that a prompt can spare."""
     if "properties" in schema:
         fields = (f'"{name}": {outline(part)}' for name, part in schema["properties"].items())
         return f"{{{', '.join(fields)}}}"

@@ -74,7 +74,7 @@ def read(completion: Completion, shape: type[S]) -> S:
 
 
 def objects(completion: Completion) -> list[object]:
-    """The JSON objects of a reply. Some servers put the whole reply in the reasoning field."""
+    """Return the JSON objects of a reply. Some servers put the whole reply in its reasoning."""
     if completion.text.strip():
         return objects_in(completion.text)
     with suppress(ValueError, RecursionError):
@@ -83,7 +83,7 @@ def objects(completion: Completion) -> list[object]:
 
 
 def objects_in(text: str) -> list[object]:
-    """An object among a model's thoughts is a draft, and is left out."""
+    """Return the JSON objects in a text, without the drafts among a model's thoughts."""
     found: list[object] = []
     end, thinking = 0, False
     for mark in islice(_MARKS.finditer(text), _MOST_MARKS):

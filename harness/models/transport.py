@@ -42,17 +42,17 @@ class Received:
 
 
 class Exchange:
-    """One attempt at a call. Secrets that the reply gives away are added to `secrets`."""
+    """An exchange is one attempt at a call. It adds to `secrets` any that the reply gives away."""
 
     def __init__(self, connections: Connections, secrets: set[str]) -> None:
         self._connections, self._secrets = connections, secrets
         self.may_be_billed = False
-        """The request went out, and no reply has shown that it was turned away for free."""
+        """This is set once the request is out, until a reply shows that it was refused for free."""
 
     async def post(
         self, url: str, content: bytes, headers: Mapping[str, str], timeout: float
     ) -> Received:
-        """Raise `Failure` unless a whole reply comes, with whatever status."""
+        """Return the whole reply, whatever its status. Raise `Failure` if none comes."""
         request = httpx2.Request(
             "POST", url, content=content, headers={**_HEADERS, **headers}, extensions=_TIMEOUTS
         )
@@ -67,7 +67,7 @@ class Exchange:
         except (httpx2.HTTPError, OSError) as error:
             self.may_be_billed &= not isinstance(error, network.NOT_SENT)
             raise network.failure_of(request.url, error) from None
-        body = self._cleaned(data, response.headers)
+        body = self._clean_body(data, response.headers)
         if reported := completions.error_in(body):
             self.may_be_billed &= status_of(response.status_code, reported) in GATEWAY_TIMEOUTS
         passed = {name: response.headers.get(name, "") for name in _PASSED_HEADERS}
@@ -87,8 +87,8 @@ class Exchange:
         finally:
             self._connections.leave(clients)
 
-    def _cleaned(self, data: bytes, headers: httpx2.Headers) -> Any:
-        """The body as JSON without secrets. A page gives its words, and broken JSON gives None."""
+    def _clean_body(self, data: bytes, headers: httpx2.Headers) -> Any:
+        """Return the body as JSON without secrets. HTML gives its words, and broken JSON None."""
         try:
             is_json = data.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in b"{["
             text = data[:20_000].decode(errors="replace")
@@ -117,7 +117,9 @@ def _identifiers(body: Any, headers: httpx2.Headers) -> Iterator[str]:
     found += [completions.dig(body, name) for name in _ACCOUNT_FIELDS]
     found += [line.partition(";")[0].partition("=")[2] for line in headers.get_list("set-cookie")]
     # A short value, or a word such as "personal", may also be a word of the game.
-    return (text for text in found if isinstance(text, str) and text[7:] and not text.isalpha())
+    return (
+        text for text in found if isinstance(text, str) and len(text) >= 8 and not text.isalpha()
+    )
 
 
 def _without(value: Any, secrets: set[str], depth: int = 0) -> Any:

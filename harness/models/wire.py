@@ -17,7 +17,7 @@ from harness.workspace.model_config import SEARCH_DEFAULTS
 Json = dict[str, Any]
 Chat = list[dict[str, str]]
 _PLUGINS = ("web", "response-healing", "context-compression")
-"""OpenRouter's, which would search for a role, repair its reply or drop part of its chat."""
+"""These OpenRouter plugins would search for a role, repair its reply or drop part of its chat."""
 
 
 @dataclass(frozen=True)
@@ -25,36 +25,36 @@ class Request:
     path: str
     body: Json
     about: Sequence[str] = ()
-    """The game's own words in it, by which a call of an earlier release is recognised."""
+    """`about` holds the game's words in the request, which identify an earlier release's call."""
     alternating: "Request | None" = None
-    """The same request for a chat template that refuses two user messages in a row."""
+    """`alternating` is this request for a chat template that refuses two user messages in a row."""
     sample: int | None = None
-    """How many equal requests its move has made before it. The built-in panel's have none."""
+    """`sample` counts the equal requests that the move made before. The built-in panel has None."""
     verbatim: bool = False
     """A user's code wrote the request, so only a saved call with the very same key answers it."""
     secrets: frozenset[str] = frozenset()
-    """Keys that such a request may hold, as for a tool's server. They are sent, but never saved."""
+    """`secrets` are keys that a user's request may hold. They are sent, but never saved."""
 
 
 def single(
     setup: ModelSetup, chat: Chat, name: str, shape: type[BaseModel], about: Sequence[str] = ()
 ) -> Request:
-    """A request for a JSON object, which no later one continues."""
+    """Build a request for a JSON object, which no later request continues."""
     return _request(setup, chat, _schema(name, shape), _no_caching(setup), about)
 
 
 def plain(setup: ModelSetup, chat: Chat) -> Request:
-    """A request for free text, which no later one continues."""
+    """Build a request for free text, which no later request continues."""
     return _request(setup, chat, None, _no_caching(setup))
 
 
 def conversation(
     setup: ModelSetup, chat: Chat, name: str, shape: type[BaseModel], seed: int
 ) -> Request:
-    """One turn of a chat that grows, and so gains from a cache."""
+    """Build the request for one turn of a chat that grows, and so gains from a cache."""
     more = _caching(setup, digest(chat[:2])) | ({"seed": seed} if setup.seed else {})
     first = replace(_request(setup, chat, _schema(name, shape), more), sample=0)
-    if all(one["role"] != following["role"] for one, following in pairwise(chat)):
+    if all(earlier["role"] != following["role"] for earlier, following in pairwise(chat)):
         return first
     merged = [
         {"role": role, "content": "\n\n".join(message["content"] for message in messages)}
@@ -64,7 +64,7 @@ def conversation(
 
 
 def relayed(setup: ModelSetup, path: str, own: Json, sample: int, seed: int) -> Request:
-    """A request that a user's code wrote, with the settings of the model's table as defaults."""
+    """Build the request that a user's code wrote, with its model's settings as defaults."""
     if path == "/embeddings":
         defaults = {name: value for name, value in setup.extra.items() if name != "temperature"}
     elif path == "/responses":
@@ -109,7 +109,7 @@ def _request(
 
 
 def _merged(ours: Any, theirs: Any) -> Any:
-    """Tables are merged, unless they are of different types. Anything else replaces ours."""
+    """Merge two tables, unless their `type` fields differ. Otherwise `theirs` replaces `ours`."""
     if isinstance(ours, dict) and isinstance(theirs, dict):
         kept = {} if "type" in ours and theirs.get("type") not in (None, ours["type"]) else ours
         return kept | {name: _merged(kept.get(name), value) for name, value in theirs.items()}
@@ -117,14 +117,16 @@ def _merged(ours: Any, theirs: Any) -> Any:
 
 
 def _plugins(setup: ModelSetup) -> list[Any]:
-    """An account's default plugins apply unless a request names them. The user's own stand."""
+    """Keep the user's plugins and turn the others off, since an account's defaults would apply."""
     own = items(setup.extra, "plugins")
-    named = [dig(plugin, "id") for plugin in own] + ["web"] * (":online" in setup.model)
+    named = [dig(plugin, "id") for plugin in own]
+    if ":online" in setup.model:
+        named.append("web")
     return own + [{"id": name, "enabled": False} for name in _PLUGINS if name not in named]
 
 
 def _no_caching(setup: ModelSetup) -> Json:
-    """From 5.6 on, GPT bills for caching each long prompt whole. Earlier ones refuse the field."""
+    """Turn caching off where it is billed: GPT from 5.6 on. Earlier ones refuse the field."""
     is_billed = setup.api != "compatible" and setup.is_at_least("gpt", (5, 6))
     return {"prompt_cache_options": {"mode": "explicit"}} if is_billed else {}
 

@@ -22,7 +22,7 @@ Cite = Callable[[V, Completion], list[Evidence]]
 
 @dataclass(frozen=True)
 class Brief:
-    """All that the Reviewer and the Judge are told. It has no room for an earlier answer."""
+    """A brief is all that the Reviewer and the Judge are told. It holds no earlier answer."""
 
     subject: Subject
     question: str
@@ -34,7 +34,7 @@ class Brief:
 
 @dataclass(frozen=True)
 class Adjudication:
-    """One turn before the panel."""
+    """An adjudication puts one turn's question or guess to the panel's models."""
 
     caller: Caller
     models: dict[Role, ModelRole]
@@ -44,7 +44,7 @@ class Adjudication:
 
     @property
     def subject(self) -> Subject:
-        """The subject as the panel is told it."""
+        """Return the subject as it is described to the panel."""
         return self.panel.subject or self.header.subject
 
     @property
@@ -54,15 +54,15 @@ class Adjudication:
     async def rule(self, action: Action) -> Ruling:
         if isinstance(action, Guess):
             return self._ruling([await self._validate(action)], [])
-        return await self._reviewed(action.question, *await self._research(action.question))
+        return await self._review_and_rule(action.question, *await self._research(action.question))
 
     async def review(self, question: str, oracle: Vote, cited: Sequence[Evidence]) -> Ruling:
         """Ask only the Reviewer and the Judge, on a recorded Oracle's answer and evidence."""
         kept = oracle.model_copy(update={"cost": 0, "ms": None, "usage": None, "inherited": True})
-        return await self._reviewed(question, kept, list(cited))
+        return await self._review_and_rule(question, kept, list(cited))
 
     async def try_role(self, role: Role) -> None:
-        """One small call of the role's real kind. Any verdict in the right shape will do."""
+        """Make one small call of the role's real kind. Any verdict in the right shape will do."""
         subject, question = self.subject, "Is it fictional?"
         if role == "validator":
             await self._validate(Guess(subject.name, subject.name))
@@ -84,7 +84,7 @@ class Adjudication:
         message = _message(self.subject, guess=named, question=question)
         return (await self._vote("validator", message, words_of(guess), schemas.GuessVerdict))[0]
 
-    async def _reviewed(self, question: str, oracle: Vote, cited: list[Evidence]) -> Ruling:
+    async def _review_and_rule(self, question: str, oracle: Vote, cited: list[Evidence]) -> Ruling:
         votes = [oracle]
         if oracle.answer != "UNKNOWN":
             brief = Brief(self.subject, question, tuple(item.excerpt for item in cited))
@@ -131,7 +131,10 @@ class Adjudication:
         return self._admitted(verdict, cited)
 
     def _admitted(self, verdict: schemas.RoleReply, cited: list[Evidence]) -> list[Evidence]:
-        """Edition 1.0 wants evidence with YES and NO, and none with UNKNOWN."""
+        """Return the evidence to keep.
+
+        Edition 1.0 needs some for YES or NO, and none for UNKNOWN.
+        """
         if not self.qualified and verdict.answer == "UNKNOWN":
             return []
         if not self.qualified and not cited:
@@ -196,7 +199,7 @@ def words_of(action: Action) -> list[str]:
 
 
 def _cites(verdict: schemas.RoleReply, available: int) -> tuple[int, ...]:
-    """The cited numbers that name something."""
+    """Return the cited numbers that name an available item."""
     numbers = verdict.evidence if isinstance(verdict, schemas.CitingVerdict) else ()
     return tuple(dict.fromkeys(number for number in numbers if 1 <= number <= available))
 
@@ -206,6 +209,9 @@ def _numbered(texts: Sequence[str]) -> dict[str, str]:
 
 
 def _message(subject: Subject, **fields: object) -> str:
-    """JSON keeps a question from posing as evidence. What varies most comes last, for caching."""
+    """Write a role's message as JSON, so that a question cannot pose as evidence.
+
+    What varies most comes last, for caching.
+    """
     about = subject.model_dump(include={"name", "aliases", "description"})
     return json.dumps({"subject": about, **fields}, ensure_ascii=False)

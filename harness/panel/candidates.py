@@ -8,13 +8,13 @@ from harness.workspace.model_config import CodeConfig
 from harness.workspace.workspace import CONFIG_FILE
 
 MAIN = "main"
-"""The name of the main panel, unless a candidate has it."""
+"""The main panel goes by this name, unless a candidate has it."""
 _REVIEWING: tuple[Role, ...] = ("reviewer", "judge")
 _ALL: tuple[Role, ...] = ("oracle", *_REVIEWING, "validator")
 
 
 def candidate_configs(config: Config, name: str, from_evidence: bool) -> Configs:
-    """The roles that a retest calls. A candidate with no Oracle is a change to the main panel."""
+    """Return the roles that a retest calls. A candidate with no Oracle amends the main panel."""
     if name == MAIN and name not in config.panels:
         return main_configs(config, from_evidence)
     if not (own := config.panels.get(name)):

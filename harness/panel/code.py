@@ -1,7 +1,7 @@
 """A user's function or program that gives a whole ruling, as a panel's role or as the stand-in.
 
-It is known by its files, which are read without running them. So a command that needs no new
-ruling never imports it.
+Such code is known by its files, which are read without running them. So a command that needs no
+new ruling never imports it.
 """
 
 from __future__ import annotations
@@ -44,13 +44,13 @@ _imported: dict[tuple[Path, str], tuple[str, Importer, AnyFunction]] = {}
 
 @dataclass(frozen=True)
 class Case(ReachesModels):
-    """All that a panel's code is told. It has no room for a history, or for an earlier answer."""
+    """A case is all that a panel's code is told. It holds no history and no earlier answer."""
 
     subject: Subject
     action: Action
-    """An `Ask` with its `question`, or a `Guess` with its `name` and `description`."""
+    """`action` is an `Ask` with its `question`, or a `Guess` with its `name` and `description`."""
     answers: tuple[Answer, ...]
-    """Those that the rules allow for this action."""
+    """`answers` are the answers that the rules allow for this action."""
 
 
 def code_role(workspace: Workspace, role: Role, config: CodeConfig, code: PanelCode) -> ModelRole:
@@ -81,7 +81,10 @@ class PanelCode:
     async def rule(
         self, recorder: Recorder, role: Role, turn: int, case: Case
     ) -> tuple[Ruling, CodeReply]:
-        """The ruling, and the reply that it was made of. A fault of the code's raises `Paused`."""
+        """Return the ruling and the reply that it was made from.
+
+        Raise `Paused` if the code fails.
+        """
         code = await self._load(recorder)
         async with recorder.budget.admit_code(role):
             started = time.monotonic()

@@ -21,13 +21,13 @@ _VOTERS = ("oracle", "reviewer", "judge", "validator", "stand_in")
 
 
 class _GivenEvidence(BaseModel):
-    """Other fields, such as a page's title, are passed over."""
+    """One item of evidence from a panel's code. Other fields, such as a title, are ignored."""
 
     model_config = ConfigDict(frozen=True)
 
     excerpt: str = Field(min_length=1)
     url: str | None = Field(default=None, validation_alias=AliasChoices("url", "source_url"))
-    """Deep20Bench calls it `source_url`."""
+    """Deep20Bench calls this field `source_url`."""
     kind: Literal["quotation", "source_summary"] = "quotation"
 
 
@@ -51,7 +51,7 @@ class _Bill(_Costed):
 
 
 def stated_cost(said: Any) -> float | None:
-    """The cost that a reply states, or else the sum of its votes' if each has one.
+    """Return the cost that a reply states, or else the sum of its votes' costs if each has one.
 
     Nothing else is read, so that a reply with another fault still counts toward the cap.
     """
@@ -69,9 +69,9 @@ class CodeReply(Record):
     rationale: str | None = None
     votes: tuple[_Voted, ...] | None = None
     cost: Dollars | None = None
-    """What the code spent by itself, apart from its calls through the harness."""
+    """`cost` is what the code spent by itself, apart from its calls through the harness."""
     sure: bool = True
-    """Only a stand-in is asked this."""
+    """`sure` is read only from a stand-in."""
 
     def require(self, answers: Collection[Answer]) -> None:
         for answer in (self.answer, *(vote.answer for vote in self.votes or ())):
@@ -84,7 +84,10 @@ class CodeReply(Record):
     def ruling(
         self, role: Role, name: str, cost: float | None, ms: int, usage: Usage | None
     ) -> Ruling:
-        """`cost` is the whole. The role's own vote bears whatever the other votes do not."""
+        """Build the ruling.
+
+        The role's own vote bears the part of `cost` that no other vote does.
+        """
         given = {vote.role: vote for vote in self.votes or ()}
         own = given.pop(role, None) or _Voted(role=role, answer=self.answer)
         others = [
@@ -110,7 +113,7 @@ class CodeReply(Record):
 
 
 def read_reply(said: Any, keys: Iterable[str]) -> CodeReply:
-    """A bare answer or a dict, with any key removed. Anything else raises `ValueError`."""
+    """Read a bare answer or a dict, with any key removed. Raise `ValueError` for anything else."""
     if not isinstance(said, str | dict):
         raise ValueError(f"it must return an answer or a dict, not {type(said).__name__}")
     text = to_json({"answer": said} if isinstance(said, str) else said).decode()
@@ -123,7 +126,7 @@ def read_reply(said: Any, keys: Iterable[str]) -> CodeReply:
 
 
 def from_line(line: str) -> Any:
-    """A program's line of JSON, or its bare answer."""
+    """Parse a program's line as JSON, or else return it as a bare answer."""
     try:
         return orjson.loads(line)
     except orjson.JSONDecodeError:

@@ -14,7 +14,7 @@ from harness.store.store import Store
 
 
 def as_described(ours: Subject, source: Subject) -> Subject:
-    """Our subject fills in what the source did not keep, such as a published round's aliases."""
+    """Return the source's subject. Ours fills in what the source did not keep, such as aliases."""
     if not source.description:
         return ours
     return ours.model_copy(update={name: value for name, value in source if value})
@@ -26,16 +26,19 @@ class SourceSubjects:
         self._headers: dict[str, list[Header]] = {}
 
     def in_pool(self, ours: Subject, versions: Iterable[str], pool: str | None) -> Subject:
-        """`versions` are those whose rulings hold for our subject as it is now."""
+        """Return the subject as the pool's source described it.
+
+        `versions` are the versions whose rulings hold for our subject as it is now.
+        """
         return _newest(ours, versions, (h for h in self._imports(ours.id) if h.pool == pool))
 
     def in_edition(self, ours: Subject, versions: Iterable[str], edition: str) -> Subject:
-        """The subject for a question that belongs to no pool."""
+        """Return the subject as the edition's source described it, for a question in no pool."""
         found = (header for header in self._imports(ours.id) if header.edition.name == edition)
         return _newest(ours, versions, found)
 
     def _imports(self, subject: str) -> list[Header]:
-        """A header for each imported run that has rulings on the subject, also a removed one."""
+        """Return a header for each imported run, even a removed one, that ruled on the subject."""
         if subject not in self._headers:
             store, rulings = self._store, self._store.rulings(subject).all
             games = (
@@ -50,7 +53,7 @@ class SourceSubjects:
 
 
 def _newest(ours: Subject, versions: Iterable[str], headers: Iterable[Header]) -> Subject:
-    """The published runs of one edition have had several texts. Any others come after them."""
+    """Return the subject as the newest import described it, preferring the published runs."""
     holding = set(versions)
     usable = [h for h in headers if h.subject.description and holding.intersection(h.versions())]
     if not usable:

@@ -16,7 +16,7 @@ _CITATION_MARKS = re.compile("\ue200[^\ue200\ue201]*\ue201|[\ue200-\ue202]")
 
 
 def unmarked(text: str) -> str:
-    """Text without the private-use citation marks that OpenAI's search leaves in it."""
+    """Remove the private-use citation marks that OpenAI's search leaves in a text."""
     return _CITATION_MARKS.sub("", text).strip()
 
 
@@ -28,14 +28,14 @@ def confirmation(url: str, excerpt: str, retrieved: Iterable[tuple[str, str]]) -
 
 
 def _page(url: str) -> str:
-    """An address without the parts that leave the page the same."""
+    """Return an address without the parts that leave the page the same."""
     url = re.sub(r"^https?://(www\.)?|#.*|[?&]utm_\w+=[^&#]*", "", unquote(url.strip()))
     host, _, path = url.partition("/")
     return f"{host.lower()}/{path}".rstrip("/")
 
 
 def _is_quoted(excerpt: str, text: str) -> bool:
-    """Whether every part between ellipses stands in the text, in order."""
+    """Return whether every part of the excerpt between ellipses stands in the text, in order."""
     rest = f" {' '.join(_words(text))} "
     for part in filter(None, map(_words, re.split(r"\.{3}|…", excerpt))):
         _, found, after = rest.partition(f" {' '.join(part)} ")
@@ -50,7 +50,7 @@ def _words(text: str) -> list[str]:
 
 
 def passages(subject: Subject, recorded: Sequence[Evidence], question: str) -> list[Evidence]:
-    """The subject's own notes, then the recorded passages that share most words with the question.
+    """Return the subject's notes, then the recorded passages that best match the question.
 
     The notes come first and never vary, so that a server can cache them with the prompt.
     """

@@ -1,4 +1,4 @@
-"""The configured panel, and what makes a panel itself."""
+"""The panel of `harness.toml`: its identity, and how it gives new rulings."""
 
 import asyncio
 from collections import Counter
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 KEPT_PASSAGES = 200
 FAN_OUT = 2
-"""From this many rounds on, new roles are tried first. A single round is its own trial."""
+"""New roles are tried first when this many rounds will play. A single round is its own trial."""
 Configs = dict[Role, ModelConfig | CodeConfig]
 
 
@@ -63,11 +63,11 @@ class ConfiguredPanel:
                 workspace.root / CONFIG_FILE, "same_panel_as names two pools. Keep one."
             )
         self.same_as = next(iter(vouched), None)
-        """The pool whose panel this is on the user's word."""
+        """`same_as` names the pool whose panel this is, on the user's word."""
 
     @cached_property
     def id(self) -> str:
-        """The id that these roles were recorded under, whichever release made it, or a new one.
+        """Return the id that any release recorded these roles under, or else a new id.
 
         A panel is still itself after a change to a role, other than the Oracle, that never ruled.
         """
@@ -86,7 +86,7 @@ class ConfiguredPanel:
         ]
         servers = [setup.server for setup in self.roles.values()]
         made_of = ([rules.name, identities, n, *(servers if n else ())] for n in count())
-        fresh = (f"{self._stem}-{digest(one, 8)}" for one in made_of)
+        fresh = (f"{self._stem}-{digest(parts, 8)}" for parts in made_of)
         return (
             min(known)[-1] if known else next(p for p in fresh if p not in taken and self.can_be(p))
         )
@@ -117,7 +117,7 @@ class ConfiguredPanel:
         )
 
     def can_be(self, panel: str) -> bool:
-        """Whether every role that has ever ruled for that panel is the same here."""
+        """Return whether every role that has ever ruled for that panel is the same here."""
         if self.same_as:
             return panel == self.same_as
         return all(
@@ -130,7 +130,7 @@ class ConfiguredPanel:
         )
 
     def moved_from(self, panel: str) -> str | None:
-        """The remedy, if this panel differs from that one by an address alone."""
+        """Return the remedy if this panel differs from that one by an address alone."""
         for use in (use for use in self._store.panels() if use.id == panel):
             if use.roles == {role: setup.identity for role, setup in self.roles.items()}:
                 for role in use.ruled:
@@ -139,7 +139,7 @@ class ConfiguredPanel:
         return None
 
     def untried(self) -> list[Role]:
-        """The roles that have never given a usable reply as they are set up now."""
+        """Return the roles that have never given a usable reply as they are set up now."""
         uses = self._store.panels()
         worked = {(role, use.roles[role]) for use in uses for role in (*use.ruled, *use.tried)}
         models = {role: setup for role, setup in self.roles.items() if not setup.code}
@@ -156,7 +156,9 @@ class LivePanel(ConfiguredPanel):
         self._trying = asyncio.Lock()
         self._passages: dict[str, Counter[Evidence]] = {}
         if any(setup.recorded_evidence for setup in self.roles.values()):
-            for held in (one for one in store.recordings() if one.header.kind != "retest"):
+            for held in (
+                recording for recording in store.recordings() if recording.header.kind != "retest"
+            ):
                 cited = self._passages.setdefault(held.header.subject_id, Counter())
                 cited.update(e for _, _, ruling in held.ruled() for e in ruling.evidence if e.site)
 
@@ -167,7 +169,10 @@ class LivePanel(ConfiguredPanel):
             self._to_try = self.untried()
 
     async def try_roles(self, recorder: Recorder) -> None:
-        """The first round to get here pays, and the others wait. A failure stops them all."""
+        """Try each new role.
+
+        The first round here pays while others wait, and a failure stops all.
+        """
         async with self._trying:
             while self._to_try:
                 recorder.budget.check()
@@ -230,7 +235,7 @@ class LivePanel(ConfiguredPanel):
         return Adjudication(recorder.caller, self.models, panels[-1], header, turn)
 
     def _told(self, ours: Subject, pool: str | None) -> Subject | None:
-        """The subject as an imported pool's source described it, if that differs from ours."""
+        """Return the subject as an imported pool's source described it, if ours differs."""
         if not (pool and is_imported(pool) and ours.id in self._subjects):
             return None
         told = self._sources.in_pool(ours, self._subjects.versions(ours.id), pool)

@@ -19,7 +19,7 @@ MAX_REPLY_CHARACTERS = 1_000_000
 
 @dataclass(frozen=True)
 class Job:
-    """What the code is for, as messages and pauses name it."""
+    """A job is what the code is used for, as messages and pauses name it."""
 
     name: str
     pause_reason: PauseReason
@@ -47,14 +47,17 @@ class UserCode:
         """Let go of threads and processes. The code can still be used afterwards."""
 
     def failure(self, message: str, details: str = "") -> Paused:
-        """The pause for a fault of this code. `message` goes on from the name of its job."""
+        """Return the pause for a fault of this code. `message` follows the name of its job."""
         keys = likely_keys(self._variables, shortest=0)
         message = without_keys(f"the {self.job.name}{message}", keys)
         return Paused(self.job.pause_reason, message[:400], without_keys(details, keys) or None)
 
 
 async def within(seconds: float, work: Awaitable[T], access: Access | None) -> T:
-    """Raise `TimeoutError` after that much silence. Waiting for the harness's calls is none."""
+    """Await the work, and raise `TimeoutError` after `seconds` of silence.
+
+    Time spent waiting for a model call through `access` is not silence.
+    """
     task = asyncio.ensure_future(work)
     try:
         left = seconds

@@ -41,7 +41,7 @@ def words_of(spec: str) -> list[str]:
 
 
 def command_name(spec: str) -> str:
-    """The command without folders, which would tie a cassette to one machine."""
+    """Return the command without folders, which would tie a cassette to one machine."""
     words = words_of(spec)
     return PREFIX + shlex.join(Path(word).name if os.path.isabs(word) else word for word in words)  # noqa: PTH117
 
@@ -59,7 +59,8 @@ class Command(UserCode):
     ) -> None:
         """`withheld` names the variables whose keys the program must not get.
 
-        It runs in whichever of `folders` has its files: by default this one, or the workspace.
+        The program runs in whichever of `folders` has its files. By default those are the current
+        folder and the workspace.
         """
         config, words = workspace.config, words_of(spec)
         if holds_a_key(spec, config.key_variables):
@@ -86,11 +87,11 @@ class Command(UserCode):
 
     @staticmethod
     def files_of(spec: str, root: Path) -> CodeFiles | None:
-        """The files of a command that runs in the workspace."""
+        """Return the files of a command that runs in the workspace."""
         return _files(words_of(spec), root, root)
 
     async def exchange(self, request: Mapping[str, object], access: Access | None) -> str:
-        """The program's line in reply to this request. It raises `Paused` where there is none."""
+        """Return the program's line in reply to this request. Raise `Paused` if it gives none."""
         reach = {"base_url": access and access.base_url, "api_key": access and access.api_key}
         process = await self._free_process()
         try:
@@ -154,7 +155,7 @@ def _named(words: list[str], cwd: Path) -> list[Path]:
 
 
 def _files(words: list[str], cwd: Path, root: Path) -> CodeFiles | None:
-    """The scripts that the command names. Where it names several, the text of none is kept."""
+    """Return the scripts that the command names. If it names several, no text is kept."""
     named = [path for path in _named(words, cwd) if _SOURCE.fullmatch(path.suffix)]
     if not (named := named or (_named(words[:1], cwd) if "/" in words[0] else [])):
         return None

@@ -25,13 +25,13 @@ from harness.store.sources import MAX_SOURCE_BYTES, KeptSource
 
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 _FIRST_PATH = tuple(Path(folder).resolve() for folder in sys.path)
-"""The path before any user's code could change it, with PYTHONPATH and editable installs."""
+"""This is `sys.path` before a user's code changed it, with PYTHONPATH and editable installs."""
 _HARNESS = Path(__file__).resolve().parents[1]
 
 
 @dataclass(frozen=True)
 class CodeFiles:
-    """Files are named as seen from the folder of the first."""
+    """The texts of a user's files, each under its path from the folder of the first."""
 
     folder: Path
     texts: dict[str, str] = field(default_factory=dict)
@@ -44,7 +44,7 @@ class CodeFiles:
     ) -> "CodeFiles":
         """`loaded` are files that were seen to be imported, perhaps by a computed name.
 
-        With None, the code has not run, and what this process has imported makes no difference.
+        None means that the code has not run, so what this process has imported is ignored.
         """
         first = first.resolve()
         places = list(dict.fromkeys((first.parent, root)))
@@ -79,7 +79,7 @@ class CodeFiles:
         return {name: blob_id(text) for name, text in self.texts.items()}
 
     def kept(self, code: str, keys: Iterable[str]) -> KeptSource:
-        """What a run keeps of these files."""
+        """Return what a run keeps of these files."""
         commit = git(self.folder, "rev-parse", "--verify", "HEAD")
         uncommitted = []
         for name, blob in self.blobs.items() if commit else ():
@@ -106,7 +106,7 @@ class CodeFiles:
 
 
 def read_source(path: Path) -> str:
-    """A file's text, with the line ends that git would store, and no byte lost."""
+    """Return a file's text, with the line ends that git would store and no byte lost."""
     return files.read_bytes(path, 2**30).decode(errors="surrogateescape").replace("\r\n", "\n")
 
 
@@ -116,14 +116,17 @@ def blob_id(text: str) -> str:
 
 
 def path_in(root: Path, file: Path) -> str:
-    """A folder outside the workspace goes by a digest, so that no cassette names a machine's."""
+    """Return the file's path from `root`.
+
+    A folder outside it goes by a digest, so that no cassette names a machine's folders.
+    """
     if file.is_relative_to(root):
         return file.relative_to(root).as_posix()
     return f"(outside-{digest(_seen_from(root, file.parent), 8)})/{file.name}"
 
 
 def git(folder: Path, *words: str) -> str | None:
-    """What git prints, or None if it fails or is not installed."""
+    """Return what git prints, or None if it fails or is not installed."""
     with suppress(OSError, subprocess.SubprocessError):
         said = subprocess.check_output(["git", *words], cwd=folder, stderr=subprocess.DEVNULL)
         return said.decode(errors="surrogateescape")
@@ -152,7 +155,7 @@ def _module_in(folder: Path, *parts: str) -> Path | None:
 
 
 class _Finder:
-    """Finds the files that import statements name, looking for each only once."""
+    """A finder gives the files that import statements name, and looks for each only once."""
 
     def __init__(self, places: Sequence[Path], has_run: bool) -> None:
         inside = (folder for folder in _FIRST_PATH if any(map(folder.is_relative_to, places)))
@@ -177,7 +180,7 @@ class _Finder:
 
 @lru_cache(maxsize=1024)
 def _imports_in(text: str) -> tuple[tuple[int, str], ...]:
-    """Each module that an import statement may name, with the number of its leading dots."""
+    """Return each module that an import statement may name, with its count of leading dots."""
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text.encode(errors="surrogateescape"))

@@ -1,4 +1,4 @@
-"""A user's Python function. It never runs on the loop that plays, where it could block all."""
+"""Running a user's Python function off the playing loop, where it could block every round."""
 
 import asyncio
 import inspect
@@ -37,7 +37,7 @@ class Function(UserCode):
         file: str | None = None,
         loaded: Iterable[Path] = (),
     ) -> None:
-        """`file` is the one that it was named by, and `loaded` what importing that brought in."""
+        """`file` is the file that the user named, and `loaded` is what importing it brought in."""
         defined = inspect.unwrap(function.func if isinstance(function, partial) else function)
         self.is_built_in = defined is baseline.guess
         path, files = None, None
@@ -49,10 +49,10 @@ class Function(UserCode):
         self.function, self._threads = function, Threads()
         self._is_async = inspect.iscoroutinefunction(function)
         self.remote: Callable[[Any], Awaitable[Any]] | None = None
-        """If set, this is awaited in place of the function, and gives what `read` would."""
+        """If `remote` is set, it is awaited in place of the function and of `read`."""
 
     async def call(self, argument: object, read: Callable[[Any], T]) -> T:
-        """What `read` makes of the function's result. An exception of either is a pause."""
+        """Call the function, and return `read` of its result. If either raises, raise `Paused`."""
         try:
             if self.remote:
                 result: T = await self.remote(argument)
@@ -61,13 +61,13 @@ class Function(UserCode):
                 said = self.function(argument)
             else:
                 said = await self._threads.call(self.function, argument)
-            return read(await _awaited_apart(said) if inspect.isawaitable(said) else said)
+            return read(await _await_on_another_loop(said) if inspect.isawaitable(said) else said)
         except (Exception, SystemExit, BaseExceptionGroup) as error:
             raised = f" raised {type(error).__name__}: {error}"
             raise self.failure(raised, own_traceback(error)) from None
 
     def where_it_waits(self) -> str:
-        """The user's own frames in a thread that has not returned."""
+        """Describe the user's own frames in a thread that has not returned."""
         running = sys._current_frames()
         for frame in filter(None, map(running.get, self._threads.busy.copy())):
             own = [pair for pair in traceback.walk_stack(frame) if not _is_plumbing(pair[0])]
@@ -79,7 +79,7 @@ class Function(UserCode):
         self._threads.close()
 
 
-async def _awaited_apart(work: Awaitable[T]) -> T:
+async def _await_on_another_loop(work: Awaitable[T]) -> T:
     async def caught() -> tuple[Any, BaseException | None]:
         try:
             return await work, None
@@ -95,7 +95,7 @@ async def _awaited_apart(work: Awaitable[T]) -> T:
 
 
 def _defining_file(defined: Any, file: str | None) -> tuple[Path, str] | None:
-    """The file and its text. In a notebook, that is the cell."""
+    """Return the file that defines a function, and its text. In a notebook, that is the cell."""
     with suppress(TypeError, OSError):
         file = file or inspect.getfile(defined if inspect.isroutine(defined) else type(defined))
     if not file:
@@ -107,7 +107,7 @@ def _defining_file(defined: Any, file: str | None) -> tuple[Path, str] | None:
 
 
 def own_traceback(error: BaseException) -> str:
-    """A traceback without the frames that ran the user's code."""
+    """Format a traceback without the harness's frames that ran the user's code."""
     shown = traceback.TracebackException.from_exception(error)
     frames = zip(shown.stack, traceback.walk_tb(error.__traceback__), strict=False)
     shown.stack[:] = [summary for summary, (frame, _) in frames if not _is_plumbing(frame)]

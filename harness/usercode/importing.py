@@ -25,7 +25,7 @@ _on_the_path: list[str] = []
 
 
 class Importer:
-    """One command's imports. Guessers of one folder share its helpers."""
+    """An importer makes one command's imports. Guessers of one folder share its helpers."""
 
     def __init__(self, root: Path, is_panels: bool = False) -> None:
         """A panel's code lies in the workspace, and is imported while a Guesser may be playing."""
@@ -33,10 +33,10 @@ class Importer:
         self._folders: Sequence[Path] = ()
         self._path: list[str] = []
         self.loaded_by: dict[str, list[Path]] = {}
-        """The files that each module brought in when it was first imported."""
+        """`loaded_by` holds the files that each module brought in when it was first imported."""
 
     def function(self, spec: str) -> tuple[AnyFunction, ModuleType]:
-        """`file.py:function` or `module:function`, sought here and then in the workspace.
+        """Import `file.py:function` or `module:function`, from here or else from the workspace.
 
         A fault in the Guesser's own code is the cause of an `ImportError`.
         """
@@ -52,8 +52,9 @@ class Importer:
                 module = _run_file(file) if file else import_module(source)
             except (Exception, SystemExit) as error:
                 raise ImportError(source) from error
-        new = (getattr(sys.modules[one], "__file__", None) for one in sys.modules.keys() - before)
-        self.loaded_by.setdefault(module.__name__, [Path(one) for one in new if one])
+        new_modules = (sys.modules[imported] for imported in sys.modules.keys() - before)
+        new_files = (getattr(imported, "__file__", None) for imported in new_modules)
+        self.loaded_by.setdefault(module.__name__, [Path(path) for path in new_files if path])
         if not callable(function := getattr(module, name, None)):
             own = (n for n, item in vars(module).items() if inspect.isfunction(item))
             raise HarnessError(f'{source} has no function "{name}". {suggest(name, own)}')
@@ -66,7 +67,7 @@ class Importer:
 
     @contextmanager
     def _within(self, folders: Sequence[Path]) -> Iterator[None]:
-        """The folders stay on the path, for imports that a move makes."""
+        """Put the folders first on the path. They stay there, for imports that a move makes."""
         if folders != self._folders:
             self._refuse_late_imports(folders)
             for name in _helpers_in(folders):
@@ -86,9 +87,13 @@ class Importer:
                 _put_first(list(dict.fromkeys([*guessers_path, *self._path])))
 
     def _refuse_late_imports(self, folders: Sequence[Path]) -> None:
-        """Two folders' helpers of one name stay apart only if each is imported at the top."""
+        """Refuse an import inside a function, if two folders have a helper of that name.
+
+        Such helpers stay apart only if each is imported at the top.
+        """
         shared = _module_names(self._folders) & _module_names(folders)
-        for path in (path for one in (*self._folders, *folders) for path in one.glob("*.py")):
+        both = (*self._folders, *folders)
+        for path in (path for folder in both for path in folder.glob("*.py")):
             late = _LATE_IMPORT.findall(path.read_text("utf-8", errors="replace")) if shared else ()
             if name := next((name for name in late if name in shared), None):
                 raise HarnessError(
@@ -107,7 +112,7 @@ def forget_modules(files: Collection[Path]) -> None:
 
 
 def _put_first(folders: list[str]) -> None:
-    """They take the place of an earlier command's."""
+    """Put these folders first on the path, in place of an earlier command's."""
     for folder in _on_the_path:
         with suppress(ValueError):
             sys.path.remove(folder)
@@ -121,7 +126,7 @@ def _module_names(folders: Sequence[Path]) -> set[str]:
 
 
 def _helpers_in(folders: Sequence[Path]) -> list[str]:
-    """The imported modules that have the name of one in these folders, and are no library's."""
+    """Return the imported modules, libraries aside, that are named like one in these folders."""
     names = _module_names(folders)
     named = ((n, module) for n, module in list(sys.modules.items()) if n.partition(".")[0] in names)
     files = ((name, getattr(module, "__file__", None)) for name, module in named)
@@ -129,7 +134,7 @@ def _helpers_in(folders: Sequence[Path]) -> list[str]:
 
 
 def _run_file(file: Path) -> ModuleType:
-    """The Guesser's own file runs again at each load, so that no run inherits another's state."""
+    """Run the user's file afresh, so that no run inherits another's state."""
     name = f"harness_guesser_{digest(str(file))}"
     spec = spec_from_file_location(name, file, loader=SourceFileLoader(name, str(file)))
     assert spec

@@ -1,4 +1,4 @@
-"""From `FILE:FUNCTION`, `MODULE:FUNCTION` or `cmd:COMMAND` to the user's code."""
+"""Turning `FILE:FUNCTION`, `MODULE:FUNCTION` or `cmd:COMMAND` into the user's code."""
 
 import sys
 from collections.abc import Callable
@@ -37,7 +37,7 @@ def load_function(
 
 
 def files_of_function(spec: str, root: Path) -> CodeFiles:
-    """The files of a function that `harness.toml` names, found without running any of them."""
+    """Find the files of a function that `harness.toml` names, without running any of them."""
     source = spec.rpartition(":")[0]
     file: Path | None = root / source
     if not source.endswith(".py"):
@@ -57,7 +57,7 @@ def _module_file(name: str, folders: list[str]) -> Path | None:
 
 
 def name_of(spec: str | AnyFunction) -> str:
-    """The name without its folder, which would tie a cassette to one machine."""
+    """Return the code's name without its folder, which would tie a cassette to one machine."""
     if isinstance(spec, str) and spec.startswith(PREFIX):
         return command_name(spec)
     if isinstance(spec, str):

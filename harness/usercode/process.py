@@ -22,11 +22,11 @@ _TOO_MANY = "wrote more than one line in reply. Send all else to standard error"
 
 
 class Failed(Exception):
-    """Finishes the sentence "the Guesser's command ..."."""
+    """The process failed. The message finishes the sentence "the Guesser's command ..."."""
 
 
 class Process:
-    """It starts when first asked, and again after it was stopped."""
+    """A process starts when it is first needed, and again after it was stopped."""
 
     def __init__(self, words: Sequence[str], cwd: Path, environment: Mapping[str, str]) -> None:
         self._words, self._cwd, self._environment = words, cwd, environment
@@ -40,7 +40,7 @@ class Process:
                 raise Failed(f"cannot be started ({error.strerror})") from None
 
     def exchange(self, request: bytes) -> str:
-        """Blocks until the process answers, ends or is stopped."""
+        """Send a line, and block until the process answers, ends or is stopped."""
         if not (child := self._child):
             raise Failed("was stopped")
         if not child.lines.empty():
@@ -72,7 +72,7 @@ class Process:
         self.stop()
 
     def spare_line(self) -> str:
-        """A line that is left over, now that its input has ended. It is empty if none is."""
+        """Return a line that is left over once the input has ended, or "" if there is none."""
         if not (child := self._child):
             return ""
         with suppress(subprocess.TimeoutExpired):
@@ -87,7 +87,7 @@ class Process:
                 self._child.input.close()
 
     def stop(self) -> str:
-        """The end of its standard error."""
+        """Kill the process, and return the end of its standard error."""
         child, self._child = self._child, None
         if not child:
             return ""
@@ -109,7 +109,7 @@ class _Child:
         self.input: IO[bytes] = popen.stdin
         self.kill = weakref.finalize(self, _kill, popen)
         self.lines: Queue[bytes] = Queue()
-        """An empty one ends them."""
+        """An empty item marks the end of the output."""
         self._errors: deque[bytes] = deque(maxlen=KEPT_ERROR_LINES)
         self._listener = Thread(target=_listen, args=(popen.stderr, self._errors), daemon=True)
         self._listener.start()
@@ -128,7 +128,7 @@ class _Child:
 
 
 def _read(output: IO[bytes], lines: Queue[bytes]) -> None:
-    """It stops at the first lines too many, so that endless output fills no memory."""
+    """Queue the output's lines. Stop once three wait, so that endless output fills no memory."""
     with output:
         while lines.qsize() < 3 and (line := output.readline(MAX_REPLY_CHARACTERS + 1)):
             lines.put(line)
@@ -136,7 +136,10 @@ def _read(output: IO[bytes], lines: Queue[bytes]) -> None:
 
 
 def _listen(errors: IO[bytes], kept: deque[bytes]) -> None:
-    """A long line is cut at a space, since half a key would not be recognised."""
+    """Keep the last error lines.
+
+    Cut a long one at a space, as half a key would escape redaction.
+    """
     with errors:
         is_rest = False
         while line := errors.readline(_LONGEST_ERROR_LINE):

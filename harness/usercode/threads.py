@@ -1,4 +1,4 @@
-"""Threads for code that blocks. A pool's would keep the process alive after Ctrl-C."""
+"""Threads for code that blocks. An executor's threads would keep the process alive after Ctrl-C."""
 
 import asyncio
 from collections import deque
@@ -28,7 +28,7 @@ class Threads:
         self._ended: deque[tuple[asyncio.Future[_Outcome], _Outcome]] = deque()
         self._loop_was_woken = Lock()
         self.busy: list[int] = []
-        """The ids of the threads that are in a call, the longest there first."""
+        """`busy` holds the ids of the threads that are in a call, the earliest first."""
 
     async def call(self, function: Callable[..., T], *arguments: Any) -> T:
         ended: asyncio.Future[_Outcome] = asyncio.get_running_loop().create_future()

@@ -26,7 +26,7 @@ _BATCH = 32
 
 
 def model_stamp() -> tuple[object, ...]:
-    """Changes whenever the model may have. It neither loads nor downloads it."""
+    """Return a value that changes whenever the model may have, without loading the model."""
     if not os.environ.get(FOLDER_VARIABLE):
         return MODEL, REVISION
     stats = ((path, Path(path).stat()) for path in map(_file, _FILES))
@@ -41,7 +41,7 @@ class Embeddings:
         self._vectors: dict[str, Matrix] = {}
 
     def of(self, texts: Sequence[str]) -> Matrix:
-        """A vector rests on no cassette, and deriving each alone would take twice as long."""
+        """Return the texts' vectors. They bypass `Store.derived`, which takes twice as long."""
         vectors, model = self._vectors, stamp_of(model_stamp())
         index = self.store.index if self.store else None
         for text in texts:
@@ -55,7 +55,7 @@ class Embeddings:
 
 
 def embed(texts: Iterable[str]) -> Iterator[tuple[str, Matrix]]:
-    """Each text with its unit vector.
+    """Yield each text with its unit vector.
 
     A batch holds texts of one length, because padding would change a vector's last digits.
     """
@@ -86,7 +86,7 @@ def _model(stamp: object) -> tuple[CompiledTokenizer, onnxruntime.InferenceSessi
 
 
 def _file(name: str) -> str:
-    """From the user's folder or the cache. The hub is asked only for what neither has."""
+    """Return a model file from the user's folder or the cache, and download it only if need be."""
     if folder := os.environ.get(FOLDER_VARIABLE):
         if not (path := Path(folder, name)).is_file():
             raise HarnessError(f"{FOLDER_VARIABLE} has no {name}. Point it at a copy of {MODEL}.")

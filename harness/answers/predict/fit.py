@@ -19,21 +19,21 @@ Rulings = Sequence[tuple[Subject, list[RecordedRuling]]]
 class Fit:
     examples: int
     guess_confidence: float
-    """That a guess which names another individual is rejected."""
+    """`guess_confidence` is the chance that a guess which names another individual is rejected."""
     weights: list[list[float]]
-    """Of NO, YES and any other answer, each ending in its intercept. Empty if unfitted."""
+    """`weights` has a row for NO, YES and the rest, each ending in its intercept, or is empty."""
     confidences: list[float]
-    """Of the predictions for hidden questions."""
+    """`confidences` holds the confidence of each prediction for a hidden question."""
     right: list[bool]
 
     def chances(self, features: Matrix) -> tuple[float, float]:
-        """Of NO and of YES."""
+        """Return the chances of NO and of YES."""
         scores = np.array(self.weights) @ np.append(features, 1)
         odds = np.exp(scores - scores.max())
         return float(odds[0] / odds.sum()), float(odds[1] / odds.sum())
 
     def threshold(self, agreement: float) -> float | None:
-        """The lowest confidence above which predictions were right often enough."""
+        """Return the lowest confidence above which predictions were right often enough."""
         confidence, right = np.array(self.confidences), np.array(self.right)
         order = np.argsort(-confidence, kind="stable")
         taken = np.arange(1, len(order) + 1)

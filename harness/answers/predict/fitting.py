@@ -59,7 +59,7 @@ def _fit_on(pool: Rulings, embeddings: Embeddings) -> Fit:
 
 
 def _examples(pool: Rulings, embeddings: Embeddings) -> Iterator[tuple[Matrix, list[int], int]]:
-    """Features, labels and fold, for the questions that are misses when their fold is hidden."""
+    """Yield features, labels and fold for the questions that miss when their fold is hidden."""
     runs = sorted({ruling.run for _, rulings in pool for ruling in rulings})
     for subject, rulings in progress.counted(pool, "subjects learned from"):
         by_run = len(runs) > 2

@@ -28,7 +28,7 @@ _CONTRAST = re.compile(r" (?:[(,] )?(?:rather than|as opposed to|instead of) (.*
 
 class Neighbours:
     def __init__(self, known: Pool, embeddings: Embeddings, name: str) -> None:
-        """With a `name`, the slow part is kept under it in the store."""
+        """If a `name` is given, the slow part of the fit is kept under it in the store."""
         self._known, self._embeddings = known, embeddings
         by_use = sorted(known.questions, key=lambda key: -len(known.questions[key]))
         self._keys = by_use[:MAX_NEIGHBOURS]
@@ -86,7 +86,7 @@ class Neighbours:
         return shares
 
     def _contrast_lean(self, key: str) -> float:
-        """In "A rather than B", how far the rulings lean toward B."""
+        """Return how far the rulings lean toward B, in a question of "A rather than B"."""
         contrast, choice = _CONTRAST.search(key), alternatives.choice(_claim(key))
         if not contrast or not choice:
             return 0
@@ -94,7 +94,7 @@ class Neighbours:
         return float(yes - no)
 
     def _topical(self, claim: str, likeness: Matrix) -> list[float]:
-        """One swapped word can turn an answer, and barely moves an embedding."""
+        """Return features of single words, which can turn an answer yet barely move a vector."""
         asked, (yes, no, unknown) = topics(claim), self._topic_counts
         leans = [(yes[t] + 0.3) / (yes[t] + no[t] + unknown[t] + 1) for t in sorted(asked)] or [0.3]
         doubts = [unknown[t] / (yes[t] + no[t] + unknown[t] + 1) for t in asked]
@@ -110,7 +110,7 @@ class Neighbours:
         return found
 
     def _logical(self, key: str) -> list[float]:
-        """What the rules see in a question, short of settling it."""
+        """Return features of what the rules see in a question, short of settling it."""
         choice = alternatives.choice(_claim(key))
         parts = (
             [self._known.support(choice.alone(option)) for option in choice.options]
@@ -136,7 +136,7 @@ def _meanings(embeddings: Embeddings, keys: Sequence[str]) -> Matrix:
 
 
 def _inverse_factor(vectors: Matrix, words: Words) -> Matrix:
-    """The inverse of the kernel's Cholesky factor: all of the fit that is slow to work out."""
+    """Return the inverse of the kernel's Cholesky factor, which is the slow part of the fit."""
     from scipy.linalg import cholesky, lapack
 
     kernel = _kernel(vectors @ vectors.T, words.own_cosines())

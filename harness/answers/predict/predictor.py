@@ -12,10 +12,10 @@ from harness.store.store import Store
 
 
 class Predictor:
-    """It is fitted on the trusted rulings of one pool, and sees no others."""
+    """A predictor is fitted on the trusted rulings of one pool, and sees no others."""
 
     def __init__(self, store: Store, name: str, trusted: Rulings, agreement: float, once: bool):
-        """`name` is its place in the store. What is used only `once` takes little room there."""
+        """`name` is the predictor's place in the store. One that is used only `once` keeps less."""
         self._fit = store.derived(_fitted, name, trusted, model_stamp())
         self._agreement, self._threshold = agreement, self._fit.threshold(agreement)
         self.why_not = self._fit.why_not(agreement)

@@ -23,7 +23,7 @@ def is_predictable(ask: Ask) -> bool:
 
 @lru_cache(maxsize=2**14)
 def names_another(subject: Subject, action: Action) -> bool:
-    """A proper name, where nothing in the guess looks like a name of the subject's."""
+    """Return whether the guess is a proper name, and nothing in it looks like the subject's."""
     if not isinstance(action, Guess) or subject.category == "thing":
         return False
     words = action.name.split()

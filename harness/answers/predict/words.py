@@ -23,7 +23,7 @@ class Words:
         self._values = raw / np.sqrt(np.bincount(self._rows, raw**2))[self._rows]
 
     def cosines(self, texts: Sequence[str]) -> Matrix:
-        """A row for each of these, against the known texts."""
+        """Return a row for each of these texts, with its cosine to each known text."""
         return np.array([self._cosines(text) for text in texts])
 
     def own_cosines(self) -> Matrix:

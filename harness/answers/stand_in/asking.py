@@ -36,7 +36,7 @@ def built_in_prompt(rules: Rules) -> str:
 
 
 def briefing(prompt: str, subject: Subject) -> str:
-    """The part that is the same for every question on a subject, so that servers can cache it."""
+    """Return the text that every question on a subject shares, so that servers can cache it."""
     names = f" (also called {', '.join(subject.aliases)})" if subject.aliases else ""
     notes = (f"- {note}" for note in subject.notes)
     lines = [prompt, "", f"Subject: {subject.name}{names}", subject.description or "", *notes]
@@ -44,7 +44,7 @@ def briefing(prompt: str, subject: Subject) -> str:
 
 
 def question(subject: Subject, nearest: Sequence[RecordedRuling], action: Action) -> str:
-    """The likest ruling stands next to the question, which comes last."""
+    """Write the question last, with the most similar ruling just before it."""
     lines = [f"- {_line(ruling.action)} {ruling.answer}" for ruling in reversed(nearest)]
     lines = ["Earlier questions about it, with the right answers:", *lines, ""] if lines else []
     if isinstance(action, Ask):
@@ -61,5 +61,5 @@ def question(subject: Subject, nearest: Sequence[RecordedRuling], action: Action
 
 
 def _line(action: Action) -> str:
-    """On one line, so that a question cannot pose as an earlier ruling."""
+    """Put an action on one line, so that a question cannot pose as an earlier ruling."""
     return " ".join(str(action).split())

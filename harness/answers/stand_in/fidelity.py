@@ -15,17 +15,17 @@ from harness.scoring.statistics import Estimate, proportion
 from harness.store.lines import LOGS
 
 PUBLISHED_FLIPS = 0.011
-"""Of Deep20Bench's panel against itself, on questions that it was asked exactly twice."""
+"""Deep20Bench's panel flips this often against itself, on questions asked exactly twice."""
 _PUBLISHED_WEIGHT = 200
-"""In pairs. A pool's own few pairs may well show no flip at all."""
+"""The published rate weighs as much as this many pairs, since a few may show no flip at all."""
 
 Trial = tuple[SavedAnswer, Answer]
-"""The stand-in's answer, and the panel's."""
+"""A trial pairs the stand-in's answer with the panel's."""
 
 
 @dataclass(frozen=True)
 class Agreement:
-    """By direction, so RATHER_YES agrees with YES."""
+    """Agreement is counted by direction, so RATHER_YES agrees with YES."""
 
     questions: int
     agreement: Estimate | None
@@ -47,19 +47,19 @@ class Fidelity:
     sure: Agreement
     unsure: Agreement
     standing: Agreement
-    """The answers that would not go to the panel under `--live`."""
+    """`standing` covers the answers that would not go to the panel under `--live`."""
     panel: Agreement
-    """Against itself, on questions that it ruled on exactly twice, so about as rare as misses."""
+    """`panel` is the panel against itself, on questions asked twice, so about as rare as misses."""
     least_support: float | None
-    """What a sure answer needs from its neighbours to stand. None if no answer can."""
+    """A sure answer stands with this much support from its neighbours. With None, none stands."""
     cost: float | None
-    """Of one answer, on average."""
+    """`cost` is the average cost of one answer."""
 
     @property
     def rule(self) -> str:
         if self.least_support is None:
             return "Under --live, all goes to the panel: nothing shows that it flips seldom enough."
-        backed = ", if the nearest rulings support it enough" * (self.least_support > -1)
+        backed = ", if the nearest rulings support it enough" if self.least_support > -1 else ""
         return f"Under --live, an answer that it is sure of stands{backed}."
 
     def blocks(self) -> Iterator[Block]:
@@ -71,8 +71,8 @@ class Fidelity:
             "The panel against itself": self.panel,
         }
         rows = [
-            (name, f"{one.questions:,}", _share(one.agreement), _share(one.flips))
-            for name, one in groups.items()
+            (name, f"{group.questions:,}", _share(group.agreement), _share(group.flips))
+            for name, group in groups.items()
         ]
         title = f"The stand-in, {self.model}, against the panel, with 95% intervals"
         yield Table(title, ["", ">Questions", ">Same direction", ">Flips"], rows)
@@ -84,21 +84,23 @@ def _share(estimate: Estimate | None) -> str:
 
 
 def stands(saved: SavedAnswer, least_support: float | None) -> bool:
-    """UNKNOWN never flips, so a measurement of flips cannot vouch for it."""
+    """Return whether an answer stands. UNKNOWN never flips, so no measurement vouches for it."""
     needed = inf if least_support is None else least_support
     return saved.sure and saved.answer != "UNKNOWN" and saved.support >= needed
 
 
 def fidelity_of(stand_in: StandIn, pools: Pools) -> Fidelity | None:
-    """From the answers that `coverage --stand-in` drew, or None if it has drawn none here."""
+    """Measure the stand-in on the answers that `coverage --stand-in` drew, if there are any."""
     trials: list[Trial] = []
     twice: list[tuple[Answer, Answer]] = []
     for subject in pools.store.subfolders(LOGS):
         saved = stand_in.saved(subject).values() if subject in pools.workspace.subjects else ()
-        if measured := {one.about: one for one in saved if one.about}:
+        if measured := {answer.about: answer for answer in saved if answer.about}:
             for same in pools[subject].questions.values():
-                trials += [(measured[one.id], one.answer) for one in same if one.id in measured]
-                if len(in_games := [one for one in same if one.scope.in_game]) == 2:
+                for ruling in same:
+                    if ruling.id in measured:
+                        trials.append((measured[ruling.id], ruling.answer))
+                if len(in_games := [ruling for ruling in same if ruling.scope.in_game]) == 2:
                     twice.append((in_games[0].answer, in_games[1].answer))
     if not trials:
         return None
@@ -124,7 +126,7 @@ def _agreement(trials: Sequence[Trial]) -> Agreement:
 
 
 def least_support(sure: Sequence[Trial], allowed: float) -> float | None:
-    """The lowest support at which the answers that stand should flip no more than `allowed`.
+    """Return the lowest support at which standing answers should flip no more than `allowed`.
 
     Cutting just above the flips that were seen would fit their accidents. So the chance of a flip
     is a logistic curve over support, averaged over its posterior on a grid.

@@ -26,7 +26,7 @@ from harness.workspace.workspace import CONFIG_FILE, Workspace
 SHOWN = 4
 VOTERS = 8
 _NO_NEIGHBOUR = 0.09
-"""The weight of "no opinion" in a vote, so that distant rulings alone give little support."""
+""""No opinion" has this weight in a vote, so that distant rulings alone give little support."""
 
 
 class StandIn:
@@ -49,14 +49,14 @@ class StandIn:
         self._saved: dict[str, dict[str, SavedAnswer]] = {}
 
     def saved(self, subject: str) -> dict[str, SavedAnswer]:
-        """This stand-in's answers on the subject as it is now, by question."""
+        """Return this stand-in's answers on the subject as it is now, by question."""
         if subject not in self._saved:
             self._saved[subject] = {}
             self._take(subject, saved_answers(self._store, subject))
         return self._saved[subject]
 
     async def answer(self, query: Query, pools: Pools) -> SavedAnswer | None:
-        """The saved answer, or a new one if the query can pay. Raises `Paused`.
+        """Return the saved answer, or a new one if the query can pay. A failure raises `Paused`.
 
         A name that is not the subject's is first judged alone, once for all its descriptions,
         because a description can talk a small model into accepting a wrong name.
@@ -95,16 +95,16 @@ class StandIn:
         return saved[key]
 
     def mark_measured(self, subject: str, against: RecordedRuling) -> None:
-        """Answers that a Guesser or an audit happened to need would bias a measurement."""
+        """Mark an answer as drawn for a measurement, which answers needed in play would bias."""
         saved = self.saved(subject)[same_as(against.action)]
         if saved.about != against.id:
             self._save(subject, replace(saved, about=against.id))
 
     def _take(self, subject: str, answers: Iterable[SavedAnswer]) -> None:
         saved, versions = self._saved[subject], self._subjects.versions(subject)
-        for one in answers:
-            if one.by == self.id and one.version in versions:
-                saved.setdefault(same_as(one.action), one)
+        for answer in answers:
+            if answer.by == self.id and answer.version in versions:
+                saved.setdefault(same_as(answer.action), answer)
 
     def _save(self, subject: str, saved: SavedAnswer) -> None:
         ruling = saved.ruling().model_copy(update={"cost": saved.cost, "ms": saved.ms, "at": now()})
@@ -139,7 +139,7 @@ class StandIn:
     async def _ask_the_model(
         self, query: Query, recorder: Recorder, shown: Sequence[RecordedRuling]
     ) -> tuple[Answer, bool, float | None, int | None]:
-        """The model's answer, whether it is sure, and the call's cost and time."""
+        """Return the model's answer, whether it is sure, and the call's cost and time."""
         from harness.models import structured
 
         subject, action = self._subjects[query.subject], query.action

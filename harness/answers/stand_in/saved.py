@@ -14,18 +14,18 @@ MATCH: Final = "stand_in"
 @dataclass(frozen=True, slots=True)
 class SavedAnswer:
     by: str
-    """A digest of the model, its settings, its prompt and the edition's answers."""
+    """`by` is a digest of the model, its settings, its prompt and the edition's answers."""
     model: str | None
     edition: str
     version: str
-    """Of the subject and its notes, as the stand-in saw them."""
+    """`version` is the version of the subject and its notes that the stand-in saw."""
     action: Action
     answer: Answer
     sure: bool
     support: float
     cost: float | None
     about: str | None = None
-    """The panel's ruling that it was measured against, if it was drawn for that."""
+    """`about` is the panel's ruling that the answer was drawn to be measured against, if any."""
     ms: int | None = None
 
     def ruling(self, note: str | None = None) -> Ruling:
@@ -34,9 +34,12 @@ class SavedAnswer:
 
 
 def read_answers(store: Store, subject: str) -> list[SavedAnswer]:
-    """The earliest comes first. It stands where two branches asked one question."""
+    """Return the logged answers, earliest first.
+
+    The earliest stands if two branches asked alike.
+    """
     entries = [(log, entry) for log in store.logs(subject, MATCH) for entry in log.entries]
-    entries.sort(key=lambda one: (str(one[1].ruling.at), one[0].name, one[1].turn))
+    entries.sort(key=lambda logged: (str(logged[1].ruling.at), logged[0].name, logged[1].turn))
     return [
         SavedAnswer(
             reuse.by,
@@ -57,15 +60,15 @@ def read_answers(store: Store, subject: str) -> list[SavedAnswer]:
 
 
 def standing(answers: Iterable[SavedAnswer]) -> list[SavedAnswer]:
-    """Each stand-in's first answer to each question, with the ruling that it was measured on."""
+    """Return each stand-in's first answer to each question, with the ruling it was measured on."""
     first: dict[tuple[str, ...], SavedAnswer] = {}
-    for one in answers:
-        key = one.by, one.version, same_as(one.action)
-        earlier = first.setdefault(key, one)
-        first[key] = replace(earlier, about=one.about) if one.about else earlier
+    for answer in answers:
+        key = answer.by, answer.version, same_as(answer.action)
+        earlier = first.setdefault(key, answer)
+        first[key] = replace(earlier, about=answer.about) if answer.about else earlier
     return list(first.values())
 
 
 def saved_answers(store: Store, subject: str) -> list[SavedAnswer]:
-    """Through the index."""
+    """Return the standing answers on a subject, read through the store's index."""
     return standing(store.derived(read_answers, subject))

@@ -14,13 +14,13 @@ from harness.game.records import DIRECTION, Guess, Reuse, Ruling
 
 
 class FromStandIn(AnswerSource):
-    """Alone, it answers everything. Before a panel, it passes on what it cannot be trusted with."""
+    """Alone, a stand-in answers everything. With a panel, it passes on what it may get wrong."""
 
     def __init__(self, pools: Pools) -> None:
         self._pools = pools
         self.stand_in = StandIn(pools.workspace, pools.store, pools.edition)
-        self.id = self.stand_in.id + " with the panel" * pools.sourcing.live
-        """What its answers in a round are known by. Before a panel, other answers stand."""
+        self.id = self.stand_in.id + (" with the panel" if pools.sourcing.live else "")
+        """`id` marks its answers in a round. It differs with a panel, since other answers stand."""
         self.models, self.settings = [self.stand_in.model], {MATCH: self.id}
 
     def gives(self, reuse: Reuse) -> bool:
@@ -59,5 +59,5 @@ class FromStandIn(AnswerSource):
         possible = self._pools.edition.answers_to(query.action)
         if not (allowed := [answer for answer in expected.answers if answer in possible]):
             return Miss("veto")
-        answer = min(allowed, key=lambda one: abs(DIRECTION[one] - DIRECTION[saved.answer]))
+        answer = min(allowed, key=lambda option: abs(DIRECTION[option] - DIRECTION[saved.answer]))
         return Found(answer, GOLDEN, note=expected.goldens[0].place).ruling()

@@ -22,19 +22,22 @@ from harness.store.recording import Round
 class StandInUse:
     model: str
     questions: int
-    """Those that it answered in these rounds."""
+    """`questions` counts the questions that the stand-in answered in these rounds."""
     guesses: int
     fidelity: Fidelity | None
-    """None until `coverage --stand-in` has measured it on this pool."""
+    """`fidelity` is None until `coverage --stand-in` has measured the stand-in on this pool."""
     expected_flips: Estimate | None
-    """Among those questions."""
+    """`expected_flips` is how many of those questions the panel would answer the other way."""
     confirm_command: str | None
-    """None for a Guesser that was given as a function."""
+    """`confirm_command` is None for a Guesser that was given as a function."""
     confirm_rulings: int
-    """The different questions and guesses that the panel would be asked, on the same moves."""
+    """`confirm_rulings` counts the different questions and guesses that the panel would be asked.
+    """
     confirm_cost: float | None
-    """Of those rulings, at the pool's average, and of a model Guesser's moves.
-    None while any round is open, or was capped."""
+    """`confirm_cost` covers those rulings, at the pool's average, and a model Guesser's moves.
+
+    It is None while any round is open, or was capped.
+    """
 
     def blocks(self) -> Iterator[Block]:
         if not (self.questions or self.guesses):
@@ -71,20 +74,21 @@ def stand_in_use(
     planned: int,
 ) -> StandInUse:
     """`command` plays the same rounds before the panel."""
-    answered, open_, moves, supports = {True: 0, False: 0}, set(), [], []
+    answered, unruled, moves, supports = {True: 0, False: 0}, set(), [], []
     for played in rounds:
         subject = played.header.subject_id
-        moves += [played.costs().guesser] if played.header.guesser.model else []
+        if played.header.guesser.model:
+            moves.append(played.costs().guesser)
         for _, action, ruling in played.ruled():
             if (by := ruling.estimated_by()) == MATCH and ruling.reuse:
                 answered[isinstance(action, Ask)] += 1
                 supports.append(ruling.reuse.support or 0)
             if by not in (None, "guest", GOLDEN) and not _ruled(pools[subject], action):
-                open_.add((subject, isinstance(action, Ask), same_as(action)))
+                unruled.add((subject, isinstance(action, Ask), same_as(action)))
     whole = sum(bool(played.end and not played.header.cap) for played in rounds) >= planned
-    subjects = {subject for subject, _, _ in open_}
+    subjects = {subject for subject, _, _ in unruled}
     price = {asks: ruling_cost(pools, subjects, asks) for asks in (True, False)}
-    cost = total([*moves, *(price[asks] for _, asks, _ in open_)])
+    cost = total([*moves, *(price[asks] for _, asks, _ in unruled)])
     fidelity = source.fidelity
     rate = fidelity and _like(fidelity, supports, pools.sourcing.live).flips
     return StandInUse(
@@ -94,7 +98,7 @@ def stand_in_use(
         fidelity=fidelity,
         expected_flips=_times(rate, answered[True]) if rate else None,
         confirm_command=command,
-        confirm_rulings=len(open_),
+        confirm_rulings=len(unruled),
         confirm_cost=cost if whole else None,
     )
 
@@ -105,7 +109,7 @@ def _ruled(pool: Pool, action: Action) -> bool:
 
 
 def _like(fidelity: Fidelity, supports: Sequence[float], live: bool) -> Agreement:
-    """The measured answers that are like those given, which may be older than the bar."""
+    """Return the measured group most like the given answers, which may predate today's bar."""
     if not live:
         return fidelity.all
     least = fidelity.least_support
@@ -118,7 +122,9 @@ def _times(rate: Estimate, count: int) -> Estimate:
 
 
 def ruling_cost(pools: Pools, subjects: Iterable[str], asks: bool) -> float | None:
-    """What the pool's rulings on these subjects have cost on average: questions, or guesses."""
-    rulings = (one for subject in subjects for one in pools.rulings(subject, pools.name(subject)))
+    """Return the average cost of the pool's rulings on these subjects' questions, or guesses."""
+    rulings = (
+        ruling for subject in subjects for ruling in pools.rulings(subject, pools.name(subject))
+    )
     costs = [r.cost for r in rulings if r.cost is not None and (r.description is None) == asks]
     return fmean(costs) if costs else None
