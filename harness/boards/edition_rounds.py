@@ -4,6 +4,7 @@ A run's other rounds are extras. They take nothing from it, and count when a com
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 from harness.store.plans import RoundKey
@@ -19,6 +20,11 @@ class EditionRounds:
     subjects: dict[str, list[str]]
     """For `WHOLE`, and for each split."""
     rounds: int
+
+    @cached_property
+    def known(self) -> set[str]:
+        """The subjects of the edition and of all splits."""
+        return {subject for subjects in self.subjects.values() for subject in subjects}
 
     def keys(self, split: str) -> set[RoundKey]:
         return set(product(self.subjects[split], range(1, self.rounds + 1)))
@@ -42,8 +48,7 @@ def scored_parts(run: RunSummary, today: EditionRounds | None) -> list[RunSummar
     header, planned = run.header, set(run.planned)
     if not today or header.origin or header.experiment or run.was_finished_under_earlier_rules:
         return [run]
-    known = {subject for subjects in today.subjects.values() for subject in subjects}
-    asked = [known.intersection(plan.ids) for plan in run.plans]
+    asked = [today.known.intersection(plan.ids) for plan in run.plans]
     splits = [s for s, subjects in today.subjects.items() if s == WHOLE or set(subjects) in asked]
     held = {frozenset(keys): None for split in splits if (keys := today.keys(split)) <= planned}
     finished = [keys for keys in held if all(run.points(key) is not None for key in keys)]

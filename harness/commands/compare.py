@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from harness.arguments import public
+from harness.boards.comparing import paired_today, rounds_that_count
+from harness.boards.edition_rounds import rounds_of_editions
 from harness.errors import HarnessError, Problem
-from harness.experiments.comparing import paired
+from harness.experiments.comparing import stopping_rule
 from harness.phrases import some, span
 from harness.results import Block, Line, Result, RunId, Table, Verbatim
 from harness.scoring.comparing import whole_run
@@ -81,11 +83,18 @@ def compare_several(workspace: Workspace, a: str, others: Sequence[str]) -> Comp
         raise HarnessError(f"Name a run to compare with {a}, or give --gain.")
     store, first = workspace.store(), workspace.run(a)
     rest = dict.fromkeys(map(workspace.run, others))
-    return Comparisons(first, [paired(store, first, name) for name in rest], store.problems)
+    today = rounds_of_editions(workspace).get(whole_run(store, first).header.edition.name)
+    found = [
+        paired_today(store, first, name, stopping_rule(store, first, name), today) for name in rest
+    ]
+    return Comparisons(first, found, store.problems)
 
 
 @public
 def price_gain(workspace: Workspace, run: str, gain: float) -> PricedGain:
     """The rounds and dollars that would show a gain of so many questions, four times in five."""
     store = workspace.store()
-    return priced(whole_run(store, workspace.run(run)), gain, store.problems)
+    whole = whole_run(store, workspace.run(run))
+    today = rounds_of_editions(workspace).get(whole.header.edition.name)
+    counted = whole.only(sorted(rounds_that_count([whole], today))) or whole
+    return priced(counted, gain, store.problems)

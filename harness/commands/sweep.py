@@ -31,7 +31,7 @@ from harness.guessers.loading import load_guesser
 from harness.outcomes.evaluated import Evaluated, evaluated
 from harness.phrases import some
 from harness.results import Block, Line, Verbatim
-from harness.scoring.doubts import runs_by_doubt
+from harness.scoring.doubts import doubts_about_play, runs_by_doubt
 from harness.store.marks import checked_note
 from harness.usercode.importing import Importer
 from harness.workspace.workspace import Workspace
@@ -61,12 +61,11 @@ class Swept(Standings, Evaluated):
             return
         yield from self.standing_blocks()
         labels = {variant.run: variant.label for variant in self.variants}
-        for doubt, runs in runs_by_doubt(self.runs).items():
-            # The table and its verdict have already said how far the scores can be trusted.
-            if doubt.badge not in ("unranked", "has extra rounds", "stand-in", "no interval"):
-                who = some(labels.get(run, run) for run in runs)
-                who = "Every variant" if set(runs) == labels.keys() else who
-                yield Line(f"{who}: {doubt.sentence}", "caution")
+        # The table and its verdict have already said how far the scores can be trusted.
+        for doubt, runs in runs_by_doubt(self.runs, doubts_about_play).items():
+            who = some(labels.get(run, run) for run in runs)
+            who = "Every variant" if set(runs) == labels.keys() else who
+            yield Line(f"{who}: {doubt.sentence}", "caution")
         yield from self.source_blocks()
         if self.confirm_command:
             yield from ("", f"To confirm the lead {self.confirm_forecast}:")

@@ -12,7 +12,7 @@ from harness.store.store import Store
 
 
 def paired(store: Store, first: str, second: str, only: Collection[RoundKey] = ()) -> Comparison:
-    """`only` limits the second run to some of its rounds."""
+    """Compare two runs. No rule applies to a choice of rounds that is given as `only`."""
     rule = None if only else stopping_rule(store, first, second)
     return paired_under(store, first, second, rule, only)
 

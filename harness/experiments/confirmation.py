@@ -13,9 +13,10 @@ from harness.game.subjects import Subject
 from harness.phrases import dollars, one_line, plural, some, span
 from harness.results import Block, Line, Result, Verbatim
 from harness.scoring.comparing import StoppingRule
+from harness.scoring.doubts import ON_USERS_WORD, SHARED_LUCK, names_its_subjects
 from harness.scoring.named_subjects import subjects_named
 from harness.scoring.other_names import OtherNames
-from harness.scoring.sample import SHARED_LUCK, Sample, scores_of, shares_luck
+from harness.scoring.sample import Sample, scores_of, shares_luck
 from harness.scoring.scores import hedge_of, rests_on
 from harness.scoring.statistics import TAIL, Interval, z_score
 from harness.store.plans import Plan
@@ -202,12 +203,13 @@ def _particulars(store: Store, runs: Sequence[RunSummary], stage: Plan) -> str:
     rival, winner = runs
     rules, panels = winner.header.edition, sorted(rival.panels | winner.panels)
     judges = [f"panel {panel}" for panel in panels]
-    if any(played.on_users_word for run in runs for played in run.rounds.values()):
-        judges.append("code that is that panel on the user's word")
     if any(run.on_stand_in for run in runs):
         judges.append("a stand-in")
     if any("golden" in run.estimates for run in runs):
         judges.append("goldens")
+    answers = f"answers by {' and '.join(judges)}."
+    if any(played.on_users_word for run in runs for played in run.rounds.values()):
+        answers += f" {ON_USERS_WORD.sentence}"
     cost = total(amount for run in runs for amount in run.paid)
     has_lost_calls = any(played.lost_calls for run in runs for played in run.rounds.values())
     paid = "an unknown amount" if cost is None else dollars(cost, has_lost_calls)
@@ -219,8 +221,8 @@ def _particulars(store: Store, runs: Sequence[RunSummary], stage: Plan) -> str:
     return (
         f"The Guessers were {_described(winner)} and {_described(rival)}. Each played "
         f"{plural(len(stage.rounds), 'round')} ({len(stage.numbers)} of each subject) under "
-        f"edition {rules.name}, with a limit of {rules.limit} and answers by "
-        f"{' and '.join(judges)}. The calls made through the harness cost {paid}. {recompute}."
+        f"edition {rules.name}, with a limit of {rules.limit} and {answers} "
+        f"The calls made through the harness cost {paid}. {recompute}."
     )
 
 
@@ -249,7 +251,7 @@ def _limits(plan: ConfirmPlan, needed: int | None, is_shared: bool) -> Iterator[
     if needed:
         yield too_few(len(plan.subjects), needed)
     if is_shared and len(plan.subjects) > 1:
-        yield f"In these rounds, {SHARED_LUCK}."
+        yield SHARED_LUCK.sentence
 
 
 def already_chosen_on(subjects: Collection[Subject]) -> str:
@@ -278,10 +280,5 @@ def _doubts(store: Store, runs: Sequence[RunSummary]) -> Iterator[tuple[str, str
             ),
         )
     if runs[1:] and (named := subjects_named(store, runs[1].header.run)):
-        yield (
-            "the winner names its subjects",
-            (
-                "The winner's own code or prompt names subjects that it played, so its gain says "
-                f"little about any others: {some(named, 6)}."
-            ),
-        )
+        doubt = names_its_subjects(named, "winner")
+        yield f"the winner {doubt.badge}", doubt.sentence

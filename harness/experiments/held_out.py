@@ -6,6 +6,7 @@ A subject is known here by all its names, so that renaming one does not make it 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from math import ceil
 
 from harness.game.names import fold
 from harness.game.subjects import Subject
@@ -22,7 +23,6 @@ class _Use:
     """What one run of an experiment has played."""
 
     names: set[str]
-    base_seed: int | None
     at: datetime | None
 
 
@@ -37,9 +37,9 @@ def chosen_on(
 
 
 def confirmations_on(store: Store, subjects: Iterable[Subject]) -> int:
-    """How many confirmations have played any of the subjects. Each has a base seed of its own."""
+    """How many confirmations have played any of the subjects. Each has two runs."""
     names = _names(subjects)
-    return len({use.base_seed for use in _uses(store, CONFIRMING) if use.names & names})
+    return ceil(sum(bool(use.names & names) for use in _uses(store, CONFIRMING)) / 2)
 
 
 def _uses(store: Store, prefixes: str | tuple[str, ...]) -> list[_Use]:
@@ -54,7 +54,7 @@ def _use_in(store: Store, name: str) -> _Use | None:
     if not run.header.experiment and run.header.format >= _FIRST_OWNED_FORMAT:
         return None
     subjects = (played.header.subject for played in run.rounds.values())
-    return _Use(_names(subjects), run.header.base_seed, run.began)
+    return _Use(_names(subjects), run.began)
 
 
 def _names(subjects: Iterable[Subject]) -> set[str]:

@@ -8,7 +8,6 @@ from time import monotonic
 from harness.engine.run import Run
 from harness.engine.session import Session
 from harness.experiments.sequential import Decision, RunScores
-from harness.experiments.standings import counts_tokens
 from harness.scoring.sample import is_shared, shares_luck
 from harness.store.plans import Plan, RoundKey
 from harness.store.summaries import RunSummary
@@ -78,11 +77,10 @@ def play_in_stages(
 
 
 def will_share_luck(
-    session: Session, runs: Sequence[Run], baseline: RunSummary | None = None
+    session: Session, runs: Sequence[Run], baseline: RunSummary | None = None, tokens: bool = True
 ) -> bool:
     """What `shares_luck` will say of a contest's runs, which may have no rounds yet."""
-    stored = list(filter(None, (session.store.summary(run.name) for run in runs)))
-    tokens = counts_tokens(run.header for run in stored)
+    stored = (session.store.summary(run.name) for run in runs)
     if any(shares_luck(run, tokens=tokens) for run in filter(None, (baseline, *stored))):
         return True
     subject = session.workspace.subjects[runs[0].spec.plan.subjects[0]]

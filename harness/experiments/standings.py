@@ -13,11 +13,11 @@ from harness.phrases import one_line, plural, span
 from harness.results import Block, Line, Table
 from harness.scoring.comparing import StoppingRule
 from harness.scoring.comparison import Undecided
+from harness.scoring.doubts import SHARED_LUCK
 from harness.scoring.other_names import OtherNames
-from harness.scoring.sample import SHARED_LUCK, Sample, scores_of, shares_luck
+from harness.scoring.sample import Sample, scores_of, shares_luck
 from harness.scoring.scores import MAY_DISAGREE, ON_SHARED_TOKENS, ON_STAND_IN, cut_at, hedge_of
 from harness.scoring.statistics import Interval
-from harness.store.lines import RoundHeader
 from harness.store.plans import Plan
 from harness.store.store import Store
 from harness.store.summaries import RunSummary
@@ -113,16 +113,16 @@ class Standings:
         if self.on_stand_in and any(one.baseline and not one.estimate for one in self.variants):
             yield Line("The baseline never met the stand-in, whose mistakes cost turns.", "caution")
         if self.shares_luck and self.winner is None:
-            yield Line(f"In these rounds, {SHARED_LUCK}.", "caution")
+            yield Line(SHARED_LUCK.sentence, "caution")
         if self.other_names:
             yield Line(str(self.other_names), "caution")
         if self.cap:
             yield f"Rounds were ended at turn {self.cap}, so full rounds would score higher."
 
 
-def counts_tokens(variants: Iterable[RoundHeader]) -> bool:
+def counts_tokens(variants: Iterable[RunSummary]) -> bool:
     """A sweep of an earlier release stopped by a rule that ignored shared tokens, and keeps it."""
-    return all(header.format >= 4 for header in variants)
+    return all(played.header.format >= 4 for run in variants for played in run.rounds.values())
 
 
 def judged_rounds(store: Store, name: str, plan: SweepPlan) -> dict[str, Plan]:
@@ -139,7 +139,7 @@ def _contested(plan: SweepPlan, store: Store) -> tuple[dict[str, RunSummary], Ru
     runs = {name: cut_at(run, plan.cap) for name in names if (run := store.summary(name))}
     scores = {name: scores_of(runs[name]) if name in runs else {} for name in names}
     worst = max((run.header.edition.failure_score for run in runs.values()), default=0)
-    tokens = counts_tokens(runs[name].header for name in plan.variants if name in runs)
+    tokens = counts_tokens(runs[name] for name in plan.variants if name in runs)
     shared = any(shares_luck(run, tokens=tokens) for run in runs.values())
     return runs, scores, Contest(plan.subjects, plan.most, worst, shared)
 

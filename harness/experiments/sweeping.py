@@ -15,7 +15,7 @@ from harness.experiments.confirming import ConfirmationTrial, in_random_order
 from harness.experiments.plans import SweepPlan
 from harness.experiments.sequential import Contest, Decision, RunScores, most_rounds
 from harness.experiments.stages import play_in_stages, will_share_luck
-from harness.experiments.standings import Standings
+from harness.experiments.standings import Standings, counts_tokens
 from harness.game.canon import digest
 from harness.guessers.guesser import GuesserSpec
 from harness.guessers.params import without_numpy
@@ -87,7 +87,8 @@ def open_sweep(
 def play_sweep(
     session: Session, plan: SweepPlan, runs: list[Run], baseline: RunSummary | None
 ) -> None:
-    shared = will_share_luck(session, runs, baseline)
+    tokens = counts_tokens(filter(None, map(session.store.summary, plan.variants)))
+    shared = will_share_luck(session, runs, baseline, tokens)
     contest = Contest(plan.subjects, plan.most, runs[0].spec.rules.failure_score, shared)
     theirs = {baseline.header.run: scores_of(cut_at(baseline, plan.cap))} if baseline else {}
 

@@ -6,12 +6,14 @@ from itertools import permutations
 import orjson
 
 from harness import progress
+from harness.boards.comparing import paired_today
+from harness.boards.edition_rounds import EditionRounds
 from harness.errors import HarnessError
 from harness.experiments.comparing import stopping_rule
 from harness.report.folder import Folder
 from harness.report.names import Names
 from harness.report.rendering import macros
-from harness.scoring.comparing import StoppingRule, paired_under
+from harness.scoring.comparing import StoppingRule
 from harness.scoring.scores import RunScore
 from harness.store.store import Store
 
@@ -19,12 +21,18 @@ MOST_ROUNDS = 40_000
 """Over all pairs, which grow with the square of the runs. It allows 24 runs of 35 rounds."""
 
 
-def write_pairs(runs: Sequence[RunScore], store: Store, names: Names, out: Folder) -> None:
+def write_pairs(
+    runs: Sequence[RunScore],
+    editions: dict[str, EditionRounds],
+    store: Store,
+    names: Names,
+    out: Folder,
+) -> None:
     """A file for each run A, with its comparisons by run B."""
     found: dict[str, list[object]] = {run.run: [] for run in runs}
     for a, b in progress.counted(list(_chosen(runs)), "pairs of runs compared"):
         rule, own_names = stopping_rule(store, a.run, b.run), names.only(a.run, b.run, a.subjects)
-        compared = store.derived(_compared, a.run, b.run, rule, own_names)
+        compared = store.derived(_compared, a.run, b.run, rule, editions.get(a.edition), own_names)
         found[a.run].append((b.run, orjson.Fragment(compared)))
     for name, pairs in found.items():
         out.write_data(f"pairs/{name}", pairs)
@@ -47,9 +55,16 @@ def _chosen(runs: Sequence[RunScore]) -> Iterator[tuple[RunScore, RunScore]]:
         yield a, b
 
 
-def _compared(store: Store, a: str, b: str, rule: StoppingRule | None, names: Names) -> bytes:
+def _compared(
+    store: Store,
+    a: str,
+    b: str,
+    rule: StoppingRule | None,
+    today: EditionRounds | None,
+    names: Names,
+) -> bytes:
     try:
-        result = paired_under(store, a, b, rule)
+        result = paired_today(store, a, b, rule, today)
     except HarnessError as error:
         return orjson.dumps({"html": str(macros().blocks([str(error)], "", names)), "pairs": []})
     pairs = [

@@ -9,6 +9,7 @@ from harness.analysis.spending import Spending
 from harness.audit.audited import Audited
 from harness.audit.facts import Facts
 from harness.audit.retests.saved import saved_retests
+from harness.boards.edition_rounds import rounds_of_editions
 from harness.game.canon import digest
 from harness.report import experiments, glossary
 from harness.report.audit_data import SAMPLE_SIZES, write_audit
@@ -41,7 +42,7 @@ def write_site(facts: Facts, audited: Audited, folder: Folder) -> int:
     _write_site_data(facts, names, folder)
     write_runs(facts.store, cited, names, folder)
     write_audit(facts, audited, folder)
-    write_pairs(facts.scores, facts.store, names, folder)
+    write_pairs(facts.scores, rounds_of_editions(facts.workspace), facts.store, names, folder)
     shared = {
         "workspace": facts.workspace.root.name,
         "assets": {path.name: folder.write_asset(path) for path in _STATIC.iterdir()},

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from harness.phrases import some
+from harness.scoring.doubts import ON_USERS_WORD, SHARED_LUCK, Doubt, names_its_subjects
 from harness.scoring.named_subjects import subjects_named
-from harness.scoring.sample import SHARED_LUCK, shares_luck
+from harness.scoring.sample import shares_luck
 from harness.scoring.scores import rests_on
 from harness.store.lines import AnswerSettings
 from harness.store.store import Store
@@ -14,13 +14,12 @@ from harness.store.summaries import RunSummary
 
 def caveats_of(store: Store, a: RunSummary, b: RunSummary, shared: int) -> list[str]:
     """`shared` counts the rounds that both runs planned."""
-    runs_by_caveat = defaultdict(list)
+    runs_by_doubt = defaultdict(list)
     for run in a, b:
-        for caveat in _own_caveats(store, run):
-            runs_by_caveat[caveat].append(run.header.run)
+        for doubt in _own_doubts(store, run):
+            runs_by_doubt[doubt].append(run.header.run)
     own = [
-        f"In {'both runs' if runs[1:] else runs[0]}, {caveat}."
-        for caveat, runs in runs_by_caveat.items()
+        doubt.within("both runs" if runs[1:] else runs[0]) for doubt, runs in runs_by_doubt.items()
     ]
     return [*_differences(a, b, shared), *own]
 
@@ -66,15 +65,14 @@ def _sources(run: RunSummary, other: RunSummary) -> str:
     return " and ".join(["new rulings" if own else "recordings", *others]).replace("_", "-")
 
 
-def _own_caveats(store: Store, run: RunSummary) -> Iterator[str]:
-    """The caveats name no run, so that one which both runs share is said once."""
+def _own_doubts(store: Store, run: RunSummary) -> Iterator[Doubt]:
     if run.mixture:
-        yield f"the rounds may mix Guessers: {run.mixture}"
+        yield Doubt("mixed", f"The rounds may mix Guessers: {run.mixture}.")
     if run.estimates:
-        yield f"the score is an estimate: it rests on {rests_on(run.estimates)}"
+        yield Doubt("estimate", f"The score is an estimate: it rests on {rests_on(run.estimates)}.")
     if any(played.on_users_word for played in run.rounds.values()):
-        yield "some rulings count as the pool's own only on the user's word (`same_panel_as`)"
+        yield ON_USERS_WORD
     if shares_luck(run):
         yield SHARED_LUCK
     if named := subjects_named(store, run.header.run):
-        yield f"the Guesser names subjects that it played: {some(named)}"
+        yield names_its_subjects(named)

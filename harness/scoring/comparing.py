@@ -41,11 +41,13 @@ def paired_under(
     rule: StoppingRule | None,
     only: Collection[RoundKey] = (),
 ) -> Comparison:
+    """Compare the rounds that both runs planned, or those that `rule` or `only` names."""
     a, b = whole_run(store, first), whole_run(store, second)
-    b = (only and b.only(only)) or b
     if rule:
         a, b = (run.only(rule.stage.rounds) or run for run in (a, b))
     tail, across = (rule.tail, rule.across) if rule else (TAIL, False)
+    if only:
+        a, b = (run.only(sorted({*only} & {*run.planned})) or run for run in (a, b))
     keys = _shared_rounds(a, b)
     caveats = caveats_of(store, a, b, len(keys))
     moves, cap = {**store.remembered(_moves, first), **store.remembered(_moves, second)}, None

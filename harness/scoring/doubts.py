@@ -1,11 +1,10 @@
 """What is doubtful about a run's score, worded so that runs which share a doubt can share it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from harness.phrases import plural, role_name, some
-from harness.scoring.sample import SHARED_LUCK
 from harness.scoring.scores import RunScore
 
 
@@ -14,7 +13,11 @@ class Doubt:
     badge: str
     """A few words that can stand beside the run's name."""
     sentence: str
-    """The whole doubt. It names no run."""
+    """The whole doubt, which names no run."""
+
+    def within(self, place: str) -> str:
+        """The sentence as it reads of one place, such as "both runs"."""
+        return f"In {place}, {self.sentence[0].lower()}{self.sentence[1:]}"
 
 
 STAND_IN = Doubt(
@@ -22,6 +25,25 @@ STAND_IN = Doubt(
     "A stand-in gave some answers, so the range beside the score holds only for the stand-in. "
     "The score with the panel often lies outside it.",
 )
+
+
+SHARED_LUCK = Doubt(
+    "shared luck",
+    "All subjects got the same random token or seed in their first round, and likewise in later "
+    "ones. One lucky draw could help on them all, so each such set of rounds counts only once.",
+)
+ON_USERS_WORD = Doubt(
+    "on the user's word",
+    "Some rulings count as the pool's own only on the user's word (`same_panel_as`).",
+)
+
+
+def names_its_subjects(subjects: Sequence[str], who: str = "Guesser") -> Doubt:
+    return Doubt(
+        "names its subjects",
+        f"The {who}'s own code or prompt names subjects that it played, so the score says "
+        f"little about any others: {some(subjects, 6)}.",
+    )
 
 
 def doubts_about(run: RunScore) -> Iterator[Doubt]:
@@ -33,22 +55,17 @@ def doubts_about(run: RunScore) -> Iterator[Doubt]:
     if run.on_stand_in:
         yield STAND_IN
     if run.score is not None and not run.ci and len(run.subjects) > 1:
-        yield Doubt("no interval", f"An interval needs two rounds of each subject: {SHARED_LUCK}.")
+        needs = "An interval needs two rounds of each subject."
+        yield Doubt("no interval", f"{needs} {SHARED_LUCK.sentence}")
+    yield from doubts_about_play(run)
+
+
+def doubts_about_play(run: RunScore) -> Iterator[Doubt]:
+    """The doubts that concern the Guesser and its answers, and not the rank or the interval."""
     if run.on_users_word:
-        yield Doubt(
-            "on the user's word",
-            "Some rulings count as the pool's own only on the user's word (`same_panel_as`).",
-        )
+        yield ON_USERS_WORD
     if run.names_subjects:
-        yield Doubt(
-            "names its subjects",
-            "The Guesser's own code or prompt names subjects that it played, so the score says "
-            f"little about any others: {some(run.names_subjects, 6)}.",
-        )
-    yield from _doubts_about_calls(run)
-
-
-def _doubts_about_calls(run: RunScore) -> Iterator[Doubt]:
+        yield names_its_subjects(run.names_subjects)
     if run.cost_note:
         yield Doubt("may have cost more", f"The cost may be higher: {run.cost_note}.")
     for role, hosts in run.backends.items():
@@ -65,10 +82,12 @@ def _doubts_about_calls(run: RunScore) -> Iterator[Doubt]:
         )
 
 
-def runs_by_doubt(runs: Sequence[RunScore]) -> dict[Doubt, list[str]]:
+def runs_by_doubt(
+    runs: Sequence[RunScore], doubts: Callable[[RunScore], Iterator[Doubt]] = doubts_about
+) -> dict[Doubt, list[str]]:
     """Each doubt once, with the runs that it is about."""
     found = defaultdict(list)
     for run in runs:
-        for doubt in doubts_about(run):
+        for doubt in doubts(run):
             found[doubt].append(run.run)
     return dict(found)

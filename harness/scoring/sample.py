@@ -32,7 +32,6 @@ from harness.store.plans import RoundKey
 from harness.store.summaries import RunSummary
 
 Scores = Mapping[RoundKey, float]
-SHARED_LUCK = "all subjects of a round number shared a token or seed, so each number counts once"
 _MILD_SKEW = 1 / 3
 """Up to this skewness of the mean, Welch's interval holds the truth about as often as it says."""
 _TOGETHER = 0.01

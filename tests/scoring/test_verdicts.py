@@ -217,7 +217,7 @@ def test_the_benchmarks_editions_share_a_token_so_one_round_of_each_is_one_obser
     assert len(set(tokens_in(empty, "a").values())) == 1
     compared = harness.compare(empty.root, "a", "b")
     assert (compared.difference, compared.ci, compared.within_noise) == (-19, None, None)
-    assert "each number counts once" in compared.caveats[0]
+    assert "In both runs, all subjects got the same random token" in compared.caveats[0]
     assert "An interval needs two rounds" in empty.text("score", "a")
     once, thrice = (
         harness.sweep(empty.root, steady, {"points": [20, 1]}, rounds=n, **options) for n in (1, 3)
@@ -225,9 +225,13 @@ def test_the_benchmarks_editions_share_a_token_so_one_round_of_each_is_one_obser
     assert (once.status, once.shares_luck, thrice.winner) == ("maximum", True, {"points": 1})
 
 
-def test_an_earlier_releases_sweep_keeps_its_winner_with_a_caution(empty, provider, monkeypatch):
+def as_an_earlier_release(monkeypatch):
     monkeypatch.setattr("harness.store.cassette.FORMAT", 3)
     monkeypatch.setattr("harness.engine.spec.EDITIONS", ["e"])
+
+
+def test_an_earlier_releases_sweep_keeps_its_winner_with_a_caution(empty, provider, monkeypatch):
+    as_an_earlier_release(monkeypatch)
     kinds(empty, provider, 16)
     harness.sweep(empty.root, steady, {"points": [9, 1]}, rounds=1)
     monkeypatch.undo()
@@ -334,3 +338,85 @@ def test_another_base_seed_or_streak_limit_makes_another_run(empty, provider, ol
     if part == "streak_limit":
         with pytest.raises(harness.HarnessError, match="Compare runs of one edition"):
             harness.compare(empty.root, first, second)
+
+
+def test_an_earlier_releases_confirmation_plays_on_to_a_verdict(empty, provider, monkeypatch):
+    as_an_earlier_release(monkeypatch)
+    kinds(empty, provider, 16, 16)
+    with monkeypatch.context() as patched:
+        patched.setattr("harness.experiments.confirmation.shares_luck", lambda run: False)
+        patched.setattr("harness.experiments.confirming.will_share_luck", lambda *_: False)
+        before = harness.sweep(empty.root, steady, {"points": [12, 1]}, rounds=1, confirm=True)
+    monkeypatch.undo()
+    after = harness.sweep(empty.root, steady, {"points": [12, 1]}, rounds=1, confirm=True)
+    assert (after.finished, after.confirmation.status) == (True, "confirmed")
+    assert after.confirmation.runs == before.confirmation.runs
+
+
+def test_an_earlier_releases_sweep_keeps_one_rule_when_it_is_resumed(empty, provider, monkeypatch):
+    as_an_earlier_release(monkeypatch)
+    kinds(empty, provider, 16)
+    harness.sweep(empty.root, steady, {"points": [9, 1]}, rounds=3)
+    monkeypatch.undo()
+    for unplayed in empty.root.glob("cassettes/sweep-*/s0/1.jsonl"):
+        unplayed.unlink()
+    swept = harness.sweep(empty.root, steady, {"points": [9, 1]}, rounds=3)
+    assert (swept.status, swept.hedge) == ("decided", "on shared tokens")
+
+
+def test_confirming_again_on_more_subjects_is_another_use_of_the_earlier_ones(empty, provider):
+    def confirmed():
+        params = {"points": [3, 1]}
+        return harness.sweep(empty.root, steady, params, rounds=1, confirm=True).confirmation
+
+    kinds(empty, provider, 4, 3)
+    assert confirmed().test_uses == 1
+    sheet = empty.root / "subjects/all.csv"
+    sheet.write_text(sheet.read_text() + "S7,kind_7,Subject 7.,test\n")
+    assert confirmed().test_uses == 2
+
+
+def compared_everywhere(place):
+    """The comparison of the runs a and b, which the report must give too."""
+    compared = harness.compare(place.root, "a", "b")
+    place.run("report")
+    assert compared.verdict in next(place.root.glob("*/**/pairs/a.*")).read_text()
+    return compared
+
+
+def test_extra_rounds_are_compared_only_once_they_are_finished(empty, provider):
+    def guess(view, points: int):
+        return harness.Ask("Is it new?") if view.opening.number == 8 else scoring(view, points)
+
+    def play(rounds):
+        for name, points in ("a", 12), ("b", 1):
+            harness.evaluate(empty.root, guess, name, params={"points": points}, rounds=rounds)
+
+    kinds(empty, provider, 4, rounds=5)
+    play(7)
+    assert len(harness.compare(empty.root, "a", "b").pairs) == 28
+    play(8)
+    compared = compared_everywhere(empty)
+    assert (len(compared.pairs), compared.difference, compared.within_noise) == (20, -11, False)
+    assert "leaves out the other 12" in compared.caveats[0]
+    assert harness.price_gain(empty.root, "a", 5).subjects == 4
+
+
+@pytest.mark.parametrize("row", ["", "Renamed,kind_1,Subject 1.,train\n"])
+def test_a_subject_that_is_gone_is_compared_as_the_board_scores_it(empty, provider, row):
+    def play():
+        live = Sourcing(live=True)
+        for name, points in ("a", 12), ("b", 1):
+            params = {"points": points, "odd": points // 2}
+            harness.evaluate(empty.root, guess, name, params=params, sourcing=live)
+
+    def guess(view, points: int, odd: int):
+        return scoring(view, points + odd * (kind_of(view) == 1))
+
+    kinds(empty, provider, 4, rounds=5)
+    play()
+    empty.edit("subjects/all.csv", "S1,kind_1,Subject 1.,train\n", row)
+    play()
+    a, b = (harness.score(empty.root, [name]).runs[0] for name in "ab")
+    compared = compared_everywhere(empty)
+    assert (compared.difference, len(compared.pairs)) == (b.score - a.score, a.rounds)
