@@ -24,23 +24,29 @@ def turn_line(turn: Turn) -> Line:
 def evidence_lines(
     evidence: Iterable[Evidence], checks: Iterable["QuoteCheck"] = ()
 ) -> Iterator[Line]:
-    checked = {(one.url, one.excerpt): one for one in checks}
+    checked = {(check.url, check.excerpt): check for check in checks}
     for number, item in enumerate(evidence, 1):
         quoted = f'"{item.excerpt}"' if item.kind == "quotation" else f"Summary: {item.excerpt}"
         yield Verbatim(f"[{number}] {quoted}", indent=MARGIN)
-        where = item.url or item.host or "the subject's notes"
-        yield Verbatim(f"{where} ({CONFIRMATIONS[item.confirmed]})", "quiet", MARGIN + 4)
+        yield Verbatim(f"{_source_of(item)} ({CONFIRMATIONS[item.confirmed]})", "quiet", MARGIN + 4)
         if check := checked.get((item.url or "", item.excerpt)):
             yield Verbatim(str(check), "good" if check.status == "found" else "caution", MARGIN + 4)
+
+
+def _source_of(item: Evidence) -> str:
+    if address := item.url or item.host:
+        return address
+    # The subject's notes are the only text without an address in which a quote can be found.
+    return "the subject's notes" if item.confirmed == "quote_found" else "no source given"
 
 
 def source_lines(
     sources: Sequence[Source], in_all: int | None, indent: int, label: str = "from"
 ) -> Iterator[Line]:
-    """The rulings that an answer rests on, of which there are `in_all`."""
-    for one in sources:
-        place = f"{one.round}, turn {one.turn}"
-        yield Line(f"{label} {place}: {one.question} {one.answer}", "quiet", indent)
+    """Yield a line for each ruling that an answer rests on. `in_all` counts the unlisted too."""
+    for source in sources:
+        place = f"{source.round}, turn {source.turn}"
+        yield Line(f"{label} {place}: {source.question} {source.answer}", "quiet", indent)
     if in_all and in_all > len(sources):
         some = f"These are {len(sources)} of {in_all:,} sources."
         yield Line(f"{some} `harness search --sources` lists rulings in full.", "quiet", indent)
@@ -54,7 +60,7 @@ def diff_lines(diff: str, margin: str = "") -> Iterator[Line]:
 def first_lines(
     lines: Sequence[str], limit: int = 10, rest: str = "--json lists them all"
 ) -> Iterator[Line]:
-    """The first few of a list, and a last line that says where the `rest` are."""
+    """Yield the first few of a list, and a last line that says where the `rest` are."""
     yield from (Line(f"  {line}") for line in lines[:limit])
     if lines[limit:]:
         yield Line(f"  and {len(lines) - limit:,} more; {rest}")
