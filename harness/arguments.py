@@ -1,4 +1,4 @@
-"""What every public function does with its arguments before it runs."""
+"""Checking and converting the arguments of every public function before it runs."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -30,7 +30,7 @@ _STRICT = ConfigDict(strict=True, arbitrary_types_allowed=True, revalidate_insta
 
 
 def checked(function: Callable[P, R]) -> Callable[P, R]:
-    """Take one item for a list, and a path for a workspace. Refuse a wrong type by name."""
+    """Make a function take one item for a list and a path for a workspace, and check its types."""
 
     @wraps(function)
     def call(*args: P.args, **keywords: P.kwargs) -> R:
@@ -41,7 +41,9 @@ def checked(function: Callable[P, R]) -> Callable[P, R]:
         try:
             valid = _validator(function)(**given.arguments)
         except ValidationError as error:
-            raise HarnessError(f"{function.__name__}(): {_said(error, given.arguments)}") from None
+            raise HarnessError(
+                f"{function.__name__}(): {_describe(error, given.arguments)}"
+            ) from None
         try:
             result = cast(Callable[..., R], function)(**valid)
         except OSError as error:
@@ -60,13 +62,13 @@ def checked(function: Callable[P, R]) -> Callable[P, R]:
 def public(
     function: Callable[Concatenate[Workspace, P], R],
 ) -> Callable[Concatenate[WorkspaceLike, P], R]:
-    """`checked`, for a function whose first parameter is the workspace."""
+    """Apply `checked` to a function whose first parameter is the workspace."""
     return cast(Callable[Concatenate[WorkspaceLike, P], R], checked(function))
 
 
 @cache
 def _validator(function: Callable[..., object]) -> Callable[..., dict[str, Any]]:
-    """It only returns the arguments, so that no error within the function is taken for theirs."""
+    """Build a checker that only returns the arguments, so no other error is taken for theirs."""
 
     @wraps(function)
     def arguments(**valid: Any) -> dict[str, Any]:
@@ -85,7 +87,7 @@ def _lenient(hint: Any) -> Any:
 
 
 def in_python_types(value: Any) -> Any:
-    """An argument with NumPy's numbers and arrays as Python's own, also in a group of options."""
+    """Convert NumPy's numbers and arrays to Python's own, also in a list or a group of options."""
     if hasattr(value, "tolist"):
         return value.tolist()
     if type(value) in (list, tuple):
@@ -98,19 +100,20 @@ def in_python_types(value: Any) -> Any:
 
 
 def _as_list(value: Any, validate: Callable[[Any], Any]) -> Any:
-    """A string is one item, and is never read letter by letter."""
+    """Validate a value as a list. A string is one item, and is never read letter by letter."""
     for attempt in (value, [value]):
         with suppress(ValidationError):
             return validate(attempt)
     is_many = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
-    items = value if is_many else [] if value is None else [value]
-    return validate([tuple(item) if isinstance(item, list) else item for item in items])
+    if not is_many:
+        value = [] if value is None else [value]
+    return validate([tuple(item) if isinstance(item, list) else item for item in value])
 
 
-def _said(error: ValidationError, given: Mapping[str, Any]) -> str:
+def _describe(error: ValidationError, given: Mapping[str, Any]) -> str:
     first, *_ = errors = error.errors()
     name = str(first["loc"][0])
     place = ".".join(map(str, first["loc"][: 1 + is_dataclass(given[name])]))
-    kinds = (one["msg"] for one in errors if one["loc"][0] == name)
+    kinds = (fault["msg"] for fault in errors if fault["loc"][0] == name)
     wanted = " or ".join(dict.fromkeys(kind.removeprefix("Input should be ") for kind in kinds))
     return f"{place} must be {wanted}, not {type(first['input']).__name__}."

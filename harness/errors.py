@@ -54,7 +54,7 @@ class Problem:
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known name, or else lists the first few."""
+    """Return a sentence that offers the nearest known name, or else lists the first few."""
     from difflib import get_close_matches
 
     names = {option.casefold(): option for option in sorted(known)}

@@ -13,7 +13,7 @@ from pathlib import Path
 from harness.errors import FileError
 
 MAX_FILE_BYTES = 16 * 2**20
-# A letter of UTF-8, or a word of another alphabet. `from_bytes` would take both for Windows-1252.
+# This finds a UTF-8 letter or a word in another alphabet, which `from_bytes` takes for cp1252.
 _NOT_WESTERN = re.compile(rb"[\xc2-\xde][\x80-\xbf]|\xe2[\x80-\xbf]{2}|[\x80-\xff]{4}")
 
 
@@ -33,7 +33,7 @@ def too_large(file: object, limit: int) -> FileError:
 
 
 def decode(data: bytes, file: object) -> str:
-    """UTF-8, or the encoding that a byte order mark names, with every line end as `\\n`."""
+    """Decode UTF-8, or the encoding that a byte order mark names, with line ends as `\\n`."""
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
@@ -48,7 +48,7 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 
 
 def read_sheet_text(path: Path) -> str:
-    """As `read_text`, and also Windows-1252, in which Excel saves its plain CSV."""
+    """Read a file as `read_text` does, or as Windows-1252, in which Excel saves its plain CSV."""
     data = read_bytes(path)
     try:
         # Sheets that were joined, as by a merge, have a byte order mark before each header.
@@ -86,7 +86,7 @@ def _refused(path: Path, error: OSError) -> WriteError:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A file to write, which takes the place of `path` only if all goes well."""
+    """Give a temporary file to write, which takes the place of `path` only if all goes well."""
     partial = path.absolute().with_name(f".{path.name}.{os.getpid()}.partial")
     with writing(path):
         try:
@@ -106,7 +106,7 @@ def replace(path: Path, data: bytes, *, sync: bool = True) -> None:
 
 
 class Appender:
-    """This adds to a file, which it keeps open from the first line, since opening costs more."""
+    """An appender keeps its file open from its first line on, since opening a file is slow."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

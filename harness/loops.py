@@ -1,6 +1,6 @@
 """The harness's event loops. Each runs in a thread of its own for as long as the process does.
 
-So they work beside a notebook's loop, and a Guesser's async client serves any number of runs.
+They therefore work beside a notebook's loop, and a Guesser's async client serves many runs.
 """
 
 import asyncio
@@ -13,11 +13,11 @@ from functools import cache
 _THREAD_NAME = "harness-loop-"
 _THREADS = 260
 _OPEN_FILES = 10_240
-"""The most that macOS allows."""
+"""The most open files that macOS allows a process."""
 
 
 def next_loop() -> asyncio.AbstractEventLoop:
-    """A loop that this thread can wait for.
+    """Return a loop that this thread can wait for.
 
     A command plays on the first, and a user's async code runs on the second, where it can block
     without stopping the calls that it waits for. If that code calls the harness, it gets a third.
@@ -41,7 +41,7 @@ def _loop(process: int, depth: int) -> asyncio.AbstractEventLoop:
 
 
 def _allow_many_files() -> None:
-    """Each round in play holds sockets or pipes, and a process starts with 256 or 1,024."""
+    """Raise the limit on open files, often 256, since each round in play holds sockets or pipes."""
     with suppress(ImportError, ValueError, OSError):
         import resource
 

@@ -70,12 +70,12 @@ _COMMAND_OR_ID = re.compile(
 
 
 def inert(text: object) -> str:
-    """Text with its control and direction characters spelled out."""
+    """Return text with its control and direction characters spelled out."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
 def renamed(sentence: str, name: Callable[[str, str], str]) -> str:
-    """A sentence with `name(run, rest)` in place of each word that may be an id.
+    """Return a sentence with `name(run, rest)` in place of each word that may be an id.
 
     `rest` is what follows the run in the id of a round or a ruling. A command stays as it is typed.
     """
@@ -98,7 +98,7 @@ def plural(count: int, noun: str, many: str | None = None) -> str:
 
 
 def some(names: Iterable[str], limit: int = 10) -> str:
-    """The first `limit` names and a count of the rest, so that a message stays short."""
+    """List the first `limit` names and count the rest, so that a message stays short."""
     listed = list(names)
     more = f" and {len(listed) - limit:,} more" if listed[limit:] else ""
     return ", ".join(listed[:limit]) + more
@@ -121,7 +121,7 @@ def new_spend(amount: float | None, calls: int, lost: int, cached: float | None 
 
 
 def percent(share: float | None) -> str:
-    """Rounding never turns nearly all into all, or a few into none."""
+    """Word a share as a percentage. Rounding never turns nearly all into all, or few into none."""
     if share is None:
         return "unknown"
     if 0 < share < 0.0005 or 0.9995 <= share < 1:
@@ -134,7 +134,7 @@ def span(interval: tuple[float, float] | None, style: str = ".2f") -> str:
 
 
 def points(value: float | None, bounds: tuple[float, float], estimate: bool = False) -> str:
-    """A score, or its bounds while it has none."""
+    """Word a score, or its bounds while it has none."""
     return ("≈" if estimate else "") + (span(bounds) if value is None else f"{value:.2f}")
 
 

@@ -1,4 +1,4 @@
-"""How far long work has got. It goes unheard unless someone watches, as the command line does."""
+"""Reporting how far long work has got, to whoever watches it, as the command line does."""
 
 import sys
 from collections.abc import Callable, Collection, Iterator

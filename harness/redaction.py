@@ -10,7 +10,7 @@ SHORTEST_LIKELY_KEY = 20
 # A key such as "none" or "ollama" is a placeholder, and removing it would corrupt replies.
 _PLACEHOLDER = re.compile(r".{,4}|[A-Za-z]{,7}|(?i:anything|something|whatever|placeholder)")
 _ID_SHAPES = re.compile(r"\b(?:sk-|org[-_]|proj_|user[-_]|acct[-_])(?=[\w*.-]*[A-Z\d*])[\w*.-]{4,}")
-# Keys that nobody told us about: well-known prefixes, and long runs of mixed letters and digits.
+# Unknown keys are found by well-known prefixes, and by long runs of mixed letters and digits.
 _KEY_PREFIXES = (
     "sk-|AIza|AKIA|hf_|gsk_|xai-|pplx-|ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|nvapi-|r8_"
     "|xoxb-|xoxa-|xoxp-"
@@ -53,22 +53,24 @@ def redact(text: str, secrets: Iterable[str]) -> str:
 
 
 def likely_keys(key_variables: Iterable[str], shortest: int = SHORTEST_LIKELY_KEY) -> set[str]:
-    """The values of these variables, and of others that are named as keys are."""
+    """Return the values of these variables, and of others whose names suggest a key."""
     named = {os.environ.get(name, "") for name in key_variables}
     likely = {os.environ[name] for name in os.environ if _KEY_NAME.search(name)}
-    return {key.strip() for key in named | {one for one in likely if len(one) >= shortest}} - {""}
+    return {
+        key.strip() for key in named | {value for value in likely if len(value) >= shortest}
+    } - {""}
 
 
 def without_sure_keys(text: str, keys: Iterable[str] = ()) -> str:
-    """For a move, where a false alarm would change the game."""
+    """Redact only what is surely a key. This is for moves, where a false alarm changes the game."""
     text = redact(text.encode(errors="replace").decode(), keys)
     return _KEY_SHAPES.sub(REDACTED, text) if any(sign in text for sign in _KEY_SIGNS) else text
 
 
 def source_without_keys(text: str, keys: Iterable[str], is_shell: bool = False) -> str:
-    """Code stays as it is. Only a quoted text goes: a password, or one that looks random.
+    """Redact keys from source code, and also quoted passwords and quoted random-looking texts.
 
-    A shell's texts need no quotes.
+    With `is_shell`, a password that is assigned without quotes is redacted too.
     """
     text = _QUOTED.sub(
         rf"\1{REDACTED}", _LOGIN.sub(rf"\1{REDACTED}", without_sure_keys(text, keys))
@@ -78,17 +80,17 @@ def source_without_keys(text: str, keys: Iterable[str], is_shell: bool = False) 
 
 
 def without_keys(text: str, keys: Iterable[str]) -> str:
-    """For a message, where a false alarm does no harm."""
+    """Redact whatever may be a key. This is for messages, where a false alarm does no harm."""
     text = _LONG_TOKEN.sub(REDACTED, _LOGIN.sub(rf"\1{REDACTED}", without_sure_keys(text, keys)))
     return _ASSIGNED.sub(rf"\1{REDACTED}", text)
 
 
 def redact_message(message: str, secrets: Iterable[str]) -> str:
-    """A server's errors also quote masked keys and ids that nobody has told us about."""
+    """Redact a server's error, which may also quote masked keys and account ids."""
     return _ID_SHAPES.sub(REDACTED, without_keys(message, secrets))
 
 
 def holds_a_key(text: str, key_variables: Iterable[str]) -> bool:
-    """For a command, a note, or a parameter as `NAME=VALUE`."""
+    """Tell whether a command, a note, or a parameter as `NAME=VALUE` seems to hold a key."""
     is_named = bool(_GIVEN.search(text) or _QUOTED.search(text) or _LOGIN.search(text))
     return is_named or without_sure_keys(text, likely_keys(key_variables)) != text

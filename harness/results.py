@@ -59,7 +59,7 @@ Block = str | Line | Table
 
 
 def reworded(block: Block, reword: Callable[[str], str]) -> Block:
-    """A block with our own texts changed. Of verbatim text, only a label before a colon is ours."""
+    """Return a block with our own texts reworded. In verbatim text, only a label is ours."""
     if isinstance(block, Verbatim):
         label, colon, words = block.text.partition(": ")
         is_label = colon and label.split() == [label]
@@ -103,11 +103,11 @@ class Result:
         return f"<{type(self).__name__} {_cut(fields, _REPR_CHARACTERS)}>"
 
     def blocks(self) -> Iterator[Block]:
-        """What the result says to a reader. A subclass may take options that have defaults."""
+        """Yield what the result says to a reader. A subclass may add options with defaults."""
         yield Verbatim(repr(self))
 
     def to_dicts(self, field: str | None = None) -> list[dict[str, Any]]:
-        """The main rows, or another field's, as plain values that any data frame library takes."""
+        """Return the main rows, or another field's, as plain values for any data frame library."""
         from pydantic_core import to_jsonable_python
 
         name = field or self.TABLE

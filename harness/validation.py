@@ -27,7 +27,7 @@ def validate(
 
 
 def describe(error: ValidationError) -> str:
-    """The first fault. The offending value is left out, because it may be a key."""
+    """Describe the first fault. The offending value is left out, because it may be a key."""
     fault = error.errors(include_input=False, include_url=False)[0]
     place = ".".join(map(str, fault["loc"]))
     if fault["type"] == "missing":
@@ -67,7 +67,7 @@ def read_json(path: Path, model: type[Model], remedy: str) -> Model:
 def read_each_json(
     paths: Iterable[Path], model: type[Model], remedy: str, problems: list[Problem]
 ) -> list[Model]:
-    """A file that cannot be read is added to `problems`."""
+    """Read each JSON file, and add any that cannot be read to `problems`."""
     found = []
     for path in sorted(paths):
         try:
@@ -84,13 +84,13 @@ def write_json(path: Path, record: BaseModel) -> None:
 
 
 def read_toml(path: Path, model: type[Model]) -> Model:
-    settings = _parsed(files.read_text(path, MAX_TOML_BYTES), path, model)
+    settings = _parse_toml(files.read_text(path, MAX_TOML_BYTES), path, model)
     assert isinstance(settings, model)
     return settings
 
 
 @lru_cache(maxsize=2**10)
-def _parsed(text: str, path: Path, model: type[BaseModel]) -> BaseModel:
+def _parse_toml(text: str, path: Path, model: type[BaseModel]) -> BaseModel:
     try:
         # tomllib needs quadratic time and memory for one long dotted key.
         if any(line.partition("=")[0].count(".") > MAX_LINE_DOTS for line in text.split("\n")):

@@ -1,4 +1,4 @@
-"""Which stored runs a command means, where the user has named none.
+"""Finding the stored runs that a command means, where the user has named none.
 
 A command means the runs whose Guesser, rules and sources equal its own. If there are none it
 begins new ones, which costs little, since they take over the calls that others have paid for.
@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from harness.engine.resuming import OtherMoves, OtherSubject, Resumable, checked
+from harness.engine.resuming import OtherMoves, OtherSubject, Resumable, lock_and_check
 from harness.engine.spec import ANY, Changed, RunSpec
 from harness.errors import HarnessError
 from harness.store import locks
@@ -26,7 +26,7 @@ Group = Sequence[RunSpec]
 
 
 def namesakes(store: Store, spec: RunSpec) -> list[Group]:
-    """The stored runs that the harness named for an equal command."""
+    """Return the stored runs that the harness named for an equal command."""
     start, end = map(re.escape, spec.name.split(ANY))
     names = filter(re.compile(f"{start}[0-9a-f]{{8}}{end}").fullmatch, store.runs())
     equal = (name for name in names if (began := store.start(name)) and began.key == spec.key)
@@ -34,7 +34,7 @@ def namesakes(store: Store, spec: RunSpec) -> list[Group]:
 
 
 def find(session: Session, groups: Iterable[Group]) -> list[Resumable] | None:
-    """The group that this start goes on with, locked for as long as the session lasts.
+    """Return the group that this start goes on with, locked until the session ends.
 
     Several groups are equal only where the Guesser's data or a subject has changed in between.
     The one that was used last is then tried first, which is the one that `--resume` speaks of.
@@ -46,18 +46,18 @@ def find(session: Session, groups: Iterable[Group]) -> list[Resumable] | None:
     for group in equal:
         with ExitStack() as held:
             try:
-                found = [checked(session, spec, held) for spec in group]
+                found = [lock_and_check(session, spec, held) for spec in group]
             except Changed as refusal:
                 refusals.append((group, refusal))
                 continue
             session.enter_context(held.pop_all())
             return found
-    _before_a_new_run(session, refusals)
+    _refuse_or_explain_new_run(session, refusals)
     return None
 
 
 def _is_equal(session: Session, group: Group) -> bool:
-    """Sources may be added to runs that have stopped at a miss, since that is how they go on."""
+    """Tell whether a group is this command's. One that stopped at a miss may gain sources."""
     store, used = session.store, dict[str, Any]()
     for spec in group:
         if start := store.start(spec.name):
@@ -74,7 +74,7 @@ def _is_equal(session: Session, group: Group) -> bool:
     return used.items() <= today.items() and any(p and p.reason == "miss" for p in pauses)
 
 
-def _before_a_new_run(session: Session, refusals: list[tuple[Group, Changed]]) -> None:
+def _refuse_or_explain_new_run(session: Session, refusals: list[tuple[Group, Changed]]) -> None:
     """Stop where a new run would pay again for no good reason, and otherwise say why it is new."""
     for group, refusal in refusals:
         if isinstance(refusal, OtherSubject) and not group[0].shares_calls:
@@ -98,7 +98,7 @@ def _before_a_new_run(session: Session, refusals: list[tuple[Group, Changed]]) -
         note = (
             f"This is a new run. {_title(group)} has the same files and parameters, but "
             f"{refusal.change}\nIf the Guesser is only random, go on with that: "
-            f"{_resuming(session, group)}"
+            f"{_resume_command(session, group)}"
         )
         session.notes.append(note)
         if refusal.change.diff is not None:
@@ -125,7 +125,7 @@ def _can_be_named(group: Group) -> bool:
     return not (group[0].experiment or group[0].fork)
 
 
-def _resuming(session: Session, group: Group) -> str:
+def _resume_command(session: Session, group: Group) -> str:
     named = {"run": group[0].name} if _can_be_named(group) else {}
     return session.limits.again(**named, resume=True)
 
@@ -137,6 +137,6 @@ def _ways_on(session: Session, group: Group) -> str:
         lender = {"calls_from": first.name} if first.kind == "eval" else {}
         afresh = session.limits.again(run="NEW-NAME", **lender)
     return (
-        f"To keep the recorded moves and go on: {_resuming(session, group)}\n"
+        f"To keep the recorded moves and go on: {_resume_command(session, group)}\n"
         f"To begin a new run: {afresh}"
     )

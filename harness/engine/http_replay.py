@@ -32,7 +32,7 @@ from harness.workspace.workspace import Workspace
 
 
 class HttpReplay:
-    """Models and request settings are the recorded ones. A user's code is not run."""
+    """A replay with the recorded models and request settings. A user's code is not run."""
 
     def __init__(self, held: Recording, edition: Rules, workspace: Workspace) -> None:
         self._held, self.edition, self._workspace = held, edition, workspace
@@ -40,7 +40,7 @@ class HttpReplay:
         self._caller = Caller(Journal(held, workspace.store().path(held.name)), Budget(), set())
         self._models: dict[int, dict[Role, ModelRole]] = {}
         self.earlier = 0
-        """Calls that were checked from what an earlier release recorded."""
+        """How many calls were checked from what an earlier release recorded."""
 
     @property
     def calls(self) -> int:
@@ -62,51 +62,49 @@ class HttpReplay:
         }
         for turn in range(1, held.next_turn + 1):
             if isinstance(held, Round) and turn <= len(held.replies):
-                await self._reply(held, turn)
+                await self._replay_reply(held, turn)
             if turn in ruled:
-                await self._ruling(turn, *ruled[turn])
+                await self._replay_ruling(turn, *ruled[turn])
 
-    async def _reply(self, played: Round, turn: int) -> None:
-        stored, guesser, view = (
-            played.replies[turn - 1],
-            played.header.guesser,
-            played.view_at(turn),
-        )
+    async def _replay_reply(self, played: Round, turn: int) -> None:
+        stored, guesser = played.replies[turn - 1], played.header.guesser
+        view = played.view_at(turn)
         if not guesser.model or stored.inherited:
             return
         edited = played.header.edition.key != self.edition.key
         if not (guesser.prompt_from or guesser.prompt_given):
             config = self._workspace.config.guessers.get(guesser.name or "")
             own = self._own_prompt(guesser.model, config)
-            edited = own != guesser.prompt if own or guesser.model.prompt_file else edited
+            if own or guesser.model.prompt_file:
+                edited = own != guesser.prompt
             prompt = own or briefing.system_prompt(self.edition)
             opening = replace(view.opening, prompt=prompt, format_error=briefing.FORMAT_ERROR)
             view = replace(view, opening=opening)
-        today = self._reply_today(ModelRole("guesser", guesser.model, ""), view, stored)
+        today = self._check_reply(ModelRole("guesser", guesser.model, ""), view, stored)
         if not await self._plays_today(today, turn, {"guesser": edited}):
             moves = [render(step.action) for step in view.history if step.action]
             about = [guesser.prompt or "", view.opening.token, *moves]
             self._check_recorded(turn, "guesser", guesser.model, about, stored.text or "")
 
-    async def _reply_today(self, model: ModelRole, view: View, stored: Reply) -> None:
+    async def _check_reply(self, model: ModelRole, view: View, stored: Reply) -> None:
         reply = await model_reply(self._caller, model, view)
         if (reply.text, reply.finish) != (stored.text, stored.finish):
             raise Diverged(self._held.name, view.turn, stored.text, reply.text, "guesser")
 
-    async def _ruling(self, turn: int, action: Action, stored: Ruling) -> None:
+    async def _replay_ruling(self, turn: int, action: Action, stored: Ruling) -> None:
         panel = self._held.panel_at(turn)
         if (first := panel.roles.get(stored.votes[0].role)) and first.code:
             return
         models, votes = self._panel(panel), [vote for vote in stored.votes if not vote.inherited]
         edited = {vote.role: _is_edited(models[vote.role]) for vote in votes}
-        if await self._plays_today(self._ruling_today(turn, action, stored), turn, edited):
+        if await self._plays_today(self._check_ruling(turn, action, stored), turn, edited):
             return
         for vote in votes:
             shown = stored.evidence if vote.role in ("reviewer", "judge") else ()
             about = [*words_of(action), *(item.excerpt for item in shown)]
             self._check_recorded(turn, vote.role, panel.roles[vote.role], about, f'"{vote.answer}"')
 
-    async def _ruling_today(self, turn: int, action: Action, stored: Ruling) -> None:
+    async def _check_ruling(self, turn: int, action: Action, stored: Ruling) -> None:
         held, panel = self._held, self._held.panel_at(turn)
         adjudication = Adjudication(self._caller, self._panel(panel), panel, held.header, turn)
         if isinstance(action, Ask) and stored.votes and stored.votes[0].inherited:
@@ -122,7 +120,10 @@ class HttpReplay:
     async def _plays_today(
         self, replay: Awaitable[None], turn: int, edited: Mapping[Role, bool]
     ) -> bool:
-        """False where an upgrade explains why not. `edited` tells whose prompt the user changed."""
+        """Await a replay. Return False if it fails and an upgrade explains why, or else raise.
+
+        `edited` tells, for each role, whether the user has changed its prompt.
+        """
         try:
             await replay
         except (Diverged, NotRecorded):
@@ -138,11 +139,11 @@ class HttpReplay:
     def _check_recorded(
         self, turn: int, role: Role, setup: ModelSetup, about: Sequence[str], said: str
     ) -> None:
-        """The last attempt is the one that was used."""
+        """Check that the last saved attempt, which was the one used, gave what the round holds."""
         own = (
-            one
-            for one in self._caller.cassette.calls[turn, role]
-            if one.is_about(setup.model, about)
+            call
+            for call in self._caller.cassette.calls[turn, role]
+            if call.is_about(setup.model, about)
         )
         if not (calls := list(own)) or not calls[-1].said(said):
             got = "another reply" if calls else "no call on this turn"
@@ -167,7 +168,7 @@ class HttpReplay:
         return ModelRole(role, setup, built_in(role, self.edition.qualified, setup.research))
 
     def _own_prompt(self, setup: ModelSetup, config: ModelConfig | None) -> str | None:
-        """The prompt file that this model has today, or else the one that it had."""
+        """Return the text of this model's prompt file today, or else of the file that it had."""
         name = config.prompt if config and config.model == setup.model else setup.prompt_file
         root = self._workspace.root
         if name and not (config and name == config.prompt) and not _is_inside(root / name, root):

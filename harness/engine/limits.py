@@ -14,15 +14,17 @@ Option = str | float | bool
 @dataclass(frozen=True)
 class Limits:
     max_cost: float | None = None
-    """In US dollars. It covers all starts of a run, an experiment, a probe or a retest.
-    For anything else, such as `ask` or an `Env`, it covers one start."""
+    """The cap in US dollars, over all starts of a run, an experiment, a probe or a retest.
+
+    For anything else, such as `ask` or an `Env`, the cap covers one start.
+    """
     jobs: int | None = None
     progress: Callable[[int, int, float | None], None] = lambda done, planned, spent: None
-    """This is told the rounds done, the rounds to do, and this start's spend if it is known."""
+    """A callback that gets the rounds done, the rounds to do, and this start's spend if known."""
     cluster: str | None = None
     """The address of a Dask scheduler, whose workers make a Python Guesser's moves."""
     survives_interrupt: bool = False
-    """After Ctrl-C, return the result so far. Otherwise `KeyboardInterrupt` is raised."""
+    """Whether Ctrl-C returns the result so far. Otherwise `KeyboardInterrupt` is raised."""
     command: Sequence[str] = ()
     """The words of the command line, if there is one, for messages that say how to go on."""
 
@@ -31,20 +33,20 @@ class Limits:
             raise HarnessError("--jobs must be at least 1.")
 
     def again(self, **options: Option) -> str:
-        """This command with these options, or in Python the keywords to add."""
+        """Return this command with these options, or for a Python call the keywords to add."""
         if not self.command:
             return f"the same call with {', '.join(f'{k}={v!r}' for k, v in options.items())}"
         return shlex.join(with_options(self.command, **options))
 
     def command_to_store(self, root: Path) -> tuple[str, ...]:
-        """The command as a colleague would give it, from the workspace's own folder."""
+        """Return the command as a colleague would give it, from the workspace's own folder."""
         words = [word for word in self.command if word != "--json"]
         words = without_option(without_option(words, "-C"), "--note")
         return tuple(_from_the_root(word, root) for word in words)
 
 
 def with_options(words: Sequence[str], **options: Option) -> list[str]:
-    """A command line with these options at its end, in place of any that it had."""
+    """Return a command line with these options at its end, in place of any that it had."""
     words = list(words)
     for name, value in options.items():
         option = f"--{name.replace('_', '-')}"
@@ -70,7 +72,7 @@ def option_value(words: Sequence[str], option: str) -> str | None:
 
 
 def higher_cap(cap: float, spent: float) -> float:
-    """A cap to offer in place of one that was reached: about twice as much."""
+    """Return a cap to offer in place of one that was reached: about twice as much."""
     return float(f"{2 * max(cap, spent):.2g}")
 
 

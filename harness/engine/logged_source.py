@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class LoggedSource(AnswerSource):
-    """It gives its source a log to record in. An answer that cost nothing leaves no line there."""
+    """A source that gives another a log to record in. A free answer leaves no line there."""
 
     def __init__(self, session: Session, logs: LogWriter, source: AnswerSource) -> None:
         self._session, self._logs, self._source = session, logs, source
@@ -34,7 +34,7 @@ class LoggedSource(AnswerSource):
     async def ask(
         self, source: AnswerSource, query: Query, subject: Subject, about: str | None = None
     ) -> Ruling | Miss:
-        """`about` is the id of a ruling that this is a second opinion on. It raises `Paused`."""
+        """Ask a source, or raise `Paused`. `about` names a ruling that this gives an opinion on."""
         with self._logs.log(subject) as journal:
             log, recorder = journal.recording, self._session.recorder(journal, self.models)
             turn, action = log.next_turn, query.action
@@ -60,6 +60,6 @@ class LoggedSource(AnswerSource):
         if query.subject not in self._left_open:
             self._left_open[query.subject] = self._logs.left_open(query.subject)
         logs = self._left_open[query.subject]
-        for journal in [one for one in logs if one.recording.unanswered == query.action]:
+        for journal in [left for left in logs if left.recording.unanswered == query.action]:
             logs.remove(journal)
             self._session.count_lost(journal, self.models)

@@ -1,4 +1,4 @@
-"""Whether a function or a program still makes the moves that a run has recorded."""
+"""Checking whether a function or a program still makes the moves that a run has recorded."""
 
 from __future__ import annotations
 
@@ -30,9 +30,9 @@ class Change:
 
     words: str
     diff: str | None = None
-    """Set where it made a request that was never saved: how that differs from the saved one."""
+    """How the Guesser's request differs from the saved one, if it made one that was never saved."""
     never_repeats: bool = False
-    """Asked twice for that move, it made other requests each time."""
+    """Whether the Guesser made different requests when it was asked twice for that move."""
 
     def __str__(self) -> str:
         lines = (line[:200] for line in (self.diff or "").splitlines()[:_DIFF_LINES])
@@ -55,7 +55,7 @@ class Moves:
         return known or await self._reply(view, recorder)
 
     def first_change(self, rounds: Sequence[Round]) -> Change | Paused | None:
-        """Where the Guesser first moves otherwise, or why it could not move. No call is sent."""
+        """Return where the Guesser first moves otherwise, or why it cannot. No call is sent."""
         session, found = self._session, list[Change | Paused]()
 
         async def check(played: Round) -> None:
@@ -64,7 +64,7 @@ class Moves:
                 if found:
                     return
                 if not recorded.inherited and (
-                    other := await self._other(view, recorder, recorded)
+                    other := await self._change_at(view, recorder, recorded)
                 ):
                     found.append(other)
 
@@ -73,7 +73,7 @@ class Moves:
         )
         return next(iter(found), None)
 
-    async def _other(
+    async def _change_at(
         self, view: View, recorder: Recorder, recorded: Reply
     ) -> Change | Paused | None:
         self._session.budget.check()
@@ -98,7 +98,8 @@ class Moves:
         return None
 
     async def _never_repeats(self, view: View, recorder: Recorder) -> bool:
-        first, recorder.caller.unsaved = recorder.caller.unsaved, set()
+        first = recorder.caller.unsaved
+        recorder.caller.unsaved = set()
         # A prompt may hold the time to the second.
         await asyncio.sleep(1)
         try:

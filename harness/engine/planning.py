@@ -1,4 +1,4 @@
-"""From what a user asks of `eval` or `sweep` to the rounds, seed and sources of their runs."""
+"""Turning what a user asks of `eval` or `sweep` into the rounds, seed and sources of runs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ from harness.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class Evaluation:
-    """All of a run from recordings but its Guesser."""
+    """The edition, seed, rounds and sources of an evaluation. `spec` adds a Guesser to them."""
 
     edition: Edition
     base_seed: int
@@ -44,9 +44,9 @@ class Evaluation:
             plan = plan_of(workspace, edition, workspace.chosen(subjects, split, edition), rounds)
             return cls(edition, workspace.config.base_seed, plan, sourcing, None, {})
         earlier, store = _earlier_run(workspace, against), workspace.store()
-        sourcing = _like(earlier, sourcing)
+        sourcing = _sourcing_like(earlier, sourcing)
         edition = workspace.edition(sourcing.edition)
-        if not edition.rules.key == earlier.header.edition.key:
+        if edition.rules.key != earlier.header.edition.key:
             raise HarnessError(
                 f"Edition {edition.name} has been redefined since {earlier.header.run} was played. "
                 "Undo the change, or name another run for --against."
@@ -54,9 +54,9 @@ class Evaluation:
         subjects = workspace.chosen(subjects, split, edition)
         plan = plan_of(workspace, edition, subjects or [s for s, _ in earlier.planned], rounds)
         wanted = set(plan.subjects)
-        for (subject, _), one in earlier.rounds.items():
+        for (subject, _), summary in earlier.rounds.items():
             if subject in wanted:
-                require_same_subject(workspace, subject, one.versions)
+                require_same_subject(workspace, subject, summary.versions)
         same = {
             played.header.key: played for played in store.rounds(store.paths(earlier.header.run))
         }
@@ -80,22 +80,23 @@ class Evaluation:
         )
 
     def check_edition(self, session: Session) -> None:
-        """Rulings that are all in another edition are a slip, unless something else can answer."""
+        """Refuse an edition whose rulings are all in another, unless something else can answer."""
         sources = session.sources(self.edition.rules, self.sourcing)
         hints = list(filter(None, map(sources.pools.elsewhere, self.plan.subjects)))
         if len(hints) == len(self.plan.subjects) and not (sources.models or self.sourcing.goldens):
             raise HarnessError(hints[0])
-        session.notes += [] if sources.models else hints[:3]
+        if not sources.models:
+            session.notes += hints[:3]
 
 
 def require_same_subject(workspace: Workspace, subject: str, versions: Sequence[str]) -> None:
-    """A round's own answers are about the subject as it was then."""
+    """Refuse an edited subject, since a round's own answers are about it as it was then."""
     if not workspace.subjects.holds(subject, versions):
         raise HarnessError(CHANGED.format(subject))
 
 
 def lending_run(workspace: Workspace, name: str | None, run: str | None, seed: int) -> str | None:
-    """The run that `--calls-from` names, once it is known to have this one's seeds."""
+    """Return the run that `--calls-from` names, after checking that it has this run's seeds."""
     if name is None:
         return None
     if run is None:
@@ -123,8 +124,8 @@ def _earlier_run(workspace: Workspace, name: str) -> RunSummary:
     return earlier
 
 
-def _like(earlier: RunSummary, sourcing: Sourcing) -> Sourcing:
-    """A run to be matched settles the edition, and the pool unless one is named."""
+def _sourcing_like(earlier: RunSummary, sourcing: Sourcing) -> Sourcing:
+    """Return the sourcing with the earlier run's edition, and its pool unless one is named."""
     name, edition = earlier.header.run, earlier.header.edition.name
     if sourcing.edition not in (None, edition):
         raise HarnessError(f"{name} was played under edition {edition}. Drop --edition.")

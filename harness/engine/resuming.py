@@ -1,4 +1,4 @@
-"""Whether a stored run is the one that a spec asks for, so that it may go on."""
+"""Checking that a stored run is the one that a spec asks for, so that it may go on."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from harness.answers.changes import source_changes
 from harness.answers.order import Sources
-from harness.engine.corrected_setup import mend
 from harness.engine.moves import Change
 from harness.engine.spec import Changed, RunSpec
 from harness.errors import HarnessError, Paused
@@ -18,6 +17,7 @@ from harness.store.http_cassette import HttpCassette
 from harness.store.identity import differences, identity_of
 from harness.store.plans import latest
 from harness.store.recording import Round
+from harness.store.rulings import panels_in
 from harness.workspace.config import MOVED
 
 if TYPE_CHECKING:
@@ -45,8 +45,8 @@ class Resumable:
     notes: list[str] = field(default_factory=list)
 
 
-def checked(session: Session, spec: RunSpec, held: ExitStack) -> Resumable:
-    """Lock the run until `held` closes. Raises `Changed` if it is not the spec's."""
+def lock_and_check(session: Session, spec: RunSpec, held: ExitStack) -> Resumable:
+    """Lock the run until `held` closes, and raise `Changed` if it is not the spec's."""
     store, sources = session.store, session.sources_of(spec)
     held.enter_context(locks.lock_run(store.root, spec.name))
     store.forget(spec.name)
@@ -54,7 +54,7 @@ def checked(session: Session, spec: RunSpec, held: ExitStack) -> Resumable:
         return Resumable(spec)
     if (owner := stored[0].header.experiment) and owner != spec.experiment:
         raise Changed(f"Run {spec.name} belongs to {owner}. Repeat that command to go on with it.")
-    spec, stored, notes = mend(spec, stored, sources)
+    spec, stored, notes = _accept_corrections(spec, stored, sources)
     spec = _as_it_began(session, spec, stored[0], notes)
     _check_settings(spec, stored, sources)
     notes += _check_subjects(session, spec, stored)
@@ -63,8 +63,65 @@ def checked(session: Session, spec: RunSpec, held: ExitStack) -> Resumable:
     return Resumable(spec, stored, notes)
 
 
+def _accept_corrections(
+    spec: RunSpec, stored: Sequence[Round], sources: Sources
+) -> tuple[RunSpec, list[Round], list[str]]:
+    """Accept what the user corrected after a server refused the run, and return notes on it.
+
+    The returned spec and rounds agree on what may be corrected. Any other difference is left for
+    the resume to refuse.
+    """
+    if stored[0].header.kind != spec.kind:
+        return spec, list(stored), []
+    mended = _correct_headers(spec, stored, sources)
+    pool, panel = mended[0].header.pool, sources.panel and sources.panel.panel
+    if panel and pool and spec.kind == "record" and panel.can_be(pool):
+        panel.id = pool
+    return _accept_lower_cap(spec, mended)
+
+
+def _correct_headers(spec: RunSpec, stored: Sequence[Round], sources: Sources) -> list[Round]:
+    """Rewrite each stored header whose Guesser never moved, or whose panel never ruled."""
+    if not any(played.pause and played.pause.reason == "provider" for played in stored):
+        return list(stored)
+    pools, mended = sources.load(spec.plan.subjects), []
+    moved = any(played.replies for played in stored)
+    ruled = any(
+        any(played.ruled()) or any(use.ruled for use in panels_in(played)) for played in stored
+    )
+    for played in stored:
+        old = played.header
+        setup = spec.guesser.setup.model_copy(update={"begin": old.guesser.begin})
+        changes: dict[str, object] = {} if ruled else {"pool": pools.get(old.subject_id, old.pool)}
+        if not moved:
+            changes["guesser"] = setup
+        if (header := old.model_copy(update=changes)) != old and old.edition == spec.rules:
+            panels = played.panels if header.pool == old.pool else []
+            played = replace(played, header=header, panels=panels)
+            sources.pools.store.create(played.copy())
+        mended.append(played)
+    return mended
+
+
+def _accept_lower_cap(spec: RunSpec, stored: list[Round]) -> tuple[RunSpec, list[Round], list[str]]:
+    """Allow a lower token cap if a server refused the first. Each reply notes its own cap."""
+    old, new = stored[0].header.guesser.model, spec.guesser.setup.model
+    if not (old and new and (began := old.max_tokens) and (now := new.max_tokens)):
+        return spec, stored, []
+    lowest = min([began, *(r.max_tokens or began for played in stored for r in played.replies)])
+    refused = any(played.pause and played.pause.role == "guesser" for played in stored)
+    if now != lowest and not (now < lowest and refused):
+        raise Changed.of(spec.name, [f"guesser.model.max_tokens ({lowest} -> {now})"])
+    if now == began:
+        return spec, stored, []
+    model = new.model_copy(update={"max_tokens": began})
+    guesser = replace(spec.guesser, setup=spec.guesser.setup.model_copy(update={"model": model}))
+    note = f"The Guesser's max_tokens was lowered from {began} to {now} during this run."
+    return replace(spec, guesser=guesser), stored, [note]
+
+
 def _as_it_began(session: Session, spec: RunSpec, first: Round, notes: list[str]) -> RunSpec:
-    """After an upgrade, or under its own name, a run's new rounds are set up as its first were."""
+    """Return the spec with the set-up that the run began with, such as its built-in prompt."""
     header, store = first.header, session.store
     old, new = header.guesser, spec.guesser.setup
     kept: dict[str, object] = {}
@@ -108,7 +165,8 @@ def _check_settings(spec: RunSpec, stored: Sequence[Round], sources: Sources) ->
 def _panel_changes(played: Round, sources: Sources, pool: str | None) -> Iterator[str]:
     panel, old = sources.panel and sources.panel.panel, played.header
     if panel and played.panels and not panel.can_be((last := played.panels[-1]).id):
-        was, now = ({r: s.defining() for r, s in p.roles.items()} for p in (last, panel))
+        was = {role: setup.defining() for role, setup in last.roles.items()}
+        now = {role: setup.defining() for role, setup in panel.roles.items()}
         moved = panel.moved_from(last.id)
         other = f"the panel's server ({moved})" if moved else "a role that has since ruled"
         yield from list(differences(was, now)) or [other]
@@ -172,11 +230,13 @@ def _check_code(session: Session, spec: RunSpec, stored: Sequence[Round]) -> Non
 
 
 def _edited_table(session: Session, spec: RunSpec, stored: Sequence[Round]) -> str | None:
-    """A model that the run's Guesser has called, and whose settings have changed since."""
+    """Return a model's table that the Guesser has called, and that has been edited since."""
     store, start = session.store, session.store.start(spec.name)
     then = start.tables.items() if start else ()
     edited = {name for name, settings in then if session.table_digests.get(name) != settings}
-    for played in stored if edited else ():
+    if not edited:
+        return None
+    for played in stored:
         for (_, role), calls in HttpCassette(store.http_path(played.name)).calls.items():
             if role == "guesser" and (used := edited.intersection(call.table for call in calls)):
                 return used.pop()

@@ -34,7 +34,7 @@ class Run:
         self._plans = self._store.plans(spec.name)
         self._kept: Plan | None = None
         self.played = False
-        """Whether this start has played any of its rounds."""
+        """Whether this start has played any of the run's rounds."""
         self.refusal: Paused | None = None
         """The first request of this start that a server turned down."""
         self.has_recorded_calls = any(played.has_recorded_calls for played in stored)
@@ -48,18 +48,24 @@ class Run:
         self.open = {played.header.key for played in stored if not played.end}
         """The rounds that an earlier start left unfinished."""
         self.half_ruled = {p.header.key for p in stored if not p.end and p.is_half_ruled}
-        """These rounds go first, so that a rewording in another round waits for their rulings."""
+        """The rounds with half a ruling. They go first, so that rewordings in others can wait."""
 
     def keep(self, plan: Plan) -> None:
         """Write down what the run sets out to play, and how, unless it has that already."""
         if plan is self._kept:
             return
-        self._kept, guesser, folder = plan, self.spec.guesser, self._store.folder / self.name
-        code, last = guesser.setup.code if guesser.may_pay else None, latest(self._plans)
+        self._kept = plan
+        guesser, folder = self.spec.guesser, self._store.folder / self.name
+        code = guesser.setup.code if guesser.may_pay else None
+        last = latest(self._plans)
         planned = {key for earlier in self._plans for key in earlier.rounds}
         is_same = len(last) == 1 and last[0].code == code and self._start.is_like(last[0].start)
         if not (is_same and planned.issuperset(plan.rounds)):
-            how = {"code": code, "start": self._start, "after": tuple(one.id for one in last)}
+            how = {
+                "code": code,
+                "start": self._start,
+                "after": tuple(earlier.id for earlier in last),
+            }
             self._plans.append(plan.model_copy(update=how))
             add_plan(folder, self._plans[-1])
             is_new = all(kept.code != code for kept in kept_sources(folder))
@@ -68,8 +74,9 @@ class Run:
         set_marks(folder, note=self.spec.note)
 
     async def play(self, key: RoundKey) -> tuple[Round, Paused | None]:
-        """A subject stays as the run first had it, even if its notes were edited since."""
-        spec, sources, self.played = self.spec, self.sources, True
+        """Play one round, with its subject as the run first had it, even if edited since."""
+        spec, sources = self.spec, self.sources
+        self.played = True
         subject = self._subjects.get(key[0]) or sources.pools.workspace.subjects[key[0]]
         journal = self._store.journal(spec.new_round(subject, key[1], sources))
         played = journal.recording
@@ -84,7 +91,7 @@ class Run:
         if pause and pause.refused:
             self.refusal = self.refusal or pause
         if played.end and not pause:
-            journal.played_out()
+            journal.mark_played_out()
             self.scores[key] = points(spec.rules, played.end.outcome)
         return played, pause
 

@@ -1,4 +1,4 @@
-"""One round in play: it drives the state machine, and writes each step before it takes the next."""
+"""Playing one round: driving the state machine, and writing each step before the next."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ class Runner:
         return await recorder.attempt(to_the_end)
 
     async def take_turn(self, state: RoundState) -> None:
-        """Play the round's last reply, and end the round if that does. It raises `Paused`."""
+        """Play the round's last reply, and write the end if it ends the round. Raise `Paused`."""
         played = self.played
         event = state.outcome or state.submit(played.replies[-1])
         if isinstance(event, Ask | Guess):
@@ -68,13 +68,13 @@ class Runner:
             assert turn.action
             if isinstance(found := await self._answer(turn.action, turn.turn), Miss):
                 continue
-            self.recorder.write(answered(self.played, turn.turn, found))
+            self.recorder.write(turn_with_ruling(self.played, turn.turn, found))
             if found.answer != turn.answer:
                 return
 
 
-def answered(played: Round, turn: int, ruling: Ruling) -> Turn:
-    """What the rules make of one of a round's turns, had it got this ruling."""
+def turn_with_ruling(played: Round, turn: int, ruling: Ruling) -> Turn:
+    """Return the turn that the rules would have made, had it got this ruling."""
     earlier = Round(played.header, played.replies[: turn - 1], played.turns[: turn - 1])
     state = playback.resume(earlier, played.header.edition)
     state.submit(played.replies[turn - 1])

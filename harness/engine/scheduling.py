@@ -25,7 +25,11 @@ def submit(work: Coroutine[object, object, T]) -> Future[T]:
 
 
 def run(work: Coroutine[object, object, T], budget: Budget) -> T:
-    """The first Ctrl-C waits a little for calls in flight, the second does not. Both are raised."""
+    """Run work on the harness's loop, and wait for its result.
+
+    A first Ctrl-C waits a little for calls in flight, and a second does not. Either way,
+    `KeyboardInterrupt` is raised.
+    """
     over = threading.Event()
 
     async def watched() -> T:
@@ -35,7 +39,7 @@ def run(work: Coroutine[object, object, T], budget: Budget) -> T:
             over.set()
 
     def wait(seconds: float) -> None:
-        # In short waits, because Windows delivers no signal during one.
+        # Each wait is short, because Windows delivers no signal during one.
         deadline = time.monotonic() + seconds
         while not over.wait(0.2) and time.monotonic() < deadline:
             pass

@@ -20,7 +20,7 @@ from harness.engine import finding, scheduling
 from harness.engine.limits import Limits, higher_cap
 from harness.engine.logged_source import LoggedSource
 from harness.engine.moves import Moves
-from harness.engine.resuming import Resumable, checked
+from harness.engine.resuming import Resumable, lock_and_check
 from harness.engine.run import Run
 from harness.engine.spec import ANY, RunSpec
 from harness.engine.spending import Spent
@@ -76,7 +76,7 @@ class Session(ExitStack):
         self.runs: list[Run] = []
         self.shared_calls = SharedCalls(self.store)
         self.notice = cache(progress.notice)
-        """This says a thing once, however many runs give cause."""
+        """A function that gives each notice once, however many runs give cause for it."""
         self._tracebacks: dict[str, None] = {}
         self._panels: dict[Rules, LivePanel] = {}
         self._sources: dict[object, Sources] = {}
@@ -99,7 +99,7 @@ class Session(ExitStack):
         *,
         anew: bool = False,
     ) -> Sources:
-        """With `anew`, the panel rules on every question."""
+        """Return the sources of answers, built once. With `anew`, the panel rules on everything."""
         if (key := (rules, sourcing, under_test, anew)) not in self._sources:
             if sourcing.live and rules not in self._panels:
                 self._panels[rules] = LivePanel(self.workspace, self.store, rules)
@@ -127,7 +127,7 @@ class Session(ExitStack):
         return self.sources(spec.rules, spec.sourcing, tested, anew=spec.kind == "record")
 
     def logged(self, sources: Sources, source: AnswerSource | None = None) -> LoggedSource:
-        """A source for answers outside a run, which saves in logs whatever it pays for."""
+        """Return a source for answers outside a run, which saves in logs whatever it pays for."""
         self.budget.covers_one_start = True
         roles = tuple((model.role, model.setup.identity) for model in sources.models)
         logs = LogWriter(self.store, "ask", sources.pools.edition, shared_by=roles)
@@ -144,7 +144,7 @@ class Session(ExitStack):
         return Recorder(journal, self.budget, models, self._tables, lender)
 
     def replaying(self, played: Round) -> Recorder:
-        """A recorder that serves a round's saved calls, and sends none."""
+        """Return a recorder that serves a round's saved calls, and sends none."""
         journal = Journal(played, self.store.path(played.name))
         return Recorder(journal, self.budget, (), self._tables, may_pay=False)
 
@@ -179,14 +179,14 @@ class Session(ExitStack):
 
     @property
     def cap_to_go_on(self) -> dict[str, float]:
-        """The option that lets a command go on which its cap has stopped."""
+        """The higher `max_cost` to offer if the cap has stopped this command, as a keyword."""
         budget = self.budget
         if not (budget.cap and budget.halt and budget.halt.reason == "budget"):
             return {}
         return {"max_cost": higher_cap(budget.cap, budget.earlier + budget.spent)}
 
     def _count_run(self, run: Run, stored: Sequence[Round]) -> None:
-        """An experiment has one cap, which also covers those of its runs that are not opened."""
+        """Count a run's earlier spend toward the cap, with that of its experiment's other runs."""
         if self.budget.cap is None:
             return
         paid = self._paid_by_runs
@@ -217,17 +217,18 @@ class Session(ExitStack):
         if ANY not in spec.name:
             self.store.refuse_a_taken_name(spec.name)
             self._enlist(spec.guesser)
-            return self._opened(checked(self, spec, self))
+            return self._add_run(lock_and_check(self, spec, self))
         self.lock_choice(digest([spec.key, self.sources_of(spec).described]))
         found = self.find(finding.namesakes(self.store, spec))
         return found[0] if found else self.open(spec.newly_named())
 
     def find(self, groups: Sequence[finding.Group]) -> list[Run] | None:
         """Open the one of these groups of stored runs that is this command's, if any is."""
-        for spec in groups[0] if groups else ():
-            self._enlist(spec.guesser)
+        if groups:
+            for spec in groups[0]:
+                self._enlist(spec.guesser)
         found = finding.find(self, groups)
-        return list(map(self._opened, found)) if found else None
+        return list(map(self._add_run, found)) if found else None
 
     def lock_choice(self, key: str) -> None:
         """Keep an equal command from choosing its runs, and so from beginning others."""
@@ -235,10 +236,11 @@ class Session(ExitStack):
         self.enter_context(locks.lock(self.workspace.root, f"choice-{key}", what=what))
         self.store.forget("")
 
-    def _opened(self, found: Resumable) -> Run:
+    def _add_run(self, found: Resumable) -> Run:
         spec = found.spec
         self.sources_of(spec).load(spec.plan.subjects)
-        self.runs.append(run := Run(self, spec, found.stored))
+        run = Run(self, spec, found.stored)
+        self.runs.append(run)
         locks.note_use(self.store.root, run.name)
         self._count_run(run, found.stored)
         self.notes += found.notes
@@ -263,9 +265,9 @@ class Session(ExitStack):
         replays: bool = False,
         may_pay: bool = True,
     ) -> Callable[[View], Awaitable[Reply]]:
-        """A Guesser's moves in a probe or a test of this round. New calls are saved in `probes/`.
+        """Return a function that gets a Guesser's moves in a probe or a test of this round.
 
-        With `replays`, the round's own calls serve first.
+        New calls are saved in `probes/`. With `replays`, the round's own calls serve first.
         """
         self._enlist(guesser)
         journal = Journal(new_log("probe", played.header.subject, played.header.edition))

@@ -9,7 +9,7 @@ from typing import Literal, Self
 from harness.answers.order import Sources
 from harness.answers.recorded import ChangedAnswer, reused
 from harness.answers.source import Sourcing
-from harness.engine.runner import answered
+from harness.engine.runner import turn_with_ruling
 from harness.errors import HarnessError
 from harness.game.briefing import begin_message
 from harness.game.canon import digest
@@ -26,7 +26,7 @@ from harness.store.recording import Round
 from harness.workspace.workspace import Workspace
 
 ANY = "*"
-"""In a run's name that nobody chose, it stands for the part that is drawn at random."""
+"""The placeholder, in a run's name that nobody chose, for the part that is drawn at random."""
 
 
 class Changed(HarnessError):
@@ -51,7 +51,7 @@ class Fork:
 class RunSpec:
     name: str
 
-    # These make its identity, which `store.identity` reads off any of its rounds.
+    # These fields make the run's identity, which `store.identity` reads off any of its rounds.
     kind: Literal["record", "eval", "fork"]
     guesser: Guesser
     rules: Rules
@@ -62,23 +62,23 @@ class RunSpec:
     experiment: str | None = None
     """The sweep or search that owns the run."""
     is_unnamed: bool = False
-    """The harness chose the run's name, so an equal command must be able to find it."""
+    """Whether the harness chose the run's name, so that an equal command must find the run."""
     shares_calls: bool = False
 
-    # Its plan may grow, and a resume may change its options.
+    # A run's plan may grow, and a resume may change its options.
     plan: Plan
     sourcing: Sourcing
     same_rounds: Mapping[RoundKey, Round] = field(default_factory=dict)
     """Recorded rounds whose own answers come first."""
     resume: bool = False
-    """The user vouches that a function or a program has not changed."""
+    """Whether the user vouches that a function or a program has not changed."""
     note: str | None = None
     calls_from: str | None = None
     """A run whose saved calls this one may take."""
 
     @property
     def key(self) -> str:
-        """Equal commands have equal keys. A model's settings and the sources are compared apart."""
+        """A digest that equal commands share. Model settings and sources are compared apart."""
         setup, fork = self.guesser.setup, self.fork
         prompt = setup.prompt if setup.has_own_prompt else None
         forked = fork and [fork.original.name, fork.turn, fork.changed.ruling.answer]
@@ -86,7 +86,7 @@ class RunSpec:
         return digest([setup.name, setup.code, setup.params, prompt, game, forked])
 
     def newly_named(self) -> Self:
-        """Two colleagues cannot know of each other's runs, so only chance keeps names apart."""
+        """Return the spec with a name drawn at random, so that colleagues' runs do not clash."""
         return replace(self, name=self.name.replace(ANY, token_hex(4)))
 
     def new_round(self, subject: Subject, number: int, sources: Sources) -> Round:
@@ -95,6 +95,9 @@ class RunSpec:
         token_number = (original.token_number or original.number) if original else None
         same = self.same_rounds.get((subject.id, number))
         played_again = original or (same and same.header)
+        pool, answers = sources.load([subject.id])[subject.id], None
+        if self.kind != "record":
+            answers = sources.recorded_settings(subject.id, self.against)
         header = RoundHeader(
             format=FORMAT,
             kind=self.kind,
@@ -108,10 +111,8 @@ class RunSpec:
             own_token=played_again.own_token if played_again else self.rules.name not in EDITIONS,
             token_number=token_number,
             guesser=self.guesser.setup,
-            pool=sources.load([subject.id])[subject.id],
-            answers=None
-            if self.kind == "record"
-            else sources.recorded_settings(subject.id, self.against),
+            pool=pool,
+            answers=answers,
             cap=self.cap,
             experiment=self.experiment,
             shares_calls=self.shares_calls,
@@ -120,18 +121,18 @@ class RunSpec:
         begin = begin_message(subject.category or "", Round(header).opening.token)
         guesser = header.guesser.model_copy(update={"begin": begin})
         header = header.model_copy(update={"guesser": guesser})
-        return _inheriting(Round(header), self.fork) if self.fork else Round(header)
+        return _inherit_turns(Round(header), self.fork) if self.fork else Round(header)
 
 
 def to_judge(played: Round, sources: Sources) -> list[Turn]:
-    """The guesses that were taken on their name alone, if a model can now be asked."""
+    """Return the guesses that were taken on their name alone, if a model can now be asked."""
     own = (turn for turn in played.turns if not played.replies[turn.turn - 1].inherited)
     by_name = (turn for turn in own if turn.ruling and turn.ruling.estimated_by() == "name_only")
     return list(by_name) if sources.models else []
 
 
-def _inheriting(played: Round, fork: Fork) -> Round:
-    """What a fork takes over from the original is free, and holds no new ruling."""
+def _inherit_turns(played: Round, fork: Fork) -> Round:
+    """Add the turns that a fork takes over to its round. They are free, and hold no new ruling."""
     original = fork.original
     free: dict[str, object] = {"cost": 0, "ms": None, "calls": (), "inherited": True}
     if not played.header.guesser.is_version_of(original.header.guesser):
@@ -143,7 +144,7 @@ def _inheriting(played: Round, fork: Fork) -> Round:
             ruling = reused(original.name, turn.turn, turn.action, turn.ruling, turn.action)
             turn = turn.model_copy(update={"ruling": ruling})
         played.add(turn)
-    played.add(answered(played, fork.turn, fork.changed.ruling))
+    played.add(turn_with_ruling(played, fork.turn, fork.changed.ruling))
     return played
 
 
@@ -165,7 +166,7 @@ def round_numbers(rounds: int) -> tuple[int, ...]:
 
 
 def run_name(chosen: str | None, setup: GuesserSetup, prefix: str = "") -> str:
-    """The name that the user chose, or else a readable one with a part that is left to chance."""
+    """Return the name that the user chose, or else a readable one that ends in `ANY`."""
     if chosen is None:
         file, _, function = (setup.name or "").removeprefix("cmd:").rpartition(":")
         stem = PurePath((file or function).split()[-1]).stem if function.strip() else "run"

@@ -11,14 +11,14 @@ from harness.results import Block, Line, Result, Verbatim
 @dataclass(kw_only=True)
 class Spent(Result):
     spent: float | None
-    """By this start, on the calls that the harness made."""
+    """What this start spent on the calls that the harness made, in US dollars."""
     calls: int
     lost_calls: int
-    """Further calls, which got no whole reply and may have been billed."""
+    """How many further calls got no whole reply, and may have been billed."""
     cached_share: float | None = None
-    """Of these calls' input tokens, where servers said."""
+    """The share of the calls' input tokens that was cached, where servers said."""
     omits_guesser: bool = False
-    """A function or a program made no call through the harness, so it may have spent by itself."""
+    """Whether a function or a program made no call through the harness, and so may pay itself."""
     paused: dict[str, int] = field(default_factory=dict)
     """Why rounds are unfinished, and how many for each reason."""
     notes: list[str]

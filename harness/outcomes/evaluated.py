@@ -36,20 +36,20 @@ class Missed:
 
 @dataclass
 class Reused:
-    """Sums over the rounds that it is shown."""
+    """What the rounds of a result took from the recordings, and what they missed there."""
 
     avoided: float = 0
-    """What the reused rulings cost when made. An estimate: imported costs are shares."""
+    """An estimate of what the reused rulings cost when made, since imported costs are shares."""
     avoided_unknown: int = 0
-    """Reused answers that are left out of that sum, having no recorded cost."""
+    """How many reused answers are left out of `avoided`, because they have no recorded cost."""
     wrong_by_goldens: int = 0
     judged_by_goldens: int = 0
     goldens_error: str | None = None
-    """Why goldens judged nothing. It stops no run that was played without them."""
+    """Why the goldens could not be read. The error stops no run that was played without them."""
     misses: list[Missed] = field(default_factory=list)
     misses_file: str | None = None
     misses_command: str | None = None
-    """What sends that file to the panel."""
+    """The command that sends the file of misses to the panel."""
 
     def blocks(self) -> Iterator[Block]:
         if self.goldens_error:
@@ -66,7 +66,7 @@ class Reused:
         if not self.misses_file:
             return
         listed = self.misses[:_LISTED_MISSES]
-        rows = [(SubjectId(one.subject), one.question, len(one.rounds)) for one in listed]
+        rows = [(SubjectId(miss.subject), miss.question, len(miss.rounds)) for miss in listed]
         yield ""
         yield Table(
             f"Misses ({len(listed)} of {len(self.misses)})",
@@ -84,9 +84,9 @@ class Evaluated(Played):
     reuse: Reused
     stand_in: StandInUse | None = None
     comparison: Comparison | None = None
-    """With `against`, which is its A. In a fork, A has the answer unchanged, and B changed."""
+    """The comparison with `against`, as A. In a fork, A has the answer unchanged, and B changed."""
     scores: dict[str, int | None] = field(default_factory=dict)
-    """Each round's, by its name. It is None while the round is unfinished."""
+    """Each round's score by the round's name, or None while the round is unfinished."""
 
     def blocks(self) -> Iterator[Block]:
         if found := self.comparison:
@@ -97,7 +97,8 @@ class Evaluated(Played):
         yield from self.source_blocks()
         if found:
             yield Verbatim(f"In detail: harness compare {found.a} {found.b}")
-        yield from self.stand_in.next_blocks() if self.stand_in else ()
+        if self.stand_in:
+            yield from self.stand_in.next_blocks()
 
     def source_blocks(self) -> Iterator[Block]:
         answers = sum((Counter(run.answers) for run in self.runs), Counter[str]())
@@ -105,13 +106,17 @@ class Evaluated(Played):
             origins = {ORIGINS.get(match, match): count for match, count in answers.items()}
             yield f"Answers: {shares(origins)}."
         yield from self.reuse.blocks()
-        yield from self.stand_in.blocks() if self.stand_in else ()
+        if self.stand_in:
+            yield from self.stand_in.blocks()
         yield from self.spend_blocks()
         yield from self.reuse.miss_blocks()
 
 
 def evaluated(session: Session, runs: Sequence[Run], words: Sequence[str] = ()) -> Evaluated:
-    """`words` are those of a command that plays the same rounds, without its sources."""
+    """Return the result of these runs, and write their misses to a sheet.
+
+    `words` are those of a command that plays the same rounds, without its sources.
+    """
     store, sources = session.store, runs[0].sources
     names = [f"{run.name}/{subject}/{n}" for run in runs for subject, n in run.spec.plan.rounds]
     rounds = list(store.rounds(path for name in names if (path := store.path(name)).exists()))
@@ -144,7 +149,7 @@ def _reuse_in(session: Session, run: Run, rounds: Iterable[Round]) -> Reused:
             if played.is_half_ruled:
                 # The saved calls hold this very wording.
                 listed.question = spelled(action)
-    result.misses = sorted(missed.values(), key=lambda one: -len(one.rounds))
+    result.misses = sorted(missed.values(), key=lambda miss: -len(miss.rounds))
     path = _unlabelled_path(root / "misses", run.name)
     if result.misses:
         readable = session.workspace.readable
@@ -173,7 +178,7 @@ def _count(played: Round, goldens: Goldens | None, result: Reused) -> None:
 
 
 def _unlabelled_path(folder: Path, run: str) -> Path:
-    """A sheet in which someone has begun to fill in answers is never overwritten."""
+    """Return a path for the misses, passing over any sheet that someone has begun to fill in."""
     names = (f"{run}.csv" if number == 1 else f"{run}.{number}.csv" for number in count(1))
     return next(folder / name for name in names if _is_spare(folder / name))
 

@@ -11,17 +11,19 @@ from harness.store.lines import GuesserSetup
 
 
 def live_command(pools: Pools, command: str, *words: str) -> str:
-    """The command, with its misses sent to the panel."""
+    """Return the command line with its misses sent to the panel."""
     live = ["harness", "-C", str(pools.workspace.root), command, "--live"]
-    live += [] if command == "fork" else ["--edition", pools.edition.name]
-    live += ["--goldens"] * pools.sourcing.goldens
+    if command != "fork":
+        live += ["--edition", pools.edition.name]
+    if pools.sourcing.goldens:
+        live.append("--goldens")
     if pool := pools.sourcing.answers_from:
         live += ["--answers-from", pool]
     return shlex.join([*live, *words])
 
 
 def guesser_words(setup: GuesserSetup, guesser: GuesserSpec) -> list[str]:
-    """They are empty for a Guesser or a prompt that only Python can give."""
+    """Return the options that name a Guesser, or none if only Python can give it or its prompt."""
     if not isinstance(guesser, str) or setup.prompt_given:
         return []
     params = [f"{name}={orjson.dumps(value).decode()}" for name, value in setup.params.items()]
@@ -29,9 +31,10 @@ def guesser_words(setup: GuesserSetup, guesser: GuesserSpec) -> list[str]:
 
 
 def options(**given: str | int | Sequence[str] | None) -> list[str]:
-    """A list repeats its option, and None leaves it out."""
+    """Return keywords as a command's options. A list repeats its option, and None leaves it out."""
     words = []
     for name, value in given.items():
-        for one in [value] if isinstance(value, str | int) else value or ():
-            words += [f"--{name.replace('_', '-')}", str(one)]
+        items = [value] if isinstance(value, str | int) else value
+        for item in items or ():
+            words += [f"--{name.replace('_', '-')}", str(item)]
     return words

@@ -23,11 +23,11 @@ class Played(Spent):
 
     runs: list[RunScore]
     resume_command: str | None = None
-    """What goes on with an unfinished run, without asking its Guesser for its moves again."""
+    """The command that resumes an unfinished run without asking its Guesser for its moves again."""
     higher_cap_command: str | None = None
-    """What goes on with a run that its cap has stopped."""
+    """The command that resumes, under a higher cap, a run that its cap has stopped."""
     calls_taken: int = 0
-    """The Guesser's calls that other runs paid for. They are in its cost, but not in `spent`."""
+    """How many Guesser calls other runs paid for. They count in its cost, but not in `spent`."""
     oldest_taken: datetime | None = None
 
     @property
@@ -78,8 +78,11 @@ def how_played(session: Session, runs: Sequence[Run]) -> Played:
 
 def _pauses(run: RunSummary) -> Iterator[str]:
     for key in run.planned:
-        if not (one := run.rounds.get(key)):
+        if not (played := run.rounds.get(key)):
             yield "not started"
-        elif not one.outcome:
-            pause = one.pause
-            yield "cut off" if not pause else _MISS if pause.reason == "miss" else pause.message
+        elif played.outcome:
+            continue
+        elif not played.pause:
+            yield "cut off"
+        else:
+            yield _MISS if played.pause.reason == "miss" else played.pause.message

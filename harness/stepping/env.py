@@ -55,7 +55,10 @@ class _Shared:
 
 
 class Env:
-    """`reset(subject)`, then `step(move)` until `done`. `copy()` gives more, on the same pool."""
+    """A game that the caller steps through: `reset(subject)`, then `step(move)` until `done`.
+
+    `copy()` gives further rounds on the same pool.
+    """
 
     def __init__(
         self,
@@ -70,10 +73,8 @@ class Env:
         if not isinstance(sourcing, Sourcing | None) or not isinstance(limits, Limits | None):
             raise HarnessError("Env takes a workspace, then a Sourcing, then Limits.")
         self.workspace, self.sourcing = Workspace.of(workspace), sourcing or Sourcing()
-        self.edition, self.limits = (
-            self.workspace.edition(self.sourcing.edition),
-            limits or Limits(),
-        )
+        self.edition = self.workspace.edition(self.sourcing.edition)
+        self.limits = limits or Limits()
         keys, rules = self.workspace.config.key_variables, self.edition.rules
         self._setup = GuesserSetup(
             name=name,
@@ -95,22 +96,22 @@ class Env:
 
     @property
     def spent(self) -> float | None:
-        """In US dollars, by this Env and its copies. None if a server did not say."""
+        """The US dollars that this Env and its copies spent, or None if a server did not say."""
         return self._shared.session.budget.known_spend
 
     @property
     def subject(self) -> str:
         """The name of the round's subject. It is for the caller, and not for the Guesser."""
-        return self._begun().played.header.subject.name
+        return self._require_position().played.header.subject.name
 
     def subjects(self, split: str | None = None) -> list[str]:
-        """The ids of a split, or else of the edition's subjects that are not held out."""
+        """Return the ids of a split, or else of the edition's subjects that are not held out."""
         if split is not None:
             return self.workspace.chosen((), split, self.edition)
         return [
-            one
-            for one in self.edition.subjects
-            if self.workspace.subjects.split_of(one) != HELD_OUT
+            subject
+            for subject in self.edition.subjects
+            if self.workspace.subjects.split_of(subject) != HELD_OUT
         ]
 
     def reset(
@@ -168,7 +169,7 @@ class Env:
         return await asyncio.wrap_future(scheduling.submit(self._step(move, finish, cost)))
 
     def copy(self) -> "Env":
-        """An independent round at the same position, with the same pool and budget."""
+        """Return an independent round at the same position, with the same pool and budget."""
         other = object.__new__(type(self))
         vars(other).update(vars(self), _stepping=False)
         return other
@@ -177,8 +178,8 @@ class Env:
 
     def save(self, run: str) -> str:
         """Add the finished round to a run, and return its name there."""
-        played = self._begun().played
-        with locks.lock_run(self.workspace.root, self._run(run), wait=True):
+        played = self._require_position().played
+        with locks.lock_run(self.workspace.root, self._run_name(run), wait=True):
             name, _, number = self.name_in(run).split("/")
             if not played.end:
                 raise HarnessError("Only a finished round can be saved. Step on until it is done.")
@@ -187,14 +188,18 @@ class Env:
             return self.workspace.store().create(saved).recording.name
 
     def name_in(self, run: str) -> str:
-        """The name that `save(run)` would give the round, so that a refusal can come before play.
+        """Return the name that `save(run)` would give the round, or refuse as `save` would.
 
-        It ends in the round's own number, or else in the next free one.
+        The name ends in the round's own number, or else in the next free one.
         """
-        position, name, store = self._begun(), self._run(run), self.workspace.store()
+        position, name, store = (
+            self._require_position(),
+            self._run_name(run),
+            self.workspace.store(),
+        )
         if name not in store.runs():
             store.refuse_a_taken_name(name)
-        if not _takes(store, name, position.played):
+        if not _fits_run(store, name, position.played):
             raise HarnessError(
                 f"Run {name} was not made by an Env with these settings. Choose another name."
             )
@@ -205,7 +210,7 @@ class Env:
         raise HarnessError(f"{own} is saved already. Choose another run, or another round number.")
 
     def close(self) -> None:
-        """Let go of the loaded pools. It cannot be used afterwards."""
+        """Let go of the loaded pools. The Env cannot be used afterwards."""
         self._opened = self._position = None
 
     def __enter__(self) -> Self:
@@ -215,7 +220,7 @@ class Env:
         self.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        """It arrives at the same position, and opens the workspace for itself."""
+        """Pickle the position. The unpickled Env opens the workspace for itself."""
         self._refuse_a_cap()
         known = {"workspace": self.workspace.root, "limits": None, "_stepping": False}
         return {**vars(self), **known, "_opened": None}
@@ -242,12 +247,12 @@ class Env:
                 "in one."
             )
 
-    def _run(self, run: str) -> str:
+    def _run_name(self, run: str) -> str:
         if not isinstance(run, str):
             raise HarnessError(f"A run's name is text, not {type(run).__name__}.")
         return run_name(run, self._setup)
 
-    def _begun(self) -> EnvState:
+    def _require_position(self) -> EnvState:
         if not self._position:
             raise HarnessError("No round has begun. Call reset(subject) first.")
         return self._position
@@ -255,7 +260,7 @@ class Env:
     def _reply(self, move: Move, finish: str | None, cost: float | None) -> Reply:
         try:
             (text, memory), keys = text_and_memory(move), self._shared.keys
-            position, ended = self._begun(), finish and finish_reason(finish)
+            position, ended = self._require_position(), finish and finish_reason(finish)
             cost = total([position.missed.cost, cost]) if position.missed else cost
             return Reply(
                 turn=position.played.next_turn,
@@ -268,7 +273,7 @@ class Env:
             raise HarnessError(f"This is no move that can be played: {error}.") from None
 
     async def _step(self, move: Move, finish: str | None, cost: float | None) -> Stepped:
-        shared, before = self._shared, self._begun()
+        shared, before = self._shared, self._require_position()
         if before.score is not None:
             raise HarnessError("The round is over. Call reset(subject) for another.")
         if self._stepping:
@@ -277,12 +282,14 @@ class Env:
         played.add(reply := self._reply(move, finish, cost))
         # An unanswered move costs a turn, or a policy would learn to try names for free. Only a
         # failed call may be made again for nothing.
-        state.misses += before.failed[-1:] not in ((), (reply.text,))
+        if before.failed and before.failed[-1] != reply.text:
+            state.misses += 1
         # An Env outlives an outage or an interrupt, so each step is a new start.
         shared.session.budget.go_on()
         if isinstance(shared.sources.panel, FromPanel):
             shared.sources.panel.forget_failures()
-        self._stepping, turn, miss = True, None, None
+        self._stepping = True
+        turn, miss = None, None
         after = replace(before, state=state.copy(), failed=(*before.failed, reply.text))
         try:
             recorder = shared.session.recorder(Journal(played))
@@ -301,19 +308,19 @@ class Env:
                 raise HarnessError(f"The move was not played: {miss}") from None
         finally:
             # A step that raises counts as a failed call too, since its caller may play on.
-            self._stepping, after = False, ended_if_used_up(after)
+            self._stepping = False
+            after = ended_if_used_up(after)
             if self._position is before:  # Otherwise it was reset during the step.
                 self._position = after
         return after.stepped(turn, miss)
 
 
-def _takes(store: Store, run: str, played: Round) -> bool:
-    """A run never mixes Guessers, editions, seeds, sources or pools."""
+def _fits_run(store: Store, run: str, played: Round) -> bool:
+    """Tell whether the round has the same Guesser, rules, seed, sources and pool as the run."""
     subject = played.header.subject_id
     folders = store.folders(run=run, subject=subject) or store.folders(run=run)
-    if not (
-        first := next(store.rounds(p for folder in folders for p in store.paths(folder)), None)
-    ):
+    paths = (path for folder in folders for path in store.paths(folder))
+    if not (first := next(store.rounds(paths), None)):
         return True
     old, new = first.header, played.header
     settings = [h.answers and h.answers.model_dump(exclude={"cites_notes"}) for h in (old, new)]

@@ -1,4 +1,4 @@
-"""Where a round stands that its caller drives, and what the caller may see of it."""
+"""The state of a round that a caller drives, and what the caller may see of it."""
 
 from dataclasses import dataclass, replace
 
@@ -16,7 +16,7 @@ class Stepped:
     view: View
     done: bool = False
     score: int | None = None
-    """The round's, once it is done. Lower is better, and each miss adds one."""
+    """The round's score, once it is done. Lower is better, and each miss adds one."""
     ending: Ending | None = None
     answer: Answer | None = None
     match: str | None = None
@@ -25,17 +25,17 @@ class Stepped:
     """Why the move got no answer. The view is then as it was."""
     violation: str | None = None
     estimate: bool = False
-    """The round had a miss, or an answer that is not the pool's own panel's."""
+    """Whether the round had a miss, or an answer that is not from the pool's own panel."""
 
 
 @dataclass(frozen=True)
 class EnvState:
-    """It is never changed, so that copies of an Env can share it."""
+    """A round's position. It is never changed, so that copies of an Env can share it."""
 
     played: Round
     state: RoundState
     is_numbered: bool
-    """The caller chose the round's number."""
+    """Whether the caller chose the round's number."""
     estimate: bool = False
     failed: tuple[str | None, ...] = ()
     """The moves whose calls have just failed, one after another."""
@@ -62,7 +62,7 @@ class EnvState:
 
 
 def ended_if_used_up(position: EnvState) -> EnvState:
-    """A round that misses have lost gets an end, or a saved run would lack its worst rounds."""
+    """Give an end to a round that misses have lost, or a saved run would lack its worst rounds."""
     state = position.state
     state.count_misses(state.misses)
     if position.played.end or not state.outcome:

@@ -46,11 +46,11 @@ class Cassette:
     digest: str
     edit: Edit | None = None
     whole_bytes: int | None = None
-    """Set if the file does not end in a line break: where its last whole line ends."""
+    """Where the last whole line ends, if the file does not end in a line break."""
     data: bytes = b""
-    """What was read from the file, and written to it since."""
+    """The bytes that were read from the file, and those written to it since."""
     replays: bool = False
-    """The rules are known to give the round as it is recorded."""
+    """Whether the rules are known to give the round as it is recorded."""
 
     @classmethod
     def create(cls, path: Path, recording: Recording, *, sync: bool = False) -> "Cassette":
@@ -81,7 +81,7 @@ class Cassette:
 
 
 def encode(recording: Recording) -> tuple[bytes, str]:
-    """A whole cassette, and its last digest."""
+    """Return the bytes of a whole cassette, and its last digest."""
     chunks, digest = [], ""
     for line in recording.lines():
         data, digest = _encode_line(line, digest)

@@ -26,13 +26,16 @@ from harness.store.index import Index, index_of, stamp_of, stamp_of_times
 P = ParamSpec("P")
 T = TypeVar("T")
 Read = tuple[str, str]
-"""A run and a subject whose cassettes were read. An empty one stands for all."""
+"""A run and a subject whose cassettes were read. An empty name stands for all."""
 
 adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Deriving(CassetteFolder):
-    """It looks at each folder, `RUN/SUBJECT`, once, and again only after `forget`."""
+    """A cassette folder that keeps the values derived from it.
+
+    Each folder, `RUN/SUBJECT`, is stamped once, and again only after `forget`.
+    """
 
     def __init__(self, root: Path) -> None:
         super().__init__(root)
@@ -43,13 +46,14 @@ class Deriving(CassetteFolder):
     def derived(
         self, function: Callable[Concatenate[Self, P], T], *arguments: P.args, **keywords: P.kwargs
     ) -> T:
-        """What `function(self, *arguments)` gives, from the index if that has it.
+        """Return `function(self, *arguments)`, from the index if the index has it.
 
-        The function stands at the top of its module, and reads nothing but these. The arguments
-        that are text tell its values apart. Any other is data: a change to it replaces the value.
+        The function must be defined at the top level of its module, and read only the store and its
+        arguments. Each set of text arguments has a value of its own in the index. A change to any
+        other argument replaces that value.
         """
         name, given = _name(function, arguments), stamp_of([to_json([arguments, keywords])])
-        kind = _returned(function)
+        kind = _return_type(function)
         reads = self.index.get(f"reads/{name}", given)
         data = reads and self.index.get(
             name, self._stamp_of(map(tuple, orjson.loads(reads)), given)
@@ -66,7 +70,7 @@ class Deriving(CassetteFolder):
     def remembered(
         self, function: Callable[Concatenate[Self, P], T], *arguments: P.args, **keywords: P.kwargs
     ) -> T:
-        """As `derived`, for a value that stays in this process's memory and is never changed."""
+        """Work as `derived` does, but keep the value in memory. Callers must not change it."""
         name, given = _name(function, arguments), (arguments, keywords)
         was_given, reads, stamp, value = self.index.memory.get(name, (None, (), "", None))
         if was_given != given or stamp != self._stamp_of(reads):
@@ -98,25 +102,25 @@ class Deriving(CassetteFolder):
         return super().open(path)
 
     def forget(self, run: str) -> None:
-        """Look at a run again, now that it has been written to."""
+        """Drop what is known of a run's folders, because the run has been written to."""
         self._stamps = {k: v for k, v in self._stamps.items() if k.partition("/")[0] != run}
         self._listed = {k: v for k, v in self._listed.items() if k not in ("", run)}
 
     def stamp(self, folder: str) -> str:
-        """It changes whenever the folder's cassettes do, or a run's plans, or the release."""
+        """Return a digest that changes with the folder's cassettes or plans, or the release."""
         if folder not in self._stamps:
-            self._stamps[folder] = self._look_at(folder)
+            self._stamps[folder] = self._fresh_stamp(folder)
         return self._stamps[folder]
 
     def is_current(self, folder: str) -> bool:
-        """Whether a folder is still as it was stamped. Another process may be writing to it."""
-        return self._look_at(folder) == self.stamp(folder)
+        """Tell whether a folder is still as it was stamped, since another process may write."""
+        return self._fresh_stamp(folder) == self.stamp(folder)
 
     def _folders(self, run: str, subject: str) -> list[str]:
         runs = [run] if run else self._list("")
         if subject:
-            return [f"{one}/{subject}" for one in runs if subject in self._list(one)]
-        return [f"{one}/{own}" for one in runs for own in self._list(one)]
+            return [f"{name}/{subject}" for name in runs if subject in self._list(name)]
+        return [f"{name}/{own}" for name in runs for own in self._list(name)]
 
     def _list(self, under: str) -> dict[str, None]:
         if under not in self._listed:
@@ -124,7 +128,7 @@ class Deriving(CassetteFolder):
         return self._listed[under]
 
     def _note(self, *reads: Read) -> None:
-        """Folders are stamped before they are read, so that a write in between shows."""
+        """Note reads, and stamp their folders first, so that a write during a read shows."""
         if self._reads and (new := set(reads) - self._reads[-1]):
             for folder in sorted(self._covered(new)):
                 self.stamp(folder)
@@ -141,11 +145,12 @@ class Deriving(CassetteFolder):
             self._note(*read)
 
     def _covered(self, reads: Iterable[Read]) -> set[str]:
-        """The folders of these reads. A run's own folder holds its plans."""
+        """Return the folders that these reads cover, with any run's own, which holds its plans."""
         found: set[str] = set()
         for run, subject in reads:
             found.update(self._folders(run, subject))
-            found.update(() if subject else [run] if run else self._list(""))
+            if not subject:
+                found.update([run] if run else self._list(""))
         return found
 
     def _stamp_of(self, reads: Iterable[Any], *also: str) -> str:
@@ -155,8 +160,8 @@ class Deriving(CassetteFolder):
     def _is_current(self, reads: Iterable[Read]) -> bool:
         return all(map(self.is_current, self._covered(reads)))
 
-    def _look_at(self, folder: str) -> str:
-        """Files whose times are as they were are not read again."""
+    def _fresh_stamp(self, folder: str) -> str:
+        """Work out a folder's stamp. Files whose times are unchanged are not read again."""
         kinds = (".jsonl",) if "/" in folder else (".json", ".toml")
         entries = [entry for entry in self.entries(folder) if entry.name.endswith(kinds)]
         times = stamp_of_times(entries)
@@ -170,12 +175,12 @@ class Deriving(CassetteFolder):
 
 def _name(function: Callable[..., object], arguments: Iterable[object]) -> str:
     assert "." not in function.__qualname__, "a closure or a method could depend on anything"
-    texts = (one for one in arguments if isinstance(one, str))
+    texts = (argument for argument in arguments if isinstance(argument, str))
     return "/".join((function.__module__, function.__name__, *texts))
 
 
 @cache
-def _returned(function: Callable[..., object]) -> Any:
+def _return_type(function: Callable[..., object]) -> Any:
     return get_type_hints(function)["return"]
 
 

@@ -52,7 +52,7 @@ def header(fields: Fields) -> tuple[Fields, Fields | None]:
 
 
 def _is_whole(plan: Fields, subjects: list[str], rounds: int) -> bool:
-    """An import's plan names its subjects by other ids, so they are only counted."""
+    """Tell whether a plan covers its edition. An import has other ids, so subjects are counted."""
     size = len(plan.get("subjects", ())), plan.get("numbers"), plan.get("left_out")
     return size == (len(subjects), [*range(1, rounds + 1)], None)
 
@@ -178,7 +178,7 @@ def _servers_called(http_path: Path) -> set[tuple[str, str]]:
 
 
 def codes_of(text: str) -> set[str]:
-    """The digests that earlier formats knew a Guesser by, which covered its own file alone."""
+    """Return the digests that earlier formats knew a Guesser by, from its own file alone."""
     data = text.encode(errors="replace")
     texts = {without_sure_keys(text), without_sure_keys(text).removesuffix("\n") + "\n"}
     since_2 = {sha256(spelling.encode()).hexdigest()[:12] for spelling in texts}
@@ -186,7 +186,7 @@ def codes_of(text: str) -> set[str]:
 
 
 def probe_name(setup: GuesserSetup, demand_guess: bool) -> str:
-    """The folder of a probe's calls. It keeps the name that it had, so that none is repeated."""
+    """Name the folder of a probe's calls as earlier formats did, so that no call is repeated."""
     known_by: Fields = setup.model_dump(exclude={"prompt_given", "path"}) | {
         "sources": {},
         "values": {},
@@ -196,7 +196,7 @@ def probe_name(setup: GuesserSetup, demand_guess: bool) -> str:
 
 
 def sources(run: Path) -> Iterator[Fields]:
-    """Format 2 kept a Guesser's helpers, the files it read and its values, in several parts."""
+    """Yield each version of a Guesser's files and values, which format 2 kept in several parts."""
     parts = []
     for path in sorted(run.glob("guesser-*.toml")):
         try:

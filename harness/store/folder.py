@@ -16,11 +16,11 @@ from harness.store.playback import Diverged, recompute
 from harness.store.recording import Recording, Round
 
 DEEPEST = 3
-"""How far stray cassettes are sought. It also ends a loop of links."""
+"""How many folders deep stray cassettes are sought. The limit also ends a loop of links."""
 
 
 class CassetteFolder:
-    """`problems` lists the files that were left out."""
+    """A workspace's cassette files. `problems` lists those that were left out as unusable."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -45,7 +45,7 @@ class CassetteFolder:
         ]
 
     def hidden(self) -> set[str]:
-        """The runs that stay off boards, reports and gates. Their rulings still answer."""
+        """Return the runs that stay off boards, reports and gates. Their rulings still answer."""
         return {run for run in self.runs() if read_marks(self.folder / run).hidden}
 
     def subfolders(self, under: str) -> list[str]:
@@ -54,12 +54,14 @@ class CassetteFolder:
     def entries(self, under: str) -> list[os.DirEntry[str]]:
         try:
             with os.scandir(f"{self.folder}/{under}") as found:
-                return sorted((one for one in found if one.name[0] != "."), key=attrgetter("name"))
+                return sorted(
+                    (entry for entry in found if entry.name[0] != "."), key=attrgetter("name")
+                )
         except OSError:
             return []
 
     def paths(self, under: str = "") -> list[Path]:
-        """Cassette files, ordered by run, subject and round number on every system."""
+        """Return the cassette files, ordered by run, subject and round number on every system."""
         found: list[Path] = []
         for folder, subfolders, names in os.walk(self.folder / under, followlinks=True):
             if len(Path(folder).parts) > len(self.folder.parts) + DEEPEST:
@@ -84,7 +86,7 @@ class CassetteFolder:
         return opened
 
     def load(self, path: Path) -> Cassette:
-        """Read a cassette that can be used."""
+        """Read a cassette, and refuse it if it was edited or does not replay."""
         opened = self.open(path)
         opened.verify()
         held = opened.recording
@@ -111,17 +113,17 @@ class CassetteFolder:
         return Cassette.create(self.path(recording.name), recording, sync=sync)
 
     def journal(self, recording: Recording) -> Journal:
-        """For a recording that is new. A stored one of its name goes on in its place."""
+        """Return a journal for a new recording, or for the stored one if its name is taken."""
         path = self.path(recording.name)
         return Journal.of(self.load(path)) if path.exists() else Journal(recording, path)
 
     def probe_journal(self, name: str, log: Recording) -> Journal:
-        """For a model's calls at recorded positions. They lie apart, since they hold no ruling."""
+        """Return the journal of a probe's calls, which lie in `probes/` as they hold no ruling."""
         path = self.root / "probes" / f"{name}.jsonl"
         return Journal.of(cassette.read(path)) if path.exists() else Journal(log, path)
 
     def recordings(self, paths: Iterable[Path] | None = None) -> Iterator[Recording]:
-        """The rounds and logs among these files, or among all, one at a time."""
+        """Yield the usable rounds and logs among these files, or else among all files."""
         for path in self.paths() if paths is None else paths:
             try:
                 yield self.load(path).recording

@@ -42,15 +42,15 @@ class Call:
     ms: int
     served: bool = False
     borrowed: bool = False
-    """Another round paid for it."""
+    """Whether another round paid for the call, as part of a ruling that it left half made."""
     release: str | None = field(default_factory=release)
     key: str | None = None
-    """See `call_key`. The built-in panel's calls have none."""
+    """The call's `call_key`. The built-in panel's calls have none."""
     table: str | None = None
     """The table of `harness.toml` that a user's code named as its model."""
     at: datetime | None = None
     cost: float | None = None
-    """The cost by the prices of its day. It is only shown, since totals use today's prices."""
+    """The cost at the prices of the call's day. It is only shown, as totals use today's prices."""
     taken_from: str | None = None
     """The round that this Guesser's call was copied from. It counts in both rounds' costs."""
 
@@ -71,7 +71,7 @@ class Call:
         return self.release != release()
 
     def is_about(self, model: str, texts: Iterable[str]) -> bool:
-        """Whether it put these texts to that model, in whatever wording around them."""
+        """Tell whether the call put these texts to that model, in whatever wording around them."""
         return self.asked.get("model") == model and _holds(self.request, texts)
 
     def said(self, text: str) -> bool:
@@ -79,14 +79,16 @@ class Call:
 
 
 def _holds(body: bytes, texts: Iterable[str]) -> bool:
-    """A message may itself be JSON, and then holds a text escaped twice."""
+    """Tell whether a body holds every text. A message that is itself JSON escapes them twice."""
     whole = json.dumps(orjson.loads(body), ensure_ascii=False)
     once = (json.dumps(text, ensure_ascii=False)[1:-1] for text in texts)
-    return all(one in whole or json.dumps(one, ensure_ascii=False)[1:-1] in whole for one in once)
+    return all(
+        text in whole or json.dumps(text, ensure_ascii=False)[1:-1] in whole for text in once
+    )
 
 
 def call_key(url: str, body: dict[str, Any], sample: int = 0) -> str:
-    """What a call is known by within its turn. `sample` counts the equal requests before it."""
+    """Return a call's key within its turn. `sample` counts the equal requests before it."""
     return digest([url, _asked(body), token_cap(body), sample], 20)
 
 
@@ -95,7 +97,7 @@ def token_cap(body: dict[str, Any]) -> int:
 
 
 def _asked(body: dict[str, Any]) -> dict[str, Any]:
-    """A request without the parts whose change does not make a reply worth paying for again.
+    """Return a request without the parts whose change is no reason to pay for a new reply.
 
     They are the token cap, the way of billing, and the guards against OpenRouter's defaults.
     """
@@ -108,14 +110,14 @@ def _asked(body: dict[str, Any]) -> dict[str, Any]:
 
 
 class HttpCassette:
-    """Without a path, the calls are kept in memory only."""
+    """The saved calls of one recording. Without a path, they are kept in memory only."""
 
     def __init__(self, path: Path | None) -> None:
         self.path = path
         self.calls: dict[TurnRole, list[Call]] = defaultdict(list)
         self._spare: dict[TurnRole, list[Call]] = defaultdict(list)
         self._end: int | None = None
-        """Where the next call goes. None if the file must first be written whole."""
+        """The offset at which the next call goes, or None if the file must be written whole."""
         self._saving = Lock()
         if path and path.exists():
             self._load(path)
@@ -140,7 +142,7 @@ class HttpCassette:
         return self._end or 0
 
     def attempts(self, place: TurnRole, key: str | None) -> list[Call]:
-        """The saved attempts at one call, or without a key, all of that role's on that turn."""
+        """Return the saved attempts at one call, or without a key, all calls of the role's turn."""
         return [call for call in self.calls.get(place, ()) if key in (None, call.key)]
 
     def borrow(self, path: Path, their_turn: int, turn: int) -> None:
@@ -150,7 +152,7 @@ class HttpCassette:
                 self._spare[turn, role] += (replace(call, borrowed=True) for call in calls)
 
     def find(self, place: TurnRole, body: Any, urls: Container[str]) -> Call | None:
-        """The first saved call with this request that has not been served yet.
+        """Return the first saved call with this request that has not been served yet.
 
         Another round may have had another server, so its call must have gone to one of `urls`.
         """
@@ -162,7 +164,7 @@ class HttpCassette:
         return found
 
     def attempt(self, place: TurnRole, key: str | None, number: int) -> Call | None:
-        """That saved attempt at a call, or else a half-made ruling's, which is then copied."""
+        """Return that saved attempt at a call, or else copy it from a half-made ruling."""
         if own := self.attempts(place, key)[number:]:
             return own[0]
         if spare := [call for call in self._spare[place] if call.key == key][number:]:
@@ -170,7 +172,7 @@ class HttpCassette:
         return next(iter(spare), None)
 
     def find_earlier(self, place: TurnRole, model: str, about: Iterable[str]) -> Call | None:
-        """A call that an earlier release paid for, and that today's would word otherwise."""
+        """Return a call that an earlier release paid for, and that today's words differently."""
         waiting = (call for call in self.calls[place] if not call.served and call.is_earlier)
         return next((call for call in waiting if call.is_about(model, about)), None)
 
@@ -191,12 +193,13 @@ class HttpCassette:
                     os.fsync(file.fileno())
             self._end += len(data)
         elif self.path:
-            every = (_encoded(at, one) for at, calls in [*self.calls.items()] for one in calls)
-            files.replace(self.path, (data := _START + b",".join(every)) + _END, sync=sync)
+            every = (_encoded(at, saved) for at, calls in [*self.calls.items()] for saved in calls)
+            data = _START + b",".join(every)
+            files.replace(self.path, data + _END, sync=sync)
             self._end = len(data)
 
     def diff(self, place: TurnRole, body: Any) -> str | None:
-        """How a request differs from the likest one that was recorded in its place, if any."""
+        """Return how a request differs from the most similar unserved one in its place, if any."""
         if not (waiting := [call for call in self.calls[place] if not call.served]):
             return None
         diffs = (_diff(call.asked, _asked(body)) for call in reversed(waiting))
@@ -204,7 +207,7 @@ class HttpCassette:
 
 
 def _encoded(place: TurnRole, call: Call) -> bytes:
-    """Its headers are ours alone, so that no key, cookie or account id can be among them."""
+    """Return a call as JSON. Only our own headers are kept, so no key, cookie or account id is."""
     tags = {"turn": place[0], "role": place[1], "release": call.release}
     tags |= {"key": call.key, "table": call.table}
     marks: dict[str, object] = {"ms": call.ms, "borrowed": 1 if call.borrowed else None}
@@ -216,13 +219,13 @@ def _encoded(place: TurnRole, call: Call) -> bytes:
         "headers": _headers(marks),
         "body": {"string": call.response},
     }
-    # As ASCII, because vcrpy reads the file in the locale's encoding.
+    # The file is ASCII, because vcrpy reads it in the locale's encoding.
     data = to_json({"request": request, "response": response}, indent=2, ensure_ascii=True)
     return (b"\n" + data).replace(b"\n", b"\n    ")
 
 
 def _headers(ours: dict[str, Any]) -> dict[str, list[str]]:
-    named = {f"x-harness-{name}": [str(one)] for name, one in ours.items() if one is not None}
+    named = {f"x-harness-{name}": [str(value)] for name, value in ours.items() if value is not None}
     return {"content-type": ["application/json"], **named}
 
 
@@ -255,6 +258,6 @@ def _diff(recorded: Any, today: Any) -> str:
 
 
 def _lines(body: Any) -> list[str]:
-    """A request with its prompts unfolded, so that a diff shows the one line that changed."""
+    """Return a request's lines with prompts unfolded, so that a diff shows only what changed."""
     text = orjson.dumps(body, option=orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS).decode()
     return text.replace("\\n", "\n").splitlines()

@@ -1,4 +1,4 @@
-"""What makes a run itself. Resumes, forks, `Env` and merged branches all compare this."""
+"""The settings that identify a run. Resumes, forks, `Env` and merged branches compare them."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,13 +6,14 @@ from typing import Any
 from harness.store.recording import Round
 
 Identity = dict[str, Any]
-"""Each part is under the name by which a message calls it."""
+"""A run's settings, each under the name by which a message calls it."""
 
 
 def identity_of(played: Round) -> Identity:
-    """A function or a program is known by its moves as well, and a pool subject by subject.
+    """Return the settings that all rounds of one run must share.
 
-    A built-in prompt is left out, so that an upgrade does not make another Guesser.
+    A function's or a program's moves, and each subject's pool, are compared elsewhere. A built-in
+    prompt is left out, so that an upgrade does not make another Guesser.
     """
     header, setup = played.header, played.header.guesser
     guesser = setup.model_dump(exclude={"path", "code", "begin", "prompt", "format_error"})
@@ -31,7 +32,7 @@ def identity_of(played: Round) -> Identity:
 
 
 def differences(old: Any, new: Any, place: str = "") -> Iterator[str]:
-    """Each part that differs, with both values where they are short."""
+    """Yield the name of each part that differs, with both values where they are short."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in dict.fromkeys([*old, *new]):
             yield from differences(old.get(key), new.get(key), f"{place}.{key}".lstrip("."))

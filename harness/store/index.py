@@ -23,7 +23,7 @@ _MOST_HELD_BACK = 2000
 _SETTLED_NANOSECONDS = 2 * 10**9
 """The coarsest clock of any file system. A newer file may change again with the same times."""
 _NOT_DAMAGE = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL
-# Not WAL: that maps a file into memory, and the process dies if the file is then cut short.
+# WAL mode is avoided: it maps a file into memory, and a process dies if that is cut short.
 _SCHEMA = """
 PRAGMA journal_mode = MEMORY;
 PRAGMA synchronous = OFF;
@@ -32,7 +32,7 @@ CREATE TABLE IF NOT EXISTS derived (name TEXT PRIMARY KEY, stamp TEXT, crc INTEG
 
 
 def derived_folder(root: Path) -> Path:
-    """`.harness/`, which can be deleted at any time."""
+    """Make and return `.harness/`, which users may delete at any time."""
     return files.ignored_folder(root / ".harness")
 
 
@@ -41,7 +41,7 @@ def stamp_of(parts: Iterable[object]) -> str:
 
 
 def stamp_of_times(entries: Iterable[os.DirEntry[str]]) -> str | None:
-    """Tells whether files changed without reading them. None while any is too new to tell."""
+    """Return a stamp of the files' sizes and times, or None while any is too new to trust them."""
     try:
         found = [(entry.name, entry.stat()) for entry in entries]
     except OSError:
@@ -53,7 +53,7 @@ def stamp_of_times(entries: Iterable[os.DirEntry[str]]) -> str | None:
 
 @cache
 def _release() -> str:
-    """Any change to this package's code may change a rule, and so every stamp."""
+    """Return a digest of this package's files, since any change to them may change a rule."""
     found = []
     for folder, subfolders, names in os.walk(Path(__file__).parents[1]):
         subfolders[:] = sorted(set(subfolders) - {"__pycache__", "starter"})
@@ -65,12 +65,13 @@ class Index:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._unsaved: dict[str, tuple[str, bytes]] = {}
-        """What is held back, and what the disk refused, as in a read-only workspace."""
+        """The values that are held back, or that the disk refused, as in a read-only workspace."""
         self._holding = 0
         self._lock = threading.RLock()
         """A process has one index for a workspace, and its threads share the connection."""
         self.memory: dict[str, tuple[Any, ...]] = {}
-        """For values that last only as long as the process."""
+        """The values that last only as long as the process."""
+        # A first try that finds the file damaged deletes it, so a second may succeed.
         self._db = self._open() or self._open()
 
     def get(self, name: str, stamp: str) -> bytes | None:
@@ -152,7 +153,7 @@ def _code(error: sqlite3.Error) -> int:
 
 
 def _crc(name: str, stamp: str, value: bytes) -> int:
-    """It covers the key too, because a damaged file can give a sound value for the wrong one."""
+    """Return a checksum that covers the key too, since a damaged file can mix up sound values."""
     return crc32(value, crc32(f"{name} {stamp}".encode(errors="replace")))
 
 

@@ -19,7 +19,7 @@ from harness.store.recording import Recording
 
 
 class Journal:
-    """Its file is made by the first line that is written. Without a path, it stays in memory."""
+    """A journal's first written line makes its file. Without a path, a journal stays in memory."""
 
     def __init__(self, recording: Recording, path: Path | None = None) -> None:
         self.recording, self._path = recording, path
@@ -58,8 +58,8 @@ class Journal:
         self._cassette = self._cassette or Cassette.create(self._path, self.recording)
         self._cassette.append(line, self._file)
 
-    def played_out(self) -> None:
-        """The state machine has just made this round, so nobody needs to read it back."""
+    def mark_played_out(self) -> None:
+        """Note that the state machine has just made this round, so that it need not be replayed."""
         if self._cassette:
             self._cassette.replays = True
             recent.remember(self._cassette)
@@ -73,7 +73,7 @@ class Journal:
         return sent
 
     def unsaved(self) -> list[Sent]:
-        """The calls that were noted last, and whose replies are not on disk."""
+        """Return the calls that were noted last, and whose replies are not on disk."""
         return [
             sent
             for sent in self.recording.sent

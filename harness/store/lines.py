@@ -29,14 +29,14 @@ class GuesserSetup(Record):
     code: str | None = None
     """A digest of a function's or a program's path and files."""
     params: dict[str, JsonValue] = Field(default_factory=dict)
-    """What a sweep set."""
+    """The parameters that `--param` or a sweep gave the Guesser."""
     driven: bool = False
-    """The caller made the moves through `Env`, so nothing is known of how."""
+    """Whether the caller made the moves through `Env`, so that nothing is known of how."""
     prompt: str | None = None
     prompt_from: str | None = None
     """The run whose prompt this is."""
     prompt_given: bool = False
-    """The caller gave the prompt as text."""
+    """Whether the caller gave the prompt as text."""
     format_error: str | None = None
     begin: str | None = None
 
@@ -51,7 +51,7 @@ class GuesserSetup(Record):
         )
 
     def is_version_of(self, other: "GuesserSetup") -> bool:
-        """Whether both are one function or program, perhaps edited or with other parameters."""
+        """Tell whether both are one function or program, perhaps edited or with other params."""
         return self.path == other.path if self.path and other.path else self.name == other.name
 
     @property
@@ -69,7 +69,7 @@ class Origin(Record):
     page: str | None = None
     """The name that this round has when imported from its page alone."""
     lab: bool = False
-    """Deep20Bench lists its run apart from the official ones."""
+    """Whether Deep20Bench lists the round's run apart from the official ones."""
     known_as: str | None = None
     """The version of the subject in the workspace that imported it."""
     model_id: str | None = None
@@ -91,7 +91,7 @@ class AnswerSettings(Record):
     """The target agreement, if predictions were allowed."""
     stand_in: str | None = None
     cites_notes: bool = False
-    """The pool's Oracle cites the subject's notes."""
+    """Whether the pool's Oracle cites the subject's notes."""
 
 
 class Header(Record):
@@ -100,14 +100,14 @@ class Header(Record):
     subject_id: str
     subject: Subject
     edition: Rules
-    """The edition's name and rules. Its subjects are no part of a round."""
+    """The edition's name and rules, without its list of subjects."""
     pool: str | None = None
     """The pool that the answers come from, and that new rulings join."""
     origin: Origin | None = None
     at: datetime | None = None
 
     def versions(self, *, notes: bool = False) -> tuple[str, ...]:
-        """The versions of the subject that this holds for."""
+        """Return the versions of the subject that this recording holds for."""
         if self.origin:
             return self.subject.version, self.origin.known_as or IMPORTED
         return (self.subject.version_with_notes if notes else self.subject.version,)
@@ -118,11 +118,11 @@ class RoundHeader(Header):
     number: int = Field(ge=1)
     base_seed: int | None = 0
     own_seeds: bool = False
-    """Its seeds are its subject's own. Otherwise all rounds of its number share them."""
+    """Whether each subject has its own seeds. Otherwise all rounds of one number share them."""
     own_token: bool = False
-    """Its variation token is its subject's own. Otherwise all rounds of its number share it."""
+    """Whether each subject has its own variation token. Otherwise rounds of one number share it."""
     token_number: int | None = None
-    """A fork keeps the variation token of the round that it came from."""
+    """The number that the variation token comes from, in a fork or a round saved from `Env`."""
     guesser: GuesserSetup = Field(default_factory=GuesserSetup)
     answers: AnswerSettings | None = None
     cap: int | None = None
@@ -130,7 +130,7 @@ class RoundHeader(Header):
     experiment: str | None = None
     """The sweep or search that owns the run."""
     shares_calls: bool = False
-    """The run gives its Guesser's calls to other such runs, and takes theirs."""
+    """Whether the run gives its Guesser's calls to other such runs, and takes theirs."""
 
     @property
     def key(self) -> RoundKey:
@@ -145,11 +145,11 @@ class LogHeader(Header):
     kind: LogKind
     """Only the rulings of `ask` and `kept` join a pool."""
     kept_from: str | None = None
-    """The removed round whose rulings these are. They keep its ids."""
+    """The removed round that made these rulings, which are still cited under its name."""
     candidate: str | None = None
-    """In a retest: the candidate panel's name in `harness.toml`."""
+    """The name in `harness.toml` of a retest's candidate panel."""
     writer: str
-    """Unique to the process that wrote the log, so that two git branches never share a file."""
+    """A name unique to the writing process, so that two git branches never share a file."""
 
     @property
     def name(self) -> str:
@@ -206,7 +206,7 @@ class Sent(Record):
     """How many calls of this role and turn were saved before it."""
     cap: float | None = None
     key: str | None = None
-    """What the call is known by within its turn. Calls that have a key may overlap."""
+    """The call's key within its turn. Calls that have a key may overlap."""
 
 
 class Taken(Record):
@@ -237,7 +237,7 @@ class Lost(Record):
     turn: int
     role: Role
     cap: float | None = None
-    """The `--max-cost` that it was sent under."""
+    """The `--max-cost` that the call was sent under."""
     key: str | None = None
 
 
@@ -251,7 +251,7 @@ class End(Record):
 
 
 class Begun(Record):
-    """In a log: a question that calls are about to be paid for."""
+    """A log's note of a question that calls are about to be paid for."""
 
     turn: int
     action: Action
@@ -259,7 +259,7 @@ class Begun(Record):
 
 
 class Entry(Record):
-    """In a log: a ruling made outside a game."""
+    """A log's record of a ruling that was made outside a game."""
 
     turn: int
     action: Action
@@ -274,11 +274,11 @@ class Quote(Record):
     status: QuoteStatus
     detail: str = ""
     retry: bool = False
-    """A later try, or one with other allowed hosts, may well end differently."""
+    """Whether a later try, or one with other allowed hosts, may well end differently."""
 
 
 class Quotes(Record):
-    """In a log: what was found of a ruling's quotes on their pages."""
+    """A log's record of whether a ruling's quotes were found on their pages."""
 
     about: str
     at: datetime

@@ -13,7 +13,7 @@ _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
 
 
 def _folder(root: Path) -> Path:
-    """It is not in `.harness/`, which users may delete while a run holds its lock."""
+    """Return the folder of locks. Users may delete `.harness/` during a run, so it is not there."""
     return files.ignored_folder(root / ".locks")
 
 
@@ -22,7 +22,7 @@ class Busy(HarnessError):
 
 
 class Lock:
-    """Those who share one such object hold its lock together. Others must wait."""
+    """A lock between processes. All who share one `Lock` object hold it together."""
 
     def __init__(self, root: Path, name: str) -> None:
         from filelock import FileLock
@@ -54,7 +54,7 @@ class Lock:
 
 @contextmanager
 def lock(root: Path, name: str, *, wait: bool = False, what: str = "") -> Iterator[None]:
-    """`what` says what the holder is doing, where the lock's name would tell a user nothing."""
+    """Hold a lock, or raise `Busy`. `what` tells a user what the holder is doing."""
     if not (held := Lock(root, name)).acquire(wait=wait):
         doing = what or f"writing {name}"
         raise Busy(f"Another process is {doing}. Wait for it to finish, or stop it.")
@@ -65,14 +65,15 @@ def lock(root: Path, name: str, *, wait: bool = False, what: str = "") -> Iterat
 
 
 def lock_run(root: Path, run: str, *, wait: bool = False) -> AbstractContextManager[None]:
-    """Names that differ only in letter case are one folder on some disks, so they share a lock."""
+    """Lock a run. Names that differ only in case share a lock, as they may share a folder."""
     return lock(root, f"run-{run.casefold()}", wait=wait)
 
 
 def claim(root: Path, held: ExitStack, subject: str, key: str, payer: str) -> list[str] | None:
-    """Become the one payer for a miss until `held` closes, or get None while another is.
+    """Become the one payer for a miss until `held` closes, or return None while another is.
 
-    Returns the recordings that claimed it before, which may hold its ruling or part of one.
+    The result names the recordings that claimed the miss before, which may hold its ruling or part
+    of one.
     """
     try:
         # Misses that share a lock only wait for each other, and the files stay few.
@@ -83,7 +84,7 @@ def claim(root: Path, held: ExitStack, subject: str, key: str, payer: str) -> li
 
 
 class Claims:
-    """Who has set out to pay for what, on one subject. The caller holds the key's lock."""
+    """A list of who has set out to pay for what on one subject. The caller holds the key's lock."""
 
     def __init__(self, root: Path, subject: str) -> None:
         self._path, self._read = _folder(root) / "claims" / subject, b""
@@ -104,6 +105,6 @@ def note_use(root: Path, run: str) -> None:
 
 
 def last_use(root: Path, run: str) -> int:
-    """When a command on this machine last took a run as its own, or 0 if none has."""
+    """Return when a command on this machine last opened the run to play it, or else 0."""
     path = _folder(root) / "used" / run
     return path.stat().st_mtime_ns if path.exists() else 0

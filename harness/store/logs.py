@@ -16,7 +16,7 @@ from harness.store.lines import FORMAT, LOGS, LogHeader, LogKind
 from harness.store.recording import Log
 
 ENTRIES_A_LOG = 500
-"""It keeps a log and its calls far below the limits on a file's size."""
+"""This limit keeps a log and its calls far below the limits on a file's size."""
 
 
 def now() -> datetime:
@@ -93,7 +93,7 @@ class LogWriter:
 
     @contextmanager
     def log(self, subject: Subject) -> Iterator[Journal]:
-        """A log to write to. One that is left in the middle of a question is not used again."""
+        """Lend a log to write to. One that is left in the middle of a question is not reused."""
         store, key = self._store, (self._key, subject)
         journal = self._idle.take(store, key) or store.journal(
             new_log(self._kind, subject, self._rules, self._candidate)
@@ -106,7 +106,7 @@ class LogWriter:
             self._idle.put(store, key, journal)
 
     def left_open(self, subject: str) -> list[Journal]:
-        """The logs of this kind that end on a question with no answer."""
+        """Return the subject's logs of this kind that end on a question with no answer."""
         found = self._store.recordings(self._store.paths(f"{LOGS}/{subject}"))
         own = (held for held in found if held.header.kind == self._kind and held.unanswered)
         return [Journal(held, self._store.path(held.name)) for held in own]

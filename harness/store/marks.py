@@ -25,7 +25,8 @@ class Marks(NamedTuple):
 def read_marks(run: Path) -> Marks:
     # Every run is looked at by most commands, and pathlib would double the time.
     noted, hidden = (os.path.exists(f"{run}/{name}") for name in (NOTE, HIDDEN))  # noqa: PTH110
-    return Marks(files.read_text(run / NOTE).strip() or None if noted else None, hidden)
+    note = files.read_text(run / NOTE).strip() if noted else ""
+    return Marks(note or None, hidden)
 
 
 def checked_note(note: str | None, key_variables: Iterable[str]) -> str | None:
@@ -37,7 +38,7 @@ def checked_note(note: str | None, key_variables: Iterable[str]) -> str | None:
 
 
 def set_marks(run: Path, *, note: str | None = None, hidden: bool | None = None) -> None:
-    """None leaves a mark as it is, and an empty note removes the note."""
+    """Set a run's marks. None leaves a mark as it is, and an empty note removes the note."""
     if note is not None:
         _put(run / NOTE, f"{note}\n".encode(errors="replace") if note else None)
     if hidden is not None:

@@ -18,7 +18,7 @@ class ModelSetup(Record):
 
     model: str
     server: str | None = None
-    """Its address, or its first one if it has moved."""
+    """The server's address, or its first address if it has moved."""
     api: Api | None = None
     effort: str | None = None
     max_tokens: int | None = None
@@ -32,17 +32,17 @@ class ModelSetup(Record):
     search: dict[str, str | int] = Field(default_factory=dict)
     """The search settings that were not at their defaults."""
     code: str | None = Field(default=None, exclude_if=lambda value: value is None)
-    """For a user's code, a digest of its files. `model` is then the code's name."""
+    """A digest of the files of a user's code, if code plays the role. `model` is then its name."""
     same_panel_as: str | None = Field(default=None, exclude_if=lambda value: value is None)
 
     @field_validator("extra")
     @classmethod
-    def _has_no_tier(cls, extra: dict[str, Any]) -> dict[str, Any]:
-        """A tier changes a call's price and speed, but not its answer."""
+    def _drop_tier(cls, extra: dict[str, Any]) -> dict[str, Any]:
+        """Drop the service tier, which changes a call's price and speed but not its answer."""
         return {name: value for name, value in extra.items() if name != "service_tier"}
 
     def is_at_least(self, family: str, version: tuple[int, int]) -> bool:
-        """By the model's name, as in `gpt-5.6-luna`, `claude-opus-5` or `claude-4.5-sonnet`."""
+        """Compare the version in a name such as `gpt-5.6-luna` or `claude-4.5-sonnet`."""
         found = re.search(rf"{family}\D*?-(\d)\b(?:[.-](\d\d?)\b)?", self.model.lower())
         return bool(found and (int(found[1]), int(found[2] or 0)) >= version)
 
@@ -52,7 +52,7 @@ class ModelSetup(Record):
 
     @property
     def thinking_budget(self) -> Any:
-        """What `extra` sets in place of an effort."""
+        """The thinking tokens that `extra` allows in place of an effort, if it names any."""
         reasoning = self.extra.get("reasoning")
         return reasoning.get("max_tokens") if isinstance(reasoning, dict) else None
 
@@ -64,12 +64,12 @@ class ModelSetup(Record):
         return thinks and has_budget and not self.thinking_budget
 
     def defining(self) -> dict[str, Any]:
-        """What makes a panel's role itself.
+        """Return the settings that identify a panel's role.
 
         A cut-off verdict is never used, so the token cap is left out unless it sets how long the
-        model thinks. So is a built-in prompt's version, since an upgrade should not start a
-        second pool, and so is the backend.
-        The server is compared apart, because earlier formats did not note it.
+        model thinks. The backend is left out, and so is a built-in prompt's version, since an
+        upgrade should not start a second pool. The server is compared apart, because a stored
+        set-up may have none.
         """
         if self.code:
             return {"code": f"{self.model}, version {self.code}"}

@@ -17,7 +17,7 @@ from harness.store.store import Store
 
 @dataclass(frozen=True)
 class CandidatePanel:
-    """A panel on trial, in one edition. Without an Oracle it reviews recorded evidence."""
+    """A panel that a retest tries in one edition. Without an Oracle it reviews old evidence."""
 
     name: str
     edition: str
@@ -27,7 +27,7 @@ class CandidatePanel:
     def of(
         cls, store: Store, name: str, edition: str, roles: dict[Role, ModelSetup]
     ) -> "CandidatePanel":
-        return cls(name, edition, {role: store.as_recorded(one) for role, one in roles.items()})
+        return cls(name, edition, {role: store.as_recorded(setup) for role, setup in roles.items()})
 
     @property
     def from_evidence(self) -> bool:
@@ -35,10 +35,10 @@ class CandidatePanel:
 
     @cached_property
     def id(self) -> str:
-        """Unlike a pool's panel, it changes with a built-in prompt too, as that may be the fix."""
+        """The candidate's id, which changes with a built-in prompt too, as that may be the fix."""
         roles = {
-            role: [one.identity, one.prompt_version, *filter(None, [one.server])]
-            for role, one in self.roles.items()
+            role: [setup.identity, setup.prompt_version, *filter(None, [setup.server])]
+            for role, setup in self.roles.items()
         }
         return f"retest-{digest([self.edition, roles], 12)}"
 
@@ -48,11 +48,11 @@ class OpinionRequest:
     """All that a candidate is told for one opinion."""
 
     about: str
-    """A recorded ruling's id. Any other asking is `question-DIGEST/N`, for its Nth repeat."""
+    """A recorded ruling's id, or `question-DIGEST/N` for the Nth repeat of any other question."""
     subject: Subject
     action: Action
     given: Ruling | None = None
-    """From evidence: the ruling whose first vote, the Oracle's, and whose evidence are kept."""
+    """The ruling whose Oracle's vote and evidence are kept, if the candidate only reviews."""
 
     @property
     def question(self) -> str:
@@ -79,7 +79,7 @@ class Opinion:
     id: str
     ruling: Ruling
     resumed: bool
-    """An earlier start paid for some of its calls, so its cost is not the whole."""
+    """Whether an earlier start paid for some of the calls, so that the ruling's cost is too low."""
 
 
 def candidate_of(store: Store, log: Log) -> CandidatePanel:
@@ -88,7 +88,7 @@ def candidate_of(store: Store, log: Log) -> CandidatePanel:
 
 
 def standing(store: Store, logs: Iterable[Log]) -> dict[str, tuple[Log, Entry]]:
-    """The opinion on each case, by its key. If two git branches both asked, the newest stands."""
+    """Return the opinion on each case, by key. If two git branches asked, the newest stands."""
     found = []
     for log in sorted((log for log in logs if log.panels), key=lambda log: log.name):
         candidate = candidate_of(store, log)
@@ -96,19 +96,19 @@ def standing(store: Store, logs: Iterable[Log]) -> dict[str, tuple[Log, Entry]]:
             given = entry.ruling if candidate.from_evidence else None
             case = OpinionRequest(entry.about or "", log.header.subject, entry.action, given)
             found.append((case.key(candidate), log, entry))
-    found.sort(key=lambda one: str(one[2].ruling.at))
+    found.sort(key=lambda opinion: str(opinion[2].ruling.at))
     return {key: (log, entry) for key, log, entry in found}
 
 
 class Opinions:
     def __init__(self, store: Store) -> None:
         self.candidates: dict[str, CandidatePanel] = {}
-        """By id, each under its newest name."""
+        """The candidates by id, each under its newest name."""
         self.logs: dict[str, list[Log]] = defaultdict(list)
         self._store = store
         self._begun: dict[tuple[str, str | None], list[tuple[str, int]]] = defaultdict(list)
         subjects = (folder.partition("/")[2] for folder in store.folders(run=LOGS))
-        logs = [log for one in subjects for log in store.logs(one, "retest") if log.panels]
+        logs = [log for subject in subjects for log in store.logs(subject, "retest") if log.panels]
         self._standing = standing(store, logs)
         for log in sorted(logs, key=lambda log: (str(log.header.at), log.name)):
             candidate = candidate_of(store, log)
@@ -125,7 +125,7 @@ class Opinions:
         return Opinion(f"{log.name}#{entry.turn}", entry.ruling, resumed)
 
     def begun(self, candidate: CandidatePanel, about: str) -> list[tuple[str, int]]:
-        """The logs and turns in which this opinion was left half made."""
+        """Return the logs and turns in which this opinion was left half made."""
         return self._begun.get((candidate.id, about), [])
 
     def _paid_in(self, places: Iterable[tuple[str, int]]) -> bool:

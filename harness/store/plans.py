@@ -25,33 +25,33 @@ class Start(Record):
     """How a command set out to play a plan."""
 
     key: str | None = None
-    """Where the harness named the run: what an equal command finds it by."""
+    """The key by which an equal command finds the run, if the harness named the run."""
     sources: dict[str, JsonValue] = Field(default_factory=dict)
     command: tuple[str, ...] = ()
     """The command line's words. A call from Python has none."""
     names: tuple[str, ...] = ()
     """The subjects that the Guesser's imported files name, since their text is not kept."""
     tables: dict[str, str] = Field(default_factory=dict)
-    """For a function or a program: a digest of each model's table that it could call."""
+    """A digest of each model's table that a function or a program could call."""
 
     def is_like(self, other: "Start | None") -> bool:
-        """Whether both play alike, whatever their commands' other options."""
+        """Tell whether both starts play alike, whatever their commands' other options."""
         shaping = {"key", "sources", "tables"}
         return bool(other and self.model_dump(include=shaping) == other.model_dump(include=shaping))
 
 
 class Plan(Record):
-    """Each number for each subject."""
+    """A plan holds a round of each number for each subject, apart from those `left_out`."""
 
     subjects: tuple[str, ...] = Field(min_length=1)
     numbers: tuple[int, ...] = Field(min_length=1, max_length=MAX_ROUNDS)
     left_out: tuple[RoundKey, ...] = ()
     whole: bool = False
-    """These were all of the edition's rounds at the time."""
+    """Whether these were all of the edition's rounds when the plan was made."""
     code: str | None = None
-    """A digest of the files of the function or program that was to play them."""
+    """A digest of the files of the function or program that was to play the rounds."""
     after: tuple[str, ...] = ()
-    """The earlier plans whose moves that Guesser is known to make too."""
+    """The ids of the earlier plans whose moves this plan's Guesser is known to make too."""
     start: Start | None = None
 
     @property
@@ -80,14 +80,14 @@ def own_id(subject: str, imported_as: Mapping[str, str]) -> str:
 
 
 def latest(plans: Iterable[Plan]) -> list[Plan]:
-    """A run's plans that no other came after. Only a merge of branches leaves several."""
+    """Return a run's plans that no other came after. Only a merge of branches leaves several."""
     own = [plan for plan in plans if plan.code or plan.start]
-    earlier = {one for plan in own for one in plan.after}
+    earlier = {plan_id for plan in own for plan_id in plan.after}
     return [plan for plan in own if plan.id not in earlier]
 
 
 def vouched_for(last: Plan, plans: Iterable[Plan]) -> set[RoundKey]:
-    """The rounds of a plan and of all that came before it, which one Guesser is known to play."""
+    """Return the rounds of a plan and of those before it, which one Guesser is known to play."""
     by_id = {plan.id: plan for plan in plans}
     line = [last, *(plan for plan in by_id.values() if not (plan.code or plan.start))]
     for plan in line:

@@ -1,4 +1,4 @@
-"""A recorded round put through the state machine again, and compared with its record."""
+"""Putting a recorded round through the state machine again, to compare it with its record."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from harness.store.recording import Round
 class Divergence:
     round: str
     turn: int
-    """0 is the round's set-up."""
+    """The turn that differs. Turn 0 is the round's set-up."""
     expected: str
     got: str
     role: str | None = None
@@ -22,13 +22,13 @@ class Divergence:
 
 class Diverged(Exception):
     def __init__(
-        self, name: str, turn: int, expected: object, got: object, *role_and_diff: str | None
+        self, name: str, turn: int, expected: object, got: object, role: str | None = None
     ) -> None:
-        self.divergence = Divergence(name, turn, str(expected), str(got), *role_and_diff)
+        self.divergence = Divergence(name, turn, str(expected), str(got), role)
 
 
 def recompute(played: Round, rules: Rules) -> Outcome | None:
-    """The outcome that the rules give today, or None while unfinished. Raises `Diverged`."""
+    """Return the outcome that the rules give today, or None if unfinished. Raise `Diverged`."""
     state = resume(played, rules)
     if not played.end:
         return None
@@ -46,7 +46,7 @@ def recompute(played: Round, rules: Rules) -> Outcome | None:
 
 
 def resume(played: Round, rules: Rules) -> RoundState:
-    """The state after the recorded turns. A last reply that has no turn is not submitted."""
+    """Return the state after the recorded turns. A last reply that has no turn is not submitted."""
     header, opening, name = played.header, played.opening, played.name
     begin = begin_message(opening.category, opening.token)
     if header.base_seed is not None and header.guesser.begin not in (None, begin):

@@ -1,4 +1,4 @@
-"""Whether the rulings that reused answers cite are still there."""
+"""Checking that the rulings which reused answers cite are still there."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -18,29 +18,32 @@ class MissingSource:
 
 
 def missing_sources(store: Store, runs: Iterable[str]) -> list[MissingSource]:
-    """A source is known by its question too, since a deleted run's name may be used again."""
+    """Return the recordings that these runs cite, and that no longer hold the cited rulings.
+
+    A source is known by its question too, since a deleted run's name may be used again.
+    """
     by_subject = defaultdict(list)
     for run in runs:
         for citation in store.citations(run):
             by_subject[citation.round.partition("/")[2].partition("/")[0]].append(citation)
     gone = defaultdict(list)
     for subject, citations in by_subject.items():
-        pooled = {(one.round, one.turn, one.text) for one in store.rulings(subject).all}
+        pooled = {(ruling.round, ruling.turn, ruling.text) for ruling in store.rulings(subject).all}
         # Few sources are in no pool, so the cassettes themselves are seldom read.
-        if doubtful := [one for one in citations if one[:3] not in pooled]:
+        if doubtful := [citation for citation in citations if citation[:3] not in pooled]:
             paths = (p for folder in store.folders(subject=subject) for p in store.paths(folder))
-            held = {key for recording in store.recordings(paths) for key in _held(recording)}
-            for one in doubtful:
-                if (one.round, one.turn, _letters(one.question)) not in held:
-                    gone[one.round].append(one)
+            held = {key for recording in store.recordings(paths) for key in _citable(recording)}
+            for citation in doubtful:
+                if (citation.round, citation.turn, _letters(citation.question)) not in held:
+                    gone[citation.round].append(citation)
     return [
         MissingSource(name, sorted({c.turn for c in cited}), sorted({c.by for c in cited}))
         for name, cited in sorted(gone.items())
     ]
 
 
-def _held(recording: Recording) -> Iterator[tuple[str, int, str]]:
-    """Each ruling, under every id that it has had."""
+def _citable(recording: Recording) -> Iterator[tuple[str, int, str]]:
+    """Yield each ruling's round, turn and question, under every name that the round has had."""
     origin = recording.header.origin
     names = [recording.cited_as]
     if origin and origin.page:
@@ -54,5 +57,5 @@ def _held(recording: Recording) -> Iterator[tuple[str, int, str]]:
 
 
 def _letters(text: str) -> str:
-    """A saved page breaks its lines where other sources of the same round do not."""
+    """Drop the spaces, since a saved page breaks lines where other sources of a round do not."""
     return fold(text).replace(" ", "")

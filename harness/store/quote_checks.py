@@ -21,7 +21,7 @@ class QuoteCheck:
     """The page's own sentence if `near`, or else the reason."""
     at: datetime
     retry: bool = False
-    """A later try, or one with other allowed hosts, may well end differently."""
+    """Whether a later try, or one with other allowed hosts, may well end differently."""
     allowed: tuple[str, ...] = ()
 
     def __str__(self) -> str:
@@ -30,9 +30,9 @@ class QuoteCheck:
 
 
 def quote_checks(store: Store, subject: str) -> dict[Cited, QuoteCheck]:
-    """The result that stands for each quote: the newest, but a passing failure erases no other."""
-    checks = sorted(store.derived(_logged, subject), key=lambda one: (not one.retry, one.at))
-    return {(one.url, one.excerpt): one for one in checks}
+    """Return each quote's newest check. A temporary failure never replaces a definite result."""
+    checks = sorted(store.derived(_logged, subject), key=lambda check: (not check.retry, check.at))
+    return {(check.url, check.excerpt): check for check in checks}
 
 
 def _logged(store: Store, subject: str) -> list[QuoteCheck]:

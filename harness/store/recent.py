@@ -14,7 +14,7 @@ from harness.store.cassette import MAX_CASSETTE_BYTES, Cassette
 from harness.store.recording import Round
 
 _MOST_BYTES = 32 * 2**20
-"""Of files. Parsed, they take about ten times that."""
+"""The most that is kept, counted in file bytes. Parsed cassettes take about ten times as much."""
 
 
 @dataclass
@@ -30,7 +30,7 @@ _lock = threading.Lock()
 
 @contextmanager
 def remembering() -> Iterator[None]:
-    """For a command that goes over the same rounds several times."""
+    """Keep rounds in memory meanwhile, for a command that goes over them several times."""
     with _lock:
         _held.users += 1
     try:

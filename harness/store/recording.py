@@ -35,7 +35,7 @@ class _Calls:
 
     panels: list[Panel] = field(default_factory=list)
     pause: Pause | None = None
-    """Set only while the pause is the last thing that happened."""
+    """The pause, for as long as it is the last thing that happened."""
     tried: tuple[Tried, ...] = ()
     paid: dict[tuple[int, Role], float | None] = field(default_factory=dict, compare=False)
     """The cost of each role's calls on each turn, by the last line that stated it."""
@@ -62,7 +62,7 @@ class _Calls:
         return any(oracle and oracle.research == "notes" for oracle in oracles)
 
     def panel_at(self, turn: int) -> Panel:
-        """A guess that was judged later has the latest panel."""
+        """Return the panel in force at a turn. A turn before any panel gets the latest one."""
         return ([panel for panel in self.panels if panel.turn <= turn] or self.panels)[-1]
 
     def _note(self, line: Line) -> None:
@@ -125,7 +125,9 @@ class Log(_Calls):
     @property
     def next_turn(self) -> int:
         # A removed round's rulings keep their turns, so there may be gaps.
-        return self.begun.turn if self.begun else self.entries[-1].turn + 1 if self.entries else 1
+        if self.begun:
+            return self.begun.turn
+        return self.entries[-1].turn + 1 if self.entries else 1
 
     def ruled(self) -> Iterator[tuple[int, Action, Ruling]]:
         return ((entry.turn, entry.action, entry.ruling) for entry in self.entries)
@@ -161,9 +163,9 @@ class Round(_Calls):
     turns: list[Turn] = field(default_factory=list)
     end: End | None = None
     overruled: tuple[Reply | Turn, ...] = ()
-    """What followed a guess that was taken on its name, and later judged otherwise."""
+    """The lines undone when a guess that was taken on its name was later judged otherwise."""
     plan: Plan | None = field(default=None, compare=False)
-    """Its run's plan, where that came with the round: from an import, or an earlier format."""
+    """The run's plan, where that came with the round: from an import, or an earlier format."""
     codes: frozenset[str] = frozenset()
     """The versions of the Guesser that made its moves, where an earlier format let several."""
 
@@ -180,7 +182,7 @@ class Round(_Calls):
         return len(self.turns) + 1
 
     def is_game(self, *, evaluations: bool = False) -> bool:
-        """A whole game, with rulings of its own unless `evaluations` count too."""
+        """Tell whether this is a finished game with its own rulings, or an evaluation if asked."""
         kind = self.header.kind
         return bool(self.end) and (kind in ("import", "record") or (evaluations and kind == "eval"))
 
@@ -194,7 +196,7 @@ class Round(_Calls):
 
     @property
     def kept_its_turns(self) -> bool:
-        """A source keeps none for a trial that its infrastructure failed."""
+        """Whether the turns are known. A source keeps none of a trial that failed technically."""
         return bool(self.turns or self.end or not self.header.origin)
 
     @property
@@ -220,7 +222,7 @@ class Round(_Calls):
         return View(self.opening, history, saved_memory=memory)
 
     def positions(self) -> Iterator[tuple[View, Reply]]:
-        """Each reply, with what the Guesser saw before it."""
+        """Yield each reply, with what the Guesser saw before it."""
         whole, memory = self.view_at(self.next_turn), None
         for earlier, reply in enumerate(self.replies):
             yield View(whole.opening, whole.history[:earlier], saved_memory=memory), reply
@@ -228,13 +230,13 @@ class Round(_Calls):
                 memory = reply.memory
 
     def call_keys(self) -> set[tuple[int, str]]:
-        """The turn and key of each call that the round's HTTP cassette may hold."""
+        """Return the turn and key of each call that the round's HTTP cassette may hold."""
         made = {(reply.turn, key) for reply in self.replies for key in reply.calls}
         return made | self.noted_keys | {(call.turn, call.key) for call in self.taken}
 
     @property
     def has_recorded_calls(self) -> bool:
-        """Whether its Guesser made any model call through the harness."""
+        """Whether the round's Guesser made any model call through the harness."""
         return any(reply.calls for reply in self.replies)
 
     @property
@@ -247,7 +249,7 @@ class Round(_Calls):
 
     @property
     def is_half_ruled(self) -> bool:
-        """Whether part of a ruling on its open question has been paid for."""
+        """Whether part of a ruling on the round's open question has been paid for."""
         is_paid = self.paid_at(self.next_turn).keys() - {"guesser"}
         return bool(is_paid or (self.sent and self.unanswered))
 
@@ -263,7 +265,7 @@ class Round(_Calls):
                 yield turn.turn, turn.action, turn.ruling
 
     def costs(self) -> Costs:
-        """By role. An unknown part makes every sum over it unknown."""
+        """Return the round's costs by role. An unknown part makes every sum over it unknown."""
         if self.header.origin:
             last = self.end or self.pause
             return (last and last.costs) or Costs()

@@ -12,7 +12,7 @@ _SOURCES = ("game/*.py", "guessers/model.py", "models/*.py", "panel/*.py", "pane
 
 @cache
 def release() -> str:
-    """A digest of all that words a request or reads its reply, so nobody must raise a number."""
+    """Return a digest of the code that words a request or reads its reply."""
     package = Path(__file__).parents[1]
     paths = (path for pattern in _SOURCES for path in sorted(package.glob(pattern)))
     return digest([pydantic.VERSION, *(path.read_text("utf-8") for path in paths)], 8)

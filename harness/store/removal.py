@@ -15,7 +15,7 @@ from harness.store.recording import Log, Round
 
 
 def rounds_to_remove(cassettes: CassetteFolder, run: str) -> list[Round]:
-    """All of a run's rounds. One that cannot be read may hold rulings, so it stops the removal."""
+    """Return all of a run's rounds. An unreadable one may hold rulings, so it stops the removal."""
     try:
         return [cassettes.round(name) for name in cassettes.names(run)]
     except FileError as error:
@@ -24,7 +24,7 @@ def rounds_to_remove(cassettes: CassetteFolder, run: str) -> list[Round]:
 
 
 def kept_log(played: Round) -> Log | None:
-    """What must outlive a round: its new rulings, and the calls of one that was begun."""
+    """Return a log of what must outlive a round: its new rulings, and any that was begun."""
     header = played.header
     # Of two rulings on one turn, the one that stood comes last.
     ruled = [*played.ever_ruled()][::-1]
@@ -37,7 +37,7 @@ def kept_log(played: Round) -> Log | None:
     waiting = header.kind in ("eval", "fork") and played.panels and played.unanswered
     if not entries and not waiting:
         return None
-    # Named by its content, so that two branches which remove the same run merge.
+    # The log is named for its content, so that two branches which remove the same run merge.
     content = digest([entry.model_dump(mode="json") for entry in entries], 8)
     shared: dict[str, Any] = {name: getattr(header, name) for name in Header.model_fields}
     shared.update(format=FORMAT, run=LOGS)
@@ -52,11 +52,11 @@ def kept_log(played: Round) -> Log | None:
 
 
 def remove(cassettes: CassetteFolder, run: str, logs: list[Log]) -> None:
-    """The logs are on disk first, so a crash at any point loses no ruling."""
+    """Save the logs and then delete the run, so that a crash at any point loses no ruling."""
     for log in logs:
         _keep_the_panels_calls(cassettes, log)
         Cassette.create(cassettes.path(log.name), log, sync=True)
-    # Probes at its positions are of no use without it, and may hold its prompt.
+    # Probes at the run's positions are of no use without it, and may hold its prompt.
     probes = (folder / run for folder in cassettes.root.glob("probes/*/"))
     for folder in (*filter(Path.exists, probes), cassettes.folder / run):
         with files.writing(folder):
@@ -67,15 +67,16 @@ def remove(cassettes: CassetteFolder, run: str, logs: list[Log]) -> None:
 
 
 def _keep_the_panels_calls(cassettes: CassetteFolder, log: Log) -> None:
-    """The Guesser's calls hold its prompt, which goes with the run."""
+    """Copy a round's calls to its log, except the Guesser's, whose prompt goes with the run."""
     kept = HttpCassette(cassettes.http_path(log.name))
     for place, calls in HttpCassette(cassettes.http_path(log.cited_as)).calls.items():
-        for call in calls[len(kept.calls[place]) :] if place[1] != "guesser" else ():
-            kept.save(place, call)
+        if place[1] != "guesser":
+            for call in calls[len(kept.calls[place]) :]:
+                kept.save(place, call)
 
 
 def kept_copies(cassettes: CassetteFolder, played: Round) -> list[Path]:
-    """The logs that an imported round left when it was removed."""
+    """Return the logs that an imported round left when it was removed."""
     header = played.header
     folder = cassettes.folder / LOGS / header.subject_id
     logs = cassettes.recordings(sorted(folder.glob(f"kept-{header.run}-{header.number}-*.jsonl")))

@@ -23,11 +23,11 @@ class Scope(NamedTuple):
     policy: str = ""
     pool: str = ""
     versions: tuple[str, ...] = ()
-    """The versions of the subject that it holds for."""
+    """The versions of the subject that the ruling holds for."""
     in_game: bool = False
-    """It was made in a whole game, and not to fill a miss."""
+    """Whether the ruling was made in a whole game, and not to fill a miss."""
     kept: bool = False
-    """Its round was removed."""
+    """Whether the ruling's round was removed."""
     vouched: bool = False
 
     def holds_under(self, rules: Rules) -> bool:
@@ -39,16 +39,16 @@ class RecordedRuling(NamedTuple):
     scope: Scope
     turn: int
     key: str
-    """Equal for one question in any wording, and for all guesses of one name."""
+    """A key that is equal for one question in any wording, and for all guesses of one name."""
     said: str
     description: str | None
-    """None for a question."""
+    """A guess's description. A question has None."""
     answer: Answer
     cost: float | None = None
     fills: str | None = None
     under: str | None = None
     copy: tuple[str, int] | None = None
-    """The imported turn that this is known from, if that took it from another."""
+    """The imported round and turn that reused this ruling, if it is known only from there."""
 
     @classmethod
     def of(
@@ -113,7 +113,7 @@ def key_of(action: Action) -> str:
 
 
 def rulings_in(held: Recording, keyed: bool = True) -> Iterator[RecordedRuling]:
-    """The new rulings of a round or log, and any that an imported round took from another.
+    """Yield a recording's new rulings, and any that an imported round took from another.
 
     Keys are slow to work out and a score needs none, so they can be left for `with_keys`.
     """
@@ -148,10 +148,10 @@ class Citation(NamedTuple):
 
 
 def citations_in(held: Recording) -> set[Citation]:
-    """An import's are left out: what it cites may never have been imported."""
+    """Return the rulings that a recording reuses, unless it is an import, which may lack them."""
     reused = () if held.header.origin else (ruling.reuse for _, _, ruling in held.ruled())
     sources = (source for reuse in reused if reuse for source in reuse.sources)
-    return {Citation(one.round, one.turn, one.question, held.name) for one in sources}
+    return {Citation(source.round, source.turn, source.question, held.name) for source in sources}
 
 
 class PanelUse(NamedTuple):
@@ -164,7 +164,7 @@ class PanelUse(NamedTuple):
     ruled: list[Role]
     """The roles that gave a usable reply."""
     tried: list[Role]
-    """Those that passed a trial call."""
+    """The roles that passed a trial call."""
 
 
 def panels_in(held: Recording) -> Iterator[PanelUse]:
@@ -174,13 +174,14 @@ def panels_in(held: Recording) -> Iterator[PanelUse]:
         # Code that the user has vouched for must not change what its pool's own panel is.
         if any(setup.same_panel_as for setup in panel.roles.values()):
             continue
-        ruled = {
-            v.role for n, _, r in held.ever_ruled() if held.panel_at(n) is panel for v in r.votes
-        }
+        own = (ruling for turn, _, ruling in held.ever_ruled() if held.panel_at(turn) is panel)
+        ruled = {vote.role for ruling in own for vote in ruling.votes}
         if held.pause and panel is held.panels[-1]:
             ruled |= held.paid_at(held.pause.turn).keys() - {held.pause.role}
         roles = {role: setup.identity for role, setup in panel.roles.items()}
-        tried = sorted({one.role for one in held.tried if one.worked == roles.get(one.role)})
+        tried = sorted(
+            {trial.role for trial in held.tried if trial.worked == roles.get(trial.role)}
+        )
         servers = {role: setup.server for role, setup in panel.roles.items()}
         place = panel.id, held.header.edition.name, held.header.edition.policy
         yield PanelUse(*place, roles, servers, sorted(ruled & roles.keys()), tried)
@@ -196,13 +197,13 @@ class SubjectRulings:
     """Questions that a panel began to rule on, with the recording and turn of its calls."""
 
 
-def packed(rulings: Iterable[RecordedRuling]) -> list[Any]:
-    """As JSON can hold them, with what a round's rulings share written once."""
+def pack(rulings: Iterable[RecordedRuling]) -> list[Any]:
+    """Return rulings in a form for JSON, with what a round's rulings share written once."""
     groups: list[Any] = []
-    for one in rulings:
-        if not groups or groups[-1][:2] != [one.round, tuple(one.scope)]:
-            groups.append([one.round, tuple(one.scope), []])
-        groups[-1][2].append(one[2:])
+    for ruling in rulings:
+        if not groups or groups[-1][:2] != [ruling.round, tuple(ruling.scope)]:
+            groups.append([ruling.round, tuple(ruling.scope), []])
+        groups[-1][2].append(ruling[2:])
     return groups
 
 
@@ -216,7 +217,7 @@ def with_keys(part: bytes) -> bytes:
 
 
 def unpack(parts: Iterable[Any]) -> SubjectRulings:
-    """Each part is one folder's packed rulings, and those begun there."""
+    """Join the parts, each of which holds one folder's packed rulings and those begun there."""
     into, new = SubjectRulings(), tuple.__new__
     shared: dict[Scope, Scope] = {}
     for groups, begun in parts:
@@ -230,9 +231,9 @@ def unpack(parts: Iterable[Any]) -> SubjectRulings:
         # A crash or a merge can leave a ruling both in its round and in a log. It counts once.
         once = {(r.round, r.turn, r.said, r.description, r.answer): r for r in into.all}
         into.all = list(once.values())
-    if any(one.copy for one in into.all):
+    if any(ruling.copy for ruling in into.all):
         # A copy stands in only for an original that was not imported.
-        found = {(one.round, one.turn): one for one in reversed(into.all)}
-        found |= {(one.round, one.turn): one for one in into.all if not one.copy}
-        into.all = [one for one in into.all if found[one.round, one.turn] is one]
+        found = {(ruling.round, ruling.turn): ruling for ruling in reversed(into.all)}
+        found |= {(ruling.round, ruling.turn): ruling for ruling in into.all if not ruling.copy}
+        into.all = [ruling for ruling in into.all if found[ruling.round, ruling.turn] is ruling]
     return into

@@ -25,14 +25,14 @@ class Lender:
         self._opened: dict[str, HttpCassette] = {}
 
     def find(self, turn: int, key: str, attempt: int) -> tuple[str, Call] | None:
-        """That attempt at the call, with the round that holds it."""
+        """Return that attempt at the call, after the name of the round that holds it."""
         for name in self._holders(turn, key):
             if found := self._cassette(name).attempts((turn, "guesser"), key)[attempt:]:
                 return name, found[0]
         return None
 
     def diff(self, turn: int, body: Any) -> str | None:
-        """How a request differs from the named rounds' on that turn."""
+        """Return how a request differs from those that the named rounds made on that turn."""
         diffs = (self._cassette(name).diff((turn, "guesser"), body) for name in self._rounds)
         return next(filter(None, diffs), None)
 
@@ -67,7 +67,7 @@ class SharedCalls:
         return _AnyRun(self, header)
 
     def holders(self, subject: str) -> dict[str, list[str]]:
-        """The rounds that may hold each call, by its `shared_call_name`."""
+        """Return the rounds that may hold each call, by its `shared_call_name`."""
         if subject not in self._holders:
             self._holders[subject] = defaultdict(list, self.store.shared_calls(subject))
         return self._holders[subject]
@@ -76,7 +76,7 @@ class SharedCalls:
     async def claim(
         self, header: RoundHeader, call: str, check: Callable[[], None]
     ) -> AsyncIterator[list[str]]:
-        """Keep every other round and process from paying for a call. Gives its earlier payers."""
+        """Keep all other rounds and processes from paying for a call. Give its earlier payers."""
         root, subject = self.store.root, header.subject_id
         key = digest([subject, call], 16)
         # Calls may share a file's lock, which keeps the files few. This start holds it as one.

@@ -22,9 +22,9 @@ class KeptSource(Record):
     commit: str | None = None
     """The git commit that was checked out in its folder."""
     files: dict[str, str] = Field(default_factory=dict)
-    """The text of the file that defines the Guesser, unless that may be secret."""
+    """The text of the file that defines the Guesser, by name, unless it may hold a secret."""
     blobs: dict[str, str] = Field(default_factory=dict)
-    """Git's blob id of that file, and of each that it imports."""
+    """Git's blob id of the Guesser's file, and of each file that it imports."""
     uncommitted: tuple[str, ...] = ()
     """The files that the commit does not hold as they were played."""
 
@@ -43,6 +43,8 @@ def built_in_source() -> KeptSource:
 
 
 def kept_sources(run: Path) -> list[KeptSource]:
-    """Every version that the run has kept."""
-    old = (validate(KeptSource, one, run, "Restore it from git.") for one in earlier.sources(run))
+    """Return every version of the Guesser's file that the run has kept."""
+    old = (
+        validate(KeptSource, fields, run, "Restore it from git.") for fields in earlier.sources(run)
+    )
     return [*old, *(read_toml(path, KeptSource) for path in sorted(run.glob("source-*.toml")))]

@@ -1,7 +1,7 @@
 """The store: the cassettes, and what every command needs to know of them.
 
-Its unit is a folder, `RUN/SUBJECT`. A folder is read only if its content is new to the index, and
-then once for all of its parts.
+The store works by folder, `RUN/SUBJECT`. A folder is read only if its content is new to the index,
+and that one reading gives all its parts: summaries, rulings, panels and so on.
 """
 
 from collections import defaultdict
@@ -28,7 +28,7 @@ from harness.store.rulings import (
     Scope,
     SubjectRulings,
     citations_in,
-    packed,
+    pack,
     panels_in,
     rulings_in,
     unpack,
@@ -45,17 +45,18 @@ class Store(Deriving):
     def summary(self, run: str) -> RunSummary | None:
         with self.index.at_once():
             parts = [self._part(folder, "summaries") for folder in self.folders(run=run)]
-        rounds = [one for part in parts for one in adapter(list[RoundSummary]).validate_json(part)]
+        parse = adapter(list[RoundSummary]).validate_json
+        rounds = [played for part in parts for played in parse(part)]
         return RunSummary(rounds, self.plans(run)) if rounds else None
 
     def plans(self, run: str) -> list[Plan]:
-        """Those in its own files, and those that rounds of earlier formats hold."""
+        """Return a run's plans, both those in plan files and those that its rounds hold."""
         held = sorted({self._part(folder, "plans") for folder in self.folders(run=run)})
         plans = [plan for part in held for plan in adapter(list[Plan]).validate_json(part)]
         return list({plan.id: plan for plan in (*plans, *self._own_plans(run))}.values())
 
     def start(self, run: str) -> Start | None:
-        """How a run was last played. One that only earlier releases have played does not say."""
+        """Return how a run was last played, or None if no plan of the run says so."""
         return next((plan.start for plan in latest(self._own_plans(run)) if plan.start), None)
 
     def _own_plans(self, run: str) -> Iterator[Plan]:
@@ -72,11 +73,11 @@ class Store(Deriving):
         return run != LOGS and run in self._list("")
 
     def guesser_of(self, run: str) -> str | None:
-        """The name that a run has on the boards. A fork is on none, and has none."""
+        """Return the Guesser's name on the boards. A fork is on no board, and has none."""
         return self._guesser(run)[0]
 
     def model_of(self, run: str) -> str | None:
-        """The model of an imported run, whose id says nothing of it."""
+        """Return the model of an imported run, whose id does not show it."""
         name, imported = self._guesser(run)
         return name if imported else None
 
@@ -86,7 +87,7 @@ class Store(Deriving):
         return name, imported
 
     def experiment_of(self, run: str) -> str | None:
-        """The sweep or search that owns a run."""
+        """Return the sweep or search that owns a run."""
         parts = (self._part(folder, "experiment") for folder in self.folders(run=run))
         return orjson.loads(next(filter(None, parts), b"null"))  # type: ignore[no-any-return]
 
@@ -94,7 +95,7 @@ class Store(Deriving):
         return [run for run in self.runs() if self.experiment_of(run) == experiment]
 
     def shared_calls(self, subject: str) -> dict[str, list[str]]:
-        """The rounds on a subject that share each Guesser's call, by its `shared_call_name`."""
+        """Return the rounds on a subject that share each Guesser's call, by `shared_call_name`."""
         holders = defaultdict(list)
         with self.index.at_once():
             for folder in self.folders(subject=subject):
@@ -104,7 +105,7 @@ class Store(Deriving):
         return holders
 
     def removed(self) -> set[str]:
-        """Runs that are gone, but whose rulings still answer under their names."""
+        """Return the runs that are gone, but whose rulings still answer under their names."""
         return {run for run in self.derived(_kept_runs) if not self.folders(run=run)}
 
     def refuse_a_taken_name(self, name: str) -> None:
@@ -123,28 +124,28 @@ class Store(Deriving):
         return self.remembered(_rulings, subject)
 
     def panels(self) -> list[PanelUse]:
-        """Every set-up under which a panel has been called."""
+        """Return every set-up under which a panel has been called."""
         return [PanelUse(*use) for use in self.derived(_gathered, "panels")]
 
     def as_recorded(self, setup: ModelSetup) -> ModelSetup:
-        """Without its server, if earlier formats called it there. Their records then equal it."""
+        """Drop a set-up's server if recordings that note none called it there, so they match."""
         was_called = [setup.model, setup.server] in self.derived(_gathered, "servers")
         return setup.model_copy(update={"server": None}) if was_called else setup
 
     def scopes(self) -> list[Scope]:
-        """Each panel, edition and pool that any ruling has."""
+        """Return each combination of panel, edition and pool that any ruling has."""
         return [Scope(*found) for found in self.derived(_gathered, "scopes")]
 
     def editions(self) -> list[Edition]:
-        """Those that runs and logs were made under, as far as their plans show them."""
+        """Return the editions that runs and logs were made under, as far as plans show them."""
         return self.derived(_editions)
 
     def citations(self, run: str) -> Iterator[Citation]:
         parts = (self._part(folder, "citations") for folder in self.folders(run=run))
-        return (Citation(*one) for part in parts for one in orjson.loads(part))
+        return (Citation(*row) for part in parts for row in orjson.loads(part))
 
     def logs(self, subject: str, kind: str) -> Iterator[Log]:
-        """A subject's logs of a kind other than `ask`. Their files are named for it."""
+        """Yield a subject's logs of one kind, by their file names. `ask` logs have no such name."""
         paths = (path for path in self.paths(f"{LOGS}/{subject}") if path.name.startswith(kind))
         return (held for held in self.recordings(paths) if isinstance(held, Log))
 
@@ -152,8 +153,9 @@ class Store(Deriving):
         return sorted({folder.partition("/")[2] for folder in self.folders()})
 
     def stamp(self, folder: str) -> str:
-        """Whoever looks at a folder learns of its damaged files, also if the index answers."""
-        is_new, stamp = folder not in self._stamps, super().stamp(folder)
+        """Stamp a folder, and note its damaged files even if the index answers for it."""
+        is_new = folder not in self._stamps
+        stamp = super().stamp(folder)
         if is_new and "/" in folder:
             for file, message in orjson.loads(self._part(folder, "problems")):
                 self.leave_out(self.root / file, message)
@@ -167,14 +169,15 @@ class Store(Deriving):
         self._indexed += 1
         progress.report(f"{self._indexed:,} folders indexed")
         parts = _parts(CassetteFolder(self.root), folder)
-        with self.index.at_once():
-            for name, value in parts.items() if self.is_current(folder) else ():
-                self.index.put(f"{name}/{folder}", stamp, value)
+        if self.is_current(folder):
+            with self.index.at_once():
+                for name, value in parts.items():
+                    self.index.put(f"{name}/{folder}", stamp, value)
         return parts[part]
 
 
 def shared_call_name(header: RoundHeader, turn: int, key: str) -> str:
-    """What tells a Guesser's call apart from all others on its subject."""
+    """Return the name that tells a Guesser's call apart from all others on its subject."""
     return f"{header.base_seed}/{header.number}/{turn}/{key}"
 
 
@@ -185,19 +188,20 @@ def _parts(cassettes: CassetteFolder, folder: str) -> dict[str, bytes]:
     shared_calls: dict[str, list[str]] = {}
     servers: set[tuple[str, str]] = set()
     for held in cassettes.recordings(paths):
-        rulings += packed(rulings_in(held, keyed=False))
+        rulings += pack(rulings_in(held, keyed=False))
         cited += sorted(map(tuple, citations_in(held)))
         panels += [tuple(use) for use in panels_in(held) if use not in panels]
         servers |= earlier.unnoted_servers(held.header, cassettes.http_path(held.name))
         if isinstance(held, Round):
             summaries.append(RoundSummary.of(held))
-            plans += [held.plan] if held.plan and held.plan not in plans else []
+            if held.plan and held.plan not in plans:
+                plans.append(held.plan)
             if held.header.shares_calls:
                 calls = (shared_call_name(held.header, *call) for call in held.call_keys())
                 shared_calls[held.name] = sorted(calls)
         if held.header.kind in ("eval", "fork", "ask", "kept") and held.panels and held.unanswered:
             begun.append((str(held.unanswered), held.name, held.next_turn))
-    headers = (one.header for one in summaries)
+    headers = (summary.header for summary in summaries)
     named = next((h for h in headers if h.guesser.title and h.kind != "fork"), None)
     return {
         "guesser": to_json((named.guesser.title, bool(named.origin))) if named else b"",
@@ -210,13 +214,17 @@ def _parts(cassettes: CassetteFolder, folder: str) -> dict[str, bytes]:
         "citations": orjson.dumps(cited),
         "panels": orjson.dumps(panels),
         "servers": orjson.dumps(sorted(servers)),
-        "problems": to_json([(one.file, one.message) for one in cassettes.problems]),
+        "problems": to_json([(problem.file, problem.message) for problem in cassettes.problems]),
     }
 
 
 def _kept_runs(store: Store) -> set[str]:
     subjects = (folder.partition("/")[2] for folder in store.folders(run=LOGS))
-    return {log.cited_as.partition("/")[0] for one in subjects for log in store.logs(one, "kept")}
+    return {
+        log.cited_as.partition("/")[0]
+        for subject in subjects
+        for log in store.logs(subject, "kept")
+    }
 
 
 def _rulings(store: Store, subject: str) -> SubjectRulings:
@@ -230,7 +238,7 @@ def _keyed(store: Store, run: str, subject: str) -> bytes:
 
 
 def _gathered(store: Store, part: str) -> list[Any]:
-    """The distinct items that all folders list in one of their parts."""
+    """Return the distinct items that all folders list in one of their parts."""
     parts = {store._part(folder, part) for folder in store.folders()}
     items = {orjson.dumps(item): item for data in parts for item in orjson.loads(data)}
     return [items[key] for key in sorted(items)]
@@ -242,7 +250,7 @@ def _editions(store: Store) -> list[Edition]:
         if first := next(store.recordings(store.paths(run)), None):
             rules = first.header.edition
             alone = Plan(subjects=(first.header.subject_id,), numbers=(1,))
-            plan = max((*store.plans(run), alone), key=lambda one: (one.whole, len(one.rounds)))
+            plan = max((*store.plans(run), alone), key=lambda plan: (plan.whole, len(plan.rounds)))
             if plan.whole or rules.name not in found:
                 found[rules.name] = Edition(rules, plan.ids, max(plan.numbers))
     return list(found.values())

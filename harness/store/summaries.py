@@ -26,7 +26,7 @@ class RoundSummary:
     lost_calls: int
     pause: Pause | None
     matches: dict[str, int]
-    """Answers by where they came from; `new` counts new rulings."""
+    """The count of answers by where they came from. `new` counts new rulings."""
     estimates: set[str]
     """What the answers rest on, other than a panel."""
     expected_wrong: float
@@ -34,9 +34,9 @@ class RoundSummary:
     pools: set[str]
     codes: frozenset[str]
     identity: str
-    """A digest. An import has none, because its sources keep different parts of it."""
+    """A digest of `identity_of`. An import has none, because its sources keep different parts."""
     versions: tuple[str, ...]
-    """Of the subject. The round holds for any of them."""
+    """The versions of the subject that the round holds for."""
     backends: set[tuple[str, str]]
     """Each role, with a backend that served it."""
     input_tokens: int
@@ -46,7 +46,7 @@ class RoundSummary:
     has_recorded_calls: bool = False
     on_users_word: bool = False
     taken: int = 0
-    """The Guesser's calls that another round paid for."""
+    """How many of the Guesser's calls another round paid for."""
     taken_cost: float = 0
     oldest_taken: datetime | None = None
 
@@ -54,11 +54,13 @@ class RoundSummary:
     def of(cls, played: Round) -> "RoundSummary":
         rulings = [ruling for _, _, ruling in played.ruled()]
         reused = [ruling.reuse for ruling in rulings if ruling.reuse]
-        panels = [r.panel for r in rulings] + [s.panel for one in reused for s in one.sources]
+        panels = [r.panel for r in rulings] + [s.panel for reuse in reused for s in reuse.sources]
         header = played.header
         estimates = [ruling.estimated_by(header.pool) for ruling in rulings]
-        estimates += ["capped"] * bool(header.cap)
-        estimates += ["misses"] * bool(played.end and played.end.outcome.misses)
+        if header.cap:
+            estimates.append("capped")
+        if played.end and played.end.outcome.misses:
+            estimates.append("misses")
         used = [("guesser", reply.usage) for reply in played.replies if reply.usage]
         used += [(vote.role, vote.usage) for r in rulings for vote in r.votes if vote.usage]
         cites_notes = played.cites_notes or bool(header.answers and header.answers.cites_notes)
@@ -73,7 +75,9 @@ class RoundSummary:
             pause=played.pause,
             matches=Counter(ruling.reuse.match if ruling.reuse else "new" for ruling in rulings),
             estimates=set(filter(None, estimates)),
-            expected_wrong=sum(1 - one.confidence for one in reused if one.confidence is not None),
+            expected_wrong=sum(
+                1 - reuse.confidence for reuse in reused if reuse.confidence is not None
+            ),
             panels=set(filter(None, panels)),
             pools=set(filter(None, (played.header.pool, *(ruling.pool for ruling in rulings)))),
             codes=played.codes,
@@ -91,7 +95,7 @@ class RoundSummary:
         )
 
     def with_free_moves(self) -> "RoundSummary":
-        """A round without calls cost nothing, if others show that the calls are recorded."""
+        """Count the Guesser as free if it made no call, for a run whose other rounds have calls."""
         if self.has_recorded_calls or self.costs.guesser is not None or self.header.guesser.model:
             return self
         costs = self.costs
@@ -122,18 +126,18 @@ class RunSummary:
             rounds = [played.with_free_moves() for played in rounds]
         self.taken_cost = sum(played.taken_cost for played in rounds)
         self.header = rounds[0].header
-        """The first round's, for what the rounds share."""
-        self.rounds = {one.header.key: one for one in rounds}
+        """The first round's header, which stands for what the rounds share."""
+        self.rounds = {played.header.key: played for played in rounds}
         self.matches: Counter[str] = Counter()
-        for one in rounds:
-            self.matches.update(one.matches)
-        self.estimates = {estimate for one in rounds for estimate in one.estimates}
+        for played in rounds:
+            self.matches.update(played.matches)
+        self.estimates = {estimate for played in rounds for estimate in played.estimates}
         self.on_stand_in = "stand_in" in self.estimates
-        self.panels = {panel for one in rounds for panel in one.panels}
-        self.pools = {pool for one in rounds for pool in one.pools}
+        self.panels = {panel for played in rounds for panel in played.panels}
+        self.pools = {pool for played in rounds for pool in played.pools}
 
     def only(self, keys: Collection[RoundKey]) -> "RunSummary | None":
-        """The run as if it had set out to play these rounds alone."""
+        """Return the run as if it had set out to play these rounds alone."""
         if not (rounds := [self.rounds[key] for key in keys if key in self.rounds]):
             return None
         part = RunSummary(rounds, self.plans)
@@ -142,11 +146,11 @@ class RunSummary:
 
     @property
     def mixture(self) -> str | None:
-        """Why its rounds may not all be by one Guesser."""
+        """The reason why the run's rounds may not all be by one Guesser, if there is one."""
         rounds = self.rounds.values()
-        if len({one.identity for one in rounds}) > 1:
+        if len({played.identity for played in rounds}) > 1:
             return "different Guessers or settings played its rounds"
-        if len({code for one in rounds for code in one.codes}) > 1:
+        if len({code for played in rounds for code in played.codes}) > 1:
             return "the Guesser's code changed during the run"
         branches = [plan for plan in latest(self.plans) if plan.code]
         lines = (vouched_for(plan, self.plans) for plan in branches)
@@ -168,7 +172,7 @@ class RunSummary:
 
     @property
     def settings(self) -> AnswerSettings | None:
-        """As the run began, and with --goldens if a resume brought that in."""
+        """The answer settings that the run began with, and --goldens if a resume added that."""
         if (began := self.header.answers) and self.matches["golden"]:
             return began.model_copy(update={"goldens": True})
         return began
@@ -184,23 +188,25 @@ class RunSummary:
 
     @property
     def was_finished_under_earlier_rules(self) -> bool:
-        """Before runs had extras, a score covered all planned rounds. Such a score stands."""
+        """Whether the run was finished when scores covered all planned rounds, as its own does."""
         return not any(plan.start for plan in self.plans) and self.is_finished
 
     @property
     def paid(self) -> list[float | None]:
-        """The costs of its calls. What a function spends by itself is never known, and left out."""
-        costs = [one.costs for one in self.rounds.values()]
+        """The costs of the run's calls, without the unknown sum that a function spends itself."""
+        costs = [played.costs for played in self.rounds.values()]
         if self.header.guesser.model or self.header.origin or self.has_recorded_calls:
-            return [one.total for one in costs]
-        return [cost for one in costs for cost in (one.questions, one.validator, one.stand_in)]
+            return [spent.total for spent in costs]
+        return [
+            cost for spent in costs for cost in (spent.questions, spent.validator, spent.stand_in)
+        ]
 
     def points(self, key: RoundKey) -> int | None:
-        one = self.rounds.get(key)
-        return points(one.header.edition, one.outcome) if one and one.outcome else None
+        played = self.rounds.get(key)
+        return points(played.header.edition, played.outcome) if played and played.outcome else None
 
     def bounds(self, key: RoundKey) -> tuple[float, float]:
-        """The best and the worst that a round can still score."""
+        """Return the best and the worst that a round can still score."""
         if (scored := self.points(key)) is not None:
             return scored, scored
         resumable = key in self.rounds and not self.header.origin
