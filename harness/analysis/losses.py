@@ -16,7 +16,7 @@ KINDS = {
     "malformed": "malformed replies, with the penalty of any round that they ended",
     "junk": "junk questions, which ask nothing",
     "wrong_guess": "rejected guesses",
-    "dead_end": f"narrow questions: NOs after {DEAD_END - 1} in a row, beyond what even odds give",
+    "dead_end": f"narrow questions: runs of {DEAD_END} or more NOs, beyond what bad luck explains",
     "penalty": "penalties for lost rounds, or for moves that got no answer",
 }
 """The kinds of loss, from the surest waste down, which breaks ties. No turn is of two kinds."""

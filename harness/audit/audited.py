@@ -19,7 +19,7 @@ from harness.scoring.statistics import Estimate
 LITTLE = 0.5
 """Where goldens cover a smaller share of the rulings, the suspects come before the findings."""
 _LISTED = 20
-_COLUMNS = [">Labelled", ">Acceptable", ">Wrong", ">Needless UNKNOWN", ">Outside set"]
+_COLUMNS = [">Labelled", ">Acceptable", ">Wrong", ">Needless UNKNOWN", ">Other disallowed"]
 
 
 @dataclass(frozen=True)
@@ -260,7 +260,11 @@ class Audited(Result):
             ["Golden", *(f">{answer}" for answer in given)],
             [[golden, *(row.get(a, 0) for a in given)] for golden, row in self.confusion.items()],
         )
-        parts = ("Subject", self.by_subject, SubjectId), ("Panel", self.by_panel, str)
+        parts: list[tuple[str, list[Tally], type[str]]] = [("Subject", self.by_subject, SubjectId)]
+        # A table of one panel, or of roles that reviewed nothing, would only repeat the totals.
+        if len(self.by_panel) > 1:
+            parts.append(("Panel", self.by_panel, str))
+        reviewed = any(role.name in ("reviewer", "judge") for role in self.by_role)
         for heading, tallies, cell in parts:
             shown, title = [part for part in tallies if part.labelled], ""
             if len(shown) > _LISTED:
@@ -273,11 +277,15 @@ class Audited(Result):
         yield Table(
             "Each role's own votes, where kept. Fixed and Broke count its changes to the Oracle's",
             ["Role", *_COLUMNS, ">Fixed", ">Broke"],
-            [[role.name, *role.counts, role.fixed, role.broke] for role in self.by_role],
+            [
+                [role.name, *role.counts, role.fixed, role.broke]
+                for role in self.by_role
+                if reviewed
+            ],
         )
         yield Table(
             "Where wrong answers fell, reused ones too. `audit --impact` weighs them",
-            ["Run", ">Rounds", ">With a wrong answer", ">Wrong answers", ">Of labelled"],
+            ["Run", ">Rounds", ">With a wrong answer", ">Wrong answers", ">Answers checked"],
             [
                 [RunId(r.run), r.rounds, r.rounds_touched, r.wrong_answers, r.labelled_answers]
                 for r in self.exposure
@@ -383,7 +391,12 @@ class Audited(Result):
         for filters in self.other_samples:
             yield f"A filtered sample gives its rate in `harness audit {filters}`."
         if not (self.error_rates or self.outgrown or self.unfinished_samples):
-            yield "The error rate is unknown. It needs a random sample: `harness label --sample N`"
+            picked = self.total.labelled and not self.other_samples
+            why = ", because these labels were not drawn at random" if picked else ""
+            yield (
+                f"The error rate is unknown{why}. "
+                "It needs a random sample: `harness label --sample N`"
+            )
 
 
 def unsettled(unread: Iterable[str], disputed: Iterable[str]) -> list[str]:

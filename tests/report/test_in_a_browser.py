@@ -258,6 +258,21 @@ def test_a_reused_mistake_is_one_card_and_counts_for_the_runs_that_used_it(page,
     expect(page.locator("#findings .card")).to_have_count(1)
     page.get_by_text("Given as a reused answer in 2 turns").click()
     expect(page.locator(".reuses a")).to_have_text([f"again, round 1, turn {n}" for n in (1, 2)])
+    visit(page, empty, "audit.html")
+    counts = "4 findings: 2 mistakes, made 1 time and reused 3 times"
+    expect(page.locator("#findings .count")).to_have_text(counts)
+    assert len(empty.json("audit")["findings"]) == 4
+
+
+def test_a_term_within_a_files_name_is_not_explained(page, lab):
+    visit(page, lab, "glossary.html")
+    terms = page.evaluate("""async () => {
+        const texts = ["Edit panel.py", "Edit my.panel", "Ask the panel."];
+        const root = element("div", {}, ...texts.map((text) => element("p", {}, text)));
+        await explain(root);
+        return [...root.children].map((block) => block.querySelectorAll(".term").length);
+    }""")
+    assert terms == [0, 0, 1]
 
 
 def test_the_page_and_the_command_have_one_search(page, empty):

@@ -85,8 +85,8 @@ def comparison_blocks(
         )
     if any(compared.targeted.rulings for _, compared in begun):
         yield (
-            "Targeted goldens were picked for looking faulty, so asking again fixes some by "
-            "chance. Judge a panel by the random ones."
+            "Targeted goldens are not a random sample. Where they were picked for looking faulty, "
+            "asking again fixes some by chance. Judge a panel by the random ones."
         )
     if guessed := max((compared.oracle_not_kept for _, compared in begun), default=0):
         count = plural(guessed, "ruling")

@@ -3,9 +3,10 @@
 
 const FOLLOWING = 6;
 const STEP = 10;
-const subjectOf = (one) => one.round.split("/")[1];
+const subjectOf = (ruling) => ruling.round.split("/")[1];
 const reusesIn = (fault, run) => fault.reuses.filter(([round]) => !run || round.startsWith(`${run}/`));
 const questionOf = (ruling) => `${subjectOf(ruling)}/${ruling.id}`;
+const mistakeOf = (fault) => `${questionOf(fault)}/${fault.answer}/${fault.verdict}`;
 
 // One card for some rulings on one question. The first is shown whole, and the others as links.
 function card([first, ...others], number, flags, ...rest) {
@@ -62,6 +63,24 @@ function suspectCard(suspects, number, all) {
   return labelled(made, !disputed && { subject: subjectOf(suspect), id, sample: "targeted", rows });
 }
 
+const someOf = (shown, all, noun) => (shown < all ? `${shown.toLocaleString("en")} of ` : "") + plural(all, noun);
+
+function suspectCount(shown, cards, all) {
+  const gathered = cards.length < shown.length ? `, on ${plural(cards.length, "card")}` : "";
+  return someOf(shown.length, all.length, "suspect") + gathered;
+}
+
+// The times made and reused add up to the findings that `harness audit` counts.
+function mistakeCount(shown, cards, all, run) {
+  const mistakes = someOf(cards.length, new Set(all.map(mistakeOf)).size, "mistake");
+  const isReuse = (fault) => fault.reuses.some(([round, n]) => round === fault.round && n === fault.n);
+  const made = shown.filter((fault) => !isReuse(fault)).length;
+  const reused = shown.flatMap((fault) => reusesIn(fault, run)).length;
+  if (made + reused === cards.length) return mistakes;
+  const times = [made && `made ${plural(made, "time")}`, reused && `reused ${plural(reused, "time")}`];
+  return `${plural(made + reused, "finding")}: ${mistakes}, ${times.filter(Boolean).join(" and ")}`;
+}
+
 function drawFigures(tallies, findings, { run, subject, verdict, q }) {
   const rows = tallies.filter((row) => row[0] === run && (!subject || row[1] === subject));
   const sum = (value) => rows.reduce((total, row) => total + value(row), 0).toLocaleString("en");
@@ -79,23 +98,21 @@ function drawFigures(tallies, findings, { run, subject, verdict, q }) {
 function draw({ tallies, faults, queue }, chosen) {
   const { run, subject, verdict, q } = chosen;
   const matches = searchFor(q);
-  const isFound = (one) => {
-    const wordings = turnAt(one.round, one.n)?.question.wordings ?? [[one.text]];
-    return wordings.some(([text]) => matches(`${subjectNames.get(subjectOf(one))} ${text}`));
+  const isFound = (ruling) => {
+    const wordings = turnAt(ruling.round, ruling.n)?.question.wordings ?? [[ruling.text]];
+    return wordings.some(([text]) => matches(`${subjectNames.get(subjectOf(ruling))} ${text}`));
   };
-  const isChosen = (one) => (!subject || subjectOf(one) === subject) && (one.runs?.includes(run) || (one.reuses && reusesIn(one, run).length > 0));
+  const isChosen = (ruling) => (!subject || subjectOf(ruling) === subject) && (ruling.runs?.includes(run) || (ruling.reuses && reusesIn(ruling, run).length > 0));
   const everySuspect = Map.groupBy(queue, questionOf);
   const lists = [
-    ["findings", faults.filter(isChosen), "mistake", (same, number) => faultCard(same, number, run), (fault) => `${questionOf(fault)}/${fault.answer}/${fault.verdict}`],
-    ["suspects", queue.filter(isChosen), "suspect", (same, number) => suspectCard(same, number, everySuspect.get(questionOf(same[0]))), questionOf],
+    ["findings", faults.filter(isChosen), (...counted) => mistakeCount(...counted, run), (same, number) => faultCard(same, number, run), mistakeOf],
+    ["suspects", queue.filter(isChosen), suspectCount, (same, number) => suspectCard(same, number, everySuspect.get(questionOf(same[0]))), questionOf],
   ];
   drawFigures(tallies, lists[0][1], chosen);
-  const found = lists.map(([id, all, noun, drawCard, cardOf]) => {
+  const found = lists.map(([id, all, countOf, drawCard, cardOf]) => {
     const shown = all.filter((ruling) => (!verdict || (ruling.verdict ?? "suspect") === verdict) && (!matches || isFound(ruling)));
     const cards = [...Map.groupBy(shown, cardOf).values()];
-    const some = shown.length < all.length ? `${shown.length.toLocaleString("en")} of ` : "";
-    const gathered = cards.length < shown.length ? `, on ${plural(cards.length, "card")}` : "";
-    byId(id).querySelector(".count").textContent = some + plural(all.length, noun) + gathered;
+    byId(id).querySelector(".count").textContent = countOf(shown, cards, all);
     fill(byId(`${id}-list`), cards, drawCard, STEP);
     return [id, cards.length];
   });

@@ -70,11 +70,12 @@ async function explain(root) {
   const all = Object.values(await load("terms")).flatMap(Object.entries);
   const terms = all.map(([name, term]) => ({ name, ...term })).filter((term) => term.used_as);
   const any = terms.map((term) => `(${term.used_as})`).join("|");
-  const uses = new RegExp(`\\(?(?<![\\w/-])(?:${any})(?![\\w/-])([.,:;?)]*(?:'s)?)`, "g");
+  // A word within a path or a file's name, as in `panel.py`, is not a term.
+  const uses = new RegExp(`\\(?(?<![\\w/-]|\\w\\.)(?:${any})(?![\\w/-]|\\.\\w)([.,:;?)]*(?:'s)?)`, "g");
   for (const block of root.querySelectorAll("p, h2, h3, dt:not(.glossary *), thead th, .facts li, .legend li, .ours")) {
     const seen = new Set();
-    const texts = [block, ...block.querySelectorAll(":scope > b")].flatMap((one) => [...one.childNodes]);
-    for (const node of texts.filter((one) => one.nodeType === Node.TEXT_NODE)) {
+    const texts = [block, ...block.querySelectorAll(":scope > b")].flatMap((parent) => [...parent.childNodes]);
+    for (const node of texts.filter((child) => child.nodeType === Node.TEXT_NODE)) {
       const parts = [];
       let done = 0;
       for (const found of node.data.matchAll(uses)) {
@@ -146,7 +147,7 @@ function fill(list, items, draw, step = 100) {
   };
   list.onclick = (event) => {
     const rows = [...list.children];
-    const row = rows.findIndex((one) => one.contains(event.target));
+    const row = rows.findIndex((item) => item.contains(event.target));
     if (row < 0 || !event.target.closest("a")) return;
     remember({ length: rows.length, row, top: rows[row].getBoundingClientRect().top });
   };

@@ -33,11 +33,11 @@ const disputeFlag = (sides) =>
 
 const suspectFlag = (reasons) => reasons && flag("suspect", bold("Suspect:"), listOf("facts", reasons.map((reason) => [theirs(reason)])));
 
-// The rulings that answered a turn's question otherwise. It needs `questionsIn` of every run.
+// Flags the rulings that answered a turn's question otherwise. Call `questionsIn` on every run first.
 function differingFlag({ question, answer }) {
-  const others = question.rulings.filter((one) => side(one.answer) !== side(answer));
+  const others = question.rulings.filter((other) => side(other.answer) !== side(answer));
   others.sort((a, b) => (a.answer === "UNKNOWN") - (b.answer === "UNKNOWN"));
-  const items = others.slice(0, NAMED).map((one) => [answerBadge(one.answer), " ", turnLink(one.recording.name, one.n, false)]);
+  const items = others.slice(0, NAMED).map((other) => [answerBadge(other.answer), " ", turnLink(other.recording.name, other.n, false)]);
   if (others[NAMED]) items.push(["And", ...tally(others.slice(NAMED))]);
   return others.length > 0 && flag("differing", bold("Answered otherwise in:"), listOf("votes", items));
 }
@@ -49,7 +49,9 @@ function evidenceItem([excerpt, url, host, kind, confirmed], check) {
   // Only web addresses become links: a model can cite `javascript:` too.
   const isLink = /^https?:\/\/[^\s\x00-\x1f]+$/i.test(url ?? "");
   const shortened = url?.length > 80 ? `${url.slice(0, 79)}…` : url;
-  const source = isLink ? element("a", { href: url, rel: "noopener noreferrer" }, shortened) : theirs(url || host || "The subject's notes");
+  // The subject's notes are the only text without an address in which a quote can be found.
+  const unaddressed = confirmed === "quote_found" ? "The subject's notes" : "No source given";
+  const source = isLink ? element("a", { href: url, rel: "noopener noreferrer" }, shortened) : theirs(url || host || unaddressed);
   return element(
     "li",
     {},

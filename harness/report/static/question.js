@@ -34,7 +34,7 @@ function wordingRow([text], turns) {
 
 // By the words that they share, of which a rare one counts for more.
 function similarTo(question, all) {
-  const words = new Map(all.map((one) => [one, new Set(fold(one.wordings[0][0]).split(" ").map((word) => word.slice(0, 5)))]));
+  const words = new Map(all.map((other) => [other, new Set(fold(other.wordings[0][0]).split(" ").map((word) => word.slice(0, 5)))]));
   const uses = new Map(counted([...words.values()].flatMap((set) => [...set])));
   const weigh = (some) => some.reduce((sum, word) => sum + Math.log((all.length + 1) / uses.get(word)) ** 2, 0);
   const own = [...words.get(question)];
@@ -67,7 +67,7 @@ function draw(question, all) {
   const times = new Map(counted(rulings.map((turn) => turn.answer)));
   const from = (origin) => turns.filter((turn) => originOf(turn) === origin);
   const card = (turn) => answerCard(turn, usual);
-  section("wordings", wordings.length > 1 ? wordings : [], (one) => wordingRow(one, turns), 20);
+  section("wordings", wordings.length > 1 ? wordings : [], (wording) => wordingRow(wording, turns), 20);
   section("opinions", from("opinions"), card, 50);
   section("rulings", rulings.toSorted((a, b) => times.get(a.answer) - times.get(b.answer) || a.answer.localeCompare(b.answer)), card, 50);
   // Logs repeat a stand-in's answer, as when it is measured.
@@ -80,10 +80,10 @@ function draw(question, all) {
 
 async function open() {
   const { subject, id } = Object.fromEntries(addressed());
-  const all = questionsIn((await recordingsOf()).filter((one) => one.subject === subject));
-  const question = all.find((one) => one.id === id);
+  const all = questionsIn((await recordingsOf()).filter((recording) => recording.subject === subject));
+  const question = all.find((other) => other.id === id);
   notify(question ? "" : "This report has no such question. Look for it under Questions.");
-  document.querySelectorAll("main section").forEach((one) => (one.hidden = true));
+  document.querySelectorAll("main section").forEach((part) => (part.hidden = true));
   byId("answers").hidden = !question;
   if (question) draw(question, all);
 }

@@ -9,7 +9,7 @@ let turnFields, runNames, subjectNames, words, goldens, disputes, suspects, opin
 const ready = Promise.all([load("site"), load("remarks")]).then(([site, remarks]) => {
   [turnFields, runNames, subjectNames, words] = [site.turnFields, new Map(site.runs), new Map(site.subjects), site.words];
   [goldens, disputes, opinions] = [remarks.goldens, remarks.disputes, remarks.opinions].map((pairs) => new Map(pairs));
-  suspects = new Map(remarks.suspects.map((one) => [`${one.round}#${one.n}`, one.reasons]));
+  suspects = new Map(remarks.suspects.map((suspect) => [`${suspect.round}#${suspect.n}`, suspect.reasons]));
   for (const [name, names] of [["run", runNames], ["subject", subjectNames]]) {
     const options = [...names].map(([value, text]) => element("option", { value }, text));
     document.querySelector(`select[name=${name}]`)?.append(...options);
@@ -127,6 +127,7 @@ function questionRow({ id, subject, rulings, turns, wordings, disputed }) {
   const golden = turns.find((turn) => turn.golden)?.golden;
   const about = [
     subjectNames.get(subject),
+    `asked ${plural(turns.length, "time")}`,
     wordings.length > 1 && plural(wordings.length, "wording"),
     golden && `golden: ${golden.answers.join(" or ")}`,
     disputed && "its goldens are disputed",

@@ -75,7 +75,7 @@ async function open() {
   notify(recording ? "" : `This report has no round named “${round}”. Look for it under Rounds.`);
   if (recording && recording !== drawn) {
     // Only a doubted answer is set beside those of other runs, so most rounds need none of them.
-    if (recording.turns.some(isDoubted)) questionsIn((await recordingsOf()).filter((one) => one.subject === recording.subject));
+    if (recording.turns.some(isDoubted)) questionsIn((await recordingsOf()).filter((other) => other.subject === recording.subject));
     draw(recording, await loadGrounds(recording));
     drawn = recording;
     scrollTo(0, 0);

@@ -34,17 +34,17 @@ function row(recording, isFound) {
 
 function draw(ordered, { run, subject, outcome, q }) {
   const isFound = finder(q, ordered);
-  const logs = ordered.some((one) => one.run === run && isLog(one));
-  const all = ordered.filter((one) => isLog(one) === logs);
+  const logs = ordered.some((recording) => recording.run === run && isLog(recording));
+  const all = ordered.filter((recording) => isLog(recording) === logs);
   const matching = all.filter(
-    (one) =>
-      (!run || one.run === run) &&
-      (!subject || one.subject === subject) &&
-      hasOutcome(one, outcome) &&
-      (!isFound || one.turns.some(isFound)),
+    (recording) =>
+      (!run || recording.run === run) &&
+      (!subject || recording.subject === subject) &&
+      hasOutcome(recording, outcome) &&
+      (!isFound || recording.turns.some(isFound)),
   );
   byId("count").textContent = `${matching.length.toLocaleString("en")} of ${plural(all.length, logs ? "log" : "round")}`;
-  fill(byId("rounds"), matching, (one) => row(one, isFound ?? (() => false)));
+  fill(byId("rounds"), matching, (recording) => row(recording, isFound ?? (() => false)));
 }
 
 recordingsOf().then((all) => bindForm((chosen) => draw(all, chosen)));
