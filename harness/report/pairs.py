@@ -1,4 +1,4 @@
-"""Pairs of runs, as `compare` gives them. A pair is worked out once."""
+"""Writes the comparisons of pairs of runs, as `compare` gives them. Each is cached."""
 
 from collections.abc import Iterator, Sequence
 from itertools import permutations
@@ -18,7 +18,10 @@ from harness.scoring.scores import RunScore
 from harness.store.store import Store
 
 MOST_ROUNDS = 40_000
-"""Over all pairs, which grow with the square of the runs. It allows 24 runs of 35 rounds."""
+"""The most rounds that all pairs together may compare, which allows 24 runs of 35 rounds.
+
+There is a limit because the pairs grow with the square of the number of runs.
+"""
 
 
 def write_pairs(
@@ -28,20 +31,26 @@ def write_pairs(
     names: Names,
     out: Folder,
 ) -> None:
-    """A file for each run A, with its comparisons by run B."""
+    """Write a file for each run A, which holds its comparison with each run B."""
     found: dict[str, list[object]] = {run.run: [] for run in runs}
-    for a, b in progress.counted(list(_chosen(runs)), "pairs of runs compared"):
+    for a, b in progress.counted(list(_pairs_that_fit(runs)), "pairs of runs compared"):
         rule, own_names = stopping_rule(store, a.run, b.run), names.only(a.run, b.run, a.subjects)
-        compared = store.derived(_compared, a.run, b.run, rule, editions.get(a.edition), own_names)
+        compared = store.derived(
+            _comparison, a.run, b.run, rule, editions.get(a.edition), own_names
+        )
         found[a.run].append((b.run, orjson.Fragment(compared)))
     for name, pairs in found.items():
         out.write_data(f"pairs/{name}", pairs)
 
 
-def _chosen(runs: Sequence[RunScore]) -> Iterator[tuple[RunScore, RunScore]]:
-    """The best runs of each board come first, then pairs from two boards. One pair always fits."""
+def _pairs_that_fit(runs: Sequence[RunScore]) -> Iterator[tuple[RunScore, RunScore]]:
+    """Yield pairs up to `MOST_ROUNDS`, and always at least one pair in both orders.
+
+    The best runs of each board come first, and pairs from two boards come last.
+    """
     places = {
-        run.run: sum(one.board == run.board for one in runs[:n]) for n, run in enumerate(runs)
+        run.run: sum(earlier.board == run.board for earlier in runs[:n])
+        for n, run in enumerate(runs)
     }
 
     def priority(pair: tuple[RunScore, RunScore]) -> tuple[bool, int, list[str]]:
@@ -55,7 +64,7 @@ def _chosen(runs: Sequence[RunScore]) -> Iterator[tuple[RunScore, RunScore]]:
         yield a, b
 
 
-def _compared(
+def _comparison(
     store: Store,
     a: str,
     b: str,

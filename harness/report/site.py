@@ -1,4 +1,4 @@
-"""The report's pages."""
+"""Writes the report: every page, with its scripts and its data."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -35,7 +35,7 @@ class Endings:
 
 
 def write_site(facts: Facts, audited: Audited, folder: Folder) -> int:
-    """Returns the number of rounds. It needs the database of `facts` to be open."""
+    """Write the report, and return its number of rounds. The database of `facts` must be open."""
     folder.claim()
     names, cited = Names.of(facts), cited_goldens(facts)
     rounds, boards = _rounds(facts), facts.leaderboard.boards()
@@ -56,12 +56,12 @@ def write_site(facts: Facts, audited: Audited, folder: Folder) -> int:
         ),
         # A run may be on several boards, with other rounds on each.
         "played": {
-            title: {run.run: _played(run, rounds[run.run]) for run in runs}
+            title: {run.run: _endings(run, rounds[run.run]) for run in runs}
             for title, runs in boards.items()
         },
         "hidden": facts.store.hidden(),
         "spent": {
-            title: {run.run: _spent(facts, run, cited[run.run]) for run in runs}
+            title: {run.run: _spending(facts, run, cited[run.run]) for run in runs}
             for title, runs in boards.items()
         },
         "sweeps": experiments.sweeps_in(facts),
@@ -103,7 +103,7 @@ def _write_site_data(facts: Facts, names: Names, folder: Folder) -> None:
 
 
 def _rounds(facts: Facts) -> dict[str, dict[RoundKey, tuple[str, int]]]:
-    """By run, each round's ending and limit."""
+    """Return each round's ending and limit, by run."""
     runs: dict[str, dict[RoundKey, tuple[str, int]]] = defaultdict(dict)
     for run, subject, number, reason, limit in facts.db.tuples(
         'SELECT run, subject, number, outcome, "limit" FROM kept.rounds'
@@ -112,21 +112,22 @@ def _rounds(facts: Facts) -> dict[str, dict[RoundKey, tuple[str, int]]]:
     return runs
 
 
-def _played(run: RunScore, rounds: dict[RoundKey, tuple[str, int]]) -> Endings:
-    played = Endings()
+def _endings(run: RunScore, rounds: dict[RoundKey, tuple[str, int]]) -> Endings:
+    endings = Endings()
     for key, (outcome, limit) in rounds.items():
-        played.limit = limit
+        endings.limit = limit
         if run.covers(key):
-            played.outcomes[outcome] += 1
-            played.by_subject[key[0]][outcome] += 1
-    return played
+            endings.outcomes[outcome] += 1
+            endings.by_subject[key[0]][outcome] += 1
+    return endings
 
 
-def _spent(facts: Facts, run: RunScore, goldens: Cited) -> Spending:
+def _spending(facts: Facts, run: RunScore, goldens: Cited) -> Spending:
     return facts.store.derived(spending, run.run, goldens, list(run.subjects), run.rounds_of_each)
 
 
 def _quote_counts(facts: Facts) -> dict[str, int]:
+    """Count the distinct checked quotes, by their status."""
     counts = dict(
         facts.db.tuples(
             "SELECT status, count(DISTINCT (round, turn, url, excerpt)) FROM internal.quotes "

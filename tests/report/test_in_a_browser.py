@@ -259,9 +259,9 @@ def test_a_reused_mistake_is_one_card_and_counts_for_the_runs_that_used_it(page,
     page.get_by_text("Given as a reused answer in 2 turns").click()
     expect(page.locator(".reuses a")).to_have_text([f"again, round 1, turn {n}" for n in (1, 2)])
     visit(page, empty, "audit.html")
-    counts = "4 findings: 2 mistakes, made 1 time and reused 3 times"
+    counts = "3 findings: 1 mistake, made 1 time and reused 2 times"
     expect(page.locator("#findings .count")).to_have_text(counts)
-    assert len(empty.json("audit")["findings"]) == 4
+    assert len(empty.json("audit")["findings"]) == 3
 
 
 def test_a_term_within_a_files_name_is_not_explained(page, lab):
@@ -305,7 +305,8 @@ def test_the_page_and_the_command_have_one_search(page, empty):
         assert listed == {asked[place] for place in found}, search
     for search, count in [("einstein singer", 2), ('"this person"', 2), ("mario singer", 0)]:
         visit(page, empty, f"audit.html#q={search}")
-        expect(page.locator("#findings .count")).to_contain_text("0 of 2" if not count else "2 mis")
+        counts = "2 findings: 1 mistake, made 2 times" if count else "0 of 1 mistake"
+        expect(page.locator("#findings .count")).to_have_text(counts)
         expect(page.locator("#findings .card")).to_have_count(min(count, 1))
 
 
