@@ -60,7 +60,13 @@ class _InProcess(httpx2.AsyncBaseTransport):
         replying = reply_to(
             request.method, request.url.path, request.headers, await request.aread()
         )
-        reply = await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(replying, self._loop))
+        sent = asyncio.run_coroutine_threadsafe(replying, self._loop)
+        try:
+            # httpx leaves a request's timeout to its transport.
+            async with asyncio.timeout(request.extensions.get("timeout", {}).get("read")):
+                reply = await asyncio.wrap_future(sent)
+        except TimeoutError:
+            raise httpx2.ReadTimeout("no reply in time", request=request) from None
         return httpx2.Response(reply.status, headers=reply.headers, content=reply.content)
 
 

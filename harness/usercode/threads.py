@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
 from queue import SimpleQueue
@@ -24,7 +25,7 @@ class Threads:
         self._lock = Lock()
         self._waiting: deque[tuple[Callable[[], Any], asyncio.Future[_Outcome]]] = deque()
         self._idle: list[SimpleQueue[bool]] = []
-        self._is_waking = False
+        self._is_waking = self._is_closed = False
         self._ended: deque[tuple[asyncio.Future[_Outcome], _Outcome]] = deque()
         self._loop_was_woken = Lock()
         self.busy: list[int] = []
@@ -33,25 +34,29 @@ class Threads:
     async def call(self, function: Callable[..., T], *arguments: Any) -> T:
         ended: asyncio.Future[_Outcome] = asyncio.get_running_loop().create_future()
         with self._lock:
-            self._waiting.append((partial(copy_context().run, function, *arguments), ended))
+            self._is_closed = False
             self._wake_a_thread()
+            self._waiting.append((partial(copy_context().run, function, *arguments), ended))
         value, error = await ended
-        if error:
+        if error is not None:
             raise error
         return value  # type: ignore[no-any-return]
 
     def close(self) -> None:
+        """End each thread once it has no work. A later call starts new ones."""
         with self._lock:
+            self._is_closed = True
             while self._idle:
                 self._idle.pop().put(False)
 
     def _wake_a_thread(self) -> None:
-        if self._waiting and not self._is_waking:
-            self._is_waking = True
-            if self._idle:
-                self._idle.pop().put(True)
-            else:
-                Thread(target=self._serve, daemon=True).start()
+        if self._is_waking:
+            return
+        if self._idle:
+            self._idle.pop().put(True)
+        else:
+            Thread(target=self._serve, daemon=True).start()
+        self._is_waking = True
 
     def _serve(self) -> None:
         goes_on: SimpleQueue[bool] = SimpleQueue()
@@ -72,11 +77,18 @@ class Threads:
     def _take(
         self, goes_on: SimpleQueue[bool]
     ) -> tuple[Callable[[], Any], asyncio.Future[_Outcome]] | None:
+        """Return the next call. If none waits, `goes_on` will say whether to look again."""
         if not self._waiting:
-            self._idle.append(goes_on)
+            if self._is_closed:
+                goes_on.put(False)
+            else:
+                self._idle.append(goes_on)
             return None
         taken = self._waiting.popleft()
-        self._wake_a_thread()
+        if self._waiting:
+            # If the system has no thread to spare, this one makes the other calls afterwards.
+            with suppress(RuntimeError):
+                self._wake_a_thread()
         return taken
 
     def _run(self, function: Callable[[], Any]) -> _Outcome:

@@ -4,6 +4,7 @@ import asyncio
 import json
 import shlex
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -90,6 +91,21 @@ def test_equal_requests_are_samples_that_come_back_in_their_order(place, provide
     runs = {play(place, guess).runs[0].run for _ in range(3)}
     memory = place.workspace.round(runs.pop()).replies[0].memory
     assert (runs, len(set(memory)), len(thoughts(provider))) == (set(), 8, 8)
+
+
+def test_an_async_call_keeps_its_own_timeout(place, provider):
+    gave_up = threading.Event()
+    provider.before = lambda seen: gave_up.wait(30)
+
+    async def guess(view):
+        try:
+            await view.async_client.chat.completions.create(**HELLO, timeout=0.2)
+        except openai.APITimeoutError:
+            gave_up.set()
+        return WIN
+
+    assert play(place, guess).finished
+    assert gave_up.is_set()
 
 
 def test_threads_a_loop_of_its_own_and_a_blocking_coroutine_all_work(place, provider):
