@@ -221,8 +221,7 @@ class Pools:
         return [ruling for ruling in found if self.trusts(subject, ruling.action, ruling.answer)]
 
     def predictor(self, subject: str) -> Predictor:
-        """Return the predictor that is fitted on the trusted rulings of the subject's whole pool.
-        """
+        """Return the predictor that is fitted on the trusted rulings of the subject's pool."""
         if (pool := self.name(subject)) in self._predictors:
             return self._predictors[pool]
         trusted = [(known, self.trusted(known.id, pool)) for known in self.workspace.subjects]
