@@ -63,7 +63,7 @@ def _gap(gap: Comparison) -> tuple[str, str, str]:
     elif gap.hedge:
         verdict = f"{place} {gap.hedge}"
     elif gap.leader_names_subjects:
-        verdict = f"{place}, but the leader names its subjects"
+        verdict = f"{place}, but the leader has subjects' names"
     else:
         verdict = "better" if gap.difference < 0 else "worse"
     mark = "*" if gap.hedge else ""

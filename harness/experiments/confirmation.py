@@ -88,14 +88,18 @@ class Confirmation(Result):
             about = "≈" if self.hedge else ""
             gap = f"{about}{abs(self.difference):.2f} {'fewer' if self.difference < 0 else 'more'}"
             found = f"{self.claim.winner} needed {gap} questions than {self.claim.rival}"
-            yield Line(f"{self.verdict}. In new rounds, {found}.", "strong")
+            if self.because:
+                said = f"Undecided. In new rounds, {found}, but that is unproven for this reason:"
+            else:
+                said = f"{self.verdict}. In new rounds, {found}."
+            yield Line(said, "strong")
         else:
             yield Line(self.sentence, "strong")
+        yield from (Line(doubt, "caution") for doubt in self.unconfirmed)
         if self.test_uses > (0 if self.held_out else 1):
             said = f"These subjects have now served in {plural(self.test_uses, 'confirmation')}"
             risk = " Each use makes a chance success likelier." if self.test_uses > 1 else ""
             yield f"{said}.{risk}"
-        yield from (Line(one, "caution") for one in self.unconfirmed)
         if self.other_names:
             yield Line(str(self.other_names), "caution")
         if self.citation:
@@ -280,5 +284,5 @@ def _doubts(store: Store, runs: Sequence[RunSummary]) -> Iterator[tuple[str, str
             ),
         )
     if runs[1:] and (named := subjects_named(store, runs[1].header.run)):
-        doubt = names_its_subjects(named, "winner")
-        yield f"the winner {doubt.badge}", doubt.sentence
+        sentence = names_its_subjects(named, "winner").sentence
+        yield "the winner's code or prompt holds subjects' names", sentence

@@ -10,12 +10,12 @@ from math import ceil
 
 from harness.game.names import fold
 from harness.game.subjects import Subject
+from harness.store import earlier
 from harness.store.store import Store
 
 CONFIRMING = "confirm-"
 """The start of the name of a confirmation's run."""
 _CHOOSING = "sweep-", "optimize-"
-_FIRST_OWNED_FORMAT = 4
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ def chosen_on(
 ) -> list[Subject]:
     """Those of the subjects that any sweep or search has played, or any that began `before`."""
     uses = _uses(store, _CHOOSING)
-    earlier = (use for use in uses if not (before and use.at) or use.at < before)
-    names = {name for use in earlier for name in use.names}
+    prior = (use for use in uses if not (before and use.at) or use.at < before)
+    names = {name for use in prior for name in use.names}
     return [subject for subject in subjects if names & _names([subject])]
 
 
@@ -51,7 +51,7 @@ def _use_in(store: Store, name: str) -> _Use | None:
     """Earlier formats did not note a run's experiment, so there its name alone tells."""
     if not (run := store.summary(name)):
         return None
-    if not run.header.experiment and run.header.format >= _FIRST_OWNED_FORMAT:
+    if not run.header.experiment and earlier.notes_its_experiment(run.header):
         return None
     subjects = (played.header.subject for played in run.rounds.values())
     return _Use(_names(subjects), run.began)

@@ -18,6 +18,7 @@ from harness.scoring.other_names import OtherNames
 from harness.scoring.sample import Sample, scores_of, shares_luck
 from harness.scoring.scores import MAY_DISAGREE, ON_SHARED_TOKENS, ON_STAND_IN, cut_at, hedge_of
 from harness.scoring.statistics import Interval
+from harness.store import earlier
 from harness.store.plans import Plan
 from harness.store.store import Store
 from harness.store.summaries import RunSummary
@@ -77,13 +78,14 @@ class Standings:
     @property
     def verdict(self) -> str:
         if self.winner is not None:
-            label, by = self.variants[0].label, f"by {abs(self.gap or 0):.2f} questions"
+            label, runner_up = (variant.label for variant in self.variants[:2])
+            ahead = f"ahead of {runner_up} by {abs(self.gap or 0):.2f} questions"
             if self.variants[0].baseline:
                 doubt = f" {MAY_DISAGREE[self.hedge]}" if self.hedge else ""
-                return f"No variant beats the baseline, which is ahead {by}.{doubt}"
+                return f"No variant beats the baseline, which is {ahead}.{doubt}"
             if self.hedge:
-                return f"{label} leads {self.hedge}, {by}. {MAY_DISAGREE[self.hedge]}"
-            return f"The winner on these subjects is {label}. It is ahead {by}."
+                return f"{label} leads {self.hedge}, {ahead}. {MAY_DISAGREE[self.hedge]}"
+            return f"The winner on these subjects is {label}. It is {ahead}."
         level = "; ".join(one.label for one in self.variants if one.state == "level")
         rounds = f"{plural(self.most, 'round')} of each subject"
         why = {
@@ -122,7 +124,8 @@ class Standings:
 
 def counts_tokens(variants: Iterable[RunSummary]) -> bool:
     """A sweep of an earlier release stopped by a rule that ignored shared tokens, and keeps it."""
-    return all(played.header.format >= 4 for run in variants for played in run.rounds.values())
+    headers = (played.header for run in variants for played in run.rounds.values())
+    return all(map(earlier.counts_shared_tokens, headers))
 
 
 def judged_rounds(store: Store, name: str, plan: SweepPlan) -> dict[str, Plan]:

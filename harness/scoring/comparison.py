@@ -170,7 +170,7 @@ class Comparison(Result):
             return "The difference is within noise: chance could explain it."
         better = self.b if self.difference < 0 else self.a
         flag = (
-            ", but its Guesser names subjects that it played" if self.leader_names_subjects else ""
+            ", but its code or prompt holds subjects' names" if self.leader_names_subjects else ""
         )
         if self.hedge:
             return f"{better} leads {self.hedge}{flag}. {MAY_DISAGREE[self.hedge]}"

@@ -40,9 +40,9 @@ ON_USERS_WORD = Doubt(
 
 def names_its_subjects(subjects: Sequence[str], who: str = "Guesser") -> Doubt:
     return Doubt(
-        "names its subjects",
-        f"The {who}'s own code or prompt names subjects that it played, so the score says "
-        f"little about any others: {some(subjects, 6)}.",
+        "has subjects' names",
+        f"The {who}'s own code or prompt names subjects that it played ({some(subjects, 6)}), so "
+        "the score says little about any others.",
     )
 
 

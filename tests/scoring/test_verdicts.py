@@ -146,7 +146,7 @@ def test_a_leader_that_names_its_subjects_is_flagged(empty, provider):
         empty.write(f"{name}.py", text)
         empty.run("eval", "--guesser", f"{name}.py:guess", "--run", name, "--live")
     assert harness.compare(empty.root, "a", "b").verdict.startswith(
-        "b leads, but its Guesser names"
+        "b leads, but its code or prompt holds"
     )
 
 
@@ -235,7 +235,7 @@ def test_an_earlier_releases_sweep_keeps_its_winner_with_a_caution(empty, provid
     kinds(empty, provider, 16)
     harness.sweep(empty.root, steady, {"points": [9, 1]}, rounds=1)
     monkeypatch.undo()
-    assert "points=1 leads on shared tokens, by 8.00 questions." in empty.text("runs")
+    assert "points=1 leads on shared tokens, ahead of points=9 by 8.00" in empty.text("runs")
 
 
 def test_a_redrawn_split_does_not_hold_out_what_a_sweep_has_played(empty, provider):
