@@ -1,1 +1,1 @@
-"""Sweeps, confirmations and prompt searches: runs that are played against each other."""
+"""Sweeps, confirmations and prompt searches play runs against each other."""

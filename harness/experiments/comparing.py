@@ -18,7 +18,7 @@ def paired(store: Store, first: str, second: str, only: Collection[RoundKey] = (
 
 
 def stopping_rule(store: Store, a: str, b: str) -> StoppingRule | None:
-    """The rule of the experiment that set two runs against each other. The strictest stands."""
+    """Return the strictest rule of any experiment that set two runs against each other."""
     rules = [
         confirmation_rule(plan, store)
         for plan in ConfirmPlan.saved(store.root, store.problems)

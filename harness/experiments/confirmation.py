@@ -1,4 +1,4 @@
-"""Whether a gain holds on rounds that had no part in finding it."""
+"""A confirmation says whether a gain holds on rounds that had no part in finding it."""
 
 import shlex
 from collections.abc import Collection, Iterator, Sequence
@@ -25,40 +25,40 @@ from harness.store.summaries import RunSummary
 
 Verdict = Literal["confirmed", "refuted", "undecided"]
 _TRUSTED = {"golden", "guest"}
-"""These make a score an estimate, but they are a panel's or the user's own word."""
+"""Goldens and guest panels make a score an estimate, yet a confirmation may rest on them."""
 
 
 @dataclass(frozen=True)
 class Confirmation(Result):
     status: Verdict = "undecided"
     difference: float | None = None
-    """The winner's score minus the rival's, so below zero is a gain."""
+    """The difference is the winner's score minus the rival's, so below zero is a gain."""
     ci: Interval | None = None
-    """It allows for every look that the confirmation could have taken."""
+    """The interval allows for every look that the confirmation could have taken."""
     runs: Sequence[str] = ()
-    """The rival's run, and the winner's."""
+    """The rival's run comes first, and the winner's second."""
     claim: Claim | None = None
     subjects: int = 0
     held_out: bool = False
     on_stand_in: bool = False
     hedge: str | None = None
-    """Such as "across panels", where the rounds were not all ruled by one panel."""
+    """A hedge, such as "across panels", is set unless one panel ruled all the rounds."""
     test_uses: int = 0
-    """How many confirmations have played these subjects, this one included."""
+    """This many confirmations have played these subjects, this one included."""
     finished: bool = True
     because: str | None = None
-    """Why it is undecided whatever the scores were."""
+    """This reason leaves the confirmation undecided, whatever the scores were."""
     subjects_needed: int | None = None
-    """How many held-out subjects would confirm such a gain, where these were too few."""
+    """This many held-out subjects would confirm such a gain, where there were too few."""
     unconfirmed: list[str] = field(default_factory=list)
-    """What it could not show, in sentences."""
+    """Each sentence says something that the confirmation could not show."""
     other_names: OtherNames | None = None
     citation: str | None = None
-    """Once it has ended: a paragraph with the verdict, and all that it rests on."""
+    """A finished confirmation has a paragraph that gives its verdict and all that this rests on."""
 
     @property
     def verdict(self) -> str:
-        """The status, with what limits it."""
+        """The verdict is the status, followed by whatever limits it."""
         verdict = self.status.title()
         if self.status != "undecided" and self.hedge:
             verdict += f" {self.hedge}"
@@ -75,11 +75,12 @@ class Confirmation(Result):
         claim, kind = self.claim, "held-out subject" if self.held_out else "subject"
         interval = f"range {self.hedge}" if self.hedge else "95% interval"
         about = "≈" if self.hedge else ""
+        was_about = "≈" if claim.estimate else ""
         return (
             f"{self.verdict}: {claim.winner} minus {claim.rival} is "
             f"{about}{self.difference:+.2f} questions "
             f"({interval} {span(self.ci, '+.2f')}) in new rounds on {plural(self.subjects, kind)}, "
-            f"and was {'≈' * claim.estimate}{claim.gap:+.2f} on the "
+            f"and was {was_about}{claim.gap:+.2f} on the "
             f"{plural(claim.subjects, 'subject')} where it was chosen."
         )
 
@@ -110,7 +111,7 @@ class Confirmation(Result):
 
 @dataclass(frozen=True)
 class Look:
-    """The gap on the last stage that both runs have finished."""
+    """A look holds the gap on the last stage that both runs have finished."""
 
     decision: Decision
     verdict: Verdict = "undecided"
@@ -143,14 +144,14 @@ def look(plan: ConfirmPlan, contest: Contest, scores: RunScores) -> Look:
 
 
 def _is_hopeless(gaps: Sample, claim: Claim, contest: Contest) -> bool:
-    """Whether the room for a rare kind of subject bars both verdicts, even after lucky rounds."""
+    """Tell whether a rare kind of subject would bar both verdicts, even after lucky rounds."""
     below, above = gaps.unseen_subjects(last_tail(contest))
     luck = z_score(HOPE) * gaps.error(across=True)
     return gaps.mean - luck + above >= 0 and gaps.mean + luck - below <= claim.gap / 2
 
 
 def last_tail(contest: Contest) -> float:
-    """The risk that a confirmation takes at its last look, which is its most lenient."""
+    """Return the risk that a confirmation takes at its last look, which is its most lenient."""
     return contest.tail(contest.stages[-1], TAIL)
 
 
@@ -163,7 +164,7 @@ def _looked(plan: ConfirmPlan, store: Store) -> tuple[list[RunSummary], Contest,
 
 
 def confirmation_rule(plan: ConfirmPlan, store: Store) -> StoppingRule | None:
-    """The confirmation's last look at its two runs, if it has taken one."""
+    """Return the confirmation's last look at its two runs, if it has taken one."""
     _, contest, found = _looked(plan, store)
     if not (stage := found.stage):
         return None
@@ -172,7 +173,7 @@ def confirmation_rule(plan: ConfirmPlan, store: Store) -> StoppingRule | None:
 
 
 def confirmation(plan: ConfirmPlan, store: Store) -> Confirmation:
-    """Where a confirmation stands, from its runs as they are on disk."""
+    """Work out where a confirmation stands, from its runs as they are on disk."""
     runs, contest, found = _looked(plan, store)
     subjects = {played.header.subject for run in runs for played in run.rounds.values()}
     doubts = dict(_doubts(store, runs))
@@ -203,7 +204,7 @@ def confirmation(plan: ConfirmPlan, store: Store) -> Confirmation:
 
 
 def _particulars(store: Store, runs: Sequence[RunSummary], stage: Plan) -> str:
-    """What a reader needs, beside the verdict, to cite a confirmation and to repeat it."""
+    """Say what a reader needs, beside the verdict, to cite a confirmation and to repeat it."""
     rival, winner = runs
     rules, panels = winner.header.edition, sorted(rival.panels | winner.panels)
     judges = [f"panel {panel}" for panel in panels]
@@ -240,7 +241,7 @@ def _described(run: RunSummary) -> str:
 
 
 def _subjects_needed(plan: ConfirmPlan, contest: Contest, found: Look) -> int | None:
-    """For the gain that these rounds show, or for the one claimed if they show none."""
+    """Count the subjects needed for the gain shown, or for the claimed one if none is shown."""
     is_open = found.verdict == "undecided" and found.decision.status != "playing"
     if not (plan.held_out and is_open and (gaps := found.gaps)):
         return None
@@ -274,8 +275,8 @@ def too_few(subjects: int, needed: int) -> str:
 
 
 def _doubts(store: Store, runs: Sequence[RunSummary]) -> Iterator[tuple[str, str]]:
-    """Why these rounds settle nothing, whatever their scores: in short, and in full."""
-    if estimates := {one for run in runs for one in run.estimates} - _TRUSTED:
+    """Yield each reason why these rounds settle nothing, both in short and in full."""
+    if estimates := {source for run in runs for source in run.estimates} - _TRUSTED:
         yield (
             "no panel ruled",
             (

@@ -1,4 +1,4 @@
-"""Try a winner where nothing was chosen: on new seeds, held-out subjects and the panel."""
+"""A winner is tried on what did not choose it: new seeds, held-out subjects and the panel."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -31,18 +31,18 @@ from harness.workspace.subjects import HELD_OUT
 from harness.workspace.workspace import Workspace
 
 _ROUNDS_IN_ALL = 200
-"""For each side. With real models' spread, that shows a gap of three questions."""
+"""Each side plays about this many rounds, which shows a gap of three between real models."""
 _ROUNDS_OF_EACH = 5
-"""Many subjects get up to twice that, since they can show a gap of two if their rounds suffice."""
+"""A large `test` split gets up to twice the rounds in all, so that it can show a gap of two."""
 
 
 def in_random_order(subjects: Iterable[str]) -> tuple[str, ...]:
-    """Early stages then take a fair sample. Adding a subject moves no other past another."""
+    """Shuffle subjects so that early stages sample fairly. A new subject reorders no others."""
     return tuple(sorted(subjects, key=digest))
 
 
 def _test_split(workspace: Workspace, edition: str, swept: Iterable[str]) -> list[Subject]:
-    """The edition's `test` subjects, or any that there are if the choice was made on a split."""
+    """Return the edition's `test` subjects, or the workspace's if the sweep played a split."""
     subjects, whole = workspace.subjects, workspace.edition(edition)
     found = [subjects[name] for name in whole.subjects if subjects.split_of(name) == HELD_OUT]
     if not found and any(map(subjects.split_of, swept)):
@@ -56,7 +56,7 @@ def _most_rounds(subjects: int) -> int:
 
 
 def before_the_panel(workspace: Workspace, sourcing: Sourcing) -> Sourcing:
-    """The sources of a confirmation. With no panel, they stay as they were."""
+    """Return the sources of a confirmation, which stay as they were if there is no panel."""
     if not workspace.config.oracle:
         return sourcing
     return replace(sourcing, live=True, stand_in=False, predict=False, agreement=None)
@@ -64,34 +64,37 @@ def before_the_panel(workspace: Workspace, sourcing: Sourcing) -> Sourcing:
 
 @dataclass(frozen=True)
 class Forecast:
-    """The most that a confirmation plays. It stops as soon as the result is known."""
+    """A forecast gives the most that a confirmation plays, though it may stop sooner."""
 
     subjects: int
     held_out: bool
     test_uses: int
-    """How many confirmations have played those subjects so far."""
+    """This many confirmations have played those subjects so far."""
     rounds: int
     rulings: int
-    """As if no question were recorded, or asked twice."""
+    """The count assumes that no question is recorded or asked twice."""
     cost: float | None
-    """Of the calls that the harness makes, at the rates so far."""
+    """The cost covers the calls that the harness makes, at the rates so far."""
     lacks_a_panel: bool
     fewest_subjects: int | None
-    """How many the claimed gain needs at the least, if fewer are held out."""
+    """The claimed gain needs at least this many subjects, which is more than are held out."""
 
     def __str__(self) -> str:
         where = plural(self.subjects, "held-out subject" if self.held_out else "subject")
-        used = f" (used {plural(self.test_uses, 'time')} so far)" * bool(self.test_uses)
+        if self.test_uses:
+            where += f" (used {plural(self.test_uses, 'time')} so far)"
         cost = "an unknown cost" if self.cost is None else f"about {dollars(self.cost)} at most"
         most = f"up to {self.rounds:,} new rounds and about {self.rulings:,} rulings"
-        lack = " (but first add an [oracle], or it can only end undecided)" * self.lacks_a_panel
+        said = f"on {where}, in {most}, for {cost}"
+        if self.lacks_a_panel:
+            said += " (but first add an [oracle], or it can only end undecided)"
         if self.fewest_subjects:
-            lack += f" (but such a gain takes at least {self.fewest_subjects:,} held-out subjects)"
-        return f"on {where}{used}, in {most}, for {cost}{lack}"
+            said += f" (but such a gain takes at least {self.fewest_subjects:,} held-out subjects)"
+        return said
 
 
 class ConfirmationTrial:
-    """Of one run's Guesser against another's. Both have finished the `rounds` that chose."""
+    """A trial plays a winner against its rival. Both have finished the `rounds` that chose it."""
 
     def __init__(
         self,
@@ -103,7 +106,7 @@ class ConfirmationTrial:
     ) -> None:
         """`by` names the search, and each run comes with its label."""
         self._session, self._runs, self._chosen_on = session, (rival[1], winner[1]), rounds
-        self._played = [run for one in self._runs if (run := session.store.summary(one.name))]
+        self._played = list(filter(None, (session.store.summary(run.name) for run in self._runs)))
         before, after = map(scores_of, self._played)
         self.claim = Claim(
             by=by,
@@ -134,14 +137,14 @@ class ConfirmationTrial:
         subjects, chosen = self._contest.subjects, self._runs[1]
         each = len(subjects) * self._contest.most if self._can_play else 0
         rounds = [[run.rounds[key] for key in self._chosen_on] for run in self._played]
-        rulings = round(each * sum(fmean(one.replies for one in own) for own in rounds))
+        rulings = round(each * sum(fmean(played.replies for played in own) for own in rounds))
         price = ruling_cost(chosen.sources.pools, {*subjects, *chosen.spec.plan.subjects}, True)
         has_panel = bool(self._session.workspace.config.oracle)
         # Rulings that cost nothing were likely made by another panel than today's.
         costs = [price * rulings if price else None if has_panel else 0]
         for run, own in zip(self._runs, rounds, strict=True):
             if run.spec.guesser.models:
-                paid = total(one.costs.guesser for one in own)
+                paid = total(played.costs.guesser for played in own)
                 costs.append(None if paid is None else each * paid / len(own))
         known = self._session.workspace.subjects
         return Forecast(
@@ -156,7 +159,7 @@ class ConfirmationTrial:
         )
 
     def play(self) -> tuple[Confirmation, list[Run]]:
-        """It resumes, and a finished one is not played again."""
+        """Play the confirmation, or resume it. A finished one is not played again."""
         session, contest = self._session, self._contest
         if not self._can_play:
             needed = self._fewest_subjects or 2
@@ -190,7 +193,7 @@ class ConfirmationTrial:
         return confirmation(plan, session.store), [rival, winner]
 
     def _open(self, saved: Sequence[ConfirmPlan]) -> list[Run]:
-        """The runs of an earlier start of this confirmation, or else new ones."""
+        """Return the runs of an earlier start of this confirmation, or else new ones."""
         session, specs = self._session, [self._anew(run.spec) for run in self._runs]
         earlier = [
             [replace(spec, name=name) for spec, name in zip(specs, plan.runs, strict=True)]

@@ -1,4 +1,4 @@
-"""Which subjects are held out, and how often they have served. The cassettes say, not a sheet.
+"""The cassettes, and not a sheet, say which subjects are held out and how often they have served.
 
 A subject is known here by all its names, so that renaming one does not make it new.
 """
@@ -14,13 +14,13 @@ from harness.store import earlier
 from harness.store.store import Store
 
 CONFIRMING = "confirm-"
-"""The start of the name of a confirmation's run."""
+"""The name of a confirmation's run starts with this prefix."""
 _CHOOSING = "sweep-", "optimize-"
 
 
 @dataclass(frozen=True)
 class _Use:
-    """What one run of an experiment has played."""
+    """A use holds the subjects' names that one run of an experiment has played."""
 
     names: set[str]
     at: datetime | None
@@ -29,7 +29,7 @@ class _Use:
 def chosen_on(
     store: Store, subjects: Iterable[Subject], before: datetime | None = None
 ) -> list[Subject]:
-    """Those of the subjects that any sweep or search has played, or any that began `before`."""
+    """Return the subjects that a sweep or search has played. `before` leaves out later ones."""
     uses = _uses(store, _CHOOSING)
     prior = (use for use in uses if not (before and use.at) or use.at < before)
     names = {name for use in prior for name in use.names}
@@ -37,7 +37,7 @@ def chosen_on(
 
 
 def confirmations_on(store: Store, subjects: Iterable[Subject]) -> int:
-    """How many confirmations have played any of the subjects. Each has two runs."""
+    """Count the confirmations that have played any of the subjects. Each has two runs."""
     names = _names(subjects)
     return ceil(sum(bool(use.names & names) for use in _uses(store, CONFIRMING)) / 2)
 

@@ -1,4 +1,4 @@
-"""Each sweep and search that a workspace holds, in a sentence or two."""
+"""Each sweep and search of a workspace is summed up here in a sentence or two."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The advice that `optimize` has tried, kept in `optimizations/`. Its scores are derived."""
+"""The advice that `optimize` has tried is kept in `optimizations/`, and its scores are derived."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,51 +15,52 @@ from harness.validation import read_each_json, write_json
 class Rewrite(Record):
     advice: str = ""
     parent: int | None = None
-    """The number of the candidate that it was rewritten from."""
+    """The advice was rewritten from the candidate with this number."""
     run: str | None = None
-    """The run that holds its rounds. One that was thrown out, or is a repeat, has none."""
+    """A rewrite that was thrown out, or that repeats another, has no run."""
     remark: str | None = None
-    """Why it has none, or why it was dropped. A candidate with a remark gets no score."""
+    """A remark says why a rewrite has no run or was dropped. Such a candidate gets no score."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class PromptCandidate:
     number: int
-    """The original is 0."""
+    """The original advice has number 0."""
     advice: str
     parent: int | None
     run: str | None
     remark: str | None
     score: float | None
-    """On the `dev` subjects. None unless it has finished them all."""
+    """The score is on the `dev` subjects, and is None until the candidate has finished them all."""
     estimate: bool
 
     @property
     def shown(self) -> str:
-        return "-" if self.score is None else f"{'≈' * self.estimate}{self.score:.2f}"
+        about = "≈" if self.estimate else ""
+        return "-" if self.score is None else f"{about}{self.score:.2f}"
 
 
 class Optimization(Record):
     name: str
     identity: str
-    """A digest of the Guesser, the optimizer, the sources and the subjects."""
+    """The identity is a digest of the Guesser, the optimizer, the sources and the subjects."""
     guesser: str
     dev: tuple[str, ...] = Field(min_length=1)
     rewrites: tuple[Rewrite, ...] = Field(min_length=1)
-    """The first holds the original advice."""
+    """The first rewrite holds the original advice."""
     ended: bool = False
     """The search has stopped by itself, and not by a pause."""
 
     def candidates(self, store: Store) -> list[PromptCandidate]:
         found = []
-        for number, one in enumerate(self.rewrites):
-            run = store.summary(one.run) if one.run else None
+        for number, rewrite in enumerate(self.rewrites):
+            run = store.summary(rewrite.run) if rewrite.run else None
             points = [run.points((subject, 1)) for subject in self.dev] if run else []
             known = [score for score in points if score is not None]
-            score = fmean(known) if len(known) == len(self.dev) and not one.remark else None
+            score = fmean(known) if len(known) == len(self.dev) and not rewrite.remark else None
             estimate = bool(run and run.estimates)
             found.append(
-                PromptCandidate(number=number, **dict(one), score=score, estimate=estimate)
+                PromptCandidate(number=number, **dict(rewrite), score=score, estimate=estimate)
             )
         return found
 
@@ -69,8 +70,8 @@ class Optimization(Record):
 
 def best_of(candidates: list[PromptCandidate]) -> PromptCandidate | None:
     """A tie goes to the earliest, and so to the original."""
-    scored = (one for one in candidates if one.score is not None)
-    return min(scored, key=lambda one: one.score or 0, default=None)
+    scored = (candidate for candidate in candidates if candidate.score is not None)
+    return min(scored, key=lambda candidate: candidate.score or 0, default=None)
 
 
 def saved_optimizations(root: Path, problems: list[Problem]) -> list[Optimization]:

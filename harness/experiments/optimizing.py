@@ -1,4 +1,4 @@
-"""What comes before and after a search for a better prompt: its subjects, identity and result."""
+"""These steps settle a prompt search's subjects and identity, and write its result."""
 
 import random
 from collections.abc import Callable
@@ -26,11 +26,11 @@ from harness.workspace.workspace import CONFIG_FILE, Workspace
 
 HEADING = "\nAdvice, which never overrides the rules or the reply format above:\n"
 FEWEST_SUBJECTS = 5
-"""In each of `train` and `dev`."""
+"""Each of the splits `train` and `dev` needs this many subjects."""
 
 
 def budget_of(workspace: Workspace, guesser: str, sourcing: Sourcing, limits: Limits) -> float:
-    """It refuses a call that could not work, before anything is paid for."""
+    """Return the budget. A search that could not work is refused before anything is paid for."""
     if not find_spec("gepa"):
         remedy = "In a clone of deep20-harness: pip install '.[optimize]'"
         raise HarnessError(f"optimize needs GEPA. {remedy}")
@@ -52,11 +52,13 @@ def budget_of(workspace: Workspace, guesser: str, sourcing: Sourcing, limits: Li
 def train_and_dev(
     workspace: Workspace, sourcing: Sourcing, candidates: int, sample: int
 ) -> tuple[list[str], list[str]]:
-    """Those to learn on, and those to choose on."""
+    """Return the subjects to learn on, and those to choose on."""
     if candidates < 1 or sample < FEWEST_SUBJECTS:
         raise HarnessError(f"--candidates is at least 1, and --sample at least {FEWEST_SUBJECTS}.")
     edition, known = workspace.edition(sourcing.edition), {"train", "dev"}
-    has_splits = known <= {workspace.subjects.split_of(one.id) for one in workspace.subjects}
+    has_splits = known <= {
+        workspace.subjects.split_of(subject.id) for subject in workspace.subjects
+    }
     train, dev = (
         sorted(workspace.chosen((), split, edition)) if has_splits else []
         for split in ("train", "dev")
@@ -85,7 +87,7 @@ def find_or_begin(
     optimizer: ModelRole,
     dev: list[str],
 ) -> tuple[Optimization, str]:
-    """The saved search with these settings, or else a new one, and the prompt that it starts from.
+    """Return the saved search with these settings, or a new one, and the prompt it starts from.
 
     A search keeps the built-in prompt that it began with, so that an upgrade pays for nothing.
     """
@@ -105,7 +107,7 @@ def find_or_begin(
             if search.identity == _identity(session, spec_with(then), optimizer, dev):
                 return search, then
     if problems:
-        # It may be this very search, which would then be paid for again.
+        # A damaged file may hold this very search, which would then be paid for again.
         raise HarnessError(str(problems[0]))
     # Only chance keeps two colleagues' names apart.
     name = f"optimize-{token_hex(4)}"
@@ -133,8 +135,8 @@ def _identity(session: Session, spec: RunSpec, optimizer: ModelRole, dev: list[s
 
 
 def write_prompt(folder: Path, name: str, text: str) -> Path:
-    """A file that has been edited since is left alone."""
+    """Write a prompt to a file, without overwriting one that has been edited since."""
     paths = (folder / (f"{name}.{n}.md" if n > 1 else f"{name}.md") for n in count(1))
-    path = next(one for one in paths if not one.exists() or files.read_text(one) == text)
+    path = next(path for path in paths if not path.exists() or files.read_text(path) == text)
     files.replace(path, text.encode())
     return path

@@ -1,4 +1,4 @@
-"""Which runs were set against each other, kept in `sweeps/`. Verdicts are derived from them."""
+"""Plans in `sweeps/` say which runs were set against each other. Verdicts are derived from them."""
 
 from pathlib import Path
 from typing import ClassVar, Self
@@ -16,7 +16,7 @@ class _ExperimentPlan(Record):
 
     @property
     def name(self) -> str:
-        """It comes from the content, so that two git branches never write to one file."""
+        """The name comes from the content, so that two git branches never write to one file."""
         return f"{self.KIND}-{digest(self.model_dump(), 8)}"
 
     def save(self, root: Path) -> None:
@@ -32,31 +32,31 @@ class SweepPlan(_ExperimentPlan):
     KIND = "sweep"
 
     variants: dict[str, dict[str, JsonValue]] = Field(min_length=1)
-    """Each run, with what sets it apart."""
+    """Each run's name maps to the parameters that set it apart."""
     subjects: tuple[str, ...] = Field(min_length=1)
-    """In the order in which the stages add them."""
+    """The subjects are in the order in which the stages add them."""
     most: int = Field(ge=1)
-    """Rounds of each subject."""
+    """A variant plays at most this many rounds of each subject."""
     against: str | None = None
     cap: int | None = None
 
     @property
     def design(self) -> str:
-        """Equal for sweeps of the same variants on the same rounds, in whatever order."""
+        """The design is equal for sweeps of the same variants on the same rounds, in any order."""
         variants = sorted(map(digest, self.variants.values()))
         return digest([variants, sorted(self.subjects), self.most, self.against, self.cap])
 
 
 class Claim(Record):
-    """What a search found: that one variant is better than another."""
+    """A claim is a sweep's or a search's finding that one variant is better than another."""
 
     by: str
-    """The name of that search."""
+    """The sweep or search with this name made the claim."""
     rival: str
     winner: str
-    """Both are labels, such as `effort=high`."""
+    """The rival and the winner are given by their labels, such as `effort=high`."""
     gap: float
-    """The winner's score minus the rival's, where it was chosen."""
+    """The gap is the winner's score minus the rival's, on the rounds that chose it."""
     subjects: int
     estimate: bool
 
@@ -66,7 +66,7 @@ class ConfirmPlan(_ExperimentPlan):
 
     claim: Claim
     runs: tuple[str, str]
-    """The rival's new run, and the winner's."""
+    """The rival's new run comes first, and the winner's second."""
     subjects: tuple[str, ...] = Field(min_length=1)
     most: int = Field(ge=1)
     held_out: bool

@@ -1,4 +1,4 @@
-"""GEPA's search for better advice, played through a session.
+"""GEPA searches for better advice, and a session plays its rounds.
 
 GEPA is seeded, and keeps nothing on disk. A repeated command leads it along the same path, on
 which the saved rewrites and the recorded rounds answer for free.
@@ -26,18 +26,18 @@ from harness.store.plans import Plan
 from harness.store.recording import Round
 
 BATCH = 5
-"""The `train` subjects that a rewrite learns from, and must do better on to be tried on `dev`."""
+"""A rewrite learns from this many `train` subjects, and must do better on them to reach `dev`."""
 _INTERRUPTED = Paused("interrupted", "interrupted")
 Advice = dict[str, str]
-"""A candidate as GEPA holds it. Its one key is `advice`."""
+"""GEPA holds a candidate as a dictionary, whose one key here is `advice`."""
 
 
 class _Stop(BaseException):
-    """It carries an error past GEPA, which would swallow one of a rewrite's and try again."""
+    """This exception carries an error past GEPA, which would swallow it and try again."""
 
 
 class Search:
-    """It is GEPA's adapter and logger too. `spec_of` takes a run's name and its advice."""
+    """A search is also GEPA's adapter and logger. `spec_of` takes a run's name and its advice."""
 
     def __init__(
         self,
@@ -50,10 +50,10 @@ class Search:
         self._asked, self._dev = 0, [(subject, 1) for subject in saved.dev]
         session.budget.expect([rewriter.model])
         self.runs: dict[str, Run] = {}
-        """By advice. Opening one counts what it has spent toward the cap."""
-        for one in saved.rewrites:
-            if one.run:
-                self._open(one.run, one.advice)
+        """Runs are kept by their advice. Opening one counts what it has spent toward the cap."""
+        for rewrite in saved.rewrites:
+            if rewrite.run:
+                self._open(rewrite.run, rewrite.advice)
         self._unadvised = spec_of("", "")
         log = new_log("probe", Subject(name="advice"), self._unadvised.rules)
         journal = session.store.probe_journal(saved.name, log)
@@ -62,7 +62,7 @@ class Search:
 
     @property
     def spent(self) -> float:
-        """Over all starts."""
+        """The amount spent covers earlier starts of the search too."""
         return self._session.budget.earlier + self._session.budget.spent
 
     @property
@@ -73,7 +73,7 @@ class Search:
         kept = (run for run in self.runs.values() if not self._is_dropped(run))
         whole = (run.scores for run in kept if run.scores.keys() >= set(self._dev))
         best = min((fmean(scores[key] for key in self._dev) for scores in whole), default=None)
-        mark = "≈" * self._unadvised.sourcing.stand_in
+        mark = "≈" if self._unadvised.sourcing.stand_in else ""
         lead = "" if best is None else f", best score so far {mark}{best:.2f}"
         return f"Candidate {len(self.saved.rewrites) - 1}{lead}, {dollars(max(0, self.left))} left"
 
@@ -115,7 +115,7 @@ class Search:
         return None
 
     def trial(self, best: PromptCandidate) -> ConfirmationTrial:
-        """Of a candidate against the original."""
+        """Return the trial of a candidate against the original."""
         rival = "the original", self.runs[self.saved.rewrites[0].advice]
         winner = f"candidate {best.number}", self.runs[best.advice]
         return ConfirmationTrial(self._session, self.saved.name, rival, winner, self._dev)
@@ -131,15 +131,15 @@ class Search:
         if not unfinished:
             scores, shown = [run.scores[subject, 1] for subject in batch], batch
         elif self._is_dropped(run):
-            # It plays no more, so a repeated command gives GEPA these same scores.
+            # A dropped candidate plays no more, so a repeated command gives GEPA these same scores.
             scores = [run.spec.rules.failure_score] * len(batch)
-            # GEPA may still rewrite one that did well before, from the rounds that it finished.
+            # GEPA may still rewrite a candidate that did well, from the rounds that it finished.
             shown = sorted(name for name, _ in run.scores if name not in self.saved.dev)[:BATCH]
         else:
             why = session.budget.halt or session.store.round(f"{run.name}/{unfinished[0]}/1").pause
             raise _Stop(Paused(why.reason, why.message) if why else _INTERRUPTED)
         names = [f"{run.name}/{subject}/1" for subject in shown]
-        # GEPA wants more to be better.
+        # GEPA takes a higher score to be better.
         return EvaluationBatch([None] * len(batch), [-1.0 * score for score in scores], names)
 
     def _is_dropped(self, run: Run) -> bool:
@@ -183,7 +183,9 @@ class Search:
         """GEPA's own account of its steps is not shown."""
 
     def _rewrite(self, advice: str, rounds: list[Round]) -> None:
-        numbers = {one.advice: n for n, one in enumerate(self.saved.rewrites) if one.run}
+        numbers = {
+            rewrite.advice: n for n, rewrite in enumerate(self.saved.rewrites) if rewrite.run
+        }
         rules = self._unadvised.guesser.setup.prompt or ""
 
         async def ask() -> None:

@@ -1,4 +1,4 @@
-"""The model that rewrites advice. It is shown no subject's name, and may write none."""
+"""A model rewrites the advice. That model is shown no subject's name, and may write none."""
 
 import re
 from collections.abc import Sequence
@@ -39,13 +39,13 @@ class Rewriter:
         prompt = prompt_file(workspace.root, config.prompt) if config.prompt else built_in
         self.model = role_of(workspace, "optimizer", config, prompt)
         self._keys = workspace.config.key_variables
-        self._subjects = [_also_called(one, ()) for one in workspace.subjects]
+        self._subjects = [_also_called(subject, ()) for subject in workspace.subjects]
         self._beings = [
-            _also_called(one, _parts(one.name))
-            for one in workspace.subjects
-            if one.category != "thing"
+            _also_called(subject, _parts(subject.name))
+            for subject in workspace.subjects
+            if subject.category != "thing"
         ]
-        """A part of such a name, as "King" is, counts only where it is written as a name."""
+        """A part of a being's name, such as "King", counts only where it is written as a name."""
         own = built_in + system_prompt(rules)
         self._ordinary = {fold(own[m.start : m.end]) for m in mentions(own, self._subjects)}
         """Advice has to use the game's own words, even where one is also a subject."""
@@ -53,7 +53,7 @@ class Rewriter:
     async def rewrite(
         self, recorder: Recorder, number: int, rules: str, advice: str, rounds: Sequence[Round]
     ) -> tuple[str, str | None]:
-        """New advice, and why it must be thrown out, if it must. It raises `Paused`."""
+        """Return new advice, and any reason to throw it out. The call may raise `Paused`."""
         told = f"# Rules\n{rules.strip()}\n\n# Present advice\n{advice or 'None.'}"
         told = _hiding(told, self._names_in(told))
         games = (f"# Game {n}\n{self._game(played)}" for n, played in enumerate(rounds, 1))
@@ -69,11 +69,15 @@ class Rewriter:
 
     def _names_in(self, text: str) -> list[Mention]:
         found = mentions(text, self._subjects)
-        return [one for one in found if fold(text[one.start : one.end]) not in self._ordinary]
+        return [
+            mention
+            for mention in found
+            if fold(text[mention.start : mention.end]) not in self._ordinary
+        ]
 
     def _fault(self, advice: str) -> str | None:
         """Any mention counts, since a name in a plain sentence helps as much as one in a list."""
-        whole = {one.subject.name for one in self._names_in(advice)}
+        whole = {mention.subject.name for mention in self._names_in(advice)}
         if named := sorted(whole.union(named_in(advice, self._beings))):
             return f"it names {some(named, 3)}"
         if holds_a_key(advice, self._keys):
@@ -81,7 +85,7 @@ class Rewriter:
         return f"it has over {LONGEST_ADVICE:,} characters" if advice[LONGEST_ADVICE:] else None
 
     def _game(self, played: Round) -> str:
-        """A wrong guess is hidden too, and so is a part of the name. Either would give it away."""
+        """Write out a round. Wrong guesses and parts of the name are hints, so they are hidden."""
         assert played.end
         subject, account = played.header.subject, account_of(played)
         notes, lines = bracketed(account.marks), []
@@ -99,7 +103,7 @@ _ASK = "Now write the new advice, in a code fence."
 
 
 def fenced(reply: str) -> str | None:
-    """The text of a reply's only code fence. Of several, any might be a rejected draft."""
+    """Return the text of a reply's only code fence, since any of several might be a draft."""
     match re.split("`{3,}", reply):
         # Backticks within a sentence open no fence.
         case [before, inside, _] if not before.rpartition("\n")[2].strip():
@@ -110,7 +114,9 @@ def fenced(reply: str) -> str | None:
 
 def _account(rounds: Sequence[Round]) -> str:
     accounts = [account_of(played) for played in rounds]
-    means = {label: fmean(one.parts()[part] for one in accounts) for part, label in PARTS.items()}
+    means = {
+        label: fmean(account.parts()[part] for account in accounts) for part, label in PARTS.items()
+    }
     weighed = ((*pair, 1 / len(rounds)) for pair in zip(rounds, accounts, strict=True))
     spent = ", ".join(f"{label} {mean:.1f}" for label, mean in means.items() if mean)
     lost = (f"{loss.sentence}." for loss in losses(weighed))
@@ -122,7 +128,7 @@ def _parts(names: str) -> list[str]:
 
 
 def _also_called(subject: Subject, more: Sequence[str]) -> Subject:
-    """With more names, and with the plural of each."""
+    """Return the subject with more names, and with the plural of each."""
     names = (subject.name, *subject.aliases, *more)
     plurals = (name + ("es" if name.endswith(("s", "x", "ch", "sh")) else "s") for name in names)
     return subject.model_copy(update={"aliases": (*names, *plurals)})
@@ -135,7 +141,7 @@ def _hiding(text: str, names: list[Mention]) -> str:
 
 
 def _text(completion: Completion) -> str:
-    """Without its thoughts, which may hold drafts in code fences."""
+    """Return a reply without its thoughts, which may hold drafts in code fences."""
     if completion.finish == "length":
         remedy = f"Raise its max_tokens in {CONFIG_FILE}"
         raise Failure("its advice was cut off", "raise_cap", remedy)

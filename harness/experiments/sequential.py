@@ -1,4 +1,4 @@
-"""When a staged sweep drops a variant, and when it stops. Lower scores are better."""
+"""These rules say when a staged sweep drops a variant or stops. Lower scores are better."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,19 +11,19 @@ from harness.scoring.statistics import z_score
 from harness.store.plans import Plan
 
 MOST_ROUNDS = 50
-"""Of each subject, unless the user asks for more."""
+"""A contest plays at most this many rounds of each subject, unless the user asks for more."""
 _FIRST_SUBJECTS = 16
 _FEWEST_ROUNDS = 12
 """A look at fewer rounds could decide next to nothing, and would use up some of the risk."""
 _GROWTH = 1.4
 _FALSE_WINNERS = 0.05
 _DROP_TAIL = 0.005
-"""This is looser than the test for a winner, because dropping one variant crowns no other."""
+"""A drop takes a looser test than a win, because dropping one variant makes no other the winner."""
 HOPE = 0.01
 """A sweep is hopeless once no variant has this chance of winning by its last stage."""
 
 RunScores = Mapping[str, Scores]
-"""The finished rounds' scores, by run."""
+"""Each run's name maps to the scores of its finished rounds."""
 Status = Literal["playing", "decided", "hopeless", "maximum"]
 
 
@@ -31,13 +31,13 @@ Status = Literal["playing", "decided", "hopeless", "maximum"]
 class Decision:
     status: Status
     stage: Plan
-    """What `level` must play next, or else has played."""
+    """The runs in `level` must play this stage next, or have played it if the sweep has ended."""
     level: tuple[str, ...]
-    """The runs that are still in, best first."""
+    """These runs are still in, and the best comes first."""
     reached: Mapping[str, Plan] = field(default_factory=dict)
-    """The last stage on which each run was judged."""
+    """Each run's name maps to the last stage on which it was judged."""
     resolution: Resolution | None = None
-    """For the best two. None with a winner, or with too few rounds."""
+    """The resolution is for the best two runs. A winner, or too few rounds, leaves it None."""
 
     @property
     def winner(self) -> str | None:
@@ -45,19 +45,19 @@ class Decision:
 
 
 def most_rounds(subjects: int, in_all: int) -> int:
-    """The rounds of each subject that make about `in_all`."""
+    """Return the rounds of each subject that make about `in_all`."""
     return min(MOST_ROUNDS, ceil(in_all / subjects))
 
 
 @dataclass(frozen=True)
 class Contest:
-    """Runs that play the same rounds in stages, with a look at the scores after each."""
+    """In a contest, runs play the same rounds in stages, with a look at the scores after each."""
 
     subjects: tuple[str, ...]
     most: int
-    """Rounds of each subject."""
+    """A run plays at most this many rounds of each subject."""
     worst: float
-    """The score of a lost round."""
+    """A lost round has this score."""
     shares_luck: bool = False
 
     @cached_property
@@ -77,24 +77,24 @@ class Contest:
         return Plan(subjects=self.subjects[:subjects], numbers=tuple(range(1, rounds + 1)))
 
     def tail(self, stage: Plan, risk: float) -> float:
-        """One look's share of a risk. The last look gets half of it."""
+        """Return one look's share of a risk. The last look gets half of it."""
         if not (earlier := len(self.stages) - 1):
             return risk
         return risk / 2 if stage == self.stages[-1] else risk / 2 / earlier
 
     def gaps(self, a: Scores, b: Scores, stage: Plan) -> Sample:
-        """B minus A, on that stage's rounds alone."""
+        """Return B minus A, on that stage's rounds alone."""
         keys = stage.rounds
         first, second = ({key: scores[key] for key in keys} for scores in (a, b))
         return Sample.of_gaps(first, second, self.worst, self.shares_luck)
 
     def tail_between(self, stage: Plan, runs: int, *, baseline: bool = False) -> float:
-        """The risk that a sweep of so many runs takes on one gap. A baseline gets a single look."""
+        """Return the risk that a sweep takes on one gap. A baseline gets a single look."""
         risk = _FALSE_WINNERS / runs
         return risk if baseline else self.tail(stage, risk)
 
     def decide(self, scores: RunScores, baseline: str | None = None) -> Decision:
-        """What to play next, or how the sweep ended.
+        """Decide what to play next, or how the sweep ended.
 
         Every look is taken again from the first, each on its own rounds only, so that neither an
         interruption nor rounds played beyond a stage can change a decision.
@@ -111,12 +111,12 @@ class Contest:
         return decision
 
     def baseline_stage(self, scores: RunScores, baseline: str) -> Plan:
-        """The rounds on which variants meet a baseline: as many as it has played."""
+        """Return the rounds on which variants meet a baseline, which are those it has played."""
         plans = (self.stage(len(self.subjects), n) for n in range(self.most, 0, -1))
         return next((p for p in plans if has_played(scores, [baseline], p)), self.stages[0])
 
     def _decide_against(self, scores: RunScores, baseline: str) -> Decision:
-        """One of the runs is a baseline, which cannot be played further.
+        """Decide a sweep in which one run is a baseline, which cannot be played further.
 
         The variants are first set against each other. Those left then meet the baseline in one
         look, on its rounds. A winner must pass both tests, so false winners are no more frequent.
@@ -161,7 +161,7 @@ class Contest:
         return Decision(status, stage, level, reached, leads[level[1]].resolution(tail))
 
     def _has_hope(self, lead: Sample, runs: int) -> bool:
-        """Whether luck in the rounds that are left could part the best two by the last look."""
+        """Tell whether luck in the remaining rounds could part the best two by the last look."""
         done = len(lead.values) / (len(self.subjects) * self.most)
         lucky = abs(lead.mean) + z_score(HOPE) * lead.error() * sqrt(1 - done)
         return lucky > lead.least_gap(self.tail_between(self.stages[-1], runs), 1 / done)
@@ -172,5 +172,5 @@ def has_played(scores: RunScores, names: Sequence[str], stage: Plan) -> bool:
 
 
 def _is_gain(gaps: Sample, tail: float) -> bool:
-    """Whether B is better than A, by more than noise."""
+    """Tell whether B is better than A, by more than noise."""
     return gaps.mean < 0 and bool((found := gaps.interval(tail)) and found[1] < 0)

@@ -24,10 +24,10 @@ def play_in_stages(
     decide: Callable[[RunScores], Decision],
     ahead: Sequence[Plan] = (),
 ) -> None:
-    """It also ends at a stage that cannot be finished, for want of an answer or of money.
+    """Play until `decide` ends the contest, or a stage lacks an answer or money.
 
     While a stage's last rounds are played, idle jobs begin the next of the stages in `ahead`.
-    They begin one round each at most, since the look may make those needless.
+    Those jobs begin one round each at most, since the look may make those needless.
     """
     begun: set[_Due] = set()
     playing: set[_Due] = set()
@@ -41,32 +41,32 @@ def play_in_stages(
     def queue() -> Iterator[_Due | None]:
         while (decision := decide({run.name: run.scores for run in runs})).status == "playing":
             due = list(rounds(decision, decision.stage))
-            new = [one for one in due if one not in begun]
+            new = [task for task in due if task not in begun]
             if not (new or playing.intersection(due)):
                 return
             stages.append(decision.stage)
             session.expect(len(new))
-            yield from sorted(new, key=lambda one: one[1] not in one[0].half_ruled)
+            yield from sorted(new, key=lambda task: task[1] not in task[0].half_ruled)
             later = ahead[ahead.index(decision.stage) + 1 :] if decision.stage in ahead else ()
-            next_due = (one for stage in later[:1] for one in rounds(decision, stage))
-            spare = islice((one for one in next_due if one not in begun), session.jobs)
+            next_due = (task for stage in later[:1] for task in rounds(decision, stage))
+            spare = islice((task for task in next_due if task not in begun), session.jobs)
             left, since = set(due), monotonic()
             while not playing.isdisjoint(left):
-                one = next(spare, None) if monotonic() - since > _PATIENCE_SECONDS else None
-                session.expect(bool(one))
-                yield one
+                task = next(spare, None) if monotonic() - since > _PATIENCE_SECONDS else None
+                session.expect(bool(task))
+                yield task
         # A round that was begun early and then paused would leave its run without a score.
         left_open = ((run, key) for run in runs for key in run.spec.plan.rounds if key in run.open)
-        yield from (one for one in left_open if one not in begun)
+        yield from (task for task in left_open if task not in begun)
 
-    async def work(one: _Due | None) -> None:
-        if not one:
+    async def work(task: _Due | None) -> None:
+        if not task:
             await asyncio.sleep(_POLL_SECONDS)
             return
-        begun.add(one)
-        playing.add(one)
-        await session.play_round(*one, stages[-1] if stages else _alone(one[1]))
-        playing.remove(one)
+        begun.add(task)
+        playing.add(task)
+        await session.play_round(*task, stages[-1] if stages else _alone(task[1]))
+        playing.remove(task)
 
     session.each(queue(), work)
     for run in runs:
@@ -79,7 +79,7 @@ def play_in_stages(
 def will_share_luck(
     session: Session, runs: Sequence[Run], baseline: RunSummary | None = None, tokens: bool = True
 ) -> bool:
-    """What `shares_luck` will say of a contest's runs, which may have no rounds yet."""
+    """Tell what `shares_luck` will say of a contest's runs, which may have no rounds yet."""
     stored = (session.store.summary(run.name) for run in runs)
     if any(shares_luck(run, tokens=tokens) for run in filter(None, (baseline, *stored))):
         return True

@@ -1,4 +1,4 @@
-"""Where a sweep stands, from its runs as they are on disk."""
+"""A sweep's standings are worked out from its runs as they are on disk."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -31,16 +31,21 @@ class Variant:
     params: dict[str, JsonValue]
     run: str
     score: float | None
-    """On the last stage that it finished. It is None until it has finished one."""
+    """The score is on the variant's last finished stage, and is None until there is one."""
     ci: Interval | None
     rounds: int
-    """Of each subject, in that stage."""
+    """That stage has this many rounds of each subject."""
     subjects: int
     turns: int
-    """In that stage. Rounds that were begun early are left out, since they depend on timing."""
+    """The turns are that stage's alone, since rounds that were begun early depend on timing."""
     estimate: bool
     state: State
     baseline: bool
+
+    @property
+    def shown(self) -> str:
+        about = "≈" if self.estimate else ""
+        return "unfinished" if self.score is None else f"{about}{self.score:.2f}"
 
     @property
     def label(self) -> str:
@@ -53,27 +58,27 @@ class Standings:
     sweep: str
     guesser: str | None
     at: datetime | None
-    """When the first round of its newest run began."""
+    """The first round of the sweep's newest run began at this time."""
     variants: list[Variant]
-    """Those still in come first, the best at the top."""
+    """The variants that are still in come first, with the best at the top."""
     winner: dict[str, JsonValue] | None
     status: Status
     stage: int
-    """Rounds of each subject that those still in have reached, or must reach next."""
+    """The variants still in have reached this many rounds of each subject, or must do so next."""
     subjects: tuple[str, ...]
-    """Those of that stage."""
+    """That stage has these subjects."""
     most: int
     cap: int | None
     on_stand_in: bool
     hedge: str | None
-    """Such as "on the stand-in", where a lead is not one panel's verdict."""
+    """A hedge, such as "on the stand-in", is set where a lead is not one panel's verdict."""
     shares_luck: bool
-    """Each round number counted as one observation."""
+    """Each round number was counted as one observation."""
     other_names: OtherNames | None
     gap: float | None
-    """The first variant's score minus the second's, on the rounds that both were judged on."""
+    """The gap is the first variant's score minus the second's, on the rounds that judged both."""
     undecided: Undecided | None
-    """For the best two, while there is no winner."""
+    """While there is no winner, this field says what would part the best two."""
 
     @property
     def verdict(self) -> str:
@@ -86,7 +91,7 @@ class Standings:
             if self.hedge:
                 return f"{label} leads {self.hedge}, {ahead}. {MAY_DISAGREE[self.hedge]}"
             return f"The winner on these subjects is {label}. It is {ahead}."
-        level = "; ".join(one.label for one in self.variants if one.state == "level")
+        level = "; ".join(variant.label for variant in self.variants if variant.state == "level")
         rounds = f"{plural(self.most, 'round')} of each subject"
         why = {
             "playing": "The sweep is unfinished, so there is no winner yet",
@@ -98,13 +103,13 @@ class Standings:
     def standing_blocks(self) -> Iterator[Block]:
         rows = [
             (
-                f"{one.label}\n  {one.run}",
-                "unfinished" if one.score is None else f"{'≈' * one.estimate}{one.score:.2f}",
-                span(one.ci),
-                f"{one.subjects} × {one.rounds}",
-                "leads" if one.state == "winner" and self.hedge else one.state,
+                f"{variant.label}\n  {variant.run}",
+                variant.shown,
+                span(variant.ci),
+                f"{variant.subjects} × {variant.rounds}",
+                "leads" if variant.state == "winner" and self.hedge else variant.state,
             )
-            for one in self.variants
+            for variant in self.variants
         ]
         interval = f">Range {ON_STAND_IN}" if self.on_stand_in else ">95% interval"
         columns = ["Variant and its run", ">Score", interval, ">Subjects × rounds", ""]
@@ -112,7 +117,9 @@ class Standings:
         yield Table("Questions needed (lower is better)", columns, rows)
         if self.undecided:
             yield str(self.undecided)
-        if self.on_stand_in and any(one.baseline and not one.estimate for one in self.variants):
+        if self.on_stand_in and any(
+            variant.baseline and not variant.estimate for variant in self.variants
+        ):
             yield Line("The baseline never met the stand-in, whose mistakes cost turns.", "caution")
         if self.shares_luck and self.winner is None:
             yield Line(SHARED_LUCK.sentence, "caution")
@@ -129,7 +136,7 @@ def counts_tokens(variants: Iterable[RunSummary]) -> bool:
 
 
 def judged_rounds(store: Store, name: str, plan: SweepPlan) -> dict[str, Plan]:
-    """The rounds that make each variant's score, once it plays no more. Others were spare."""
+    """Return the rounds that make each finished variant's score. Its other rounds were spare."""
     _, scores, contest = _contested(plan, store)
     decision = contest.decide(scores, plan.against)
     playing = decision.level if decision.status == "playing" else ()
@@ -148,7 +155,7 @@ def _contested(plan: SweepPlan, store: Store) -> tuple[dict[str, RunSummary], Ru
 
 
 def sweep_rule(plan: SweepPlan, store: Store, a: str, b: str) -> StoppingRule | None:
-    """The sweep's last look at two of its runs, if it has taken one."""
+    """Return the sweep's last look at two of its runs, if it has taken one."""
     _, scores, contest = _contested(plan, store)
     decision = contest.decide(scores, plan.against)
     stage = _shared_stage(decision.reached.get(a), decision.reached.get(b))
@@ -194,7 +201,7 @@ def standings(plan: SweepPlan, store: Store) -> Standings:
     others = [variant(name) for name in params if name not in decision.level]
     others.sort(key=lambda v: (v.state == "dropped", -v.rounds * v.subjects, v.score or 0))
     variants = [*map(variant, decision.level), *others]
-    best, second = (one.run for one in variants[:2])
+    best, second = (entry.run for entry in variants[:2])
     both = _shared_stage(reached.get(best), reached.get(second))
     undecided = None
     if could := decision.resolution:
@@ -205,8 +212,8 @@ def standings(plan: SweepPlan, store: Store) -> Standings:
     ignored_tokens = is_shared and not contest.shares_luck
     return Standings(
         sweep=plan.name,
-        guesser=", ".join(dict.fromkeys(one.guesser.name or "" for one in headers)) or None,
-        at=max((one.at for one in headers if one.at), default=None),
+        guesser=", ".join(dict.fromkeys(header.guesser.name or "" for header in headers)) or None,
+        at=max((header.at for header in headers if header.at), default=None),
         variants=variants,
         winner=params[decision.winner] if decision.winner else None,
         status=decision.status,

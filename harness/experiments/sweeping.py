@@ -1,4 +1,4 @@
-"""A sweep's steps: its grid of variants, its rounds, its stored plan, and its play."""
+"""These are a sweep's steps, from its grid of variants to its stored plan and its play."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -30,7 +30,7 @@ from harness.workspace.workspace import Workspace
 MOST_VARIANTS = 64
 NO_BASELINE = "A baseline cannot play new rounds, so give its Guesser as the first variant."
 _ROUNDS_IN_ALL = 700
-"""For each variant, by default. A gap of two questions between real models needs about half."""
+"""A variant plays about this many rounds by default. Real models show a gap of two in half."""
 _MOST_IN_ALL = 900
 """Rounding up to whole rounds of each subject never takes the default past this."""
 
@@ -38,7 +38,9 @@ _MOST_IN_ALL = 900
 def rounds_to_choose_on(
     workspace: Workspace, plan: Plan, asked: list[str], rounds: int | None
 ) -> Plan:
-    held = {one for one in plan.subjects if workspace.subjects.split_of(one) == HELD_OUT}
+    held = {
+        subject for subject in plan.subjects if workspace.subjects.split_of(subject) == HELD_OUT
+    }
     if held and (asked or held == set(plan.subjects)):
         raise HarnessError(
             f"A sweep never chooses on `{HELD_OUT}` subjects: {some(sorted(held))}. "
@@ -54,7 +56,7 @@ def rounds_to_choose_on(
 def open_sweep(
     session: Session, specs: list[RunSpec], labels: list[dict[str, Any]]
 ) -> tuple[SweepPlan, list[Run]]:
-    """An equal sweep that is stored, in whatever order it had its variants, or else a new one."""
+    """Open an equal stored sweep, whatever the order of its variants, or else a new one."""
     first, named = specs[0], [spec.newly_named() for spec in specs]
     new = SweepPlan(
         variants={spec.name: label for spec, label in zip(named, labels, strict=True)},
@@ -100,16 +102,19 @@ def play_sweep(
 
 
 def trial_of(session: Session, stood: Standings, runs: list[Run]) -> ConfirmationTrial | str:
-    """The leader against the first variant, or else the runner-up. Otherwise it says why not."""
+    """Return the leader's trial against the first variant or the runner-up, or why it has none."""
     if stood.status == "playing":
         return "The sweep must finish before its winner can be confirmed."
     leader, *others = stood.variants
-    if leader.baseline or not (others := [one for one in others if not one.baseline]):
+    if leader.baseline or not (others := [variant for variant in others if not variant.baseline]):
         return NO_BASELINE
-    rival = next((one for one in others if one.run == runs[0].name), others[0])
-    fewest = min(leader, rival, key=lambda one: one.subjects * one.rounds)
+    rival = next((variant for variant in others if variant.run == runs[0].name), others[0])
+    fewest = min(leader, rival, key=lambda variant: variant.subjects * variant.rounds)
     subjects = runs[0].spec.plan.subjects[: fewest.subjects]
-    sides = [(one.label, next(r for r in runs if r.name == one.run)) for one in (rival, leader)]
+    sides = [
+        (variant.label, next(r for r in runs if r.name == variant.run))
+        for variant in (rival, leader)
+    ]
     keys = Plan(subjects=subjects, numbers=round_numbers(fewest.rounds)).rounds
     trial = ConfirmationTrial(session, stood.sweep, sides[0], sides[1], keys)
     return trial if trial.claim.gap < 0 else "No variant is ahead, so there is nothing to confirm."
@@ -134,10 +139,10 @@ def grid_of(
             "A sweep needs two things to compare. Give --param NAME=V1,V2, "
             "a second --guesser, or --against RUN."
         )
-    combinations = [dict(zip(values, one, strict=True)) for one in product(*values.values())]
+    combinations = [dict(zip(values, chosen, strict=True)) for chosen in product(*values.values())]
     grid = list(product(guessers, combinations))
     texts = list(map(repr, grid))
-    if twice := next((one for one in grid if texts.count(repr(one)) > 1), None):
+    if twice := next((variant for variant in grid if texts.count(repr(variant)) > 1), None):
         said = " ".join(f"{name}={value}" for name, value in twice[1].items()) or "A Guesser"
         raise HarnessError(f"{said} is in the sweep twice. Name each variant once.")
     return grid
@@ -162,7 +167,7 @@ def check_sweep(planned: Evaluation, cap: int | None) -> None:
 
 
 def labels_of(specs: Sequence[RunSpec], guessers: Sequence[GuesserSpec]) -> list[dict[str, Any]]:
-    """What sets each run apart. Namesakes go by their paths, or else by their order."""
+    """Return what sets each run apart. Namesakes go by their paths, or else by their order."""
     if len(guessers) == 1:
         return [spec.guesser.setup.params for spec in specs]
     each = len(specs) // len(guessers)

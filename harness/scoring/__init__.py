@@ -1,1 +1,1 @@
-"""Scores, comparisons, and the statistics behind them."""
+"""This package holds scores, comparisons, and the statistics behind them."""

@@ -1,4 +1,4 @@
-"""What a reader must know before taking a gap between two runs for one between Guessers."""
+"""Caveats say why a gap between two runs may not be a gap between their Guessers."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from harness.store.summaries import RunSummary
 
 
 def caveats_of(store: Store, a: RunSummary, b: RunSummary, shared: int) -> list[str]:
-    """`shared` counts the rounds that both runs planned."""
+    """List the caveats of a comparison. `shared` counts the rounds that are compared."""
     runs_by_doubt = defaultdict(list)
     for run in a, b:
         for doubt in _own_doubts(store, run):
@@ -25,7 +25,7 @@ def caveats_of(store: Store, a: RunSummary, b: RunSummary, shared: int) -> list[
 
 
 def _differences(a: RunSummary, b: RunSummary, shared: int) -> Iterator[str]:
-    """Ways in which the runs differ other than by their Guessers."""
+    """Yield the ways in which the runs differ, other than by their Guessers."""
     if a.panels != b.panels:
         names = (", ".join(sorted(run.panels)) or "none" for run in (a, b))
         yield "The panels differ: {} against {}.".format(*names)
@@ -36,9 +36,9 @@ def _differences(a: RunSummary, b: RunSummary, shared: int) -> Iterator[str]:
         )
     versions = _versions(a), _versions(b)
     for subject in sorted(versions[0].keys() & versions[1].keys()):
-        was, now = (one[subject] for one in versions)
+        was, now = (by_subject[subject] for by_subject in versions)
         # A version without notes, as of a run that cites none, agrees with any notes.
-        plain = [{version.partition("+")[0] for version in one} for one in (was, now)]
+        plain = [{version.partition("+")[0] for version in side} for side in (was, now)]
         is_same = was & (now | plain[1]) or now & plain[0]
         if not (is_same or a.header.origin or b.header.origin):
             yield f"The file of {subject} changed between the two runs."
@@ -51,8 +51,8 @@ def _differences(a: RunSummary, b: RunSummary, shared: int) -> Iterator[str]:
 
 def _versions(run: RunSummary) -> dict[str, set[str]]:
     found: dict[str, set[str]] = defaultdict(set)
-    for (subject, _), one in run.rounds.items():
-        found[subject].update(one.versions)
+    for (subject, _), played in run.rounds.items():
+        found[subject].update(played.versions)
     return found
 
 

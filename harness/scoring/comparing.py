@@ -1,4 +1,4 @@
-"""Comparing two runs, paired by subject and round number."""
+"""Two runs are compared in pairs of rounds that have the same subject and number."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ from harness.store.summaries import RunSummary
 
 @dataclass(frozen=True)
 class StoppingRule:
-    """How an experiment judged the gap between two of its runs. No other interval is honest."""
+    """An experiment judged a gap by this rule, so any other interval would overstate it."""
 
     by: Literal["sweep", "confirmation"]
     stage: Plan
@@ -52,7 +52,7 @@ def paired_under(
     caveats = caveats_of(store, a, b, len(keys))
     moves, cap = {**store.remembered(_moves, first), **store.remembered(_moves, second)}, None
     if a.header.cap != b.header.cap:
-        # Or the lower cap would win, whatever the Guessers do.
+        # Both runs are cut, or the lower cap would win whatever the Guessers do.
         cap = min(filter(None, (a.header.cap, b.header.cap)))
         a, b = cut_at(a, cap), cut_at(b, cap)
         moves = {name: said[:cap] for name, said in moves.items()}
@@ -116,7 +116,7 @@ def paired_under(
     )
 
 
-# A report compares every two runs, so what these two give stays in memory.
+# A report compares every two runs, so their summaries and moves stay in memory.
 def _whole(store: Store, run: str) -> RunSummary | None:
     return store.summary(run)
 

@@ -1,4 +1,4 @@
-"""What a comparison of two runs found, and how it reads."""
+"""A comparison holds what was found about two runs, and puts it into words."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -56,18 +56,18 @@ class PartGap:
 
 @dataclass(frozen=True)
 class Undecided:
-    """What rounds that showed no difference can still say."""
+    """Rounds that showed no difference can still say how much more it would take."""
 
     detectable: float
-    """The gap that they would have found four times in five."""
+    """The rounds would have found a gap of this size four times in five."""
     more_rounds: int | None
-    """Of each subject, for each of two runs, to settle the gap that they show. None if it is 0."""
+    """Each run needs this many more rounds of each subject to settle the gap, unless that is 0."""
     more_cost: float | None
-    """Of those rounds, in the calls that the harness makes, at the rate so far."""
+    """Those rounds would cost this much in the harness's calls, at the rate so far."""
     more_subjects: int | None
-    """These take the place of rounds where the interval is for other subjects."""
+    """Subjects take the place of rounds where the interval is for other subjects."""
     usually_ahead: str | None
-    """The side that only the room for an unseen lost round keeps from a verdict."""
+    """This side would have the verdict, but for the room that is left for an unseen lost round."""
 
     @classmethod
     def of(
@@ -112,13 +112,13 @@ class Comparison(Result):
     b: str
     edition: str
     difference: float | None
-    """B minus A, so below zero means that B is better."""
+    """The difference is B minus A, so below zero means that B is better."""
     ci: Interval | None
-    """For more rounds of these same subjects, or else that of the rule in `stopped_by`."""
+    """The interval is for more rounds of these subjects, unless `stopped_by` names a rule."""
     ci_official: Interval | None
-    """The plain Welch interval, which allows for no rare round, shared token or repeated look."""
+    """The plain Welch interval allows for no rare round, shared token or repeated look."""
     ci_across_subjects: Interval | None
-    """For other subjects like these."""
+    """This interval is for other subjects like these."""
     bounds: Interval
     within_noise: bool | None
     identical: bool
@@ -127,17 +127,17 @@ class Comparison(Result):
     estimate: bool
     on_stand_in: bool
     hedge: str | None
-    """Such as "across panels", where a lead is not one panel's verdict."""
+    """A hedge, such as "across panels", is set where a lead is not one panel's verdict."""
     stopped_by: Literal["sweep", "confirmation"] | None
-    """The experiment whose rule chose when these rounds ended."""
+    """The rule of this kind of experiment chose when the rounds ended."""
     held_out: bool
-    """That was a confirmation on held-out subjects, so `ci` is for other subjects like them."""
+    """A confirmation played held-out subjects, so `ci` is for other subjects like them."""
     other_names: OtherNames | None
     leader_names_subjects: bool
     """The Guesser that is ahead names subjects that it played, and the other does not."""
     subjects: list[SubjectRow]
     parts: list[PartGap]
-    """The gap by what the turns were spent on. It is empty while any round is unfinished."""
+    """The parts split the gap by what turns were spent on. An unfinished round leaves none."""
     pairs: list[Pair]
     caveats: list[str]
     problems: list[Problem]
@@ -207,7 +207,7 @@ class Comparison(Result):
         yield from self.part_blocks(headings)
 
     def subject_blocks(self, headings: Sequence[str]) -> Iterator[Block]:
-        """The table by subject, with the turn at which each pair of rounds first differs."""
+        """Yield the table by subject, with the turn at which each pair of rounds first differs."""
         table = self.subject_table(headings)
         pairs = {subject: list(own) for subject, own in groupby(self.pairs, attrgetter("subject"))}
         # Different models begin differently, so where their rounds first differ says nothing.
@@ -254,5 +254,5 @@ class Comparison(Result):
 
 
 def _aligned(headings: Sequence[str]) -> list[str]:
-    """Headings of figures. One that names a run stays a `RunId`."""
+    """Mark headings as those of figures. A heading that names a run stays a `RunId`."""
     return [type(heading)(f">{heading}") for heading in headings]

@@ -1,4 +1,4 @@
-"""The tails of the t and F distributions.
+"""This module computes the tails of the t and F distributions.
 
 SciPy has them, but importing it takes longer than most commands that show an interval.
 """
@@ -11,7 +11,7 @@ _PRECISION = 1e-14
 
 
 def t_score(tail: float, freedom: float) -> float:
-    """What a value of Student's t exceeds with a chance of `tail`, which is at most a half."""
+    """Return what Student's t exceeds with a chance of `tail`, which is at most a half."""
     # The normal score lies below and the tail is convex, so Newton's steps only ever rise.
     score = NormalDist().inv_cdf(1 - tail)
     log_peak = -_log_beta(freedom / 2, 0.5) - log(sqrt(freedom))
@@ -24,13 +24,13 @@ def t_score(tail: float, freedom: float) -> float:
 
 
 def f_tail(upper_freedom: float, lower_freedom: float, ratio: float) -> float:
-    """The chance that a value of the F distribution exceeds `ratio`."""
+    """Return the chance that a value of the F distribution exceeds `ratio`."""
     share = lower_freedom / (lower_freedom + upper_freedom * ratio)
     return _incomplete_beta(lower_freedom / 2, upper_freedom / 2, share)
 
 
 def _incomplete_beta(a: float, b: float, x: float) -> float:
-    """The regularised function, by its continued fraction (DLMF 8.17.22) and Lentz's method."""
+    """Compute the regularised function by Lentz's method on its fraction (DLMF 8.17.22)."""
     if x in (0, 1):
         return x
     if x > (a + 1) / (a + b + 2):

@@ -1,4 +1,4 @@
-"""What is doubtful about a run's score, worded so that runs which share a doubt can share it."""
+"""Each doubt about a score is worded here, without a run's name, so that runs can share it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -11,12 +11,12 @@ from harness.scoring.scores import RunScore
 @dataclass(frozen=True)
 class Doubt:
     badge: str
-    """A few words that can stand beside the run's name."""
+    """The badge is short enough to stand beside a run's name."""
     sentence: str
-    """The whole doubt, which names no run."""
+    """The sentence gives the whole doubt, and names no run."""
 
     def within(self, place: str) -> str:
-        """The sentence as it reads of one place, such as "both runs"."""
+        """Return the sentence as it reads of one place, such as "both runs"."""
         return f"In {place}, {self.sentence[0].lower()}{self.sentence[1:]}"
 
 
@@ -61,7 +61,7 @@ def doubts_about(run: RunScore) -> Iterator[Doubt]:
 
 
 def doubts_about_play(run: RunScore) -> Iterator[Doubt]:
-    """The doubts that concern the Guesser and its answers, and not the rank or the interval."""
+    """Yield the doubts about the Guesser and its answers, but not about the rank or interval."""
     if run.on_users_word:
         yield ON_USERS_WORD
     if run.names_subjects:
@@ -85,7 +85,7 @@ def doubts_about_play(run: RunScore) -> Iterator[Doubt]:
 def runs_by_doubt(
     runs: Sequence[RunScore], doubts: Callable[[RunScore], Iterator[Doubt]] = doubts_about
 ) -> dict[Doubt, list[str]]:
-    """Each doubt once, with the runs that it is about."""
+    """Return each doubt once, with the runs that it is about."""
     found = defaultdict(list)
     for run in runs:
         for doubt in doubts(run):

@@ -1,4 +1,4 @@
-"""The subjects whose names a Guesser holds, which would flatter its score on them."""
+"""A Guesser that holds subjects' names would get a flattering score on them."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from harness.store.summaries import RunSummary
 
 
 def subjects_named(store: Store, run: str) -> list[str]:
-    """The subjects that a run played, and that its prompt, parameters or files name."""
+    """Return the subjects that a run played, and that its prompt, parameters or files name."""
     return store.derived(_named_in_all, run)
 
 
@@ -33,8 +33,10 @@ def subjects_named_in(store: Store, run: RunSummary) -> list[str]:
         store.leave_out(Path(error.problem.file), error.problem.message)
         kept = []
     texts = [text for source in kept for text in source.files.values()]
-    texts += [setup.prompt or ""] * (setup.has_own_prompt or bool(run.header.origin))
-    texts += [setup.name or ""] * (setup.name or "").startswith("cmd:")
+    if setup.prompt and (setup.has_own_prompt or run.header.origin):
+        texts.append(setup.prompt)
+    if setup.name and setup.name.startswith("cmd:"):
+        texts.append(setup.name)
     texts.append(orjson.dumps(list(setup.params.values())).decode().replace("\\n", "\n"))
     subjects = {played.header.subject for played in run.rounds.values()}
     in_imports = {name for plan in run.plans if plan.start for name in plan.start.names}

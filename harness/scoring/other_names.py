@@ -1,4 +1,4 @@
-"""Rounds that were won by a name that is not the subject's: a synonym, or a judge's mistake."""
+"""A round can be won by a name that is not the subject's: a synonym, or a judge's mistake."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ _SHOWN_CHARACTERS = 60
 class OtherNames:
     rounds: int
     name: str
-    """An example, which won `round` on `subject`."""
+    """This name is an example, which won `round` on `subject`."""
     subject: str
     round: str
 

@@ -1,4 +1,4 @@
-"""Where two rounds of one subject and number went different ways."""
+"""A pair says where two rounds of one subject and number went different ways."""
 
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -10,7 +10,7 @@ from harness.store.store import Store
 from harness.store.summaries import RunSummary
 
 Moves = list[tuple[str, str]]
-"""For each reply, what was said and how it was answered."""
+"""A move holds what one reply said and how it was answered."""
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,9 @@ class Pair:
     a: int | None
     b: int | None
     parts_at: int | None
-    """The first turn that differs, among those that both rounds have played."""
+    """This turn is the first that differs, among those that both rounds have played."""
     parts_on: str | None
-    """`move` or `answer`."""
+    """The rounds differ there in the `move` or in the `answer`."""
 
     @property
     def parting(self) -> str:
@@ -32,7 +32,7 @@ class Pair:
 
 
 def moves_in(store: Store, run: str) -> dict[str, Moves]:
-    """By the name of each round."""
+    """Return the moves of each of a run's rounds, by the round's name."""
     return {played.name: _moves_of(played) for played in store.rounds(store.paths(run))}
 
 
@@ -49,11 +49,11 @@ def pair_of(key: RoundKey, a: RunSummary, b: RunSummary, moves: dict[str, Moves]
     results = [run.rounds.get(key) for run in (a, b)]
     left, right = (moves.get(result.header.name, []) if result else [] for result in results)
     ended = all(result and result.outcome for result in results)
-    for turn, (one, other) in enumerate(zip_longest(left, right), 1):
-        if not (one and other) and not ended:
+    for turn, (was, now) in enumerate(zip_longest(left, right), 1):
+        if not (was and now) and not ended:
             break
-        if not (one and other) or one[0] != other[0]:
+        if not (was and now) or was[0] != now[0]:
             return Pair(*key, a.points(key), b.points(key), turn, "move")
-        if one[1] and other[1] and one[1] != other[1]:
+        if was[1] and now[1] and was[1] != now[1]:
             return Pair(*key, a.points(key), b.points(key), turn, "answer")
     return Pair(*key, a.points(key), b.points(key), None, None)

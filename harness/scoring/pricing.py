@@ -1,4 +1,4 @@
-"""What it would take to show a gain over a run, worked out before anything is paid for."""
+"""The rounds and dollars that would show a gain are worked out before anything is paid for."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,13 +20,13 @@ class PricedGain(Result):
     run: str
     gain: float
     rounds: int
-    """In all, for each of the two Guessers."""
+    """Each of the two Guessers needs this many rounds in all."""
     rounds_per_subject: int
     subjects: int
     new_rounds: int
-    """The other Guesser's, and those that this run lacks."""
+    """The new rounds are the other Guesser's, and those that this run lacks."""
     cost: float | None
-    """For the new rounds, at this run's own rate."""
+    """The cost covers the new rounds, at this run's own rate."""
     cost_per_round: float | None
     caveats: list[str]
     problems: list[Problem]

@@ -1,6 +1,6 @@
-"""The one test of "better than", which `compare`, `sweep` and confirmation all use.
+"""This module holds the one test of "better than", for `compare`, `sweep` and confirmation.
 
-It is Welch's interval, widened wherever rounds of this game would mislead it:
+The test is Welch's interval, widened wherever rounds of this game would mislead it:
 
 - A few rounds far from the rest, such as lost ones, stretch it on their side.
 - Some rare kind of round may not have come up at all, so it always leaves room for that. A claim
@@ -35,17 +35,17 @@ Scores = Mapping[RoundKey, float]
 _MILD_SKEW = 1 / 3
 """Up to this skewness of the mean, Welch's interval holds the truth about as often as it says."""
 _TOGETHER = 0.01
-"""The chance that independent rounds look as if those of one number went together."""
+"""Independent rounds have this chance of looking as if those of one number went together."""
 _POWER = 0.8
 
 
 def shares_luck(run: RunSummary, *, tokens: bool = True) -> bool:
-    """Whether its Guesser may have made one random draw for all subjects of a round number."""
+    """Tell whether a Guesser may have made one random draw for all subjects of a round number."""
     return any(is_shared(played.header, tokens=tokens) for played in run.rounds.values())
 
 
 def is_shared(header: RoundHeader, *, tokens: bool = True) -> bool:
-    """Whether a round's Guesser was given the same seeds, or the same token, on other subjects."""
+    """Tell whether a round's Guesser got the same seeds, or the same token, on other subjects."""
     guesser = header.guesser
     gets_seeds = not header.origin and (not guesser.model or guesser.model.seed)
     sees_token = tokens and not guesser.is_built_in
@@ -53,31 +53,31 @@ def is_shared(header: RoundHeader, *, tokens: bool = True) -> bool:
 
 
 def scores_of(run: RunSummary) -> dict[RoundKey, int]:
-    """The scores of its finished rounds."""
+    """Return the scores of a run's finished rounds."""
     return {key: points for key in run.rounds if (points := run.points(key)) is not None}
 
 
 @dataclass(frozen=True)
 class Resolution:
-    """What a comparison that found no difference can still say."""
+    """A resolution says how far a comparison that found no difference is from finding one."""
 
     detectable: float
-    """The gap that these rounds would have found four times in five."""
+    """These rounds would have found a gap of this size four times in five."""
     more_rounds: int | None
-    """Of each subject, to find the gap that they show as often. None if that gap is zero."""
+    """Finding their own gap as often takes this many more of each subject, unless it is 0."""
     more_subjects: int | None = None
-    """These take the place of rounds in a claim about other subjects."""
+    """Subjects take the place of rounds in a claim about other subjects."""
     in_the_usual_round: bool = False
     """Only the room for an unseen kind of round keeps the gap within noise."""
 
 
 @dataclass(frozen=True)
 class Sample:
-    """A value for each round: its score, or its gap to another run's. Subjects weigh the same."""
+    """A sample holds each round's score, or its gap to another run's. Subjects weigh the same."""
 
     values: Scores
     room: Interval
-    """How far below and above the mean a round could be."""
+    """A round could be this far below and above the mean."""
     shares_luck: bool = False
     """A Guesser may have drawn the same random numbers in all rounds of one number."""
 
@@ -88,7 +88,7 @@ class Sample:
 
     @classmethod
     def of_gaps(cls, a: Scores, b: Scores, worst: float, shares_luck: bool = False) -> "Sample":
-        """B minus A. In a rare round, either may win at once or lose."""
+        """Return B minus A. In a rare round, either side may win at once or lose."""
         first, second = fmean(a.values()), fmean(b.values())
         room = max(worst - first, second), max(worst - second, first)
         return cls({key: b[key] - a[key] for key in a}, room, shares_luck)
@@ -98,9 +98,9 @@ class Sample:
         return fmean(map(fmean, self._by_subject))
 
     def interval(self, tail: float = TAIL, *, across: bool = False) -> Interval | None:
-        """For more rounds of these subjects, or `across` others like them.
+        """Return the interval for more rounds of these subjects, or `across` others like them.
 
-        The truth lies beyond each end with a chance of `tail`. None where too few rounds say.
+        The truth lies beyond each end with a chance of `tail`. Too few rounds give no interval.
         """
         if not (seen := self._seen(tail, across)):
             return None
@@ -108,38 +108,38 @@ class Sample:
         return self.mean - below, self.mean + above
 
     def plain_interval(self) -> Interval | None:
-        """Deep20Bench's stratified Welch interval, which is widened for nothing."""
+        """Return Deep20Bench's stratified Welch interval, which is widened for nothing."""
         return stratified_mean(self._by_subject).ci
 
     def score_interval(self, *, across: bool = False) -> Interval | None:
-        """The 95% interval of a mean score, cut to what a round can score."""
+        """Return the 95% interval of a mean score, cut to what a round can score."""
         if not (found := self.interval(across=across)):
             return None
         return max(found[0], 0), min(found[1], sum(self.room))
 
     def error(self, *, across: bool = False) -> float:
-        """The standard error of the mean. A single observation shows no spread, and gives 0."""
+        """Return the standard error of the mean, which is 0 for a single observation."""
         groupings = [self._strata(across)]
         if self._goes_by_number:
             groupings.append([self._by_number])
         return max(map(standard_error, filter(_shows_spread, groupings)), default=0)
 
     def least_gap(self, tail: float, times: float) -> float:
-        """The smallest mean of this sign that `times` as many rounds would tell from zero."""
+        """Return the smallest mean of this sign that `times` as many rounds would tell from 0."""
         unseen = self._unseen(tail, times * self._observations(across=False))[self.mean < 0]
         return max(z_score(tail) * self.error() / times**0.5, unseen)
 
     def unseen_subjects(self, tail: float) -> Interval:
-        """The margins across subjects that would remain, however often these were replayed."""
+        """Return the margins across subjects that no replay of these could narrow."""
         return self._unseen(tail, len(self._by_subject))
 
     def fewest_subjects(self, tail: float) -> int:
-        """How many subjects it takes to tell this mean from zero, even if all of them agree."""
+        """Count the subjects that it takes to tell this mean from zero, even if all agree."""
         share = abs(self.mean) / self.room[self.mean < 0]
         return max(2, ceil(log(2 * tail) / log(1 - share))) if share < 1 else 2
 
     def size_to_show(self, gap: float, tail: float = TAIL, *, across: bool = False) -> int:
-        """The rounds of each subject that would show a true gap four times in five.
+        """Count the rounds of each subject that would show a true gap four times in five.
 
         A claim `across` subjects needs subjects instead, each with as many rounds as these.
         """
@@ -175,7 +175,7 @@ class Sample:
         return Resolution(detectable, None if across else more, more if across else None, is_usual)
 
     def _seen(self, tail: float, across: bool) -> Interval | None:
-        """The margins below and above that the rounds' own spread asks for."""
+        """Return the margins below and above that the rounds' own spread asks for."""
         groupings = [self._strata(across)]
         if self._counts_numbers:
             groupings.append([self._by_number])
@@ -203,9 +203,9 @@ class Sample:
         return self._by_subject
 
     def _unseen(self, tail: float, observations: float) -> Interval:
-        """How far the mean moves if extreme rounds are as common as they can be and not show.
+        """Return how far the mean moves if extreme rounds are as common as they can be unseen.
 
-        It can err on one side only, so it takes both tails.
+        This allowance can err on one side only, so it takes both tails.
         """
         share = 1 - (2 * tail) ** (1 / observations)
         return share * self.room[0], share * self.room[1]
@@ -219,7 +219,7 @@ class Sample:
 
     @cached_property
     def _by_number(self) -> list[float]:
-        """Each number's mean distance from its subjects' means, if every subject has it."""
+        """List each number's mean distance from its subjects' means, if every subject has it."""
         means = dict(
             zip(dict.fromkeys(s for s, _ in self.values), map(fmean, self._by_subject), strict=True)
         )
@@ -230,7 +230,7 @@ class Sample:
 
     @cached_property
     def _goes_by_number(self) -> bool:
-        """Whether rounds of one number rise and fall together, by an F test."""
+        """Tell by an F test whether rounds of one number rise and fall together."""
         subjects, numbers = len(self._by_subject), len(self._by_number)
         if min(subjects, numbers) < 2:
             return False
@@ -245,9 +245,13 @@ def _shows_spread(strata: Strata) -> bool:
 
 
 def _margins(strata: Strata, tail: float) -> Interval:
-    """Welch's margin below and above, with Hall's correction on the side of any strong skew."""
+    """Return Welch's margins below and above, with Hall's correction for any strong skew."""
     margin, skew = welch_margin(strata, tail), skewness(strata)
     more = (2 * z_score(tail) ** 2 + 1) / 6 * abs(skew) * standard_error(strata)
     # A few values from a normal curve can look this skewed by chance.
     mild = max(_MILD_SKEW, 2 * 6**0.5 / sum(map(len, strata)))
-    return margin + more * (skew < -mild), margin + more * (skew > mild)
+    if skew < -mild:
+        return margin + more, margin
+    if skew > mild:
+        return margin, margin + more
+    return margin, margin

@@ -1,4 +1,4 @@
-"""A run's score. It has one only when every planned round has one."""
+"""A run has a score only when every planned round has one."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -35,68 +35,66 @@ class RunScore:
     edition: str
     pools: list[str]
     panels: list[str]
-    """Every panel whose rulings were used."""
+    """The run used rulings of all these panels."""
     rounds: int
-    """Finished rounds."""
+    """This many rounds are finished."""
     planned: int
     score: float | None
     ci: Interval | None
-    """For more rounds of these same subjects. It is `ci_cautious`, except for rounds that were
-    imported, whose published figure stays."""
+    """This interval is `ci_cautious`, except that imported rounds keep their published one."""
     ci_official: Interval | None
-    """By Deep20Bench's formula, which is too narrow where few rounds are lost."""
+    """This interval is Deep20Bench's, and is too narrow where few rounds are lost."""
     ci_cautious: Interval | None
-    """It allows, as `compare` does, for rare rounds and for shared seeds."""
+    """This interval, for more rounds of these subjects, allows for rare rounds and shared luck."""
     ci_across_subjects: Interval | None
-    """For other subjects like these."""
+    """This interval is for other subjects like these."""
     bounds: Interval
-    """Where the score must lie, however the unfinished rounds end."""
+    """The score must lie within these bounds, however the unfinished rounds end."""
     subjects: dict[str, float | None]
     solve_rate: float | None
     format_compliance: float | None
     cost: Costs
     lost_calls: int
-    """Calls that got no whole reply. They may have been billed, so `cost` is a lower bound."""
+    """This many calls got no whole reply. They may have been billed, so `cost` is a lower bound."""
     answers: dict[str, int]
     settings: AnswerSettings | None
     estimate: bool
     """The score rests on something other than the pool's own panel."""
     expected_wrong: float
     unranked: str | None
-    """Why the run has no rank."""
+    """This reason keeps the run from a rank."""
     credit: str | None
     at: datetime | None
-    """When its first round began."""
+    """The run's first round began at this time."""
     cached_share: float | None
-    """Of the input tokens, where servers said."""
+    """This share of the input tokens was cached, where servers said so."""
     backends: dict[str, list[str]]
-    """By role, where a router named them."""
+    """Each role maps to the backends that a router named for it."""
     published: bool | None
-    """For an imported run, whether Deep20Bench published it."""
+    """This field says whether Deep20Bench published an imported run."""
     other_names: OtherNames | None
-    """The rounds that were won by a name that is not the subject's."""
     hidden: bool = False
     note: str | None = None
     rank: int | None = None
     names_subjects: list[str] = field(default_factory=list)
-    """Subjects that it played, and that its prompt, parameters or files name."""
+    """The run played these subjects, and its prompt, parameters or files name them."""
     board: str = ""
-    """The title of the runs that it may be set beside."""
+    """The run may be set beside the others on the board with this title."""
     experiment: str | None = None
-    """The sweep or search that owns the run, which is then on no board."""
+    """This sweep or search owns the run, which is then on no board."""
     on_users_word: bool = False
-    """Some of its rulings are by code that is the pool's panel only through `same_panel_as`."""
+    """Some rulings are by code that is the pool's panel only through `same_panel_as`."""
     extras: int = 0
-    """Planned rounds that this score leaves out, since they are not its board's."""
+    """The score leaves out this many planned rounds, since they are not its board's."""
 
     def covers(self, key: RoundKey) -> bool:
-        """Whether one of the run's planned rounds is in this score."""
+        """Tell whether one of the run's planned rounds is in this score."""
         subject, number = key
         return subject in self.subjects and number <= (self.rounds_of_each or number)
 
     @property
     def rounds_of_each(self) -> int | None:
-        """Where the run has extras, how many rounds of each subject this score covers."""
+        """The score of a run that has extras covers this many rounds of each subject."""
         return self.planned // len(self.subjects) if self.extras else None
 
     @property
@@ -130,20 +128,21 @@ def by_subject(
 
 
 def mean_bounds(keys: list[RoundKey], bounds: Callable[[RoundKey], Interval]) -> Interval:
-    """The mean of subject means, at each end of the rounds' bounds."""
+    """Return the mean of subject means, at each end of the rounds' bounds."""
     low = by_subject(keys, lambda key: bounds(key)[0])
     high = by_subject(keys, lambda key: bounds(key)[1])
     return fmean(map(fmean, low.values())), fmean(map(fmean, high.values()))
 
 
 def cut_at(run: RunSummary, cap: int | None) -> RunSummary:
-    """The run as `--cap` would have ended its rounds."""
+    """Return the run as `--cap` would have ended its rounds."""
     if not cap:
         return run
     capped = Outcome(reason="capped", count=cap)
     rounds = run.rounds.values()
     cut = RunSummary(
-        [replace(one, outcome=capped) if one.replies > cap else one for one in rounds], run.plans
+        [replace(played, outcome=capped) if played.replies > cap else played for played in rounds],
+        run.plans,
     )
     cut.planned = run.planned
     return cut
@@ -154,7 +153,7 @@ def rests_on(estimates: Iterable[str]) -> str:
 
 
 def hedge_of(runs: Collection[RunSummary]) -> str | None:
-    """The words that a lead among these runs must carry, unless one panel ruled for all."""
+    """Return the words that a lead among these runs must carry, unless one panel ruled for all."""
     if any(run.on_stand_in for run in runs):
         return ON_STAND_IN
     panels = {frozenset(run.panels) for run in runs if run.panels}
@@ -177,8 +176,8 @@ def score_run(run: RunSummary) -> RunScore:
     cautious = sample.score_interval() if sample else None
     official = estimate.ci if estimate else None
     replies = sum(result.replies for result in rounds)
-    tokens = sum(one.input_tokens for one in rounds)
-    served = sorted({backend for one in rounds for backend in one.backends})
+    tokens = sum(played.input_tokens for played in rounds)
+    served = sorted({backend for played in rounds for backend in played.backends})
     solved = sum(outcome.reason == "success" for outcome in finished)
     return RunScore(
         run=header.run,
@@ -202,15 +201,15 @@ def score_run(run: RunSummary) -> RunScore:
         solve_rate=solved / len(planned) if complete else None,
         format_compliance=1 - sum(r.violations for r in rounds) / replies if replies else None,
         cost=add_costs(result.costs for result in rounds),
-        lost_calls=sum(one.lost_calls for one in rounds),
+        lost_calls=sum(played.lost_calls for played in rounds),
         answers=dict(sorted(run.matches.items())),
         settings=run.settings,
         estimate=bool(run.estimates),
-        expected_wrong=round(sum(one.expected_wrong for one in rounds), 6),
+        expected_wrong=round(sum(played.expected_wrong for played in rounds), 6),
         unranked=_unranked(run, complete),
         at=run.began,
         other_names=OtherNames.of(run),
-        cached_share=sum(one.cached_tokens for one in rounds) / tokens if tokens else None,
+        cached_share=sum(played.cached_tokens for played in rounds) / tokens if tokens else None,
         backends={role: [name for used, name in served if used == role] for role, _ in served},
         on_users_word=any(played.on_users_word for played in rounds),
         published=_is_published(run),
@@ -220,18 +219,18 @@ def score_run(run: RunSummary) -> RunScore:
 
 def _is_published(run: RunSummary) -> bool | None:
     """Raw trials include runs that were abandoned or replaced, and a page may be a lab run's."""
-    origins = [one.header.origin for one in run.rounds.values() if one.header.origin]
+    origins = [played.header.origin for played in run.rounds.values() if played.header.origin]
     return any("published" in o.forms and not o.lab for o in origins) if origins else None
 
 
 def ranks(scores: Mapping[str, float]) -> dict[str, int]:
-    """Each name's place from 1, the lowest score first. Equal scores share a place."""
+    """Return each name's place from 1, the lowest score first. Equal scores share a place."""
     ordered = sorted(round(score, 9) for score in scores.values())
     return {name: bisect_left(ordered, round(score, 9)) + 1 for name, score in scores.items()}
 
 
 def _unranked(run: RunSummary, complete: bool) -> str | None:
-    """The reasons that lie in the run itself. The leaderboard adds those of the workspace."""
+    """Return any reason that lies in the run itself. The leaderboard adds the workspace's."""
     reasons = {
         "a fork": run.header.kind == "fork",
         "unfinished": not complete,

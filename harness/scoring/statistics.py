@@ -1,4 +1,4 @@
-"""Estimates with 95% intervals."""
+"""This module gives estimates with 95% intervals."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,18 +11,18 @@ Interval = tuple[float, float]
 Strata = Sequence[Sequence[float]]
 
 TAIL = 0.025
-"""The chance that the truth lies beyond one end of a 95% interval."""
+"""The truth lies beyond one end of a 95% interval with this chance."""
 
 
 @dataclass(frozen=True)
 class Estimate:
     value: float
     ci: Interval | None
-    """None where the sample is too small to say."""
+    """The interval is None where the sample is too small to give one."""
 
 
 def stratified_mean(strata: Iterable[Sequence[float]]) -> Estimate:
-    """The mean of the strata's means, with the stratified Welch interval that Deep20Bench uses."""
+    """Return the mean of the strata's means, with Deep20Bench's stratified Welch interval."""
     groups = list(strata)
     value = fmean(fmean(group) for group in groups)
     if any(len(group) < 2 for group in groups):
@@ -32,7 +32,7 @@ def stratified_mean(strata: Iterable[Sequence[float]]) -> Estimate:
 
 
 def proportion(hits: float, trials: float) -> Estimate:
-    """A share, with Wilson's interval."""
+    """Return a share, with Wilson's interval."""
     share, z = hits / trials, z_score(TAIL)
     scale = 1 + z**2 / trials
     centre = (share + z**2 / (2 * trials)) / scale
@@ -41,7 +41,7 @@ def proportion(hits: float, trials: float) -> Estimate:
 
 
 def z_score(tail: float) -> float:
-    """What a standard normal value exceeds with a chance of `tail`."""
+    """Return what a standard normal value exceeds with a chance of `tail`."""
     return NormalDist().inv_cdf(1 - tail)
 
 
@@ -54,12 +54,12 @@ def welch_margin(strata: Strata, tail: float) -> float:
 
 
 def standard_error(strata: Strata) -> float:
-    """Of the mean of the strata's means."""
+    """Return the standard error of the mean of the strata's means."""
     return sqrt(fsum(_shares(strata)))
 
 
 def skewness(strata: Strata) -> float:
-    """Of the mean of the strata's means. Two values cannot show which of them is the odd one."""
+    """Return the skewness of the mean of the strata's means. Strata of two values show none."""
     if not (error := standard_error(strata)):
         return 0
     third = fsum(_moment(g, 3) / (len(g) * (len(g) - 1) * (len(g) - 2)) for g in strata if g[2:])
@@ -67,8 +67,10 @@ def skewness(strata: Strata) -> float:
 
 
 def _shares(strata: Strata) -> list[float]:
-    """What each stratum adds to the variance of the mean."""
-    return [_moment(one, 2) / ((len(one) - 1) * len(one) * len(strata) ** 2) for one in strata]
+    """Return what each stratum adds to the variance of the mean."""
+    return [
+        _moment(group, 2) / ((len(group) - 1) * len(group) * len(strata) ** 2) for group in strata
+    ]
 
 
 def _moment(sample: Sequence[float], power: int) -> float:

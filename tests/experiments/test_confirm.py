@@ -1,4 +1,4 @@
-"""Held-out subjects and `--confirm`, in a world where people's ratings are the truth."""
+"""These tests try `--confirm` in a world where people's ratings are the truth."""
 
 import json
 import shlex
@@ -37,7 +37,7 @@ def test_the_last_line_of_a_sweep_confirms_it_where_nothing_was_chosen(live, pro
         found["ci"][0] < found["difference"] == live.json("compare", *found["runs"])["difference"]
     )
     assert len(provider.calls("stand")) == stand_in_calls
-    chose = [one["run"] for one in swept["variants"]]
+    chose = [variant["run"] for variant in swept["variants"]]
     assert [splits_played(live, run) for run in chose] == [{"train", "dev"}] * 2
     assert [splits_played(live, run) for run in found["runs"]] == [{"test"}] * 2
     seeds = [store.summary(run).header.base_seed for run in (*chose, *found["runs"])]

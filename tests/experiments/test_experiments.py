@@ -43,8 +43,8 @@ def test_compare_says_which_claim_each_interval_supports_and_splits_the_gap(publ
     assert gap.endswith(f"[{runs[0]}] is +8.00 questions a round (95% interval +3.95 to +12.05).")
     assert "For new subjects like these, the gap is -5.56 to +18.77" in text
     assert "First turn that differs" not in text
-    parts = {one["part"]: one for one in published_once.json("compare", *runs)["parts"]}
-    assert sum(one["difference"] for one in parts.values()) == pytest.approx(8)
+    parts = {part["part"]: part for part in published_once.json("compare", *runs)["parts"]}
+    assert sum(part["difference"] for part in parts.values()) == pytest.approx(8)
     assert parts["wrong_guess"]["difference"] == pytest.approx(3.57, abs=0.05)
     assert parts["junk"]["ci"][0] < 0 < parts["junk"]["ci"][1]
 

@@ -111,13 +111,15 @@ def test_advice_that_names_a_subject_is_thrown_out(empty, provider, world):
     world.offer(", ".join(world.nouns), f"First try {test}.", f"It likes {train.upper()}, {dev}")
     provider.script["optimizer"] = [chat("I cannot help."), chat(f"```\n{'Ask. ' * 900}```")]
     found = optimize(empty, 5, "--confirm")
-    remarks = [one["remark"].removeprefix("thrown out: it ") for one in found["candidates"][1:]]
+    remarks = [
+        candidate["remark"].removeprefix("thrown out: it ") for candidate in found["candidates"][1:]
+    ]
     assert remarks[:2] == [
         "has no advice in a code fence, or several fences",
         "has over 4,000 characters",
     ]
     assert remarks[3:] == [f"names {test}", f"names {', '.join(sorted([dev, train]))}"]
-    assert {one["run"] for one in found["candidates"][1:]} == {None}
+    assert {candidate["run"] for candidate in found["candidates"][1:]} == {None}
     assert Path(found["prompt"]).read_text("utf-8") == system_prompt(empty.workspace.rules())
     assert (found["confirmation"]["status"], test in played(empty)) == ("undecided", False)
 
@@ -161,7 +163,9 @@ def test_every_stop_resumes_to_the_same_end_and_nothing_is_paid_for_twice(
     resumed = optimize(empty, 2)
     assert Counter(seen.role for seen in provider.seen) == calls + Counter(optimizer=1)
     assert resumed["left"] == pytest.approx(straight["left"])
-    scores = [[one["score"] for one in found["candidates"]] for found in (resumed, straight)]
+    scores = [
+        [candidate["score"] for candidate in found["candidates"]] for found in (resumed, straight)
+    ]
     assert scores[0] == scores[1]
 
 

@@ -34,9 +34,9 @@ def curious(view, turns: int = 1):
 def test_it_drops_the_clearly_worse_and_stops_once_decided(place):
     result = harness.sweep(place.root, dawdle, {"turns": [0, 1, 4], "noise": 2, "tag": "x"})
     assert (result.winner["turns"], result.status) == (0, "decided")
-    assert [one.state for one in result.variants] == ["winner", "dropped", "dropped"]
-    assert max(one.rounds for one in result.variants) < 50
-    best, second = (one.run for one in result.variants[:2])
+    assert [variant.state for variant in result.variants] == ["winner", "dropped", "dropped"]
+    assert max(variant.rounds for variant in result.variants) < 50
+    best, second = (variant.run for variant in result.variants[:2])
     assert place.json("compare", second, best)["difference"] == -1
     before = place.files()
     again = harness.sweep(place.root, dawdle, {"turns": [0, 1, 4], "noise": 2, "tag": "x"})
@@ -47,7 +47,7 @@ def test_it_drops_the_clearly_worse_and_stops_once_decided(place):
 
 def test_equal_variants_get_no_winner_and_what_it_would_take(place):
     result = harness.sweep(place.root, dawdle, {"noise": 4, "tag": ["a", "b"]}, rounds=12)
-    assert (result.winner, [one.state for one in result.variants]) == (None, ["level"] * 2)
+    assert (result.winner, [variant.state for variant in result.variants]) == (None, ["level"] * 2)
     assert result.undecided.detectable > 1
     assert (result.undecided.more_rounds > 0, result.undecided.more_cost) == (True, 0)
     assert "Still level" in result.verdict
@@ -63,17 +63,19 @@ def test_a_winner_must_beat_the_baseline_too(place, turns, winner, baseline):
         store(place, moves, edition=place.workspace.rules(), number=number)
     result = harness.sweep(place.root, dawdle, {"turns": turns}, against="a")
     assert result.winner == winner
-    assert [(one.run, one.state) for one in result.variants if one.baseline] == [("a", baseline)]
+    assert [(variant.run, variant.state) for variant in result.variants if variant.baseline] == [
+        ("a", baseline)
+    ]
 
 
 def test_a_cap_ends_rounds_early_and_cuts_the_baseline_too(place):
     result = harness.sweep(place.root, dawdle, {"turns": [1, 5]}, against="a", cap=2)
-    assert sorted((one.score, one.estimate) for one in result.variants) == [
+    assert sorted((variant.score, variant.estimate) for variant in result.variants) == [
         *[(1, True), (2, True), (2, True)]
     ]
     assert {run.rank for run in result.runs} == {None}
     assert place.json("replay")["diverged"] == []
-    slower = next(one.run for one in result.variants if one.params == {"turns": 5})
+    slower = next(variant.run for variant in result.variants if variant.params == {"turns": 5})
     found = harness.compare(place.root, "a", slower)
     assert (found.difference, {pair.parts_at for pair in found.pairs}) == (0, {None})
     assert "both are cut" in found.caveats[-1]
@@ -100,7 +102,7 @@ def test_a_value_cannot_add_a_line_to_the_verdict(place):
 def test_open_rounds_of_a_wider_sweep_do_not_hide_a_score(place):
     arguments = place.root, dawdle, {"turns": [0, 1]}
     assert not harness.sweep(*arguments, subjects=["Einstein", "Moon"], rounds=2).finished
-    assert [one.score for one in harness.sweep(*arguments, rounds=2).variants] == [0, 1]
+    assert [variant.score for variant in harness.sweep(*arguments, rounds=2).variants] == [0, 1]
 
 
 def test_variants_share_answers_and_one_budget_and_resume(place, provider):

@@ -1,4 +1,4 @@
-"""Of an imported model's official runs, only the latest is ranked."""
+"""Only the latest of an imported model's official runs is ranked."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""What `compare` and a confirmation may claim, on rounds whose true gaps are known."""
+"""These tests check the claims of `compare` and confirmation on rounds with known true gaps."""
 
 import asyncio
 import json
@@ -20,7 +20,7 @@ from tests.support.place import Place
 
 
 def looked(gap, subjects, most):
-    """A held-out confirmation whose winner is `gap(subject)` from a rival that scores 20."""
+    """Judge a held-out confirmation whose winner is `gap(subject)` from a rival's 20."""
     contest = Contest(tuple(map(str, range(subjects))), most, 41)
     claim = Claim(by="s", rival="a", winner="b", gap=-3, subjects=50, estimate=False)
     plan = ConfirmPlan(
@@ -377,7 +377,7 @@ def test_confirming_again_on_more_subjects_is_another_use_of_the_earlier_ones(em
 
 
 def compared_everywhere(place):
-    """The comparison of the runs a and b, which the report must give too."""
+    """Compare the runs a and b, and check that the report gives the same verdict."""
     compared = harness.compare(place.root, "a", "b")
     place.run("report")
     assert compared.verdict in next(place.root.glob("*/**/pairs/a.*")).read_text()

@@ -1,4 +1,4 @@
-"""What results say in a terminal: the answer first, and each doubt once."""
+"""Results in a terminal give the answer first, and each doubt once."""
 
 import harness
 
