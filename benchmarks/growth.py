@@ -61,7 +61,7 @@ def check_after_a_run(published: Workspace) -> None:
         once(_without_new_run(workspace, "check"))
         once(command(workspace, "eval", "--run", "new", *askers.playing(guesser)))
         checked, replayed = once(command(workspace, "check")), once(command(workspace, "replay"))
-        show(f"at {factor}x", checked.cpu, replayed.cpu, 2)
+        show(f"at {factor}x", checked.cpu, replayed.cpu, 3)
         _without_new_run(workspace)
 
 

@@ -76,7 +76,7 @@ def beside_replay(published: Workspace) -> None:
     show("the first check", once(command(workspace, "check")).cpu, replay.cpu, 6)
     print(f"  its report: {megabytes(workspace.root / 'report') / 2:.1f} MB for 1,000 rounds")
     once(command(workspace, *EVAL[:-1], "new", "--param", "shift=1", "--rounds", 3))
-    show("check after a new run", once(command(workspace, "check")).cpu, replay.cpu, 2)
+    show("check after a new run", once(command(workspace, "check")).cpu, replay.cpu, 3)
 
 
 def many_subjects(published: Workspace) -> None:
