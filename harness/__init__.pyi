@@ -18,7 +18,6 @@ from .commands.label import label_queue as label_queue
 from .commands.label import remove_label as remove_label
 from .commands.label import save_label as save_label
 from .commands.optimize import optimize as optimize
-from .commands.probe import Sampling as Sampling
 from .commands.probe import probe as probe
 from .commands.record import record as record
 from .commands.replay import replay as replay
@@ -37,6 +36,7 @@ from .commands.sql import export as export
 from .commands.sql import sql as sql
 from .commands.sweep import sweep as sweep
 from .commands.verify import verify as verify
+from .diagnosis.probing import Sampling as Sampling
 from .engine.limits import Limits as Limits
 from .errors import HarnessError as HarnessError
 from .game.records import Ask as Ask

@@ -1,1 +1,1 @@
-"""Other tools' ways into the game. Each module needs an optional extra."""
+"""Adapters let other tools play the game. Each module needs an optional extra."""

@@ -67,7 +67,10 @@ def deep20(
     live: bool = False,
     max_cost: float | None = None,
 ) -> Task:
-    """A sample for each subject, and an epoch for each round. `prompt` names a file."""
+    """Return a task with a sample for each subject, and an epoch for each round.
+
+    `prompt` names a file.
+    """
     # Inspect reads `-T edition=1.1` as a number.
     named = None if edition is None else str(edition)
     sourcing = Sourcing(named, answers_from, goldens, live=live, stand_in=stand_in)
@@ -79,7 +82,7 @@ def deep20(
         return Env(workspace, sourcing, Limits(max_cost), prompt=text, name=guesser)
 
     def run_of(guesser: str) -> str:
-        """A repeated `eval-set` finds its run again, and each `inspect eval` begins a new one."""
+        """Name the run. A repeated `eval-set` finds its own, and `inspect eval` begins anew."""
         sample = sample_active()
         assert sample
         start = sample.eval_set_id or sample.run_id
@@ -115,14 +118,14 @@ def play(
         guesser = _guesser_name()
         env, run = env_of(guesser).copy(), run_of(guesser)
         step = Stepped(env.reset(str(state.sample_id), state.epoch))
-        env.name_in(run)  # It refuses before anything is paid for.
+        env.name_in(run)  # A run that cannot take this round fails before any call is paid for.
         while not step.done:
             step = await env.astep(*await _reply(step.view, state, generate))
             if step.miss:
                 remedy = "" if env.sourcing.stand_in or env.sourcing.live else _ADD_A_SOURCE
                 raise HarnessError(f"A move got no answer: {step.miss.rstrip('.')}. {remedy}")
         state.metadata.update(round=env.save(run), score=step.score, estimate=step.estimate)
-        # With its plan on disk, a run that lacks some rounds has bounds, and no score.
+        # The plan is saved so that a run that lacks some rounds shows bounds, and no score.
         folder = env.workspace.store().folder / state.metadata["round"].partition("/")[0]
         numbers = round_numbers(max(rounds, state.epoch))  # `--epochs` may ask for more.
         add_plan(folder, Plan(subjects=subjects, numbers=numbers))
@@ -132,7 +135,7 @@ def play(
 
 
 def _guesser_name() -> str:
-    """The model, with a digest of its server and settings, so that a run never mixes two.
+    """Name the model with a digest of its server and settings, so that a run never mixes two.
 
     Only the digest is stored of most settings, since any of them may hold a secret.
     """
@@ -145,7 +148,7 @@ def _guesser_name() -> str:
 
 
 async def _reply(view: View, state: TaskState, generate: Generate) -> tuple[str, str, float | None]:
-    """Its text, finish reason and cost. It is asked for again where `eval` would ask again."""
+    """Return a reply's text, finish reason and cost, asking again where `eval` would."""
     retried, costs = list[str](), []
     for _ in range(FEW_ATTEMPTS):
         state.messages = _CHAT.validate_python(view.messages)
@@ -160,7 +163,7 @@ async def _reply(view: View, state: TaskState, generate: Generate) -> tuple[str,
 
 
 def _completion(output: ModelOutput) -> Completion:
-    """What the model said. A failure of its provider raises, and so never becomes a move."""
+    """Return what the model said. A provider's failure raises, and so never becomes a move."""
     reason = output.stop_reason if output.choices else ""
     usage = output.usage.model_dump() if output.usage else {}
     # Inspect words a refused request as a reply. No model ran, so that reply used no tokens.
@@ -186,7 +189,7 @@ def _completion(output: ModelOutput) -> Completion:
 
 @scorer(metrics=[mean(), stderr()])
 def questions() -> Scorer:
-    """The round's score. Lower is better."""
+    """Give each sample its round's score. Lower is better."""
 
     async def score(state: TaskState, target: Target) -> Score:
         if "round" not in state.metadata:
@@ -206,7 +209,7 @@ def _task(workspace: str = ".", **options: Any) -> Task:
         raise PrerequisiteError(str(error), markup=False) from None
 
 
-# Inspect takes an editable install for loose files, and would retry the task in their folder. With
-# no module to find, the task has the same name and working folder in every kind of install.
+# Inspect takes an editable install for loose files, and would retry the task in their folder. A
+# task with no module to find has the same name and working folder in every kind of install.
 _task.__module__ = ""
 task(name="harness/deep20")(_task)

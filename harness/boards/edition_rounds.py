@@ -3,6 +3,7 @@
 A run's other rounds are extras. They take nothing from it, and count when a command asks for them.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -12,13 +13,13 @@ from harness.store.summaries import RunSummary
 from harness.workspace.workspace import Workspace
 
 WHOLE = ""
-"""In place of a split's name, this stands for all of an edition's subjects."""
+"""`WHOLE` takes the place of a split's name, and stands for all of an edition's subjects."""
 
 
 @dataclass(frozen=True)
 class EditionRounds:
     subjects: dict[str, list[str]]
-    """For `WHOLE`, and for each split."""
+    """The subjects of `WHOLE`, and of each split."""
     rounds: int
 
     @cached_property
@@ -28,6 +29,11 @@ class EditionRounds:
 
     def keys(self, split: str) -> set[RoundKey]:
         return set(product(self.subjects[split], range(1, self.rounds + 1)))
+
+    def split_of(self, subjects: Iterable[str]) -> str | None:
+        """Return `WHOLE` or the split that has exactly these subjects, or else None."""
+        given = set(subjects)
+        return next((split for split, own in self.subjects.items() if set(own) == given), None)
 
 
 def rounds_of_editions(workspace: Workspace) -> dict[str, EditionRounds]:
@@ -41,7 +47,7 @@ def rounds_of_editions(workspace: Workspace) -> dict[str, EditionRounds]:
 
 
 def scored_parts(run: RunSummary, today: EditionRounds | None) -> list[RunSummary]:
-    """The run as each of its boards scores it, the main one first.
+    """Return the run as each of its boards scores it, the main board first.
 
     A run stays on every board whose rounds it has finished, whatever else it has set out to play.
     """

@@ -17,7 +17,6 @@ from harness.errors import Problem
 from harness.experiments.plans import SweepPlan
 from harness.experiments.standings import judged_rounds
 from harness.game.canon import digest
-from harness.game.editions import Edition
 from harness.phrases import BOUNDS, NO_RUNS, SUPERSEDED, plural
 from harness.results import Block, Line, Result
 from harness.scoring.named_subjects import subjects_named_in
@@ -37,7 +36,7 @@ class Leaderboard(Result):
     problems: list[Problem]
 
     def boards(self) -> dict[str, list[RunScore]]:
-        """Runs that may be set side by side, under their title."""
+        """Return each board's runs under its title."""
         boards = defaultdict(list)
         for run in self.runs:
             boards[run.board].append(run)
@@ -60,7 +59,7 @@ class Leaderboard(Result):
             yield from (f"Imported data: {credit}" for credit in credits)
 
     def _board_blocks(self) -> Iterator[Block]:
-        """A table for each board that ranks a run, or else for the first. Other runs get a line."""
+        """Yield a table for each board with a rank, or else the first. Other runs get a line."""
         tabled: list[RunScore] = []
         listed: list[RunScore] = []
         any_rank = any(run.rank for run in self.runs)
@@ -87,13 +86,13 @@ class _Scored:
     score: RunScore
     rules: str
     rounds: dict[str, int | None]
-    """How many of each subject it planned. None if their numbers do not run from 1."""
+    """The rounds planned of each subject, or None where their numbers do not run from 1."""
     versions: list[tuple[str, tuple[str, ...]]]
     was_whole: bool
 
 
 def leaderboard(workspace: Workspace, store: Store, names: Collection[str] = ()) -> Leaderboard:
-    """The named runs, or else those of all boards. A run may be on several, such as two splits'."""
+    """Score the named runs, or those of all boards. A run may be on several boards."""
     found = (run for _, run in _placed(workspace, store, hidden=bool(names)))
     shown = [run for run in found if (run.run in names if names else is_on_a_board(run))]
     problems = [p for p in store.problems if not names or p.file.split("/")[1] in names]
@@ -105,12 +104,12 @@ def is_on_a_board(run: RunScore) -> bool:
 
 
 def all_scores(workspace: Workspace, store: Store, hidden: bool = False) -> list[RunScore]:
-    """Every run once, as its main board scores it."""
+    """Return every run once, as its main board scores it."""
     return [run for is_main, run in _placed(workspace, store, hidden) if is_main]
 
 
 def score_asked(workspace: Workspace, store: Store, parts: list[RunSummary]) -> list[RunScore]:
-    """The scores of the rounds that a command asked for. Only a board's rounds have a rank."""
+    """Score the rounds that a command asked for. Only a board's rounds have a rank."""
     needs_ranks = not all(part.header.experiment for part in parts)
     only = () if needs_ranks else [part.header.run for part in parts]
     boards = defaultdict(list)
@@ -128,7 +127,7 @@ def score_asked(workspace: Workspace, store: Store, parts: list[RunSummary]) -> 
 def _placed(
     workspace: Workspace, store: Store, hidden: bool, only: Sequence[str] = ()
 ) -> list[tuple[bool, RunScore]]:
-    """Each run's score and rank on each of its boards, and whether that is its main one."""
+    """Return each run's score and rank on each board, with whether that is its main board."""
     found, editions, judged = [], rounds_of_editions(workspace), dict[str, Plan]()
     for plan in SweepPlan.saved(store.root, []):
         if not only or plan.variants.keys() & only:
@@ -139,11 +138,13 @@ def _placed(
         if marks.hidden and not hidden:
             continue
         for number, part in enumerate(store.derived(_scored, name, editions, judged.get(name))):
+            today = editions.get(part.score.edition)
+            split = today.split_of(part.rounds) if today else None
             unranked = "hidden" if marks.hidden else part.score.unranked
-            unranked = unranked or _unranked(part, workspace)
+            unranked = unranked or _why_unranked(part, split, workspace)
             if name in replaced:
                 unranked = f"its model has a later official run, {replaced[name]}"
-            known = {"unranked": unranked, "board": _board(part, workspace), **marks._asdict()}
+            known = {"unranked": unranked, "board": _board_title(part, split), **marks._asdict()}
             found.append((number == 0, replace(part.score, **known)))
     found.sort(key=lambda pair: _order(pair[1]))
     places = {
@@ -158,7 +159,7 @@ def _order(run: RunScore) -> tuple[object, ...]:
 
 
 def part_scored(part: RunSummary, whole: RunScore) -> RunScore:
-    """The score of some of a run's rounds, other than a board's."""
+    """Score a part of a run that is not the part that a board scores."""
     found = score_run(part)
     unranked = found.unranked or "these are not the rounds that its board scores"
     kept = ("hidden", "note", "names_subjects", "experiment")
@@ -168,7 +169,7 @@ def part_scored(part: RunSummary, whole: RunScore) -> RunScore:
 def _scored(
     store: Store, name: str, editions: dict[str, EditionRounds], judged: Plan | None
 ) -> list[_Scored]:
-    """A sweep's run is scored on the rounds that the sweep `judged` it on."""
+    """Score a run for each of its boards. A sweep's run counts only the rounds in `judged`."""
     if not (run := store.summary(name)):
         return []
     parts = scored_parts(run, editions.get(run.header.edition.name))
@@ -184,7 +185,9 @@ def _scored_part(store: Store, run: RunSummary, extras: int) -> _Scored:
     rounds = {
         subject: len(own) if own[-1] == len(own) else None for subject, own in numbers.items()
     }
-    versions = {(key[0], one.versions) for key, one in run.rounds.items() if not one.header.origin}
+    versions = {
+        (key[0], played.versions) for key, played in run.rounds.items() if not played.header.origin
+    }
     score = replace(score_run(run), names_subjects=subjects_named_in(store, run), extras=extras)
     if owner := run.header.experiment:
         score = replace(score, experiment=owner, unranked=f"it belongs to {owner}")
@@ -192,16 +195,16 @@ def _scored_part(store: Store, run: RunSummary, extras: int) -> _Scored:
     return _Scored(score, run.header.edition.key, rounds, sorted(versions), was_whole)
 
 
-def _unranked(one: _Scored, workspace: Workspace) -> str | None:
-    for subject, versions in one.versions:
+def _why_unranked(part: _Scored, split: str | None, workspace: Workspace) -> str | None:
+    for subject, versions in part.versions:
         if not workspace.subjects.holds(subject, versions):
             return f"{subject} has changed since (see `harness same-subject --help`)"
-    if not (today := workspace.editions.get(one.score.edition)):
-        return None if one.was_whole else "not the edition's full set of rounds"
-    if today.rules.key != one.rules:
+    if not (today := workspace.editions.get(part.score.edition)):
+        return None if part.was_whole else "not the edition's full set of rounds"
+    if today.rules.key != part.rules:
         return "its edition has since been redefined"
-    counts = set(one.rounds.values())
-    if _part_played(one, today, workspace) is None or None in counts or len(counts) > 1:
+    counts = set(part.rounds.values())
+    if split is None or None in counts or len(counts) > 1:
         return "not the edition's full set of rounds"
     if counts != {today.rounds}:
         played = plural(counts.pop() or 0, "round")
@@ -209,24 +212,17 @@ def _unranked(one: _Scored, workspace: Workspace) -> str | None:
     return None
 
 
-def _part_played(one: _Scored, edition: Edition, workspace: Workspace) -> str | None:
-    """Empty for all of the edition's subjects, a split's name for all of that, and else None."""
-    played, subjects = one.rounds.keys(), workspace.subjects
-    if played == set(edition.subjects):
-        return ""
-    split = subjects.split_of(first) if (first := next(iter(played))) in subjects else None
-    return split if split and played == set(workspace.chosen((), split, edition)) else None
-
-
-def _board(one: _Scored, workspace: Workspace) -> str:
-    run, today = one.score, workspace.editions.get(one.score.edition)
+def _board_title(part: _Scored, split: str | None) -> str:
+    run = part.score
     title = f"Edition {run.edition}, rulings by {', '.join(run.pools) or 'no panel'}"
-    if part := _part_played(one, today, workspace) if today else None:
-        title += f", on the {part} split"
-    elif part is None and len(played := sorted(one.rounds)) <= 3:
+    if split:
+        title += f", on the {split} split"
+    elif split is None and len(played := sorted(part.rounds)) <= 3:
         title += f", on {', '.join(played)}"
-    elif part is None:
+    elif split is None:
         title += f", on {len(played):,} subjects (set {digest(played, 4)})"
     if run.published is False:
         title += ": imported, but not published"
-    return f"{title}: Guessers that name their subjects" if run.names_subjects else title
+    if run.names_subjects:
+        title += ": Guessers with subjects' names in their code"
+    return title

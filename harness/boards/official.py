@@ -1,4 +1,4 @@
-"""Deep20Bench ranks only the latest official run of each model."""
+"""Finding replaced imports, since Deep20Bench ranks only each model's latest official run."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -14,14 +14,14 @@ class _Official(NamedTuple):
     model_id: str | None
 
     def is_model_of(self, other: "_Official") -> bool:
-        """Imports of earlier releases did not note the id, and have only the name."""
+        """Compare by id, or by name where an earlier release's import noted no id."""
         if self.model_id and other.model_id:
             return self.model_id == other.model_id
         return self.name == other.name
 
 
 def replaced_runs(store: Store, runs: Iterable[str]) -> dict[str, str]:
-    """Each official run whose model has a later one in its edition, with the latest."""
+    """Map each official run whose model has a later one in its edition to the latest."""
     imported = (store.derived(_official, run) for run in runs if store.model_of(run))
     official = sorted(filter(None, imported), reverse=True)
     replaced = {}
@@ -33,11 +33,13 @@ def replaced_runs(store: Store, runs: Iterable[str]) -> dict[str, str]:
 
 
 def _official(store: Store, name: str) -> _Official | None:
-    """None for a run that is not official, or whose source did not say when it was played."""
+    """Return None for a run that is not official, or whose source did not date it."""
     run = store.summary(name)
     headers = [summary.header for summary in run.rounds.values()] if run else []
     times = [header.at.timestamp() for header in headers if header.at]
-    for header in headers if times else ():
+    if not times:
+        return None
+    for header in headers:
         origin, model = header.origin, header.guesser.name
         if origin and model and "published" in origin.forms and not origin.lab:
             return _Official(min(times), name, header.edition.name, model, origin.model_id)

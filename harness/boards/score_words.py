@@ -11,7 +11,7 @@ from harness.scoring.scores import ON_STAND_IN, RunScore
 
 
 def run_blocks(run: RunScore) -> Iterator[Block]:
-    """One run's score, and then the figures behind it."""
+    """Yield one run's score, and then the figures behind it."""
     if run.score is None:
         yield Line(f"{run.run} has no score yet: {_progress(run)}.", "strong")
         kind = "estimated score" if run.estimate else "score"
@@ -64,7 +64,7 @@ def score_table(title: str, runs: Sequence[RunScore]) -> Table:
 
 
 def unranked_line(run: RunScore) -> Line:
-    """A run on a board where none has a rank, with the reason."""
+    """Describe a run on a board where none has a rank, with the reason."""
     if run.score is None:
         found = f"no score yet, {_progress(run)}"
     else:
@@ -74,7 +74,7 @@ def unranked_line(run: RunScore) -> Line:
 
 
 def cost_table(runs: Sequence[RunScore]) -> Table:
-    """The three roles that rule on questions are one column where a source lumps them."""
+    """Tabulate costs by role. Oracle, Reviewer and Judge share a column if a source lumps them."""
     lumped = any(run.cost.oracle is None for run in runs)
     apart = {role: role.title() for role in ("oracle", "reviewer", "judge")}
     roles = {"guesser": "Guesser", **({"questions": "Oracle + review"} if lumped else apart)}
@@ -92,14 +92,14 @@ def cost_table(runs: Sequence[RunScore]) -> Table:
 
 
 def paid_blocks(runs: Sequence[RunScore]) -> Iterator[Block]:
-    """The costs by role of the runs that are known to have cost anything."""
+    """Yield the costs by role of the runs that are known to have cost anything."""
     paid = {run.run: run for run in runs if any(run.cost.model_dump().values())}
     if paid:
         yield cost_table(list(paid.values()))
 
 
 def doubt_blocks(runs: Sequence[RunScore], explained: Sequence[RunScore] = ()) -> Iterator[Block]:
-    """Each doubt once. The reader has been told why the `explained` runs have no rank."""
+    """Yield each doubt once. The reader already knows why the `explained` runs have no rank."""
     everyone = {run.run for run in runs}
     untold = [
         replace(run, unranked=None) if run in explained or run.unranked == "unfinished" else run
@@ -130,7 +130,7 @@ def _progress(run: RunScore) -> str:
 
 
 def _interval_name(runs: Sequence[RunScore]) -> str:
-    """A stand-in's range is never called an interval, since the panel's score may lie outside."""
+    """Name the interval. A stand-in's is a range, since the panel's score may lie outside it."""
     on_stand_in = [run.on_stand_in for run in runs]
     if all(on_stand_in):
         return f"Range {ON_STAND_IN}"

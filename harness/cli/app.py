@@ -40,7 +40,7 @@ class _ByJob(TyperGroup):
         super().format_options(ctx, formatter)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        """The commands were listed before the options."""
+        """Write nothing, since `format_options` has listed the commands before the options."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.meta["command"] = ("harness", *args)
@@ -101,11 +101,13 @@ class Invocation:
 
     def __init__(self, folder: Path, given: dict[str, Any]) -> None:
         self.folder, self.as_json = folder, given.pop("as_json")
-        values = {name.removeprefix("only_"): one for name, one in given.items() if one is not None}
+        values = {
+            name.removeprefix("only_"): value for name, value in given.items() if value is not None
+        }
         self._limits = {name: values.pop(name) for name in _LIMITS if name in values}
         self.options = values
         self.status = ExitStack()
-        """Close it before printing, since progress is shown until then."""
+        """This stack shows progress until it is closed, so close it before printing."""
 
     @cached_property
     def workspace(self) -> "harness.Workspace":
@@ -116,7 +118,7 @@ class Invocation:
         return self.workspace.store()
 
     def named(self, text: str) -> str:
-        """An imported run's id says nothing of its model, so the model's name follows it."""
+        """Add the model's name after each imported run's id, which says nothing of its model."""
 
         def with_model(run: str, rest: str) -> str:
             if self._store.has_run(run):
@@ -134,7 +136,7 @@ class Invocation:
         show((reworded(block, self.with_subject_names) for block in blocks), self.named)
 
     def take(self, options: Callable[..., T]) -> T:
-        """Take the options that are a dataclass's fields out of `options`, and make it of them."""
+        """Remove a dataclass's fields from `self.options`, and return an instance made of them."""
         names = signature(options).parameters.keys() & self.options.keys()
         return options(**{name: self.options.pop(name) for name in names})
 

@@ -8,7 +8,7 @@ from typer import Argument, Option, echo
 
 import harness
 from harness.cli.app import Invocation, command
-from harness.cli.options import LIMITS, flag, value
+from harness.cli.options import LIMITS, LIMITS_OF_ONE_START, flag, value
 from harness.cli.terminal import warn
 from harness.errors import HarnessError
 from harness.progress import report
@@ -21,7 +21,7 @@ FILTERS = "only_runs subjects split only_edition"
     "audit",
     AUDIT,
     "--suspects 20 --max-wrong 0",
-    f"{FILTERS} max_wrong max_error_rate {LIMITS}",
+    f"{FILTERS} max_wrong max_error_rate {LIMITS_OF_ONE_START}",
     suspects=value(int, "--suspects N", "Suspects to list. Default: 10.", min=0),
     impact=flag("--impact", "Show what the mistakes could cost."),
     accept=flag("--accept", "Let today's findings pass the gate."),
@@ -66,7 +66,9 @@ def label(
     parts, blank = ("rows", "the answers")
     if out.suffix.lower() != ".csv":
         parts, blank = "cases", "expected_answers"
-    said = [f"Wrote {written} {parts} to {out}. Fill in {blank}, and move it to goldens/."]
+    is_in_goldens = out.resolve().is_relative_to((call.workspace.root / "goldens").resolve())
+    move = "" if is_in_goldens else ", and move it to goldens/"
+    said = [f"Wrote {written} {parts} to {out}. Fill in {blank}{move}."]
     if guesses := len(queue.items) - written:
         said.append(f"A suite holds only questions. Guesses left out: {guesses}.")
     call.finish(queue, said)

@@ -22,5 +22,5 @@ def runs(ctx: Any, incomplete: str) -> list[str]:
 
 
 def rounds(ctx: Any, incomplete: str) -> list[str]:
-    """Runs, and after a slash that run's rounds."""
+    """Offer the runs, and after a slash that run's rounds."""
     return _names(ctx, incomplete, 3)

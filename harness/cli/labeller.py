@@ -20,10 +20,10 @@ To add a note, follow it with # and the note. You can also skip (s), undo (z) or
 
 
 def walk(call: Invocation, queue: Queue) -> Iterator[Block]:
-    """The dialogue runs only as its blocks are printed, so `--json` asks nothing."""
+    """Yield the dialogue. It runs only as its blocks are printed, so `--json` asks nothing."""
     yield from (*queue.blocks(), _HELP)
     saved: list[bool] = []
-    """For each item that is done, whether it got a label."""
+    """Each entry says whether an item that is done got a label."""
     try:
         while queue.items[len(saved) :] or _takes_back_last():
             if len(saved) == len(queue.items) or not _label(call, queue, saved):
@@ -52,7 +52,7 @@ def _undo(call: Invocation, queue: Queue, saved: list[bool]) -> None:
 
 
 def _label(call: Invocation, queue: Queue, saved: list[bool]) -> bool:
-    """Ask about the next item. False if the user wants to go back instead."""
+    """Ask about the next item. Return False if the user wants to go back instead."""
     item = queue.items[len(saved)]
     subject = call.workspace.readable(item.subject)
     heading = f"\n{len(saved) + 1}/{len(queue.items)}  {subject}: {item.question}"
@@ -65,9 +65,11 @@ def _label(call: Invocation, queue: Queue, saved: list[bool]) -> bool:
         typed, _, note = typer.prompt("Right answer [y/n/u, s/z/q]").partition("#")
         if (word := _command(typed)) == "quit":
             raise typer.Abort
-        if word in ("skip", "undo"):
-            saved += [False] * (word == "skip")
-            return word == "skip"
+        if word == "undo":
+            return False
+        if word == "skip":
+            saved.append(False)
+            return True
         if re.fullmatch(r"[ynu][ynu |/,]*", word):
             word = "|".join(_KEYS[key] for key in word if key in _KEYS)
         if not (answers := parse_answers(word.replace(" or ", "|"))):

@@ -1,4 +1,4 @@
-"""`--param NAME=V1,V2`. A value is read as JSON or Python writes it, and otherwise as text."""
+"""Parsing `--param NAME=V1,V2`. A value is read as JSON or Python, and otherwise as text."""
 
 import re
 from ast import literal_eval
@@ -35,7 +35,7 @@ def one_each(options: list[str] | None) -> dict[str, Any]:
 
 
 def _values(name: str, text: str) -> list[Any]:
-    """A comma parts two values, unless it is within quotes or brackets."""
+    """Split the text into values at each comma that is outside quotes and brackets."""
     parts, depth = [""], 0
     for token in _TOKEN.findall(text):
         depth = max(0, depth + (token in "[{") - (token in "]}"))

@@ -123,7 +123,7 @@ def ask(
     else:
         raise HarnessError("Give a subject and a question in quotes, or else --file.")
     result = call.limited(harness.ask, questions, call.take(harness.Sourcing))
-    call.finish(result, finished=all(one.answer for one in result.answers))
+    call.finish(result, finished=all(said.answer for said in result.answers))
 
 
 @command(

@@ -9,7 +9,7 @@ from harness.progress import watching
 
 @contextmanager
 def status_line() -> Iterator[None]:
-    """A spinner with whatever was last reported. It appears at the first report.
+    """Show a spinner with whatever was last reported, from the first report on.
 
     A Guesser's prints go beside it, and so leave `--json` clean.
     """

@@ -63,7 +63,7 @@ def _folded(text: str, width: int) -> list[str]:
 
 
 def _table(table: Table, room: int, named: Callable[[str], str]) -> str:
-    """Rich lays out a few rows in a millisecond, which is too slow for the result of a query."""
+    """Lay out a table. Rich is not used, since it is too slow for the result of a query."""
     headings = (
         named(column).replace(" [", "\n[") if isinstance(column, RunId) else column
         for column in table.columns
@@ -90,13 +90,15 @@ def _table(table: Table, room: int, named: Callable[[str], str]) -> str:
 
 
 def _stacked(table: Table) -> Table:
-    """A folded id cannot be copied, so the remarks go under it to make room."""
+    """Move the remarks under each row's id to make room, since a folded id cannot be copied."""
     rows = []
     for row in table.rows:
         cells = dict(zip(table.columns, row, strict=True))
         first = filter(None, map(cells.pop, (table.columns[0], *table.remarks)))
         rows.append(["\n  ".join(map(str, first)), *cells.values()])
-    return Table(table.title, [one for one in table.columns if one not in table.remarks], rows)
+    return Table(
+        table.title, [column for column in table.columns if column not in table.remarks], rows
+    )
 
 
 def _lines(row: list[str], width: int) -> list[tuple[str, ...]]:

@@ -1,1 +1,1 @@
-"""One module for each command. These are the public functions."""
+"""The public functions, with one module for each command."""

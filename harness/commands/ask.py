@@ -1,4 +1,4 @@
-"""`ask`: what the recordings say about some questions, and with `live`, rulings for the rest."""
+"""`ask`: answer questions from the recordings, and with `live`, have the panel rule on misses."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -30,7 +30,7 @@ class AskedAnswer:
     question: str
     answer: Answer | None
     match: str | None
-    """The tier, or `live` for a ruling made just now."""
+    """The tier that found the answer, or `live` for a ruling made just now."""
     sources: Sequence[Source]
     panels: list[str]
     confidence: float | None = None
@@ -38,17 +38,16 @@ class AskedAnswer:
     evidence: Sequence[Evidence] = ()
     nearest: Sequence[Source] = ()
     sources_in_all: int = 0
-    """`sources` holds the first five."""
+    """The number of sources, of which `sources` holds the first five."""
 
     def blocks(self) -> Iterator[Block]:
-        sure = (
-            ""
-            if self.confidence is None
-            else f", an estimate with confidence {self.confidence:.1%}"
-        )
+        sure = ""
+        if self.confidence is not None:
+            sure = f", an estimate with confidence {self.confidence:.1%}"
         match = f"  ({self.match}{sure})" if self.match else ""
         yield Verbatim(f"{self.subject}: {self.question}  {self.answer or 'MISS'}{match}", "strong")
-        yield from [Verbatim(self.note, indent=2)] if self.note else ()
+        if self.note:
+            yield Verbatim(self.note, indent=2)
         yield from source_lines(self.sources, self.sources_in_all, 2)
         yield from source_lines(self.nearest, None, 2, "nearest")
         yield from evidence_lines(self.evidence)
@@ -67,7 +66,7 @@ class Asked(Spent):
             yield from said.blocks()
         answered = sum(said.answer is not None for said in self.answers)
         panels = sorted({panel for said in self.answers for panel in said.panels})
-        by = f", from rulings by {', '.join(panels)}" * bool(panels)
+        by = f", from rulings by {', '.join(panels)}" if panels else ""
         yield f"{answered} of {len(self.answers)} answered, under edition {self.edition}{by}."
         yield from self.spend_blocks()
         if answered < len(self.answers) and not self.notes:
@@ -76,7 +75,7 @@ class Asked(Spent):
 
 @public
 def read_questions(workspace: Workspace, file: str | PathLike[str]) -> list[tuple[str, str]]:
-    """The `subject` and `question` columns of a CSV file."""
+    """Read the `subject` and `question` columns of a CSV file."""
     rows = (question_of(row, workspace) for row in read_sheet(Path(file), ("subject", "question")))
     return [(subject, spelled(action)) for subject, action in rows]
 
@@ -122,7 +121,7 @@ def ask(
 def _all_recorded(
     session: Session, edition: Rules, sourcing: Sourcing, asked: Sequence[Query]
 ) -> list[AskedAnswer] | None:
-    """The answers, if none is a miss. Setting up a panel takes far longer than looking them up."""
+    """Return the answers if none is a miss, which is far quicker than setting up a panel."""
     pools = Pools(session.workspace, session.store, edition, sourcing)
     source, answers = recorded(pools, pays=True), []
 
@@ -144,9 +143,8 @@ def _answer(
 ) -> AskedAnswer:
     asked = query.subject, str(query.action)
     if isinstance(found, Miss):
-        near = [
-            one.source() for one in found.conflict or pools[query.subject].nearest(query.action)
-        ]
+        rulings = found.conflict or pools[query.subject].nearest(query.action)
+        near = [ruling.source() for ruling in rulings]
         return AskedAnswer(*asked, None, None, (), [], note=found.reason, nearest=near)
     reuse = found.reuse
     assert reuse

@@ -1,4 +1,4 @@
-"""`audit`: the rulings against the goldens, and the suspects among the rest."""
+"""`audit`: check the rulings against the goldens, and find the suspects among the rest."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -53,7 +53,7 @@ def audit_rulings(
 def _ask_stand_in(
     workspace: Workspace, filters: Filters, sample: int | None, limits: Limits | None
 ) -> StandInAsked:
-    """Its answers are saved, so from then on every audit and label queue has them."""
+    """Ask the stand-in, and save its answers for every later audit and label queue."""
     with gather(workspace, filters) as facts:
         # This also reads the goldens, so bad ones stop the audit before it has spent anything.
         facts.fill_suspects()
@@ -66,16 +66,18 @@ def _ask_stand_in(
     by_pool = defaultdict(list)
     with Session(workspace, limits) as session:
         subjects = [subject for subject in set(chosen.values()) if subject in workspace.subjects]
-        held = {one.id: one for subject in subjects for one in session.store.rulings(subject).all}
-        for ruling, subject in chosen.items():
-            if (one := held.get(ruling)) and workspace.subjects.holds(subject, one.scope.versions):
-                by_pool[one.scope.edition, one.scope.pool].append((subject, one))
+        stored = (ruling for subject in subjects for ruling in session.store.rulings(subject).all)
+        by_id = {ruling.id: ruling for ruling in stored}
+        for ruling_id, subject in chosen.items():
+            ruling = by_id.get(ruling_id)
+            if ruling and workspace.subjects.holds(subject, ruling.scope.versions):
+                by_pool[ruling.scope.edition, ruling.scope.pool].append((subject, ruling))
         answered = 0
         for (edition, pool), recorded in by_pool.items():
             sourcing = Sourcing(stand_in=True, answers_from=pool or None)
             sources = session.sources(workspace.rules(edition), sourcing)
             answers = ask_blind(session, sources, recorded)
-            answered += sum(one.id in answers for _, one in recorded)
+            answered += sum(ruling.id in answers for _, ruling in recorded)
         spent = session.spent()
     rulings = sum(map(len, by_pool.values()))
     if left_out := len(chosen) - rulings:

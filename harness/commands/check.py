@@ -19,7 +19,7 @@ from harness.store.provenance import MissingSource, missing_sources
 from harness.workspace.workspace import Workspace
 
 _LISTED = 5
-"""Of each list, so that the whole fits on one screen."""
+"""The most lines shown of each list, so that the whole result fits on one screen."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,11 @@ def check(
     max_error_rate: float | None = None,
     out: str | PathLike[str] | None = None,
 ) -> Checked:
-    """Fails on a divergence, a missing source, an audit limit, or nothing to replay."""
+    """Replay, audit and report.
+
+    The check fails on a divergence, a missing source, an exceeded audit limit, or nothing to
+    replay.
+    """
     limits = workspace.config.audit.unless(max_wrong=max_wrong, max_error_rate=max_error_rate)
     with recent.remembering():
         replayed = replay(workspace, http=http)
@@ -144,10 +148,10 @@ def check(
 
 
 def _describe(gone: list[MissingSource]) -> Iterator[str]:
-    """One line for each run that is missed, however many of its rounds are."""
+    """Yield one line for each run that is missing, however many of its rounds are cited."""
     for _, group in groupby(gone, lambda source: source.round.partition("/")[0]):
         first, *others = sources = list(group)
-        citing = sorted({name.partition("/")[0] for one in sources for name in one.cited_by})
+        citing = sorted({name.partition("/")[0] for lost in sources for name in lost.cited_by})
         more = f" (and {plural(len(others), 'more round')})" if others else ""
         yield (
             f"Missing source: {first.round}#{first.turns[0]}{more}, cited by {some(citing)}. "

@@ -1,4 +1,4 @@
-"""`compare`: runs against the first, paired by subject and round number."""
+"""`compare`: set runs against the first, paired by subject and round number."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -47,7 +47,7 @@ class Comparisons(Result):
 
 
 def _gap(gap: Comparison) -> tuple[str, str, str]:
-    """The verdict on the second run, the difference and its interval."""
+    """Return the verdict on the second run, the difference and its interval."""
     about = "≈" if gap.estimate else ""
     if gap.difference is None:
         return "unfinished", about + span(gap.bounds, "+.2f"), "unknown"
@@ -72,13 +72,13 @@ def _gap(gap: Comparison) -> tuple[str, str, str]:
 
 @public
 def compare(workspace: Workspace, a: str, b: str) -> Comparison:
-    """The mean over subjects of B's score minus A's, with its 95% interval."""
+    """Return the mean over subjects of B's score minus A's, with its 95% interval."""
     return compare_several(workspace, a, [b]).comparisons[0]
 
 
 @public
 def compare_several(workspace: Workspace, a: str, others: Sequence[str]) -> Comparisons:
-    """Each of the others against A, as `compare` gives it."""
+    """Compare each of the others with A, as `compare` does."""
     if not others:
         raise HarnessError(f"Name a run to compare with {a}, or give --gain.")
     store, first = workspace.store(), workspace.run(a)
@@ -92,7 +92,7 @@ def compare_several(workspace: Workspace, a: str, others: Sequence[str]) -> Comp
 
 @public
 def price_gain(workspace: Workspace, run: str, gain: float) -> PricedGain:
-    """The rounds and dollars that would show a gain of so many questions, four times in five."""
+    """Return the rounds and dollars that would show a gain of this size, four times in five."""
     store = workspace.store()
     whole = whole_run(store, workspace.run(run))
     today = rounds_of_editions(workspace).get(whole.header.edition.name)

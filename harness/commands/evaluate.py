@@ -39,10 +39,10 @@ def evaluate(
 ) -> Evaluated:
     """Play and save a run. A miss pauses its round, unless a stand-in or the panel may answer it.
 
-    With `against`, the run plays that run's rounds, and each gets its own answers first.
-    Without `run`, an unchanged Guesser resumes, and a changed one gets a new run that takes over
-    the model calls of earlier ones. A named run takes only those of `calls_from`. A function or a
-    program is asked for its recorded moves again, unless `resume` vouches for it.
+    `against` names a run whose rounds to play, each with its own recorded answers first.
+    If `run` is not given, an unchanged Guesser resumes, and a changed one gets a new run that takes
+    over the model calls of earlier ones. A named run takes only those of `calls_from`. A function
+    or a program is asked for its recorded moves again, unless `resume` vouches for it.
     """
     note = checked_note(note, workspace.config.key_variables)
     planned = Evaluation.of(workspace, subjects, split, rounds, against, sourcing)

@@ -1,4 +1,4 @@
-"""`fork`: what one answer cost, measured by playing on with it changed and with it unchanged."""
+"""`fork`: measure what one answer cost, by playing on with it changed and with it unchanged."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -51,7 +51,8 @@ class Forked(Evaluated):
             yield BOUNDS
         yield from doubt_blocks(self.runs, explained=self.runs)
         yield from self.source_blocks()
-        yield from self.stand_in.next_blocks() if self.stand_in else ()
+        if self.stand_in:
+            yield from self.stand_in.next_blocks()
 
 
 @public
@@ -69,7 +70,10 @@ def fork(
     sourcing: Sourcing | None = None,
     limits: Limits | None = None,
 ) -> Forked:
-    """Keep a round up to a turn, then play on `times` times with each answer. It resumes."""
+    """Keep a round up to a turn, then play on `times` times with each answer.
+
+    The same call resumes an unfinished fork.
+    """
     original = workspace.round(round_name)
     header, edition = original.header, original.header.edition
     action, recorded, altered = _answers(original, turn, answer)
@@ -116,7 +120,7 @@ def fork(
 
 
 def _answers(original: Round, turn: int, answer: str) -> tuple[Action, Ruling, Ruling]:
-    """The turn's action, its recorded answer and the altered one."""
+    """Return the turn's action, its recorded answer and the altered one."""
     ruled = {number: (action, ruling) for number, action, ruling in original.ruled()}
     if turn not in ruled:
         raise HarnessError(f"{original.name} has no answer at turn {turn} to play on from.")

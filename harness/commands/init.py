@@ -1,4 +1,4 @@
-"""`init`: a new workspace, from the starter that ships with the package."""
+"""`init`: make a new workspace from the starter that ships with the package."""
 
 import re
 from collections.abc import Iterator
@@ -73,7 +73,7 @@ def init(
     root = Path(folder).resolve()
     if root.is_file():
         raise FileError(root, "is a file. Name a folder for the workspace.")
-    contents = (_empty() if empty else _whole()) | _GIT_FILES
+    contents = (_empty_workspace() if empty else _starter_workspace()) | _GIT_FILES
     if pack:
         others = re.sub(r"\Aedition = .*\n\n", "", contents[CONFIG_FILE].decode())
         contents[CONFIG_FILE] = f'edition = "pack"\n\n{_PACK_EDITION}\n{others}'.encode()
@@ -89,14 +89,14 @@ def init(
     return Initialised(str(root), len(contents) - len(kept), kept, pack, ci)
 
 
-def _empty() -> dict[str, bytes]:
+def _empty_workspace() -> dict[str, bytes]:
     subjects = sorted({subject for edition in EDITIONS.values() for subject in edition.subjects})
     comments = (line for line in _text(STARTER / CONFIG_FILE).split("\n") if line[:1] in "#")
     config = re.sub(r"\n{3,}", "\n\n", "\n".join(comments)).lstrip().encode()
     return {CONFIG_FILE: config, **_copies(*(f"subjects/{subject}.toml" for subject in subjects))}
 
 
-def _whole() -> dict[str, bytes]:
+def _starter_workspace() -> dict[str, bytes]:
     runs = ("cassettes/baseline/*/*", "cassettes/asked/*/*")
     contents = _copies(CONFIG_FILE, *runs, "goldens/*.csv", "prompts/*.md", "subjects/*.toml")
     for name, content in _copies("tests/starter/__snapshots__/*/*").items():

@@ -43,25 +43,25 @@ class Optimized(Spent):
 
     guesser: str
     subjects: int
-    """The `dev` subjects that the scores are on."""
+    """The number of `dev` subjects that the scores are on."""
     candidates: list[PromptCandidate]
     best: int | None
-    """A candidate's number. It is None, as `prompt` is, until the original has a score."""
+    """The best candidate's number. This and `prompt` are None until the original has a score."""
     prompt: str | None
     """The file that holds the best prompt."""
     diff: str
     on_stand_in: bool
     left: float
-    """Of the cap. It is below zero if a call passed it."""
+    """The dollars left of the cap, which are below zero if a call passed it."""
     stopped: str | None
     """Why the search is unfinished."""
     other_names: OtherNames | None
-    """In the candidates' rounds. Advice can learn to win so from a lenient judge."""
+    """The candidates' wins under other names, which advice can learn from a lenient judge."""
     confirmation: Confirmation | None = None
-    """With `confirm`."""
+    """The result of `confirm`, if that was asked for."""
     confirm_command: str | None = None
     confirm_forecast: Forecast | None = None
-    """Without `confirm`, where a candidate leads."""
+    """The command and its forecast are set where a candidate leads, and `confirm` was not given."""
 
     @property
     def finished(self) -> bool:
@@ -70,8 +70,12 @@ class Optimized(Spent):
     def blocks(self) -> Iterator[Block]:
         title = f"Candidates, on {plural(self.subjects, 'dev subject')} (lower is better)"
         rows = [
-            (one.number, "-" if one.parent is None else one.parent, *self._cells(one))
-            for one in self.candidates
+            (
+                candidate.number,
+                "-" if candidate.parent is None else candidate.parent,
+                *self._cells(candidate),
+            )
+            for candidate in self.candidates
         ]
         if self.confirmation:
             yield from self.confirmation.blocks()
@@ -82,26 +86,30 @@ class Optimized(Spent):
         if self.other_names:
             yield Line(str(self.other_names), "caution")
         yield from self.spend_blocks()
-        passed = f"A call of unforeseen cost passed the budget by {dollars(-self.left)}."
-        yield (
-            Line(passed, "caution")
-            if self.left < 0
-            else f"{dollars(self.left)} of the budget is left."
-        )
+        if self.left < 0:
+            passed = f"A call of unforeseen cost passed the budget by {dollars(-self.left)}."
+            yield Line(passed, "caution")
+        else:
+            yield f"{dollars(self.left)} of the budget is left."
         if self.stopped:
             yield Line(f"The search is unfinished: {self.stopped}", "caution")
-        yield from ["What was paid for is saved. The same command resumes."] * (not self.finished)
+        if not self.finished:
+            yield "What was paid for is saved. The same command resumes."
         if self.confirm_command and not self.confirmation:
             yield from ("", f"To confirm the lead {self.confirm_forecast}, within --max-cost:")
             yield Verbatim(f"  {self.confirm_command}")
 
-    def _cells(self, one: PromptCandidate) -> tuple[str, ...]:
-        if one.score is not None:
-            marks = ["original"] * (one.number == 0) + ["best"] * (one.number == self.best)
-            return one.shown, RunId(one.run), ", ".join(marks)
-        is_open = self.stopped and one is self.candidates[-1]
-        why = one.remark or ("unfinished" if is_open else "no better on its train subjects")
-        return "-", RunId(one.run) if one.run else "-", why
+    def _cells(self, candidate: PromptCandidate) -> tuple[str, ...]:
+        if candidate.score is not None:
+            marks = []
+            if candidate.number == 0:
+                marks.append("original")
+            if candidate.number == self.best:
+                marks.append("best")
+            return candidate.shown, RunId(candidate.run), ", ".join(marks)
+        is_open = self.stopped and candidate is self.candidates[-1]
+        why = candidate.remark or ("unfinished" if is_open else "no better on its train subjects")
+        return "-", RunId(candidate.run) if candidate.run else "-", why
 
     def _verdict(self) -> Iterator[Block]:
         if self.best == 0 and not self.stopped:
@@ -120,7 +128,7 @@ class Optimized(Spent):
         if self.confirmation and self.confirmation.status == "confirmed":
             yield Verbatim(f'To use it, set prompt = "{file}" under [guessers.{self.guesser}].')
         else:
-            # With that prompt set, `--confirm` would begin another search.
+            # If that prompt were set now, `--confirm` would begin another search.
             yield Verbatim(f"Its prompt is in {file}. Confirm it before you use it.")
 
 
@@ -135,10 +143,10 @@ def optimize(
     sourcing: Sourcing | None = None,
     limits: Limits | None = None,
 ) -> Optimized:
-    """Try up to `candidates` rewrites. They learn on `train`, and `sample` of `dev` choose one.
+    """Try up to `candidates` rewrites, which learn on `train` and compete on `sample` of `dev`.
 
-    With `confirm`, the search keeps to half of the cap, and one that has ended is not taken
-    further. So money that is added for a confirmation never changes the winner.
+    `confirm` keeps the search to half of the cap, and takes one that has ended no further. So money
+    that is added for a confirmation never changes the winner.
     """
     sourcing, limits = sourcing or Sourcing(), limits or Limits()
     cap = budget_of(workspace, guesser, sourcing, limits)
@@ -177,7 +185,7 @@ def optimize(
         )
         lines = original.splitlines(), text.splitlines()
         trial = search.trial(best) if best and best.number and not pause else None
-        confirmation, paused = _confirmed(session, trial, pause) if confirm else (None, {})
+        confirmation, paused = _confirm(session, trial, pause) if confirm else (None, {})
         played = (session.store.summary(candidate.run) for candidate in tried if candidate.run)
         return Optimized(
             **vars(replace(session.spent(), paused=paused)),
@@ -197,10 +205,10 @@ def optimize(
         )
 
 
-def _confirmed(
+def _confirm(
     session: Session, trial: ConfirmationTrial | None, pause: Paused | None
 ) -> tuple[Confirmation, dict[str, int]]:
-    """With why any of its rounds are unfinished."""
+    """Play the confirmation, and return it with the reasons why any rounds are unfinished."""
     if not trial:
         why = "The search must end first." if pause else "No candidate leads, so none is tried."
         return Confirmation(unconfirmed=[why], finished=not pause), {}

@@ -25,17 +25,17 @@ class Replayed(Result):
     turns: int = 0
     diverged: list[Divergence] = field(default_factory=list)
     calls: int | None = None
-    """Saved HTTP calls that were played again, if that was asked for."""
+    """The number of saved HTTP calls that were played again, if that was asked for."""
     earlier_calls: int = 0
-    """Those of them that an earlier release worded otherwise. They are checked as recorded."""
+    """How many of `calls` an earlier release worded otherwise. These are checked as recorded."""
     not_reparsed: int = 0
-    """Replies whose text the source did not keep, so that its word had to be taken."""
+    """The number of replies whose text the source did not keep, so that its account was used."""
     paused: list[str] = field(default_factory=list)
     """Unfinished rounds, replayed as far as they go."""
     cut_off: list[Problem] = field(default_factory=list)
     """Rounds that stop with neither an end nor a pause: killed, being written, or truncated."""
     hidden: list[str] = field(default_factory=list)
-    """Runs that were left out. They are replayed only by name."""
+    """Hidden runs, which are replayed only by name."""
     problems: list[Problem] = field(default_factory=list)
 
     @property
@@ -69,14 +69,14 @@ class Replayed(Result):
 def replay(
     workspace: Workspace, names: Sequence[str] = (), *, split: str | None = None, http: bool = False
 ) -> Replayed:
-    """Replay the named runs or rounds, or all. With `http`, their model calls are replayed too."""
+    """Replay the named runs or rounds, or all. `http` replays their model calls too."""
     store, editions = workspace.store(), workspace.editions
     result = Replayed(calls=0 if http else None, problems=store.problems)
     result.hidden = [] if names else sorted(store.hidden())
     for path in progress.counted(workspace.select(names, split), "cassettes replayed"):
         try:
             cassette = store.open(path)
-            # Today's rules of that name, so that a changed rule shows.
+            # Today's rules of that name are used, so that a changed rule shows.
             recorded = cassette.recording.header.edition
             edition = editions[recorded.name].rules if recorded.name in editions else recorded
             found = _divergence(cassette, edition)

@@ -1,4 +1,4 @@
-"""`report`: the leaderboard, the audit and every round, as static HTML."""
+"""`report`: write the leaderboard, the audit and every round as static HTML."""
 
 import sys
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from harness.workspace.config import AuditConfig
 from harness.workspace.workspace import Workspace
 
 SUSPECTS = 50
-"""Those that `check --json` lists. The report has them all."""
+"""The number of suspects that `check --json` lists. The report has them all."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ class Declared(Result):
 
     subject: str
     rulings: int
-    """The rulings that answer again, for all the subjects together."""
+    """The number of rulings that answer again, for all the subjects together."""
     file: str
     subjects: list[str]
     files: list[str]
@@ -40,7 +40,7 @@ def same_subject(workspace: Workspace, subject: Sequence[str]) -> Declared:
     restored, written = 0, []
     for name in ids:
         recorded = store.rulings(name)
-        restored += sum(not subjects.holds(name, one.scope.versions) for one in recorded.all)
+        restored += sum(not subjects.holds(name, ruling.scope.versions) for ruling in recorded.all)
         versions = played[name].union(*(scope.versions for scope in recorded.scopes))
         without_notes = {version.partition("+")[0] for version in versions}
         written.append(str(subjects.declare_same(name, versions | without_notes)))

@@ -1,4 +1,4 @@
-"""`score`: the leaderboard."""
+"""`score`: show the leaderboard."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""`search`: the recorded questions and guesses that hold some words, with every answer."""
+"""`search`: find the recorded questions and guesses that hold some words, with every answer."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -20,7 +20,7 @@ from harness.workspace.workspace import Workspace
 @dataclass(frozen=True)
 class Answered:
     ruling: str
-    """`ROUND#TURN`, which `show` takes."""
+    """The ruling's id, `ROUND#TURN`, which `show` takes."""
     question: str
     answer: Answer
 
@@ -35,7 +35,7 @@ class FoundQuestion:
     edition: str
     panel: str
     outdated: bool
-    """The subject has changed since, so these rulings no longer answer."""
+    """This is True if the subject has changed since, so that these rulings no longer answer."""
     rulings: list[Answered]
 
     @property
@@ -44,12 +44,16 @@ class FoundQuestion:
 
     def answer_lines(self, sources: bool) -> Iterator[Block]:
         for answer, count in self.answers.items():
-            rulings = [one for one in self.rulings if one.answer == answer]
-            first = "" if sources else f"  {rulings[0].ruling}{', ...' * (count > 1)}"
-            yield f"{count:>3} {answer:<7}{first}"
-            for one in rulings if sources else ():
-                wording = f": {one_line(one.question)}" if one.question != self.question else ""
-                yield Line(f"{one.ruling}{wording}", "quiet", 6)
+            rulings = [given for given in self.rulings if given.answer == answer]
+            counted = f"{count:>3} {answer:<7}"
+            if not sources:
+                more = ", ..." if count > 1 else ""
+                yield f"{counted}  {rulings[0].ruling}{more}"
+                continue
+            yield counted
+            for given in rulings:
+                wording = f": {one_line(given.question)}" if given.question != self.question else ""
+                yield Line(f"{given.ruling}{wording}", "quiet", 6)
 
 
 @dataclass(frozen=True)
@@ -60,14 +64,16 @@ class Searched(Result):
     problems: list[Problem]
 
     def blocks(self, limit: int = 20, sources: bool = False) -> Iterator[Block]:
-        """With `sources`, every ruling's id is listed."""
+        """Yield the first `limit` questions. `sources` lists every ruling's id."""
         if not self.questions:
             yield "No recorded question holds all of those words. Try fewer, or shorter ones."
             return
         place, *others = sorted({found.place for found in self.questions})
         for found in self.questions[:limit]:
             yield Verbatim(f"{found.subject}: {one_line(found.question)}", "strong")
-            remarks = [found.place] * bool(others) + ["the subject has changed"] * found.outdated
+            remarks = [found.place] if others else []
+            if found.outdated:
+                remarks.append("the subject has changed")
             if remarks:
                 yield Line("; ".join(remarks), "quiet", 2)
             yield from found.answer_lines(sources)
@@ -85,7 +91,7 @@ def search(
     split: str | None = None,
     edition: str | None = None,
 ) -> Searched:
-    """Questions that hold every word of `text`, in any case and order. The most asked is first.
+    """Find questions that hold every word of `text`, in any case and order, most asked first.
 
     A word also finds longer words that begin with it. A `"phrase in quotes"` finds whole words.
     """
@@ -97,7 +103,7 @@ def search(
         for question in _questions(workspace, store, subject, matches)
         if only.edition in (None, question.edition)
     ]
-    found.sort(key=lambda one: (-len(one.rulings), one.subject, one.question))
+    found.sort(key=lambda question: (-len(question.rulings), question.subject, question.question))
     return Searched(found, store.problems)
 
 
@@ -108,18 +114,19 @@ def _questions(
     fitting = set(filter(matches, {ruling.text for ruling in rulings.all}))
     outdated = {s: not workspace.subjects.holds(subject, s.versions) for s in rulings.scopes}
     groups: dict[tuple[str, str, bool, object], list[RecordedRuling]] = defaultdict(list)
-    for one in rulings.all:
+    for ruling in rulings.all:
         # A guess is judged with its description.
-        same = one.key if one.description is None else (one.key, fold(one.description))
-        groups[one.scope.edition, one.scope.panel, outdated[one.scope], same].append(one)
+        same = ruling.key if ruling.description is None else (ruling.key, fold(ruling.description))
+        scope = ruling.scope
+        groups[scope.edition, scope.panel, outdated[scope], same].append(ruling)
     for (edition, panel, is_outdated, _), group in groups.items():
-        if wordings := Counter(one.text for one in group if one.text in fitting):
+        if wordings := Counter(ruling.text for ruling in group if ruling.text in fitting):
             yield FoundQuestion(
                 subject,
                 question=wordings.most_common(1)[0][0],
-                answers=dict(Counter(one.answer for one in group).most_common()),
+                answers=dict(Counter(ruling.answer for ruling in group).most_common()),
                 edition=edition,
                 panel=panel,
                 outdated=is_outdated,
-                rulings=[Answered(one.id, one.text, one.answer) for one in group],
+                rulings=[Answered(ruling.id, ruling.text, ruling.answer) for ruling in group],
             )

@@ -1,4 +1,4 @@
-"""`sql`: a user's own query, and files for notebooks."""
+"""`sql`: run a user's own query, or write files for notebooks."""
 
 import shutil
 from collections.abc import Iterator
@@ -38,13 +38,14 @@ class Queried(Result):
 
     def blocks(self) -> Iterator[Block]:
         first = self.rows[0] if self.rows else {}
-        columns = [">" * isinstance(first.get(name), int | float) + name for name in self.columns]
+        numeric = {name for name, cell in first.items() if isinstance(cell, int | float)}
+        columns = [f">{name}" if name in numeric else name for name in self.columns]
         rows = [["NULL" if cell is None else cell for cell in row.values()] for row in self.rows]
         yield Table("", columns, rows)
         yield plural(len(rows), "row")
 
     def to_csv(self) -> str:
-        """The rows as CSV that neither a spreadsheet nor a terminal would obey."""
+        """Return the rows as CSV that neither a spreadsheet nor a terminal would obey."""
 
         def printable(cell: object) -> object:
             return cell if cell is None or isinstance(cell, int | float) else inert(cell)
@@ -64,7 +65,7 @@ class Exported(Result):
 @public
 def sql(workspace: Workspace, query: str) -> Queried:
     """Run a query over the views."""
-    with gather(workspace) as facts, _explained():
+    with gather(workspace) as facts, _explaining_errors():
         create_views(facts, query)
         relation = _relation(facts.db, query)
         columns: list[str] = []
@@ -94,7 +95,7 @@ def export(
         raise HarnessError('A Parquet file holds one query. Give one, such as "FROM turns".')
     if path.exists() and not force:
         raise FileError(path, "exists already. Name another file, or replace it with --force.")
-    with gather(workspace) as facts, _explained():
+    with gather(workspace) as facts, _explaining_errors():
         create_views(facts, query if parquet else None)
         written = facts.db.scratch / "exported"
         if parquet and query:
@@ -117,7 +118,7 @@ def _write_database(db: Database, path: Path, query: str | None) -> None:
 
 
 def _relation(db: Database, query: str) -> duckdb.DuckDBPyRelation:
-    """DuckDB itself keeps the query from the network, and from all files but this command's."""
+    """Run a query, which DuckDB keeps from the network and from all files but this command's."""
     db.tuples(
         f"SET allowed_directories = [{quoted(str(db.scratch))}]; "
         "SET enable_external_access = false; SET lock_configuration = true"
@@ -138,7 +139,7 @@ def _plain(value: object) -> object:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _explaining_errors() -> Iterator[None]:
     try:
         yield
     except (duckdb.IOException, duckdb.TransactionException):

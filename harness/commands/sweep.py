@@ -1,4 +1,4 @@
-"""`sweep`: which of several variants of a Guesser is better, for the least money."""
+"""`sweep`: find which of several variants of a Guesser is best, for the least money."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -42,10 +42,10 @@ class Swept(Standings, Evaluated):
     TABLE = "variants"
 
     confirmation: Confirmation | None = None
-    """With `confirm`."""
+    """The result of `confirm`, if that was asked for."""
     confirm_command: str | None = None
     confirm_forecast: Forecast | None = None
-    """Without `confirm`, where one variant is ahead of another."""
+    """The command and its forecast are set where a variant leads, and `confirm` was not given."""
 
     @property
     def finished(self) -> bool:
@@ -106,8 +106,10 @@ def sweep(
     rules, importer = planned.edition.rules, Importer(workspace.root)
     loaded = [load_guesser(workspace, g, rules, prompt_from, own, importer) for g, own in grid]
     specs = [
-        planned.spec(run_name(None, one.setup, "sweep"), one, cap=cap, resume=resume, note=note)
-        for one in loaded
+        planned.spec(
+            run_name(None, variant.setup, "sweep"), variant, cap=cap, resume=resume, note=note
+        )
+        for variant in loaded
     ]
     with Session(workspace, limits) as session:
         planned.check_edition(session)
@@ -116,10 +118,10 @@ def sweep(
             session.sources(rules, before_the_panel(workspace, planned.sourcing))
         plan, runs = open_sweep(session, specs, labels_of(specs, guessers))
         play_sweep(session, plan, runs, planned.against)
-        return _concluded(session, standings(plan, session.store), runs, confirm)
+        return _conclude(session, standings(plan, session.store), runs, confirm)
 
 
-def _concluded(session: Session, stood: Standings, runs: list[Run], confirm: bool) -> Swept:
+def _conclude(session: Session, stood: Standings, runs: list[Run], confirm: bool) -> Swept:
     trial = trial_of(session, stood, runs)
     if confirm:
         if isinstance(trial, str):

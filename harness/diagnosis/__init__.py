@@ -1,1 +1,1 @@
-"""Looking into why a Guesser loses, where that takes new calls to a model."""
+"""Finding out why a Guesser loses: its runs' accounts, probes of its moves, and contradictions."""

@@ -39,7 +39,7 @@ class Judged(Shape):
 @dataclass(frozen=True)
 class Contradiction:
     turn: str
-    """`ROUND#TURN` of the guess."""
+    """The place of the guess, as `ROUND#TURN`."""
     guess: str
     ignored_turn: int
     ignored: str
@@ -49,7 +49,7 @@ class Contradiction:
 class Contradicted:
     run: str
     guesses: int
-    """Rejected guesses that came after a YES or a NO."""
+    """The number of rejected guesses that came after a YES or a NO."""
     judged: int
     found: list[Contradiction]
 
@@ -67,14 +67,13 @@ class Contradictions(Spent):
         yield Line(f"Contradictions: a judgement by {self.model}, which may be wrong", "strong")
         for run in self.runs:
             judged = plural(run.judged, "rejected guess", "rejected guesses")
-            left = f" {run.guesses - run.judged:,} more were not judged." * (
-                run.judged < run.guesses
-            )
-            said = f"{run.run}: {len(run.found):,} of {judged} ignored an earlier answer.{left}"
+            said = f"{run.run}: {len(run.found):,} of {judged} ignored an earlier answer."
+            if run.judged < run.guesses:
+                said += f" {run.guesses - run.judged:,} more were not judged."
             yield Line(said, indent=2)
-            for one in run.found[:_SHOWN]:
-                said = f"{one.guess}, after turn {one.ignored_turn}: {one.ignored}"
-                yield Verbatim(f"    {one.turn}  {said}", "quiet")
+            for found in run.found[:_SHOWN]:
+                said = f"{found.guess}, after turn {found.ignored_turn}: {found.ignored}"
+                yield Verbatim(f"    {found.turn}  {said}", "quiet")
         if not any(run.found for run in self.runs):
             yield Line("A small model can miss them all, so this clears no Guesser.", "caution", 2)
         yield from self.spend_blocks()
@@ -86,18 +85,18 @@ class _RejectedGuess:
     turn: int
     guess: Guess
     earlier: tuple[Turn, ...]
-    """They are numbered from 1 in the message, since a small model fills any gap in a list."""
+    """The message numbers these turns from 1, since a small model fills any gap in a list."""
 
     @property
     def message(self) -> str:
-        """It leaves the subject out, so rounds that came to the same guess share one call."""
+        """The message leaves the subject out, so rounds with the same guess can share a call."""
         lines = [f"{number}. {one_line(turn)}" for number, turn in enumerate(self.earlier, 1)]
         return "\n".join(
             [*lines, "", f"Which answer is least true of this? {one_line(self.guess)}"]
         )
 
     def contradiction(self, said: Judged | None) -> Iterator[Contradiction]:
-        """The model only answers a question. Whether that opposes the record is worked out here."""
+        """Yield a contradiction if the model is sure of an answer that opposes the recorded one."""
         ignored = self.earlier[said.turn - 1] if said and said.sure and said.turn else None
         if said and ignored and is_flip(said.answer, ignored.answer or "UNKNOWN"):
             place, name = f"{self.played.name}#{self.turn}", one_line(self.guess.name)
@@ -105,10 +104,13 @@ class _RejectedGuess:
 
 
 def contradictions(session: Session, runs: dict[str, Sequence[Round]]) -> Contradictions:
-    """Each call is saved in `probes/`, under a digest of the stand-in and of what it was asked."""
-    cases = {run: [case for one in own for case in _cases(one)] for run, own in runs.items()}
+    """Have the stand-in judge the rejected guesses of these runs.
+
+    Each call is saved in `probes/`, under a digest of the stand-in and of what it was asked.
+    """
+    cases = {run: [case for played in own for case in _cases(played)] for run, own in runs.items()}
     distinct = {case.message: case for own in cases.values() for case in own}
-    rules = next(one for own in runs.values() for one in own).header.edition
+    rules = next(played for own in runs.values() for played in own).header.edition
     model = replace(StandIn(session.workspace, session.store, rules).model, prompt=_PROMPT)
     if model.code:
         raise HarnessError("explain --stand-in needs a model in [stand_in], and not code. Drop it.")
@@ -132,7 +134,7 @@ def contradictions(session: Session, runs: dict[str, Sequence[Round]]) -> Contra
             run,
             len(own),
             sum(case.message in judged for case in own),
-            [one for case in own for one in case.contradiction(judged.get(case.message))],
+            [hit for case in own for hit in case.contradiction(judged.get(case.message))],
         )
         for run, own in cases.items()
     ]

@@ -23,7 +23,7 @@ _OPTIONS = {"panel": str, "split": str, "edition": str, "repeat": int}
 
 
 class GoldenAnswers:
-    """One golden, and a panel's answers to it. They are looked up only once a test runs."""
+    """One golden and a panel's answers to it, which are looked up only once a test runs."""
 
     def __init__(self, golden: Golden, saved: "SavedAnswers") -> None:
         self.subject, self.question = subject_of(golden), str(golden.action)
@@ -35,7 +35,7 @@ class GoldenAnswers:
 
     @property
     def answers(self) -> tuple[Answer, ...]:
-        """One for each repeat that is saved."""
+        """The panel's answers, one for each repeat that is saved."""
         found = self._saved.find(self._golden)
         return found.answers if found else ()
 
@@ -52,7 +52,7 @@ class GoldenAnswers:
         return not self.fault
 
     def __bool__(self) -> bool:
-        """Otherwise `assert golden` could never fail."""
+        """Be false for a golden that is not met, or `assert golden` could never fail."""
         return self.passed
 
     def check(self) -> None:
@@ -62,14 +62,14 @@ class GoldenAnswers:
 
 
 def id_of(golden: Golden) -> str:
-    """A line number would change whenever a row is added above it."""
+    """Return a test's id. The id holds no line number, which would change as rows are added."""
     if golden.case:
         return f"{PurePosixPath(golden.file).stem}--{golden.case}"
     return f"{golden.subject}--{slug(str(golden.action))}"
 
 
 class SavedAnswers:
-    """The goldens of one marker. With `live`, the panel is asked for what is not saved."""
+    """The goldens of one marker. If `live` is set, the panel is asked for what is not saved."""
 
     def __init__(
         self, workspace: Workspace, subjects: Sequence[Any], options: Mapping[str, Any], live: bool

@@ -46,7 +46,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 class _SnapshotKeeper:
-    """A game that fails never reaches its snapshot, which syrupy would then delete as unused."""
+    """Stops syrupy from deleting, as unused, the snapshot that a failed game never reached."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config

@@ -1,4 +1,4 @@
-"""One recorded round played again by a Guesser under test. No run is written."""
+"""A rehearsal has a Guesser under test play a recorded round again, and writes no run."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,7 +53,7 @@ class Game:
 
     @property
     def parts(self) -> dict[Part, int]:
-        """What its turns were spent on, as in `assert not game.parts["repeated_guess"]`."""
+        """What the game's turns were spent on, as in `assert not game.parts["repeated_guess"]`."""
         return account_of(self.played).parts()
 
     def assert_unchanged(self) -> None:
@@ -70,11 +70,11 @@ class Game:
 
 
 def _lines(played: Round) -> list[str]:
-    """One line a turn and one for the ending, with no time, cost or source that could drift."""
+    """Return a line for each turn and the ending, with no time, cost or source to drift."""
     lines = [f"{turn.turn:>2}. {' '.join(str(turn).split())}" for turn in played.turns]
-    return (
-        [*lines, f"End: {played.end.outcome.reason}, count {played.count}"] if played.end else lines
-    )
+    if played.end:
+        lines.append(f"End: {played.end.outcome.reason}, count {played.count}")
+    return lines
 
 
 def first_change(before: Sequence[str], now: Sequence[str]) -> list[str]:
@@ -89,7 +89,7 @@ def first_change(before: Sequence[str], now: Sequence[str]) -> list[str]:
 
 
 class Rehearsal:
-    """Plays rounds with their own model calls and rulings first, then their pool's rulings."""
+    """A rehearsal uses a round's own model calls and rulings first, then its pool's rulings."""
 
     def __init__(
         self, workspace: WorkspaceLike, *, live: bool = False, stand_in: bool = False
@@ -130,7 +130,7 @@ class Rehearsal:
 
 
 def _unplayed(recorded: Round, setup: GuesserSetup) -> Round:
-    """The round keeps its built-in prompt, so that an upgrade changes none of its requests."""
+    """Return the round with no moves. Its built-in prompt stays, so upgrades change no request."""
     then = recorded.header.guesser
     if then.prompt and not (recorded.header.origin or then.has_own_prompt or setup.has_own_prompt):
         setup = setup.model_copy(update={"prompt": then.prompt, "format_error": then.format_error})

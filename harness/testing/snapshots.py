@@ -18,7 +18,7 @@ class TranscriptExtension(SingleFileSnapshotExtension):
         return inert(data)
 
     def matches(self, *, serialized_data: SerializedData, snapshot_data: SerializedData) -> bool:
-        """By lines, so that a checkout with CRLF still passes."""
+        """Compare by lines, so that a checkout with CRLF still passes."""
         return serialized_data.splitlines() == snapshot_data.splitlines()
 
     def diff_lines(

@@ -4,7 +4,7 @@ import pytest
 
 import harness
 from harness.answers.goldens import Goldens
-from harness.commands.label import Item
+from harness.audit.label_queue import Item
 from tests.support.rounds import WIN, asks, store
 
 HEADER = "subject,question,answer,labelled_by,labelled_at,sample,draw\n"
