@@ -124,6 +124,12 @@ def test_label_writes_a_suite_that_counts_as_its_sample_once_filled_in(starter):
     assert [rate["sampled"] for rate in starter.json("audit")["error_rates"]] == [6]
 
 
+def test_label_says_to_move_a_file_only_if_it_is_outside_goldens(starter):
+    for name, must_move in (("goldens/x.yml", False), ("x.yml", True)):
+        said = starter.text("label", "--sample", 6, "--out", starter.root / name)
+        assert ("move it to goldens/" in said) == must_move
+
+
 def test_label_names_deep20benchs_subjects_by_target(empty):
     ruled(empty, physicist="YES")
     empty.run("label", "--sample", 1, "--out", out := empty.root / "s.yaml")
