@@ -10,6 +10,10 @@ from math import log2
 
 from harness import Ask, Guess, View
 
+BRIEFING = (
+    "You play Twenty Questions. Give a list of items. Each item is plain English, "
+    "as you would say it aloud: just a name, or just one short question."
+)
 SAYS_YES = {"YES": 0.95, "RATHER_YES": 0.75, "UNKNOWN": 0.5, "RATHER_NO": 0.25, "NO": 0.05}
 """How likely each answer is for a candidate that the model expects to get YES."""
 
@@ -78,7 +82,7 @@ async def listed(view: View, model: str, task: str, most: int = 100, **about: ob
     reply = await view.async_client.chat.completions.create(
         model=model,
         messages=[
-            {"role": "system", "content": "You play Twenty Questions. Reply with JSON: items."},
+            {"role": "system", "content": BRIEFING},
             {"role": "user", "content": f"{json.dumps(game, ensure_ascii=False)}\n{task}"},
         ],
         response_format={"type": "json_schema", "json_schema": shape},
