@@ -72,6 +72,7 @@ def test_every_option_setting_and_stored_field_is_documented():
     commands = [*top.values(), *top["runs"].commands.values()]
     options = {o.opts[0] for c in commands for o in c.params if o.opts[0].startswith("--")}
     assert {option for option in options if option not in page("commands.md")} == set()
+    assert {name for name in top if f"`{name}" not in page("commands.md")} == set()
     tables = (
         config.Config,
         model_config.OracleConfig,

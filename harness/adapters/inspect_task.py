@@ -31,7 +31,7 @@ from harness.guessers.model import accepted, as_meant
 from harness.models.caller import FEW_ATTEMPTS
 from harness.models.completions import Completion, finish_reason, is_blank
 from harness.models.failures import AskAgain, Failure
-from harness.models.roles import prompt_file
+from harness.models.roles import read_prompt
 from harness.redaction import likely_keys, redact_message
 from harness.stepping.env import Env
 from harness.stepping.state import Stepped
@@ -75,7 +75,7 @@ def deep20(
     named = None if edition is None else str(edition)
     sourcing = Sourcing(named, answers_from, goldens, live=live, stand_in=stand_in)
     plan = Evaluation.of(workspace, subjects, split, rounds, None, sourcing).plan
-    text = prompt and prompt_file(workspace.root, prompt)
+    text = prompt and read_prompt(workspace.root, prompt)
 
     @cache
     def env_of(guesser: str) -> Env:

@@ -84,5 +84,5 @@ def _lost_in(played: Round, account: Account) -> Iterator[tuple[str, int, Mark]]
 def _example(played: Round, mark: Mark) -> Example:
     turn = played.turns[mark.turn - 1]
     said = f"Guess: {turn.action.name} -> {turn.answer}" if isinstance(turn.action, Guess) else turn
-    note = f"  [{mark}]" if (mark.after or mark.blames_panel) and str(mark) else ""
+    note = f"  [{mark}]" if (mark.after or mark.blames_panel or mark.patterns) and str(mark) else ""
     return Example(f"{played.name}#{mark.turn}", one_line(said) + note)

@@ -155,7 +155,7 @@ def account_of(played: Round, wrong: Collection[int] = ()) -> Account:
 
 
 def _marks(played: Round, wrong: Collection[int]) -> Iterator[Mark]:
-    known, count, noes, names = Knowledge(played.header.subject), 0, 0, 0
+    known, count, noes, guesses = Knowledge(played.header.subject), 0, 0, 0
     for turn in played.turns:
         misled = any(earlier < turn.turn for earlier in wrong)
         blames_panel = misled or (turn.turn in wrong and isinstance(turn.action, Guess))
@@ -166,10 +166,10 @@ def _marks(played: Round, wrong: Collection[int]) -> Iterator[Mark]:
         known.add(turn.turn, turn.action, turn.answer)
         count = turn.count
         noes = 0 if part == "yes" else noes + (part == "no")
-        names = 0 if isinstance(turn.action, Ask) else names + bool(turn.action)
+        guesses = 0 if isinstance(turn.action, Ask) else guesses + bool(turn.action)
         holds: dict[Pattern, bool] = {
             "dead_end": part == "no" and noes >= DEAD_END,
-            "listing": isinstance(turn.action, Guess) and names >= LISTING,
+            "listing": isinstance(turn.action, Guess) and guesses >= LISTING,
             "misled": misled,
         }
         patterns = tuple(pattern for pattern in holds if holds[pattern])

@@ -17,7 +17,7 @@ from harness.game.records import ANSWERS, Answer, Guess, action_from
 from harness.workspace import sheets
 from harness.workspace.config import answer_token
 from harness.workspace.folders import visible_files
-from harness.workspace.sheets import Sheet, SheetRow, column_name, limited, unescaped
+from harness.workspace.sheets import Sheet, SheetRow, column_name, unescaped, within_the_limit
 from harness.workspace.workbooks import MERGED_WITH_LEFT
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class GoldenFiles:
             if not table.header and _holds_labels(cells for _, cells in table.body):
                 self._note_unread(table.file)
         found = [_list_rows(t) if _is_list(t.header) else _grid_rows(t) for t in tables if t.header]
-        self.rows += limited(chain(*found), path)
+        self.rows += within_the_limit(chain(*found), path)
         return bool(found)
 
     def _read_suite(self, path: Path) -> bool:
@@ -110,7 +110,7 @@ def _is_question(heading: str) -> bool:
 
 def _grid_rows(table: Sheet) -> Iterator[SheetRow]:
     """Yield a row for each filled cell. A column with an answer counts, whatever its heading."""
-    header, records = _spread(table.header), limited(table.records(), table.file)
+    header, records = _spread(table.header), within_the_limit(table.records(), table.file)
     about = {
         name: at for at, name in enumerate(map(column_name, header)) if _ABOUT_A_ROW.fullmatch(name)
     }
@@ -142,7 +142,7 @@ def _holds_labels(rows: Iterable[Sequence[str]]) -> bool:
     for row in rows:
         cells = [cell for written in row if (cell := written.strip('" \t').casefold())]
         is_row = len(cells) >= 3 or any(cell.endswith("?") for cell in cells)
-        if sheets.mentions([row], REQUIRED) or (is_row and any(map(parse_answers, cells[1:]))):
+        if sheets.has_a_header([row], REQUIRED) or (is_row and any(map(parse_answers, cells[1:]))):
             return True
     return False
 

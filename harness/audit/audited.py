@@ -284,7 +284,7 @@ class Audited(Result):
             ],
         )
         yield Table(
-            "Where wrong answers fell, reused ones too. `audit --impact` weighs them",
+            "Wrong answers by run, reused ones too. `audit --impact` weighs them",
             ["Run", ">Rounds", ">With a wrong answer", ">Wrong answers", ">Answers checked"],
             [
                 [RunId(r.run), r.rounds, r.rounds_touched, r.wrong_answers, r.labelled_answers]
@@ -394,7 +394,7 @@ class Audited(Result):
             picked = self.total.labelled and not self.other_samples
             why = ", because these labels were not drawn at random" if picked else ""
             yield (
-                f"The error rate is unknown{why}. "
+                f"The panel's error rate on new questions is unknown{why}. "
                 "It needs a random sample: `harness label --sample N`"
             )
 

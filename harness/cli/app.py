@@ -12,7 +12,7 @@ import typer
 from typer.core import TyperGroup
 
 import harness
-from harness.cli.help import GroupedOptions, write_first_commands, write_other_commands
+from harness.cli.help import JOBS, GroupedOptions, write_first_commands, write_other_commands
 from harness.cli.options import SHARED, Declared
 from harness.cli.progress import status_line
 from harness.cli.terminal import show, warn
@@ -183,8 +183,10 @@ def command(
 
     The others are in `Invocation.options`, so that their defaults are set only in the library:
     `shared` names some of `options.SHARED`, and `own` declares more. A name such as `runs hide`
-    is a command under `runs`.
+    is a command under `runs`. `job` is the heading that `--help` lists it under, and `example`
+    gives the arguments of its example.
     """
+    assert job in JOBS
     example = f"harness {name} {example}".strip()
     group, _, own_name = name.rpartition(" ")
     if not group:

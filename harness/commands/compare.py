@@ -33,7 +33,7 @@ class Comparisons(Result):
         yield Table("", columns, rows)
         yield "A difference below zero means that the run needed fewer questions a round."
         if hedges := sorted({gap.hedge for gap in found if gap.hedge}):
-            yield f"* A range {' or '.join(hedges)}, which need not hold the gap before one panel."
+            yield f"* A range {' or '.join(hedges)}. The gap under one panel may lie outside it."
         if found[1:]:
             yield "Each interval stands alone: the more runs, the likelier that one wins by chance."
         runs_by_caveat = defaultdict(list)
@@ -63,7 +63,7 @@ def _gap(gap: Comparison) -> tuple[str, str, str]:
     elif gap.hedge:
         verdict = f"{place} {gap.hedge}"
     elif gap.leader_names_subjects:
-        verdict = f"{place}, but the leader has subjects' names"
+        verdict = f"{place}, but the leader's code names subjects"
     else:
         verdict = "better" if gap.difference < 0 else "worse"
     mark = "*" if gap.hedge else ""

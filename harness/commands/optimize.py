@@ -200,7 +200,7 @@ def optimize(
             stopped=pause.message if pause else None,
             other_names=OtherNames.of(*filter(None, played)),
             confirmation=confirmation,
-            confirm_command=limits.again(confirm=True) if trial and not confirm else None,
+            confirm_command=limits.repeat_with(confirm=True) if trial and not confirm else None,
             confirm_forecast=trial.forecast() if trial and not confirm else None,
         )
 

@@ -19,7 +19,7 @@ from harness.audit.views import VIEWS, create_views
 from harness.errors import FileError, HarnessError, Problem
 from harness.phrases import inert, plural
 from harness.results import Block, Result, Table, Verbatim
-from harness.workspace.sheets import sheet
+from harness.workspace.sheets import csv_text
 from harness.workspace.workspace import Workspace
 
 _ONLY_READS = (
@@ -50,7 +50,7 @@ class Queried(Result):
         def printable(cell: object) -> object:
             return cell if cell is None or isinstance(cell, int | float) else inert(cell)
 
-        return sheet([self.columns, *([*map(printable, row.values())] for row in self.rows)])
+        return csv_text([self.columns, *([*map(printable, row.values())] for row in self.rows)])
 
 
 @dataclass(frozen=True)

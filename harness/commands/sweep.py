@@ -136,7 +136,7 @@ def _conclude(session: Session, stood: Standings, runs: list[Run], confirm: bool
         budget = session.budget
         if budget.cap and (need := budget.earlier + budget.spent + (most.cost or 0)) > budget.cap:
             options["max_cost"] = ceil(100 * need) / 100
-        command = result.confirm_command = session.limits.again(**options, confirm=True)
+        command = result.confirm_command = session.limits.repeat_with(**options, confirm=True)
         if result.stand_in:
             result.stand_in = replace(
                 result.stand_in,

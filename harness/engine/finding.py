@@ -127,7 +127,7 @@ def _can_be_named(group: Group) -> bool:
 
 def _resume_command(session: Session, group: Group) -> str:
     named = {"run": group[0].name} if _can_be_named(group) else {}
-    return session.limits.again(**named, resume=True)
+    return session.limits.repeat_with(**named, resume=True)
 
 
 def _ways_on(session: Session, group: Group) -> str:
@@ -135,7 +135,7 @@ def _ways_on(session: Session, group: Group) -> str:
     afresh = f"harness runs hide {first.experiment or first.name}, and repeat the command"
     if _can_be_named(group):
         lender = {"calls_from": first.name} if first.kind == "eval" else {}
-        afresh = session.limits.again(run="NEW-NAME", **lender)
+        afresh = session.limits.repeat_with(run="NEW-NAME", **lender)
     return (
         f"To keep the recorded moves and go on: {_resume_command(session, group)}\n"
         f"To begin a new run: {afresh}"

@@ -19,7 +19,7 @@ from harness.guessers.model import model_reply
 from harness.models.budget import Budget
 from harness.models.caller import Caller
 from harness.models.failures import NotRecorded
-from harness.models.roles import ModelRole, prompt_file, prompt_version
+from harness.models.roles import ModelRole, prompt_version, read_prompt
 from harness.panel.adjudication import Adjudication, words_of
 from harness.panel.prompting import built_in
 from harness.store.journal import Journal
@@ -174,7 +174,7 @@ class HttpReplay:
         if name and not (config and name == config.prompt) and not _is_inside(root / name, root):
             # The diff would print the file, and a cassette may come from anyone.
             raise FileError(name, "is outside the workspace. Name it in harness.toml to use it.")
-        return prompt_file(root, name) if name else None
+        return read_prompt(root, name) if name else None
 
     def _mismatch(self, error: NotRecorded) -> Divergence:
         if not self._path.exists():

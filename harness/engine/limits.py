@@ -1,4 +1,4 @@
-"""What a caller allows one start of a command, and how it wants to hear from it."""
+"""A command's budget, concurrency and progress, and the command line that would go on with it."""
 
 import shlex
 from collections.abc import Callable, Sequence
@@ -29,10 +29,10 @@ class Limits:
     """The words of the command line, if there is one, for messages that say how to go on."""
 
     def __post_init__(self) -> None:
-        if isinstance(self.jobs, int) and self.jobs < 0:
+        if isinstance(self.jobs, int) and self.jobs < 1:
             raise HarnessError("--jobs must be at least 1.")
 
-    def again(self, **options: Option) -> str:
+    def repeat_with(self, **options: Option) -> str:
         """Return this command with these options, or for a Python call the keywords to add."""
         if not self.command:
             return f"the same call with {', '.join(f'{k}={v!r}' for k, v in options.items())}"

@@ -1,4 +1,4 @@
-"""Answers outside a saved round. What is paid for goes to a log, with its calls."""
+"""Questions that are asked outside a round. Each paid answer goes to a log, with its calls."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class LoggedSource(AnswerSource):
         """The answers that were logged, by subject and action, as their sources gave them."""
 
     async def answer(self, query: Query) -> Ruling | Miss:
-        self._recall_lost_calls(query)
+        self._count_lost_calls(query)
         return await self.ask(self._source, query, self._session.workspace.subjects[query.subject])
 
     async def ask(
@@ -44,6 +44,7 @@ class LoggedSource(AnswerSource):
                 found = await source.answer(
                     Query(query.subject, action, turn, recorder, query.same_round)
                 )
+                # A reused answer for which nothing was written cost nothing.
                 if isinstance(found, Miss) or (journal.waiting and found.reuse):
                     return found
                 recorder.write(Entry(turn=turn, action=action, ruling=found, about=about))
@@ -54,7 +55,7 @@ class LoggedSource(AnswerSource):
                 raise found
         return found
 
-    def _recall_lost_calls(self, query: Query) -> None:
+    def _count_lost_calls(self, query: Query) -> None:
         if self._session.budget.cap is None or not self.models:
             return
         if query.subject not in self._left_open:

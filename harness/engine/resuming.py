@@ -203,7 +203,7 @@ def _check_code(session: Session, spec: RunSpec, stored: Sequence[Round]) -> Non
         raise Changed.of(spec.name, [f"[guessers.{table}], which its Guesser calls"])
     if spec.resume or not any(played.replies for played in stored):
         return
-    resuming = session.limits.again(resume=True)
+    resuming = session.limits.repeat_with(resume=True)
     may_pay = spec.guesser.may_pay and not any(played.has_recorded_calls for played in stored)
     if has_these_files and may_pay:
         session.notice(

@@ -90,7 +90,7 @@ class Confirmation(Result):
             gap = f"{about}{abs(self.difference):.2f} {'fewer' if self.difference < 0 else 'more'}"
             found = f"{self.claim.winner} needed {gap} questions than {self.claim.rival}"
             if self.because:
-                said = f"Undecided. In new rounds, {found}, but that is unproven for this reason:"
+                said = f"Undecided. In new rounds, {found}, but that may not hold in general:"
             else:
                 said = f"{self.verdict}. In new rounds, {found}."
             yield Line(said, "strong")

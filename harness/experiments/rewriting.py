@@ -18,7 +18,7 @@ from harness.models import wire
 from harness.models.completions import THOUGHTS_BEGIN, THOUGHTS_END, Completion
 from harness.models.failures import Failure
 from harness.models.recorder import Recorder
-from harness.models.roles import prompt_file, role_of
+from harness.models.roles import read_prompt, role_of
 from harness.phrases import ENDINGS, one_line, some
 from harness.redaction import holds_a_key
 from harness.store.recording import Round
@@ -36,7 +36,7 @@ class Rewriter:
                 f"{CONFIG_FILE}, with `base_url` and `model`."
             )
         built_in = Path(__file__).with_suffix(".md").read_text("utf-8")
-        prompt = prompt_file(workspace.root, config.prompt) if config.prompt else built_in
+        prompt = read_prompt(workspace.root, config.prompt) if config.prompt else built_in
         self.model = role_of(workspace, "optimizer", config, prompt)
         self._keys = workspace.config.key_variables
         self._subjects = [_also_called(subject, ()) for subject in workspace.subjects]

@@ -13,7 +13,7 @@ from harness.guessers.guesser import Guesser, GuesserFunction, GuesserSpec
 from harness.guessers.params import Params, keyword_arguments, storable, with_settings
 from harness.guessers.program import GUESSER, Program, is_a_move
 from harness.models.recorder import Recorder
-from harness.models.roles import MAX_PROMPT_BYTES, ModelRole, prompt_file, role_of
+from harness.models.roles import MAX_PROMPT_BYTES, ModelRole, read_prompt, role_of
 from harness.redaction import holds_a_key
 from harness.store.lines import GuesserSetup
 from harness.usercode.command import PREFIX, Command
@@ -54,7 +54,7 @@ def load_guesser(
                 "Only raw trials with a format error have it."
             )
     elif config and config.prompt:
-        prompt = prompt_file(workspace.root, config.prompt)
+        prompt = read_prompt(workspace.root, config.prompt)
     setup = partial(
         GuesserSetup,
         name=name,

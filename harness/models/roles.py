@@ -91,7 +91,7 @@ def prompt_version(role: Role, prompt: str) -> str:
     return f"{role}-{digest(prompt, 8)}"
 
 
-def prompt_file(root: Path, name: str) -> str:
+def read_prompt(root: Path, name: str) -> str:
     if not (text := files.read_text(root / name, MAX_PROMPT_BYTES)).strip():
         raise FileError(root / name, "is empty. Write the prompt in it.")
     return text

@@ -69,8 +69,10 @@ def how_played(session: Session, runs: Sequence[Run]) -> Played:
     return Played(
         **vars(spent),
         runs=score_asked(session.workspace, session.store, parts),
-        resume_command=limits.again(**cap, resume=True) if pauses and spent.omits_guesser else None,
-        higher_cap_command=limits.again(**cap) if cap else None,
+        resume_command=limits.repeat_with(**cap, resume=True)
+        if pauses and spent.omits_guesser
+        else None,
+        higher_cap_command=limits.repeat_with(**cap) if cap else None,
         calls_taken=sum(played.taken for played in rounds),
         oldest_taken=min((r.oldest_taken for r in rounds if r.oldest_taken), default=None),
     )

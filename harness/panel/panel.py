@@ -17,7 +17,7 @@ from harness.game.subjects import Subject
 from harness.importers.pools import is_imported
 from harness.models.budget import TRIAL_TURN
 from harness.models.recorder import Recorder
-from harness.models.roles import ModelRole, prompt_file, role_of
+from harness.models.roles import ModelRole, read_prompt, role_of
 from harness.panel.code import Case, PanelCode, code_role
 from harness.panel.described import SourceSubjects
 from harness.panel.prompting import built_in
@@ -53,7 +53,7 @@ class ConfiguredPanel:
                 self.models[role] = code_role(workspace, role, config, codes[config])
                 continue
             research = config.method if isinstance(config, OracleConfig) else None
-            own = prompt_file(workspace.root, config.prompt) if config.prompt else None
+            own = read_prompt(workspace.root, config.prompt) if config.prompt else None
             prompt = own or built_in(role, edition.qualified, research)
             self.models[role] = role_of(workspace, role, config, prompt)
         self.roles = {role: model.setup for role, model in self.models.items()}

@@ -64,7 +64,7 @@ class Transcript(Result):
         facts = {
             "Edition": f"{header.edition.name}, limit {header.edition.limit}",
             "Rulings by": header.pool or (self.panel.id if self.panel else "no panel"),
-            "Format errors": "not kept" if self.violations is None else str(self.violations),
+            "Malformed replies": "not kept" if self.violations is None else str(self.violations),
             "Cost": phrases.dollars(self.cost.total, self.lost_calls > 0),
             "Time": phrases.duration(self.ms),
         }

@@ -84,8 +84,9 @@ class Undecided:
             found = f"{self.usually_ahead} is ahead in the usual round, but {rare} could undo that."
             settle = "To settle it"
         else:
-            found = f"These rounds could have shown a gap of about {self.detectable:.1f} questions."
-            settle = "To settle the one seen"
+            least = f"{self.detectable:.1f} questions"
+            found = f"These rounds are too few to show a gap of less than about {least}."
+            settle = "To settle the gap seen"
         if self.more_subjects:
             more = plural(self.more_subjects, "more subject")
             return f"{found} {settle} would take about {more}."

@@ -29,8 +29,8 @@ STAND_IN = Doubt(
 
 SHARED_LUCK = Doubt(
     "shared luck",
-    "All subjects got the same random token or seed in their first round, and likewise in later "
-    "ones. One lucky draw could help on them all, so each such set of rounds counts only once.",
+    "The interval is wide because the subjects shared their luck: round 1 of every subject had the "
+    "same random token or seed, and so on. So N rounds of each subject count as only N samples.",
 )
 ON_USERS_WORD = Doubt(
     "on the user's word",

@@ -95,12 +95,12 @@ def read_sheet(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     """
     tables = read_tables(path, lambda cells: names_all(cells, required))
     for table in (table for table in tables if not table.header):
-        if mentions((cells for _, cells in table.body), required):
+        if has_a_header((cells for _, cells in table.body), required):
             raise _no_header(table.file, required)
     if not any(table.header for table in tables):
         raise _no_header(path, required)
     rows = (table.rows(required, optional) for table in tables if table.header)
-    return limited(chain(*rows), path)
+    return within_the_limit(chain(*rows), path)
 
 
 def read_tables(path: Path, is_header: Callable[[list[str]], bool]) -> list[Sheet]:
@@ -115,7 +115,7 @@ def read_tables(path: Path, is_header: Callable[[list[str]], bool]) -> list[Shee
     return tables
 
 
-def limited(rows: Iterable[T], path: Path) -> list[T]:
+def within_the_limit(rows: Iterable[T], path: Path) -> list[T]:
     found = list(islice(rows, MAX_ROWS + 1))
     if len(found) > MAX_ROWS:
         raise FileError(path, f"is over the limit of {MAX_ROWS:,} rows or labels. Split it.")
@@ -143,7 +143,7 @@ def edit_rows(
         raise FileError(path, f'has no "{lacking[0]}" column. Add it.')
     bounds = pairwise([1, *(line for line, _ in body), len(lines) + 1])
     kept = [line for at, end in bounds if at not in remove for line in lines[at - 1 : end - 1]]
-    added = sheet(([row.get(name, "") for name in columns] for row in add), table.delimiter)
+    added = csv_text(([row.get(name, "") for name in columns] for row in add), table.delimiter)
     files.replace(path, "\n".join([*kept, added.replace("\r\n", "\n")]).encode("utf-8-sig"))
 
 
@@ -151,7 +151,7 @@ def names_all(header: list[str], required: Sequence[str]) -> bool:
     return set(required) <= set(map(column_name, header))
 
 
-def mentions(rows: Iterable[Sequence[str]], required: Sequence[str]) -> bool:
+def has_a_header(rows: Iterable[Sequence[str]], required: Sequence[str]) -> bool:
     """Say whether any row names two of the required columns, and so was meant as a header."""
     return any(
         len({cell.strip('" \t').casefold() for cell in row} & {*required}) > 1 for row in rows
@@ -214,7 +214,7 @@ def unescaped(cell: str) -> str:
     return cell[1:].strip() if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def sheet(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
+def csv_text(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
     out = io.StringIO()
     csv.writer(out, delimiter=delimiter).writerows([_escaped(cell) for cell in row] for row in rows)
     return out.getvalue()
@@ -222,7 +222,7 @@ def sheet(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
 
 def write_sheet(path: Path, rows: Iterable[Sequence[object]]) -> None:
     """Write a CSV file with a byte order mark, without which Excel garbles accents."""
-    files.replace(path, sheet(rows).encode("utf-8-sig"))
+    files.replace(path, csv_text(rows).encode("utf-8-sig"))
 
 
 def _escaped(cell: object) -> object:

@@ -218,7 +218,7 @@ def _read(path: Path) -> list[_Written]:
             return []
         return [_Written(read_toml(path, SubjectFile), path)]
     # Excel saves "Unicode Text" as `.txt`, but so may anyone's notes be.
-    if suffix == ".txt" and not sheets.mentions(sheets.rough_rows(path), _REQUIRED):
+    if suffix == ".txt" and not sheets.has_a_header(sheets.rough_rows(path), _REQUIRED):
         return []
     rows = sheets.read_sheet(path, _REQUIRED, _COLUMNS)
     return [_Written(_fields(row), row.file, row.line) for row in rows]

@@ -89,7 +89,7 @@ def test_a_winner_that_names_the_test_subjects_is_not_confirmed(live, world):
     live.write("g.py", f"{(live.root / 'g.py').read_text()}\nLIKELY = {world.nouns!r}\n")
     found = live.json(*WASTE, "--confirm")["confirmation"]
     assert found["status"] == "undecided"
-    verdict, reason = live.run(*WASTE, "--confirm").stdout.split("for this reason:\n")
+    verdict, reason = live.run(*WASTE, "--confirm").stdout.split("in general:\n")
     assert verdict.startswith("Undecided. In new rounds")
     assert reason.startswith(found["unconfirmed"][0])
     assert "names subjects" in found["unconfirmed"][0]

@@ -135,7 +135,7 @@ def test_the_sheet_guards_its_cells_as_the_harness_does(page, place):
     texts = [FORMULA, " +1", "'-1", "'tis", "＠x", "\t=1", "\x1f=1", "a\nb", 'a "b", c', "Ünï"]  # noqa: RUF001
     visit(page, place, "sample.html")
     line = page.evaluate("(texts) => texts.map(sheetCell).join(',')", texts)
-    assert next(csv.reader([line])) == next(csv.reader([sheets.sheet([texts])]))
+    assert next(csv.reader([line])) == next(csv.reader([sheets.csv_text([texts])]))
 
 
 def test_a_subject_whose_id_cannot_spell_it_is_saved_by_name(page, empty):

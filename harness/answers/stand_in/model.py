@@ -14,7 +14,7 @@ from harness.game.records import DIRECTION, Answer, Ask, Guess
 from harness.game.rules import Rules
 from harness.matching.actions import same_as
 from harness.models.recorder import Recorder
-from harness.models.roles import price, prompt_file, role_of
+from harness.models.roles import price, read_prompt, role_of
 from harness.panel.code import Case, PanelCode, code_role
 from harness.store.lines import Entry
 from harness.store.logs import LogWriter, now
@@ -39,7 +39,7 @@ class StandIn:
         if isinstance(config, CodeConfig):
             self.model = code_role(workspace, MATCH, config, PanelCode(workspace, MATCH, config))
         else:
-            own = prompt_file(workspace.root, config.prompt) if config.prompt else None
+            own = read_prompt(workspace.root, config.prompt) if config.prompt else None
             self.model = role_of(workspace, MATCH, config, own or asking.built_in_prompt(edition))
         setup = store.as_recorded(self.model.setup)
         made_of = [setup.identity, self.model.prompt, sorted(edition.answers)]

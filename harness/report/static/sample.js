@@ -15,7 +15,7 @@ Promise.all([load("sample"), labellingReady]).then(([{ questions, about, draws }
       rows: same.map(({ text, draw }) => ({ question: text, draw })),
     }));
     const done = drawn.length - open.length;
-    byId("count").textContent = `${plural(cards.length, "question")} to label.${done ? ` Goldens already have the other ${done}.` : ""}`;
+    byId("count").textContent = `${plural(cards.length, "question")} to label, each once however often it was drawn.${done ? ` Goldens already have the other ${done}.` : ""}`;
     fill(byId("sample"), cards, card, 20);
   });
 });
