@@ -29,8 +29,8 @@ STAND_IN = Doubt(
 
 SHARED_LUCK = Doubt(
     "shared luck",
-    "The interval is wide because the subjects shared their luck: round 1 of every subject had the "
-    "same random token or seed, and so on. So N rounds of each subject count as only N samples.",
+    "The subjects shared their luck: round 1 of each had the same random token or seed, and so on. "
+    "So N rounds of each subject count as only N samples, which widens any interval.",
 )
 ON_USERS_WORD = Doubt(
     "on the user's word",
@@ -57,6 +57,8 @@ def doubts_about(run: RunScore) -> Iterator[Doubt]:
     if run.score is not None and not run.ci and len(run.subjects) > 1:
         needs = "An interval needs two rounds of each subject."
         yield Doubt("no interval", f"{needs} {SHARED_LUCK.sentence}")
+    elif run.ci and run.shares_luck:
+        yield SHARED_LUCK
     yield from doubts_about_play(run)
 
 

@@ -82,6 +82,8 @@ class RunScore:
     """The run may be set beside the others on the board with this title."""
     experiment: str | None = None
     """This sweep or search owns the run, which is then on no board."""
+    shares_luck: bool = False
+    """Whether `ci` counts all the subjects' rounds of one number as a single observation."""
     on_users_word: bool = False
     """Some rulings are by code that is the pool's panel only through `same_panel_as`."""
     extras: int = 0
@@ -190,6 +192,7 @@ def score_run(run: RunSummary) -> RunScore:
         planned=len(planned),
         score=estimate.value if estimate else None,
         ci=official if official and header.origin else cautious,
+        shares_luck=not header.origin and len(strata) > 1 and shares_luck(run),
         ci_official=official,
         ci_cautious=cautious,
         ci_across_subjects=sample.score_interval(across=True) if sample else None,
