@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import harness
@@ -13,7 +14,7 @@ from benchmarks.calling import TURNS, served
 from benchmarks.confirming import world_of
 from benchmarks.growth import SETTLING_SECONDS
 from benchmarks.playing import megabytes
-from benchmarks.timing import cleared, command, once, python, race, show
+from benchmarks.timing import cleared, command, copied, once, python, race, show
 from harness import Env, Sourcing, Workspace
 from tests.support.place import ROOT
 from tests.support.world import add_thinker
@@ -92,18 +93,22 @@ def _own_calls(workspace: Workspace, url: str, rounds: int) -> None:
 
 def among_many_runs(published: Workspace) -> None:
     """a new run that takes over its 160 calls, among 200 runs and among 2, in CPU seconds"""
-    timings = []
-    for runs in 2, 200:
-        with served(published, 1, delay=0) as (workspace, _):
-            for number in range(runs):
-                harness.evaluate(workspace, "model", params={"extra.variant": number})
-            time.sleep(SETTLING_SECONDS)
-            once(command(workspace, "eval", "--guesser", "model", "--param", "extra.variant=0"))
+    with served(published, 1, delay=0) as (many, _):
+        for number in range(200):
+            if number == 2:
+                few = copied(many, "few")
+            harness.evaluate(many, "model", params={"extra.variant": number})
+        time.sleep(SETTLING_SECONDS)
+        timeouts = count(100)
+
+        def new_run(workspace: Workspace) -> list[str]:
             # The timeout is no part of a request, but it is a parameter, and so begins a new run.
-            timeouts = iter(range(100, 200))
-            words = "eval", "--guesser", "model", "--param", "extra.variant=1", "--param"
-            timings += race(5, lambda: command(workspace, *words, f"timeout={next(timeouts)}"))  # noqa: B023
-    show("among 200 runs", timings[1].cpu, timings[0].cpu, 1.5)
+            params = "--param", "extra.variant=1", "--param", f"timeout={next(timeouts)}"
+            return command(workspace, "eval", "--guesser", "model", *params)
+
+        race(1, partial(new_run, many), partial(new_run, few))
+        ours, beside = race(5, partial(new_run, many), partial(new_run, few))
+    show("among 200 runs", ours.cpu, beside.cpu, 1.5)
 
 
 def shared_calls(published: Workspace) -> None:

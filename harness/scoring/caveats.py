@@ -72,7 +72,7 @@ def _own_doubts(store: Store, run: RunSummary) -> Iterator[Doubt]:
         yield Doubt("estimate", f"The score is an estimate: it rests on {rests_on(run.estimates)}.")
     if any(played.on_users_word for played in run.rounds.values()):
         yield ON_USERS_WORD
-    if shares_luck(run):
+    if shares_luck(run) and len({subject for subject, _ in run.planned}) > 1:
         yield SHARED_LUCK
     if named := subjects_named(store, run.header.run):
         yield names_its_subjects(named)

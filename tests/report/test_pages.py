@@ -51,7 +51,7 @@ def test_the_manual_has_the_glossary_of_the_report(lab):
     remedy = "Run: python -m harness.report.glossary > docs/glossary.md"
     assert (ROOT / "docs/glossary.md").read_text("utf-8") == glossary.as_markdown(), remedy
     meanings = [term["means"] for terms in glossary.GROUPS.values() for term in terms.values()]
-    assert texts(read(lab, "glossary.html"), "//dd") == meanings
+    assert texts(read(lab, "glossary.html"), "//dd") == [text.replace("`", "") for text in meanings]
 
 
 def test_every_link_leads_somewhere(lab):
@@ -224,7 +224,7 @@ def test_boards_and_reasons_are_those_of_score(empty):
     first = read(empty)
     assert texts(first, "//th[*[@class='badge']]/a") == ["longer"]
     assert texts(first, "//*[@id='other-runs']//li/a") == ["other"]
-    assert texts(first, "//p[@class='doubt']")[0].endswith("any others: Albert Einstein.")
+    assert "it played (Albert Einstein)" in texts(first, "//p[@class='doubt']")[0]
 
 
 def bar(tree, run):

@@ -217,7 +217,7 @@ def test_the_benchmarks_editions_share_a_token_so_one_round_of_each_is_one_obser
     assert len(set(tokens_in(empty, "a").values())) == 1
     compared = harness.compare(empty.root, "a", "b")
     assert (compared.difference, compared.ci, compared.within_noise) == (-19, None, None)
-    assert "In both runs, all subjects got the same random token" in compared.caveats[0]
+    assert "In both runs, the subjects shared their luck" in compared.caveats[0]
     assert "An interval needs two rounds" in empty.text("score", "a")
     once, thrice = (
         harness.sweep(empty.root, steady, {"points": [20, 1]}, rounds=n, **options) for n in (1, 3)

@@ -40,3 +40,8 @@ def test_several_comparisons_name_their_runs_and_share_their_doubts(starter):
     text = starter.text("compare", "baseline", "bold", "twin")
     assert text.startswith("Each run against baseline")
     assert text.count("names subjects that it played") == 1
+
+
+def test_a_score_says_when_shared_seeds_widen_its_interval(starter):
+    assert "shared their luck" in starter.text("score")
+    assert "shared their luck" not in starter.text("eval", "--guesser", "baseline", "--run", "new")
