@@ -25,7 +25,7 @@ _SUFFIXES = (".json", ".yml", ".yaml", ".txt")
 
 
 @dataclass(frozen=True)
-class SourceFile:
+class RoundFile:
     """A file that may hold a round. A run file or manifest holds none, and reads as None."""
 
     name: str
@@ -38,9 +38,9 @@ class SourceFile:
             raise FileError(self.name, f"{describe(error)}. {UPGRADE}") from None
 
 
-def candidates(source: str) -> Iterator[SourceFile]:
+def candidates(source: str) -> Iterator[RoundFile]:
     if source.lower().startswith(("http://", "https://")):
-        yield from (SourceFile(*episode) for episode in web.episodes(source))
+        yield from (RoundFile(*episode) for episode in web.episodes(source))
         return
     if not source.strip():
         raise HarnessError("A source is empty. Name a file, a folder or an address.")
@@ -52,13 +52,13 @@ def candidates(source: str) -> Iterator[SourceFile]:
         # A run file or a manifest stands for the rounds beside it.
         run = path.parent if path.name == "manifest.json" else path.with_suffix("")
         read = reader.read_named if (run / "subjects").is_dir() else reader.read_alone
-        yield SourceFile(source, partial(read, path))
+        yield RoundFile(source, partial(read, path))
         path = run / "subjects"
     for file in _walk(path):
         if _is_dataset(file) and not _repeats_a_clone(file):
             yield from _in_dataset(file)
         else:
-            yield SourceFile(str(file), partial(reader.read_found, file))
+            yield RoundFile(str(file), partial(reader.read_found, file))
 
 
 def _walk(path: Path) -> Iterator[Path]:
@@ -77,12 +77,12 @@ def _repeats_a_clone(file: Path) -> bool:
     return ((above if above.name == "editions" else file).parent / "runs").is_dir()
 
 
-def _in_dataset(path: Path) -> Iterator[SourceFile]:
+def _in_dataset(path: Path) -> Iterator[RoundFile]:
     try:
         data = files.read_bytes(path, dataset.MAX_BYTES)
-        yield from (SourceFile(*episode) for episode in dataset.episodes(data, str(path)))
+        yield from (RoundFile(*episode) for episode in dataset.episodes(data, str(path)))
     except FileError as error:
-        yield SourceFile(str(path), partial(dataset.fail, error))
+        yield RoundFile(str(path), partial(dataset.fail, error))
 
 
 class _SourceReader:

@@ -13,7 +13,7 @@ from harness.importers import pools
 from harness.importers.draft import CREDIT, Skipped
 from harness.importers.merge import is_same_game, merge
 from harness.importers.page import page_run
-from harness.importers.sources import SourceFile
+from harness.importers.sources import RoundFile
 from harness.passages import first_lines
 from harness.phrases import plural, some
 from harness.results import Block, Line, Result
@@ -86,7 +86,7 @@ class RoundImporter:
             pool: count for pool, count in joined.items() if pool and pools.is_apart(pool)
         }
 
-    def take(self, candidate: SourceFile) -> None:
+    def take(self, candidate: RoundFile) -> None:
         result = self.result
         try:
             if not (new := candidate.read()):

@@ -40,7 +40,7 @@ _MASKED_KEY = re.compile(r"[\w-]*\*{3,}[\w-]*")
 
 
 @dataclass(frozen=True)
-class Accepted(Generic[T]):
+class UsableReply(Generic[T]):
     """A usable reply, with the cost and time of every attempt at it."""
 
     value: T
@@ -87,7 +87,7 @@ class Caller:
 
     async def call(
         self, model: ModelRole, turn: int, request: Request, accept: Callable[[Completion], T]
-    ) -> Accepted[T]:
+    ) -> UsableReply[T]:
         """Ask until `accept` takes a reply. Raise `Paused` once the attempts are used up."""
         asking = _asking(model, turn, request)
         value, call = await self._ask(asking, lambda body: accept(_completion(body)))
@@ -96,7 +96,7 @@ class Caller:
             total(price(attempt, model) for attempt in calls),
             sum(attempt.ms for attempt in calls),
         )
-        return Accepted(value, cost, ms, completions.usage_of(call.answered), call.key)
+        return UsableReply(value, cost, ms, completions.usage_of(call.answered), call.key)
 
     async def relay(self, model: ModelRole, turn: int, request: Request) -> Call:
         """Make a call that a user's code wrote. Whatever a model says in reply will do."""

@@ -10,7 +10,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from harness.models import schemas, wire
-from harness.models.caller import Accepted, Caller
+from harness.models.caller import Caller, UsableReply
 from harness.models.completions import THOUGHTS_BEGIN, THOUGHTS_END, Completion
 from harness.models.failures import Failure
 from harness.models.roles import ModelRole
@@ -29,7 +29,7 @@ async def ask(
     shape: type[S],
     check: Callable[[S, Completion], object] = lambda reply, completion: None,
     about: Sequence[str] = (),
-) -> Accepted[S]:
+) -> UsableReply[S]:
     """Send `model.prompt`, the format, then `message`. `check` may raise `Failure` to ask again.
 
     The format is spelled out because some servers ignore a schema.

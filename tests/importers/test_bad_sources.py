@@ -11,7 +11,7 @@ from harness.game.canon import digest
 from harness.importers import published, raw
 from harness.importers.documents import parse_yaml
 from harness.importers.draft import Skipped
-from harness.importers.sources import SourceFile
+from harness.importers.sources import RoundFile
 from tests.support.episodes import episode
 
 BOMB = "payload:\n a0: &a0 [x, x]\n" + "".join(
@@ -95,7 +95,7 @@ odd_values = st.sampled_from([None, -1, 0, 10**30, 1.5, "", " ", "x", True, [], 
 
 def outcome(read):
     try:
-        return SourceFile("file", read).read().header.kind
+        return RoundFile("file", read).read().header.kind
     except FileError as error:
         return error.problem.file
     except Skipped:

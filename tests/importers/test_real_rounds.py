@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import harness
 from harness.errors import FileError
 from harness.importers.page import read_page
-from harness.importers.sources import SourceFile
+from harness.importers.sources import RoundFile
 from tests.support.place import Place
 
 LUNA = "BX-20260728-official-M0001-010"
@@ -120,7 +120,7 @@ def test_a_mangled_page_is_a_round_or_an_error_that_names_it(data, cut, patch):
     text = (data / "deep20bench/pages/eyebrow.txt").read_text("utf-8")
     text = text[: cut[0]] + patch + text[sum(cut) :]
     try:
-        outcome = len(SourceFile("page.txt", partial(read_page, text, "page.txt")).read().turns)
+        outcome = len(RoundFile("page.txt", partial(read_page, text, "page.txt")).read().turns)
     except FileError as error:
         outcome = error.problem.file
     assert outcome in (20, "page.txt")
